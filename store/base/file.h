@@ -1,0 +1,19 @@
+/* Whole reads and writes on descriptors. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "store/base/error.h"
+
+/* A file with no name in @directory, gone once it is closed. Returns -1 on failure. */
+int file_open_scratch(const char *directory, GError **error);
+
+/* Fails if the file ends early. */
+bool file_read_at(int fd, void *bytes, size_t size, off_t offset, GError **error);
+bool file_write_at(int fd, const void *bytes, size_t size, off_t offset, GError **error);
+
+/* Writes at the current position, so it suits pipes too. */
+bool file_write(int fd, const void *bytes, size_t size, GError **error);
+
+/* Makes a file's content, or a directory's entries, durable. */
+bool file_sync_path(const char *path, GError **error);

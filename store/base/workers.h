@@ -1,0 +1,28 @@
+/*
+ * Runs jobs on every core and hands them back in order. A queue belongs to one thread at a time;
+ * all queues share one pool of threads, started on first use, so daemonise before that.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct JobQueue JobQueue;
+
+/* Leaves its result, or its error, in @job. It may use a queue of its own. */
+typedef void (*JobFunc)(void *job);
+
+JobQueue *job_queue_new(JobFunc run, GDestroyNotify free_job);
+
+/* Waits for the jobs that have started, and frees all that were not popped. */
+void job_queue_free(JobQueue *queue);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobQueue, job_queue_free)
+
+/* Whether it holds enough to keep every core busy. Pop before pushing more, to bound memory. */
+bool job_queue_is_full(const JobQueue *queue);
+
+/* A lone job wakes no thread and runs in job_queue_pop(), so small work pays nothing. */
+void job_queue_push(JobQueue *queue, void *job);
+
+/* Hands over the oldest job once it has run, working on the queue meanwhile. NULL if empty. */
+void *job_queue_pop(JobQueue *queue);

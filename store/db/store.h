@@ -1,0 +1,30 @@
+/*
+ * An open store: a directory with one SQLite database, locks, the spool and the rejected files.
+ * Any number of threads may share a handle, and any number of processes a store.
+ */
+#pragma once
+
+#include "store/base/error.h"
+
+enum { STORE_FORMAT = 1 };
+
+typedef struct Store Store;
+
+/* With @create, a missing or empty directory becomes a store. A newer format is refused. */
+Store *store_open(const char *directory, bool create, GError **error);
+void store_close(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+/* Absolute paths, which all exist. */
+const char *store_directory(const Store *store);
+const char *store_scratch_directory(const Store *store); /* for files with no name */
+const char *store_spool_directory(const Store *store);
+
+/* Where a dataset's refused files are kept. It is made by whoever first needs it. */
+char *store_rejected_directory(const Store *store, int64_t dataset);
+
+/*
+ * Moves a long write-ahead log into the database. Commits leave this out so that they show sooner:
+ * call it after a commit, once nobody waits for that. Cheap when there is nothing to do.
+ */
+void store_tidy(Store *store);

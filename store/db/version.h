@@ -1,0 +1,38 @@
+/* Versions and their tags. A version never changes; only a prune or a remove takes it away. */
+#pragma once
+
+#include "store/db/store.h"
+#include "store/table/schema.h"
+#include "store/value/interval.h"
+
+typedef struct {
+    int64_t dataset, number;
+    int64_t committed_at; /* in CLOCK_FORMAT; never before the previous version's */
+    int64_t log;          /* the id of the entry with its user, action, source and counts */
+    Schema *schema;
+    int64_t rows, cell_bytes;
+    Interval times;   /* from its first row's time to just after its last; empty if no rows */
+    Interval touched; /* holds every row that differs from the previous number's */
+    uint64_t digest;  /* the sum of its segments' checksums */
+} Version;
+
+void version_free(Version *version);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Version, version_free)
+
+Version *version_load(Store *store, int64_t dataset, int64_t number, GError **error);
+
+/* The size of its data.csv. */
+int64_t version_csv_bytes(const Version *version);
+
+/* The numbers of the versions that exist, as int64_t, rising. */
+GArray *version_list(Store *store, int64_t dataset, GError **error);
+
+/* These return a version's number, or 0 on failure. */
+int64_t version_resolve(Store *store, int64_t dataset, const char *number_or_tag, GError **error);
+int64_t version_at(Store *store, int64_t dataset, int64_t moment, GError **error);
+
+/* The nearest version below @number that still exists, or 0. */
+bool version_before(Store *store, int64_t dataset, int64_t number, int64_t *before, GError **error);
+
+/* Within the caller's transaction. For store/write/ alone. */
+bool version_insert(Store *store, const Version *version, GError **error);

@@ -1,0 +1,34 @@
+/* Reads a file as people save it: finds its container and layout, and then its rows. */
+#pragma once
+
+#include "store/table/source.h"
+
+/* What a file's name says of it. */
+typedef enum {
+    INPUT_SCRATCH,     /* a dot file, or no known extension */
+    INPUT_TEXT,        /* delimited text, so any whole lines from its start are a file too */
+    INPUT_LINES,       /* JSON Lines, which has no header */
+    INPUT_PACKED,      /* a workbook or an archive, readable only when it is complete */
+    INPUT_UNSUPPORTED, /* known, but not read: .xls, .ods, .parquet */
+} InputKind;
+
+InputKind input_kind(const char *name);
+
+typedef struct {
+    const char *name; /* for messages, and its extension; an unknown one is read as text */
+    int fd;           /* lent; only read with pread() */
+    int64_t size;
+    /*
+     * The first this many bytes were committed before, and more was appended. They still give the
+     * header and the layout, but their rows are left out. For INPUT_TEXT and INPUT_LINES.
+     */
+    int64_t committed_size;
+    /*
+     * Only the start has arrived, and only the columns are wanted. Whatever more bytes could still
+     * change then fails as ERROR_NO_ROWS, so that any other failure is certain.
+     */
+    bool partial;
+} InputFile;
+
+/* A SourceOpener whose data is an InputFile. An empty or header-only file is ERROR_NO_ROWS. */
+Source *input_open(void *file, const ReadContext *context, GError **error);

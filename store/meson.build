@@ -1,0 +1,11 @@
+# Each folder adds its sources and libraries, and includes only the folders before it.
+store_sources = []
+store_libraries = []
+subdir('base')
+subdir('value')
+subdir('table')
+
+store_library = static_library('store', store_sources, include_directories: root,
+                               dependencies: store_libraries)
+store = declare_dependency(link_with: store_library, include_directories: root,
+                           dependencies: store_libraries)

@@ -1,0 +1,27 @@
+/* One version's schema and segments. Counted by reference, immutable and thread-safe. */
+#pragma once
+
+#include "store/db/segment.h"
+#include "store/table/block.h"
+
+typedef struct {
+    Store *store;
+    Version *version;
+    GPtrArray *segments; /* of Segment, in key order; each has rows */
+} Snapshot;
+
+/* Decodes no chunk. Reads fail as not found if the version is pruned meanwhile. */
+Snapshot *snapshot_open(Store *store, int64_t dataset, int64_t number, GError **error);
+Snapshot *snapshot_ref(const Snapshot *snapshot);
+void snapshot_unref(Snapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_unref)
+
+/*
+ * A segment's rows, with its patches applied. Only the columns of @view are decoded, found by id;
+ * it must have the version's keys, as schema_select() gives them.
+ */
+Block *segment_read(Store *store, const Segment *segment, const Schema *view, GError **error);
+
+/* The layers from @first on as one patch, which keeps their tombstones. */
+Block *segment_read_patches(Store *store, const Segment *segment, size_t first, const Schema *view,
+                            GError **error);

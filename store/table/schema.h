@@ -1,0 +1,70 @@
+/* The columns and time format of some rows. Immutable once it is shared, and counted by reference. */
+#pragma once
+
+#include "store/base/error.h"
+#include "store/base/limits.h"
+#include "store/value/time.h"
+
+typedef enum {
+    TYPE_UNDECIDED, /* no value yet; shown as a number column */
+    TYPE_NUMBER,
+    TYPE_TEXT, /* also every key column of a dataset */
+} ColumnType;
+
+typedef struct {
+    char *name;
+    ColumnType type;
+    uint32_t id; /* names the column in chunks; 0 until it is stored */
+    bool late;   /* added after the first version, so an update may leave it out */
+    bool padded; /* a key column that has held a value such as 007 */
+} Column;
+
+typedef struct {
+    char *time_name; /* NULL in a reference table, whose rows all have time 0 */
+    TimeFormat time;
+    size_t leading; /* how many columns print before the time; 0 in a dataset */
+    size_t count;   /* the time is not one of the columns */
+    Column *columns;
+    size_t key_count;
+    size_t keys[LIMIT_KEY_COLUMNS]; /* indexes of columns, in sorting order */
+} Schema;
+
+Schema *schema_new(const char *time_name, TimeFormat time);
+Schema *schema_copy(const Schema *schema);
+Schema *schema_ref(const Schema *schema);
+void schema_unref(Schema *schema);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_unref)
+
+/* Appends a copy of @column, and returns its index. */
+size_t schema_add(Schema *schema, const Column *column);
+
+/* The time, the keys and each column for which @wanted is true, in their order. */
+Schema *schema_select(const Schema *schema, const bool *wanted);
+
+/* Whether two names are the same in NFC, ignoring letter case. */
+bool names_match(const char *a, const char *b);
+
+/* The column with exactly this name, else the only one that matches it. -1 if there is none. */
+int schema_find(const Schema *schema, const char *name);
+
+/* As schema_find(), but fails with the names that there are. */
+int schema_require(const Schema *schema, const char *name, GError **error);
+
+bool schema_is_key(const Schema *schema, size_t column);
+bool schema_equal(const Schema *a, const Schema *b);
+
+/* Whether rows of the two can be paired: the same keys, and times that count alike. */
+bool schema_same_key(const Schema *a, const Schema *b);
+
+/* "number" or "text". */
+const char *column_type_name(ColumnType type);
+
+/* The size of the header line of data.csv. */
+int64_t schema_header_bytes(const Schema *schema);
+
+/* The size of @rows lines of data.csv whose cells, times aside, take @cell_bytes. */
+int64_t schema_rows_bytes(const Schema *schema, int64_t rows, int64_t cell_bytes);
+
+/* The stored form. */
+char *schema_to_json(const Schema *schema);
+Schema *schema_from_json(const char *text, GError **error);

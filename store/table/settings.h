@@ -1,0 +1,62 @@
+/* A dataset's settings, and their form as dataset.ini. What is unset is NULL or 0. */
+#pragma once
+
+#include "store/base/error.h"
+#include "store/value/period.h"
+
+typedef enum {
+    DUPLICATES_REFUSE,
+    DUPLICATES_FIRST,
+    DUPLICATES_LAST,
+    DUPLICATES_KEEP,
+} Duplicates;
+
+enum { SETTING_COUNT = 16 };
+
+/* Change it only through settings_set(), which keeps the fields and their spellings in step. */
+typedef struct {
+    /* [dataset]; `description` is only ever shown */
+    GStrv time; /* empty for `none` */
+    GStrv keys; /* empty for `none` */
+    const Zone *timezone;
+    Duplicates duplicates;
+    GStrv text, number;
+    Period granularity;
+    /* [input] */
+    char separator, decimal;
+    const char *time_format, *encoding;
+    int64_t header_line;
+    GStrv missing;
+    bool pad_short_rows;
+    GStrv names;
+
+    char *spelled[SETTING_COUNT];
+} Settings;
+
+Settings *settings_new(void);
+Settings *settings_copy(const Settings *settings);
+void settings_free(Settings *settings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
+
+/* An empty or NULL @value unsets. An unknown key or a bad value is refused, and changes nothing. */
+bool settings_set(Settings *settings, const char *key, const char *value, GError **error);
+
+/* The value as it was spelled, or NULL. */
+const char *settings_get(const Settings *settings, const char *key);
+
+/* Whether @key belongs to [dataset]. */
+bool settings_is_dataset_key(const char *key);
+
+/* Whether `time = none`. */
+bool settings_is_timeless(const Settings *settings);
+
+/* Whether the list @names, which may be NULL, has one that matches @name. */
+bool settings_lists(GStrv names, const char *name);
+
+/* Spells a NULL-terminated list as a setting's value. */
+char *settings_join(const char *const *items);
+
+Settings *settings_parse(const char *text, size_t length, GError **error);
+
+/* As dataset.ini: with @explained, every key under a comment; otherwise only those that are set. */
+char *settings_print(const Settings *settings, bool explained);

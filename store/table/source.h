@@ -1,0 +1,66 @@
+/*
+ * A schema and its next block: a file, a query, a cursor or a selector, so that any input can feed
+ * any output. An implementation embeds Source as its first member.
+ */
+#pragma once
+
+#include "store/table/block.h"
+#include "store/table/schema.h"
+#include "store/table/settings.h"
+
+typedef struct Source Source;
+
+struct Source {
+    /*
+     * The column names are final from the start. An input may replace the schema while it is read,
+     * so its types, time precision and zone are final only at the end.
+     */
+    Schema *schema;
+    GString *notes;  /* how an input was read, for the log; may be NULL */
+    char *spellings; /* see ReadContext; NULL to keep the dataset's */
+    bool (*next)(Source *source, Block **block, GError **error);
+    void (*free)(Source *source); /* frees what the implementation added, and the struct */
+};
+
+/*
+ * Hands over the next block, which has at least one row, or sets @block to NULL at the end.
+ *
+ * An input reads by what its first rows suggest. If later rows prove that wrong, it fails with
+ * ERROR_REREAD and starts over: the caller drops all that it was given, and reads on.
+ */
+static inline bool source_next(Source *source, Block **block, GError **error)
+{
+    *block = NULL;
+    return source->next(source, block, error);
+}
+
+/* Adds one remark to the notes. */
+void source_note(Source *source, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+void source_free(Source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
+
+/* Serves @count blocks, taking a reference to each and to @schema. */
+Source *source_of_blocks(const Schema *schema, Block *const *blocks, size_t count);
+
+/*
+ * What an input needs to know of the dataset that it is read for. In return it gives:
+ *  - the columns in its own order, under the dataset's spelling of each name that matches one;
+ *  - types as stored or set, else as all its values decide, with numbers that are valid and missing
+ *    values that are empty; a column that is or becomes a key is text, in NFC;
+ *  - times in the unit of @known and zoned like it, or else as the settings and the input decide
+ *    (with the zone UTC if its offsets were all zero), and the precision that its own times need;
+ *  - rows in its own order, with `lines`. It does not sort, find keys or refuse duplicates.
+ * All of this outlives the source.
+ */
+typedef struct {
+    const Settings *settings;
+    const Schema *known;   /* the newest version's, or NULL before the first */
+    bool retype;           /* the input replaces everything, so stored types do not bind it */
+    bool keys_only;        /* only the time and the keys matter; it may leave out the rest */
+    const char *spellings; /* what earlier inputs left in Source.spellings, or NULL */
+    const char *scratch_directory;
+} ReadContext;
+
+/* May be called again, if the dataset changes before the input is committed. */
+typedef Source *(*SourceOpener)(void *data, const ReadContext *context, GError **error);

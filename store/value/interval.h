@@ -1,0 +1,56 @@
+/* Stretches of time, as paths and commands name them. */
+#pragma once
+
+#include "store/base/error.h"
+#include "store/value/period.h"
+
+/* Includes @from but not @to. */
+typedef struct {
+    int64_t from, to;
+} Interval;
+
+#define INTERVAL_ALL ((Interval){INT64_MIN, INT64_MAX})
+#define INTERVAL_NONE ((Interval){INT64_MAX, INT64_MIN})
+
+static inline bool interval_is_empty(Interval interval)
+{
+    return interval.from >= interval.to;
+}
+
+static inline bool interval_holds(Interval interval, int64_t time)
+{
+    return time >= interval.from && time < interval.to;
+}
+
+static inline Interval interval_intersect(Interval a, Interval b)
+{
+    return (Interval){MAX(a.from, b.from), MIN(a.to, b.to)};
+}
+
+static inline bool interval_overlaps(Interval a, Interval b)
+{
+    return !interval_is_empty(interval_intersect(a, b));
+}
+
+/* The least interval that holds both. */
+static inline Interval interval_join(Interval a, Interval b)
+{
+    return (Interval){MIN(a.from, b.from), MAX(a.to, b.to)};
+}
+
+static inline Interval interval_at(int64_t time)
+{
+    return (Interval){time, time + 1};
+}
+
+/* Whether @text is spelled as an interval, whichever dataset it is meant for. */
+bool interval_check_spelling(const char *text, GError **error);
+
+/* Reads FROM..TO, FROM/TO or one period, in the zone and unit of @format. Fails as refused. */
+bool interval_parse(const char *text, const TimeFormat *format, Interval *interval, GError **error);
+
+/* Refuses an end that is off the grid, naming the nearest ones on it. */
+bool interval_check_grid(Interval interval, Period grid, const TimeFormat *format, GError **error);
+
+/* Reads one moment in CLOCK_FORMAT: UTC, unless it has an offset. */
+bool moment_parse(const char *text, int64_t *moment, GError **error);

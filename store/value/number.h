@@ -1,0 +1,25 @@
+/* What the cells of a number column mean. Only conversions for output pass through a float. */
+#pragma once
+
+#include "store/value/cell.h"
+
+/*
+ * Whether a number column may hold @cell: an optional sign, then digits with an optional point and
+ * exponent, or "inf" or "infinity" in any letter case.
+ */
+bool number_is_valid(Cell cell);
+
+/* Digits alone that start with a needless zero, such as 007: a code, unless told otherwise. */
+bool number_is_padded(Cell cell);
+
+/* Equal in value, exactly. False unless both are valid. */
+bool number_equal(Cell a, Cell b);
+
+/* Whether @sent equals @stored, or is the fraction @stored as a spreadsheet rounds it. */
+bool number_respells(Cell stored, Cell sent);
+
+/* The nearest double. NAN if @cell is not valid. */
+double number_to_double(Cell cell);
+
+/* False unless @cell is spelled as a whole number, without point or exponent, and fits. */
+bool number_to_integer(Cell cell, int64_t *integer);

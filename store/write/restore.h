@@ -1,0 +1,17 @@
+/* Versions made from an earlier one without copying its data. A refusal is the caller's to log. */
+#pragma once
+
+#include "store/db/dataset.h"
+#include "store/db/log.h"
+
+/* Makes a new version like version @number, with its keys, zone and types. */
+LogEntry *dataset_revert(Store *store, int64_t dataset, int64_t number, const Origin *origin,
+                         GError **error);
+
+/* Creates the dataset @name, whose version 1 is version @number of @dataset. */
+LogEntry *dataset_clone(Store *store, int64_t dataset, int64_t number, const char *name,
+                        const Origin *origin, GError **error);
+
+/* As a clone, but if @name exists it gets that version's rows and columns as its next version. */
+LogEntry *dataset_mirror(Store *store, int64_t dataset, int64_t number, const char *name,
+                         const Origin *origin, GError **error);
