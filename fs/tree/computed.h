@@ -1,0 +1,45 @@
+/*
+ * The names below a version that are found but never listed: selector folders such as
+ * range/2024-03/, and the files computed from what they select. Everything here is thread-safe.
+ */
+#pragma once
+
+#include "store/db/version.h"
+
+/* A path below a version that names a selector folder or a computed file. Immutable. */
+typedef struct Computed Computed;
+
+/*
+ * @names are the path's components below @version, at least one, and end with NULL. Decodes no
+ * data. A bad path fails with ERROR_NOT_FOUND and a message that says why. A selector that still
+ * lacks its argument, such as "range" alone, is a folder. Folders have no entries to list.
+ */
+Computed *computed_find(Store *store, const Version *version, const char *const *names,
+                        GError **error);
+void computed_free(Computed *computed);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Computed, computed_free)
+
+bool computed_is_folder(const Computed *computed);
+
+/*
+ * Files with one identity have the same bytes, however often they are made. A path keeps its
+ * identity, except that a prune alters those of changes.csv and history.csv: give it a new inode.
+ */
+const char *computed_identity(const Computed *computed);
+
+/* Writes the file at the position of @fd, which may be a pipe. Uses no cache. */
+bool computed_write(const Computed *computed, int fd, GError **error);
+
+/* Keeps the computed files that were used last, up to a bound, in files with no name. */
+typedef struct ComputedCache ComputedCache;
+
+ComputedCache *computed_cache_new(Store *store);
+void computed_cache_free(ComputedCache *cache);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ComputedCache, computed_cache_free)
+
+/*
+ * Makes the file unless it is cached, which may take long: hold no lock. Returns a descriptor, or
+ * -1. The caller reads it with pread() and closes it; until then the bytes stay, even if evicted.
+ * A selection that a format cannot hold, such as too many rows for a sheet, is ERROR_NOT_FOUND.
+ */
+int computed_open(ComputedCache *cache, const Computed *computed, int64_t *size, GError **error);
