@@ -1,0 +1,39 @@
+/*
+ * What a column's values need of a typed destination. A number column has no stored width, so
+ * whether it fits an integer, a double or a decimal is known only from all of its values.
+ */
+#pragma once
+
+#include "store/table/source.h"
+
+enum {
+    SHAPE_DECIMAL_DIGITS = 38
+}; /* the widest decimal that most engines have */
+
+/* Starts zeroed. Of a text column, only `filled` and `text_bytes` are set. */
+typedef struct {
+    bool filled;    /* it has a value */
+    bool fraction;  /* a value is spelled with a point or an exponent, or is infinite */
+    bool infinite;  /* a value is inf or -inf, which no decimal holds */
+    bool wide;      /* a whole number does not fit 64 bits */
+    bool inexact;   /* a double would change a whole number, or overflow, or flush a value to 0 */
+    int digits;     /* the most before the point, with any exponent applied */
+    int decimals;   /* the most after it */
+    int text_bytes; /* of a text column's longest value */
+} Shape;
+
+typedef enum {
+    KIND_INTEGER, /* 64 bits */
+    KIND_DOUBLE,  /* also a number column with no value */
+    KIND_DECIMAL, /* neither of those keeps its whole numbers, but SHAPE_DECIMAL_DIGITS do */
+    KIND_TEXT,    /* a text column, or numbers that only their spelling holds */
+} ValueKind;
+
+ValueKind shape_kind(const Shape *shape, ColumnType type);
+
+/* Widens @shape to cover @rows cells of a column of this @type, or to cover @other. */
+void shape_add_cells(Shape *shape, ColumnType type, const Vector *vector, size_t rows);
+void shape_merge(Shape *shape, const Shape *other);
+
+/* Reads @source to its end, on every core. Returns a Shape per column, for g_free(). */
+Shape *shape_scan(Source *source, GError **error);
