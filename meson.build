@@ -10,4 +10,5 @@ root = include_directories('.')
 
 subdir('store')
 subdir('fs')
+executable('seriesfs', 'fs/cli/main.c', dependencies: fs, install: true)
 subdir('tests')

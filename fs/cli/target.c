@@ -1,0 +1,64 @@
+/* Finds the store, dataset, version and mode that a command names. */
+#include "fs/cli/command.h"
+
+#include "fs/cli/suggest.h"
+#include "store/db/version.h"
+
+Store *command_open_store(const char *path, bool create, GError **error)
+{
+    return store_open(path, create, error);
+}
+
+Dataset *command_find_dataset(Store *store, const char *name, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    Dataset *dataset = dataset_find(store, name, &cause);
+    if (!error_is(cause, ERROR_NOT_FOUND)) {
+        error_pass(error, &cause);
+        return dataset;
+    }
+
+    g_autoptr(GPtrArray) all = dataset_list(store, error);
+    if (!all)
+        return NULL;
+    g_autofree const char **names = g_new0(const char *, all->len + 1);
+    for (guint i = 0; i < all->len; i++)
+        names[i] = ((const Dataset *)all->pdata[i])->name;
+    g_autofree char *ending = suggest_ending(name, names, "; seriesfs ls STORE lists them");
+    error_set(error, ERROR_NOT_FOUND, "there is no dataset \"%s\"%s", name, ending);
+    return NULL;
+}
+
+Dataset *command_find_version(Store *store, const char *name, int64_t *version, GError **error)
+{
+    /* A dataset's own name may hold an @. */
+    const char *at = strrchr(name, '@');
+    g_autoptr(Dataset) dataset = at ? dataset_find(store, name, NULL) : NULL;
+    const char *wanted = at && !dataset ? at + 1 : NULL;
+    if (!dataset) {
+        g_autofree char *bare = at ? g_strndup(name, (size_t)(at - name)) : g_strdup(name);
+        dataset = command_find_dataset(store, bare, error);
+    }
+    if (!dataset)
+        return NULL;
+
+    *version = wanted ? version_resolve(store, dataset->id, wanted, error) : dataset->head;
+    if (*version)
+        return g_steal_pointer(&dataset);
+    if (!wanted)
+        error_set(error, ERROR_NOT_FOUND, "\"%s\" has no version yet", dataset->name);
+    return NULL;
+}
+
+bool command_parse_mode(const char *name, Mode *mode, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (mode_parse(name, mode, &cause))
+        return true;
+
+    const char *names[MODE_DELETE + 2] = {NULL};
+    for (Mode each = MODE_UPDATE; each <= MODE_DELETE; each++)
+        names[each] = mode_name(each);
+    g_autofree char *ending = suggest_ending(name, names, "");
+    return fail(error, ERROR_USAGE, "%s%s", cause->message, ending);
+}

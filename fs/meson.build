@@ -1,0 +1,7 @@
+# Each folder adds its sources and libraries, and includes only the folders before it.
+fs_sources = []
+fs_libraries = []
+subdir('cli')
+
+fs_library = static_library('fs', fs_sources, dependencies: [store, fs_libraries])
+fs = declare_dependency(link_with: fs_library, dependencies: [store, fs_libraries])

@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Moves to the project's root.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# The optional conda-forge environment of `scripts/deps --peers`.
+export PEERS=${SERIESFS_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/seriesfs/peers}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# build DIRECTORY [MESON OPTION]... builds the program, installing what that needs.
+build() {
+    scripts/deps
+    [[ -e $1/build.ninja ]] || meson setup "$@"
+    ninja -C "$1"
+}

@@ -1,0 +1,154 @@
+"""Fixtures that run the real program on real stores and mounts.
+
+$SERIESFS names the program (build/seriesfs by default), and $SERIESFS_SAMPLES a folder of outside
+sample files. A sanitizer report from any process of a test, daemons included, fails that test.
+"""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PATIENCE_SECONDS = 120
+
+
+class Program:
+    """Runs seriesfs, and checks its exit status unless status=None."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __call__(self, *arguments, status=0, text=True, **options):
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        done = subprocess.run([self.path, *map(str, arguments)], capture_output=True,
+                              encoding="utf-8" if text else None, timeout=PATIENCE_SECONDS,
+                              **options)
+        assert status in (None, done.returncode), (arguments, done.returncode, done.stderr)
+        return done
+
+
+class Store:
+    """A store, driven by commands. It can stand wherever a path can."""
+
+    def __init__(self, program, path):
+        self.program = program
+        self.path = path
+
+    def __fspath__(self):
+        return str(self.path)
+
+    __str__ = __fspath__
+
+    def run(self, command, *arguments, **options):
+        return self.program(command, self.path, *arguments, **options)
+
+    def put(self, dataset, content, *arguments, status=0):
+        """Imports text or bytes, and returns the result or the refusal that --json prints."""
+        data = content.encode() if isinstance(content, str) else content
+        done = self.run("import", dataset, "-", "--json", *arguments, input=data, text=False,
+                        status=None)
+        assert status in (None, done.returncode), (done.stdout, done.stderr)
+        return json.loads(done.stdout)
+
+    def read_bytes(self, path):
+        return self.run("cat", path, text=False).stdout
+
+    def read(self, path):
+        return self.read_bytes(path).decode()
+
+    def size_bytes(self):
+        return sum(file.stat().st_size for file in self.path.rglob("*") if file.is_file())
+
+
+def is_mounted(path):
+    """Also true of a mount whose daemon has died, unlike os.path.ismount()."""
+    escaped = str(path).replace("\\", "\\134").replace(" ", "\\040")
+    return f" {escaped} " in Path("/proc/self/mountinfo").read_text()
+
+
+def processes_naming(path):
+    """The ids of the seriesfs processes that have `path` among their arguments."""
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            words = (folder / "cmdline").read_bytes().split(b"\0")
+        except OSError:
+            continue
+        if words[0].endswith(b"seriesfs") and os.fsencode(path) in words:
+            found.append(int(folder.name))
+    return found
+
+
+def release_mount(program, point):
+    """Unmounts whatever state it is in, and waits until the daemon has said its last."""
+    if is_mounted(point):
+        program("unmount", point, status=None)
+    if is_mounted(point):
+        subprocess.run(["fusermount3", "-uz", point], check=True)
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while processes_naming(point):
+        assert time.monotonic() < deadline, f"the daemon of {point} does not exit"
+        time.sleep(0.005)
+
+
+@pytest.fixture(autouse=True)
+def sanitizer_reports(tmp_path_factory, monkeypatch):
+    """Reports go to files, since a daemon has no standard error."""
+    folder = tmp_path_factory.mktemp("sanitizer")
+    monkeypatch.setenv("G_SLICE", "always-malloc")
+    for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
+        monkeypatch.setenv(name, f"log_path={folder}/report", prepend=":")
+    yield
+    reports = [file.read_text(errors="replace") for file in folder.iterdir()]
+    assert not reports, "\n".join(reports)
+
+
+@pytest.fixture(scope="session")
+def seriesfs():
+    """The program: seriesfs("ls", store).stdout, or seriesfs(..., status=1).stderr."""
+    path = Path(os.environ.get("SERIESFS", ROOT / "build/seriesfs")).resolve()
+    assert path.exists(), f"{path} is not built"
+    return Program(path)
+
+
+@pytest.fixture
+def store(seriesfs, tmp_path):
+    """A store that the first import or mount creates."""
+    return Store(seriesfs, tmp_path / "store")
+
+
+@pytest.fixture
+def mounter(seriesfs, sanitizer_reports):
+    """mounter(store, point, *options) mounts, and sees to it that the mount goes away."""
+    if not os.access("/dev/fuse", os.R_OK | os.W_OK):
+        pytest.skip("/dev/fuse is not open to this user")
+    points = []
+
+    def mount_store(store, point, *options):
+        points.append(point)
+        seriesfs("mount", store, point, *options)
+        return point
+
+    yield mount_store
+    for point in points:
+        release_mount(seriesfs, point)
+
+
+@pytest.fixture
+def mount(mounter, store, tmp_path):
+    """The path at which `store` is mounted."""
+    return mounter(store, tmp_path / "data")
+
+
+@pytest.fixture(scope="session")
+def samples():
+    """The folder of outside sample files."""
+    folder = os.environ.get("SERIESFS_SAMPLES")
+    if not folder:
+        pytest.skip("$SERIESFS_SAMPLES is not set")
+    return Path(folder)

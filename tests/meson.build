@@ -1,0 +1,12 @@
+# Each name is a cmocka program, unit/test_NAME.c. scripts/test runs these and then pytest.
+unit_tests = [
+    'suggest',
+]
+unit_support = files()
+
+cmocka = dependency('cmocka', required: false, disabler: true)
+foreach name : unit_tests
+    program = executable('test_' + name, 'unit/test_' + name + '.c', unit_support,
+                         dependencies: [fs, cmocka], build_by_default: false)
+    test(name, program, env: {'G_SLICE': 'always-malloc'}, timeout: 300)
+endforeach
