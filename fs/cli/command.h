@@ -52,6 +52,12 @@ bool command_parse_mode(const char *name, Mode *mode, GError **error);
 
 /* Changing a dataset: outcome.c */
 
+/* The entry for -m, which sets the string at @target. */
+#define MESSAGE_OPTION(target)                                                       \
+    {                                                                                \
+        "message", 'm', 0, G_OPTION_ARG_STRING, target, "A note for the log", "TEXT" \
+    }
+
 /* This user's request. It borrows the strings, and @source and @message may be NULL. */
 Origin command_origin(const char *action, const char *source, const char *message);
 
