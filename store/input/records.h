@@ -1,0 +1,34 @@
+/*
+ * Rows that do not come from delimited text: a query, a sheet or JSON. They are spooled to a
+ * scratch file and read back by the rules for files, so they can be read as often as need be.
+ */
+#pragma once
+
+#include "store/table/source.h"
+
+/* What the producer knows of a column. The dataset's types and settings come first. */
+typedef enum {
+    HINT_NONE,   /* its values decide, as in a file */
+    HINT_NUMBER, /* spelled with a decimal point and no thousands separators */
+    HINT_TEXT,   /* text even if it spells numbers; it may still hold the times */
+    HINT_TIME,   /* ISO 8601 dates or times, or times of day; text unless it gives the row's time */
+} ColumnHint;
+
+typedef struct Records Records;
+
+/* @name is for messages, in which a line is the number of a row. */
+Records *records_new(const char *name, const char *scratch_directory, GError **error);
+void records_free(Records *records);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Records, records_free)
+
+/* Names the next column. A column that is added late is empty in the earlier rows. */
+void records_add_column(Records *records, const char *name, ColumnHint hint);
+
+/* Adds the next field of the row, in UTF-8. A NULL has length 0, as empty text has. */
+void records_add_field(Records *records, const char *text, size_t length);
+
+/* Fields that were not added are empty. Fails on a full disk, or a row past the limits. */
+bool records_end_row(Records *records, GError **error);
+
+/* A SourceOpener whose data is a Records with all its rows, which must outlive the source. */
+Source *records_open(void *records, const ReadContext *context, GError **error);
