@@ -2,11 +2,13 @@
 #include "fs/cli/command.h"
 
 #include "fs/cli/suggest.h"
+#include "fs/mount/lock.h"
 #include "store/db/version.h"
 
 Store *command_open_store(const char *path, bool create, GError **error)
 {
-    return store_open(path, create, error);
+    g_autofree char *directory = mount_settle_store(path);
+    return store_open(directory, create, error);
 }
 
 Dataset *command_find_dataset(Store *store, const char *name, GError **error)

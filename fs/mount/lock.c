@@ -1,0 +1,110 @@
+/* The lock that a mount holds on its store, and waiting for a mount from outside. */
+#include "fs/mount/lock.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "store/base/file.h"
+
+enum {
+    POLL_MICROS = 1000,
+    NOTICE_POLLS = 2000, /* how long a daemon may take to notice that its mount has gone */
+};
+
+static char *lock_path(const char *directory)
+{
+    return g_build_filename(directory, "mount.lock", NULL);
+}
+
+/* The lock is one of an open file description: unlike flock(), it can be seen without taking it. */
+static bool lock_is_held(const char *directory)
+{
+    g_autofree char *path = lock_path(directory);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    struct flock lock = {.l_type = F_RDLCK};
+    bool held = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(fd);
+    return held;
+}
+
+/* The mount point that the lock file names, or NULL. */
+static char *lock_point(const char *directory)
+{
+    g_autofree char *path = lock_path(directory);
+    g_autofree char *point = NULL;
+    return g_file_get_contents(path, &point, NULL, NULL) && *point ? g_steal_pointer(&point) : NULL;
+}
+
+char *mount_find_store(const char *path)
+{
+    g_autofree char *link = g_build_filename(path, STORE_LINK, NULL);
+    return g_file_read_link(link, NULL);
+}
+
+/*
+ * Waits until the store's daemon has answered a request or has gone. Returns its mount point if it
+ * is still there. One that stays but cannot be reached is another user's, or in another namespace.
+ */
+static char *daemon_settle(const char *directory, int polls)
+{
+    while (lock_is_held(directory)) {
+        g_autofree char *point = lock_point(directory);
+        g_autofree char *answer = point ? mount_find_store(point) : NULL;
+        if (answer || (point && polls-- == 0))
+            return g_steal_pointer(&point);
+        g_usleep(POLL_MICROS);
+    }
+    return NULL;
+}
+
+char *mount_settle_store(const char *path)
+{
+    char *directory = mount_find_store(path);
+    if (directory)
+        return directory;
+    g_free(daemon_settle(path, NOTICE_POLLS / 20));
+    return g_strdup(path);
+}
+
+void mount_lock_await(const char *directory)
+{
+    g_free(daemon_settle(directory, NOTICE_POLLS));
+}
+
+static bool lock_acquire(int fd, const char *directory, GError **error)
+{
+    while (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0) {
+        if (errno != EAGAIN && errno != EACCES)
+            return fail_errno(error, "cannot lock %s", directory);
+        g_autofree char *point = daemon_settle(directory, NOTICE_POLLS);
+        if (point)
+            return fail(error, ERROR_BUSY, "%s is already mounted at %s", directory, point);
+    }
+    return true;
+}
+
+int mount_lock_take(const char *directory, char **stale_point, GError **error)
+{
+    g_autofree char *path = lock_path(directory);
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0) {
+        error_set_errno(error, "cannot open %s", path);
+        return -1;
+    }
+    if (!lock_acquire(fd, directory, error)) {
+        close(fd);
+        return -1;
+    }
+    *stale_point = lock_point(directory);
+    return fd;
+}
+
+bool mount_lock_name(int lock, const char *point, GError **error)
+{
+    /* Written before it is cut, so that its block is there even if the disk is full. */
+    size_t size = strlen(point) + 1;
+    return file_write_at(lock, point, size, 0, error) &&
+           (ftruncate(lock, (off_t)size) == 0 || fail_errno(error, "cannot write mount.lock"));
+}

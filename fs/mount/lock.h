@@ -1,0 +1,31 @@
+/*
+ * A store has one mount. Its daemon holds the lock on mount.lock, and names the mount point in that
+ * file while it serves, so that commands can find it and wait for the drops that it has accepted.
+ */
+#pragma once
+
+#include "store/base/error.h"
+
+/* An unlisted link to the store, at the top of a mount. Reading it waits for every closed drop. */
+#define STORE_LINK ".seriesfs-store"
+
+/* The directory of the store that is mounted at @path, or NULL. Waits as STORE_LINK does. */
+char *mount_find_store(const char *path);
+
+/*
+ * The directory of the store that @path names, by itself or by its mount point. Returns once every
+ * file that was closed in that store's mount is committed or rejected.
+ */
+char *mount_settle_store(const char *path);
+
+/*
+ * Returns a descriptor that holds the lock, or -1. Waits for a daemon that is just finishing.
+ * @stale_point is set to where a daemon that died had the store mounted, or to NULL.
+ */
+int mount_lock_take(const char *directory, char **stale_point, GError **error);
+
+/* Names the mount point, or with "" says that the daemon is finishing. */
+bool mount_lock_name(int lock, const char *point, GError **error);
+
+/* Returns once the daemon of a store that was just unmounted has finished. */
+void mount_lock_await(const char *directory);

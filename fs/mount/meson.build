@@ -1,0 +1,3 @@
+fs_sources += files(
+    'lock.c',
+)
