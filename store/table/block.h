@@ -94,6 +94,9 @@ static inline void vector_set(Vector *vector, size_t row, Cell cell)
         cell.form == FORM_TEXT ? vector_add_text(vector, cell.text, cell.length) : cell.digits;
 }
 
+/* True if one look at all its text shows no delimiter, which spares a look at each of @rows. */
+bool vector_is_plain(const Vector *vector, size_t rows);
+
 /* Empties the first @rows cells. */
 void vector_clear(Vector *vector, size_t rows);
 
@@ -106,7 +109,10 @@ Block *block_slice(const Block *block, size_t first, size_t rows);
 /* A new block of the picked rows, in that order. @from has @blocks entries, with equal columns. */
 Block *block_gather(const Block *const *from, size_t blocks, const Pick *picks, size_t rows);
 
-/* A new block whose column i is column @sources[i] of @block, or empty where that is -1. */
+/*
+ * A block whose column i is column @sources[i] of @block, or empty where that is -1. It is @block
+ * itself if nothing moves.
+ */
 Block *block_arrange(const Block *block, const int *sources, size_t columns);
 
 /* The first row of a sorted block whose time is at least @time. */

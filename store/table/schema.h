@@ -38,7 +38,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_unref)
 /* Appends a copy of @column, and returns its index. */
 size_t schema_add(Schema *schema, const Column *column);
 
-/* The time, the keys and each column for which @wanted is true, in their order. */
+/* The time, the keys and each column for which @wanted is true (all, if NULL), in their order. */
 Schema *schema_select(const Schema *schema, const bool *wanted);
 
 /* Whether two names are the same in NFC, ignoring letter case. */
@@ -49,6 +49,9 @@ int schema_find(const Schema *schema, const char *name);
 
 /* As schema_find(), but fails with the names that there are. */
 int schema_require(const Schema *schema, const char *name, GError **error);
+
+/* For each column of @to, the column of @from with exactly its name, or -1: see block_arrange(). */
+int *schema_map(const Schema *to, const Schema *from);
 
 bool schema_is_key(const Schema *schema, size_t column);
 bool schema_equal(const Schema *a, const Schema *b);

@@ -15,7 +15,8 @@ enum { SETTING_COUNT = 16 };
 
 /* Change it only through settings_set(), which keeps the fields and their spellings in step. */
 typedef struct {
-    /* [dataset]; `description` is only ever shown */
+    /* [dataset] */
+    const char *description;
     GStrv time; /* empty for `none` */
     GStrv keys; /* empty for `none` */
     const Zone *timezone;
@@ -49,6 +50,8 @@ bool settings_is_dataset_key(const char *key);
 
 /* Whether `time = none`. */
 bool settings_is_timeless(const Settings *settings);
+
+bool settings_equal(const Settings *a, const Settings *b);
 
 /* Whether the list @names, which may be NULL, has one that matches @name. */
 bool settings_lists(GStrv names, const char *name);

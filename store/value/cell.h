@@ -7,16 +7,14 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+
+#include "store/value/decimal.h"
 
 enum {
     FORM_EMPTY = 0,
     FORM_INTEGER = 1, /* FORM_INTEGER + n is a plain decimal with n decimals */
     FORM_TEXT = 32,   /* never of length 0 */
     DECIMALS_MAX = FORM_TEXT - FORM_INTEGER - 1,
-    DIGITS_MAX = 18,     /* significant digits of a plain decimal */
-    CELL_PRINT_MAX = 48, /* room that printing a plain decimal may touch */
 };
 
 typedef struct {
@@ -32,8 +30,6 @@ typedef struct {
     const char *bytes;
     size_t length;
 } Text;
-
-extern const int64_t POWERS_OF_TEN[DIGITS_MAX + 1];
 
 static inline bool form_is_decimal(uint8_t form)
 {
@@ -51,10 +47,6 @@ static inline Cell cell_of_text(const char *text, size_t length)
 /* The most compact form of @text. "-0", "+1", ".5" and "007" are not plain decimals. */
 Cell cell_parse(const char *text, size_t length);
 
-/* Returns the end of what it printed. @out has room for CELL_PRINT_MAX bytes. */
-char *decimal_print(char *out, int64_t digits, unsigned decimals);
-size_t decimal_length(int64_t digits, unsigned decimals);
-
 /* The cell's bytes, which are either its own or in @buffer. */
 Text cell_text(Cell cell, char buffer[CELL_PRINT_MAX]);
 char *cell_dup(Cell cell);
@@ -63,7 +55,16 @@ char *cell_dup(Cell cell);
 bool cell_equal(Cell a, Cell b);
 int cell_compare(Cell a, Cell b);
 
-/* Whether @text holds a comma, quote or line end, or has a space or tab at either end. */
+/* Whether @text holds a comma, a quote or a line end. */
+bool text_has_delimiter(const char *text, size_t length);
+
+/* Reading would drop such a space unless it is quoted. @length is not 0. */
+static inline bool text_has_outer_space(const char *text, size_t length)
+{
+    return text[0] == ' ' || text[0] == '\t' || text[length - 1] == ' ' || text[length - 1] == '\t';
+}
+
+/* Either of the two above. */
 bool text_needs_quotes(const char *text, size_t length);
 
 /* Its size as a field of data.csv, with any quoting. */

@@ -46,7 +46,13 @@ static inline Interval interval_at(int64_t time)
 /* Whether @text is spelled as an interval, whichever dataset it is meant for. */
 bool interval_check_spelling(const char *text, GError **error);
 
-/* Reads FROM..TO, FROM/TO or one period, in the zone and unit of @format. Fails as refused. */
+/* Whether each end that the well-spelled interval @text gives has an offset. */
+bool interval_has_offsets(const char *text);
+
+/*
+ * Reads FROM..TO, FROM/TO or one period, in the unit and the zone of @format (UTC, if it is zoned
+ * but has none). Fails as refused.
+ */
 bool interval_parse(const char *text, const TimeFormat *format, Interval *interval, GError **error);
 
 /* Refuses an end that is off the grid, naming the nearest ones on it. */

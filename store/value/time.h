@@ -56,6 +56,9 @@ Date date_from_days(int64_t days);
 /* Fails outside the unit's years, and if @nanos would be rounded. */
 bool time_from_seconds(const TimeFormat *format, int64_t seconds, int32_t nanos, int64_t *time);
 
+/* For the bound of an interval: rounds up to a tick, and stops at the ends of int64_t. */
+int64_t time_clamped(const TimeFormat *format, int64_t seconds, int32_t nanos);
+
 /* The least precision, from PRECISION_SECONDS up, that prints a fraction of @nanos whole. */
 TimePrecision time_precision_needed(int32_t nanos);
 
@@ -67,4 +70,8 @@ size_t time_width(const TimeFormat *format);
 
 /* Returns the end of what it printed. @out has room for TIME_PRINT_MAX bytes. */
 char *time_print(char *out, const TimeFormat *format, int64_t time);
+
+/* Only what follows the date, for a time that is @ticks past its midnight. */
+char *time_print_clock(char *out, const TimeFormat *format, int64_t ticks);
+
 char *time_dup(const TimeFormat *format, int64_t time);

@@ -1,0 +1,60 @@
+#include "store/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+int file_open_scratch(const char *directory, GError **error)
+{
+    /* Not O_TMPFILE, which some filesystems lack. */
+    g_autofree char *path = g_build_filename(directory, "scratch-XXXXXX", NULL);
+    int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0)
+        error_set_errno(error, "cannot make a scratch file in %s", directory);
+    else
+        unlink(path);
+    return fd;
+}
+
+bool file_read_at(int fd, void *bytes, size_t size, off_t offset, GError **error)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(fd, (char *)bytes + done, size - done, offset + (off_t)done);
+        if (got == 0)
+            return fail(error, ERROR_SYSTEM, "a file became shorter while it was being read");
+        if (got < 0 && errno != EINTR)
+            return fail_errno(error, "cannot read");
+        done += MAX(got, 0);
+    }
+    return true;
+}
+
+/* A negative @offset means the current position. */
+bool file_write_at(int fd, const void *bytes, size_t size, off_t offset, GError **error)
+{
+    for (size_t done = 0; done < size;) {
+        const char *rest = (const char *)bytes + done;
+        ssize_t put = offset < 0 ? write(fd, rest, size - done)
+                                 : pwrite(fd, rest, size - done, offset + (off_t)done);
+        if (put < 0 && errno != EINTR)
+            return fail_errno(error, "cannot write");
+        done += MAX(put, 0);
+    }
+    return true;
+}
+
+bool file_write(int fd, const void *bytes, size_t size, GError **error)
+{
+    return file_write_at(fd, bytes, size, -1, error);
+}
+
+bool file_sync_path(const char *path, GError **error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_errno(error, "cannot open %s", path);
+    bool synced = fsync(fd) == 0 || fail_errno(error, "cannot sync %s", path);
+    close(fd);
+    return synced;
+}

@@ -1,0 +1,321 @@
+#include "store/table/block.h"
+
+#include "store/base/vectorize.h"
+
+/* Copying remembers this many texts by address, so that cells that share bytes mostly still do. */
+enum { TEXT_MEMO_SLOTS = 256 };
+
+size_t block_row_limit(size_t columns)
+{
+    return CLAMP(BLOCK_CELLS / (columns + 1), 1, BLOCK_ROWS);
+}
+
+Block *block_new(size_t columns, size_t capacity)
+{
+    Block *block = g_atomic_rc_box_alloc0(sizeof(Block) + columns * sizeof(Vector));
+    block->count = columns;
+    block_reserve(block, MAX(capacity, 1));
+    return block;
+}
+
+Block *block_ref(const Block *block)
+{
+    return g_atomic_rc_box_acquire((Block *)block);
+}
+
+static void block_clear(void *data)
+{
+    Block *block = data;
+    for (size_t i = 0; i < block->count; i++) {
+        g_free(block->columns[i].values);
+        g_free(block->columns[i].forms);
+        g_free(block->columns[i].text);
+    }
+    g_free(block->times);
+    g_free(block->ordinals);
+    g_free(block->lines);
+    g_free(block->marks);
+}
+
+void block_unref(Block *block)
+{
+    if (block)
+        g_atomic_rc_box_release_full(block, block_clear);
+}
+
+static void *optional_grow(void *items, size_t item_bytes, size_t old_count, size_t count)
+{
+    if (!items)
+        return NULL;
+    char *grown = g_realloc_n(items, count, item_bytes);
+    memset(grown + old_count * item_bytes, 0, (count - old_count) * item_bytes);
+    return grown;
+}
+
+void block_reserve(Block *block, size_t capacity)
+{
+    if (capacity <= block->capacity)
+        return;
+    block->times = g_renew(int64_t, block->times, capacity);
+    block->ordinals = optional_grow(block->ordinals, sizeof(int64_t), block->capacity, capacity);
+    block->lines = optional_grow(block->lines, sizeof(int64_t), block->capacity, capacity);
+    block->marks = optional_grow(block->marks, 1, block->capacity, capacity);
+    for (size_t i = 0; i < block->count; i++) {
+        block->columns[i].values = g_renew(int64_t, block->columns[i].values, capacity);
+        block->columns[i].forms = g_renew(uint8_t, block->columns[i].forms, capacity);
+    }
+    block->capacity = capacity;
+}
+
+int64_t *block_with_ordinals(Block *block)
+{
+    if (!block->ordinals)
+        block->ordinals = g_new0(int64_t, block->capacity);
+    return block->ordinals;
+}
+
+int64_t *block_with_lines(Block *block)
+{
+    if (!block->lines)
+        block->lines = g_new0(int64_t, block->capacity);
+    return block->lines;
+}
+
+uint8_t *block_with_marks(Block *block)
+{
+    if (!block->marks)
+        block->marks = g_new0(uint8_t, block->capacity);
+    return block->marks;
+}
+
+char *vector_grow_text(Vector *vector, size_t bytes)
+{
+    size_t needed = vector->text_bytes + bytes + TEXT_SLACK;
+    if (needed > vector->text_capacity) {
+        vector->text_capacity = MAX(needed, 2 * vector->text_capacity);
+        vector->text = g_realloc(vector->text, vector->text_capacity);
+    }
+    return vector->text + vector->text_bytes;
+}
+
+int64_t vector_add_text(Vector *vector, const char *text, size_t length)
+{
+    int64_t value = (int64_t)(vector->text_bytes << 32 | length);
+    memcpy(vector_grow_text(vector, length), text, length);
+    vector->text_bytes += length;
+    return value;
+}
+
+void vector_clear(Vector *vector, size_t rows)
+{
+    memset(vector->values, 0, rows * sizeof *vector->values);
+    memset(vector->forms, FORM_EMPTY, rows);
+}
+
+typedef struct {
+    const char *text;
+    int64_t value;
+} TextMemo[TEXT_MEMO_SLOTS];
+
+static int64_t vector_adopt_text(Vector *vector, TextMemo memo, const Vector *from, int64_t value)
+{
+    const char *text = from->text + (value >> 32);
+    size_t slot = ((uintptr_t)text * 0x9e3779b97f4a7c15 >> 32) % TEXT_MEMO_SLOTS;
+    if (memo[slot].text != text || (uint32_t)memo[slot].value != (uint32_t)value) {
+        memo[slot].text = text;
+        memo[slot].value = vector_add_text(vector, text, (uint32_t)value);
+    }
+    return memo[slot].value;
+}
+
+static void vector_append(Vector *vector, size_t at, const Vector *from, size_t first, size_t rows)
+{
+    memcpy(vector->values + at, from->values + first, rows * sizeof *vector->values);
+    memcpy(vector->forms + at, from->forms + first, rows);
+    if (!from->text_bytes)
+        return;
+
+    TextMemo memo = {0};
+    for (size_t row = at; row < at + rows; row++)
+        if (vector->forms[row] == FORM_TEXT)
+            vector->values[row] = vector_adopt_text(vector, memo, from, vector->values[row]);
+}
+
+/* Everything about the rows but their cells. */
+static void block_append_keys(Block *block, const Block *from, size_t first, size_t rows)
+{
+    size_t at = block->rows, bytes = rows * sizeof(int64_t);
+    memcpy(block->times + at, from->times + first, bytes);
+    if (from->ordinals)
+        memcpy(block_with_ordinals(block) + at, from->ordinals + first, bytes);
+    if (from->lines)
+        memcpy(block_with_lines(block) + at, from->lines + first, bytes);
+    if (from->marks)
+        memcpy(block_with_marks(block) + at, from->marks + first, rows);
+    block->rows += rows;
+}
+
+void block_append(Block *block, const Block *from, size_t first, size_t rows)
+{
+    if (block->rows + rows > block->capacity)
+        block_reserve(block, MAX(block->rows + rows, 2 * block->capacity));
+    for (size_t i = 0; i < block->count; i++)
+        vector_append(&block->columns[i], block->rows, &from->columns[i], first, rows);
+    block_append_keys(block, from, first, rows);
+}
+
+Block *block_slice(const Block *block, size_t first, size_t rows)
+{
+    if (rows == block->rows)
+        return block_ref(block);
+    Block *slice = block_new(block->count, rows);
+    block_append(slice, block, first, rows);
+    return slice;
+}
+
+static void vector_gather(Vector *vector, const Vector *from, size_t sources, const Pick *picks,
+                          size_t rows)
+{
+    int64_t *restrict values = vector->values;
+    uint8_t *restrict forms = vector->forms;
+    for (size_t row = 0; row < rows; row++) {
+        const Vector *source = &from[picks[row].block];
+        values[row] = source->values[picks[row].row];
+        forms[row] = source->forms[picks[row].row];
+    }
+
+    bool has_text = false;
+    for (size_t i = 0; i < sources; i++)
+        has_text |= from[i].text_bytes > 0;
+    if (!has_text)
+        return;
+    TextMemo memo = {0};
+    for (size_t row = 0; row < rows; row++)
+        if (forms[row] == FORM_TEXT)
+            values[row] = vector_adopt_text(vector, memo, &from[picks[row].block], values[row]);
+}
+
+Block *block_gather(const Block *const *from, size_t blocks, const Pick *picks, size_t rows)
+{
+    Block *block = block_new(from[0]->count, rows);
+    block->rows = rows;
+    for (size_t row = 0; row < rows; row++) {
+        const Block *source = from[picks[row].block];
+        size_t at = picks[row].row;
+        block->times[row] = source->times[at];
+        if (source->ordinals)
+            block_with_ordinals(block)[row] = source->ordinals[at];
+        if (source->lines)
+            block_with_lines(block)[row] = source->lines[at];
+        if (source->marks)
+            block_with_marks(block)[row] = source->marks[at];
+    }
+
+    g_autofree Vector *vectors = g_new(Vector, blocks);
+    for (size_t column = 0; column < block->count; column++) {
+        for (size_t i = 0; i < blocks; i++)
+            vectors[i] = from[i]->columns[column];
+        vector_gather(&block->columns[column], vectors, blocks, picks, rows);
+    }
+    return block;
+}
+
+Block *block_arrange(const Block *block, const int *sources, size_t columns)
+{
+    bool same = columns == block->count;
+    for (size_t i = 0; same && i < columns; i++)
+        same = sources[i] == (int)i;
+    if (same)
+        return block_ref(block);
+
+    Block *arranged = block_new(columns, block->rows);
+    for (size_t i = 0; i < columns; i++) {
+        if (sources[i] < 0)
+            vector_clear(&arranged->columns[i], block->rows);
+        else
+            vector_append(&arranged->columns[i], 0, &block->columns[sources[i]], 0, block->rows);
+    }
+    block_append_keys(arranged, block, 0, block->rows);
+    return arranged;
+}
+
+size_t block_find_time(const Block *block, int64_t time)
+{
+    size_t low = 0, high = block->rows;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (block->times[middle] < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* What the plain decimals take, or -1 if one has too many digits for this quick count. */
+VECTORIZED static int64_t short_decimals_bytes(const int64_t *values, const uint8_t *forms,
+                                               size_t rows)
+{
+    uint32_t bytes = 0, too_long = 0;
+    for (size_t row = 0; row < rows; row++) {
+        int32_t form = forms[row], is_decimal = (form != FORM_EMPTY) & (form != FORM_TEXT);
+        uint64_t wide = magnitude(values[row]);
+        int32_t value = (int32_t)wide;
+        int32_t digits = 1 + (value >= 10) + (value >= 100) + (value >= 1000) + (value >= 10000) +
+                         (value >= 100000) + (value >= 1000000) + (value >= 10000000) +
+                         (value >= 100000000) + (value >= 1000000000);
+        int32_t length = MAX(digits, form) + (form > FORM_INTEGER) + (values[row] < 0);
+        bytes += length & -is_decimal;
+        too_long |= (wide >> 31 != 0) & is_decimal;
+    }
+    return too_long ? -1 : (int64_t)bytes;
+}
+
+static int64_t vector_bytes(const Vector *vector, size_t first, size_t rows)
+{
+    const int64_t *values = vector->values + first;
+    const uint8_t *forms = vector->forms + first;
+    int64_t bytes = short_decimals_bytes(values, forms, rows);
+    if (bytes < 0) {
+        bytes = 0;
+        for (size_t row = 0; row < rows; row++)
+            if (form_is_decimal(forms[row]))
+                bytes += (int64_t)decimal_length(values[row], forms[row] - FORM_INTEGER);
+    }
+    if (!vector->text_bytes)
+        return bytes;
+
+    bool plain = vector_is_plain(vector, rows);
+    for (size_t row = 0; row < rows; row++) {
+        if (forms[row] != FORM_TEXT)
+            continue;
+        Cell cell = vector_get(vector, first + row);
+        bytes += plain ? cell.length + 2 * text_has_outer_space(cell.text, cell.length)
+                       : (int64_t)cell_csv_bytes(cell);
+    }
+    return bytes;
+}
+
+bool vector_is_plain(const Vector *vector, size_t rows)
+{
+    enum { WORTHWHILE_BYTES_PER_ROW = 64 };
+    return vector->text_bytes <= rows * WORTHWHILE_BYTES_PER_ROW &&
+           !text_has_delimiter(vector->text, vector->text_bytes);
+}
+
+int64_t block_cell_bytes(const Block *block, size_t first, size_t rows)
+{
+    int64_t bytes = 0;
+    for (size_t i = 0; i < block->count; i++)
+        bytes += vector_bytes(&block->columns[i], first, rows);
+    return bytes;
+}
+
+size_t block_memory_bytes(const Block *block)
+{
+    size_t words = 1 + block->count + (block->ordinals != NULL) + (block->lines != NULL);
+    size_t bytes = block->capacity * (words * sizeof(int64_t) + block->count + 1);
+    for (size_t i = 0; i < block->count; i++)
+        bytes += sizeof(Vector) + block->columns[i].text_capacity;
+    return bytes;
+}

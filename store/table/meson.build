@@ -1,0 +1,2 @@
+store_sources += files('block.c', 'schema.c', 'settings.c', 'source.c')
+store_libraries += cc.find_library('csv', has_headers: 'csv.h')

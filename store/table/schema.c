@@ -1,0 +1,270 @@
+#include "store/table/schema.h"
+
+#include "store/value/cell.h"
+
+enum { NAMES_SUGGESTED = 20 };
+
+static const char *const TYPE_NAMES[] = {"undecided", "number", "text", NULL};
+static const char *const PRECISION_NAMES[] = {"date", "s", "ms", "us", "ns", NULL};
+
+Schema *schema_new(const char *time_name, TimeFormat time)
+{
+    Schema *schema = g_atomic_rc_box_new0(Schema);
+    schema->time_name = g_strdup(time_name);
+    schema->time = time;
+    return schema;
+}
+
+Schema *schema_copy(const Schema *schema)
+{
+    return schema_select(schema, NULL);
+}
+
+Schema *schema_ref(const Schema *schema)
+{
+    return g_atomic_rc_box_acquire((Schema *)schema);
+}
+
+static void schema_clear(void *data)
+{
+    Schema *schema = data;
+    for (size_t i = 0; i < schema->count; i++)
+        g_free(schema->columns[i].name);
+    g_free(schema->columns);
+    g_free(schema->time_name);
+}
+
+void schema_unref(Schema *schema)
+{
+    if (schema)
+        g_atomic_rc_box_release_full(schema, schema_clear);
+}
+
+size_t schema_add(Schema *schema, const Column *column)
+{
+    Column copy = *column;
+    copy.name = g_strdup(column->name);
+    bool at_power_of_two = (schema->count & (schema->count - 1)) == 0;
+    if (at_power_of_two)
+        schema->columns = g_renew(Column, schema->columns, MAX(2 * schema->count, 1));
+    schema->columns[schema->count] = copy;
+    return schema->count++;
+}
+
+Schema *schema_select(const Schema *schema, const bool *wanted)
+{
+    Schema *view = schema_new(schema->time_name, schema->time);
+    view->key_count = schema->key_count;
+    for (size_t i = 0; i < schema->count; i++) {
+        if (wanted && !wanted[i] && !schema_is_key(schema, i))
+            continue;
+        size_t index = schema_add(view, &schema->columns[i]);
+        view->leading += i < schema->leading;
+        for (size_t key = 0; key < schema->key_count; key++)
+            if (schema->keys[key] == i)
+                view->keys[key] = index;
+    }
+    return view;
+}
+
+static char *name_fold(const char *name)
+{
+    g_autofree char *folded = g_utf8_casefold(name, -1);
+    return g_utf8_normalize(folded, -1, G_NORMALIZE_NFC);
+}
+
+bool names_match(const char *a, const char *b)
+{
+    if (g_ascii_strcasecmp(a, b) == 0)
+        return true;
+    if ((g_str_is_ascii(a) && g_str_is_ascii(b)) || !g_utf8_validate(a, -1, NULL) ||
+        !g_utf8_validate(b, -1, NULL))
+        return false;
+    g_autofree char *a_folded = name_fold(a);
+    g_autofree char *b_folded = name_fold(b);
+    return g_str_equal(a_folded, b_folded);
+}
+
+int schema_find(const Schema *schema, const char *name)
+{
+    for (size_t i = 0; i < schema->count; i++)
+        if (g_str_equal(schema->columns[i].name, name))
+            return (int)i;
+
+    int found = -1;
+    for (size_t i = 0; i < schema->count; i++) {
+        if (!names_match(schema->columns[i].name, name))
+            continue;
+        if (found >= 0)
+            return -1;
+        found = (int)i;
+    }
+    return found;
+}
+
+int schema_require(const Schema *schema, const char *name, GError **error)
+{
+    int found = schema_find(schema, name);
+    if (found >= 0)
+        return found;
+
+    g_autoptr(GString) names = g_string_new(schema->count ? NULL : "none but the time");
+    for (size_t i = 0; i < MIN(schema->count, NAMES_SUGGESTED); i++)
+        g_string_append_printf(names, "%s\"%s\"", i ? ", " : "", schema->columns[i].name);
+    error_set(error, ERROR_NOT_FOUND, "there is no column \"%s\": the columns are %s%s", name,
+              names->str, schema->count > NAMES_SUGGESTED ? " and more" : "");
+    return -1;
+}
+
+int *schema_map(const Schema *to, const Schema *from)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < from->count; i++)
+        g_hash_table_insert(by_name, from->columns[i].name, &from->columns[i]);
+
+    int *sources = g_new(int, to->count + 1);
+    for (size_t i = 0; i < to->count; i++) {
+        const Column *column = g_hash_table_lookup(by_name, to->columns[i].name);
+        sources[i] = column ? (int)(column - from->columns) : -1;
+    }
+    return sources;
+}
+
+bool schema_is_key(const Schema *schema, size_t column)
+{
+    for (size_t key = 0; key < schema->key_count; key++)
+        if (schema->keys[key] == column)
+            return true;
+    return false;
+}
+
+bool schema_same_key(const Schema *a, const Schema *b)
+{
+    if (!a->time_name != !b->time_name || a->time.nanos != b->time.nanos ||
+        a->time.zoned != b->time.zoned || a->key_count != b->key_count)
+        return false;
+    /* A date is stored as its local midnight, which another zone moves. */
+    if (a->time.zone != b->time.zone &&
+        (a->time.precision == PRECISION_DATE || b->time.precision == PRECISION_DATE))
+        return false;
+    for (size_t key = 0; key < a->key_count; key++)
+        if (!g_str_equal(a->columns[a->keys[key]].name, b->columns[b->keys[key]].name))
+            return false;
+    return true;
+}
+
+static bool column_equal(const Column *a, const Column *b)
+{
+    return g_str_equal(a->name, b->name) && a->type == b->type && a->id == b->id &&
+           a->late == b->late && a->padded == b->padded;
+}
+
+bool schema_equal(const Schema *a, const Schema *b)
+{
+    if (a->count != b->count || a->leading != b->leading || !schema_same_key(a, b) ||
+        g_strcmp0(a->time_name, b->time_name) != 0 || a->time.precision != b->time.precision ||
+        a->time.zone != b->time.zone)
+        return false;
+    for (size_t i = 0; i < a->count; i++)
+        if (!column_equal(&a->columns[i], &b->columns[i]))
+            return false;
+    return true;
+}
+
+const char *column_type_name(ColumnType type)
+{
+    return TYPE_NAMES[type == TYPE_TEXT ? TYPE_TEXT : TYPE_NUMBER];
+}
+
+static int64_t field_bytes(const char *name)
+{
+    return (int64_t)cell_csv_bytes(cell_of_text(name, strlen(name))) + 1;
+}
+
+int64_t schema_header_bytes(const Schema *schema)
+{
+    int64_t bytes = schema->time_name ? field_bytes(schema->time_name) : 0;
+    for (size_t i = 0; i < schema->count; i++)
+        bytes += field_bytes(schema->columns[i].name);
+    return bytes;
+}
+
+int64_t schema_rows_bytes(const Schema *schema, int64_t rows, int64_t cell_bytes)
+{
+    size_t time_bytes = schema->time_name ? time_width(&schema->time) + 1 : 0;
+    return cell_bytes + rows * (int64_t)(time_bytes + schema->count);
+}
+
+char *schema_to_json(const Schema *schema)
+{
+    json_t *columns = json_array(), *keys = json_array();
+    for (size_t i = 0; i < schema->count; i++) {
+        const Column *column = &schema->columns[i];
+        json_array_append_new(columns,
+                              json_pack("[I s s b b]", (json_int_t)column->id, column->name,
+                                        TYPE_NAMES[column->type], column->late, column->padded));
+    }
+    for (size_t key = 0; key < schema->key_count; key++)
+        json_array_append_new(keys, json_integer((json_int_t)schema->keys[key]));
+
+    const TimeFormat *time = &schema->time;
+    g_autoptr(json_t) object =
+        json_pack("{s:s? s:s s:b s:b s:s? s:o s:o}", "time", schema->time_name, "precision",
+                  PRECISION_NAMES[time->precision], "nanos", time->nanos, "zoned", time->zoned,
+                  "zone", time->zone ? zone_name(time->zone) : NULL, "columns", columns, "keys",
+                  keys);
+    return json_dumps(object, JSON_COMPACT);
+}
+
+static int name_index(const char *const *names, const char *name)
+{
+    for (int i = 0; names[i]; i++)
+        if (g_str_equal(names[i], name))
+            return i;
+    return -1;
+}
+
+static bool columns_from_json(Schema *schema, const json_t *columns, const json_t *keys)
+{
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        json_int_t id;
+        char *name, *type;
+        int late, padded;
+        if (json_unpack(json_array_get(columns, i), "[I s s b b]", &id, &name, &type, &late,
+                        &padded) != 0 ||
+            name_index(TYPE_NAMES, type) < 0)
+            return false;
+        schema_add(schema,
+                   &(Column){name, name_index(TYPE_NAMES, type), (uint32_t)id, late, padded});
+    }
+    for (size_t i = 0; i < json_array_size(keys); i++) {
+        size_t key = json_integer_value(json_array_get(keys, i));
+        if (i >= LIMIT_KEY_COLUMNS || key >= schema->count)
+            return false;
+        schema->keys[schema->key_count++] = key;
+    }
+    return true;
+}
+
+Schema *schema_from_json(const char *text, GError **error)
+{
+    g_autoptr(json_t) object = json_loads(text, 0, NULL);
+    const char *precision = "";
+    int nanos = 0, zoned = 0;
+    json_unpack(object, "{s:s s:b s:b}", "precision", &precision, "nanos", &nanos, "zoned", &zoned);
+    const char *zone = json_string_value(json_object_get(object, "zone"));
+    int precision_index = name_index(PRECISION_NAMES, precision);
+
+    TimeFormat time = {MAX(precision_index, 0), nanos, zoned, zone ? zone_find(zone) : NULL};
+    g_autoptr(Schema) schema = schema_new(json_string_value(json_object_get(object, "time")), time);
+    if (precision_index < 0 || !columns_from_json(schema, json_object_get(object, "columns"),
+                                                  json_object_get(object, "keys"))) {
+        error_set(error, ERROR_DAMAGED, "a stored schema is damaged");
+        return NULL;
+    }
+    if (zone && !time.zone) {
+        error_set(error, ERROR_SYSTEM, "the zone %s is not on this machine: install tzdata", zone);
+        return NULL;
+    }
+    return g_steal_pointer(&schema);
+}

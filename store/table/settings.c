@@ -1,0 +1,360 @@
+#include "store/table/settings.h"
+
+#include <csv.h>
+
+#include "store/table/schema.h"
+#include "store/value/cell.h"
+
+/* Sets the field at @field from @value, which is NULL to unset it. Changes nothing on failure. */
+typedef bool (*SettingParser)(void *field, const char *value, GError **error);
+
+typedef struct {
+    const char *section, *key;
+    SettingParser parse;
+    size_t field;
+    const char *explanation;
+} Setting;
+
+static void list_add_item(void *text, size_t length, void *builder)
+{
+    g_autofree char *item = g_strndup(length ? text : "", length);
+    g_strv_builder_add(builder, item);
+}
+
+static bool parse_list(void *field, const char *value, GError **error)
+{
+    g_auto(GStrv) items = NULL;
+    if (value) {
+        g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+        struct csv_parser parser;
+        csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
+        size_t length = strlen(value);
+        bool valid = csv_parse(&parser, value, length, list_add_item, NULL, builder) == length &&
+                     csv_fini(&parser, list_add_item, NULL, builder) == 0;
+        csv_free(&parser);
+        if (!valid)
+            return fail(error, ERROR_REFUSED, "a quote is not closed, or not doubled");
+        items = g_strv_builder_end(builder);
+    }
+    g_strfreev(*(GStrv *)field);
+    *(GStrv *)field = g_steal_pointer(&items);
+    return true;
+}
+
+static bool parse_list_or_none(void *field, const char *value, GError **error)
+{
+    return parse_list(field, value && g_ascii_strcasecmp(value, "none") == 0 ? "" : value, error);
+}
+
+/* The text is the setting's own spelling, which lives as long as the field. */
+static bool parse_text(void *field, const char *value, G_GNUC_UNUSED GError **error)
+{
+    *(const char **)field = value;
+    return true;
+}
+
+static bool parse_zone(void *field, const char *value, GError **error)
+{
+    const Zone *zone = value ? zone_find(value) : NULL;
+    if (value && !zone)
+        return fail(error, ERROR_REFUSED,
+                    "there is no such zone: write one such as Europe/Berlin, UTC or +01:00");
+    *(const Zone **)field = zone;
+    return true;
+}
+
+/* The first choice is the default. Returns -1 on failure. */
+static int choose(const char *choices, const char *value, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(choices, ", ", 0);
+    for (int i = 0; names[i]; i++)
+        if (!value || g_ascii_strcasecmp(value, names[i]) == 0)
+            return i;
+    error_set(error, ERROR_REFUSED, "it must be one of %s", choices);
+    return -1;
+}
+
+static bool parse_duplicates(void *field, const char *value, GError **error)
+{
+    int choice = choose("refuse, first, last, keep", value, error);
+    if (choice >= 0)
+        *(Duplicates *)field = choice;
+    return choice >= 0;
+}
+
+static bool parse_short_rows(void *field, const char *value, GError **error)
+{
+    int choice = choose("refuse, pad", value, error);
+    if (choice >= 0)
+        *(bool *)field = choice;
+    return choice >= 0;
+}
+
+static bool parse_period(void *field, const char *value, GError **error)
+{
+    if (value)
+        return period_parse(value, field, error);
+    *(Period *)field = (Period){0};
+    return true;
+}
+
+static bool parse_separator(void *field, const char *value, GError **error)
+{
+    if (value && (g_ascii_strcasecmp(value, "tab") == 0 || g_str_equal(value, "\\t")))
+        value = "\t";
+    else if (value && (value[1] || !g_ascii_ispunct(*value) || *value == '"'))
+        return fail(error, ERROR_REFUSED, "it must be one character such as , ; or |, or tab");
+    *(char *)field = *(value ? value : "");
+    return true;
+}
+
+static bool parse_decimal(void *field, const char *value, GError **error)
+{
+    if (value && !g_str_equal(value, ".") && !g_str_equal(value, ","))
+        return fail(error, ERROR_REFUSED, "it must be . or ,");
+    *(char *)field = *(value ? value : "");
+    return true;
+}
+
+static bool parse_time_format(void *field, const char *value, GError **error)
+{
+    if (value && !g_regex_match_simple("^epoch_(s|ms|us|ns)$|^([^%]*%[-_0:EO]?[aAbBcCdDefFhHIjklmMnpP"
+                                       "rRsStTuUVwWgGxXyYzZ%])+[^%]*$",
+                                       value, 0, 0))
+        return fail(error, ERROR_REFUSED,
+                    "it must be in strptime's notation, such as %%d.%%m.%%Y %%H:%%M, or one of "
+                    "epoch_s, epoch_ms, epoch_us, epoch_ns");
+    return parse_text(field, value, error);
+}
+
+static bool parse_encoding(void *field, const char *value, GError **error)
+{
+    /* A suffix such as //IGNORE would make iconv drop what it cannot read. */
+    g_autofree char *converted =
+        value && !strchr(value, '/') ? g_convert("", 0, "UTF-8", value, NULL, NULL, NULL) : NULL;
+    if (value && !converted)
+        return fail(error, ERROR_REFUSED,
+                    "there is no such encoding: write one such as windows-1252 or utf-16");
+    return parse_text(field, value, error);
+}
+
+static bool parse_line(void *field, const char *value, GError **error)
+{
+    int64_t line = 0;
+    if (value && !g_ascii_string_to_signed(value, 10, 1, INT32_MAX, &line, NULL))
+        return fail(error, ERROR_REFUSED, "it must be a line number, counting from 1");
+    *(int64_t *)field = line;
+    return true;
+}
+
+#define FIELD(name) offsetof(Settings, name)
+
+static const Setting SETTINGS[SETTING_COUNT] = {
+    {"dataset", "description", parse_text, FIELD(description), "What this dataset holds."},
+    {"dataset", "time", parse_list_or_none, FIELD(time),
+     "The column with the time, or several to be joined by a space, such as Date,Hour.\n"
+     "# none makes a reference table, whose rows have only keys."},
+    {"dataset", "keys", parse_list_or_none, FIELD(keys),
+     "The columns that tell apart rows with the same time, such as station, or none."},
+    {"dataset", "timezone", parse_zone, FIELD(timezone),
+     "The zone of times that have no offset, such as Europe/Berlin. Times then print in UTC."},
+    {"dataset", "duplicates", parse_duplicates, FIELD(duplicates),
+     "When a file has several rows with one key: refuse (the default), first, last or keep."},
+    {"dataset", "text", parse_list, FIELD(text),
+     "Columns that are text even if they look like numbers."},
+    {"dataset", "number", parse_list, FIELD(number), "Columns that must be numbers."},
+    {"dataset", "granularity", parse_period, FIELD(granularity),
+     "Intervals to replace or delete must start and end on this grid, such as 1h or 1d."},
+    {"input", "separator", parse_separator, FIELD(separator),
+     "The character between fields, or tab. Like all below, it is detected unless it is set."},
+    {"input", "decimal", parse_decimal, FIELD(decimal), "The decimal mark: a point or a comma."},
+    {"input", "time_format", parse_time_format, FIELD(time_format),
+     "How times are spelled, as for strptime, or epoch_s, epoch_ms, epoch_us or epoch_ns."},
+    {"input", "encoding", parse_encoding, FIELD(encoding),
+     "The encoding of files that are not UTF-8, such as windows-1252."},
+    {"input", "header_line", parse_line, FIELD(header_line),
+     "The number of the line that has the column names."},
+    {"input", "missing", parse_list, FIELD(missing),
+     "More values that mean \"no value\" in a number column, such as -9999,-999."},
+    {"input", "short_rows", parse_short_rows, FIELD(pad_short_rows),
+     "When a row has too few fields: refuse (the default), or pad it with empty cells."},
+    {"input", "names", parse_list, FIELD(names),
+     "Column names for files that have no header, or to use instead of theirs."},
+};
+
+static int setting_index(const char *key)
+{
+    for (int i = 0; i < SETTING_COUNT; i++)
+        if (g_ascii_strcasecmp(SETTINGS[i].key, key) == 0)
+            return i;
+    return -1;
+}
+
+Settings *settings_new(void)
+{
+    return g_new0(Settings, 1);
+}
+
+static bool setting_assign(Settings *settings, int index, const char *value, GError **error)
+{
+    g_autofree char *spelled = g_strdup(value);
+    if (!SETTINGS[index].parse((char *)settings + SETTINGS[index].field, spelled, error))
+        return false;
+    g_free(settings->spelled[index]);
+    settings->spelled[index] = g_steal_pointer(&spelled);
+    return true;
+}
+
+Settings *settings_copy(const Settings *settings)
+{
+    Settings *copy = settings_new();
+    for (int i = 0; i < SETTING_COUNT; i++)
+        setting_assign(copy, i, settings->spelled[i], NULL);
+    return copy;
+}
+
+void settings_free(Settings *settings)
+{
+    for (int i = 0; settings && i < SETTING_COUNT; i++)
+        setting_assign(settings, i, NULL, NULL);
+    g_free(settings);
+}
+
+bool settings_set(Settings *settings, const char *key, const char *value, GError **error)
+{
+    int index = setting_index(key);
+    if (index < 0) {
+        g_autoptr(GString) keys = g_string_new(NULL);
+        for (int i = 0; i < SETTING_COUNT; i++)
+            g_string_append_printf(keys, "%s%s", i ? ", " : "", SETTINGS[i].key);
+        return fail(error, ERROR_REFUSED, "there is no setting \"%s\": the settings are %s", key,
+                    keys->str);
+    }
+
+    g_autofree char *trimmed = g_strstrip(g_strdup(value ? value : ""));
+    if (!g_utf8_validate(trimmed, -1, NULL) || strpbrk(trimmed, "\r\n"))
+        return fail(error, ERROR_REFUSED, "%s must be one line of UTF-8 text", key);
+    if (setting_assign(settings, index, *trimmed ? trimmed : NULL, error))
+        return true;
+    g_prefix_error(error, "%s = %s: ", key, trimmed);
+    return false;
+}
+
+const char *settings_get(const Settings *settings, const char *key)
+{
+    int index = setting_index(key);
+    return index < 0 ? NULL : settings->spelled[index];
+}
+
+bool settings_is_dataset_key(const char *key)
+{
+    int index = setting_index(key);
+    return index >= 0 && g_str_equal(SETTINGS[index].section, "dataset");
+}
+
+bool settings_is_timeless(const Settings *settings)
+{
+    return settings->time && !settings->time[0];
+}
+
+bool settings_equal(const Settings *a, const Settings *b)
+{
+    for (int i = 0; i < SETTING_COUNT; i++)
+        if (g_strcmp0(a->spelled[i], b->spelled[i]) != 0)
+            return false;
+    return true;
+}
+
+bool settings_lists(GStrv names, const char *name)
+{
+    for (; names && *names; names++)
+        if (names_match(*names, name))
+            return true;
+    return false;
+}
+
+char *settings_join(const char *const *items)
+{
+    GString *joined = g_string_new(NULL);
+    for (size_t i = 0; items[i]; i++) {
+        g_autoptr(GString) item = g_string_new(items[i]);
+        bool quoted =
+            text_needs_quotes(item->str, item->len) || g_ascii_strcasecmp(item->str, "none") == 0;
+        g_string_replace(item, "\"", "\"\"", 0);
+        g_string_append_printf(joined, quoted ? "%s\"%s\"" : "%s%s", i ? "," : "", item->str);
+    }
+    return g_string_free(joined, false);
+}
+
+/* A key counts in either section, so that a line appended to the file works. */
+static bool section_read(Settings *settings, GKeyFile *file, const char *section, GError **error)
+{
+    if (!g_str_equal(section, "dataset") && !g_str_equal(section, "input"))
+        return fail(error, ERROR_REFUSED,
+                    "there is no section [%s]: the sections are [dataset] and [input]", section);
+    g_auto(GStrv) keys = g_key_file_get_keys(file, section, NULL, NULL);
+    for (GStrv key = keys; *key; key++) {
+        /* The raw value: GKeyFile's strings would treat a backslash as an escape. */
+        g_autofree char *value = g_key_file_get_value(file, section, *key, NULL);
+        if (!settings_set(settings, *key, value, error))
+            return false;
+    }
+    return true;
+}
+
+/* Drops what GKeyFile would refuse, and the blank entries that would hide an earlier filled one. */
+static char *ini_simplify(const char *text, size_t length)
+{
+    static gsize compiled;
+    if (g_once_init_enter(&compiled))
+        g_once_init_leave(&compiled,
+                          (gsize)g_regex_new("\\A\xef\xbb\xbf|^[ \t]*(;.*|\\w+[ \t]*=[ \t\r]*)$",
+                                             G_REGEX_MULTILINE, 0, NULL));
+    g_autofree char *kept =
+        g_regex_replace_literal((GRegex *)compiled, text, (gssize)length, 0, "", 0, NULL);
+    return g_strconcat("[dataset]\n", kept, NULL);
+}
+
+Settings *settings_parse(const char *text, size_t length, GError **error)
+{
+    g_autoptr(Settings) settings = settings_new();
+    if (!length)
+        return g_steal_pointer(&settings);
+    if (length > LIMIT_SETTINGS_BYTES || !g_utf8_validate_len(text, length, NULL)) {
+        error_set(error, ERROR_REFUSED, "settings must be UTF-8 text of at most 1 MiB");
+        return NULL;
+    }
+
+    g_autofree char *simple = ini_simplify(text, length);
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    g_autoptr(GError) cause = NULL;
+    if (!g_key_file_load_from_data(file, simple, strlen(simple), G_KEY_FILE_NONE, &cause)) {
+        error_set(error, ERROR_REFUSED, "%s", cause->message);
+        return NULL;
+    }
+    g_auto(GStrv) sections = g_key_file_get_groups(file, NULL);
+    for (GStrv section = sections; *section; section++)
+        if (!section_read(settings, file, *section, error))
+            return NULL;
+    return g_steal_pointer(&settings);
+}
+
+char *settings_print(const Settings *settings, bool explained)
+{
+    GString *out = g_string_new(NULL);
+    const char *section = "";
+    for (int i = 0; i < SETTING_COUNT; i++) {
+        const char *value = settings->spelled[i];
+        if (!value && !explained)
+            continue;
+        if (!g_str_equal(section, SETTINGS[i].section)) {
+            section = SETTINGS[i].section;
+            g_string_append_printf(out, "%s[%s]\n", out->len ? "\n" : "", section);
+        }
+        if (explained)
+            g_string_append_printf(out, "# %s\n", SETTINGS[i].explanation);
+        g_string_append_printf(out, "%s =%s%s\n", SETTINGS[i].key, value ? " " : "",
+                               value ? value : "");
+    }
+    return g_string_free(out, false);
+}

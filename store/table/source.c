@@ -1,0 +1,54 @@
+#include "store/table/source.h"
+
+void source_note(Source *source, const char *format, ...)
+{
+    if (!source->notes)
+        source->notes = g_string_new(NULL);
+    if (source->notes->len)
+        g_string_append(source->notes, "; ");
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(source->notes, format, arguments);
+    va_end(arguments);
+}
+
+void source_free(Source *source)
+{
+    if (!source)
+        return;
+    /* Last, since the implementation's jobs may use them until it has stopped those. */
+    Source common = *source;
+    source->free(source);
+    schema_unref(common.schema);
+    if (common.notes)
+        g_string_free(common.notes, true);
+    g_free(common.spellings);
+}
+
+typedef struct {
+    Source source;
+    GQueue blocks;
+} BlockList;
+
+static bool block_list_next(Source *source, Block **block, G_GNUC_UNUSED GError **error)
+{
+    *block = g_queue_pop_head(&((BlockList *)source)->blocks);
+    return true;
+}
+
+static void block_list_free(Source *source)
+{
+    g_queue_clear_full(&((BlockList *)source)->blocks, (GDestroyNotify)block_unref);
+    g_free(source);
+}
+
+Source *source_of_blocks(const Schema *schema, Block *const *blocks, size_t count)
+{
+    BlockList *list = g_new0(BlockList, 1);
+    list->source =
+        (Source){.schema = schema_ref(schema), .next = block_list_next, .free = block_list_free};
+    for (size_t i = 0; i < count; i++)
+        if (blocks[i]->rows)
+            g_queue_push_tail(&list->blocks, block_ref(blocks[i]));
+    return &list->source;
+}

@@ -1,0 +1,165 @@
+#include "store/value/interval.h"
+
+#include "store/value/stamp.h"
+
+typedef struct {
+    bool given[2];
+    Stamp ends[2];
+} Spelling;
+
+/* Where the period that @stamp names is over. */
+static Stamp stamp_after(Stamp stamp)
+{
+    static const Period LENGTHS[] = {
+        [STAMP_YEAR] = {.months = 12},    [STAMP_MONTH] = {.months = 1},
+        [STAMP_DAY] = {SECONDS_PER_DAY, 0}, [STAMP_HOUR] = {.seconds = 3600},
+        [STAMP_MINUTE] = {.seconds = 60}, [STAMP_SECOND] = {.seconds = 1},
+    };
+    if (stamp.nanos) {
+        stamp.nanos++;
+        return stamp;
+    }
+    const TimeFormat plain = {0};
+    int64_t ticks = time_ticks_per_second(&plain), start, end;
+    period_around(LENGTHS[stamp.last_part], &plain, stamp.wall_seconds * ticks, &start, &end);
+    stamp.wall_seconds = end / ticks;
+    return stamp;
+}
+
+static bool spelling_read(const char *text, Spelling *spelling, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(text, strstr(text, "..") ? ".." : "/", 2);
+    *spelling = (Spelling){0};
+    bool valid = parts[0];
+    for (size_t i = 0; valid && i < 2 && parts[i]; i++) {
+        spelling->given[i] = *parts[i];
+        valid = !*parts[i] || stamp_parse_iso(parts[i], strlen(parts[i]), &spelling->ends[i]);
+    }
+    if (!valid)
+        return fail(error, ERROR_REFUSED,
+                    "\"%s\" is not an interval: write FROM..TO with ISO times, such as "
+                    "2024-03-01..2024-03-03T12:00, or one period, such as 2024-03",
+                    text);
+    if (!parts[1]) {
+        spelling->given[1] = true;
+        spelling->ends[1] = stamp_after(spelling->ends[0]);
+    }
+    return true;
+}
+
+static bool end_resolve(const char *text, const Stamp *stamp, const TimeFormat *format,
+                        int64_t *time, GError **error)
+{
+    if (stamp->has_offset && !format->zoned)
+        return fail(error, ERROR_REFUSED,
+                    "the interval \"%s\" has an offset, but the dataset's times have no zone: "
+                    "leave the offset out, or set timezone in dataset.ini",
+                    text);
+
+    int64_t seconds[2] = {stamp->wall_seconds - stamp->offset_seconds};
+    if (!stamp->has_offset && format->zone &&
+        zone_resolve(format->zone, stamp->wall_seconds, seconds) == 2 &&
+        stamp->last_part > STAMP_DAY)
+        return fail(error, ERROR_REFUSED,
+                    "the interval \"%s\" has a time that the clocks of %s showed twice: "
+                    "add its offset",
+                    text, zone_name(format->zone));
+    *time = time_clamped(format, seconds[0], stamp->nanos);
+    return true;
+}
+
+static bool ends_in_order(const char *text, const Spelling *spelling, GError **error)
+{
+    const Stamp *from = &spelling->ends[0], *to = &spelling->ends[1];
+    if (!spelling->given[0] || !spelling->given[1])
+        return true;
+    int64_t seconds =
+        to->wall_seconds - to->offset_seconds - (from->wall_seconds - from->offset_seconds);
+    /* Only a zone can tell the exact order of a time with an offset and one without. */
+    if (from->has_offset != to->has_offset)
+        seconds += SECONDS_PER_DAY;
+    if (seconds > 0 || (seconds == 0 && to->nanos > from->nanos))
+        return true;
+    return fail(error, ERROR_REFUSED,
+                "the interval \"%s\" is empty: its end, which is not included, must come after "
+                "its start",
+                text);
+}
+
+bool interval_check_spelling(const char *text, GError **error)
+{
+    Spelling spelling;
+    return spelling_read(text, &spelling, error) && ends_in_order(text, &spelling, error);
+}
+
+bool interval_has_offsets(const char *text)
+{
+    Spelling spelling;
+    return spelling_read(text, &spelling, NULL) &&
+           spelling.given[0] == spelling.ends[0].has_offset &&
+           spelling.given[1] == spelling.ends[1].has_offset;
+}
+
+bool interval_parse(const char *text, const TimeFormat *format, Interval *interval, GError **error)
+{
+    Spelling spelling;
+    if (!spelling_read(text, &spelling, error) || !ends_in_order(text, &spelling, error))
+        return false;
+    *interval = INTERVAL_ALL;
+    int64_t *ends[] = {&interval->from, &interval->to};
+    for (size_t i = 0; i < 2; i++)
+        if (spelling.given[i] && !end_resolve(text, &spelling.ends[i], format, ends[i], error))
+            return false;
+    return true;
+}
+
+/* As it would be written in an interval. */
+static char *end_dup(const TimeFormat *format, int64_t time)
+{
+    int64_t wall = time_to_wall(format, time), ticks = time_ticks_per_second(format);
+    TimeFormat shown = {.nanos = format->nanos, .zoned = format->zoned && !format->zone};
+    if (wall % ticks)
+        shown.precision = format->nanos ? PRECISION_NANOS : PRECISION_MICROS;
+    else if (wall % (ticks * SECONDS_PER_DAY) || shown.zoned)
+        shown.precision = PRECISION_SECONDS;
+    return g_strdelimit(time_dup(&shown, wall), " ", 'T');
+}
+
+static bool end_check_grid(int64_t time, Period grid, const TimeFormat *format, GError **error)
+{
+    if (time == INT64_MIN || time == INT64_MAX)
+        return true;
+    int64_t start, end;
+    period_around(grid, format, time, &start, &end);
+    if (start == time)
+        return true;
+
+    g_autofree char *given = end_dup(format, time);
+    g_autofree char *earlier = end_dup(format, start);
+    g_autofree char *later = end_dup(format, end);
+    return fail(error, ERROR_REFUSED,
+                "%s is off the grid that granularity sets: the nearest times on it are %s and %s",
+                given, earlier, later);
+}
+
+bool interval_check_grid(Interval interval, Period grid, const TimeFormat *format, GError **error)
+{
+    g_autoptr(GError) from = NULL;
+    g_autoptr(GError) to = NULL;
+    end_check_grid(interval.from, grid, format, &from);
+    end_check_grid(interval.to, grid, format, &to);
+    if (from && to)
+        return fail(error, ERROR_REFUSED, "%s\n%s", from->message, to->message);
+    return error_pass(error, &from) && error_pass(error, &to);
+}
+
+bool moment_parse(const char *text, int64_t *moment, GError **error)
+{
+    Stamp stamp;
+    if (stamp_parse_iso(text, strlen(text), &stamp) &&
+        time_from_seconds(&CLOCK_FORMAT, stamp.wall_seconds - stamp.offset_seconds,
+                          stamp.nanos - stamp.nanos % 1000, moment))
+        return true;
+    return fail(error, ERROR_REFUSED,
+                "\"%s\" is not a time: write it as 2024-03-01 or 2024-03-01T13:00:00Z", text);
+}

@@ -1,0 +1,178 @@
+#include "store/value/number.h"
+
+#include <glib.h>
+#include <math.h>
+
+enum { SPREADSHEET_DIGITS = 15, EXPONENT_DIGITS_MAX = 6 };
+
+/* A number as sign x 0.DIGITS x 10^exponent. Its digits may have a point among them. */
+typedef struct {
+    bool negative, infinite;
+    const char *first, *point; /* the first digit that is not 0 */
+    size_t count;              /* without trailing zeros; 0 for zero */
+    int64_t exponent;
+    char buffer[CELL_PRINT_MAX];
+} Number;
+
+static int number_digit(const Number *number, size_t index)
+{
+    if (index >= number->count)
+        return 0;
+    const char *at = number->first + index;
+    return at[number->point && number->point > number->first && at >= number->point] - '0';
+}
+
+static bool sign_read(const char **at, const char *end)
+{
+    bool negative = *at < end && **at == '-';
+    if (negative || (*at < end && **at == '+'))
+        (*at)++;
+    return negative;
+}
+
+static bool exponent_read(const char *at, const char *end, int64_t *exponent)
+{
+    *exponent = 0;
+    if (at == end)
+        return true;
+    if (g_ascii_tolower(*at++) != 'e')
+        return false;
+    bool negative = sign_read(&at, end);
+    if (at == end || end - at > EXPONENT_DIGITS_MAX)
+        return false;
+    for (; at < end && g_ascii_isdigit(*at); at++)
+        *exponent = *exponent * 10 + (negative ? '0' - *at : *at - '0');
+    return at == end;
+}
+
+static bool spells_infinity(const char *text, size_t length)
+{
+    return (length == 3 || length == 8) && g_ascii_strncasecmp(text, "infinity", length) == 0;
+}
+
+static bool number_read(Cell cell, Number *number)
+{
+    *number = (Number){0};
+    Text text = cell_text(cell, number->buffer);
+    const char *at = text.bytes, *end = at + text.length;
+    number->negative = sign_read(&at, end);
+    number->infinite = spells_infinity(at, end - at);
+    if (number->infinite)
+        return true;
+
+    size_t digits = 0, leading_zeros = 0, decimals = 0;
+    for (; at < end && (g_ascii_isdigit(*at) || (*at == '.' && !number->point)); at++) {
+        if (*at == '.') {
+            number->point = at;
+            continue;
+        }
+        digits++;
+        decimals += number->point != NULL;
+        if (*at == '0') {
+            leading_zeros += !number->first;
+            continue;
+        }
+        if (!number->first)
+            number->first = at;
+        number->count = digits - leading_zeros;
+    }
+    if (!digits || !exponent_read(at, end, &number->exponent))
+        return false;
+    number->exponent += (int64_t)(digits - decimals) - (int64_t)leading_zeros;
+    return true;
+}
+
+bool number_is_valid(Cell cell)
+{
+    Number number;
+    return form_is_decimal(cell.form) || number_read(cell, &number);
+}
+
+bool number_is_padded(Cell cell)
+{
+    if (cell.form != FORM_TEXT || cell.length < 2 || cell.text[0] != '0')
+        return false;
+    for (size_t i = 1; i < cell.length; i++)
+        if (!g_ascii_isdigit(cell.text[i]))
+            return false;
+    return true;
+}
+
+static bool numbers_equal(const Number *a, const Number *b)
+{
+    if (a->infinite || b->infinite)
+        return a->infinite == b->infinite && a->negative == b->negative;
+    if (!a->count || !b->count)
+        return a->count == b->count;
+    if (a->negative != b->negative || a->exponent != b->exponent || a->count != b->count)
+        return false;
+    for (size_t i = 0; i < a->count; i++)
+        if (number_digit(a, i) != number_digit(b, i))
+            return false;
+    return true;
+}
+
+bool number_equal(Cell a, Cell b)
+{
+    if (a.form == b.form && form_is_decimal(a.form))
+        return a.digits == b.digits;
+    Number a_number, b_number;
+    return number_read(a, &a_number) && number_read(b, &b_number) &&
+           numbers_equal(&a_number, &b_number);
+}
+
+static int64_t number_leading_digits(const Number *number, int64_t count)
+{
+    int64_t digits = 0;
+    for (int64_t i = 0; i < count; i++)
+        digits = digits * 10 + number_digit(number, i);
+    return digits;
+}
+
+static bool number_rounds_to(const Number *exact, const Number *rounded)
+{
+    int64_t carry = rounded->exponent - exact->exponent;
+    bool fraction = (int64_t)exact->count > exact->exponent;
+    if (!fraction || exact->count <= SPREADSHEET_DIGITS || exact->negative != rounded->negative ||
+        !rounded->count || rounded->count > SPREADSHEET_DIGITS || carry < 0 || carry > 1)
+        return false;
+
+    int64_t step = number_leading_digits(rounded, SPREADSHEET_DIGITS + carry) -
+                   number_leading_digits(exact, SPREADSHEET_DIGITS);
+    int next = number_digit(exact, SPREADSHEET_DIGITS);
+    /* A spreadsheet rounds the nearest double, which may lie on either side of a tie. */
+    bool tie = next == 5 && exact->count == SPREADSHEET_DIGITS + 1;
+    return step == (next >= 5) || (tie && step == 0);
+}
+
+bool number_respells(Cell stored, Cell sent)
+{
+    if (stored.form == sent.form && form_is_decimal(stored.form) &&
+        magnitude(stored.digits) < (uint64_t)POWERS_OF_TEN[SPREADSHEET_DIGITS])
+        return stored.digits == sent.digits;
+    Number old, new;
+    return number_read(stored, &old) && number_read(sent, &new) &&
+           (numbers_equal(&old, &new) || number_rounds_to(&old, &new));
+}
+
+double number_to_double(Cell cell)
+{
+    /* Both operands are exact, so the one division rounds correctly. */
+    if (form_is_decimal(cell.form) && cell.form - FORM_INTEGER <= DIGITS_MAX &&
+        magnitude(cell.digits) <= 1ULL << 53)
+        return (double)cell.digits / (double)POWERS_OF_TEN[cell.form - FORM_INTEGER];
+    if (!number_is_valid(cell))
+        return NAN;
+    g_autofree char *text = cell_dup(cell);
+    return g_ascii_strtod(text, NULL);
+}
+
+bool number_to_integer(Cell cell, int64_t *integer)
+{
+    if (cell.form != FORM_TEXT) {
+        *integer = cell.digits;
+        return cell.form == FORM_INTEGER;
+    }
+    g_autofree char *text = cell_dup(cell);
+    return g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, integer, NULL);
+}

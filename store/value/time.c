@@ -1,0 +1,144 @@
+#include "store/value/time.h"
+
+#include <glib.h>
+
+#include "store/value/decimal.h"
+
+const TimeFormat CLOCK_FORMAT = {.precision = PRECISION_MICROS, .zoned = true};
+
+/* The calendar repeats every 400 years. Counting years from March puts the leap day last. */
+enum {
+    DAYS_PER_ERA = 146097,
+    DAYS_BEFORE_1970 = 719468, /* from 1 March of year 0 */
+    FIRST_DAY = -719162,       /* 0001-01-01 */
+    LAST_DAY = 2932896,        /* 9999-12-31 */
+    FIRST_NANOS_DAY = -106650, /* 1678-01-01 */
+    LAST_NANOS_DAY = 106650,   /* 2261-12-31 */
+};
+
+bool date_is_valid(Date date)
+{
+    return date.year >= 1 && date.year <= 9999 && date.month >= 1 && date.month <= 12 &&
+           date.day >= 1 &&
+           (date.day <= 28 || date.day <= g_date_get_days_in_month(date.month, date.year));
+}
+
+int64_t date_to_days(Date date)
+{
+    int64_t year = date.year - (date.month <= 2);
+    int month = (date.month + 9) % 12;
+    int64_t leap_days = floor_divide(year, 4) - floor_divide(year, 100) + floor_divide(year, 400);
+    return year * 365 + leap_days + (153 * month + 2) / 5 + date.day - 1 - DAYS_BEFORE_1970;
+}
+
+Date date_from_days(int64_t days)
+{
+    int64_t quarter_days = 4 * (days + DAYS_BEFORE_1970) + 3;
+    int64_t century = floor_divide(quarter_days, DAYS_PER_ERA);
+    int in_century = (int)(quarter_days - century * DAYS_PER_ERA) | 3;
+    int in_year = in_century % 1461 / 4;
+    int month = (5 * in_year + 2) / 153;
+    return (Date){.year = (int)(century * 100) + in_century / 1461 + (month >= 10),
+                  .month = (month + 2) % 12 + 1,
+                  .day = in_year - (153 * month + 2) / 5 + 1};
+}
+
+bool time_from_seconds(const TimeFormat *format, int64_t seconds, int32_t nanos, int64_t *time)
+{
+    int64_t first_day = format->nanos ? FIRST_NANOS_DAY : FIRST_DAY;
+    int64_t last_day = format->nanos ? LAST_NANOS_DAY : LAST_DAY;
+    if (seconds < first_day * SECONDS_PER_DAY || seconds >= (last_day + 1) * SECONDS_PER_DAY ||
+        (!format->nanos && nanos % 1000))
+        return false;
+    *time = seconds * time_ticks_per_second(format) + (format->nanos ? nanos : nanos / 1000);
+    return true;
+}
+
+TimePrecision time_precision_needed(int32_t nanos)
+{
+    if (nanos % 1000)
+        return PRECISION_NANOS;
+    if (nanos % 1000000)
+        return PRECISION_MICROS;
+    return nanos ? PRECISION_MILLIS : PRECISION_SECONDS;
+}
+
+int64_t time_to_wall(const TimeFormat *format, int64_t time)
+{
+    if (!format->zone)
+        return time;
+    int64_t ticks = time_ticks_per_second(format);
+    return time + zone_offset(format->zone, floor_divide(time, ticks)) * ticks;
+}
+
+static unsigned fraction_digits(const TimeFormat *format)
+{
+    return 3 * (format->precision - PRECISION_SECONDS);
+}
+
+size_t time_width(const TimeFormat *format)
+{
+    if (format->precision == PRECISION_DATE)
+        return strlen("2024-03-01");
+    unsigned digits = fraction_digits(format);
+    return strlen("2024-03-01 13:00:00") + (digits ? digits + 1 : 0) + format->zoned;
+}
+
+static char *pair_print(char *out, char before, unsigned value)
+{
+    out[0] = before;
+    out[1] = (char)('0' + value / 10);
+    out[2] = (char)('0' + value % 10);
+    return out + 3;
+}
+
+char *time_print_clock(char *out, const TimeFormat *format, int64_t ticks)
+{
+    if (format->precision == PRECISION_DATE)
+        return out;
+
+    uint64_t nanos = format->nanos ? ticks : ticks * 1000;
+    unsigned second = nanos / 1000000000;
+    out = pair_print(out, ' ', second / 3600);
+    out = pair_print(out, ':', second / 60 % 60);
+    out = pair_print(out, ':', second % 60);
+    if (format->precision > PRECISION_SECONDS) {
+        unsigned fraction = nanos % 1000000000;
+        out[0] = '.';
+        digits_store(out + 1, digits_spread(fraction / 10));
+        out[9] = (char)('0' + fraction % 10);
+        out += 1 + fraction_digits(format);
+    }
+    *out = 'Z';
+    return out + format->zoned;
+}
+
+char *time_print(char *out, const TimeFormat *format, int64_t time)
+{
+    if (format->precision == PRECISION_DATE)
+        time = time_to_wall(format, time);
+    int64_t ticks_per_day = SECONDS_PER_DAY * time_ticks_per_second(format);
+    int64_t days = floor_divide(time, ticks_per_day);
+    Date date = date_from_days(days);
+
+    digits_store(out, digits_spread((unsigned)date.year % 10000) >> 32);
+    out = pair_print(out + 4, '-', date.month);
+    out = pair_print(out, '-', date.day);
+    int64_t ticks = time % ticks_per_day;
+    return time_print_clock(out, format, ticks < 0 ? ticks + ticks_per_day : ticks);
+}
+
+char *time_dup(const TimeFormat *format, int64_t time)
+{
+    char buffer[TIME_PRINT_MAX];
+    return g_strndup(buffer, time_print(buffer, format, time) - buffer);
+}
+
+int64_t time_clamped(const TimeFormat *format, int64_t seconds, int32_t nanos)
+{
+    int64_t time;
+    if (__builtin_mul_overflow(seconds, time_ticks_per_second(format), &time) ||
+        __builtin_add_overflow(time, format->nanos ? nanos : (nanos + 999) / 1000, &time))
+        return seconds < 0 ? INT64_MIN : INT64_MAX;
+    return time;
+}
