@@ -1,6 +1,7 @@
 # Each folder adds its sources and libraries, and includes only the folders before it.
 fs_sources = []
 fs_libraries = []
+subdir('format')
 subdir('mount')
 subdir('cli')
 

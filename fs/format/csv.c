@@ -3,7 +3,9 @@
 #include "store/base/file.h"
 #include "store/base/workers.h"
 
-enum { DATE_WIDTH = 10 };
+enum {
+    DATE_WIDTH = 10
+};
 
 /* Rows are mostly on the day of the row before, whose date is then not worked out again. */
 typedef struct {

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
-enum { EXCERPT_CHARACTERS = 60 };
+enum {
+    EXCERPT_CHARACTERS = 60
+};
 
 void problems_clear(Problems *problems)
 {

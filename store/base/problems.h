@@ -3,7 +3,9 @@
 
 #include "store/base/error.h"
 
-enum { PROBLEMS_LISTED = 100 };
+enum {
+    PROBLEMS_LISTED = 100
+};
 
 /* Starts zeroed. */
 typedef struct {

@@ -7,7 +7,9 @@
 #include "store/base/file.h"
 
 /* One spill leaves the rest of the budget to sorting, and to other work. */
-enum { SPILL_MEMORY_BYTES = 32 << 20 };
+enum {
+    SPILL_MEMORY_BYTES = 32 << 20
+};
 
 struct Spill {
     char *directory;

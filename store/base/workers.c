@@ -6,9 +6,16 @@
 #include <signal.h>
 
 /* Each job in flight holds a block or two, so memory bounds how many cores can be kept busy. */
-enum { CORES_MAX = 12, SPARE_JOBS = 4 };
+enum {
+    CORES_MAX = 12,
+    SPARE_JOBS = 4
+};
 
-typedef enum { TASK_WAITING, TASK_RUNNING, TASK_DONE } TaskState;
+typedef enum {
+    TASK_WAITING,
+    TASK_RUNNING,
+    TASK_DONE
+} TaskState;
 
 typedef struct {
     JobQueue *queue;

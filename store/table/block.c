@@ -3,7 +3,9 @@
 #include "store/base/vectorize.h"
 
 /* Copying remembers this many texts by address, so that cells that share bytes mostly still do. */
-enum { TEXT_MEMO_SLOTS = 256 };
+enum {
+    TEXT_MEMO_SLOTS = 256
+};
 
 size_t block_row_limit(size_t columns)
 {
@@ -298,7 +300,9 @@ static int64_t vector_bytes(const Vector *vector, size_t first, size_t rows)
 
 bool vector_is_plain(const Vector *vector, size_t rows)
 {
-    enum { WORTHWHILE_BYTES_PER_ROW = 64 };
+    enum {
+        WORTHWHILE_BYTES_PER_ROW = 64
+    };
     return vector->text_bytes <= rows * WORTHWHILE_BYTES_PER_ROW &&
            !text_has_delimiter(vector->text, vector->text_bytes);
 }

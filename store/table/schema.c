@@ -2,7 +2,9 @@
 
 #include "store/value/cell.h"
 
-enum { NAMES_SUGGESTED = 20 };
+enum {
+    NAMES_SUGGESTED = 20
+};
 
 static const char *const TYPE_NAMES[] = {"undecided", "number", "text", NULL};
 static const char *const PRECISION_NAMES[] = {"date", "s", "ms", "us", "ns", NULL};
@@ -208,11 +210,10 @@ char *schema_to_json(const Schema *schema)
         json_array_append_new(keys, json_integer((json_int_t)schema->keys[key]));
 
     const TimeFormat *time = &schema->time;
-    g_autoptr(json_t) object =
-        json_pack("{s:s? s:s s:b s:b s:s? s:o s:o}", "time", schema->time_name, "precision",
-                  PRECISION_NAMES[time->precision], "nanos", time->nanos, "zoned", time->zoned,
-                  "zone", time->zone ? zone_name(time->zone) : NULL, "columns", columns, "keys",
-                  keys);
+    g_autoptr(json_t) object = json_pack(
+        "{s:s? s:s s:b s:b s:s? s:o s:o}", "time", schema->time_name, "precision",
+        PRECISION_NAMES[time->precision], "nanos", time->nanos, "zoned", time->zoned, "zone",
+        time->zone ? zone_name(time->zone) : NULL, "columns", columns, "keys", keys);
     return json_dumps(object, JSON_COMPACT);
 }
 

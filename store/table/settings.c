@@ -118,9 +118,10 @@ static bool parse_decimal(void *field, const char *value, GError **error)
 
 static bool parse_time_format(void *field, const char *value, GError **error)
 {
-    if (value && !g_regex_match_simple("^epoch_(s|ms|us|ns)$|^([^%]*%[-_0:EO]?[aAbBcCdDefFhHIjklmMnpP"
-                                       "rRsStTuUVwWgGxXyYzZ%])+[^%]*$",
-                                       value, 0, 0))
+    if (value &&
+        !g_regex_match_simple("^epoch_(s|ms|us|ns)$|^([^%]*%[-_0:EO]?[aAbBcCdDefFhHIjklmMnpP"
+                              "rRsStTuUVwWgGxXyYzZ%])+[^%]*$",
+                              value, 0, 0))
         return fail(error, ERROR_REFUSED,
                     "it must be in strptime's notation, such as %%d.%%m.%%Y %%H:%%M, or one of "
                     "epoch_s, epoch_ms, epoch_us, epoch_ns");

@@ -11,7 +11,9 @@ typedef enum {
     DUPLICATES_KEEP,
 } Duplicates;
 
-enum { SETTING_COUNT = 16 };
+enum {
+    SETTING_COUNT = 16
+};
 
 /* Change it only through settings_set(), which keeps the fields and their spellings in step. */
 typedef struct {

@@ -24,7 +24,10 @@ const int64_t POWERS_OF_TEN[DIGITS_MAX + 1] = {
 
 char *decimal_print_long(char *out, int64_t digits, unsigned decimals)
 {
-    enum { WIDTH = 32, EIGHT_DIGITS = 100000000 };
+    enum {
+        WIDTH = 32,
+        EIGHT_DIGITS = 100000000
+    };
     char padded[2 * WIDTH] = {0};
     uint64_t value = magnitude(digits);
     digits_store(padded, 0);

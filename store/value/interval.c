@@ -11,9 +11,9 @@ typedef struct {
 static Stamp stamp_after(Stamp stamp)
 {
     static const Period LENGTHS[] = {
-        [STAMP_YEAR] = {.months = 12},    [STAMP_MONTH] = {.months = 1},
+        [STAMP_YEAR] = {.months = 12},      [STAMP_MONTH] = {.months = 1},
         [STAMP_DAY] = {SECONDS_PER_DAY, 0}, [STAMP_HOUR] = {.seconds = 3600},
-        [STAMP_MINUTE] = {.seconds = 60}, [STAMP_SECOND] = {.seconds = 1},
+        [STAMP_MINUTE] = {.seconds = 60},   [STAMP_SECOND] = {.seconds = 1},
     };
     if (stamp.nanos) {
         stamp.nanos++;

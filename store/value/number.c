@@ -3,7 +3,10 @@
 #include <glib.h>
 #include <math.h>
 
-enum { SPREADSHEET_DIGITS = 15, EXPONENT_DIGITS_MAX = 6 };
+enum {
+    SPREADSHEET_DIGITS = 15,
+    EXPONENT_DIGITS_MAX = 6
+};
 
 /* A number as sign x 0.DIGITS x 10^exponent. Its digits may have a point among them. */
 typedef struct {

@@ -27,7 +27,8 @@ bool period_parse(const char *text, Period *period, GError **error)
     bool counted = g_ascii_isdigit(*text) && count >= 1 && count <= COUNT_MAX;
     for (size_t i = 0; counted && i < G_N_ELEMENTS(UNITS); i++) {
         if (g_str_equal(unit, UNITS[i].name)) {
-            *period = (Period){count * UNITS[i].period.seconds, (int)count * UNITS[i].period.months};
+            *period =
+                (Period){count * UNITS[i].period.seconds, (int)count * UNITS[i].period.months};
             return true;
         }
     }
@@ -48,7 +49,8 @@ static void wall_around(Period period, int64_t wall, int64_t lines[2])
 {
     if (period.months) {
         Date date = date_from_days(floor_divide(wall, SECONDS_PER_DAY));
-        int64_t month = floor_divide(date.year * 12 + date.month - 1, period.months) * period.months;
+        int64_t month =
+            floor_divide(date.year * 12 + date.month - 1, period.months) * period.months;
         lines[0] = month_start(month);
         lines[1] = month_start(month + period.months);
         return;

@@ -22,7 +22,9 @@ typedef struct {
     int32_t before, after;
 } ZoneDay;
 
-enum { DAYS_KEPT = 2048 };
+enum {
+    DAYS_KEPT = 2048
+};
 
 /* GLib would also take a file's path, the host's own zone, or UTC+3 meaning three hours behind. */
 static bool name_is_portable(const char *name)
