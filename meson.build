@@ -10,5 +10,6 @@ root = include_directories('.')
 
 subdir('store')
 subdir('fs')
-executable('seriesfs', 'fs/cli/main.c', dependencies: fs, install: true)
+program = executable('seriesfs', 'fs/cli/main.c', dependencies: fs, install: true)
+subdir('scripts/install')
 subdir('tests')

@@ -6,7 +6,7 @@ unit_support = files()
 
 cmocka = dependency('cmocka', required: false, disabler: true)
 foreach name : unit_tests
-    program = executable('test_' + name, 'unit/test_' + name + '.c', unit_support,
-                         dependencies: [fs, cmocka], build_by_default: false)
-    test(name, program, env: {'G_SLICE': 'always-malloc'}, timeout: 300)
+    unit_test = executable('test_' + name, 'unit/test_' + name + '.c', unit_support,
+                           dependencies: [fs, cmocka], build_by_default: false)
+    test(name, unit_test, env: {'G_SLICE': 'always-malloc'}, timeout: 300)
 endforeach
