@@ -130,6 +130,12 @@ static bool import_run(char **arguments, GError **error)
     if (!store || (path && !make_seekable(&file, store, error)))
         return false;
 
+    if (change.mode == MODE_DELETE) { /* the one mode that cannot create a dataset */
+        g_autoptr(Dataset) existing = command_find_dataset(store, dataset, error);
+        if (!existing)
+            return false;
+    }
+
     change.input_name = source;
     change.open = path ? input_open : NULL;
     change.open_data = &file;

@@ -1,0 +1,213 @@
+"""What a dataset should hold after any history, worked out the slow and obvious way.
+
+It follows the manual's words and shares nothing with the engine. Columns whose names start with
+"n" hold numbers. A row is a dict of its filled cells, under the identity (time, keys, ordinal); the
+time is "" in a reference table, and the ordinal counts rows of one key under `duplicates = keep`.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+
+
+class Refused(Exception):
+    """Its argument is "refused" or "clash"."""
+
+
+def csv_line(cells):
+    def spelled(text):
+        plain = text == text.strip(" \t") and not any(mark in text for mark in ',"\r\n')
+        return text if plain else '"' + text.replace('"', '""') + '"'
+    return ",".join(map(spelled, cells)) + "\n"
+
+
+@dataclass(frozen=True)
+class Version:
+    columns: tuple = ()  # in their order, keys too, without the time
+    required: frozenset = frozenset()  # those that an update may not leave out
+    rows: dict = field(default_factory=dict)
+
+
+@dataclass
+class Delivery:
+    mode: str
+    columns: list  # the time too
+    rows: list  # of dicts by column
+    interval: tuple = None  # (from, to), where "" is an open end
+
+
+def within(interval, time):
+    return not interval or (interval[0] <= time and (not interval[1] or time < interval[1]))
+
+
+def same_value(column, stored, sent):
+    if stored == sent:
+        return True
+    return bool(stored and sent) and column[0] == "n" and Decimal(stored) == Decimal(sent)
+
+
+def differing(before, after):
+    return [name for name in before.keys() | after.keys()
+            if before.get(name) is not after.get(name) and before.get(name) != after.get(name)]
+
+
+class Model:
+    def __init__(self, timed, keys, keep):
+        self.timed, self.keys, self.keep = timed, keys, keep
+        self.versions = [Version()]  # by number; 0 is the state before the first
+        self.retracted = set()
+        self.retractions = set()  # the versions that a retraction made
+        self.resent = []  # (newest version at that moment, times whose values came again)
+
+    @property
+    def head(self):
+        return self.versions[-1]
+
+    @property
+    def newest(self):
+        return len(self.versions) - 1
+
+    def csv(self, number):
+        version = self.versions[number]
+        columns = ("time",) * self.timed + version.columns
+        lines = [csv_line(columns)]
+        for name in sorted(version.rows):
+            cells = {**version.rows[name], **self.key_cells(name)}
+            lines.append(csv_line([cells.get(column, "") for column in columns]))
+        return "".join(lines).encode()
+
+    def key_cells(self, name):
+        return {"time": name[0], **dict(zip(self.keys, name[1]))}
+
+    def value_columns(self, columns):
+        return [column for column in columns if column != "time" and column not in self.keys]
+
+    def commit(self, version):
+        """Returns what the log should say."""
+        before, after = self.head.rows, version.rows
+        fates = Counter("added" if name not in before else
+                        "removed" if name not in after else "changed"
+                        for name in differing(before, after))
+        altered = bool(fates) or version.columns != self.head.columns
+        if altered:
+            self.versions.append(version)
+        return {"result": "committed" if altered else "unchanged",
+                "version": self.newest if altered else None,
+                **{fate: fates[fate] for fate in ("added", "changed", "removed")}}
+
+    def identify(self, delivery):
+        """The delivery's rows within its interval, by identity."""
+        seen, rows = Counter(), {}
+        columns = self.value_columns(delivery.columns)
+        for row in delivery.rows:
+            key = (row.get("time", ""), tuple(row[column] for column in self.keys))
+            if seen[key] and not self.keep:
+                raise Refused("refused")
+            if within(delivery.interval, key[0]):
+                rows[(*key, seen[key])] = {column: row[column] for column in columns}
+            seen[key] += 1
+        return rows
+
+    def columns_after(self, delivery):
+        head = self.head
+        sent = tuple(column for column in delivery.columns if column != "time")
+        if not self.newest:
+            return Version(sent, frozenset(sent))
+        if delivery.mode == "replace" and not delivery.interval:
+            return Version(sent, head.required & set(sent))
+        new = tuple(column for column in sent if column not in head.columns)
+        if delivery.mode == "update" and (new or head.required - set(sent)):
+            raise Refused("refused")
+        return Version(head.columns + new, head.required)
+
+    @staticmethod
+    def combine(mode, stored, sent):
+        row = {} if mode == "replace" else dict(stored)
+        for column, value in sent.items():
+            old = stored.get(column, "")
+            if same_value(column, old, value) or (not value and mode in ("merge", "insert")):
+                value = old
+            elif old and mode == "insert":
+                raise Refused("clash")
+            row[column] = value
+        return {column: value for column, value in row.items() if value}
+
+    def deliver(self, delivery):
+        mode, stored = delivery.mode, self.head.rows
+        sent = self.identify(delivery)
+        named = {name[:2] for name in sent}
+        if mode == "delete":
+            kept = {name: row for name, row in stored.items()
+                    if not (name[:2] in named if sent else within(delivery.interval, name[0]))}
+            return self.commit(replace(self.head, rows=kept))
+        if not sent or (self.keep and mode in ("merge", "insert")):
+            raise Refused("refused")
+
+        shape = self.columns_after(delivery)
+        rows = {name: row for name, row in stored.items()
+                if not (within(delivery.interval, name[0]) if mode == "replace"
+                        else name[:2] in named)}
+        for name, cells in sent.items():
+            rows[name] = self.combine(mode, stored.get(name, {}), cells)
+        again = [name[0] for name, cells in sent.items() if name in stored and any(
+            value and same_value(column, stored[name].get(column, ""), value)
+            for column, value in cells.items())]
+        self.resent.append((self.newest, again))
+
+        logged = self.commit(replace(shape, rows=rows))
+        return {**logged, "unchanged": len(sent) - logged["added"] - logged["changed"],
+                "discarded": len(delivery.rows) - len(sent)}
+
+    def revert(self, number):
+        return self.commit(self.versions[number])
+
+    def clone(self, number):
+        clone = Model(self.timed, self.keys, self.keep)
+        return clone, clone.commit(self.versions[number])
+
+    def changed_by(self, number):
+        return differing(self.versions[number - 1].rows, self.versions[number].rows)
+
+    def retraction_needs_force(self, number):
+        times = [name[0] for name in self.changed_by(number)]
+        first, last = min(times, default="z"), max(times, default="")
+        return any(first <= time <= last
+                   for newest, again in self.resent if newest >= number for time in again)
+
+    def last_sound_state(self, number, read):
+        """What read(rows) gave after the last version below `number` that changed it and stands."""
+        for earlier in range(number - 1, 0, -1):
+            state = read(self.versions[earlier].rows)
+            if (state != read(self.versions[earlier - 1].rows)
+                    and earlier not in self.retracted | self.retractions):
+                return state
+        return read({})
+
+    def retracted_row(self, number, name):
+        """The row once that version is withdrawn, or None if there is none."""
+        before, left = (self.versions[n].rows.get(name) for n in (number - 1, number))
+        row = self.head.rows.get(name)
+        if (left is None) != (row is None):
+            return row
+        row = dict(row or {})
+        for column in differing(before or {}, left or {}):
+            if row.get(column) == (left or {}).get(column):
+                row[column] = self.last_sound_state(
+                    number, lambda rows: rows.get(name, {}).get(column))
+        row = {column: value for column, value in row.items() if value}
+        return row if row or self.last_sound_state(number, lambda rows: name in rows) else None
+
+    def retract(self, number, columns):
+        """The manual leaves open which empty columns stay, so `columns` are the engine's."""
+        rows = dict(self.head.rows)
+        for name in self.changed_by(number):
+            rows[name] = self.retracted_row(number, name)
+            if rows[name] is None:
+                del rows[name]
+        assert {column for row in rows.values() for column in row} <= set(columns)
+
+        self.retracted.add(number)
+        logged = self.commit(Version(columns, self.head.required & set(columns), rows))
+        if logged["version"]:
+            self.retractions.add(logged["version"])
+        return logged

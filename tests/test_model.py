@@ -1,0 +1,347 @@
+"""Random histories through the real program must end as the model in model.py says.
+
+Every version's bytes and size and every logged count are compared. $SERIESFS_SEEDS=N runs N seeds
+of each kind instead of one.
+"""
+
+import csv
+import errno
+import io
+import itertools
+import json
+import os
+import random
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import pytest
+from model import Delivery, Model, Refused, csv_line
+
+SEEDS = range(int(os.environ.get("SERIESFS_SEEDS", 1)))
+COUNTS = ("added", "changed", "removed", "unchanged", "discarded")
+WORDS = ["ok", "fault", "a,b", 'say "so"', "two\nlines", " padded ", "Größe", "=SUM(A1)", "x;y"]
+
+
+@dataclass
+class Shape:
+    slots: int  # how many different times there are, or keys if there is no time
+    steps: int
+    stations: tuple = ()
+    timed: bool = True
+    keep: bool = False
+    numbers: int = 3
+    text_bytes: int = 0
+
+    @property
+    def keys(self):
+        return ("station",) if self.stations or not self.timed else ()
+
+    @property
+    def settings(self):
+        return {"keys": ",".join(self.keys) or "none",
+                **({} if self.timed else {"time": "none"}),
+                **({"duplicates": "keep"} if self.keep else {})}
+
+
+# A segment ends at 8,192 rows, 256 K cells or 2 MB, so the last five shapes have several.
+SHAPES = {
+    "tiny": Shape(slots=12, steps=70),
+    "panel": Shape(slots=30, steps=50, stations=("", "B", "a", "a b", "Å")),
+    "reference": Shape(slots=40, steps=40, timed=False),
+    "events": Shape(slots=20, steps=40, stations=("x", "y"), keep=True),
+    "tall": Shape(slots=19000, steps=20, numbers=1),
+    "wide": Shape(slots=1900, steps=8, numbers=200),
+    "long-texts": Shape(slots=260, steps=40, text_bytes=24000),
+    "long-panel": Shape(slots=7, steps=30, stations=tuple(f"s{n}" for n in range(40)),
+                        text_bytes=24000),
+    "long-events": Shape(slots=80, steps=30, keep=True, text_bytes=24000),
+}
+
+
+class Author:
+    """Makes up deliveries that fit what a model holds, and now and then one that does not."""
+
+    def __init__(self, shape, chance):
+        self.shape, self.chance = shape, chance
+        self.serial = itertools.count()
+        self.key_columns = ["time"] * shape.timed + list(shape.keys)
+        self.focus = chance.randrange(shape.slots)  # patches pile up here, until they fold
+
+    @staticmethod
+    def time(slot):
+        return str(datetime(1969, 12, 31, 20) + timedelta(minutes=37 * slot))
+
+    def value(self, column):
+        chance = self.chance
+        if column[0] == "t":
+            padding = self.shape.text_bytes if column == "text" else 0
+            return chance.choice(WORDS) + "-" * padding + f"{next(self.serial)}z"
+        if chance.random() < 0.03:
+            return chance.choice(["9007199254740993", "1e-7", "2.50E+3", "-0.0", "+4", "0"])
+        return f"{chance.uniform(-900, 900):.{chance.choice([0, 1, 2, 2, 2, 9])}f}"
+
+    def cell(self, column, stored, mode):
+        roll = self.chance.random()
+        if stored and (roll < 0.4 or mode == "insert"):
+            respell = column[0] == "n" and roll < 0.1 and "e" not in stored.lower()
+            return stored + ("0" if "." in stored else ".0") if respell else stored
+        return "" if roll > 0.85 else self.value(column)
+
+    def slots(self):
+        chance, count = self.chance, self.shape.slots
+        start = chance.choice([self.focus, self.focus, chance.randrange(count)])
+        kind = chance.choice(["few", "few", "few", "scattered", "run"])
+        if kind == "scattered":
+            return chance.sample(range(count), min(count // 3, 40))
+        return range(start, start + chance.randint(1, 4 if kind == "few" else count // 2))
+
+    def interval(self, slots):
+        start, end = min(slots) + self.chance.randint(-2, 1), max(slots) + self.chance.randint(0, 2)
+        ends = [self.time(start), self.time(max(end, start + 1))]
+        if self.chance.random() < 0.1:
+            ends[self.chance.randrange(2)] = ""
+        return tuple(ends)
+
+    def names(self, slots, share):
+        shape = self.shape
+        if not shape.timed:
+            return [("", (f"k{slot}",), 0) for slot in slots]
+        series = [(station,) for station in shape.stations] or [()]
+        return [(self.time(slot), keys, ordinal) for slot in slots for keys in series
+                if keys == series[0] or self.chance.random() < share
+                for ordinal in range(self.chance.randint(1, 4) if shape.keep else 1)]
+
+    def rows(self, model, mode, names, columns):
+        rows = []
+        for name in names:
+            stored = model.head.rows.get(name, {})
+            cells = {column: self.cell(column, stored.get(column), mode) for column in columns}
+            if columns and not any(cells.values()):
+                cells[columns[0]] = self.value(columns[0])
+            rows.append({**model.key_cells(name), **cells})
+        return rows
+
+    def finish(self, mode, columns, rows, interval=None):
+        columns = self.key_columns + columns
+        if self.chance.random() < 0.3:
+            self.chance.shuffle(columns)
+            self.chance.shuffle(rows)
+        return Delivery(mode, columns, rows, interval)
+
+    def first(self, model):
+        columns = [f"n{n}" for n in range(self.shape.numbers)] + ["text"]
+        slots = [slot for slot in range(self.shape.slots) if slot % 10 != 7]
+        rows = self.rows(model, "update", self.names(slots, 0.9), columns)
+        return self.finish(self.chance.choice(["update", "replace"]), columns, rows)
+
+    def columns(self, model, mode):
+        chance = self.chance
+        needed = model.head.required if mode == "update" and chance.random() < 0.95 else ()
+        stored = model.value_columns(model.head.columns)
+        columns = [column for column in stored
+                   if column in needed or column == "text" or chance.random() < 0.8]
+        if not columns or chance.random() < (0.03 if mode == "update" else 0.2):
+            columns.append(chance.choice("nt") + f"_late{next(self.serial)}")
+        return columns
+
+    def snapshot(self, model):
+        """All that is stored, with a few rows changed, added and left out."""
+        columns = self.columns(model, "replace")
+        touched = self.names(self.slots(), 0.5)
+        gone = {name[:2] for name in touched + self.names(self.slots(), 0.5)}
+        rows = [{**dict.fromkeys(columns, ""), **row, **model.key_cells(name)}
+                for name, row in sorted(model.head.rows.items()) if name[:2] not in gone]
+        return self.finish("replace", columns, rows + self.rows(model, "replace", touched, columns))
+
+    def delivery(self, model):
+        chance, slots = self.chance, self.slots()
+        mode = chance.choice(["update"] * 4 + ["merge", "insert", "replace"] * 2 + ["delete"])
+        interval = None
+        if self.shape.timed and mode in ("replace", "delete") and chance.random() < 0.6:
+            interval = self.interval(slots)
+        if mode == "replace" and not interval:
+            return self.snapshot(model)
+        if mode == "delete" and interval:
+            return Delivery(mode, [], [], interval)
+
+        columns = [] if mode == "delete" else self.columns(model, mode)
+        manner = "merge" if mode == "insert" and chance.random() < 0.3 else mode
+        rows = self.rows(model, manner, self.names(slots, 0.5), columns)
+        if mode != "delete" and chance.random() < 0.03:
+            rows.append(rows[0])
+        return self.finish(mode, columns, rows, interval)
+
+
+def content_of(delivery):
+    lines = [delivery.columns] + [[row[column] for column in delivery.columns]
+                                  for row in delivery.rows]
+    return "".join(map(csv_line, lines)).encode()
+
+
+def spell_interval(interval):
+    return "..".join(interval).replace(" ", "T")
+
+
+class Commands:
+    """Drives a store by commands alone."""
+
+    def __init__(self, store):
+        self.store = store
+        self.pending_settings = []
+
+    def create(self, name, settings):
+        self.pending_settings = [f"--set={key}={value}" for key, value in settings.items()]
+
+    def run(self, *arguments):
+        return json.loads(self.store.run(*arguments, "--json", status=None).stdout)
+
+    def deliver(self, name, delivery):
+        options = ["--mode", delivery.mode, *self.pending_settings]
+        self.pending_settings = []
+        if delivery.interval:
+            options += ["--interval", spell_interval(delivery.interval)]
+        if not delivery.columns:
+            return self.run("import", name, *options)
+        return self.store.put(name, content_of(delivery), *options, status=None)
+
+    def read(self, path):
+        return self.store.read_bytes(path)
+
+
+class Drops(Commands):
+    """Drives a store through its mount, wherever a mount can do the job."""
+
+    def __init__(self, store, mount):
+        super().__init__(store)
+        self.mount = mount
+        self.serial = itertools.count()
+
+    def create(self, name, settings):
+        (self.mount / name).mkdir()
+        lines = [f"{key} = {value}\n" for key, value in settings.items()]
+        (self.mount / name / "dataset.ini").write_text("[dataset]\n" + "".join(lines))
+
+    def deliver(self, name, delivery):
+        if not delivery.columns:
+            return super().deliver(name, delivery)
+        folder = "" if delivery.mode == "update" else delivery.mode
+        if delivery.mode == "replace":
+            folder += "/" + (spell_interval(delivery.interval) if delivery.interval else "all")
+        source, failure = f"{next(self.serial)}.csv", None
+        try:
+            (self.mount / name / "updates" / folder / source).write_bytes(content_of(delivery))
+        except OSError as error:
+            failure = {errno.EBADMSG: "refused", errno.EEXIST: "clash"}[error.errno]
+
+        log = csv.DictReader(io.StringIO(self.read(f"{name}/log.csv").decode()))
+        [line] = [line for line in log if line["source"] == source]
+        return {**line, "error": failure, "version": int(line["version"] or 0) or None,
+                **{count: int(line[count] or 0) for count in COUNTS}}
+
+    def read(self, path):
+        size = (self.mount / path).stat().st_size
+        content = (self.mount / path).read_bytes()
+        assert len(content) == size, path
+        return content
+
+
+class History:
+    """Takes each step in the program and in the model, and compares."""
+
+    def __init__(self, driver, shape, seed):
+        self.driver, self.shape = driver, shape
+        self.chance = random.Random(seed)
+        self.author = Author(shape, self.chance)
+        self.name = "first"
+        self.models = {self.name: Model(shape.timed, shape.keys, shape.keep)}
+        self.verified = {}  # the hash of each version that was found right, by its path
+
+    @property
+    def model(self):
+        return self.models[self.name]
+
+    def compare(self, logged, expected):
+        print("   ", expected)
+        assert {key: logged.get(key) for key in expected} == expected, logged
+        if expected.get("version"):
+            path = f"{self.name}/versions/{expected['version']}/data.csv"
+            content, wanted = self.driver.read(path), self.model.csv(expected["version"])
+            pairs = itertools.zip_longest(content.split(b"\n"), wanted.split(b"\n"))
+            for line, wanted_line in pairs if content != wanted else ():
+                assert line == wanted_line, path
+            self.verified[path] = hash(content)
+
+    def deliver(self, delivery=None):
+        delivery = delivery or self.author.delivery(self.model)
+        print(delivery.mode, delivery.interval, delivery.columns[:9], len(delivery.rows), "rows")
+        try:
+            expected = self.model.deliver(delivery)
+        except Refused as refusal:
+            expected = {"result": "rejected", "error": refusal.args[0]}
+        self.compare(self.driver.deliver(self.name, delivery), expected)
+
+    def recent_version(self):
+        return max(1, self.model.newest - int(self.chance.expovariate(0.35)))
+
+    def revert(self):
+        number = self.recent_version()
+        print("revert", number)
+        self.compare(self.driver.run("revert", self.name, number), self.model.revert(number))
+
+    def retract(self):
+        model, number = self.model, self.recent_version()
+        if number == 1 or number in model.retracted | model.retractions:
+            return
+        print("retract", number)
+        logged = self.driver.run("retract", self.name, number)
+        if logged["result"] == "rejected":
+            assert "--force" in logged["message"]
+            assert any(newest >= number for newest, _ in model.resent)
+            logged = self.driver.run("retract", self.name, number, "--force")
+        else:
+            assert not model.retraction_needs_force(number)
+        info = json.loads(self.driver.read(f"{self.name}/latest/info.json"))
+        columns = tuple(column["name"] for column in info["columns"] if column["name"] != "time")
+        self.compare(logged, model.retract(number, columns))
+
+    def clone(self):
+        number, name = self.recent_version(), f"clone{len(self.models)}"
+        print("clone", number)
+        logged = self.driver.run("clone", f"{self.name}@{number}", name)
+        self.models[name], expected = self.model.clone(number)
+        self.name = name
+        self.compare(logged, expected)
+
+    def switch(self):
+        self.name = self.chance.choice(list(self.models))
+        print("on", self.name)
+
+    def run(self):
+        self.driver.create(self.name, self.shape.settings)
+        self.deliver(self.author.first(self.model))
+        steps = {self.deliver: 40, self.retract: 7, self.revert: 3, self.clone: 1, self.switch: 2}
+        for step in self.chance.choices(list(steps), steps.values(), k=self.shape.steps):
+            step()
+
+    def check_nothing_changed(self):
+        assert len(self.verified) == sum(model.newest for model in self.models.values())
+        for path, digest in self.verified.items():
+            assert hash(self.driver.read(path)) == digest, path
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_histories_by_command(store, shape, seed):
+    history = History(Commands(store), SHAPES[shape], f"command {shape} {seed}")
+    history.run()
+    history.check_nothing_changed()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_histories_through_a_mount(store, mount, mounter, seriesfs, shape, seed):
+    history = History(Drops(store, mount), SHAPES[shape], f"mount {shape} {seed}")
+    history.run()
+    seriesfs("unmount", mount)  # or the page cache would answer
+    mounter(store, mount)
+    history.check_nothing_changed()
