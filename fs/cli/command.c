@@ -95,8 +95,8 @@ static bool refuse_option(const Command *command, const char *word, GError **err
     return fail(error, ERROR_USAGE, "%s has no option %s%s", command->name, typed, ending);
 }
 
-/* The arguments among the words that option parsing left over. */
-static GStrv take_arguments(const Command *command, char **words, GError **error)
+/* Picks the arguments from the words that option parsing left over. */
+static bool take_arguments(const Command *command, char **words, GStrv *arguments, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     bool past_options = false;
@@ -105,20 +105,20 @@ static GStrv take_arguments(const Command *command, char **words, GError **error
             g_strv_builder_add(builder, *words);
         else if (g_str_equal(*words, "--"))
             past_options = true;
-        else if (!refuse_option(command, *words, error))
-            return NULL;
+        else
+            return refuse_option(command, *words, error);
     }
 
-    g_auto(GStrv) arguments = g_strv_builder_end(builder);
-    int count = (int)g_strv_length(arguments);
+    *arguments = g_strv_builder_end(builder);
+    int count = (int)g_strv_length(*arguments);
     if (count >= command->min_arguments && count <= command->max_arguments)
-        return g_steal_pointer(&arguments);
-    error_set(error, ERROR_USAGE, "too %s arguments\nUsage: seriesfs %s %s",
-              count < command->min_arguments ? "few" : "many", command->name, command->usage);
-    return NULL;
+        return true;
+    return fail(error, ERROR_USAGE, "too %s arguments\nUsage: seriesfs %s %s",
+                count < command->min_arguments ? "few" : "many", command->name, command->usage);
 }
 
-static GStrv parse_words(const Command *command, char *const *words, GError **error)
+static bool parse_words(const Command *command, char *const *words, GStrv *arguments,
+                        GError **error)
 {
     g_autofree char *program = g_strconcat("seriesfs ", command->name, NULL);
     g_set_prgname(program);
@@ -129,17 +129,16 @@ static GStrv parse_words(const Command *command, char *const *words, GError **er
 
     g_autoptr(GOptionContext) context = context_new(command);
     g_autoptr(GError) cause = NULL;
-    if (g_option_context_parse_strv(context, &line, &cause))
-        return take_arguments(command, line + 1, error);
-    error_set(error, ERROR_USAGE, "%s; see %s --help", cause->message, program);
-    return NULL;
+    if (!g_option_context_parse_strv(context, &line, &cause))
+        return fail(error, ERROR_USAGE, "%s; see %s --help", cause->message, program);
+    return take_arguments(command, line + 1, arguments, error);
 }
 
 int command_main(const Command *command, char *const *words)
 {
     g_autoptr(GError) error = NULL;
-    g_auto(GStrv) arguments = parse_words(command, words, &error);
-    if (!arguments)
+    g_auto(GStrv) arguments = NULL;
+    if (!parse_words(command, words, &arguments, &error))
         return command_fail(error);
 
     meter_start();
