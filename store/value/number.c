@@ -5,7 +5,8 @@
 
 enum {
     SPREADSHEET_DIGITS = 15,
-    EXPONENT_DIGITS_MAX = 6
+    EXPONENT_DIGITS_MAX = 6,
+    FIVES_MAX = 27, /* the highest power of five in 64 bits */
 };
 
 /* A number as sign x 0.DIGITS x 10^exponent. Its digits may have a point among them. */
@@ -14,6 +15,8 @@ typedef struct {
     const char *first, *point; /* the first digit that is not 0 */
     size_t count;              /* without trailing zeros; 0 for zero */
     int64_t exponent;
+    int64_t decimals; /* as spelled, less the exponent */
+    bool whole;       /* spelled without point or exponent */
     char buffer[CELL_PRINT_MAX];
 } Number;
 
@@ -81,6 +84,8 @@ static bool number_read(Cell cell, Number *number)
     }
     if (!digits || !exponent_read(at, end, &number->exponent))
         return false;
+    number->whole = !number->point && at == end;
+    number->decimals = (int64_t)decimals - number->exponent;
     number->exponent += (int64_t)(digits - decimals) - (int64_t)leading_zeros;
     return true;
 }
@@ -158,12 +163,28 @@ bool number_respells(Cell stored, Cell sent)
            (numbers_equal(&old, &new) || number_rounds_to(&old, &new));
 }
 
+/* For more digits than a double holds. The twos of 10^@decimals only move the exponent. */
+static double long_decimal_to_double(int64_t digits, int decimals)
+{
+    int half = decimals / 2, rest = decimals - half;
+    uint64_t fives = (uint64_t)(POWERS_OF_TEN[half] >> half) * (POWERS_OF_TEN[rest] >> rest);
+    int shift = __builtin_clzll(magnitude(digits)) - __builtin_clzll(fives) + 62;
+    __uint128_t dividend = (__uint128_t)magnitude(digits) << shift;
+
+    /* The quotient has 62 or 63 bits, and the last one marks a remainder, to break a false tie. */
+    int64_t quotient = (int64_t)(dividend / fives);
+    quotient |= (__uint128_t)quotient * fives != dividend;
+    return ldexp((double)(digits < 0 ? -quotient : quotient), -shift - decimals);
+}
+
 double number_to_double(Cell cell)
 {
     /* Both operands are exact, so the one division rounds correctly. */
     if (form_is_decimal(cell.form) && cell.form - FORM_INTEGER <= DIGITS_MAX &&
         magnitude(cell.digits) <= 1ULL << 53)
         return (double)cell.digits / (double)POWERS_OF_TEN[cell.form - FORM_INTEGER];
+    if (form_is_decimal(cell.form) && cell.form - FORM_INTEGER <= FIVES_MAX && cell.digits)
+        return long_decimal_to_double(cell.digits, cell.form - FORM_INTEGER);
     if (!number_is_valid(cell))
         return NAN;
     g_autofree char *text = cell_dup(cell);
@@ -178,4 +199,31 @@ bool number_to_integer(Cell cell, int64_t *integer)
     }
     g_autofree char *text = cell_dup(cell);
     return g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, integer, NULL);
+}
+
+NumberSize number_measure(Cell cell)
+{
+    Number number;
+    number_read(cell, &number);
+    return (NumberSize){.infinite = number.infinite,
+                        .whole = number.whole,
+                        .significant = (int)number.count,
+                        .digits = number.count ? (int)MAX(number.exponent, 0) : 0,
+                        .decimals = (int)MAX(number.decimals, 0)};
+}
+
+bool number_to_scaled(Cell cell, int precision, int scale, __int128_t *scaled)
+{
+    Number number;
+    if (!number_read(cell, &number) || number.infinite)
+        return false;
+    int64_t length = number.count ? number.exponent + scale : 0;
+    if (length > precision || length < (int64_t)number.count)
+        return false;
+    *scaled = 0;
+    for (int64_t i = 0; i < length; i++)
+        *scaled = *scaled * 10 + number_digit(&number, i);
+    if (number.negative)
+        *scaled = -*scaled;
+    return true;
 }

@@ -23,3 +23,18 @@ double number_to_double(Cell cell);
 
 /* False unless @cell is spelled as a whole number, without point or exponent, and fits. */
 bool number_to_integer(Cell cell, int64_t *integer);
+
+/* The room that a number takes once its exponent is applied. */
+typedef struct {
+    bool infinite;
+    bool whole;      /* it is spelled without point or exponent */
+    int significant; /* from its first to its last digit that is not 0 */
+    int digits;      /* before the point */
+    int decimals;    /* after the point, with any zeros that it is spelled with */
+} NumberSize;
+
+/* @cell is valid. */
+NumberSize number_measure(Cell cell);
+
+/* Its value times 10^@scale. False unless that is whole and has at most @precision (38) digits. */
+bool number_to_scaled(Cell cell, int precision, int scale, __int128_t *scaled);
