@@ -1,2 +1,3 @@
 store_sources += files('block.c', 'schema.c', 'settings.c', 'source.c')
 store_libraries += cc.find_library('csv', has_headers: 'csv.h')
+store_sources += files('shape.c')

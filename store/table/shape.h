@@ -31,6 +31,16 @@ typedef enum {
 
 ValueKind shape_kind(const Shape *shape, ColumnType type);
 
+/* Whether a double is sure to hold these digits of a plain decimal exactly. */
+static inline bool digits_fit_double(int64_t digits)
+{
+    const uint64_t limit = (uint64_t)1 << 53;
+    return (uint64_t)digits + limit <= 2 * limit;
+}
+
+/* False if @cell, whose nearest double is @nearest, makes a column `inexact`. */
+bool double_keeps_number(double nearest, Cell cell);
+
 /* Widens @shape to cover @rows cells of a column of this @type, or to cover @other. */
 void shape_add_cells(Shape *shape, ColumnType type, const Vector *vector, size_t rows);
 void shape_merge(Shape *shape, const Shape *other);
