@@ -1,1 +1,5 @@
 fs_sources += files('csv.c')
+fs_sources += files('parquet.c', 'parquet/bounds.c', 'parquet/dictionary.c', 'parquet/encoder.c',
+                    'parquet/field.c', 'parquet/metadata.c', 'parquet/packing.c',
+                    'parquet/thrift.c', 'parquet/writer.c')
+fs_libraries += [dependency('libzstd'), dependency('libxxhash')]

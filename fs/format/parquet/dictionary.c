@@ -1,0 +1,168 @@
+/* Numbers a column's distinct values. The table is kept sparse, as a collision costs a branch. */
+#include "fs/format/parquet/dictionary.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#include "fs/format/parquet/packing.h"
+
+enum {
+    FIRST_SLOT_BITS = 6,
+    SLOTS_PER_ENTRY = 8,
+    TEXT_BYTES_MAX = 1 << 20,
+};
+
+void dictionary_clear(Dictionary *dictionary)
+{
+    if (dictionary->plain)
+        g_string_free(dictionary->plain, true);
+    g_clear_pointer(&dictionary->offsets, g_array_unref);
+    g_free(dictionary->slots);
+    *dictionary = (Dictionary){0};
+}
+
+size_t dictionary_memory_bytes(const Dictionary *dictionary)
+{
+    return (dictionary->plain ? dictionary->plain->allocated_len : 0) +
+           (dictionary->offsets ? dictionary->count * sizeof(uint32_t) : 0) +
+           (dictionary->slots ? sizeof(uint16_t) << dictionary->slot_bits : 0);
+}
+
+const int64_t *dictionary_words(const Dictionary *dictionary)
+{
+    return (const int64_t *)dictionary->plain->str;
+}
+
+Text dictionary_text(const Dictionary *dictionary, size_t number)
+{
+    const char *entry =
+        dictionary->plain->str + g_array_index(dictionary->offsets, uint32_t, number);
+    uint32_t length;
+    memcpy(&length, entry, sizeof length);
+    return (Text){entry + sizeof length, length};
+}
+
+void plain_append_text(GString *out, Text text)
+{
+    uint32_t length = (uint32_t)text.length;
+    char *entry = pack_space(out, sizeof length + length);
+    memcpy(mempcpy(entry, &length, sizeof length), text.bytes, length);
+}
+
+static uint64_t hash_text(Text text)
+{
+    return XXH3_64bits(text.bytes, text.length);
+}
+
+static inline size_t first_slot(const Dictionary *dictionary, uint64_t hash)
+{
+    return hash >> (64 - dictionary->slot_bits);
+}
+
+static inline size_t next_slot(const Dictionary *dictionary, size_t slot)
+{
+    return (slot + 1) & (((size_t)1 << dictionary->slot_bits) - 1);
+}
+
+static void make_slots(Dictionary *dictionary, unsigned bits)
+{
+    g_free(dictionary->slots);
+    dictionary->slots = g_new0(uint16_t, (size_t)1 << bits);
+    dictionary->slot_bits = bits;
+    for (size_t number = 0; number < dictionary->count; number++) {
+        uint64_t hash = dictionary->offsets ? hash_text(dictionary_text(dictionary, number))
+                                            : hash_word(dictionary_words(dictionary)[number]);
+        size_t slot = first_slot(dictionary, hash);
+        while (dictionary->slots[slot])
+            slot = next_slot(dictionary, slot);
+        dictionary->slots[slot] = (uint16_t)(number + 1);
+    }
+}
+
+static void start(Dictionary *dictionary)
+{
+    dictionary->plain = g_string_new(NULL);
+    make_slots(dictionary, FIRST_SLOT_BITS);
+}
+
+/* Counts the value that was just appended to `plain`. Returns its number. */
+static uint16_t occupy(Dictionary *dictionary, size_t slot)
+{
+    dictionary->slots[slot] = (uint16_t)++dictionary->count;
+    if (dictionary->count * SLOTS_PER_ENTRY > (size_t)1 << dictionary->slot_bits)
+        make_slots(dictionary, dictionary->slot_bits + 1);
+    return (uint16_t)(dictionary->count - 1);
+}
+
+/* Numbers words up to the first new one. Returns how many, and the free @slot for that one. */
+static size_t find_known_words(const Dictionary *dictionary, const int64_t *words, size_t count,
+                               uint16_t *numbers, size_t *slot)
+{
+    const int64_t *known = dictionary_words(dictionary);
+    const uint16_t *slots = dictionary->slots;
+    for (size_t i = 0; i < count; i++) {
+        size_t at = first_slot(dictionary, hash_word(words[i]));
+        while (slots[at] && G_UNLIKELY(known[slots[at] - 1] != words[i]))
+            at = next_slot(dictionary, at);
+        if (G_UNLIKELY(!slots[at])) {
+            *slot = at;
+            return i;
+        }
+        numbers[i] = slots[at] - 1;
+    }
+    return count;
+}
+
+bool dictionary_find_words(Dictionary *dictionary, const int64_t *words, size_t count, size_t limit,
+                           uint16_t *numbers)
+{
+    if (!dictionary->plain)
+        start(dictionary);
+    for (size_t done = 0;; done++) {
+        size_t slot = 0;
+        done += find_known_words(dictionary, words + done, count - done, numbers + done, &slot);
+        if (done == count)
+            return true;
+        if (dictionary->count >= limit)
+            return false;
+        g_string_append_len(dictionary->plain, (const char *)&words[done], sizeof *words);
+        numbers[done] = occupy(dictionary, slot);
+    }
+}
+
+bool dictionary_find_text(Dictionary *dictionary, Text text, size_t limit, uint16_t *number)
+{
+    if (!dictionary->plain) {
+        start(dictionary);
+        dictionary->offsets = g_array_new(false, false, sizeof(uint32_t));
+    }
+    size_t slot = first_slot(dictionary, hash_text(text));
+    for (; dictionary->slots[slot]; slot = next_slot(dictionary, slot)) {
+        *number = dictionary->slots[slot] - 1;
+        Text known = dictionary_text(dictionary, *number);
+        if (known.length == text.length && memcmp(known.bytes, text.bytes, text.length) == 0)
+            return true;
+    }
+    if (dictionary->count >= limit || dictionary->plain->len + text.length > TEXT_BYTES_MAX)
+        return false;
+
+    uint32_t offset = (uint32_t)dictionary->plain->len;
+    g_array_append_val(dictionary->offsets, offset);
+    plain_append_text(dictionary->plain, text);
+    *number = occupy(dictionary, slot);
+    return true;
+}
+
+void dictionary_close(Dictionary *dictionary, size_t count)
+{
+    if (!count) {
+        dictionary_clear(dictionary);
+        return;
+    }
+    if (count < dictionary->count)
+        g_string_truncate(dictionary->plain,
+                          dictionary->offsets ? g_array_index(dictionary->offsets, uint32_t, count)
+                                              : count * sizeof(int64_t));
+    dictionary->count = count;
+    g_clear_pointer(&dictionary->slots, g_free);
+}

@@ -1,0 +1,177 @@
+/* Chooses the fields of a Parquet file, and converts cells to their values. */
+#include "fs/format/parquet/field.h"
+
+#include <string.h>
+
+#include "store/base/problems.h"
+#include "store/value/number.h"
+
+enum {
+    NANOS_PER_MICRO = 1000,
+    INT32_DIGITS = 10,
+    INT64_DIGITS = 19,
+};
+
+/* By form. A double holds these exactly, so dividing exact digits by one rounds only once. */
+static const double DIVISORS[] = {1,    1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
+                                  1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14,
+                                  1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+static Field field_of_time(const Schema *schema)
+{
+    Field field = {.name = schema->time_name,
+                   .column = FIELD_OF_TIME,
+                   .type = schema->time.zoned ? FIELD_UTC_TIME : FIELD_WALL_TIME,
+                   .nanos = schema->time.nanos,
+                   .required = true};
+    if (schema->time.precision == PRECISION_DATE)
+        field.type = FIELD_DATE;
+    return field;
+}
+
+static Field field_of_column(const Schema *schema, size_t index, const Shape *shape)
+{
+    static const FieldType TYPES[] = {[KIND_INTEGER] = FIELD_INT64,
+                                      [KIND_DOUBLE] = FIELD_DOUBLE,
+                                      [KIND_DECIMAL] = FIELD_DECIMAL,
+                                      [KIND_TEXT] = FIELD_TEXT};
+    const Column *column = &schema->columns[index];
+    return (Field){.name = column->name,
+                   .column = (int)index,
+                   .type = TYPES[shape_kind(shape, column->type)],
+                   .precision = SHAPE_DECIMAL_DIGITS,
+                   .scale = shape->decimals};
+}
+
+GArray *fields_of_schema(const Schema *schema, const Shape *shapes)
+{
+    GArray *fields = g_array_new(false, false, sizeof(Field));
+    for (size_t i = 0; i < schema->count; i++) {
+        Field field = field_of_column(schema, i, &shapes[i]);
+        g_array_append_val(fields, field);
+    }
+    if (schema->time_name) {
+        Field field = field_of_time(schema);
+        g_array_insert_val(fields, schema->leading, field);
+    }
+    return fields;
+}
+
+static bool refuse_cell(const Field *field, Cell cell, GError **error)
+{
+    g_autofree char *whole = cell_dup(cell);
+    g_autofree char *value = text_excerpt(whole, strlen(whole));
+    return fail(error, ERROR_REFUSED, "column \"%s\": its type cannot hold %s exactly", field->name,
+                value);
+}
+
+/* Times that the field counts otherwise than the dataset does. */
+static bool convert_time(const Field *field, const TimeFormat *format, int64_t time, int64_t *word,
+                         GError **error)
+{
+    if (field->type == FIELD_DATE) {
+        int64_t seconds = floor_divide(time_to_wall(format, time), time_ticks_per_second(format));
+        *word = floor_divide(seconds, SECONDS_PER_DAY);
+        return true;
+    }
+    *word = time / NANOS_PER_MICRO;
+    if (time % NANOS_PER_MICRO == 0)
+        return true;
+    g_autofree char *text = time_dup(format, time);
+    return fail(error, ERROR_REFUSED,
+                "column \"%s\": %s would be rounded, as the table counts in microseconds; "
+                "a .parquet file keeps nanoseconds",
+                field->name, text);
+}
+
+static bool read_times(const Field *field, const TimeFormat *format, const Block *block,
+                       int64_t *words, GError **error)
+{
+    if (field->type != FIELD_DATE && field->nanos == format->nanos) {
+        memcpy(words, block->times, block->rows * sizeof *words);
+        return true;
+    }
+    for (size_t row = 0; row < block->rows; row++)
+        if (!convert_time(field, format, block->times[row], &words[row], error))
+            return false;
+    return true;
+}
+
+static bool convert_integer(const Field *field, Cell cell, int64_t *word)
+{
+    bool narrow = field->type == FIELD_INT32;
+    __int128_t value = 0;
+    if (!number_to_scaled(cell, narrow ? INT32_DIGITS : INT64_DIGITS, 0, &value))
+        return false;
+    *word = narrow ? (int32_t)value : (int64_t)value;
+    return *word == value;
+}
+
+static bool read_integers(const Field *field, const Vector *vector, size_t rows, int64_t *words,
+                          size_t *count, GError **error)
+{
+    uint8_t last_quick_form = field->type == FIELD_INT64 ? FORM_INTEGER : FORM_EMPTY;
+    size_t filled = 0;
+    for (size_t row = 0; row < rows; row++) {
+        uint8_t form = vector->forms[row];
+        if (G_LIKELY(form <= last_quick_form))
+            words[filled] = vector->values[row];
+        else if (!convert_integer(field, vector_get(vector, row), &words[filled]))
+            return refuse_cell(field, vector_get(vector, row), error);
+        filled += form != FORM_EMPTY;
+    }
+    *count += filled;
+    return true;
+}
+
+static bool read_doubles(const Field *field, const Vector *vector, size_t rows, int64_t *words,
+                         size_t *count, GError **error)
+{
+    const int64_t *digits = vector->values;
+    const uint8_t *forms = vector->forms;
+    size_t filled = 0;
+    for (size_t row = 0; row < rows; row++) {
+        uint8_t form = forms[row];
+        double value;
+        if (G_LIKELY(form < G_N_ELEMENTS(DIVISORS) && digits_fit_double(digits[row]))) {
+            value = (double)digits[row] / DIVISORS[form];
+        } else {
+            Cell cell = vector_get(vector, row);
+            value = number_to_double(cell);
+            if (!double_keeps_number(value, cell))
+                return refuse_cell(field, cell, error);
+        }
+        memcpy(&words[filled], &value, sizeof value);
+        filled += form != FORM_EMPTY;
+    }
+    *count += filled;
+    return true;
+}
+
+bool field_read_words(const Field *field, const TimeFormat *format, const Block *block,
+                      int64_t *words, size_t *count, GError **error)
+{
+    if (field->column == FIELD_OF_TIME) {
+        *count += block->rows;
+        return read_times(field, format, block, words, error);
+    }
+    const Vector *vector = &block->columns[field->column];
+    if (field->type == FIELD_DOUBLE)
+        return read_doubles(field, vector, block->rows, words, count, error);
+    return read_integers(field, vector, block->rows, words, count, error);
+}
+
+bool field_read_bytes(const Field *field, Cell cell, char buffer[CELL_PRINT_MAX], Text *bytes,
+                      GError **error)
+{
+    if (field->type == FIELD_TEXT) {
+        *bytes = cell_text(cell, buffer);
+        return true;
+    }
+    __int128_t value = 0;
+    if (!number_to_scaled(cell, field->precision, field->scale, &value))
+        return refuse_cell(field, cell, error);
+    uint64_t halves[] = {GUINT64_TO_BE((uint64_t)(value >> 64)), GUINT64_TO_BE((uint64_t)value)};
+    *bytes = (Text){memcpy(buffer, halves, sizeof halves), sizeof halves};
+    return true;
+}
