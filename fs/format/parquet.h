@@ -3,9 +3,6 @@
 
 #include "store/table/source.h"
 
-/* Opens the same rows each time that it is called. */
-typedef Source *(*RowsOpener)(void *data, GError **error);
-
 /*
  * Fills the empty regular file @fd, encoding on every core. The types of number columns are guessed
  * from the first rows; if later ones prove that wrong, the rows are opened again.

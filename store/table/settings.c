@@ -21,23 +21,28 @@ static void list_add_item(void *text, size_t length, void *builder)
     g_strv_builder_add(builder, item);
 }
 
+GStrv settings_split(const char *value, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    struct csv_parser parser;
+    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
+    size_t length = strlen(value);
+    bool valid = csv_parse(&parser, value, length, list_add_item, NULL, builder) == length &&
+                 csv_fini(&parser, list_add_item, NULL, builder) == 0;
+    csv_free(&parser);
+    if (valid)
+        return g_strv_builder_end(builder);
+    error_set(error, ERROR_REFUSED, "a quote is not closed, or not doubled");
+    return NULL;
+}
+
 static bool parse_list(void *field, const char *value, GError **error)
 {
-    g_auto(GStrv) items = NULL;
-    if (value) {
-        g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-        struct csv_parser parser;
-        csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
-        size_t length = strlen(value);
-        bool valid = csv_parse(&parser, value, length, list_add_item, NULL, builder) == length &&
-                     csv_fini(&parser, list_add_item, NULL, builder) == 0;
-        csv_free(&parser);
-        if (!valid)
-            return fail(error, ERROR_REFUSED, "a quote is not closed, or not doubled");
-        items = g_strv_builder_end(builder);
-    }
+    GStrv items = value ? settings_split(value, error) : NULL;
+    if (value && !items)
+        return false;
     g_strfreev(*(GStrv *)field);
-    *(GStrv *)field = g_steal_pointer(&items);
+    *(GStrv *)field = items;
     return true;
 }
 

@@ -58,8 +58,9 @@ bool settings_equal(const Settings *a, const Settings *b);
 /* Whether the list @names, which may be NULL, has one that matches @name. */
 bool settings_lists(GStrv names, const char *name);
 
-/* Spells a NULL-terminated list as a setting's value. */
+/* Spells a NULL-terminated list as a setting's value, and reads one back. */
 char *settings_join(const char *const *items);
+GStrv settings_split(const char *value, GError **error);
 
 Settings *settings_parse(const char *text, size_t length, GError **error);
 

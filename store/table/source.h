@@ -43,6 +43,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 /* Serves @count blocks, taking a reference to each and to @schema. */
 Source *source_of_blocks(const Schema *schema, Block *const *blocks, size_t count);
 
+/* Opens the same rows each time that it is called. */
+typedef Source *(*RowsOpener)(void *data, GError **error);
+
 /*
  * What an input needs to know of the dataset that it is read for. In return it gives:
  *  - the columns in its own order, under the dataset's spelling of each name that matches one;
