@@ -5,6 +5,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 # The optional conda-forge environment of `scripts/deps --peers`.
 export PEERS=${SERIESFS_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/seriesfs/peers}
+# That of `scripts/deps --bench`, which holds other releases.
+export RIVALS=${XDG_CACHE_HOME:-$HOME/.cache}/seriesfs/rivals
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi

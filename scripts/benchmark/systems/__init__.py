@@ -1,0 +1,1 @@
+"""seriesfs and its peers, behind one interface."""

@@ -1,0 +1,52 @@
+"""seriesfs, used only through its mount."""
+
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+
+from benchmark.product import Store
+from benchmark.results import Figure
+from benchmark.systems.base import System
+
+DATASET = "data"
+
+
+class Seriesfs(System):
+    def __init__(self, program: Path, folder: Path) -> None:
+        self.store = Store(program, folder)
+        self.version = 0
+        self.store.mount()
+        self.store.create(DATASET)
+
+    def load(self, file: Path) -> None:
+        self.version += 1
+        self.store.commit(DATASET, file, self.version)
+
+    upsert = correct = load
+
+    def print_all(self, sink: IO[bytes]) -> None:
+        self.store.read(f"{DATASET}/latest/data.csv", sink)
+
+    def print_day(self, day: date, sink: IO[bytes]) -> None:
+        self.store.read(f"{DATASET}/latest/range/{day}/data.csv", sink)
+
+    def print_means(self, sink: IO[bytes]) -> None:
+        self.store.read(f"{DATASET}/latest/every/1d/data.csv", sink)
+
+    def to_pandas(self) -> pd.DataFrame:
+        return pd.read_parquet(self.store.root / DATASET / "latest" / "data.parquet")
+
+    def time(self, job: Callable[[], object]) -> Figure:
+        return self.store.time(job)
+
+    def size_mb(self) -> float:
+        return self.store.size_mb()
+
+    def start_cold(self) -> None:
+        self.store.mount()
+
+    def close(self) -> None:
+        self.store.unmount()

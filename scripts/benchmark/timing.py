@@ -1,0 +1,45 @@
+"""Turns calls and commands into figures."""
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import IO
+
+from benchmark.results import Figure
+
+
+def time_call(action: Callable[[], object]) -> Figure:
+    start = time.perf_counter()
+    answer = action()
+    elapsed_ms = (time.perf_counter() - start) * 1000
+    del answer  # Freeing it is not part of the job.
+    return Figure([elapsed_ms])
+
+
+def time_command(command: Sequence[str | Path], output: IO[bytes] | None = None) -> Figure:
+    """Runs a command, which must succeed, and takes its time and peak memory."""
+    # A direct child would report this process's peak as its own, so GNU time stands in between.
+    with tempfile.NamedTemporaryFile("r") as usage:
+        figure = time_call(lambda: subprocess.run(
+            ["/usr/bin/time", "--format=%M", f"--output={usage.name}", *command],
+            stdout=output or subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True))
+        figure.peak_mb = int(usage.read()) / 1024
+    return figure
+
+
+def describe(error: Exception) -> str:
+    said = error.stderr if isinstance(error, subprocess.CalledProcessError) else None
+    return " ".join(f"{type(error).__name__}: {said or error}".split())[:400]
+
+
+def sample(count: int, once: Callable[[int], Figure]) -> Figure:
+    """Gathers once(0), once(1) and so on. A failure spoils this figure, and not the run."""
+    figure = Figure()
+    try:
+        for number in range(count):
+            figure.add(once(number))
+    except Exception as error:
+        figure.problem = describe(error)
+    return figure
