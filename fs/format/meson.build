@@ -3,3 +3,5 @@ fs_sources += files('parquet.c', 'parquet/bounds.c', 'parquet/dictionary.c', 'pa
                     'parquet/field.c', 'parquet/metadata.c', 'parquet/packing.c',
                     'parquet/thrift.c', 'parquet/writer.c')
 fs_libraries += [dependency('libzstd'), dependency('libxxhash')]
+fs_sources += files('xlsx.c', 'xlsx/sheet.c')
+fs_libraries += dependency('xlsxwriter')

@@ -1,0 +1,146 @@
+/*
+ * The one user of libxlsxwriter. Version 1.1.4 has these traps:
+ *  - it stamps the present time on a workbook unless it is given one;
+ *  - it escapes control characters as _xHHHH_, but not text that already looks like that;
+ *  - it never checks its writes to scratch files;
+ *  - a workbook that is freed without being closed leaves its scratch file open.
+ */
+#include "fs/format/xlsx/sheet.h"
+
+#include <errno.h>
+#include <xlsxwriter.h>
+
+enum {
+    WIDTH_MIN = 8,
+    WIDTH_MAX = 60,
+    WIDTH_MARGIN = 2,
+    CREATED_SECONDS = 946684800, /* 2000-01-01, so that equal rows give equal bytes */
+};
+
+struct Sheet {
+    lxw_workbook *workbook;
+    lxw_worksheet *worksheet;
+    lxw_format *styles[STYLE_COUNT];
+    GString *escaped;
+    lxw_error failure; /* the first */
+    size_t columns;
+    size_t widths[];
+};
+
+static void add_styles(Sheet *sheet)
+{
+    static const char *const PATTERNS[STYLE_COUNT] = {
+        [STYLE_HEADER] = "@",
+        [STYLE_TEXT] = "@",
+        [STYLE_WHOLE] = "0",
+        [STYLE_DATE] = "yyyy-mm-dd",
+        [STYLE_SECONDS] = "yyyy-mm-dd hh:mm:ss",
+        [STYLE_MILLIS] = "yyyy-mm-dd hh:mm:ss.000",
+    };
+    for (size_t style = STYLE_GENERAL + 1; style < STYLE_COUNT; style++) {
+        sheet->styles[style] = workbook_add_format(sheet->workbook);
+        format_set_num_format(sheet->styles[style], PATTERNS[style]);
+    }
+    format_set_bold(sheet->styles[STYLE_HEADER]);
+}
+
+Sheet *sheet_new(size_t columns, int fd, const char *scratch_directory, GError **error)
+{
+    g_autoptr(Sheet) sheet = g_malloc0(sizeof(Sheet) + columns * sizeof(size_t));
+    sheet->columns = columns;
+    sheet->escaped = g_string_new(NULL);
+
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    lxw_workbook_options options = {.constant_memory = true, .tmpdir = (char *)scratch_directory};
+    sheet->workbook = workbook_new_opt(path, &options);
+    sheet->worksheet = sheet->workbook ? workbook_add_worksheet(sheet->workbook, "data") : NULL;
+    if (!sheet->worksheet) {
+        error_set_errno(error, "cannot start a workbook in %s", scratch_directory);
+        return NULL;
+    }
+    workbook_set_properties(sheet->workbook, &(lxw_doc_properties){.created = CREATED_SECONDS});
+    worksheet_freeze_panes(sheet->worksheet, 1, 0);
+    add_styles(sheet);
+    return g_steal_pointer(&sheet);
+}
+
+void sheet_free(Sheet *sheet)
+{
+    if (sheet->workbook && sheet->worksheet)
+        fclose(sheet->worksheet->optimize_tmpfile);
+    lxw_workbook_free(sheet->workbook);
+    g_string_free(sheet->escaped, true);
+    g_free(sheet);
+}
+
+static void note_cell(Sheet *sheet, size_t column, size_t width, lxw_error outcome)
+{
+    sheet->widths[column] = MAX(sheet->widths[column], width);
+    if (!sheet->failure)
+        sheet->failure = outcome;
+}
+
+void sheet_put_number(Sheet *sheet, size_t row, size_t column, double number, SheetStyle style,
+                      size_t width)
+{
+    note_cell(sheet, column, width,
+              worksheet_write_number(sheet->worksheet, row, column, number, sheet->styles[style]));
+}
+
+static bool starts_escape(const char *at, const char *end)
+{
+    if (end - at < (ptrdiff_t)strlen("_xHHHH") || at[0] != '_' || at[1] != 'x')
+        return false;
+    return g_ascii_isxdigit(at[2]) && g_ascii_isxdigit(at[3]) && g_ascii_isxdigit(at[4]) &&
+           g_ascii_isxdigit(at[5]);
+}
+
+/* Escapes what the library does not. Returns the length of @text as a spreadsheet counts it. */
+static size_t escape_text(GString *out, Text text)
+{
+    size_t units = 0;
+    const char *end = text.bytes + text.length;
+    g_string_truncate(out, 0);
+    for (const char *at = text.bytes; at < end; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        units += character > UINT16_MAX ? 2 : 1;
+        if (character == 0 || character == 0xFFFE || character == 0xFFFF || starts_escape(at, end))
+            g_string_append_printf(out, "_x%04X_", character);
+        else if (character < 0x80)
+            g_string_append_c(out, (char)character);
+        else
+            g_string_append_unichar(out, character);
+    }
+    return units;
+}
+
+bool sheet_put_text(Sheet *sheet, size_t row, size_t column, Text text, SheetStyle style)
+{
+    size_t length = escape_text(sheet->escaped, text);
+    if (length > SHEET_CELL_CHARACTERS)
+        return false;
+    lxw_error outcome = worksheet_write_string(sheet->worksheet, row, column, sheet->escaped->str,
+                                               sheet->styles[style]);
+    note_cell(sheet, column, length, outcome);
+    return outcome != LXW_ERROR_MAX_STRING_LENGTH_EXCEEDED;
+}
+
+bool sheet_finish(Sheet *sheet, GError **error)
+{
+    FILE *rows = sheet->worksheet->optimize_tmpfile;
+    if (fflush(rows) != 0 || ferror(rows))
+        return fail_errno(error, "cannot keep the rows of the workbook");
+    for (size_t column = 0; column < sheet->columns; column++) {
+        size_t width = CLAMP(sheet->widths[column], WIDTH_MIN, WIDTH_MAX) + WIDTH_MARGIN;
+        worksheet_set_column(sheet->worksheet, column, column, (double)width, NULL);
+    }
+
+    errno = 0;
+    if (!sheet->failure)
+        sheet->failure = workbook_close(g_steal_pointer(&sheet->workbook));
+    /* All that shows of a scratch file that was cut short. */
+    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO)
+        return fail_errno(error, "cannot write the workbook");
+    return !sheet->failure ||
+           fail(error, ERROR_SYSTEM, "cannot write the workbook: %s", lxw_strerror(sheet->failure));
+}
