@@ -227,3 +227,22 @@ bool number_to_scaled(Cell cell, int precision, int scale, __int128_t *scaled)
         *scaled = -*scaled;
     return true;
 }
+
+char *number_print_plain(char *out, size_t room, Cell cell)
+{
+    Number number;
+    if (!number_read(cell, &number) || number.infinite)
+        return NULL;
+    int64_t point = number.count ? number.exponent : 1;
+    int64_t first = MIN(point - 1, 0), end = MAX((int64_t)number.count, point);
+    if (end - first + 2 > (int64_t)room)
+        return NULL;
+    if (number.negative && number.count)
+        *out++ = '-';
+    for (int64_t i = first; i < end; i++) {
+        if (i == point)
+            *out++ = '.';
+        *out++ = (char)('0' + (i < 0 ? 0 : number_digit(&number, i)));
+    }
+    return out;
+}

@@ -38,3 +38,9 @@ NumberSize number_measure(Cell cell);
 
 /* Its value times 10^@scale. False unless that is whole and has at most @precision (38) digits. */
 bool number_to_scaled(Cell cell, int precision, int scale, __int128_t *scaled);
+
+/*
+ * Prints @cell without an exponent or a needless zero, and returns the end. NULL unless it is
+ * valid and finite, and that takes at most @room bytes.
+ */
+char *number_print_plain(char *out, size_t room, Cell cell);
