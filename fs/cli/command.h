@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "store/input/input.h"
 #include "store/write/change.h"
 
 typedef struct {
@@ -49,6 +50,13 @@ Dataset *command_find_version(Store *store, const char *name, int64_t *version, 
 
 /* As mode_parse(), but fails as bad usage and suggests the nearest name. */
 bool command_parse_mode(const char *name, Mode *mode, GError **error);
+
+/* Checks --interval and --set, either of which may be NULL. */
+bool command_check_change(Mode mode, const char *interval, char *const *overrides, GError **error);
+
+/* For a command that owns its input's descriptor, which is -1 until it is open. */
+void input_file_close(InputFile *file);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InputFile, input_file_close)
 
 /* Changing a dataset: outcome.c */
 

@@ -38,15 +38,12 @@ static bool read_options(Change *change, bool has_file, GError **error)
 {
     if (given.mode && !command_parse_mode(given.mode, &change->mode, error))
         return false;
-    if (given.interval && change->mode != MODE_REPLACE && change->mode != MODE_DELETE)
-        return fail(error, ERROR_USAGE, "--interval needs --mode replace or --mode delete");
+    if (!command_check_change(change->mode, given.interval, given.overrides, error))
+        return false;
     if (!has_file && !(change->mode == MODE_DELETE && given.interval))
         return fail(error, ERROR_USAGE,
                     "name a FILE, or - for standard input; only --mode delete --interval "
                     "works without one");
-    for (char **setting = given.overrides; setting && *setting; setting++)
-        if (!strchr(*setting, '='))
-            return fail(error, ERROR_USAGE, "--set takes KEY=VALUE, not \"%s\"", *setting);
     if (given.if_version &&
         !g_ascii_string_to_signed(given.if_version, 10, 0, INT64_MAX, &change->if_version, NULL))
         return fail(error, ERROR_USAGE, "--if-version takes a version's number, not \"%s\"",
@@ -57,13 +54,6 @@ static bool read_options(Change *change, bool has_file, GError **error)
     change->overrides = given.overrides;
     return true;
 }
-
-static void input_file_close(InputFile *file)
-{
-    if (file->fd >= 0)
-        close(file->fd);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InputFile, input_file_close)
 
 static bool open_argument(InputFile *file, const char *path, GError **error)
 {

@@ -1,6 +1,8 @@
 /* Finds the store, dataset, version and mode that a command names. */
 #include "fs/cli/command.h"
 
+#include <unistd.h>
+
 #include "fs/cli/suggest.h"
 #include "fs/mount/lock.h"
 #include "store/db/version.h"
@@ -63,4 +65,20 @@ bool command_parse_mode(const char *name, Mode *mode, GError **error)
         names[each] = mode_name(each);
     g_autofree char *ending = suggest_ending(name, names, "");
     return fail(error, ERROR_USAGE, "%s%s", cause->message, ending);
+}
+
+bool command_check_change(Mode mode, const char *interval, char *const *overrides, GError **error)
+{
+    if (interval && mode != MODE_REPLACE && mode != MODE_DELETE)
+        return fail(error, ERROR_USAGE, "--interval needs --mode replace or --mode delete");
+    for (; overrides && *overrides; overrides++)
+        if (!strchr(*overrides, '='))
+            return fail(error, ERROR_USAGE, "--set takes KEY=VALUE, not \"%s\"", *overrides);
+    return true;
+}
+
+void input_file_close(InputFile *file)
+{
+    if (file->fd >= 0)
+        close(file->fd);
 }
