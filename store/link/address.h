@@ -1,0 +1,18 @@
+/* The URL of a database server, with its secrets set apart. No message here quotes the URL. */
+#pragma once
+
+#include "store/base/error.h"
+
+/* The parts are decoded, and NULL where they are left out. */
+typedef struct {
+    char *scheme, *user, *password, *host, *port, *database;
+    GHashTable *options; /* what follows the ?, except the user and the password */
+    char *shown;         /* the URL without any password: the only form to print or store */
+} Address;
+
+/* Whether @text starts with a scheme and ://. */
+bool address_is_url(const char *text);
+
+Address *address_parse(const char *url, GError **error);
+void address_free(Address *address);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Address, address_free)

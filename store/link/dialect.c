@@ -1,0 +1,190 @@
+/* The SQL that is sent to each kind of server, and the quoting of names in it. */
+#include "store/link/dialect.h"
+
+#include "store/link/link.h"
+
+const Dialect POSTGRESQL_DIALECT = {
+    .open_quote = '"',
+    .close_quote = '"',
+    .name_bytes = 63,
+    .set_up = "SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET extra_float_digits = 3; "
+              "SET bytea_output = 'hex'; SET client_min_messages = 'error'",
+    .begin_query = "BEGIN READ ONLY",
+    .create = {"BEGIN; CREATE TABLE $T $D", "$T", "COMMIT"},
+    .replace = {"BEGIN; DROP TABLE $T; CREATE TABLE $T $D", "$T", "COMMIT"},
+    .refill = {"BEGIN; TRUNCATE $T", "$T", "COMMIT"},
+    .append = {"BEGIN", "$T", "COMMIT"},
+    .types = {[HOLDS_TEXT] = "text",
+              [HOLDS_INTEGER] = "bigint",
+              [HOLDS_DECIMAL] = "numeric",
+              [HOLDS_DOUBLE] = "double precision",
+              [HOLDS_DATE] = "date",
+              [HOLDS_WALL_TIME] = "timestamp",
+              [HOLDS_MOMENT] = "timestamptz"},
+    .table_options = "",
+    .decimal_digits = 2000,
+    .decimal_places = 1000,
+    .free_decimals = true,
+    .time_decimals = 6,
+};
+
+/*
+ * MySQL cannot roll back the making of a table. So rows are staged in a temporary one, which goes
+ * with the connection, and the rest is one request, which the server finishes on its own. MyISAM
+ * makes the staging almost free; where it is switched off, the server takes its default engine.
+ */
+#define MYSQL_STAGE "CREATE TEMPORARY TABLE $S $D ENGINE = MyISAM"
+#define MYSQL_BUILD "CREATE TABLE $N $D SELECT * FROM $S; "
+#define MYSQL_SWAP "RENAME TABLE $T TO $O, $N TO $T; DROP TABLE $O"
+#define MYSQL_UNSWAP "RENAME TABLE $T TO $N, $O TO $T"
+#define MYSQL_DISCARD "DROP TABLE IF EXISTS $N"
+
+const Dialect MYSQL_DIALECT = {
+    .open_quote = '`',
+    .close_quote = '`',
+    .set_up = "SET time_zone = '+00:00', net_write_timeout = 600",
+    .begin_query = "START TRANSACTION READ ONLY",
+    .begin_export = "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO'",
+    .find_untransacted = "SELECT 1 FROM information_schema.tables JOIN information_schema.engines "
+                         "USING (engine) WHERE transactions = 'NO' AND table_name = $H "
+                         "AND table_schema = COALESCE($G, DATABASE())",
+    .create = {MYSQL_STAGE, "$S", MYSQL_BUILD "RENAME TABLE $N TO $T", {MYSQL_DISCARD}},
+    .replace = {MYSQL_STAGE, "$S", MYSQL_BUILD MYSQL_SWAP, {MYSQL_UNSWAP, MYSQL_DISCARD}},
+    .refill = {MYSQL_STAGE,
+               "$S",
+               "CREATE TABLE $N LIKE $T; INSERT INTO $N SELECT * FROM $S; " MYSQL_SWAP,
+               {MYSQL_UNSWAP, MYSQL_DISCARD}},
+    .append = {"START TRANSACTION", "$T", "COMMIT"},
+    .types = {[HOLDS_TEXT] = "mediumtext",
+              [HOLDS_INTEGER] = "bigint",
+              [HOLDS_DECIMAL] = "decimal",
+              [HOLDS_DOUBLE] = "double",
+              [HOLDS_DATE] = "date",
+              [HOLDS_WALL_TIME] = "datetime",
+              [HOLDS_MOMENT] = "timestamp"},
+    .short_text = "varchar",
+    .table_options = " CHARACTER SET utf8mb4",
+    .decimal_digits = 65,
+    .decimal_places = 30,
+    .moments_end_2038 = true,
+    .time_decimals = 6,
+};
+
+/* Without TEXTSIZE, long text is cut silently. XACT_ABORT stops a batch at its first error. */
+const Dialect SQLSERVER_DIALECT = {
+    .open_quote = '[',
+    .close_quote = ']',
+    .set_up = "SET NOCOUNT ON; SET XACT_ABORT ON; SET ANSI_WARNINGS ON; SET TEXTSIZE 2147483647",
+    .begin_query = "BEGIN TRANSACTION",
+    .begin_export = "SET DATEFORMAT ymd",
+    .create = {"BEGIN TRANSACTION; CREATE TABLE $T $D", "$T", "COMMIT"},
+    .replace = {"BEGIN TRANSACTION; DROP TABLE $T; CREATE TABLE $T $D", "$T", "COMMIT"},
+    .refill = {"BEGIN TRANSACTION; TRUNCATE TABLE $T", "$T", "COMMIT"},
+    .append = {"BEGIN TRANSACTION", "$T", "COMMIT"},
+    .types = {[HOLDS_TEXT] = "nvarchar(max)",
+              [HOLDS_INTEGER] = "bigint",
+              [HOLDS_DECIMAL] = "decimal",
+              [HOLDS_DOUBLE] = "float",
+              [HOLDS_DATE] = "date",
+              [HOLDS_WALL_TIME] = "datetime2",
+              [HOLDS_MOMENT] = "datetimeoffset"},
+    .short_text = "nvarchar",
+    .table_options = "",
+    .decimal_digits = 38,
+    .decimal_places = 38,
+    .time_decimals = 7,
+};
+
+static void print_quoted(GString *out, char open, char close, const char *text)
+{
+    g_string_append_c(out, open);
+    for (; *text; text++) {
+        if (*text == close)
+            g_string_append_c(out, close);
+        g_string_append_c(out, *text);
+    }
+    g_string_append_c(out, close);
+}
+
+void dialect_print_name(GString *sql, const Dialect *dialect, const char *name)
+{
+    print_quoted(sql, dialect->open_quote, dialect->close_quote, name);
+}
+
+void dialect_print_table(GString *sql, const Dialect *dialect, const char *schema, const char *name)
+{
+    if (schema) {
+        dialect_print_name(sql, dialect, schema);
+        g_string_append_c(sql, '.');
+    }
+    dialect_print_name(sql, dialect, name);
+}
+
+void dialect_print_type(GString *sql, const Dialect *dialect, const RemoteColumn *column)
+{
+    const char *type = dialect->types[column->holds];
+    if (column->holds == HOLDS_TEXT && column->size)
+        g_string_append_printf(sql, "%s(%d)", dialect->short_text, column->size);
+    else if (column->holds == HOLDS_DECIMAL && column->size)
+        g_string_append_printf(sql, "%s(%d, %d)", type, column->size, column->decimals);
+    else if (column->holds == HOLDS_WALL_TIME || column->holds == HOLDS_MOMENT)
+        g_string_append_printf(sql, "%s(%d)", type, column->decimals);
+    else
+        g_string_append(sql, type);
+}
+
+bool dialect_check_name(const Dialect *dialect, const char *name, GError **error)
+{
+    if (dialect->name_bytes && strlen(name) > dialect->name_bytes)
+        return fail(error, ERROR_REFUSED, "the server would cut the name \"%s\" to %zu bytes", name,
+                    dialect->name_bytes);
+    return true;
+}
+
+char *link_whole_name(const char *name)
+{
+    if (!strchr(name, '.') && *name != '"')
+        return g_strdup(name);
+    GString *quoted = g_string_new(NULL);
+    print_quoted(quoted, '"', '"', name);
+    return g_string_free(quoted, false);
+}
+
+/* Takes the part at @text, and moves past it. NULL if it is empty, or its quote is not closed. */
+static char *take_part(const char **text)
+{
+    const char *at = *text;
+    if (*at != '"') {
+        *text = strchrnul(at, '.');
+        return *text > at ? g_strndup(at, (size_t)(*text - at)) : NULL;
+    }
+    GString *part = g_string_new(NULL);
+    for (at++; *at && (*at != '"' || at[1] == '"'); at += *at == '"' ? 2 : 1)
+        g_string_append_c(part, *at);
+    *text = *at ? at + 1 : at;
+    return g_string_free(part, !*at || !part->len);
+}
+
+bool table_name_parse(TableName *table, const Dialect *dialect, const char *text, GError **error)
+{
+    const char *at = text;
+    table->name = take_part(&at);
+    if (table->name && *at == '.') {
+        at++;
+        table->schema = table->name;
+        table->name = take_part(&at);
+    }
+    if (!table->name || *at)
+        return fail(error, ERROR_REFUSED,
+                    "\"%s\" is not TABLE or SCHEMA.TABLE; put double quotes around a name that "
+                    "has a dot in it",
+                    text);
+    return (!table->schema || dialect_check_name(dialect, table->schema, error)) &&
+           dialect_check_name(dialect, table->name, error);
+}
+
+void table_name_clear(TableName *table)
+{
+    g_free(table->schema);
+    g_free(table->name);
+}

@@ -1,0 +1,423 @@
+/*
+ * MySQL and MariaDB through libmariadb. Queries are prepared, since the text protocol prints only
+ * six digits of a FLOAT. Rows are written by INSERT, since LOAD DATA LOCAL turns a bad value into a
+ * zero even in strict mode.
+ */
+#include <mysql.h>
+
+#include "store/base/limits.h"
+#include "store/link/driver.h"
+#include "store/link/library.h"
+
+/* clang-format off */
+#define EACH_FUNCTION(DO) \
+    DO(mariadb_cancel) DO(mariadb_stmt_fetch_fields) DO(mysql_close) DO(mysql_error) \
+    DO(mysql_init) DO(mysql_next_result) DO(mysql_options) DO(mysql_read_query_result) \
+    DO(mysql_real_connect) DO(mysql_real_escape_string) DO(mysql_real_query) \
+    DO(mysql_send_query) DO(mysql_set_character_set) DO(mysql_sqlstate) \
+    DO(mysql_stmt_bind_result) DO(mysql_stmt_close) DO(mysql_stmt_error) DO(mysql_stmt_execute) \
+    DO(mysql_stmt_fetch) DO(mysql_stmt_field_count) DO(mysql_stmt_init) DO(mysql_stmt_prepare) \
+    DO(mysql_stmt_sqlstate)
+/* clang-format on */
+
+static struct {
+    EACH_FUNCTION(LIBRARY_POINTER)
+} api;
+
+enum {
+    SEND_BYTES = 128 * 1024,
+    BINARY_CHARSET = 63,
+    CHARACTER_BYTES = 4, /* of utf8mb4, in which a column's length is given */
+    FLOATING_DECIMALS = 31,
+};
+
+/* Where one column of a fetched row arrives. */
+typedef struct {
+    union {
+        int64_t integer;
+        float single;
+        double real;
+        MYSQL_TIME time;
+    };
+    unsigned long length;
+    my_bool is_null;
+    bool binary, bits;
+    char *text;
+    char printed[CELL_PRINT_MAX];
+} Slot;
+
+typedef struct {
+    Connection base;
+    MYSQL *server;
+    size_t columns;
+    /* A query that has not ended. */
+    MYSQL_STMT *statement;
+    MYSQL_BIND *binds;
+    Slot *slots;
+    /* A load. */
+    GString *insert;
+    size_t insert_head; /* its length before the first row */
+    bool awaited;       /* the server is working on the rows before these */
+} MySql;
+
+static bool server_fail(MySql *self, GError **error)
+{
+    return driver_fail(error, api.mysql_sqlstate(self->server), api.mysql_error(self->server));
+}
+
+static void end_query(MySql *self)
+{
+    for (size_t i = 0; self->slots && i < self->columns; i++)
+        g_free(self->slots[i].text);
+    g_clear_pointer(&self->slots, g_free);
+    g_clear_pointer(&self->binds, g_free);
+    if (self->statement)
+        api.mysql_stmt_close(g_steal_pointer(&self->statement));
+}
+
+static bool query_fail(MySql *self, GError **error)
+{
+    driver_set_error(error, api.mysql_stmt_sqlstate(self->statement),
+                     api.mysql_stmt_error(self->statement));
+    end_query(self);
+    return false;
+}
+
+static void my_close(Connection *connection)
+{
+    MySql *self = (MySql *)connection;
+    if (self->statement) /* closing it would read every row that is left */
+        api.mariadb_cancel(self->server);
+    end_query(self);
+    api.mysql_close(self->server);
+    g_string_free(self->insert, true);
+    g_free(self);
+}
+
+static bool set_option(MySql *self, const char *name, const char *value, GError **error)
+{
+    static const struct {
+        const char *name, *value;
+        enum mysql_option option;
+    } OPTIONS[] = {
+        {"socket", NULL, MARIADB_OPT_UNIXSOCKET},
+        {"unix_socket", NULL, MARIADB_OPT_UNIXSOCKET},
+        {"ssl_ca", NULL, MYSQL_OPT_SSL_CA},
+        {"ssl_cert", NULL, MYSQL_OPT_SSL_CERT},
+        {"ssl_key", NULL, MYSQL_OPT_SSL_KEY},
+        {"ssl", "verify", MYSQL_OPT_SSL_VERIFY_SERVER_CERT},
+    };
+    const my_bool yes = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(OPTIONS); i++) {
+        const char *only = OPTIONS[i].value;
+        if (!g_str_equal(name, OPTIONS[i].name) || (only && !g_str_equal(value, only)))
+            continue;
+        if (only)
+            api.mysql_options(self->server, MYSQL_OPT_SSL_ENFORCE, &yes);
+        api.mysql_options(self->server, OPTIONS[i].option, only ? (const void *)&yes : value);
+        return true;
+    }
+    return fail(error, ERROR_REFUSED,
+                "\"%s\" is not one of the options socket, ssl=verify, ssl_ca, ssl_cert and ssl_key",
+                name);
+}
+
+static bool log_in(MySql *self, const Address *address, GError **error)
+{
+    guint64 port = 0;
+    if (address->port && !g_ascii_string_to_unsigned(address->port, 10, 1, UINT16_MAX, &port, NULL))
+        return fail(error, ERROR_REFUSED, "there is no port %s", address->port);
+
+    const unsigned seconds = CONNECT_SECONDS, no = 0, tcp = MYSQL_PROTOCOL_TCP;
+    api.mysql_options(self->server, MYSQL_READ_DEFAULT_GROUP, "seriesfs");
+    api.mysql_options(self->server, MYSQL_OPT_CONNECT_TIMEOUT, &seconds);
+    api.mysql_options(self->server, MYSQL_OPT_LOCAL_INFILE, &no);
+    /* Otherwise "localhost" means the default socket, whatever the port. */
+    if (port && !g_hash_table_contains(address->options, "socket") &&
+        !g_hash_table_contains(address->options, "unix_socket"))
+        api.mysql_options(self->server, MYSQL_OPT_PROTOCOL, &tcp);
+
+    GHashTableIter each;
+    void *name, *value;
+    g_hash_table_iter_init(&each, address->options);
+    while (g_hash_table_iter_next(&each, &name, &value))
+        if (!set_option(self, name, value, error))
+            return false;
+
+    return (api.mysql_real_connect(self->server, address->host, address->user, address->password,
+                                   address->database, (unsigned)port, NULL,
+                                   CLIENT_MULTI_STATEMENTS) &&
+            api.mysql_set_character_set(self->server, "utf8mb4") == 0) ||
+           server_fail(self, error);
+}
+
+static Connection *my_connect(const Address *address, GError **error)
+{
+    if (!LIBRARY_LOAD("libmariadb.so.3", EACH_FUNCTION, api, error))
+        return NULL;
+    MySql *self = g_new0(MySql, 1);
+    self->base = (Connection){&MYSQL_DRIVER, &MYSQL_DIALECT};
+    self->insert = g_string_new(NULL);
+    self->server = api.mysql_init(NULL);
+    if (log_in(self, address, error))
+        return &self->base;
+    my_close(&self->base);
+    return NULL;
+}
+
+static bool my_execute(Connection *connection, const char *sql, GError **error)
+{
+    MySql *self = (MySql *)connection;
+    int status = api.mysql_real_query(self->server, sql, strlen(sql)) != 0;
+    while (status == 0)
+        status = api.mysql_next_result(self->server);
+    return status < 0 || server_fail(self, error);
+}
+
+static RemoteColumn describe_field(const MYSQL_FIELD *field)
+{
+    int decimals = field->decimals < FLOATING_DECIMALS ? (int)field->decimals : DECIMALS_ANY;
+    int characters = field->length < LIMIT_CELL_BYTES ? (int)field->length / CHARACTER_BYTES : 0;
+    switch (field->type) {
+    case MYSQL_TYPE_TINY:
+    case MYSQL_TYPE_SHORT:
+    case MYSQL_TYPE_INT24:
+    case MYSQL_TYPE_LONG:
+    case MYSQL_TYPE_YEAR:
+    case MYSQL_TYPE_BIT:
+        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 4};
+    case MYSQL_TYPE_LONGLONG:
+        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 8};
+    case MYSQL_TYPE_NEWDECIMAL: /* its length counts the point and the sign */
+        return (RemoteColumn){.holds = HOLDS_DECIMAL,
+                              .size = (int)field->length - (field->decimals > 0) -
+                                      !(field->flags & UNSIGNED_FLAG),
+                              .decimals = (int)field->decimals};
+    case MYSQL_TYPE_FLOAT:
+        return (RemoteColumn){.holds = HOLDS_SINGLE, .decimals = decimals};
+    case MYSQL_TYPE_DOUBLE:
+        return (RemoteColumn){.holds = HOLDS_DOUBLE, .decimals = decimals};
+    case MYSQL_TYPE_DATE:
+        return (RemoteColumn){.holds = HOLDS_DATE};
+    case MYSQL_TYPE_DATETIME:
+        return (RemoteColumn){.holds = HOLDS_WALL_TIME, .decimals = MIN(decimals, 6)};
+    case MYSQL_TYPE_TIMESTAMP:
+        return (RemoteColumn){.holds = HOLDS_MOMENT, .decimals = MIN(decimals, 6)};
+    default:
+        if (field->charsetnr == BINARY_CHARSET)
+            return (RemoteColumn){.holds = HOLDS_OTHER};
+        return (RemoteColumn){.holds = HOLDS_TEXT, .size = characters};
+    }
+}
+
+/* Numbers and times arrive in binary, as the library is slow to print them; the rest as text. */
+static MYSQL_BIND bind_slot(Slot *slot, const MYSQL_FIELD *field, Holds holds)
+{
+    MYSQL_BIND bind = {.buffer = slot, .length = &slot->length, .is_null = &slot->is_null};
+    bool past_int64 = field->type == MYSQL_TYPE_LONGLONG && (field->flags & UNSIGNED_FLAG);
+    slot->bits = field->type == MYSQL_TYPE_BIT;
+    if (holds == HOLDS_INTEGER && !past_int64 && !slot->bits) {
+        bind.buffer_type = MYSQL_TYPE_LONGLONG;
+    } else if (holds == HOLDS_SINGLE || holds == HOLDS_DOUBLE || holds_time(holds)) {
+        bind.buffer_type = field->type;
+    } else {
+        slot->binary = holds == HOLDS_OTHER && field->type != MYSQL_TYPE_TIME &&
+                       field->type != MYSQL_TYPE_JSON;
+        bind.buffer_type = MYSQL_TYPE_STRING;
+        /* The field's own length can be too low. Pages that no value reaches cost nothing. */
+        bind.buffer_length = holds_number(holds) ? 128 : LIMIT_CELL_BYTES + 1;
+        bind.buffer = slot->text = g_malloc(2 * bind.buffer_length + sizeof("\\x"));
+    }
+    return bind;
+}
+
+static GArray *my_query(Connection *connection, const char *sql, GError **error)
+{
+    MySql *self = (MySql *)connection;
+    self->statement = api.mysql_stmt_init(self->server);
+    if (api.mysql_stmt_prepare(self->statement, sql, strlen(sql))) {
+        query_fail(self, error);
+        return NULL;
+    }
+    /* A statement that gives no rows is never run. */
+    g_autoptr(GArray) columns = remote_columns_new();
+    if (!api.mysql_stmt_field_count(self->statement))
+        return g_steal_pointer(&columns);
+    if (api.mysql_stmt_execute(self->statement)) {
+        query_fail(self, error);
+        return NULL;
+    }
+
+    const MYSQL_FIELD *fields = api.mariadb_stmt_fetch_fields(self->statement);
+    self->columns = api.mysql_stmt_field_count(self->statement);
+    self->binds = g_new0(MYSQL_BIND, self->columns);
+    self->slots = g_new0(Slot, self->columns);
+    for (size_t i = 0; i < self->columns; i++) {
+        RemoteColumn column = describe_field(&fields[i]);
+        column.name = g_strdup(fields[i].name);
+        g_array_append_val(columns, column);
+        self->binds[i] = bind_slot(&self->slots[i], &fields[i], column.holds);
+    }
+    if (api.mysql_stmt_bind_result(self->statement, self->binds) && !query_fail(self, error))
+        return NULL;
+    return g_steal_pointer(&columns);
+}
+
+static char *print_digits(char *out, char before, unsigned long value, int width)
+{
+    if (before)
+        *out++ = before;
+    for (int i = width - 1; i >= 0; i--, value /= 10)
+        out[i] = (char)('0' + value % 10);
+    return out + width;
+}
+
+/* By its parts, so that a date such as 0000-00-00 stays what it is. */
+static Text print_time(char *start, const MYSQL_TIME *time, bool date_only)
+{
+    char *out = print_digits(start, 0, time->year, 4);
+    out = print_digits(out, '-', time->month, 2);
+    out = print_digits(out, '-', time->day, 2);
+    if (!date_only) {
+        out = print_digits(out, ' ', time->hour, 2);
+        out = print_digits(out, ':', time->minute, 2);
+        out = print_digits(out, ':', time->second, 2);
+    }
+    if (time->second_part)
+        out = print_digits(out, '.', time->second_part, 6);
+    return (Text){start, (size_t)(out - start)};
+}
+
+static Text print_bits(Slot *slot)
+{
+    uint64_t value = 0;
+    for (size_t i = 0; i < MIN(slot->length, sizeof(value)); i++)
+        value = value << 8 | (uint8_t)slot->text[i];
+    int length = g_snprintf(slot->printed, sizeof(slot->printed), "%" G_GUINT64_FORMAT, value);
+    return (Text){slot->printed, (size_t)length};
+}
+
+/* As PostgreSQL spells bytes. In place, and so from the end. */
+static Text print_hex(char *bytes, size_t length)
+{
+    for (size_t i = length; i-- > 0;) {
+        uint8_t byte = (uint8_t)bytes[i];
+        bytes[2 * i + 3] = "0123456789abcdef"[byte & 15];
+        bytes[2 * i + 2] = "0123456789abcdef"[byte >> 4];
+    }
+    bytes[0] = '\\';
+    bytes[1] = 'x';
+    return (Text){bytes, 2 * length + 2};
+}
+
+static Text slot_text(Slot *slot, const MYSQL_BIND *bind)
+{
+    char *out = slot->printed;
+    if (slot->is_null)
+        return (Text){out, 0};
+    switch (bind->buffer_type) {
+    case MYSQL_TYPE_LONGLONG:
+        if (slot->integer <= -POWERS_OF_TEN[DIGITS_MAX] ||
+            slot->integer >= POWERS_OF_TEN[DIGITS_MAX])
+            return (Text){
+                out, (size_t)g_snprintf(out, CELL_PRINT_MAX, "%" G_GINT64_FORMAT, slot->integer)};
+        return (Text){out, (size_t)(decimal_print(out, slot->integer, 0) - out)};
+    case MYSQL_TYPE_FLOAT:
+        return driver_print_float(out, slot->single, true);
+    case MYSQL_TYPE_DOUBLE:
+        return driver_print_float(out, slot->real, false);
+    case MYSQL_TYPE_STRING: {
+        size_t length = MIN(slot->length, bind->buffer_length);
+        if (slot->bits)
+            return print_bits(slot);
+        return slot->binary ? print_hex(slot->text, length) : (Text){slot->text, length};
+    }
+    default:
+        return print_time(out, &slot->time, bind->buffer_type == MYSQL_TYPE_DATE);
+    }
+}
+
+static bool my_fetch(Connection *connection, Text *values, bool *ended, GError **error)
+{
+    MySql *self = (MySql *)connection;
+    int status = api.mysql_stmt_fetch(self->statement);
+    *ended = status == MYSQL_NO_DATA;
+    if (*ended) {
+        end_query(self);
+        return true;
+    }
+    if (status != 0 && status != MYSQL_DATA_TRUNCATED)
+        return query_fail(self, error);
+    for (size_t i = 0; i < self->columns; i++)
+        values[i] = slot_text(&self->slots[i], &self->binds[i]);
+    return true;
+}
+
+static bool my_load_begin(Connection *connection, const char *target, size_t columns,
+                          G_GNUC_UNUSED GError **error)
+{
+    MySql *self = (MySql *)connection;
+    g_string_printf(self->insert, "INSERT INTO %s VALUES ", target);
+    self->insert_head = self->insert->len;
+    self->columns = columns;
+    return true;
+}
+
+static bool await_insert(MySql *self, GError **error)
+{
+    bool awaited = self->awaited;
+    self->awaited = false;
+    return !awaited || !api.mysql_read_query_result(self->server) || server_fail(self, error);
+}
+
+/* Does not wait for the answer, so the next rows are printed while the server stores these. */
+static bool send_insert(MySql *self, GError **error)
+{
+    if (!await_insert(self, error))
+        return false;
+    if (api.mysql_send_query(self->server, self->insert->str, self->insert->len))
+        return server_fail(self, error);
+    g_string_truncate(self->insert, self->insert_head);
+    self->awaited = true;
+    return true;
+}
+
+static bool my_load_row(Connection *connection, const Text *values, GError **error)
+{
+    MySql *self = (MySql *)connection;
+    bool first = self->insert->len == self->insert_head;
+    char *out = driver_reserve_row(self->insert, values, self->columns);
+    if (!first)
+        *out++ = ',';
+    for (size_t i = 0; i < self->columns; i++) {
+        *out++ = i ? ',' : '(';
+        if (!values[i].length) {
+            out = mempcpy(out, "NULL", 4);
+            continue;
+        }
+        *out++ = '\'';
+        out += api.mysql_real_escape_string(self->server, out, values[i].bytes, values[i].length);
+        *out++ = '\'';
+    }
+    *out++ = ')';
+    g_string_truncate(self->insert, (size_t)(out - self->insert->str));
+    return self->insert->len < SEND_BYTES || send_insert(self, error);
+}
+
+static bool my_load_end(Connection *connection, GError **error)
+{
+    MySql *self = (MySql *)connection;
+    return (self->insert->len == self->insert_head || send_insert(self, error)) &&
+           await_insert(self, error);
+}
+
+const Driver MYSQL_DRIVER = {
+    .connect = my_connect,
+    .close = my_close,
+    .execute = my_execute,
+    .query = my_query,
+    .fetch = my_fetch,
+    .load_begin = my_load_begin,
+    .load_row = my_load_row,
+    .load_end = my_load_end,
+};
