@@ -5,3 +5,4 @@ fs_sources += files('parquet.c', 'parquet/bounds.c', 'parquet/dictionary.c', 'pa
 fs_libraries += [dependency('libzstd'), dependency('libxxhash')]
 fs_sources += files('xlsx.c', 'xlsx/sheet.c')
 fs_libraries += dependency('xlsxwriter')
+fs_sources += files('append.c', 'parquet/footer.c')

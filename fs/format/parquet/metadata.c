@@ -261,6 +261,11 @@ static void put_element(Thrift *thrift, const Field *field)
     thrift_end(thrift);
 }
 
+void metadata_print_field(GString *out, const Field *field)
+{
+    put_element(&(Thrift){.out = out}, field);
+}
+
 void metadata_print_footer(GString *head, GString *tail, const FileInfo *file)
 {
     size_t count = file->fields->len;

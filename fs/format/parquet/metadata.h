@@ -40,6 +40,9 @@ typedef struct {
 
 void metadata_print_page(GString *out, const PageInfo *page);
 
+/* A field's entry in the footer's schema. */
+void metadata_print_field(GString *out, const Field *field);
+
 /* Adds a row group that has one chunk for each field, in a row from @offset on. */
 void metadata_add_group(FileInfo *file, const ChunkInfo *chunks, int64_t rows, int64_t offset);
 

@@ -85,6 +85,15 @@ void parquet_writer_free(ParquetWriter *writer)
     g_free(writer);
 }
 
+void parquet_writer_resume(ParquetWriter *writer, const FileInfo *earlier, int64_t offset)
+{
+    writer->offset = offset;
+    writer->file.rows = earlier->rows;
+    writer->file.groups = earlier->groups;
+    g_string_append_len(writer->file.group_list, earlier->group_list->str,
+                        (gssize)earlier->group_list->len);
+}
+
 /* Hands the gathered rows to jobs. There are none at this point. */
 static void start_page(ParquetWriter *writer)
 {

@@ -14,6 +14,9 @@ ParquetWriter *parquet_writer_new(const GArray *fields, const TimeFormat *format
 void parquet_writer_free(ParquetWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ParquetWriter, parquet_writer_free)
 
+/* Before any rows: the file already has the row groups of @earlier, which end at @offset. */
+void parquet_writer_resume(ParquetWriter *writer, const FileInfo *earlier, int64_t offset);
+
 /* A value that does not fit its field fails this or a later call, with ERROR_REFUSED. */
 bool parquet_writer_add(ParquetWriter *writer, const Block *block, GError **error);
 bool parquet_writer_add_source(ParquetWriter *writer, Source *source, GError **error);
