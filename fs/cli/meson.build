@@ -5,3 +5,8 @@ fs_sources += files(
     'suggest.c',
     'target.c',
 )
+
+# pull, export and run
+fs_sources += files('export.c', 'export_file.c', 'pull.c', 'pull_request.c', 'recipe.c', 'run.c',
+                    'sources.c', 'yaml_tree.c')
+fs_libraries += dependency('yaml-0.1')

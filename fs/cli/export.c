@@ -1,0 +1,147 @@
+/* seriesfs export: writes a version to a SQL table, a file or a Delta table. */
+#include "fs/cli/export.h"
+
+#include <inttypes.h>
+
+#include "fs/cli/command.h"
+#include "fs/format/delta.h"
+#include "store/link/link.h"
+
+static struct {
+    char *to, *table, *method;
+} given;
+
+static const GOptionEntry OPTIONS[] = {
+    {"to", 0, 0, G_OPTION_ARG_FILENAME, &given.to, "Where to write; see above", "SOURCE"},
+    {"table", 0, 0, G_OPTION_ARG_STRING, &given.table,
+     "TABLE or SCHEMA.TABLE; by default the dataset's name", "TABLE"},
+    {"method", 0, 0, G_OPTION_ARG_STRING, &given.method, "overwrite (the default) or append",
+     "METHOD"},
+    G_OPTION_ENTRY_NULL,
+};
+
+bool export_parse_method(const char *method, bool *append, GError **error)
+{
+    *append = g_str_equal(method, "append");
+    return *append || g_str_equal(method, "overwrite") ||
+           fail(error, ERROR_USAGE, "the method is overwrite or append, not \"%s\"", method);
+}
+
+bool export_check(const Export *export, GError **error)
+{
+    if (export->table && export->place->kind != PLACE_SERVER)
+        return fail(error, ERROR_USAGE, "%s is not a server, so no table can be named",
+                    export->place->name);
+    return export->place->kind != PLACE_FILE || export_file_check(export->place->path, error);
+}
+
+Source *export_open_rows(void *snapshot, G_GNUC_UNUSED GError **error)
+{
+    return cursor_open(snapshot, INTERVAL_ALL, NULL);
+}
+
+/* Each of these two adds what it has to say to @result and @notes. */
+static bool to_server(const Export *export, const char *dataset, Snapshot *snapshot, json_t *result,
+                      GString *notes, GError **error)
+{
+    const Version *version = snapshot->version;
+    const LinkRows rows = {export_open_rows, snapshot, version->schema, version->rows,
+                           version->times};
+    g_autofree char *table = export->table ? g_strdup(export->table) : link_whole_name(dataset);
+    json_object_set_new(result, "table", json_string(table));
+    return link_export(export->place->address, table, export->append, &rows, notes, error);
+}
+
+static bool to_delta(const Export *export, const char *dataset, Snapshot *snapshot, json_t *result,
+                     GString *notes, GError **error)
+{
+    DeltaResult delta;
+    if (!delta_export(snapshot, dataset, export->place->path,
+                      export->append ? DELTA_APPEND : DELTA_OVERWRITE, &delta, error))
+        return false;
+    json_object_update_new(result,
+                           json_pack("{sI sI sI sI}", "delta_version", (json_int_t)delta.version,
+                                     "files_written", (json_int_t)delta.files_written, "files_kept",
+                                     (json_int_t)delta.files_kept, "files_removed",
+                                     (json_int_t)delta.files_removed));
+    g_string_printf(notes,
+                    "Delta version %" PRId64 "; files: %" PRId64 " written, %" PRId64
+                    " kept, %" PRId64 " removed",
+                    delta.version, delta.files_written, delta.files_kept, delta.files_removed);
+    return true;
+}
+
+static void print_result(const Export *export, const char *dataset, const Version *version,
+                         json_t *result, const char *notes)
+{
+    g_autofree char *place = g_utf8_make_valid(export->place->name, -1);
+    json_object_update_new(
+        result, json_pack("{ss ss ss sI sI ss ss ss}", "dataset", dataset, "action", "export",
+                          "result", "exported", "version", (json_int_t)version->number, "rows",
+                          (json_int_t)version->rows, "method",
+                          export->append ? "append" : "overwrite", "to", place, "notes", notes));
+
+    const char *table = json_string_value(json_object_get(result, "table"));
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s: %s version %" PRId64 ", %" PRId64 " %s, to ", dataset,
+                    export->append ? "appended" : "exported", version->number, version->rows,
+                    version->rows == 1 ? "row" : "rows");
+    if (table)
+        g_string_append_printf(text, "table %s at ", table);
+    g_string_append(text, place);
+    if (*notes)
+        g_string_append_printf(text, " (%s)", notes);
+    command_print(result, text->str);
+}
+
+bool export_dataset(const Export *export, Store *store, const char *name, GError **error)
+{
+    int64_t number = 0;
+    g_autoptr(Dataset) dataset = command_find_version(store, name, &number, error);
+    g_autoptr(Snapshot) snapshot =
+        dataset ? snapshot_open(store, dataset->id, number, error) : NULL;
+    if (!snapshot)
+        return false;
+
+    g_autoptr(json_t) result = json_object();
+    g_autoptr(GString) notes = g_string_new(NULL);
+    bool done;
+    if (export->place->kind == PLACE_SERVER)
+        done = to_server(export, dataset->name, snapshot, result, notes, error);
+    else if (export->place->kind == PLACE_DELTA)
+        done = to_delta(export, dataset->name, snapshot, result, notes, error);
+    else
+        done = export_file(export->place->path, export->append, snapshot, error);
+    if (done)
+        print_result(export, dataset->name, snapshot->version, result, notes->str);
+    return done;
+}
+
+static bool export_run(char **arguments, GError **error)
+{
+    if (!given.to)
+        return fail(error, ERROR_USAGE, "say where to write, with --to SOURCE");
+    g_autoptr(Place) place = place_find(given.to, error);
+    Export export = {.place = place, .table = given.table};
+    if (!place || !export_parse_method(given.method ?: "overwrite", &export.append, error) ||
+        !export_check(&export, error))
+        return false;
+    g_autoptr(Store) store = command_open_store(arguments[0], false, error);
+    return store && export_dataset(&export, store, arguments[1], error);
+}
+
+const Command EXPORT_COMMAND = {
+    .name = "export",
+    .usage = "STORE DATASET[@VERSION] --to SOURCE",
+    .summary = "Write a version to a SQL table, a file or a Delta Lake table.",
+    .details = "SOURCE is a postgresql://, mysql://, mariadb:// or sqlserver:// URL; a .csv,\n"
+               ".parquet or .xlsx file; delta:DIRECTORY; or a name from sources.ini.\n"
+               "An export is written entirely or not at all, and never rounds a value.",
+    .example = "  seriesfs export ~/store demand --to postgresql://db/energy --table load\n"
+               "  seriesfs export ~/store demand@3 --to delta:/lake/demand",
+    .min_arguments = 2,
+    .max_arguments = 2,
+    .options = OPTIONS,
+    .has_json = true,
+    .run = export_run,
+};

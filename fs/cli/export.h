@@ -1,0 +1,29 @@
+/* Sends one version to a server, a file or a Delta table. The store is only read. */
+#pragma once
+
+#include "fs/cli/sources.h"
+#include "store/read/cursor.h"
+
+typedef struct {
+    const Place *place;
+    const char *table; /* NULL for the dataset's name */
+    bool append;
+} Export;
+
+bool export_parse_method(const char *method, bool *append, GError **error);
+
+/* Refuses what is certain to fail, without any contact. */
+bool export_check(const Export *export, GError **error);
+
+/* Exports DATASET[@VERSION], and prints the result. */
+bool export_dataset(const Export *export, Store *store, const char *name, GError **error);
+
+/* A RowsOpener whose data is a Snapshot. */
+Source *export_open_rows(void *snapshot, GError **error);
+
+/* Files: export_file.c */
+
+bool export_file_check(const char *path, GError **error);
+
+/* The file is replaced in one step, also when it is appended to, and is durable on success. */
+bool export_file(const char *path, bool append, Snapshot *snapshot, GError **error);

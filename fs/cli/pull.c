@@ -1,0 +1,136 @@
+/* seriesfs pull: commits a table or a query as a file would be, or shows its first rows. */
+#include "fs/cli/pull.h"
+
+#include <stdio.h>
+
+#include "fs/format/csv.h"
+#include "store/db/version.h"
+
+enum {
+    PREVIEW_ROWS = 10,
+    PREVIEW_ROWS_MAX = 10000,
+};
+
+static PullRequest request;
+static char *message;
+static int64_t preview_rows;
+
+static gboolean take_preview(G_GNUC_UNUSED const char *option, const char *value,
+                             G_GNUC_UNUSED void *data, GError **error)
+{
+    preview_rows = PREVIEW_ROWS;
+    return !value ||
+           g_ascii_string_to_signed(value, 10, 1, PREVIEW_ROWS_MAX, &preview_rows, NULL) ||
+           fail(error, ERROR_USAGE, "--preview takes a number from 1 to %d", PREVIEW_ROWS_MAX);
+}
+
+static const GOptionEntry OPTIONS[] = {
+    {"from", 0, 0, G_OPTION_ARG_FILENAME, &request.from, "A URL, a file or a name in sources.ini",
+     "SOURCE"},
+    {"table", 0, 0, G_OPTION_ARG_STRING, &request.table, "TABLE or SCHEMA.TABLE", "TABLE"},
+    {"columns", 0, 0, G_OPTION_ARG_STRING, &request.columns, "Only these columns of the table",
+     "A,B"},
+    {"where", 0, 0, G_OPTION_ARG_STRING, &request.where, "Only the rows that meet this condition",
+     "SQL"},
+    {"query", 0, 0, G_OPTION_ARG_STRING, &request.query, "A query, instead of a table", "SQL"},
+    {"mode", 0, 0, G_OPTION_ARG_STRING, &request.mode,
+     "update (the default), merge, insert, replace or delete", "MODE"},
+    {"interval", 0, 0, G_OPTION_ARG_STRING, &request.interval, "The period to replace or delete",
+     "INTERVAL"},
+    {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request.overrides, "A setting of dataset.ini",
+     "KEY=VALUE"},
+    MESSAGE_OPTION(&message),
+    {"preview", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, (void *)take_preview,
+     "Print the first N rows (10), and store nothing", "N"},
+    G_OPTION_ENTRY_NULL,
+};
+
+/* Reads to the end, since only then is it certain how the times print. */
+static bool print_first_rows(Pull *pull, const ReadContext *context, GError **error)
+{
+    g_autoptr(Source) source = pull_open(pull, context, error);
+    if (!source)
+        return false;
+    size_t wanted = (size_t)pull->limit;
+    g_autoptr(Block) kept = block_new(source->schema->count, wanted);
+    for (;;) {
+        g_autoptr(Block) block = NULL;
+        g_autoptr(GError) cause = NULL;
+        if (source_next(source, &block, &cause) && !block)
+            break;
+        if (block)
+            block_append(kept, block, 0, MIN(block->rows, wanted - kept->rows));
+        else if (error_is(cause, ERROR_REREAD))
+            kept->rows = 0;
+        else
+            return error_pass(error, &cause);
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    csv_print_header(text, source->schema);
+    csv_print_rows(text, source->schema, kept);
+    fwrite(text->str, 1, text->len, stdout);
+    return true;
+}
+
+static bool override_settings(Settings *settings, char *const *overrides, GError **error)
+{
+    for (; *overrides; overrides++) {
+        g_auto(GStrv) parts = g_strsplit(*overrides, "=", 2);
+        if (!settings_set(settings, g_strstrip(parts[0]), parts[1], error))
+            return false;
+    }
+    return true;
+}
+
+/* Rows that the dataset would not take are still shown, as they came. */
+static bool preview(Pull *pull, Store *store, GError **error)
+{
+    g_autoptr(Dataset) dataset = store ? dataset_find(store, pull->dataset, NULL) : NULL;
+    g_autoptr(Settings) settings = dataset ? settings_copy(dataset->settings) : settings_new();
+    if (!override_settings(settings, pull->overrides, error))
+        return false;
+    pull->limit = preview_rows;
+    const ReadContext context = {.settings = settings, .scratch_directory = g_get_tmp_dir()};
+    g_autoptr(GError) cause = NULL;
+    if (print_first_rows(pull, &context, &cause) || !error_is(cause, ERROR_REFUSED) ||
+        !pull->records)
+        return error_pass(error, &cause);
+
+    fprintf(stderr, "seriesfs: a pull would be refused: %s\n", cause->message);
+    g_autoptr(Settings) timeless = settings_new();
+    settings_set(timeless, "time", "none", NULL);
+    return print_first_rows(
+        pull, &(ReadContext){.settings = timeless, .scratch_directory = g_get_tmp_dir()}, error);
+}
+
+static bool pull_run(char **arguments, GError **error)
+{
+    /* A store is made only once the request is known to be sound, and never for a preview. */
+    g_autoptr(Store) store = command_open_store(arguments[0], false, request.from ? NULL : error);
+    if (!store && !request.from)
+        return false;
+    g_autoptr(Pull) pull = pull_new(store, arguments[1], &request, error);
+    if (!pull)
+        return false;
+    if (preview_rows)
+        return preview(pull, store, error);
+    if (!store)
+        store = command_open_store(arguments[0], true, error);
+    return store && pull_commit(pull, store, message, error);
+}
+
+const Command PULL_COMMAND = {
+    .name = "pull",
+    .usage = "STORE DATASET",
+    .summary = "Change a dataset by a SQL table or query, or repeat its last pull.",
+    .details = "SOURCE is a postgresql://, mysql://, mariadb:// or sqlserver:// URL, a file, or a\n"
+               "name from sources.ini. The pull is remembered, but never its password: keep that\n"
+               "in sources.ini, ~/.pgpass, ~/.my.cnf or $SQLCMDPASSWORD.",
+    .example = "  seriesfs pull ~/store demand --from postgresql://db/energy --table load\n"
+               "  seriesfs pull ~/store demand",
+    .min_arguments = 2,
+    .max_arguments = 2,
+    .options = OPTIONS,
+    .has_json = true,
+    .run = pull_run,
+};

@@ -1,0 +1,40 @@
+/* One pull: where its rows come from, what is taken and how it is committed. */
+#pragma once
+
+#include "fs/cli/command.h"
+#include "fs/cli/sources.h"
+#include "store/input/input.h"
+#include "store/input/records.h"
+
+/* As on the command line. What is not given is NULL. */
+typedef struct {
+    char *from, *table, *columns, *where, *query, *mode, *interval;
+    GStrv overrides;
+} PullRequest;
+
+typedef struct {
+    char *dataset;
+    json_t *terms; /* the request, completed from the last one; this is what is remembered */
+    Place *place;
+    char *source; /* for the log */
+    GStrv columns, overrides;
+    Mode mode;
+    int64_t limit; /* the rows to ask a server for; 0 for all */
+    /* One of these two, once it has been opened. */
+    Records *records;
+    InputFile file;
+} Pull;
+
+/* Completes @request from the dataset's last pull, and contacts nothing. @store may be NULL. */
+Pull *pull_new(Store *store, const char *dataset, const PullRequest *request, GError **error);
+void pull_free(Pull *pull);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pull, pull_free)
+
+/* A SourceOpener whose data is a Pull. A server is asked only the first time. */
+Source *pull_open(void *pull, const ReadContext *context, GError **error);
+
+/* Commits the rows, prints the result and remembers the pull. */
+bool pull_commit(Pull *pull, Store *store, const char *message, GError **error);
+
+/* Replaces the whole dataset by the rows, and leaves the remembered pull as it is. */
+bool pull_reload(Pull *pull, Store *store, const char *message, GError **error);

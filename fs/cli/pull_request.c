@@ -1,0 +1,216 @@
+/* Completes a pull from the one before it, and carries it out. */
+#include "fs/cli/pull.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "store/base/problems.h"
+#include "store/link/link.h"
+
+static const char MEMO[] = "pull";
+
+static const char *term(const json_t *terms, const char *name)
+{
+    return json_string_value(json_object_get(terms, name));
+}
+
+/* The terms of the dataset's last pull: none if there was none, or there is no such dataset. */
+static json_t *recall(Store *store, const char *name, GError **error)
+{
+    g_autoptr(Dataset) dataset = store ? dataset_find(store, name, NULL) : NULL;
+    g_autofree char *memo = NULL;
+    if (dataset && !memo_get(store, dataset->id, MEMO, &memo, error))
+        return NULL;
+    json_t *terms = json_loads(memo ? memo : "{}", 0, NULL);
+    if (!terms)
+        error_set(error, ERROR_DAMAGED, "the last pull of \"%s\" cannot be read", name);
+    return terms;
+}
+
+static void inherit(json_t *terms, const json_t *last, const char *name)
+{
+    if (!json_object_get(terms, name) && json_object_get(last, name))
+        json_object_set(terms, name, json_object_get(last, name));
+}
+
+/* The mode is inherited only with the very same rows: replacing by fewer would remove the rest. */
+static void complete_terms(Pull *pull, const PullRequest *request, const json_t *last)
+{
+    if (pull->place->kind == PLACE_SERVER && !request->table && !request->query) {
+        const char *names[] = {"query", "table", "columns", "where"};
+        for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+            inherit(pull->terms, last, names[i]);
+        if (!term(pull->terms, "query") && !term(pull->terms, "table")) {
+            g_autofree char *table = link_whole_name(pull->dataset);
+            json_object_set_new(pull->terms, "table", json_string(table));
+        }
+    }
+    if (request->from || request->table || request->query || request->columns || request->where)
+        return;
+    inherit(pull->terms, last, "set");
+    if (!request->mode) {
+        inherit(pull->terms, last, "mode");
+        inherit(pull->terms, last, "interval");
+    }
+}
+
+/* Only [input] keys are remembered. The others are in dataset.ini, where they may be edited. */
+static void merge_overrides(Pull *pull, char *const *given)
+{
+    g_autoptr(json_t) kept = json_object();
+    json_object_update(kept, json_object_get(pull->terms, "set"));
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    for (; given && *given; given++) {
+        g_autofree char *key = g_strstrip(g_strndup(*given, strcspn(*given, "=")));
+        if (settings_is_dataset_key(key))
+            g_strv_builder_add(all, *given);
+        else
+            json_object_set_new(kept, key, json_string(*given));
+    }
+    const char *key;
+    json_t *setting;
+    json_object_foreach(kept, key, setting)
+        g_strv_builder_add(all, json_string_value(setting));
+    json_object_set(pull->terms, "set", kept);
+    pull->overrides = g_strv_builder_end(all);
+}
+
+static bool check_terms(Pull *pull, GError **error)
+{
+    const json_t *terms = pull->terms;
+    const char *columns = term(terms, "columns"), *mode = term(terms, "mode");
+    bool of_table = term(terms, "table") || columns || term(terms, "where");
+    if (pull->place->kind == PLACE_DELTA)
+        return fail(error, ERROR_USAGE, "a Delta table can be exported to, but not pulled from");
+    if (pull->place->kind == PLACE_FILE && (of_table || term(terms, "query")))
+        return fail(error, ERROR_USAGE, "%s is a file, so it has no tables and takes no SQL",
+                    pull->place->name);
+    if (of_table && term(terms, "query"))
+        return fail(error, ERROR_USAGE, "a --query cannot have --table, --columns or --where");
+    if (columns && (!(pull->columns = settings_split(columns, NULL)) || !pull->columns[0]))
+        return fail(error, ERROR_USAGE, "--columns takes names with commas, quoted as in CSV");
+    return (!mode || command_parse_mode(mode, &pull->mode, error)) &&
+           command_check_change(pull->mode, term(terms, "interval"), pull->overrides, error);
+}
+
+static char *describe_source(const Pull *pull)
+{
+    if (pull->place->kind == PLACE_FILE)
+        return g_path_get_basename(pull->place->path);
+    const char *query = term(pull->terms, "query"), *where = term(pull->terms, "where");
+    g_autofree char *what = g_strjoin(" where ", query ?: term(pull->terms, "table"), where, NULL);
+    g_autofree char *excerpt = text_excerpt(what, strlen(what));
+    return g_strdup_printf("%s (%s)", pull->place->name, excerpt);
+}
+
+Pull *pull_new(Store *store, const char *dataset, const PullRequest *request, GError **error)
+{
+    g_autoptr(json_t) last = recall(store, dataset, error);
+    if (!last)
+        return NULL;
+    const char *from = request->from ?: term(last, "from");
+    if (!from) {
+        error_set(error, ERROR_NOT_FOUND,
+                  "\"%s\" has no source to pull from again; pull it once with --from", dataset);
+        return NULL;
+    }
+
+    g_autoptr(Pull) pull = g_new0(Pull, 1);
+    pull->file.fd = -1;
+    pull->dataset = g_strdup(dataset);
+    pull->place = place_find(from, error);
+    if (!pull->place)
+        return NULL;
+    pull->terms =
+        json_pack("{ss ss* ss* ss* ss* ss* ss*}", "from", pull->place->name, "table",
+                  request->table, "columns", request->columns, "where", request->where, "query",
+                  request->query, "mode", request->mode, "interval", request->interval);
+    if (!pull->terms) {
+        error_set(error, ERROR_REFUSED, "the source's name is not UTF-8");
+        return NULL;
+    }
+    complete_terms(pull, request, last);
+    merge_overrides(pull, request->overrides);
+    if (!check_terms(pull, error))
+        return NULL;
+    pull->source = describe_source(pull);
+    return g_steal_pointer(&pull);
+}
+
+void pull_free(Pull *pull)
+{
+    g_free(pull->dataset);
+    json_decref(pull->terms);
+    g_clear_pointer(&pull->place, place_free);
+    g_free(pull->source);
+    g_strfreev(pull->columns);
+    g_strfreev(pull->overrides);
+    g_clear_pointer(&pull->records, records_free);
+    input_file_close(&pull->file);
+    g_free(pull);
+}
+
+static bool open_file(Pull *pull, GError **error)
+{
+    const char *path = pull->place->path;
+    struct stat status;
+    pull->file.name = pull->source;
+    pull->file.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (pull->file.fd < 0 || fstat(pull->file.fd, &status) < 0)
+        return fail_errno(error, "cannot open %s", path);
+    pull->file.size = status.st_size;
+    return S_ISREG(status.st_mode) || fail(error, ERROR_REFUSED, "%s is not a regular file", path);
+}
+
+static bool fetch_records(Pull *pull, const char *scratch_directory, GError **error)
+{
+    const LinkSelection selection = {.query = term(pull->terms, "query"),
+                                     .table = term(pull->terms, "table"),
+                                     .columns = pull->columns,
+                                     .where = term(pull->terms, "where"),
+                                     .limit = pull->limit};
+    g_autoptr(Records) records = records_new(pull->source, scratch_directory, error);
+    if (!records || !link_pull(pull->place->address, &selection, records, error))
+        return false;
+    pull->records = g_steal_pointer(&records);
+    return true;
+}
+
+Source *pull_open(void *data, const ReadContext *context, GError **error)
+{
+    Pull *pull = data;
+    if (pull->place->kind == PLACE_FILE)
+        return pull->file.fd >= 0 || open_file(pull, error)
+                   ? input_open(&pull->file, context, error)
+                   : NULL;
+    if (!pull->records && !fetch_records(pull, context->scratch_directory, error))
+        return NULL;
+    return records_open(pull->records, context, error);
+}
+
+static bool apply(Pull *pull, Store *store, Change change, Origin origin, GError **error)
+{
+    origin.action = mode_name(change.mode);
+    change.overrides = pull->overrides;
+    change.input_name = pull->source;
+    change.open = pull_open;
+    change.open_data = pull;
+    return command_change(store, pull->dataset, change, &origin, false, error);
+}
+
+bool pull_commit(Pull *pull, Store *store, const char *message, GError **error)
+{
+    g_autofree char *memo = json_dumps(pull->terms, JSON_COMPACT);
+    Origin origin = command_origin(NULL, pull->source, message);
+    origin.memo_name = MEMO;
+    origin.memo_value = memo;
+    Change change = {.mode = pull->mode, .interval = term(pull->terms, "interval")};
+    return apply(pull, store, change, origin, error);
+}
+
+bool pull_reload(Pull *pull, Store *store, const char *message, GError **error)
+{
+    return apply(pull, store, (Change){.mode = MODE_REPLACE},
+                 command_origin(NULL, pull->source, message), error);
+}

@@ -1,0 +1,33 @@
+/* A recipe: named steps in YAML. Loading checks all of it, and changes and contacts nothing. */
+#pragma once
+
+#include "fs/cli/export.h"
+#include "fs/cli/pull.h"
+
+typedef enum {
+    STEP_REFRESH,  /* import_from_dataset */
+    STEP_MIRROR,   /* import_from_dataset with `refresh: false` */
+    STEP_EXPORT,   /* export */
+    STEP_PIPELINE, /* import_from_pipeline */
+} StepKind;
+
+/* Only the fields of its kind are set. */
+typedef struct {
+    char *name;
+    int64_t line;
+    StepKind kind;
+    char *dataset; /* the one that it reads */
+    Pull *pull;
+    Place *place;
+    char *table;
+    Export export;
+    Pipeline *pipeline;
+    char *stage;
+    bool shapley_values, preprocessed_columns;
+} Step;
+
+/*
+ * The Steps in order, or a refusal that lists each fault with its line. @store is NULL if there is
+ * none yet.
+ */
+GPtrArray *recipe_load(const char *path, Store *store, GError **error);
