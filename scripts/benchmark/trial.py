@@ -4,11 +4,12 @@ import multiprocessing
 import os
 import shutil
 import signal
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import IO
@@ -59,8 +60,7 @@ class Trial:
             self.system.close()
 
     def open_empty(self) -> System:
-        self.home = self.folder / f"system-{os.urandom(4).hex()}"
-        self.home.mkdir()
+        self.home = Path(tempfile.mkdtemp(dir=self.folder))
         return self.open_system(self.home)
 
     def load(self, _: int) -> Figure:
@@ -82,6 +82,10 @@ class Trial:
         answers.check(self.work.shape, answer, expected, exact)
         answer.unlink()
 
+    def check_day(self, day: date, version: pl.DataFrame) -> None:
+        that_day = pl.col(self.work.shape.time).dt.date() == day
+        self.check(partial(self.system.print_day, day), version.filter(that_day))
+
     def time_cold(self, job: Callable[[], object], count: int) -> Figure:
         def once(_: int) -> Figure:
             self.system.start_cold()
@@ -100,14 +104,9 @@ class Trial:
         return self.time_printing(self.system.print_all, self.work.repeat)
 
     def day(self) -> Figure:
-        time = self.work.shape.time
-        day: date = self.first_version[time][len(self.first_version) // 2].date()
-
-        def printer(sink: IO[bytes]) -> None:
-            self.system.print_day(day, sink)
-
-        self.check(printer, self.first_version.filter(pl.col(time).dt.date() == day))
-        return self.time_printing(printer, self.work.quick_repeat)
+        day = self.first_version[self.work.shape.time][len(self.first_version) // 2].date()
+        self.check_day(day, self.first_version)
+        return self.time_printing(partial(self.system.print_day, day), self.work.quick_repeat)
 
     def means(self) -> Figure:
         expected = answers.daily_means(self.work.shape, self.first_version.lazy())
@@ -128,15 +127,21 @@ class Trial:
             if sum(figure.samples) < self.work.timeout_s * 1000:
                 figure.add(self.system.time(lambda: commit(file)))
                 self.sent.append(file)
-        expected = answers.upserted(self.work.shape, self.first_version, self.sent)
-        self.check(self.system.print_all, expected)
         return figure
 
+    def newest_version(self) -> pl.DataFrame:
+        return answers.upserted(self.work.shape, self.first_version, self.sent)
+
     def upsert(self) -> Figure:
-        return self.commit_each(self.system.upsert, self.work.appends)
+        figure = self.commit_each(self.system.upsert, self.work.appends)
+        expected = self.newest_version()
+        self.check_day(expected[self.work.shape.time].max().date(), expected)
+        return figure
 
     def correct(self) -> Figure:
-        return self.commit_each(self.system.correct, self.work.corrections)
+        figure = self.commit_each(self.system.correct, self.work.corrections)
+        self.check(self.system.print_all, self.newest_version())
+        return figure
 
     def history(self) -> Figure:
         complete = self.sent == self.work.appends + self.work.corrections
