@@ -6,3 +6,5 @@ fs_libraries += [dependency('libzstd'), dependency('libxxhash')]
 fs_sources += files('xlsx.c', 'xlsx/sheet.c')
 fs_libraries += dependency('xlsxwriter')
 fs_sources += files('append.c', 'parquet/footer.c')
+fs_sources += files('delta.c', 'delta/columns.c', 'delta/parts.c', 'delta/plan.c', 'delta/stats.c',
+                    'delta/table.c')

@@ -1,0 +1,29 @@
+/* Matches a version's columns with those of a Delta table. A "column" here is the table's JSON. */
+#pragma once
+
+#include "fs/format/delta/table.h"
+#include "fs/format/parquet/field.h"
+
+/* Refuses names that a Delta table cannot tell apart. */
+bool columns_check_names(const Schema *schema, GError **error);
+
+/*
+ * The table's column that an earlier export wrote from the same stored column, which is an index
+ * of @schema or FIELD_OF_TIME. Lent; NULL if there is none.
+ */
+json_t *columns_find_earlier(const DeltaTable *table, const Schema *schema, int index);
+
+/* Whether the type of @column holds values of this @shape. */
+bool column_holds(json_t *column, const Shape *shape);
+
+/*
+ * The columns for values of these @shapes. An earlier column stays as it is while it holds them, so
+ * that the table's readers see as few changes as can be.
+ */
+json_t *columns_choose(const DeltaTable *table, const Schema *schema, const Shape *shapes);
+
+/*
+ * A Field for each of @columns that @schema has; readers take the others as null. Refuses a schema
+ * that does not fit. The names are lent from @columns.
+ */
+GArray *columns_to_fields(json_t *columns, const Schema *schema, GError **error);
