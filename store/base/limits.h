@@ -10,3 +10,6 @@ enum {
     LIMIT_KEY_COLUMNS = 16,
     LIMIT_SETTINGS_BYTES = 1 << 20,
 };
+
+/* Of one file that is saved into a mount. */
+#define LIMIT_DROP_BYTES (256LL << 30)

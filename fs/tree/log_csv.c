@@ -1,0 +1,127 @@
+/* Prints log.csv: a piece for the header, and one for each run of entries. */
+#include "fs/tree/log_csv.h"
+
+#include <inttypes.h>
+
+#include "fs/format/csv.h"
+#include "fs/tree/pieces.h"
+#include "fs/tree/stall.h"
+#include "store/db/log.h"
+
+enum {
+    PIECE_ENTRIES = 128
+};
+
+static const char HEADER[] =
+    "time,user,action,source,result,version,added,changed,removed,unchanged,discarded,message\n";
+
+struct LogSizes {
+    Store *store;
+    pthread_mutex_t lock;
+    GHashTable *ends; /* a dataset's id to the ends of its complete pieces; under lock */
+};
+
+typedef struct {
+    Store *store;
+    int64_t dataset, last;
+} LogFile;
+
+/* Keeps the entry on one line, and keeps a spreadsheet from taking the cell for a formula. */
+static void print_cell(GString *out, const char *text, char ending)
+{
+    g_autoptr(GString) cell = g_string_new(text);
+    g_string_replace(cell, "\n", "; ", 0);
+    g_strdelimit(cell->str, "\r\t", ' ');
+    char first = cell->str[strspn(cell->str, " ")];
+    if (first && strchr("=+-@", first))
+        g_string_prepend_c(cell, '\'');
+    csv_print_text(out, cell->str);
+    g_string_append_c(out, ending);
+}
+
+static void print_entry(const LogEntry *entry, void *data)
+{
+    GString *out = data;
+    g_autofree char *time = time_dup(&CLOCK_FORMAT, entry->at);
+    const char *texts[] = {time, entry->user, entry->action, entry->source,
+                           result_name(entry->result)};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        print_cell(out, texts[i], ',');
+
+    if (entry->version)
+        g_string_append_printf(out, "%" PRId64, entry->version);
+    const Counts *counts = &entry->counts;
+    g_string_append_printf(out, ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",",
+                           counts->added, counts->changed, counts->removed, counts->unchanged,
+                           counts->discarded);
+
+    const char *joint = *entry->message && *entry->notes ? "; " : "";
+    g_autofree char *message = g_strconcat(entry->message, joint, entry->notes, NULL);
+    print_cell(out, message, '\n');
+}
+
+static bool log_print(void *data, size_t index, GString *out, GError **error)
+{
+    const LogFile *file = data;
+    if (index == 0) {
+        g_string_append(out, HEADER);
+        return true;
+    }
+    int64_t after = (int64_t)(index - 1) * PIECE_ENTRIES;
+    return log_each(file->store, file->dataset, after, MIN(after + PIECE_ENTRIES, file->last),
+                    print_entry, out, error);
+}
+
+/* Measures pieces until @ends has @count. */
+static bool ends_extend(GArray *ends, size_t count, LogFile *file, GError **error)
+{
+    while (ends->len < count) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        if (!log_print(file, ends->len, text, error))
+            return false;
+        int64_t end = (int64_t)text->len;
+        end += ends->len ? g_array_index(ends, int64_t, ends->len - 1) : 0;
+        g_array_append_val(ends, end);
+    }
+    return true;
+}
+
+/* The ends of the file's complete pieces, which no later entry moves. */
+static GArray *complete_ends(LogSizes *sizes, LogFile *file, GError **error)
+{
+    size_t count = 1 + (size_t)(file->last / PIECE_ENTRIES);
+    pthread_mutex_lock(&sizes->lock);
+    GArray *known = g_hash_table_lookup(sizes->ends, GSIZE_TO_POINTER(file->dataset));
+    if (!known) {
+        known = g_array_new(false, false, sizeof(int64_t));
+        g_hash_table_insert(sizes->ends, GSIZE_TO_POINTER(file->dataset), known);
+    }
+    GArray *ends = ends_extend(known, count, file, error) ? g_array_copy(known) : NULL;
+    pthread_mutex_unlock(&sizes->lock);
+    return ends ? g_array_set_size(ends, count) : NULL;
+}
+
+Content *log_csv_open(LogSizes *sizes, int64_t dataset, int64_t last, GError **error)
+{
+    stall_announce();
+    LogFile file = {sizes->store, dataset, last};
+    g_autoptr(GArray) ends = complete_ends(sizes, &file, error);
+    if (!ends || !ends_extend(ends, ends->len + (last % PIECE_ENTRIES != 0), &file, error))
+        return NULL;
+    return content_of_pieces(g_steal_pointer(&ends), log_print, g_memdup2(&file, sizeof file),
+                             g_free);
+}
+
+LogSizes *log_sizes_new(Store *store)
+{
+    LogSizes *sizes = g_new(LogSizes, 1);
+    *sizes = (LogSizes){store, PTHREAD_MUTEX_INITIALIZER,
+                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+    return sizes;
+}
+
+void log_sizes_free(LogSizes *sizes)
+{
+    g_hash_table_destroy(sizes->ends);
+    g_free(sizes);
+}

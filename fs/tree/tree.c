@@ -1,0 +1,115 @@
+/* A node's status and content. Everything in a dataset has the dataset's owner, group and mode. */
+#include "fs/tree/tree.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "fs/tree/stall.h"
+#include "fs/tree/version_files.h"
+
+enum {
+    TRANSFER_BYTES = 256 * 1024
+}; /* tools such as cp read and write st_blksize at a time */
+
+Tree *tree_new(Store *store)
+{
+    Tree *tree = g_new(Tree, 1);
+    *tree = (Tree){store, node_new(NODE_ROOT, NULL, "."), log_sizes_new(store),
+                   computed_cache_new(store)};
+    tree->root->modified_at = g_get_real_time();
+    return tree;
+}
+
+void tree_free(Tree *tree)
+{
+    computed_cache_free(tree->computed);
+    log_sizes_free(tree->log_sizes);
+    node_unref(tree->root);
+    g_free(tree);
+}
+
+void status_set_extent(struct stat *status, int64_t size, struct timespec modified)
+{
+    status->st_nlink = 1; /* for a folder, tells find not to count on its subfolders */
+    status->st_size = size;
+    status->st_blocks = (size + 511) / 512;
+    status->st_blksize = TRANSFER_BYTES;
+    status->st_atim = status->st_mtim = status->st_ctim = modified;
+}
+
+static mode_t node_mode(const Node *node, mode_t dataset_mode)
+{
+    mode_t type = node_kind_type(node->kind);
+    if (type == S_IFLNK)
+        return type | 0777;
+    if (node->kind == NODE_DATASET)
+        return type | dataset_mode;
+    mode_t allowed = (type == S_IFDIR ? 0555 : 0444) | (node_is_writable(node) ? 0222 : 0);
+    return type | (dataset_mode & allowed);
+}
+
+static struct timespec moment_to_timespec(int64_t moment)
+{
+    int64_t seconds = floor_divide(moment, G_USEC_PER_SEC);
+    return (struct timespec){seconds, (moment - seconds * G_USEC_PER_SEC) * 1000};
+}
+
+bool tree_stat(Tree *tree, const Node *node, struct stat *status, GError **error)
+{
+    Access access = access_default();
+    int64_t modified_at = tree->root->modified_at;
+    if (node->dataset) {
+        g_autoptr(Dataset) dataset = dataset_load(tree->store, node->dataset, error);
+        if (!dataset)
+            return false;
+        access = dataset->access;
+        modified_at = MAX(dataset->created_at, dataset->logged_at);
+    }
+    int64_t size = node->size;
+    if (node->kind == NODE_COMPUTED) {
+        g_autoptr(Content) content = tree_open(tree, node, error);
+        if (!content)
+            return false;
+        size = content->size;
+    }
+    *status = (struct stat){
+        .st_mode = node_mode(node, access.mode), .st_uid = access.owner, .st_gid = access.group};
+    status_set_extent(status, size,
+                      moment_to_timespec(node->modified_at ? node->modified_at : modified_at));
+    return true;
+}
+
+static Content *open_computed(Tree *tree, const Node *file, GError **error)
+{
+    stall_announce();
+    int64_t size = 0;
+    int fd = computed_open(tree->computed, file->computed, &size, error);
+    return fd < 0 ? NULL : content_of_file(fd, size);
+}
+
+static Content *open_rejected(const Node *file, GError **error)
+{
+    int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0)
+        return content_of_file(fd, file->size);
+    error_set(error, errno == ENOENT ? ERROR_NOT_FOUND : ERROR_SYSTEM, "cannot open %s: %s",
+              file->path, g_strerror(errno));
+    return NULL;
+}
+
+Content *tree_open(Tree *tree, const Node *file, GError **error)
+{
+    switch (file->kind) {
+    case NODE_DATA:
+        stall_announce();
+        return data_csv_open(tree->store, file->dataset, file->number, error);
+    case NODE_LOG:
+        return log_csv_open(tree->log_sizes, file->dataset, file->number, error);
+    case NODE_COMPUTED:
+        return open_computed(tree, file, error);
+    case NODE_REJECTED_FILE:
+        return open_rejected(file, error);
+    default:
+        return content_of_text(file->text);
+    }
+}
