@@ -1,0 +1,97 @@
+/*
+ * Files that users save into a mount: into a drop folder, or as a dataset's settings.
+ *
+ * A write goes to the spool. A close prepares the change and reports what is wrong, but is never
+ * final, as the descriptor may have copies. The file is published, or rejected, once it has a real
+ * name and the handle that wrote it is released. It then lingers in its folder for a while.
+ *
+ * Everything here is thread-safe, and waits at the barrier itself.
+ */
+#pragma once
+
+#include "fs/drop/barrier.h"
+#include "fs/tree/tree.h"
+
+typedef struct Drops Drops;
+typedef struct Drop Drop;
+typedef struct DropHandle DropHandle;
+
+/* A name in a folder. */
+typedef struct {
+    const Node *folder;
+    const char *name;
+} Place;
+
+/* What a daemon that died left in the spool: recover.c. Call it before drops_new(). */
+bool drops_recover(Store *store, GError **error);
+
+/* The files that there are: drops.c */
+
+Drops *drops_new(Tree *tree);
+
+/* Rejects what is still scratch, and forgets the rest. No handle may be open. */
+void drops_free(Drops *drops);
+
+Barrier *drops_barrier(Drops *drops);
+
+/* Removes the files that have lingered long enough. Call it every few seconds. */
+void drops_expire(Drops *drops);
+
+/* These return a reference, or NULL. An id is never used again. */
+Drop *drops_find(Drops *drops, Place place);
+Drop *drops_find_id(Drops *drops, uint64_t id);
+
+/* Adds an Entry for each file in @folder. */
+void drops_list(Drops *drops, const Node *folder, GArray *entries);
+
+/* Whether any of the dataset's folders has a file that is not empty. */
+bool drops_hold_bytes(Drops *drops, int64_t dataset);
+
+Drop *drop_ref(Drop *drop);
+void drop_unref(Drop *drop);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Drop, drop_unref)
+
+uint64_t drop_id(const Drop *drop);
+bool drop_stat(Drop *drop, struct stat *status, GError **error);
+
+/* Sets the mtime: to now if @time is NULL. */
+void drop_set_mtime(Drop *drop, const struct timespec *time);
+
+/* Their names: names.c */
+
+/* Makes a file, with a handle on it. @flags are those of open(). */
+DropHandle *drops_create(Drops *drops, Place place, int flags, uid_t user, GError **error);
+
+/* A handle on a private copy of the dataset.ini @settings, which replaces it when it is saved. */
+DropHandle *drops_edit_settings(Drops *drops, const Node *settings, int flags, uid_t user,
+                                GError **error);
+
+/* Fails, and logs why there can be no folder at @place. */
+bool drops_refuse_folder(Drops *drops, Place place, uid_t user, GError **error);
+
+/* Moves a dropped or rejected file, or copies dataset.ini. A real name publishes it at once. */
+bool drops_rename(Drops *drops, Place from, Place to, uid_t user, GError **error);
+
+/* A file that is still being written is then never published. */
+void drop_unlink(Drop *drop);
+
+/* Reading and writing them: handle.c */
+
+/* Fails as busy if it is for writing, and another handle is writing. */
+DropHandle *drop_open(Drop *drop, int flags, uid_t user, GError **error);
+
+/* Lends the file. */
+Drop *drop_of(const DropHandle *handle);
+
+GBytes *drop_read(DropHandle *handle, int64_t offset, size_t size, GError **error);
+bool drop_write(DropHandle *handle, int64_t offset, const char *bytes, size_t size, GError **error);
+bool drop_truncate(DropHandle *handle, int64_t size, GError **error);
+
+/* For a close, or with @sync for an fsync. Fails if the file would be refused as it stands. */
+bool drop_flush(DropHandle *handle, bool sync, GError **error);
+
+/* Has what this handle wrote rejected, because it may be incomplete. */
+void drop_abandon(DropHandle *handle, const char *reason);
+
+/* Frees the handle, and publishes what it wrote. Raises the barrier before it stalls. */
+void drop_release(DropHandle *handle);

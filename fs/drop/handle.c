@@ -1,0 +1,323 @@
+/* Writing a dropped file, from open to release. One handle writes at a time. */
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "fs/drop/drop.h"
+#include "fs/tree/stall.h"
+#include "store/base/file.h"
+#include "store/base/limits.h"
+
+enum {
+    QUICK_BYTES = 64 * 1024,
+    SECTOR_BYTES = 512,
+    SHORT_WRITE_BYTES = 4096,
+    EAGER_TRIALS = 8,
+};
+
+struct DropHandle {
+    Drop *drop;
+    uid_t user;
+    bool appends;
+    atomic_bool has_changed; /* it made, truncated or wrote the file */
+    uint64_t generation;     /* the file's, when this handle last knew its content */
+};
+
+/* Locks the file, once the writers that closed it before are out of the way. */
+static void lock_in_turn(Drop *drop)
+{
+    barrier_wait(&drop->drops->barrier, drop_dataset(drop));
+    stall_lock(&drop->lock);
+}
+
+/* The handle that is writing the file has nobody to wait for. */
+static void lock_to_write(DropHandle *handle)
+{
+    Drop *drop = handle->drop;
+    pthread_mutex_lock(&drop->drops->lock);
+    bool is_writer = drop->writer == handle;
+    pthread_mutex_unlock(&drop->drops->lock);
+    if (is_writer)
+        stall_lock(&drop->lock);
+    else
+        lock_in_turn(drop);
+}
+
+static void set_writer(Drop *drop, DropHandle *writer, uid_t user)
+{
+    pthread_mutex_lock(&drop->drops->lock);
+    drop->writer = writer;
+    drop->user = user;
+    pthread_mutex_unlock(&drop->drops->lock);
+}
+
+/* Whether the file's present content is this handle's doing. */
+static bool owns_content(const DropHandle *handle)
+{
+    const Drop *drop = handle->drop;
+    return handle->has_changed && handle->generation == drop->generation && !drop->rejected;
+}
+
+static bool check_alone(const Drop *drop, const DropHandle *handle, GError **error)
+{
+    if (drop->rejected || (drop->writer && drop->writer != handle))
+        return fail(error, ERROR_BUSY, "another program is writing %s", drop->name);
+    return true;
+}
+
+static void take_content(DropHandle *handle, DropHandle *writer)
+{
+    handle->has_changed = true;
+    handle->generation = ++handle->drop->generation;
+    set_writer(handle->drop, writer, handle->user);
+}
+
+/* Makes @handle the writer, unless its bytes would land among those of another. */
+static bool claim(DropHandle *handle, GError **error)
+{
+    Drop *drop = handle->drop;
+    if (drop->writer == handle)
+        return true;
+    if (!check_alone(drop, handle, error))
+        return false;
+    if (drop->size && !handle->appends && handle->generation != drop->generation)
+        return fail(error, ERROR_BUSY, "another program has written %s meanwhile", drop->name);
+    take_content(handle, handle);
+    return true;
+}
+
+/* Notes that the bytes from @offset on are about to change. */
+static bool begin_change(Drop *drop, int64_t offset, GError **error)
+{
+    if (offset > LIMIT_DROP_BYTES)
+        return fail(error, ERROR_FULL, "%s is larger than the limit of %d GiB", drop->name,
+                    (int)(LIMIT_DROP_BYTES >> 30));
+    if (offset < drop->accepted_size)
+        drop->accepted_size = 0;
+    drop->flushed_size = MIN(drop->flushed_size, offset);
+    return drop_soil(drop, error);
+}
+
+/* A new file, as ext4 takes one that is truncated and closed for a save, and writes it out. */
+static bool start_over(Drop *drop, GError **error)
+{
+    Spool old = drop->spool;
+    if (drop->size > QUICK_BYTES)
+        stall_announce();
+    if (!drop_respool(drop, error))
+        return false;
+    spool_remove(&old);
+    spool_close(&old);
+    return true;
+}
+
+static bool resize(Drop *drop, int64_t size, GError **error)
+{
+    if (size == 0 && drop->size && drop->spool.path)
+        return start_over(drop, error);
+    return begin_change(drop, size, error) && (ftruncate(drop->spool.fd, size) == 0 ||
+                                               fail_errno(error, "cannot resize %s", drop->name));
+}
+
+static bool truncate_locked(DropHandle *handle, int64_t size, GError **error)
+{
+    Drop *drop = handle->drop;
+    if (size && size == drop->size)
+        return true;
+    if (!(size ? claim(handle, error) : check_alone(drop, handle, error)) ||
+        !resize(drop, size, error))
+        return false;
+    if (size == 0) {
+        take_content(handle, drop->writer);
+        g_clear_error(&drop->doom);
+        drop->accepted_size = drop->flushed_size = drop->tried_size = drop->trials = 0;
+        drop->start_checks_left = START_CHECKS;
+    }
+    drop_set_size(drop, size);
+    return true;
+}
+
+DropHandle *drop_open_locked(Drop *drop, int flags, uid_t user, GError **error)
+{
+    bool writes = (flags & O_ACCMODE) != O_RDONLY;
+    if ((writes && !check_alone(drop, NULL, error)) || !spool_open(&drop->spool, error))
+        return NULL;
+    g_autofree DropHandle *handle = g_new(DropHandle, 1);
+    *handle = (DropHandle){
+        .drop = drop, .user = user, .appends = flags & O_APPEND, .generation = drop->generation};
+    if (writes && (flags & O_TRUNC) && !truncate_locked(handle, 0, error))
+        return NULL;
+    drop->handles++;
+    drop_ref(drop);
+    return g_steal_pointer(&handle);
+}
+
+DropHandle *drop_open(Drop *drop, int flags, uid_t user, GError **error)
+{
+    lock_in_turn(drop);
+    DropHandle *handle = drop_open_locked(drop, flags, user, error);
+    drop_unlock(drop);
+    return handle;
+}
+
+Drop *drop_of(const DropHandle *handle)
+{
+    return handle->drop;
+}
+
+GBytes *drop_read(DropHandle *handle, int64_t offset, size_t size, GError **error)
+{
+    Drop *drop = handle->drop;
+    stall_lock(&drop->lock);
+    size = (size_t)CLAMP(drop->size - offset, 0, (int64_t)size);
+    g_autofree char *bytes = g_malloc(size);
+    bool done = file_read_at(drop->spool.fd, bytes, size, offset, error);
+    drop_unlock(drop);
+    return done ? g_bytes_new_take(g_steal_pointer(&bytes), size) : NULL;
+}
+
+bool drop_truncate(DropHandle *handle, int64_t size, GError **error)
+{
+    lock_to_write(handle);
+    bool done = truncate_locked(handle, size, error);
+    drop_unlock(handle->drop);
+    return done;
+}
+
+static bool spool_bytes(Drop *drop, int64_t offset, const char *bytes, size_t size, GError **error)
+{
+    if (!begin_change(drop, offset, error) ||
+        !file_write_at(drop->spool.fd, bytes, size, offset, error))
+        return false;
+    drop_set_size(drop, MAX(drop->size, offset + (int64_t)size));
+    return true;
+}
+
+/*
+ * A failed write does not move the writer's offset. A shell goes on regardless, and its lines are
+ * added so that the rejected file is whole; a library tries the same bytes again.
+ */
+static void spool_after_failure(Drop *drop, const char *bytes, size_t size)
+{
+    g_autofree char *end = g_malloc(size);
+    int64_t start = drop->size - (int64_t)size;
+    if (start < 0 || !file_read_at(drop->spool.fd, end, size, start, NULL) ||
+        memcmp(end, bytes, size) != 0)
+        spool_bytes(drop, drop->size, bytes, size, NULL);
+}
+
+/*
+ * Some tools ignore an error from close, and only a failed write reaches them. But that stops the
+ * writer, and a refused file should be kept whole. So only a write that looks like the last is
+ * checked: the remainder of a buffer, and more than a header.
+ */
+static bool is_worth_checking(const Drop *drop, int64_t offset, const char *bytes, size_t size)
+{
+    if (!drop->start_checks_left || size >= SHORT_WRITE_BYTES || size % SECTOR_BYTES == 0 ||
+        offset + (int64_t)size != drop->size || bytes[size - 1] != '\n')
+        return false;
+    return offset > 0 || drop_is_settings(drop) || memchr(bytes, '\n', size - 1);
+}
+
+static bool write_locked(DropHandle *handle, int64_t offset, const char *bytes, size_t size,
+                         GError **error)
+{
+    Drop *drop = handle->drop;
+    if (!claim(handle, error))
+        return false;
+    if (handle->appends)
+        offset = drop->size;
+    if (error_is(drop->doom, ERROR_REFUSED))
+        spool_after_failure(drop, bytes, size);
+    else if (!drop->doom && spool_bytes(drop, offset, bytes, size, &drop->doom) &&
+             is_worth_checking(drop, offset, bytes, size))
+        trial_check_start(drop, &drop->doom);
+    if (drop->doom)
+        g_propagate_error(error, g_error_copy(drop->doom));
+    return !drop->doom;
+}
+
+bool drop_write(DropHandle *handle, int64_t offset, const char *bytes, size_t size, GError **error)
+{
+    if (size > QUICK_BYTES)
+        stall_announce();
+    lock_to_write(handle);
+    bool done = write_locked(handle, offset, bytes, size, error);
+    drop_unlock(handle->drop);
+    return done;
+}
+
+/* A loop in a shell closes the file once for each line, and must not take quadratic time. */
+static bool is_worth_trying(const Drop *drop)
+{
+    return drop->trial.done || drop->trials < EAGER_TRIALS || drop->size >= 2 * drop->tried_size;
+}
+
+static bool flush_locked(Drop *drop, bool sync, GError **error)
+{
+    if (drop->doom) {
+        g_propagate_error(error, g_error_copy(drop->doom));
+        return false;
+    }
+    if (!drop->spool.path || !drop->size)
+        return true;
+    if (sync) {
+        stall_announce();
+        if (!file_sync_path(drop->spool.path, error) ||
+            !file_sync_path(store_spool_directory(drop->drops->store), error))
+            return false;
+    }
+    drop->flushed_size = drop->size;
+    if (drop_is_scratch(drop) || !is_worth_trying(drop))
+        return true;
+
+    stall_announce();
+    g_autoptr(GError) refusal = NULL;
+    return receipt_compare(drop) == REPLAY_YES || trial_run(drop, &refusal) ||
+           error_is(refusal, ERROR_NO_ROWS) || error_pass(error, &refusal);
+}
+
+bool drop_flush(DropHandle *handle, bool sync, GError **error)
+{
+    if (!handle->has_changed)
+        return true;
+    Drop *drop = handle->drop;
+    lock_in_turn(drop);
+    bool done = !owns_content(handle) || flush_locked(drop, sync, error);
+    drop_unlock(drop);
+    return done;
+}
+
+void drop_abandon(DropHandle *handle, const char *reason)
+{
+    Drop *drop = handle->drop;
+    stall_lock(&drop->lock);
+    if (owns_content(handle) && !drop->doom)
+        error_set(&drop->doom, ERROR_REFUSED, "%s may be incomplete: %s", drop->name, reason);
+    drop_unlock(drop);
+}
+
+void drop_release(DropHandle *handle)
+{
+    g_autoptr(Drop) drop = handle->drop;
+    Drops *drops = drop->drops;
+    bool has_changed = handle->has_changed;
+    Ticket ticket;
+    if (has_changed) {
+        barrier_raise(&drops->barrier, &ticket, drop_dataset(drop));
+        stall_announce();
+    }
+
+    stall_lock(&drop->lock);
+    if (drop->writer == handle)
+        set_writer(drop, NULL, drop->user);
+    if (owns_content(handle))
+        verdict_reach(drop, &ticket, NULL);
+    if (has_changed)
+        barrier_lower(&drops->barrier, &ticket);
+    drop->handles--;
+    drop_unlock(drop);
+    g_free(handle);
+    if (has_changed)
+        store_tidy(drops->store);
+}

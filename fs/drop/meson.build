@@ -1,0 +1,13 @@
+fs_sources += files(
+    'barrier.c',
+    'drops.c',
+    'handle.c',
+    'names.c',
+    'receipt.c',
+    'recover.c',
+    'rejected.c',
+    'spool.c',
+    'trial.c',
+    'verdict.c',
+)
+fs_libraries += dependency('libxxhash')

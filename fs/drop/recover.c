@@ -1,0 +1,36 @@
+/* Empties the spool after a daemon has died. A file is either in the log, or goes to rejected/. */
+#include <sys/stat.h>
+#include <syslog.h>
+
+#include "fs/drop/drop.h"
+
+static void recover_file(Store *store, const char *file_name)
+{
+    SpoolLabel label;
+    if (!spool_label_parse(file_name, &label))
+        return;
+    Spool spool = {g_build_filename(store_spool_directory(store), file_name, NULL), -1};
+    struct stat status;
+    bool is_settled = stat(spool.path, &status) == 0 && status.st_size == 0;
+    g_autoptr(GError) error = NULL;
+    if (!is_settled && !log_names_spool(store, label.dataset, label.token, &is_settled, &error))
+        syslog(LOG_ERR, "cannot tell whether %s was committed: %s", label.name, error->message);
+
+    if (is_settled) {
+        spool_remove(&spool);
+        return;
+    }
+    g_autofree char *reason = g_strdup_printf(
+        "%s was not committed when the mount stopped, and may be incomplete; if it is whole, move "
+        "it back to the folder that it was meant for",
+        label.name);
+    verdict_record_refusal(store, NULL, &label, &spool, reason);
+}
+
+bool drops_recover(Store *store, GError **error)
+{
+    g_autoptr(GDir) spool = g_dir_open(store_spool_directory(store), 0, error);
+    for (const char *name; spool && (name = g_dir_read_name(spool));)
+        recover_file(store, name);
+    return spool != NULL;
+}

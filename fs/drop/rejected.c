@@ -1,0 +1,107 @@
+/* Moves refused files to rejected/ without ever overwriting one. */
+#include "fs/drop/rejected.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <syslog.h>
+#include <unistd.h>
+
+#include "store/base/file.h"
+
+#define REASON_SUFFIX ".error.txt"
+
+/* Held from finding a name free to filling it. */
+static pthread_mutex_t naming = PTHREAD_MUTEX_INITIALIZER;
+
+static char *reason_path(const char *path)
+{
+    return g_strconcat(path, REASON_SUFFIX, NULL);
+}
+
+static char *path_digest(const char *path, int64_t size)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    char *digest = file_digest(fd, size, NULL);
+    close(fd);
+    return digest;
+}
+
+static bool has_same_bytes(const char *path, int64_t size, const char *other_path)
+{
+    struct stat other;
+    if (stat(other_path, &other) != 0 || other.st_size != size)
+        return false;
+    g_autofree char *digest = path_digest(path, size);
+    g_autofree char *other_digest = path_digest(other_path, size);
+    return digest && other_digest && g_str_equal(digest, other_digest);
+}
+
+/* x.csv.gz becomes x~TIME.csv.gz, so that it can still be dropped as it is. */
+static char *aside_path(const char *directory, const char *name)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S-%f");
+    int stem = 1 + (int)strcspn(name + 1, ".");
+    return g_strdup_printf("%s/%.*s~%s%s", directory, stem, name, time, name + stem);
+}
+
+/* Frees @name for the file at @newcomer. A job that sends one bad file every hour leaves one. */
+static bool make_way(const char *directory, const char *name, const char *newcomer, GError **error)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    struct stat status;
+    if (stat(path, &status) != 0 || (newcomer && has_same_bytes(path, status.st_size, newcomer)))
+        return true;
+    g_autofree char *aside = aside_path(directory, name);
+    if (rename(path, aside) != 0)
+        return fail_errno(error, "cannot rename %s", path);
+    g_autofree char *reason = reason_path(path);
+    g_autofree char *aside_reason = reason_path(aside);
+    return rename(reason, aside_reason) == 0 || errno == ENOENT ||
+           fail_errno(error, "cannot rename %s", reason);
+}
+
+/* Whoever sees the file in rejected/ may delete their own copy, so it is made durable there. */
+static bool move_in(const char *from, const char *path, const char *directory, GError **error)
+{
+    if (rename(from, path) != 0)
+        return fail_errno(error, "cannot move %s to %s", from, path);
+    return file_sync_path(path, error) && file_sync_path(directory, error);
+}
+
+static bool keep(const char *directory, const char *name, const char *from, const char *reason,
+                 GError **error)
+{
+    if (g_mkdir_with_parents(directory, 0700) != 0)
+        return fail_errno(error, "cannot make %s", directory);
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    g_autofree char *beside = reason_path(path);
+    g_autofree char *text = g_strconcat(reason, "\n", NULL);
+    return make_way(directory, name, from, error) &&
+           (!from || move_in(from, path, directory, error)) &&
+           g_file_set_contents_full(beside, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+}
+
+void rejected_keep(Store *store, const SpoolLabel *label, Spool *spool, const char *reason)
+{
+    g_autofree char *directory = store_rejected_directory(store, label->dataset);
+    g_autofree char *name =
+        g_strconcat(name_shortened(label->name),
+                    g_str_has_suffix(label->name, REASON_SUFFIX) ? ".txt" : "", NULL);
+    g_autofree char *from = spool ? g_steal_pointer(&spool->path) : NULL;
+    g_autoptr(GError) error = NULL;
+    pthread_mutex_lock(&naming);
+    if (!keep(directory, name, from, reason, &error))
+        syslog(LOG_ERR, "%s was refused (%s), and then: %s", label->name, reason, error->message);
+    pthread_mutex_unlock(&naming);
+}
+
+void rejected_forget_reason(const char *path)
+{
+    g_autofree char *reason = reason_path(path);
+    unlink(reason);
+}

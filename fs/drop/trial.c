@@ -1,0 +1,126 @@
+/* Tries a dropped file against its dataset: as rows in a drop folder, or else as settings. */
+#include <sys/statvfs.h>
+
+#include "fs/drop/drop.h"
+#include "fs/tree/stall.h"
+#include "store/base/file.h"
+#include "store/write/configure.h"
+
+enum {
+    COMMIT_ROOM_BYTES = 256 * 1024,
+    TEXT_PER_STORED_BYTE = 8,
+};
+
+static Settings *settings_read(const Drop *drop, GError **error)
+{
+    if (drop->size > LIMIT_SETTINGS_BYTES) {
+        error_set(error, ERROR_REFUSED, SETTINGS_NAME " is larger than the limit of %d bytes",
+                  LIMIT_SETTINGS_BYTES);
+        return NULL;
+    }
+    size_t size = (size_t)drop->size;
+    g_autofree char *text = g_malloc0(size + 1);
+    return file_read_at(drop->spool.fd, text, size, 0, error) ? settings_parse(text, size, error)
+                                                              : NULL;
+}
+
+static LogEntry *settings_save(const Drop *drop, const Origin *origin, bool dry_run, GError **error)
+{
+    g_autoptr(Settings) settings = settings_read(drop, error);
+    return settings ? dataset_configure(drop->drops->store, drop->folder->dataset, settings, origin,
+                                        dry_run, error)
+                    : NULL;
+}
+
+/* Fills in the trial's change, which then points into the file. */
+static const Change *change_describe(Drop *drop, bool partial)
+{
+    const Node *folder = drop->folder;
+    bool is_whole = folder->mode == MODE_REPLACE || input_kind(drop->name) == INPUT_PACKED;
+    Trial *trial = &drop->trial;
+    trial->input = (InputFile){
+        .name = drop->name,
+        .fd = drop->spool.fd,
+        .size = drop->size,
+        .committed_size = is_whole ? 0 : drop->accepted_size,
+        .partial = partial,
+    };
+    trial->change = (Change){
+        .dataset = folder->dataset,
+        .mode = folder->mode,
+        .interval = folder->interval,
+        .input_name = drop->name,
+        .open = input_open,
+        .open_data = &trial->input,
+    };
+    return &trial->change;
+}
+
+bool trial_check_start(Drop *drop, GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    if (drop_is_settings(drop)) {
+        g_autoptr(Settings) settings = settings_read(drop, &refusal);
+    } else if (input_kind(drop->name) == INPUT_TEXT && drop->spool.path) {
+        stall_announce();
+        change_check_columns(drop->drops->store, change_describe(drop, true), &refusal);
+        drop->start_checks_left =
+            error_is(refusal, ERROR_NO_ROWS) ? drop->start_checks_left - 1 : 0;
+    }
+    if (!error_is(refusal, ERROR_REFUSED))
+        return true;
+    return fail(error, ERROR_REFUSED,
+                "%s\nThe writer was told while it wrote, so it may have stopped before the end.",
+                refusal->message);
+}
+
+/* The commit itself comes after the close has returned, too late to tell the writer. */
+static bool check_room(const Drop *drop, GError **error)
+{
+    struct statvfs disk;
+    int64_t needed = COMMIT_ROOM_BYTES + (drop->size - drop->accepted_size) / TEXT_PER_STORED_BYTE;
+    if (fstatvfs(drop->spool.fd, &disk) != 0 || disk.f_bavail * disk.f_frsize >= (uint64_t)needed)
+        return true;
+    return fail(error, ERROR_FULL, "there is no room on the store's disk to commit %s", drop->name);
+}
+
+static void try_file(Drop *drop, GError **error)
+{
+    if (!drop->size) {
+        error_set(error, ERROR_NO_ROWS, "%s is empty", drop->name);
+    } else if (!check_room(drop, error)) {
+        return;
+    } else if (drop_is_settings(drop)) {
+        g_autoptr(LogEntry) preview = settings_save(drop, &(Origin){0}, true, error);
+    } else {
+        drop->trial.prepared =
+            change_prepare(drop->drops->store, change_describe(drop, false), error);
+    }
+}
+
+bool trial_run(Drop *drop, GError **error)
+{
+    Trial *trial = &drop->trial;
+    if (!trial->done) {
+        try_file(drop, &trial->refusal);
+        trial->done = true;
+        drop->trials++;
+        drop->tried_size = drop->size;
+    }
+    if (trial->refusal)
+        g_propagate_error(error, g_error_copy(trial->refusal));
+    return !trial->refusal;
+}
+
+LogEntry *trial_publish(Drop *drop, const Origin *origin, GError **error)
+{
+    return drop_is_settings(drop) ? settings_save(drop, origin, false, error)
+                                  : prepared_publish(drop->trial.prepared, origin, error);
+}
+
+void trial_clear(Trial *trial)
+{
+    g_clear_pointer(&trial->prepared, prepared_free);
+    g_clear_error(&trial->refusal);
+    trial->done = false;
+}
