@@ -2,6 +2,8 @@
 fs_sources = []
 fs_libraries = []
 subdir('format')
+subdir('tree')
+subdir('drop')
 subdir('mount')
 subdir('cli')
 

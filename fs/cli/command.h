@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "fs/tree/tree.h"
 #include "store/input/input.h"
 #include "store/write/change.h"
 
@@ -47,6 +48,9 @@ Dataset *command_find_dataset(Store *store, const char *name, GError **error);
 
 /* Finds DATASET[@VERSION], and sets @version. Without one it is the newest, which must exist. */
 Dataset *command_find_version(Store *store, const char *name, int64_t *version, GError **error);
+
+/* As tree_resolve(), but suggests the nearest name of a dataset. */
+Node *command_find_node(Tree *tree, const char *path, GError **error);
 
 /* As mode_parse(), but fails as bad usage and suggests the nearest name. */
 bool command_parse_mode(const char *name, Mode *mode, GError **error);

@@ -1,9 +1,13 @@
 fs_sources += files(
+    'cat.c',
     'command.c',
+    'ls.c',
     'meter.c',
+    'mount.c',
     'outcome.c',
     'suggest.c',
     'target.c',
+    'unmount.c',
 )
 
 # pull, export and run

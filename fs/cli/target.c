@@ -54,6 +54,20 @@ Dataset *command_find_version(Store *store, const char *name, int64_t *version, 
     return NULL;
 }
 
+Node *command_find_node(Tree *tree, const char *path, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    Node *node = tree_resolve(tree, path, &cause);
+    if (node)
+        return node;
+    g_autofree char *name = g_strndup(path, strcspn(path, "/"));
+    g_autoptr(Node) top = tree_resolve(tree, name, NULL);
+    g_autoptr(Dataset) dataset = top ? NULL : command_find_dataset(tree->store, name, error);
+    if (top || dataset)
+        error_pass(error, &cause);
+    return NULL;
+}
+
 bool command_parse_mode(const char *name, Mode *mode, GError **error)
 {
     g_autoptr(GError) cause = NULL;

@@ -59,12 +59,17 @@ static char *daemon_settle(const char *directory, int polls)
     return NULL;
 }
 
+char *mount_find_point(const char *directory)
+{
+    return daemon_settle(directory, NOTICE_POLLS / 20);
+}
+
 char *mount_settle_store(const char *path)
 {
     char *directory = mount_find_store(path);
     if (directory)
         return directory;
-    g_free(daemon_settle(path, NOTICE_POLLS / 20));
+    g_free(mount_find_point(path));
     return g_strdup(path);
 }
 

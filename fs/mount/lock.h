@@ -18,6 +18,9 @@ char *mount_find_store(const char *path);
  */
 char *mount_settle_store(const char *path);
 
+/* Where the store at @directory is mounted, or NULL. */
+char *mount_find_point(const char *directory);
+
 /*
  * Returns a descriptor that holds the lock, or -1. Waits for a daemon that is just finishing.
  * @stale_point is set to where a daemon that died had the store mounted, or to NULL.

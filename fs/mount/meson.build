@@ -1,3 +1,16 @@
 fs_sources += files(
+    'daemon.c',
+    'files.c',
+    'folders.c',
+    'inodes.c',
     'lock.c',
+    'loop.c',
+    'names.c',
+    'point.c',
+    'reply.c',
+    'server.c',
+    'status.c',
+    'writers.c',
 )
+fs_libraries += declare_dependency(dependencies: dependency('fuse3', version: '>= 3.12'),
+                                   compile_args: '-DFUSE_USE_VERSION=312')

@@ -1,0 +1,188 @@
+/* The life of the daemon: lock, recover, mount, serve, and finish what was accepted. */
+#include "fs/mount/daemon.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <syslog.h>
+#include <unistd.h>
+
+#include "fs/mount/lock.h"
+#include "fs/mount/loop.h"
+#include "fs/mount/point.h"
+#include "fs/mount/server.h"
+#include "store/base/progress.h"
+
+#define WITHOUT_FUSE "The other commands, such as import, ls and cat, work without a mount."
+
+enum {
+    EXPIRY_SECONDS = 5
+};
+
+typedef struct {
+    char *directory, *point;
+    int lock;
+    bool is_shared;
+    struct fuse_session *session;
+    Server *server; /* made only after the fork, since a database must not be open across one */
+} Daemon;
+
+static void daemon_clear(Daemon *daemon)
+{
+    if (daemon->session) {
+        fuse_session_unmount(daemon->session);
+        fuse_session_destroy(daemon->session);
+    }
+    if (daemon->lock >= 0)
+        close(daemon->lock);
+    g_free(daemon->directory);
+    g_free(daemon->point);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Daemon, daemon_clear)
+
+static bool check_device(GError **error)
+{
+    if (access("/dev/fuse", R_OK | W_OK) == 0)
+        return true;
+    const char *remedy =
+        errno == ENOENT ? "FUSE is missing: install fuse3 and run `modprobe fuse`, or start the "
+                          "container with `--device /dev/fuse --cap-add SYS_ADMIN`"
+                        : "this user may not use FUSE: have root run `chmod 666 /dev/fuse`";
+    return fail(error, ERROR_DENIED, "%s.\n" WITHOUT_FUSE, remedy);
+}
+
+/* Takes the store's lock, and clears away what an earlier daemon left. */
+static bool take_store(Daemon *daemon, const MountRequest *request, GError **error)
+{
+    g_autofree char *directory = mount_settle_store(request->store);
+    g_autoptr(Store) store = store_open(directory, true, error);
+    if (!store)
+        return false;
+    daemon->directory = g_strdup(store_directory(store));
+    g_autofree char *stale_point = NULL;
+    daemon->lock = mount_lock_take(daemon->directory, &stale_point, error);
+    if (daemon->lock < 0)
+        return false;
+    if (stale_point && point_is_stale(stale_point))
+        point_unmount(stale_point, true, NULL);
+    daemon->point = point_prepare(request->point, daemon->directory, error);
+    return daemon->point && drops_recover(store, error);
+}
+
+static bool has_option(const char *options, const char *name)
+{
+    g_auto(GStrv) names = g_strsplit(options, ",", -1);
+    return g_strv_contains((const char *const *)names, name);
+}
+
+static bool session_make(Daemon *daemon, const MountRequest *request, GError **error)
+{
+    g_autofree char *given = request->options ? g_strjoinv(",", (char **)request->options) : NULL;
+    daemon->is_shared = given && has_option(given, "allow_other");
+    g_autofree char *source = g_strconcat("fsname=", daemon->directory, NULL);
+    g_autofree char *options = NULL;
+    fuse_opt_add_opt_escaped(&options, source);
+    fuse_opt_add_opt(&options, "subtype=seriesfs");
+    if (daemon->is_shared)
+        fuse_opt_add_opt(&options, "default_permissions");
+    if (given)
+        fuse_opt_add_opt(&options, given);
+
+    struct fuse_args words = FUSE_ARGS_INIT(3, ((char *[]){"seriesfs", "-o", options, NULL}));
+    daemon->session =
+        fuse_session_new(&words, &SERVER_OPERATIONS, sizeof SERVER_OPERATIONS, &daemon->server);
+    fuse_opt_free_args(&words);
+    return daemon->session || fail(error, ERROR_USAGE, "those are not options of a FUSE mount");
+}
+
+static bool session_mount(Daemon *daemon, GError **error)
+{
+    if (fuse_session_mount(daemon->session, daemon->point) == 0)
+        return true;
+    return fail(error, ERROR_DENIED,
+                "cannot mount at %s. A user needs fusermount3, from the package fuse3%s; a "
+                "container needs `--cap-add SYS_ADMIN`.\n" WITHOUT_FUSE,
+                daemon->point,
+                daemon->is_shared ? ", and `user_allow_other` in /etc/fuse.conf" : "");
+}
+
+static void log_for_libfuse(enum fuse_log_level level, const char *format, va_list arguments)
+{
+    vsyslog((int)level, format, arguments);
+}
+
+static void process_set_up(bool foreground)
+{
+    openlog("seriesfs", LOG_PID | (foreground ? LOG_PERROR : 0), LOG_DAEMON);
+    progress_listen(NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (!foreground)
+        closefrom(STDERR_FILENO + 1); /* or the caller's pipes and locks would stay open */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+/* Serves until the kernel ends the session, or one of @endings arrives. */
+static bool serve(Daemon *daemon, const sigset_t *endings, GError **error)
+{
+    g_autoptr(Store) store = store_open(daemon->directory, false, error);
+    if (!store)
+        return false;
+    Server *server = daemon->server = server_new(store, daemon->is_shared);
+    Loop *loop = loop_start(daemon->session);
+    while (sigtimedwait(endings, NULL, &(struct timespec){.tv_sec = EXPIRY_SECONDS}) < 0)
+        drops_expire(server->drops);
+
+    bool has_ended = fuse_session_exited(daemon->session);
+    if (!has_ended)
+        server_drain(server);
+    mount_lock_name(daemon->lock, "", NULL);
+    loop_stop(loop);
+    /* Only a mount with no open file can be unmounted, though a release may not have come yet. */
+    bool all_closed = has_ended && !point_is_stale(daemon->point);
+    fuse_session_unmount(daemon->session);
+    server_free(server, all_closed);
+    return true;
+}
+
+bool daemon_run(const MountRequest *request, GError **error)
+{
+    process_set_up(request->foreground);
+    g_auto(Daemon) daemon = {.lock = -1};
+    if (!check_device(error) || !take_store(&daemon, request, error) ||
+        !session_make(&daemon, request, error))
+        return false;
+
+    sigset_t endings;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGTERM);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &endings, NULL);
+    if (!session_mount(&daemon, error) || !mount_lock_name(daemon.lock, daemon.point, error))
+        return false;
+    if (fuse_daemonize(request->foreground) != 0)
+        return fail_errno(error, "cannot go into the background");
+    fuse_set_log_func(log_for_libfuse);
+
+    if (serve(&daemon, &endings, error))
+        return true;
+    syslog(LOG_ERR, "%s", (*error)->message);
+    return false;
+}
+
+bool daemon_unmount(const char *path, GError **error)
+{
+    if (point_is_stale(path))
+        return point_unmount(path, true, error);
+    g_autofree char *directory = mount_find_store(path);
+    g_autofree char *point = directory ? g_strdup(path) : mount_find_point(path);
+    if (!point)
+        return fail(error, ERROR_NOT_FOUND, "no store is mounted at %s", path);
+    if (!point_unmount(point, false, error))
+        return false;
+    mount_lock_await(directory ? directory : path);
+    return true;
+}

@@ -1,0 +1,216 @@
+/* Open files: the tree's, which are only read, and drops. */
+#include <errno.h>
+#include <fcntl.h>
+
+#include "fs/mount/server.h"
+#include "fs/mount/writers.h"
+
+/* Has either a content or a drop's handle. */
+typedef struct {
+    GList link;
+    Content *content;
+    DropHandle *handle;
+    bool is_saving;
+    Writers writers; /* if it is saving */
+} File;
+
+static File *file_of(const struct fuse_file_info *info)
+{
+    return (File *)(uintptr_t)info->fh;
+}
+
+DropHandle *file_drop_handle(const struct fuse_file_info *info)
+{
+    return info ? file_of(info)->handle : NULL;
+}
+
+static bool is_for_writing(int flags)
+{
+    return (flags & O_ACCMODE) != O_RDONLY;
+}
+
+/* Takes @content or @handle, and tells the kernel how to treat it. */
+static File *file_new(Server *server, Content *content, DropHandle *handle,
+                      struct fuse_file_info *info)
+{
+    File *file = g_new(File, 1);
+    *file = (File){.link.data = file,
+                   .content = content,
+                   .handle = handle,
+                   .is_saving = is_for_writing(info->flags)};
+    if (file->is_saving) {
+        writers_init(&file->writers);
+        server->saving++;
+    }
+    pthread_mutex_lock(&server->lock);
+    g_queue_push_tail_link(&server->files, &file->link);
+    pthread_mutex_unlock(&server->lock);
+
+    info->fh = (uintptr_t)file;
+    info->noflush = !file->is_saving;
+    /* What is only written need not be copied into the page cache first. */
+    info->direct_io |= (info->flags & O_ACCMODE) == O_WRONLY;
+    return file;
+}
+
+static void file_release(Server *server, File *file)
+{
+    pthread_mutex_lock(&server->lock);
+    g_queue_unlink(&server->files, &file->link);
+    pthread_mutex_unlock(&server->lock);
+    content_free(file->content);
+    if (file->handle)
+        drop_release(file->handle);
+    if (file->is_saving) {
+        writers_clear(&file->writers);
+        server->saving--;
+    }
+    g_free(file);
+}
+
+void files_release_all(Server *server, bool all_closed)
+{
+    while (server->files.head) {
+        File *file = server->files.head->data;
+        if (file->handle && !all_closed)
+            drop_abandon(file->handle, "it was still open when the mount stopped");
+        file_release(server, file);
+    }
+}
+
+static bool check_accepting(const Server *server, GError **error)
+{
+    return !server->is_closing || fail(error, ERROR_BUSY, "the mount is stopping");
+}
+
+DropHandle *inode_open_drop(fuse_req_t request, fuse_ino_t inode, int flags, GError **error)
+{
+    Server *server = server_of(request);
+    uid_t user = fuse_req_ctx(request)->uid;
+    if (is_for_writing(flags) && !check_accepting(server, error))
+        return NULL;
+    g_autoptr(Drop) drop = drops_find_id(server->drops, inode_drop_id(inode));
+    if (drop)
+        return drop_open(drop, flags, user, error);
+
+    g_autoptr(Node) node = inodes_find(server->inodes, inode, error);
+    if (node && node->kind == NODE_SETTINGS)
+        return drops_edit_settings(server->drops, node, flags, user, error);
+    if (node)
+        error_set(error, ERROR_DENIED, "only dataset.ini and the files in updates/ can be written");
+    return NULL;
+}
+
+static File *file_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info,
+                       GError **error)
+{
+    Server *server = server_of(request);
+    if (inode_drop_id(inode) || is_for_writing(info->flags)) {
+        DropHandle *handle = inode_open_drop(request, inode, info->flags, error);
+        /* An edit of dataset.ini is private until it is saved. */
+        info->direct_io = !inode_drop_id(inode);
+        return handle ? file_new(server, NULL, handle, info) : NULL;
+    }
+    g_autoptr(Node) node = inodes_find(server->inodes, inode, error);
+    Content *content = node ? tree_open(server->tree, node, error) : NULL;
+    if (!content)
+        return NULL;
+    info->keep_cache = node->kind != NODE_SETTINGS;
+    return file_new(server, content, NULL, info);
+}
+
+void handle_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+{
+    Server *server = server_of(request);
+    g_autoptr(GError) error = NULL;
+    File *file = file_open(request, inode, info, &error);
+    if (error_is(error, ERROR_NOT_FOUND))
+        fuse_reply_err(request, ESTALE); /* the kernel then looks the name up again */
+    else if (!file)
+        reply_result(request, error);
+    else if (fuse_reply_open(request, info) != 0)
+        file_release(server, file);
+}
+
+void handle_create(fuse_req_t request, fuse_ino_t parent, const char *name,
+                   G_GNUC_UNUSED mode_t mode, struct fuse_file_info *info)
+{
+    Server *server = server_of(request);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Node) folder = inodes_find(server->inodes, parent, &error);
+    DropHandle *handle = folder && check_accepting(server, &error)
+                             ? drops_create(server->drops, (Place){folder, name}, info->flags,
+                                            fuse_req_ctx(request)->uid, &error)
+                             : NULL;
+    if (!handle) {
+        reply_result(request, error);
+        return;
+    }
+    File *file = file_new(server, NULL, handle, info);
+    struct fuse_entry_param entry;
+    if (!entry_of_drop(drop_of(handle), &entry, &error))
+        reply_result(request, error);
+    else if (fuse_reply_create(request, &entry, info) == 0)
+        return;
+    file_release(server, file);
+}
+
+void handle_read(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, size_t size, off_t offset,
+                 struct fuse_file_info *info)
+{
+    File *file = file_of(info);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = file->content ? content_read(file->content, offset, size, &error)
+                                            : drop_read(file->handle, offset, size, &error);
+    if (bytes)
+        fuse_reply_buf(request, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    else
+        reply_result(request, error);
+}
+
+void handle_write(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, const char *bytes,
+                  size_t size, off_t offset, struct fuse_file_info *info)
+{
+    File *file = file_of(info);
+    writers_add(&file->writers, fuse_req_ctx(request)->pid);
+    g_autoptr(GError) error = NULL;
+    if (drop_write(file->handle, offset, bytes, size, &error))
+        fuse_reply_write(request, size);
+    else
+        reply_result(request, error);
+}
+
+static void reply_flushed(fuse_req_t request, File *file, bool sync)
+{
+    Server *server = server_of(request);
+    g_autoptr(GError) error = NULL;
+    server->flushing++;
+    if (file->is_saving)
+        drop_flush(file->handle, sync, &error);
+    server->flushing--;
+    reply_result(request, error);
+}
+
+void handle_flush(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, struct fuse_file_info *info)
+{
+    File *file = file_of(info);
+    const struct fuse_ctx *caller = fuse_req_ctx(request);
+    g_autofree char *death =
+        file->is_saving ? writers_check_close(&file->writers, caller->pid, caller->uid) : NULL;
+    if (death)
+        drop_abandon(file->handle, death);
+    reply_flushed(request, file, false);
+}
+
+void handle_fsync(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, G_GNUC_UNUSED int data_only,
+                  struct fuse_file_info *info)
+{
+    reply_flushed(request, file_of(info), true);
+}
+
+void handle_release(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, struct fuse_file_info *info)
+{
+    Server *server = server_of(request);
+    fuse_reply_err(request, 0); /* nobody hears it */
+    file_release(server, file_of(info));
+}

@@ -1,0 +1,182 @@
+/* Looking into folders: lookups, links and listings. These are what wait at the barrier. */
+#include <errno.h>
+#include <limits.h>
+
+#include "fs/mount/lock.h"
+#include "fs/mount/server.h"
+
+#define UNKNOWN_SERIAL 0xffffffff /* as libfuse's own listings have it */
+
+enum {
+    HIDDEN_MICROS = G_USEC_PER_SEC / 2
+};
+
+typedef struct {
+    GList link;
+    GArray *entries; /* as they were when the folder was first read, or rewound */
+} Listing;
+
+void hide_settings(fuse_req_t request, int64_t dataset)
+{
+    Server *server = server_of(request);
+    pthread_mutex_lock(&server->lock);
+    server->hidden.thread = fuse_req_ctx(request)->pid;
+    server->hidden.dataset = dataset;
+    server->hidden.until = g_get_monotonic_time() + HIDDEN_MICROS;
+    pthread_mutex_unlock(&server->lock);
+}
+
+static bool is_hidden(fuse_req_t request, const Node *folder, const char *name)
+{
+    if (folder->kind != NODE_DATASET)
+        return false;
+    Server *server = server_of(request);
+    pthread_mutex_lock(&server->lock);
+    bool is_next_look = server->hidden.dataset == folder->dataset &&
+                        server->hidden.thread == fuse_req_ctx(request)->pid;
+    if (is_next_look)
+        server->hidden.dataset = 0;
+    bool is_in_time = g_get_monotonic_time() < server->hidden.until;
+    pthread_mutex_unlock(&server->lock);
+    return is_next_look && is_in_time && g_str_equal(name, SETTINGS_NAME);
+}
+
+/* No commit changes the root or a version, so nothing there waits for one. */
+static void settle_folder(Server *server, const Node *folder)
+{
+    if (folder->kind == NODE_DROP_FOLDER || folder->kind == NODE_REPLACE)
+        barrier_wait_unless_ajar(drops_barrier(server->drops), folder->dataset);
+    else if (folder->dataset && !folder->number)
+        server_settle(server, folder->dataset);
+}
+
+static void reply_drop(fuse_req_t request, Drop *drop)
+{
+    g_autoptr(GError) error = NULL;
+    struct fuse_entry_param entry;
+    if (entry_of_drop(drop, &entry, &error))
+        fuse_reply_entry(request, &entry);
+    else
+        reply_result(request, error);
+}
+
+static void look_up(fuse_req_t request, const Node *folder, const char *name)
+{
+    Server *server = server_of(request);
+    settle_folder(server, folder);
+    g_autoptr(Drop) drop = drops_find(server->drops, (Place){folder, name});
+    if (drop) {
+        reply_drop(request, drop);
+        return;
+    }
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Node) node = folder->kind == NODE_ROOT && g_str_equal(name, STORE_LINK)
+                               ? node_ref(server->store_link)
+                               : tree_lookup(server->tree, folder, name, &error);
+    reply_node(request, node, error);
+}
+
+void handle_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Node) folder = inodes_find(server_of(request)->inodes, parent, &error);
+    if (!folder)
+        reply_result(request, error);
+    else if (strlen(name) > NAME_MAX && folder->kind != NODE_SELECTION)
+        fuse_reply_err(request, ENAMETOOLONG);
+    else if (is_hidden(request, folder, name))
+        fuse_reply_err(request, ENOENT);
+    else
+        look_up(request, folder, name);
+}
+
+void handle_readlink(fuse_req_t request, fuse_ino_t inode)
+{
+    Server *server = server_of(request);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Node) link = inodes_find(server->inodes, inode, &error);
+    if (!link) {
+        reply_result(request, error);
+        return;
+    }
+    /* Not in its lookup, during which the kernel would hold up others in the root. */
+    if (link == server->store_link)
+        server_settle(server, EVERY_DATASET);
+    fuse_reply_readlink(request, link->text);
+}
+
+static void listing_free(Server *server, Listing *listing)
+{
+    pthread_mutex_lock(&server->lock);
+    g_queue_unlink(&server->listings, &listing->link);
+    pthread_mutex_unlock(&server->lock);
+    g_clear_pointer(&listing->entries, g_array_unref);
+    g_free(listing);
+}
+
+void listings_release_all(Server *server)
+{
+    while (server->listings.head)
+        listing_free(server, server->listings.head->data);
+}
+
+void handle_opendir(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, struct fuse_file_info *info)
+{
+    Server *server = server_of(request);
+    Listing *listing = g_new(Listing, 1);
+    *listing = (Listing){.link.data = listing};
+    pthread_mutex_lock(&server->lock);
+    g_queue_push_tail_link(&server->listings, &listing->link);
+    pthread_mutex_unlock(&server->lock);
+    info->fh = (uintptr_t)listing;
+    if (fuse_reply_open(request, info) != 0)
+        listing_free(server, listing);
+}
+
+static bool listing_fill(Server *server, Listing *listing, fuse_ino_t inode, GError **error)
+{
+    g_autoptr(Node) folder = inodes_find(server->inodes, inode, error);
+    if (!folder)
+        return false;
+    settle_folder(server, folder);
+    g_clear_pointer(&listing->entries, g_array_unref);
+    listing->entries = tree_list(server->tree, folder, error);
+    if (!listing->entries)
+        return false;
+    if (node_is_writable(folder))
+        drops_list(server->drops, folder, listing->entries);
+    Entry dots[] = {{g_strdup("."), S_IFDIR}, {g_strdup(".."), S_IFDIR}};
+    g_array_prepend_vals(listing->entries, dots, G_N_ELEMENTS(dots));
+    return true;
+}
+
+void handle_readdir(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
+                    struct fuse_file_info *info)
+{
+    Listing *listing = (Listing *)(uintptr_t)info->fh;
+    g_autoptr(GError) error = NULL;
+    if ((offset == 0 || !listing->entries) &&
+        !listing_fill(server_of(request), listing, inode, &error)) {
+        reply_result(request, error);
+        return;
+    }
+    g_autofree char *buffer = g_malloc(size);
+    size_t used = 0;
+    for (size_t i = (size_t)offset; i < listing->entries->len; i++) {
+        const Entry *entry = &g_array_index(listing->entries, Entry, i);
+        struct stat status = {.st_ino = UNKNOWN_SERIAL, .st_mode = entry->type};
+        size_t needed = fuse_add_direntry(request, buffer + used, size - used, entry->name, &status,
+                                          (off_t)i + 1);
+        if (needed > size - used)
+            break;
+        used += needed;
+    }
+    fuse_reply_buf(request, buffer, used);
+}
+
+void handle_releasedir(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode,
+                       struct fuse_file_info *info)
+{
+    listing_free(server_of(request), (Listing *)(uintptr_t)info->fh);
+    fuse_reply_err(request, 0);
+}
