@@ -28,9 +28,9 @@ size_t dictionary_memory_bytes(const Dictionary *dictionary)
            (dictionary->slots ? sizeof(uint16_t) << dictionary->slot_bits : 0);
 }
 
-const int64_t *dictionary_words(const Dictionary *dictionary)
+int64_t *dictionary_words(const Dictionary *dictionary)
 {
-    return (const int64_t *)dictionary->plain->str;
+    return (int64_t *)dictionary->plain->str;
 }
 
 Text dictionary_text(const Dictionary *dictionary, size_t number)

@@ -35,7 +35,7 @@ bool dictionary_find_text(Dictionary *dictionary, Text text, size_t limit, uint1
 /* Keeps the first @count values. Nothing can be found or added after this. */
 void dictionary_close(Dictionary *dictionary, size_t count);
 
-const int64_t *dictionary_words(const Dictionary *dictionary);
+int64_t *dictionary_words(const Dictionary *dictionary);
 Text dictionary_text(const Dictionary *dictionary, size_t number);
 
 /* Appends @text in Parquet's plain encoding. */

@@ -125,7 +125,7 @@ static bool number_words(Encoder *encoder, Page *page, const Block *block, size_
                          GError **error)
 {
     size_t count = 0;
-    if (!field_read_words(encoder->field, encoder->format, block, page->words, &count, error))
+    if (!field_read_keys(encoder->field, block, page->words, &count, error))
         return false;
     encoder->plain = !dictionary_find_words(&encoder->dictionary, page->words, count,
                                             dictionary_limit(encoder), page->numbers + *done);
@@ -264,12 +264,14 @@ static bool emit_dictionary(Encoder *encoder, GString *out, GError **error)
     FieldType type = encoder->field->type;
     if (!dictionary->count)
         return true;
-    if (type == FIELD_TEXT)
+    if (type == FIELD_TEXT) {
         for (size_t number = 0; number < dictionary->count; number++)
             bounds_add_text(&encoder->info.bounds, dictionary_text(dictionary, number));
-    else
-        bounds_add_words(&encoder->info.bounds, type, dictionary_words(dictionary),
-                         dictionary->count);
+    } else {
+        int64_t *words = dictionary_words(dictionary);
+        field_convert_keys(encoder->field, words, dictionary->count);
+        bounds_add_words(&encoder->info.bounds, type, words, dictionary->count);
+    }
 
     PageInfo page = {
         .is_dictionary = true, .encoding = ENCODING_PLAIN, .values = dictionary->count};

@@ -10,7 +10,12 @@ enum {
     NANOS_PER_MICRO = 1000,
     INT32_DIGITS = 10,
     INT64_DIGITS = 19,
+    KEY_DIGITS_BITS = 46,
 };
+
+/* No value is a NaN, so the key of any other number can be its double. */
+static const uint64_t KEY_MARK = 0x7FF8000000000000;
+static const uint64_t KEY_DIGITS_BIAS = (uint64_t)1 << (KEY_DIGITS_BITS - 1);
 
 /* By form. A double holds these exactly, so dividing exact digits by one rounds only once. */
 static const double DIVISORS[] = {1,    1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
@@ -124,24 +129,37 @@ static bool read_integers(const Field *field, const Vector *vector, size_t rows,
     return true;
 }
 
-static bool read_doubles(const Field *field, const Vector *vector, size_t rows, int64_t *words,
-                         size_t *count, GError **error)
+static inline bool convert_double(const Vector *vector, size_t row, int64_t *word)
 {
-    const int64_t *digits = vector->values;
-    const uint8_t *forms = vector->forms;
+    uint8_t form = vector->forms[row];
+    bool quick = form < G_N_ELEMENTS(DIVISORS) && digits_fit_double(vector->values[row]);
+    double value = G_LIKELY(quick) ? (double)vector->values[row] / DIVISORS[form]
+                                   : number_to_double(vector_get(vector, row));
+    memcpy(word, &value, sizeof value);
+    return quick || double_keeps_number(value, vector_get(vector, row));
+}
+
+/* The key of a short plain decimal is its form and digits, among the bits of a NaN. */
+static inline uint64_t key_digits(int64_t digits)
+{
+    return (uint64_t)digits + KEY_DIGITS_BIAS;
+}
+
+static inline int64_t key_of(int64_t digits, uint8_t form)
+{
+    return (int64_t)(KEY_MARK | (uint64_t)form << KEY_DIGITS_BITS | key_digits(digits));
+}
+
+static bool read_doubles(const Field *field, Vector vector, size_t rows, bool as_keys,
+                         int64_t *words, size_t *count, GError **error)
+{
     size_t filled = 0;
     for (size_t row = 0; row < rows; row++) {
-        uint8_t form = forms[row];
-        double value;
-        if (G_LIKELY(form < G_N_ELEMENTS(DIVISORS) && digits_fit_double(digits[row]))) {
-            value = (double)digits[row] / DIVISORS[form];
-        } else {
-            Cell cell = vector_get(vector, row);
-            value = number_to_double(cell);
-            if (!double_keeps_number(value, cell))
-                return refuse_cell(field, cell, error);
-        }
-        memcpy(&words[filled], &value, sizeof value);
+        uint8_t form = vector.forms[row];
+        if (as_keys && form < FORM_TEXT && !(key_digits(vector.values[row]) >> KEY_DIGITS_BITS))
+            words[filled] = key_of(vector.values[row], form);
+        else if (!convert_double(&vector, row, &words[filled]))
+            return refuse_cell(field, vector_get(&vector, row), error);
         filled += form != FORM_EMPTY;
     }
     *count += filled;
@@ -157,8 +175,45 @@ bool field_read_words(const Field *field, const TimeFormat *format, const Block 
     }
     const Vector *vector = &block->columns[field->column];
     if (field->type == FIELD_DOUBLE)
-        return read_doubles(field, vector, block->rows, words, count, error);
+        return read_doubles(field, *vector, block->rows, false, words, count, error);
     return read_integers(field, vector, block->rows, words, count, error);
+}
+
+/* The usual case, in a loop with no branch. False unless every cell is a short plain decimal. */
+static bool read_full_keys(Vector vector, size_t rows, int64_t *restrict keys)
+{
+    uint64_t digits = 0;
+    uint8_t forms = 0;
+    for (size_t row = 0; row < rows; row++) {
+        keys[row] = key_of(vector.values[row], vector.forms[row]);
+        digits |= key_digits(vector.values[row]);
+        forms = MAX(forms, (uint8_t)(vector.forms[row] - FORM_INTEGER));
+    }
+    return forms <= DECIMALS_MAX && !(digits >> KEY_DIGITS_BITS);
+}
+
+bool field_read_keys(const Field *field, const Block *block, int64_t *keys, size_t *count,
+                     GError **error)
+{
+    const Vector *vector = &block->columns[field->column];
+    if (field->type != FIELD_DOUBLE)
+        return read_integers(field, vector, block->rows, keys, count, error);
+    if (!read_full_keys(*vector, block->rows, keys))
+        return read_doubles(field, *vector, block->rows, true, keys, count, error);
+    *count += block->rows;
+    return true;
+}
+
+void field_convert_keys(const Field *field, int64_t *keys, size_t count)
+{
+    for (size_t i = 0; field->type == FIELD_DOUBLE && i < count; i++) {
+        uint64_t key = (uint64_t)keys[i];
+        if ((key & KEY_MARK) != KEY_MARK)
+            continue;
+        int64_t digits = (int64_t)(key % (2 * KEY_DIGITS_BIAS) - KEY_DIGITS_BIAS);
+        uint8_t form = (key >> KEY_DIGITS_BITS) % FORM_TEXT;
+        convert_double(&(Vector){.values = &digits, .forms = &form}, 0, &keys[i]);
+    }
 }
 
 bool field_read_bytes(const Field *field, Cell cell, char buffer[CELL_PRINT_MAX], Text *bytes,

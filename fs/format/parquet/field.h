@@ -48,6 +48,14 @@ static inline bool field_has_words(const Field *field)
 bool field_read_words(const Field *field, const TimeFormat *format, const Block *block,
                       int64_t *words, size_t *count, GError **error);
 
+/*
+ * As field_read_words() for a number column, but cheaper: gives keys, of which equal ones have
+ * equal words. So a dictionary needs to convert only its distinct keys.
+ */
+bool field_read_keys(const Field *field, const Block *block, int64_t *keys, size_t *count,
+                     GError **error);
+void field_convert_keys(const Field *field, int64_t *keys, size_t count);
+
 /* Sets @bytes to a filled cell's text, or to its big-endian decimal, which may be in @buffer. */
 bool field_read_bytes(const Field *field, Cell cell, char buffer[CELL_PRINT_MAX], Text *bytes,
                       GError **error);
