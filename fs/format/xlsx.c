@@ -7,6 +7,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "fs/format/xlsx/lookahead.h"
 #include "fs/format/xlsx/sheet.h"
 #include "store/value/number.h"
 
@@ -21,6 +22,7 @@ enum {
 
 typedef struct {
     const Schema *schema;
+    Lookahead *rows;
     Sheet *sheet;
     size_t row; /* that is being filled */
 } Filler;
@@ -137,15 +139,6 @@ static void put_time(Filler *filler, int64_t time, bool clear)
         put_time_text(filler, time, in_range);
 }
 
-static bool wall_time_is_unique(const TimeFormat *format, int64_t time)
-{
-    int64_t moments[2];
-    if (!format->zone)
-        return !format->zoned;
-    int64_t seconds = floor_divide(time_to_wall(format, time), time_ticks_per_second(format));
-    return zone_resolve(format->zone, seconds, moments) == 1;
-}
-
 static bool put_block(Filler *filler, const Block *block, GError **error)
 {
     const Schema *schema = filler->schema;
@@ -153,9 +146,11 @@ static bool put_block(Filler *filler, const Block *block, GError **error)
         return false;
     for (size_t row = 0; row < block->rows; row++) {
         filler->row++;
+        bool clear = false;
+        if (!lookahead_judge(filler->rows, block, row, &clear, error))
+            return false;
         if (schema->time_name)
-            put_time(filler, block->times[row],
-                     wall_time_is_unique(&schema->time, block->times[row]));
+            put_time(filler, block->times[row], clear);
         for (size_t i = 0; i < schema->count; i++)
             if (block->columns[i].forms[row] != FORM_EMPTY &&
                 !put_cell(filler, i, vector_get(&block->columns[i], row), error))
@@ -182,10 +177,11 @@ bool xlsx_write_source(Source *source, int fd, const char *scratch_directory, GE
     for (size_t i = 0; i < schema->count; i++)
         put_name(sheet, place_of(schema, i), schema->columns[i].name);
 
-    Filler filler = {.schema = schema, .sheet = sheet};
+    g_auto(Lookahead) rows = {.source = source};
+    Filler filler = {.schema = schema, .rows = &rows, .sheet = sheet};
     for (;;) {
         g_autoptr(Block) block = NULL;
-        if (!source_next(source, &block, error))
+        if (!lookahead_next(&rows, &block, error))
             return false;
         if (!block)
             return sheet_finish(sheet, error);
