@@ -69,7 +69,7 @@ Schema *schema_select(const Schema *schema, const bool *wanted)
     return view;
 }
 
-static char *name_fold(const char *name)
+char *name_fold(const char *name)
 {
     g_autofree char *folded = g_utf8_casefold(name, -1);
     return g_utf8_normalize(folded, -1, G_NORMALIZE_NFC);
