@@ -4,6 +4,7 @@ store_libraries = []
 subdir('base')
 subdir('value')
 subdir('table')
+subdir('input')
 subdir('link')
 
 store_library = static_library('store', store_sources, include_directories: root,

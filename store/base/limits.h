@@ -9,6 +9,11 @@ enum {
     LIMIT_NAME_BYTES = 255, /* of a dataset or a tag */
     LIMIT_KEY_COLUMNS = 16,
     LIMIT_SETTINGS_BYTES = 1 << 20,
+    LIMIT_EXPANSION = 200,                 /* times its size that a packed file may unpack to, */
+    LIMIT_UNPACKED_FREE_BYTES = 256 << 20, /* once that is more than this */
+    LIMIT_WORKBOOK_TEXT_BYTES = 64 << 20,  /* of its distinct strings */
+    LIMIT_JSON_DEPTH = 64,
+    LIMIT_REPEATED_HOUR_BYTES = 64 << 20, /* of the rows in one, which wait to be told apart */
 };
 
 /* Of one file that is saved into a mount. */

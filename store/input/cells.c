@@ -1,0 +1,271 @@
+/* Each cell is parsed once, straight into its vector. Only unusual ones are looked at twice. */
+#include "store/input/cells.h"
+
+#include "store/base/vectorize.h"
+#include "store/value/number.h"
+
+/* One column of one run of rows, while it is read. */
+typedef struct {
+    const RowRun *run;
+    const LayoutColumn *column;
+    ColumnRule rule;
+    const Missing *missing;
+    Vector *vector;
+    ColumnEvidence *evidence;
+} Pass;
+
+void column_evidence_clear(ColumnEvidence *evidence)
+{
+    g_free(evidence->word.cell);
+    g_free(evidence->doubt_point.cell);
+    g_free(evidence->doubt_comma.cell);
+    g_free(evidence->comma.cell);
+    *evidence = (ColumnEvidence){0};
+}
+
+void column_evidence_move(ColumnEvidence *evidence, ColumnEvidence *later)
+{
+    evidence->kinds |= later->kinds;
+    evidence->numbers += later->numbers;
+    evidence->words += later->words;
+    example_move(&evidence->word, &later->word);
+    example_move(&evidence->doubt_point, &later->doubt_point);
+    example_move(&evidence->doubt_comma, &later->doubt_comma);
+    example_move(&evidence->comma, &later->comma);
+    *later = (ColumnEvidence){0};
+}
+
+static Cell without_trailing_zeros(Cell number)
+{
+    while (number.form > FORM_INTEGER && number.form != FORM_TEXT && number.digits % 10 == 0) {
+        number.digits /= 10;
+        number.form--;
+    }
+    return number;
+}
+
+void missing_init(Missing *missing, GStrv texts)
+{
+    *missing = (Missing){texts, 0, texts ? g_new(Cell, g_strv_length(texts)) : NULL};
+    for (; texts && *texts; texts++) {
+        Cell number = cell_parse(*texts, strlen(*texts));
+        if (number_is_valid(number))
+            missing->numbers[missing->number_count++] = without_trailing_zeros(number);
+    }
+}
+
+void missing_clear(Missing *missing)
+{
+    g_free(missing->numbers);
+}
+
+static bool number_is_missing(const Missing *missing, Cell number)
+{
+    number = without_trailing_zeros(number);
+    for (size_t i = 0; i < missing->number_count; i++) {
+        Cell marker = missing->numbers[i];
+        if (number.form == FORM_TEXT || marker.form == FORM_TEXT
+                ? number_equal(number, marker)
+                : number.form == marker.form && number.digits == marker.digits)
+            return true;
+    }
+    return false;
+}
+
+static bool text_is_missing(const Missing *missing, Text text)
+{
+    for (GStrv marker = missing->texts; marker && *marker; marker++) {
+        if (strlen(*marker) == text.length && !memcmp(*marker, text.bytes, text.length))
+            return true;
+    }
+    return missing->number_count && number_is_missing(missing, cell_parse(text.bytes, text.length));
+}
+
+static void note_kind(ColumnEvidence *evidence, unsigned kind, int64_t line, Text text)
+{
+    evidence->kinds |= kind;
+    Example *example = kind & (CELL_WORD | CELL_CODE) ? &evidence->word
+                       : kind & CELL_DOUBT_POINT      ? &evidence->doubt_point
+                       : kind & CELL_DOUBT_COMMA      ? &evidence->doubt_comma
+                       : kind & CELL_COMMA            ? &evidence->comma
+                                                      : NULL;
+    if (example)
+        example_set(example, line, text);
+}
+
+static void store_text(const Pass *pass, size_t index, Text text)
+{
+    const RowRun *run = pass->run;
+    g_autofree char *normal = NULL;
+    if (text.length > LIMIT_CELL_BYTES) {
+        faults_add(run->faults, run->rows[index].line, pass->column->name, text,
+                   "is longer than the limit of %d MiB", LIMIT_CELL_BYTES >> 20);
+        text.length = 0;
+    }
+    if (pass->column->key && !run->fields->ascii) {
+        normal = g_utf8_normalize(text.bytes, (gssize)text.length, G_NORMALIZE_NFC);
+        text = text_of(normal);
+    }
+    vector_set(pass->vector, run->first + index, cell_of_text(text.bytes, text.length));
+}
+
+static void refuse_cell(const Pass *pass, int64_t line, Text text, unsigned kind)
+{
+    const char *name = pass->column->name;
+    if (kind & CELL_NUMBERS)
+        faults_add(pass->run->faults, line, name, text,
+                   "is not a number where the decimal mark is a %s; correct it, or set "
+                   "`decimal = %c`",
+                   pass->rule.mark == '.' ? "point" : "comma", pass->rule.mark == '.' ? ',' : '.');
+    else
+        faults_add(pass->run->faults, line, name, text,
+                   "is not a number; if it marks a missing value, add it to `missing`, or else "
+                   "make the column text with `text = %s`",
+                   name);
+}
+
+/* Any cell of a column that is, or may yet turn out to be, a number column. */
+static void read_cell(const Pass *pass, size_t index, Text written)
+{
+    int64_t line = pass->run->rows[index].line;
+    Text text = numeral_trim(written);
+    unsigned kind = !text.length || text_is_missing(pass->missing, text) ? CELL_MISSING
+                                                                         : numeral_classify(text);
+    note_kind(pass->evidence, kind | (text.length < written.length ? CELL_REWRITTEN : 0), line,
+              text);
+    pass->evidence->words += (kind & (CELL_WORD | CELL_CODE)) != 0;
+    pass->evidence->numbers += (kind & CELL_NUMBERS) != 0;
+
+    char buffer[NUMERAL_BYTES_MAX];
+    Cell number = {.form = FORM_EMPTY};
+    if (pass->rule.mark && text.length <= LIMIT_CELL_BYTES &&
+        (kind & (CELL_MISSING | CELL_SYMBOL) ||
+         numeral_read(text, pass->rule.mark, buffer, &number))) {
+        if (number.form != FORM_EMPTY && number_is_missing(pass->missing, number))
+            number = (Cell){.form = FORM_EMPTY};
+        vector_set(pass->vector, pass->run->first + index, number);
+        return;
+    }
+    if (pass->column->type == TYPE_NUMBER && text.length <= LIMIT_CELL_BYTES)
+        refuse_cell(pass, line, text, kind);
+    store_text(pass, index, written);
+}
+
+/* A plain decimal of any length, with either mark. */
+static bool read_long(Text text, char mark, Cell *number)
+{
+    char respelled[CELL_PRINT_MAX];
+    if (mark != '.' && text.length <= sizeof respelled) {
+        for (size_t i = 0; i < text.length; i++)
+            respelled[i] = text.bytes[i] == mark  ? '.'
+                           : text.bytes[i] == '.' ? mark
+                                                  : text.bytes[i];
+        text.bytes = respelled;
+    }
+    *number = cell_parse(text.bytes, text.length);
+    return form_is_decimal(number->form);
+}
+
+static inline unsigned decimal_kind(Cell number, unsigned sure, unsigned doubtful)
+{
+    bool in_doubt = (number.form == FORM_INTEGER + 3) & (magnitude(number.digits) - 1000 < 999000);
+    unsigned fraction = in_doubt ? doubtful : sure;
+    return number.form == FORM_INTEGER ? CELL_WHOLE : fraction;
+}
+
+/* Stores any cell but a plain decimal, which it returns instead. */
+static Cell read_unless_plain(const Pass *pass, size_t index)
+{
+    const RowRun *run = pass->run;
+    Text text = fields_get(run->fields, &run->rows[index], pass->column->field);
+    char mark = pass->rule.mark;
+    Cell number, empty = {.form = FORM_EMPTY};
+    if (!text.length)
+        vector_set(pass->vector, run->first + index, empty);
+    else if (!(numeral_read_short(text, mark, &number) || read_long(text, mark, &number)) ||
+             number_is_missing(pass->missing, number) ||
+             (mark != '.' && text_is_missing(pass->missing, text)))
+        read_cell(pass, index, text);
+    else
+        return number;
+    return empty;
+}
+
+VECTORIZED static void read_numbers(const Pass *pass)
+{
+    const Fields fields = *pass->run->fields;
+    const Row *rows = pass->run->rows;
+    const size_t field = pass->column->field, count = pass->run->count;
+    const char mark = pass->rule.mark;
+    const unsigned sure = mark == '.' ? CELL_POINT : CELL_COMMA | CELL_REWRITTEN;
+    const unsigned doubtful = mark == '.' ? CELL_DOUBT_POINT : CELL_DOUBT_COMMA | CELL_REWRITTEN;
+    const bool has_markers = pass->missing->texts;
+    int64_t *values = pass->vector->values + pass->run->first;
+    uint8_t *forms = pass->vector->forms + pass->run->first;
+    unsigned seen = pass->evidence->kinds;
+    size_t others = 0;
+    for (size_t i = 0; i < count; i++) {
+        Cell number;
+        Text padded = fields_get_padded(&fields, &rows[i], field);
+        if (G_UNLIKELY(has_markers || !numeral_read_short(padded, mark, &number))) {
+            number = read_unless_plain(pass, i);
+            others += number.form == FORM_EMPTY;
+            if (number.form == FORM_EMPTY)
+                continue;
+        }
+        values[i] = number.digits;
+        forms[i] = number.form;
+        unsigned kind = decimal_kind(number, sure, doubtful);
+        if (G_UNLIKELY(kind & ~seen)) {
+            note_kind(pass->evidence, kind, rows[i].line, fields_get(&fields, &rows[i], field));
+            seen |= kind;
+        }
+    }
+    pass->evidence->numbers += (int64_t)(count - others);
+}
+
+static void read_texts(const Pass *pass)
+{
+    const Fields fields = *pass->run->fields;
+    const Row *rows = pass->run->rows;
+    const size_t field = pass->column->field, count = pass->run->count;
+    const size_t short_bytes = pass->column->key && !fields.ascii ? 0 : TEXT_SLACK;
+    Vector *vector = pass->vector;
+    int64_t *values = vector->values + pass->run->first;
+    uint8_t *forms = vector->forms + pass->run->first;
+    char *out = vector_grow_text(vector, count * TEXT_SLACK), *start = vector->text;
+    for (size_t i = 0; i < count; i++) {
+        Text text = fields_get(&fields, &rows[i], field);
+        if (text.length > short_bytes) {
+            vector->text_bytes = out - start;
+            store_text(pass, i, text);
+            out = vector_grow_text(vector, (count - i) * TEXT_SLACK);
+            start = vector->text;
+            continue;
+        }
+        memcpy(out, text.bytes, TEXT_SLACK);
+        values[i] = text.length ? (int64_t)((uint64_t)(out - start) << 32 | text.length) : 0;
+        forms[i] = text.length ? FORM_TEXT : FORM_EMPTY;
+        out += text.length;
+    }
+    vector->text_bytes = out - start;
+}
+
+void cells_read(const RowRun *run, const LayoutColumn *column, ColumnRule rule,
+                const Missing *missing, Vector *vector, ColumnEvidence *evidence)
+{
+    const Pass pass = {run, column, rule, missing, vector, evidence};
+    if (rule.mark) {
+        read_numbers(&pass);
+    } else if (rule.settled) {
+        read_texts(&pass);
+    } else {
+        for (size_t i = 0; i < run->count; i++) {
+            Text text = fields_get(run->fields, &run->rows[i], column->field);
+            if (text.length)
+                read_cell(&pass, i, text);
+            else
+                store_text(&pass, i, text);
+        }
+    }
+}

@@ -1,0 +1,338 @@
+/*
+ * The header is found from below: the first row that holds a time under some line above it decides.
+ * Each separator is tried in that way, the most frequent first.
+ */
+#include "store/input/header.h"
+
+#include "store/input/aside.h"
+#include "store/input/candidate.h"
+#include "store/input/faults.h"
+#include "store/input/numeral.h"
+#include "store/value/stamp.h"
+
+enum {
+    BODY_ROWS = 48,
+    COUNTED_BYTES = 16 << 10,
+    DATED_TITLES_MAX = 6,
+    NUMERIC_ROWS_MAX = 200, /* so many rows of numbers without a time are the table itself */
+};
+
+void header_clear(Header *header)
+{
+    g_clear_pointer(&header->sample, sample_free);
+    g_strfreev(header->names);
+    *header = (Header){0};
+}
+
+GPtrArray *header_body(const Header *header)
+{
+    GPtrArray *body = g_ptr_array_new();
+    const SampleRow *row;
+    for (size_t i = header->below; body->len < BODY_ROWS && (row = sample_row(header->sample, i));
+         i++) {
+        if (header->time.count ? row_is_timed(row, &header->time) &&
+                                     !(body->len == 0 && row_is_units(row, &header->time, NULL))
+                               : row->filled > 0)
+            g_ptr_array_add(body, (void *)row);
+    }
+    return body;
+}
+
+static bool names_are_own(const SampleRow *row, const Schema *known)
+{
+    if (known->time_name && !g_str_equal(row->cells[0], known->time_name))
+        return false;
+    g_autoptr(NameIndex) index = name_index_new(known, false);
+    for (size_t i = known->time_name != NULL; i < row->count; i++) {
+        const Column *column = name_index_find(index, row->cells[i]);
+        if (!column || !g_str_equal(column->name, row->cells[i]))
+            return false;
+    }
+    return true;
+}
+
+bool header_find_own(const Table *table, const ReadContext *context, Header *header)
+{
+    const Schema *known = context->known;
+    if (!known || table->names || table->nrt)
+        return false;
+    g_autoptr(Sample) sample = sample_new(table, ',', 0);
+    const SampleRow *names = sample_row(sample, 0), *first = sample_row(sample, 1);
+    Stamp stamp;
+    if (!first || names->broken || !names_are_own(names, known) ||
+        (first->count != names->count && !table->dialect.spooled) ||
+        (known->time_name && (!stamp_parse_iso(first->cells[0], strlen(first->cells[0]), &stamp) ||
+                              stamp.last_part < STAMP_DAY)))
+        return false;
+    *header = (Header){g_steal_pointer(&sample),
+                       names,
+                       g_strdupv(names->cells),
+                       1,
+                       .time.count = known->time_name != NULL,
+                       .certain = true,
+                       .own = true};
+    return true;
+}
+
+/* Lines such as "Created,2024-03-01" can pass for a little table above the real one. */
+static bool may_be_dated_title(const Hunt *hunt, const Candidate *candidate)
+{
+    const SampleRow *data = sample_row(hunt->sample, candidate->data_index);
+    const SampleRow *next = sample_row(hunt->sample, candidate->data_index + 1);
+    return !hunt->context->settings->header_line &&
+           (candidate->time.fields[0] > 0 || data->filled == 1) &&
+           (!candidate_is_strong(candidate) || (next && next->blank));
+}
+
+static bool is_numeric(const SampleRow *row)
+{
+    return row->width && !row->comment && text_is_numeral(text_of(row->cells[row->width - 1]));
+}
+
+static bool find_timed(const Hunt *hunt, Candidate *found)
+{
+    size_t index = 0, numeric = 0;
+    const SampleRow *row;
+    for (;; index++) {
+        if (!(row = sample_row(hunt->sample, index)) || numeric > NUMERIC_ROWS_MAX)
+            return false;
+        if (candidate_for_row(hunt, index, found))
+            break;
+        numeric += is_numeric(row);
+    }
+    for (size_t dated = 1, end = index + BODY_ROWS; may_be_dated_title(hunt, found) &&
+                                                    dated <= DATED_TITLES_MAX && ++index < end &&
+                                                    (row = sample_row(hunt->sample, index));) {
+        Candidate later;
+        if (candidate_for_row(hunt, index, &later) && later.fits &&
+            (hunt->given ? !found->fits
+                         : later.index > found->data_index &&
+                               (candidate_is_strong(&later) || later.named > found->named)))
+            *found = later;
+        dated += time_fields_fit(&found->time, row);
+    }
+    return true;
+}
+
+static bool names_have_keys(GStrv names, const ReadContext *context)
+{
+    for (GStrv key = context->settings->keys; key && *key; key++) {
+        if (names_find(names, *key) < 0)
+            return false;
+    }
+    return true;
+}
+
+/* With no time to go by: the widest line that names the time or, in a reference table, the keys. */
+static bool find_named(const Hunt *hunt, Candidate *found)
+{
+    const Settings *settings = hunt->context->settings;
+    const SampleRow *row;
+    size_t best_width = 0;
+    for (size_t i = 0; (row = sample_row(hunt->sample, i)) && !(i && settings->header_line); i++) {
+        Candidate line = {.row = hunt->given ? NULL : row, .index = i, .fits = true};
+        line.data_index = i + !hunt->given;
+        if (row->blank || row->broken || row->filled <= best_width)
+            continue;
+        g_auto(GStrv) names = candidate_names(hunt, &line);
+        TimeSearch search = {hunt->context, hunt->known, hunt->table, names, NULL, 0};
+        bool timeless = settings_is_timeless(settings);
+        if (timeless ? !names_have_keys(names, hunt->context)
+                     : (line.row && row_holds_time(row)) || !time_fields_named(&search, &line.time))
+            continue;
+        line.named = best_width = row->filled;
+        *found = line;
+        if (timeless || hunt->given)
+            break;
+    }
+    return best_width > 0;
+}
+
+/* The separators that the start of the table holds, the most frequent first. */
+static void rank_separators(const Table *table, char ranked[5])
+{
+    g_autofree char *bytes = g_malloc(COUNTED_BYTES);
+    ssize_t size = payload_read(&table->payload, 0, bytes, COUNTED_BYTES, NULL);
+    size_t counts[UCHAR_MAX + 1] = {0};
+    for (ssize_t i = 0; i < size; i++)
+        counts[(unsigned char)bytes[i]]++;
+    /* Only a longer preamble than was counted can hide the separator. */
+    size_t least = size < table->payload.size ? 0 : 1, count = 0;
+    for (const char *next = ",;\t|"; *next; next++) {
+        size_t at = count, uses = counts[(unsigned char)*next];
+        if (uses < least)
+            continue;
+        for (count++; at > 0 && counts[(unsigned char)ranked[at - 1]] < uses; at--)
+            ranked[at] = ranked[at - 1];
+        ranked[at] = *next;
+    }
+    if (!count)
+        ranked[count++] = ',';
+    ranked[count] = '\0';
+}
+
+/* What Excel's `sep=;` line says, or 0. */
+static char declared_separator(const Table *table)
+{
+    char line[8] = {0};
+    payload_read(&table->payload, payload_text_start(&table->payload), line, sizeof line - 1, NULL);
+    const char *start = line + (line[0] == '"');
+    return !g_ascii_strncasecmp(start, "sep=", 4) && start[4] && strchr(",;\t|", start[4])
+               ? start[4]
+               : '\0';
+}
+
+static bool is_better_split(const Candidate *a, const Candidate *b)
+{
+    return a->fits != b->fits ? a->fits : a->named > b->named;
+}
+
+/* Leaves the sample of the best separator in @hunt, or else that of the most frequent. */
+static bool try_separators(Hunt *hunt, const char *separators,
+                           bool (*find)(const Hunt *, Candidate *), Candidate *best)
+{
+    int64_t header_line = hunt->table->names ? 0 : hunt->context->settings->header_line;
+    bool found = false;
+    g_clear_pointer(&hunt->sample, sample_free);
+    for (; *separators && !(found && candidate_is_strong(best) && best->named > 1); separators++) {
+        g_autoptr(Sample) sample = sample_new(hunt->table, *separators, header_line);
+        Hunt attempt = *hunt;
+        attempt.sample = sample;
+        Candidate candidate;
+        bool better = find(&attempt, &candidate) && (!found || is_better_split(&candidate, best));
+        if (better)
+            *best = candidate;
+        found |= better;
+        if (better || !hunt->sample) {
+            g_clear_pointer(&hunt->sample, sample_free);
+            hunt->sample = g_steal_pointer(&sample);
+        }
+    }
+    return found;
+}
+
+static bool refuse_timed_header(const Hunt *hunt, const SampleRow *row, GError **error)
+{
+    return refuse(error, hunt->table->name, row->line,
+                  "the header holds a time; if the file has no header, name its columns, as in "
+                  "`names = time,value`, or else give the header's line with `header_line`");
+}
+
+static bool explain_no_header(const Hunt *hunt, GError **error)
+{
+    const Settings *settings = hunt->context->settings;
+    const SampleRow *widest = NULL, *last = NULL, *row;
+    for (size_t i = 0; (row = sample_row(hunt->sample, i)); i++) {
+        if (row->blank || row->comment)
+            continue;
+        last = row;
+        widest = !widest || row->count > widest->count ? row : widest;
+    }
+    const char *name = hunt->table->name;
+    if (!error_pass(error, &hunt->sample->error))
+        return false;
+    if (widest && widest->broken)
+        return refuse(error, name, widest->line, "a quote is not closed, or text follows it");
+    if (widest && !hunt->given && row_holds_time(widest))
+        return refuse_timed_header(hunt, widest, error);
+    if (!widest || (widest == last && !hunt->given && !is_numeric(last)))
+        return fail(error, ERROR_NO_ROWS, "%s has no rows", name);
+    if (settings->time) {
+        const char *key = settings_is_timeless(settings) ? "keys" : "time";
+        return refuse(error, name, widest->line, "the header lacks a column of `%s = %s`", key,
+                      settings_get(settings, key));
+    }
+    return refuse(
+        error, name, widest->line,
+        "no column holds times in a known spelling; name one with `time` and its spelling "
+        "with `time_format`, or check `separator` and `names`; a table without times "
+        "needs `time = none` and `keys`");
+}
+
+/* Rows above the header would be dropped as titles, so there must be none. */
+static bool check_choice(const Hunt *hunt, const Candidate *chosen, GError **error)
+{
+    for (size_t i = 0; chosen->row && chosen->time.count && i < chosen->index; i++) {
+        const SampleRow *row = sample_row(hunt->sample, i);
+        if (row->filled > 1 && row->count >= chosen->named && !row->comment &&
+            time_fields_fit(&chosen->time, row) && (chosen->time.fields[0] == 0 || row->filled > 2))
+            return refuse_timed_header(hunt, row, error);
+    }
+    const SampleRow *data = sample_row(hunt->sample, chosen->data_index);
+    if (chosen->row && !chosen->fits && data->count <= chosen->row->count &&
+        2 * chosen->named <= data->filled && chosen->row->filled == 1 && !chosen->time_named)
+        return refuse_timed_header(hunt, data, error);
+    if (chosen->rival)
+        return refuse(error, hunt->table->name, chosen->rival->line,
+                      "this line or line %" G_GINT64_FORMAT " could be the header; say which, as "
+                      "in `header_line = %" G_GINT64_FORMAT "`",
+                      chosen->row->line, chosen->row->line);
+    return true;
+}
+
+/* Where rows may start under given names: after the header that they replace, if there is one. */
+static size_t below_given_names(const Hunt *hunt, const Candidate *chosen)
+{
+    const SampleRow *first = sample_row(hunt->sample, chosen->data_index);
+    if (hunt->table->names)
+        return 0;
+    if (hunt->context->settings->header_line)
+        return 1;
+    if (!chosen->time.count)
+        return chosen->data_index + names_have_keys(first->cells, hunt->context);
+    size_t below = 0;
+    for (size_t i = 0; i <= chosen->data_index; i++) {
+        const SampleRow *row = sample_row(hunt->sample, i);
+        if (row_is_timed(row, &chosen->time) && row->filled > 1)
+            break;
+        if (i < chosen->data_index ? !is_numeric(row) || row->filled <= 2
+                                   : !is_numeric(row) && !row_is_timed(row, &chosen->time))
+            below = i + 1;
+    }
+    return below;
+}
+
+/* One row chose the time; the first few dozen know better. */
+static void refine_time(const Hunt *hunt, Header *header)
+{
+    g_autoptr(GPtrArray) body = header_body(header);
+    TimeSearch search = {hunt->context,
+                         hunt->known,
+                         hunt->table,
+                         header->names,
+                         (const SampleRow *const *)body->pdata,
+                         body->len};
+    TimeFields time;
+    if (time_fields_find(&search, &time))
+        header->time = time;
+}
+
+bool header_find(const Table *table, const ReadContext *context, const NameIndex *known,
+                 Header *header, GError **error)
+{
+    const Settings *settings = context->settings;
+    char separators[5] = {table->dialect.separator ?: settings->separator ?: declared_separator(table)};
+    if (!separators[0])
+        rank_separators(table, separators);
+
+    Hunt hunt = {table, context, known, NULL, table->names ?: table->nrt ? NULL : settings->names};
+    Candidate chosen = {0};
+    bool timed =
+        !settings_is_timeless(settings) && try_separators(&hunt, separators, find_timed, &chosen);
+    bool found = timed || try_separators(&hunt, separators, find_named, &chosen);
+    header->sample = hunt.sample;
+    if (!found)
+        return explain_no_header(&hunt, error);
+    if (!check_choice(&hunt, &chosen, error))
+        return false;
+
+    header->row = chosen.row;
+    header->names = candidate_names(&hunt, &chosen);
+    header->time = chosen.time;
+    header->below = chosen.row ? chosen.index + 1 : below_given_names(&hunt, &chosen);
+    header->certain = timed && candidate_is_strong(&chosen) && chosen.time.count == 1 &&
+                      chosen.time.fields[0] == 0;
+    if (timed)
+        refine_time(&hunt, header);
+    return true;
+}

@@ -1,0 +1,112 @@
+/* The memory is a list of words such as dmy:137, each an order and the traits that it came with. */
+#include "store/input/order.h"
+
+static const char *const ORDER_CODES[ORDER_COUNT] = {"dmy:", "mdy:", "ymd:"};
+
+enum {
+    PADDING = TRAIT_PADDED | TRAIT_UNPADDED,
+    REMEMBERED = (TRAIT_UNPADDED << 1) - 1
+};
+
+const char *order_name(DateOrder order)
+{
+    static const char *const names[ORDER_COUNT] = {"day first", "month first", "year first"};
+    return names[order];
+}
+
+/* These two return a bit for each order. */
+static unsigned possible_orders(const TimeEvidence *evidence)
+{
+    unsigned orders = 0;
+    for (DateOrder order = 0; order < ORDER_COUNT; order++)
+        orders |= !evidence->ruled_out_at[order] << order;
+    return orders;
+}
+
+static unsigned remembered_orders(const char *spellings, unsigned traits)
+{
+    g_auto(GStrv) words = g_strsplit(spellings ?: "", " ", -1);
+    unsigned orders = 0;
+    for (GStrv word = words; *word; word++) {
+        for (DateOrder order = 0; order < ORDER_COUNT; order++) {
+            if (!g_str_has_prefix(*word, ORDER_CODES[order]))
+                continue;
+            unsigned earlier = strtoul(*word + strlen(ORDER_CODES[order]), NULL, 10);
+            /* 12/11/2024 does not show whether its producer pads. */
+            bool both_show = earlier & PADDING && traits & PADDING;
+            unsigned compared = both_show ? REMEMBERED : REMEMBERED & ~PADDING;
+            orders |= !((earlier ^ traits) & compared) << order;
+        }
+    }
+    return orders;
+}
+
+static bool is_single(unsigned orders)
+{
+    return orders && !(orders & (orders - 1));
+}
+
+/* The `time_format` that reads dates like these in @order. */
+static char *format_for(unsigned traits, DateOrder order)
+{
+    char mark = traits & TRAIT_SLASHES ? '/' : '-', year = traits & TRAIT_SHORT_YEAR ? 'y' : 'Y';
+    const char letters[ORDER_COUNT][3] = {{'d', 'm', year}, {'m', 'd', year}, {year, 'm', 'd'}};
+    const char *clock = !(traits & TRAIT_CLOCK)   ? ""
+                        : traits & TRAIT_MERIDIEM ? " %I:%M"
+                                                  : " %H:%M";
+    return g_strdup_printf("%%%c%c%%%c%c%%%c%s%s%s%s", letters[order][0], mark, letters[order][1],
+                           mark, letters[order][2], clock, traits & TRAIT_SECONDS ? ":%S" : "",
+                           traits & TRAIT_MERIDIEM ? " %p" : "",
+                           traits & TRAIT_OFFSET ? " %z" : "");
+}
+
+static void add_doubt(const TimeEvidence *evidence, unsigned possible, const char *column,
+                      Faults *doubts)
+{
+    for (DateOrder third = ORDER_COUNT; third-- > 0;) {
+        DateOrder one = third == 0, other = third == 2 ? 1 : 2;
+        const Example *doubt = &evidence->doubt[third];
+        if (!doubt->cell || !(possible >> one & 1) || !(possible >> other & 1))
+            continue;
+        g_autofree char *one_format = format_for(evidence->traits, one);
+        g_autofree char *other_format = format_for(evidence->traits, other);
+        faults_add(doubts, doubt->line, column, text_of(doubt->cell),
+                   "is ambiguous: it may be %s or %s, and no row decides; set `time_format = %s` "
+                   "or `time_format = %s`",
+                   order_name(one), order_name(other), one_format, other_format);
+        return;
+    }
+}
+
+DateOrder order_decide(const TimeEvidence *evidence, const char *spellings, const char *column,
+                       Faults *doubts)
+{
+    unsigned possible = possible_orders(evidence);
+    if (!possible) {
+        /* The rows contradict each other. Those that break the first pattern are the ones named. */
+        DateOrder longest = 0;
+        for (DateOrder order = 1; order < ORDER_COUNT; order++)
+            longest =
+                evidence->ruled_out_at[order] > evidence->ruled_out_at[longest] ? order : longest;
+        return longest;
+    }
+    unsigned remembered = possible & remembered_orders(spellings, evidence->traits);
+    if (is_single(remembered))
+        return __builtin_ctz(remembered);
+    if (doubts)
+        add_doubt(evidence, possible, column, doubts);
+    return __builtin_ctz(possible);
+}
+
+char *order_remember(const TimeEvidence *evidence, const char *spellings)
+{
+    unsigned possible = possible_orders(evidence);
+    if (!is_single(possible))
+        return NULL;
+    g_autofree char *word = g_strdup_printf("%s%u", ORDER_CODES[__builtin_ctz(possible)],
+                                            evidence->traits & REMEMBERED);
+    g_auto(GStrv) words = g_strsplit(spellings ?: "", " ", -1);
+    if (g_strv_contains((const char *const *)words, word))
+        return NULL;
+    return *words ? g_strjoin(" ", spellings, word, NULL) : g_steal_pointer(&word);
+}

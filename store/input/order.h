@@ -1,0 +1,17 @@
+/* Settles whether 01/02/2024 has the day or the month first, and remembers it for later files. */
+#pragma once
+
+#include "store/input/times.h"
+
+/*
+ * By the column, else by @spellings, the dataset's memory. If neither tells, it returns a likely
+ * one and adds the doubt to @doubts, which may be NULL.
+ */
+DateOrder order_decide(const TimeEvidence *evidence, const char *spellings, const char *column,
+                       Faults *doubts);
+
+/* @spellings with what the column itself proved, or NULL if that is nothing new. */
+char *order_remember(const TimeEvidence *evidence, const char *spellings);
+
+/* Such as "day first". */
+const char *order_name(DateOrder order);

@@ -1,0 +1,7 @@
+/* Reads the first sheet of an xlsx file as rows, whose lines are the sheet's row numbers. */
+#pragma once
+
+#include "store/input/table.h"
+#include "store/input/unpack.h"
+
+bool sheet_read(const Packed *packed, Records *records, GError **error);

@@ -1,0 +1,311 @@
+/* A time is a date from one table, then perhaps a clock from another, an offset and a period's end.
+ */
+#include "store/input/spelling.h"
+
+#include <glib.h>
+#include <string.h>
+
+#include "store/value/number.h"
+#include "store/value/time.h"
+
+enum {
+    TIME_BYTES_MAX = 120,
+    NANOS_PER_SECOND = 1000000000
+};
+
+static const int64_t PLAUSIBLE_FROM = 100000000, PLAUSIBLE_TO = 4133980800;
+
+typedef struct {
+    const char *pattern;
+    unsigned traits;
+} DateSpelling;
+
+/* Of two that start alike, the longer comes first. */
+static const DateSpelling DATES[] = {
+    {"%Y-%m-%d", 0},
+    {"%Y/%m/%d", 0},
+    {"%Y.%m.%d", 0},
+    {"%d. %m. %Y", 0},
+    {"%d.%m.%y", 0},
+    {"%d/%m/%Y", TRAIT_SLASHES},
+    {"%d/%m/%y", TRAIT_SLASHES},
+    {"%d-%m-%Y", TRAIT_DASHES},
+    {"%d-%m-%y", TRAIT_DASHES},
+    {"%Y%m%d%H%M%S", TRAIT_COMPACT},
+    {"%Y%m%d%H%M", TRAIT_COMPACT},
+    {"%Y%m%d%H", TRAIT_COMPACT},
+    {"%Y%m%d", TRAIT_COMPACT},
+    {"%d_%b_%Y", 0},
+    {"%d_%b_%y", 0},
+    {"%b %d %T %Y", 0},
+    {"%b %d %T %z %Y", 0},
+    {"%b_%d_%Y", 0},
+    {"%b_%d_%y", 0},
+    {"%Y_%b_%d", 0},
+    {"%Y年%m月%d日", 0},
+    {"%Y-W%V-%u", 0},
+    {"%YW%V%u", 0},
+    {"%Y-W%V", 0},
+    {"%YW%V", 0},
+    {"%Y-%j", 0},
+    {"%Y-%m", 0},
+    {"%Y/%m", 0},
+    {"%YM%m", 0},
+    {"%m/%Y", 0},
+    {"%m-%Y", 0},
+    {"%b_%Y", 0},
+    {"%Y_%b", 0},
+    {"%Y_Q%q", 0},
+    {"Q%q_%Y", 0},
+};
+static const char *const JOINED_DATES[] = {"%Y %m %d", "%Y %m", NULL};
+
+static const char *const CLOCKS[] = {"%H:%M:%S", "%H:%M", "%H.%M.%S", NULL};
+static const char *const PACKED_CLOCKS[] = {"%H%M%S", "%H%M", NULL};
+static const char *const JOINED_CLOCKS[] = {"%H %M %S", "%H %M", "%H", NULL};
+static const char *const BEFORE_CLOCK[] = {"T", ", ", "_ at ", " ", NULL};
+static const char *const FRACTIONS[] = {".%f", ",%f", NULL};
+static const char *const PERIOD_MARKS[] = {" - ", " – ", "/", NULL};
+
+static bool at_end(const Match *match)
+{
+    return match->at == match->end;
+}
+
+static bool comes_next(const Match *match, const char *text)
+{
+    size_t length = strlen(text);
+    return (size_t)(match->end - match->at) >= length && !memcmp(match->at, text, length);
+}
+
+static bool match_date(Match *match, const Spelling *spelling)
+{
+    match_pattern(match, "%a_");
+    for (size_t i = 0; i < G_N_ELEMENTS(DATES); i++) {
+        if (match_pattern(match, DATES[i].pattern)) {
+            match->written.traits |= DATES[i].traits;
+            return true;
+        }
+    }
+    return (spelling->joined && match_any(match, JOINED_DATES)) ||
+           (spelling->bare_month && match_pattern(match, "%Y%m")) ||
+           (spelling->bare_year && match_pattern(match, "%Y"));
+}
+
+/* @bare allows the forms without colons, which alone would be mere numbers. */
+static bool match_clock(Match *match, bool bare)
+{
+    if (!match_any(match, CLOCKS) && !match_pattern(match, "%I %p") &&
+        !(bare && (match_any(match, PACKED_CLOCKS) || match_any(match, JOINED_CLOCKS))))
+        return false;
+    if (match->written.traits & TRAIT_SECONDS)
+        match_any(match, FRACTIONS);
+    match_pattern(match, " %p");
+    return true;
+}
+
+/* Outside ISO, 10:00-11:00 is as likely a period as an offset, so it is neither. */
+static void match_offset(Match *match, bool iso)
+{
+    if (comes_next(match, "-") && !iso && !(match->written.traits & TRAIT_SECONDS))
+        return;
+    if (!match_pattern(match, " %z"))
+        return;
+    /* The offset may be followed by its zone's name, which adds nothing. */
+    if (comes_next(match, "[") && match->end[-1] == ']')
+        match->at = match->end;
+    else
+        match_pattern(match, " UTC");
+}
+
+static bool match_time(Match *match, const Spelling *spelling)
+{
+    if (!match_date(match, spelling))
+        return false;
+    unsigned traits = match->written.traits;
+    bool iso = match->written.digits[PART_YEAR].at == 0;
+    if ((traits & TRAIT_DAY) && !(traits & TRAIT_CLOCK)) {
+        Match clock = *match;
+        bool bare = spelling->joined || comes_next(match, "T") || (traits & TRAIT_COMPACT);
+        if (match_any(&clock, BEFORE_CLOCK) && match_clock(&clock, bare))
+            *match = clock;
+    }
+    if (match->written.traits & TRAIT_CLOCK)
+        match_offset(match, iso);
+    return true;
+}
+
+/* Whether the rest is the end of a period: a mark, then a time, a clock or an ISO duration. */
+static bool ends_period(Match match, const Spelling *spelling)
+{
+    if (comes_next(&match, "-") || !match_any(&match, PERIOD_MARKS))
+        return false;
+    Text rest = {match.at, match.end - match.at};
+    Match end = match_start(rest, !spelling->format);
+    if (spelling->format ? match_pattern(&end, spelling->format) : match_time(&end, spelling))
+        return at_end(&end);
+    return (match.written.traits & TRAIT_CLOCK && text_is_clock(rest)) || comes_next(&match, "P");
+}
+
+static bool finish(const Match *match, const Spelling *spelling, Written *written)
+{
+    *written = match->written;
+    return (written->traits & TRAIT_YEAR) && (at_end(match) || ends_period(*match, spelling));
+}
+
+bool spelling_parse(const Spelling *spelling, Text text, Written *written)
+{
+    if (text.length > TIME_BYTES_MAX)
+        return false;
+    if (spelling->format) {
+        Match match = match_start(text, false);
+        if (match_pattern(&match, spelling->format) && finish(&match, spelling, written))
+            return true;
+    }
+    Match match = match_start(text, true);
+    Match iso = match;
+    if (spelling->format && !(spelling->typed && match_pattern(&iso, "%F")))
+        return false;
+    return match_time(&match, spelling) && finish(&match, spelling, written);
+}
+
+static bool has_digit(Text text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        if (g_ascii_isdigit(text.bytes[i]))
+            return true;
+    }
+    return false;
+}
+
+bool spelling_fits(const Spelling *spelling, Text text)
+{
+    int64_t days, epoch_seconds;
+    int32_t nanos;
+    int seconds;
+    Written written;
+    if (spelling->epoch_per_second && epoch_parse(spelling, text, &epoch_seconds, &nanos))
+        return true;
+    if (!has_digit(text) || (spelling->epoch_per_second && !spelling->typed))
+        return false;
+    if (spelling->format || !number_is_valid(cell_of_text(text.bytes, text.length)))
+        return spelling_parse(spelling, text, &written);
+    return text.length >= 4 && !memchr(text.bytes, '.', text.length) &&
+           spelling_parse(spelling, text, &written) &&
+           written_days(&written, ORDER_DAY_FIRST, &days) && written_seconds(&written, &seconds);
+}
+
+bool text_is_clock(Text text)
+{
+    Match match = match_start(text, true);
+    if (text.length > TIME_BYTES_MAX || !match_clock(&match, false))
+        return false;
+    match_offset(&match, true);
+    return at_end(&match) || ends_period(match, &(Spelling){0});
+}
+
+/* Digits alone are a date only in years that no count or code is likely to imitate. */
+static bool compact_year_is_plausible(const Written *written)
+{
+    bool ten_digits = written->digits[PART_HOUR].at == 8 && !written->digits[PART_MINUTE].width;
+    int year = written->values[PART_YEAR];
+    return year >= (ten_digits ? 1900 : 1600) && year < 2300;
+}
+
+static bool week_days(Date date, int64_t *days)
+{
+    int64_t fourth = date_to_days((Date){date.year, 1, 4});
+    int64_t first_monday = floor_divide(fourth + 3, 7) * 7 - 3;
+    int64_t monday = first_monday + 7 * (date.month - 1);
+    *days = monday + date.day - 1;
+    return date.day >= 1 && date.day <= 7 && date_from_days(monday + 3).year == date.year;
+}
+
+bool written_days(const Written *written, DateOrder order, int64_t *days)
+{
+    const int *values = written->values;
+    unsigned traits = written->traits;
+    Date date = {values[PART_YEAR], values[PART_MONTH], values[PART_DAY]};
+    if (written_needs_order(written) && order == ORDER_MONTH_FIRST)
+        date = (Date){date.year, date.day, date.month};
+    if (written_needs_order(written) && order == ORDER_YEAR_FIRST) {
+        if (!(traits & TRAIT_DASHES && traits & TRAIT_SHORT_YEAR) ||
+            written->digits[PART_DAY].width != 2)
+            return false;
+        date = (Date){date.day, date.month, date.year};
+    }
+    if (traits & TRAIT_SHORT_YEAR)
+        date.year += date.year < 69 ? 2000 : 1900;
+    if (date.year < 1 || (traits & TRAIT_COMPACT && !compact_year_is_plausible(written)))
+        return false;
+    if (traits & TRAIT_WEEK)
+        return week_days(date, days);
+    if (traits & TRAIT_YEAR_DAY) {
+        *days = date_to_days((Date){date.year, 1, 1}) + date.day - 1;
+        return date_from_days(*days).year == date.year;
+    }
+    if (!date_is_valid(date))
+        return false;
+    *days = date_to_days(date);
+    return true;
+}
+
+const char *epoch_unit_name(int64_t per_second)
+{
+    return per_second == 1         ? "epoch_s"
+           : per_second == 1000    ? "epoch_ms"
+           : per_second == 1000000 ? "epoch_us"
+                                   : "epoch_ns";
+}
+
+void spelling_set_format(Spelling *spelling, const char *time_format)
+{
+    for (int digits = 0; time_format && digits <= 9; digits += 3) {
+        if (g_str_equal(time_format, epoch_unit_name(POWERS_OF_TEN[digits])) ||
+            g_str_equal(time_format, "%s")) {
+            spelling->epoch_per_second = POWERS_OF_TEN[digits];
+            return;
+        }
+    }
+    spelling->format = time_format;
+}
+
+int64_t epoch_guess_unit(Text text)
+{
+    Spelling spelling = {.epoch_guessed = true};
+    int64_t seconds;
+    int32_t nanos;
+    for (int digits = 0; digits <= 9; digits += 3) {
+        spelling.epoch_per_second = POWERS_OF_TEN[digits];
+        if (epoch_parse(&spelling, text, &seconds, &nanos))
+            return spelling.epoch_per_second;
+    }
+    return 0;
+}
+
+bool epoch_parse(const Spelling *spelling, Text text, int64_t *seconds, int32_t *nanos)
+{
+    const char *at = text.bytes, *end = at + text.length;
+    bool negative = at < end && *at == '-';
+    const char *first = at += negative;
+    uint64_t count = 0;
+    for (; at < end && g_ascii_isdigit(*at); at++)
+        count = count * 10 + (*at - '0');
+    if (at == first || at - first > 19 || count > INT64_MAX)
+        return false;
+
+    int64_t step = NANOS_PER_SECOND / spelling->epoch_per_second;
+    *seconds = (int64_t)count / spelling->epoch_per_second;
+    int64_t fraction = (int64_t)count % spelling->epoch_per_second * step;
+    if (at < end && (*at == '.' || *at == ',')) {
+        for (at++; at < end && g_ascii_isdigit(*at) && (step > 1 || *at == '0'); at++)
+            fraction += (*at - '0') * (step /= 10);
+    }
+    if (negative) {
+        *seconds = -*seconds - (fraction > 0);
+        fraction = (NANOS_PER_SECOND - fraction) % NANOS_PER_SECOND;
+    }
+    *nanos = (int32_t)fraction;
+    return at == end &&
+           (!spelling->epoch_guessed || (*seconds >= PLAUSIBLE_FROM && *seconds < PLAUSIBLE_TO));
+}

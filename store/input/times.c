@@ -1,0 +1,233 @@
+/* From the text of a time to ticks. All that depends only on the date is done once a day. */
+#include "store/input/times.h"
+
+enum {
+    JOINED_BYTES = 128
+};
+
+void time_evidence_clear(TimeEvidence *evidence)
+{
+    for (DateOrder order = 0; order < ORDER_COUNT; order++)
+        g_free(evidence->doubt[order].cell);
+    *evidence = (TimeEvidence){0};
+}
+
+void time_evidence_move(TimeEvidence *evidence, TimeEvidence *later)
+{
+    evidence->precision = MAX(evidence->precision, later->precision);
+    evidence->offsets |= later->offsets;
+    evidence->nonzero_offsets |= later->nonzero_offsets;
+    evidence->traits |= later->traits;
+    for (DateOrder order = 0; order < ORDER_COUNT; order++) {
+        if (!evidence->ruled_out_at[order])
+            evidence->ruled_out_at[order] = later->ruled_out_at[order];
+        example_move(&evidence->doubt[order], &later->doubt[order]);
+    }
+    *later = (TimeEvidence){0};
+}
+
+static unsigned padding_traits(const Written *written, TimePart part)
+{
+    return written->values[part] >= 10        ? 0
+           : written->digits[part].width == 1 ? TRAIT_UNPADDED
+                                              : TRAIT_PADDED;
+}
+
+static void weigh_orders(TimeEvidence *evidence, const Written *written, int64_t line, Text text)
+{
+    int64_t days[ORDER_COUNT];
+    bool valid[ORDER_COUNT], any = false;
+    for (DateOrder order = 0; order < ORDER_COUNT; order++)
+        any |= valid[order] = written_days(written, order, &days[order]);
+    for (DateOrder order = 0; any && order < ORDER_COUNT; order++) {
+        DateOrder one = (order + 1) % ORDER_COUNT, other = (order + 2) % ORDER_COUNT;
+        if (!valid[order] && !evidence->ruled_out_at[order])
+            evidence->ruled_out_at[order] = line;
+        if (valid[one] && valid[other] && days[one] != days[other])
+            example_set(&evidence->doubt[order], line, text);
+    }
+    evidence->traits |= (written->traits & ~TRAIT_AFTERNOON) | padding_traits(written, PART_DAY) |
+                        padding_traits(written, PART_MONTH);
+}
+
+static void start_day(TimeReader *reader, int64_t line, Text text)
+{
+    const Written *written = &reader->written;
+    int64_t days = 0;
+    if (written_needs_order(written))
+        weigh_orders(reader->evidence, written, line, text);
+    reader->day_is_valid = written_days(written, reader->rule->order, &days);
+    reader->day_start = days * SECONDS_PER_DAY;
+
+    const Zone *zone = reader->rule->format.zone;
+    if (zone && !(written->traits & TRAIT_OFFSET)) {
+        /* No offset reaches a whole day, so these moments enclose all of this one. */
+        reader->day_offset = zone_offset(zone, reader->day_start - SECONDS_PER_DAY);
+        reader->day_is_even =
+            reader->day_offset == zone_offset(zone, reader->day_start + 2 * SECONDS_PER_DAY);
+    }
+}
+
+static void note_shape(TimeEvidence *evidence, const Written *written)
+{
+    if (written->traits & TRAIT_CLOCK)
+        evidence->precision = MAX(evidence->precision, PRECISION_SECONDS);
+    evidence->offsets |= (written->traits & TRAIT_OFFSET) != 0;
+    evidence->nonzero_offsets |= written->offset_seconds != 0;
+}
+
+static bool parse_anew(TimeReader *reader, Text text)
+{
+    const Spelling *spelling = &reader->layout->time.spelling;
+    reader->stencil.length = 0;
+    if ((spelling->epoch_per_second && !spelling->typed) ||
+        !spelling_parse(spelling, text, &reader->written))
+        return false;
+    if (spelling->utc)
+        reader->written.traits |= TRAIT_OFFSET | TRAIT_CLOCK;
+    note_shape(reader->evidence, &reader->written);
+    stencil_cut(&reader->stencil, text, &reader->written);
+    return true;
+}
+
+/* Moves @seconds from wall time to UTC. */
+static void apply_zone(TimeReader *reader, size_t row, int64_t *seconds)
+{
+    const TimeFormat *format = &reader->rule->format;
+    int64_t moments[2];
+    int showings = zone_resolve(format->zone, *seconds, moments);
+    *seconds = moments[0];
+    /* A date is its day's first moment, wherever that falls. */
+    if (showings != 1 && reader->written.traits & TRAIT_CLOCK) {
+        OddTime odd = {row, (moments[1] - moments[0]) * time_ticks_per_second(format)};
+        g_array_append_val(reader->odd_times, odd);
+    }
+}
+
+static const char *explain_spelling(const Spelling *spelling)
+{
+    if (spelling->epoch_guessed)
+        return "is not an epoch time in the unit of the first rows; correct it, or name the unit, "
+               "as in `time_format = epoch_ms`";
+    if (spelling->format || spelling->epoch_per_second)
+        return "does not fit `time_format`";
+    return "is not a time in a known spelling; correct it, or describe it, as in "
+           "`time_format = %d/%m/%Y %H:%M`, or choose another column with `time`";
+}
+
+static const char *explain_date(const TimeReader *reader)
+{
+    static const char *const orders[ORDER_COUNT] = {
+        "is not a date with the day first, as other rows have it",
+        "is not a date with the month first, as other rows have it",
+        "is not a date with the year first, as other rows have it",
+    };
+    int64_t days;
+    for (DateOrder order = 0; order < ORDER_COUNT; order++) {
+        if (written_days(&reader->written, order, &days))
+            return orders[reader->rule->order];
+    }
+    return "is not a day of the calendar; correct it, or set `time_format`";
+}
+
+/* These return NULL, or why the text is refused. */
+static inline const char *to_ticks(TimeReader *reader, int64_t seconds, int32_t nanos,
+                                   int64_t *time)
+{
+    const TimeFormat *format = &reader->rule->format;
+    if (nanos)
+        reader->evidence->precision =
+            MAX(reader->evidence->precision, time_precision_needed(nanos));
+    if (time_from_seconds(format, seconds, nanos, time))
+        return NULL;
+    if (format->nanos)
+        return "is outside the years 1678 to 2261, which a dataset with nanoseconds holds";
+    return nanos % 1000
+               ? "is finer than the microseconds that this dataset holds, and would be rounded"
+               : "is outside the years 1 to 9999";
+}
+
+static const char NEEDS_ZONED[] = "is a moment in UTC or with an offset, but this dataset's times "
+                                  "have no zone; say which they are in, as in `timezone = UTC`";
+
+static const char *read_written(TimeReader *reader, size_t row, int64_t line, Text text,
+                                int64_t *time)
+{
+    const Written *written = &reader->written;
+    const TimeFormat *format = &reader->rule->format;
+    bool new_date = true;
+    if (!stencil_read(&reader->stencil, text, &reader->written, &new_date) &&
+        !parse_anew(reader, text))
+        return explain_spelling(&reader->layout->time.spelling);
+    if (new_date)
+        start_day(reader, line, text);
+    if (!reader->day_is_valid)
+        return explain_date(reader);
+    int clock;
+    if (!written_seconds(written, &clock))
+        return "is not a time of day";
+
+    int64_t seconds = reader->day_start + clock;
+    if (written->traits & TRAIT_OFFSET) {
+        if (!format->zoned)
+            return NEEDS_ZONED;
+        seconds -= written->offset_seconds;
+    } else if (format->zoned) {
+        if (!format->zone)
+            return "has no offset, though other times have; say which zone it is in, as in "
+                   "`timezone = Europe/Berlin`";
+        if (reader->day_is_even)
+            seconds -= reader->day_offset;
+        else
+            apply_zone(reader, row, &seconds);
+    }
+    return to_ticks(reader, seconds, written->values[PART_FRACTION], time);
+}
+
+static const char *read_time(TimeReader *reader, size_t row, int64_t line, Text text, int64_t *time)
+{
+    const Spelling *spelling = &reader->layout->time.spelling;
+    int64_t seconds;
+    int32_t nanos;
+    if (!spelling->epoch_per_second || !epoch_parse(spelling, text, &seconds, &nanos))
+        return read_written(reader, row, line, text, time);
+    note_shape(reader->evidence, &(Written){.traits = TRAIT_CLOCK | TRAIT_OFFSET});
+    const char *cause = to_ticks(reader, seconds, nanos, time);
+    return reader->rule->format.zoned ? cause : NEEDS_ZONED;
+}
+
+/* Empty if any part is, since a date that has lost its time of day is not midnight. */
+static Text join_fields(const TimeFields *time, const RowRun *run, const Row *row, char *joined)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < time->count; i++) {
+        Text part = text_trim(fields_get_padded(run->fields, row, time->fields[i]));
+        if (!part.length || length + part.length >= JOINED_BYTES)
+            return part.length ? (Text){joined, JOINED_BYTES} : part;
+        memcpy(joined + length, part.bytes, part.length);
+        length += part.length;
+        joined[length++] = ' ';
+    }
+    return (Text){joined, length - 1};
+}
+
+void times_read(TimeReader *reader, const RowRun *run, int64_t *times)
+{
+    const Layout *layout = reader->layout;
+    const TimeFields *time = &layout->time;
+    char joined[JOINED_BYTES + sizeof(uint64_t)] = {0};
+    memset(times + run->first, 0, run->count * sizeof *times);
+    for (size_t i = 0; time->count && i < run->count; i++) {
+        const Row *row = &run->rows[i];
+        size_t index = run->first + i;
+        Text text = time->count == 1
+                        ? text_trim(fields_get_padded(run->fields, row, time->fields[0]))
+                        : join_fields(time, run, row, joined);
+        const char *cause = text.length ? read_time(reader, index, row->line, text, &times[index])
+                                        : "a part of the time is empty; fill it, or choose the "
+                                          "columns with `time`";
+        if (cause)
+            faults_add(run->faults, row->line, layout->time_source, text.length ? text : NO_CELL,
+                       "%s", cause);
+    }
+}

@@ -1,0 +1,47 @@
+/* Reads the times of some rows, and notes what they say about how to read the whole column. */
+#pragma once
+
+#include "store/input/cells.h"
+#include "store/input/stencil.h"
+
+typedef struct {
+    TimeFormat format;
+    DateOrder order;
+} TimeRule;
+
+/* Starts zeroed. */
+typedef struct {
+    TimePrecision precision;
+    bool offsets, nonzero_offsets;
+    unsigned traits;                   /* of the dates whose order is not spelled out */
+    int64_t ruled_out_at[ORDER_COUNT]; /* the first line that is no date in that order, or 0 */
+    Example doubt[ORDER_COUNT];        /* a date that the other two orders read differently */
+} TimeEvidence;
+
+void time_evidence_clear(TimeEvidence *evidence);
+
+/* Adds what later rows showed, and leaves @later zeroed. */
+void time_evidence_move(TimeEvidence *evidence, TimeEvidence *later);
+
+/* A row whose wall time the zone's clocks showed twice, or never. It is given the earlier time. */
+typedef struct {
+    size_t row;
+    int64_t shift; /* ticks to the later time; 0 if there is neither */
+} OddTime;
+
+/* Starts zeroed but for the first four. */
+typedef struct {
+    const Layout *layout;
+    const TimeRule *rule;
+    TimeEvidence *evidence;
+    GArray *odd_times;
+
+    Stencil stencil;
+    Written written;
+    bool day_is_valid;
+    int64_t day_start; /* in seconds of wall time */
+    bool day_is_even;  /* the zone has one offset all day: */
+    int32_t day_offset;
+} TimeReader;
+
+void times_read(TimeReader *reader, const RowRun *run, int64_t *times);
