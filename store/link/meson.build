@@ -11,11 +11,16 @@ store_sources += files(
 store_libraries += dependency('dl')
 
 # Only a client library's headers are used here; library.h says why.
-foreach driver, package : {'postgresql': 'libpq', 'mysql': 'libmariadb', 'odbc': 'odbc'}
-    client = dependency(package, required: get_option(driver), include_type: 'system')
+drivers = {
+    'postgresql': ['libpq', files('postgresql.c')],
+    'mysql': ['libmariadb', files('mysql.c', 'mysql_types.c')],
+    'odbc': ['odbc', files('odbc.c', 'odbc_types.c')],
+}
+foreach driver, parts : drivers
+    client = dependency(parts[0], required: get_option(driver), include_type: 'system')
     summary(driver, client.found(), section: 'SQL drivers', bool_yn: true)
     if client.found()
-        store_sources += files(driver + '.c')
+        store_sources += parts[1]
         store_libraries += declare_dependency(
             compile_args: '-DHAVE_' + driver.to_upper(),
             dependencies: client.partial_dependency(compile_args: true))

@@ -1,6 +1,7 @@
 /*
  * SQL Server through unixODBC, with Microsoft's driver or FreeTDS. The dialect follows the server
- * that answers, so the tests can run this code against PostgreSQL and MariaDB.
+ * that answers, so the tests can run this code against PostgreSQL and MariaDB. All text crosses as
+ * UTF-16, since drivers differ in what they take narrow text to be.
  */
 #include <sql.h>
 #include <sqlext.h>
@@ -8,13 +9,14 @@
 #include "store/base/limits.h"
 #include "store/link/driver.h"
 #include "store/link/library.h"
+#include "store/link/odbc_types.h"
 
 /* clang-format off */
 #define EACH_FUNCTION(DO) \
-    DO(SQLAllocHandle) DO(SQLBindParameter) DO(SQLCancel) DO(SQLColAttribute) DO(SQLDescribeCol) \
-    DO(SQLDisconnect) DO(SQLDriverConnect) DO(SQLDrivers) DO(SQLExecDirect) DO(SQLFetch) \
-    DO(SQLFreeHandle) DO(SQLFreeStmt) DO(SQLGetData) DO(SQLGetDiagRec) DO(SQLGetInfo) \
-    DO(SQLMoreResults) DO(SQLNumResultCols) DO(SQLSetConnectAttr) DO(SQLSetEnvAttr)
+    DO(SQLAllocHandle) DO(SQLBindParameter) DO(SQLCancel) DO(SQLColAttributeW) \
+    DO(SQLDescribeColW) DO(SQLDisconnect) DO(SQLDriverConnectW) DO(SQLDrivers) DO(SQLExecDirectW) \
+    DO(SQLFetch) DO(SQLFreeHandle) DO(SQLFreeStmt) DO(SQLGetData) DO(SQLGetDiagRecW) \
+    DO(SQLGetInfo) DO(SQLMoreResults) DO(SQLNumResultCols) DO(SQLSetConnectAttr) DO(SQLSetEnvAttr)
 /* clang-format on */
 
 static struct {
@@ -27,16 +29,17 @@ enum {
     INSERT_VALUES = 2000,
     INSERT_BYTES = 1 << 20,
     SHORT_TEXT_CHARACTERS = 4000,
-    TYPE_DATETIMEOFFSET = -155,         /* SQL_SS_TIMESTAMPOFFSET */
-    VALUE_BYTES = LIMIT_CELL_BYTES + 8, /* room for a character past the limit */
+    VALUE_BYTES = 2 * LIMIT_CELL_BYTES + 8, /* in UTF-16, with a character past the limit */
 };
 
 typedef struct {
     Connection base;
     SQLHANDLE environment, server, statement;
+    GIConv to_wide, from_wide; /* for values, which may hold a NUL */
     /* A query that has not ended. */
     GArray *columns;
-    char **buffers;
+    char *arriving; /* one value, as the driver gives it */
+    GPtrArray *row; /* the values last fetched */
     /* A load. */
     char *target;
     size_t width;
@@ -44,19 +47,34 @@ typedef struct {
     GArray *lengths; /* of each, as SQLLEN */
 } Odbc;
 
+static SQLWCHAR *widen(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return g_utf8_to_utf16(valid, -1, NULL, NULL, NULL);
+}
+
+static char *narrow(const SQLWCHAR *text)
+{
+    return g_utf16_to_utf8(text, -1, NULL, NULL, NULL) ?: g_strdup("?");
+}
+
 static bool check(SQLRETURN status, SQLSMALLINT type, SQLHANDLE handle, GError **error)
 {
     if (SQL_SUCCEEDED(status) || status == SQL_NO_DATA)
         return true;
     g_autoptr(GString) text = g_string_new(NULL);
-    SQLCHAR states[2][SQL_SQLSTATE_SIZE + 1] = {""}, message[SQL_MAX_MESSAGE_LENGTH];
-    SQLINTEGER code;
-    SQLSMALLINT length;
-    for (SQLSMALLINT i = 1; SQL_SUCCEEDED(api.SQLGetDiagRec(type, handle, i, states[i > 1], &code,
-                                                            message, sizeof(message), &length));
-         i++)
-        g_string_append_printf(text, "%s%s", text->len ? "; " : "", message);
-    return driver_fail(error, (char *)states[0], text->len ? text->str : "the ODBC driver failed");
+    g_autofree char *first_state = NULL;
+    for (SQLSMALLINT i = 1;; i++) {
+        SQLWCHAR state[SQL_SQLSTATE_SIZE + 1] = {0}, message[SQL_MAX_MESSAGE_LENGTH + 1] = {0};
+        SQLINTEGER code;
+        SQLSMALLINT length;
+        if (!SQL_SUCCEEDED(api.SQLGetDiagRecW(type, handle, i, state, &code, message,
+                                              SQL_MAX_MESSAGE_LENGTH, &length)))
+            return driver_fail(error, first_state, text->len ? text->str : "the driver failed");
+        g_autofree char *line = narrow(message);
+        g_string_append_printf(text, "%s%s", text->len ? "; " : "", line);
+        first_state = first_state ?: narrow(state);
+    }
 }
 
 static bool check_statement(Odbc *self, SQLRETURN status, GError **error)
@@ -78,16 +96,16 @@ static bool finish_results(Odbc *self, SQLRETURN status, GError **error)
     return check_statement(self, status, error);
 }
 
+static SQLRETURN send_statement(Odbc *self, const char *sql)
+{
+    g_autofree SQLWCHAR *wide = widen(sql);
+    return api.SQLExecDirectW(self->statement, wide, SQL_NTS);
+}
+
 static bool odbc_execute(Connection *connection, const char *sql, GError **error)
 {
     Odbc *self = (Odbc *)connection;
-    return finish_results(self, api.SQLExecDirect(self->statement, (SQLCHAR *)sql, SQL_NTS), error);
-}
-
-static void end_query(Odbc *self)
-{
-    g_clear_pointer(&self->columns, g_array_unref);
-    g_clear_pointer(&self->buffers, g_strfreev);
+    return finish_results(self, send_statement(self, sql), error);
 }
 
 static void odbc_close(Connection *connection)
@@ -95,11 +113,15 @@ static void odbc_close(Connection *connection)
     Odbc *self = (Odbc *)connection;
     if (self->columns)
         api.SQLCancel(self->statement);
-    end_query(self);
+    g_clear_pointer(&self->columns, g_array_unref);
     api.SQLFreeHandle(SQL_HANDLE_STMT, self->statement);
     api.SQLDisconnect(self->server);
     api.SQLFreeHandle(SQL_HANDLE_DBC, self->server);
     api.SQLFreeHandle(SQL_HANDLE_ENV, self->environment);
+    g_iconv_close(self->to_wide);
+    g_iconv_close(self->from_wide);
+    g_free(self->arriving);
+    g_ptr_array_unref(self->row);
     g_free(self->target);
     g_string_free(self->bytes, true);
     g_array_unref(self->lengths);
@@ -125,13 +147,14 @@ static char *find_driver(Odbc *self)
     return best ? best : g_strdup("FreeTDS");
 }
 
-/* Braces only where they are needed, since some drivers read them only around a password. */
+/* Braces only where they are needed, since FreeTDS 1.3 does not undo the doubling within them. */
 static void add_attribute(void *name, void *value, void *attributes)
 {
     if (!value)
         return;
     g_autoptr(GString) text = g_string_new(value);
-    if (strpbrk(value, ";{}=") || g_str_has_prefix(value, " ") || g_str_has_suffix(value, " ")) {
+    if (strchr(value, ';') || *text->str == '{' || *text->str == ' ' ||
+        g_str_has_suffix(value, " ")) {
         g_string_replace(text, "}", "}}", 0);
         g_string_append_c(g_string_prepend_c(text, '{'), '}');
     }
@@ -159,11 +182,8 @@ static char *connection_string(Odbc *self, const Address *address)
     add_attribute("Database", address->database, text);
     add_attribute("UID", address->user, text);
     add_attribute("PWD", address->password ?: (char *)g_getenv("SQLCMDPASSWORD"), text);
-    if (!is_microsofts(driver)) {
-        /* Before version 7.3 of the protocol, the server sends its newer time types as text. */
-        add_attribute("TDS_Version", "7.4", text);
-        add_attribute("ClientCharset", "UTF-8", text);
-    }
+    /* Before version 7.3 of the protocol, the server sends its newer time types as text. */
+    add_attribute("TDS_Version", is_microsofts(driver) ? NULL : "7.4", text);
     g_hash_table_foreach(address->options, add_option, text);
     return g_string_free(text, false);
 }
@@ -189,8 +209,9 @@ static bool log_in(Odbc *self, const Address *address, GError **error)
                           0);
 
     g_autofree char *attributes = connection_string(self, address);
-    SQLRETURN status = api.SQLDriverConnect(self->server, NULL, (SQLCHAR *)attributes, SQL_NTS,
-                                            NULL, 0, NULL, SQL_DRIVER_NOPROMPT);
+    g_autofree SQLWCHAR *wide = widen(attributes);
+    SQLRETURN status = api.SQLDriverConnectW(self->server, NULL, wide, SQL_NTS, NULL, 0, NULL,
+                                             SQL_DRIVER_NOPROMPT);
     if (SQL_SUCCEEDED(status))
         status = api.SQLAllocHandle(SQL_HANDLE_STMT, self->server, &self->statement);
     return check(status, SQL_HANDLE_DBC, self->server, error);
@@ -201,6 +222,10 @@ static Connection *odbc_connect(const Address *address, GError **error)
     if (!LIBRARY_LOAD("libodbc.so.2", EACH_FUNCTION, api, error))
         return NULL;
     Odbc *self = g_new0(Odbc, 1);
+    self->to_wide = g_iconv_open("UTF-16LE", "UTF-8");
+    self->from_wide = g_iconv_open("UTF-8", "UTF-16LE");
+    self->arriving = g_malloc(VALUE_BYTES);
+    self->row = g_ptr_array_new_with_free_func(g_free);
     self->bytes = g_string_new(NULL);
     self->lengths = g_array_new(false, false, sizeof(SQLLEN));
     if (!log_in(self, address, error)) {
@@ -211,73 +236,23 @@ static Connection *odbc_connect(const Address *address, GError **error)
     return &self->base;
 }
 
-/* ODBC has one type for all times, so the server's own name for it says the rest. */
-static RemoteColumn describe_time(const Dialect *dialect, const char *type_name, int decimals)
-{
-    if (g_ascii_strcasecmp(type_name, dialect->types[HOLDS_MOMENT]) == 0)
-        return (RemoteColumn){.holds = HOLDS_MOMENT, .decimals = decimals};
-    if (dialect == &SQLSERVER_DIALECT && g_str_equal(type_name, "datetime"))
-        decimals = 2; /* it counts in steps of 1/300 s */
-    else if (g_str_equal(type_name, "smalldatetime"))
-        decimals = DECIMALS_NO_SECONDS;
-    return (RemoteColumn){.holds = HOLDS_WALL_TIME, .decimals = decimals};
-}
-
-static RemoteColumn describe_type(const Dialect *dialect, SQLSMALLINT type, const char *type_name,
-                                  int size, int decimals)
-{
-    switch (type) {
-    case SQL_TINYINT:
-    case SQL_SMALLINT:
-    case SQL_INTEGER:
-    case SQL_BIT:
-        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 4};
-    case SQL_BIGINT:
-        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 8};
-    case SQL_NUMERIC:
-    case SQL_DECIMAL:
-        return (RemoteColumn){.holds = HOLDS_DECIMAL, .size = size, .decimals = decimals};
-    case SQL_REAL:
-        return (RemoteColumn){.holds = HOLDS_SINGLE, .decimals = DECIMALS_ANY};
-    case SQL_FLOAT:
-    case SQL_DOUBLE:
-        return (RemoteColumn){.holds = HOLDS_DOUBLE, .decimals = DECIMALS_ANY};
-    case SQL_TYPE_DATE:
-        return (RemoteColumn){.holds = HOLDS_DATE};
-    case SQL_TYPE_TIMESTAMP:
-        return describe_time(dialect, type_name, decimals);
-    case TYPE_DATETIMEOFFSET:
-        return (RemoteColumn){.holds = HOLDS_MOMENT, .decimals = decimals};
-    case SQL_CHAR:
-    case SQL_VARCHAR:
-    case SQL_LONGVARCHAR:
-        return (RemoteColumn){
-            .holds = HOLDS_TEXT, .size = size, .ascii_only = dialect == &SQLSERVER_DIALECT};
-    case SQL_WCHAR:
-    case SQL_WVARCHAR:
-    case SQL_WLONGVARCHAR:
-        return (RemoteColumn){.holds = HOLDS_TEXT, .size = size};
-    default:
-        return (RemoteColumn){.holds = HOLDS_OTHER};
-    }
-}
-
 static bool describe_column(Odbc *self, SQLUSMALLINT number, GArray *columns, GError **error)
 {
-    char name[LIMIT_COLUMN_NAME_BYTES + 1] = "", type_name[128] = "";
+    SQLWCHAR name[LIMIT_COLUMN_NAME_BYTES + 1] = {0}, wide_type_name[128] = {0};
     SQLSMALLINT type = 0, decimals = 0;
     SQLULEN size = 0;
-    SQLRETURN status = api.SQLDescribeCol(self->statement, number, (SQLCHAR *)name, sizeof(name),
-                                          NULL, &type, &size, &decimals, NULL);
+    SQLRETURN status = api.SQLDescribeColW(self->statement, number, name, G_N_ELEMENTS(name), NULL,
+                                           &type, &size, &decimals, NULL);
     if (SQL_SUCCEEDED(status))
-        status = api.SQLColAttribute(self->statement, number, SQL_DESC_TYPE_NAME, type_name,
-                                     sizeof(type_name), NULL, NULL);
+        status = api.SQLColAttributeW(self->statement, number, SQL_DESC_TYPE_NAME, wide_type_name,
+                                      sizeof(wide_type_name), NULL, NULL);
     if (!check_statement(self, status, error))
         return false;
 
-    RemoteColumn column = describe_type(self->base.dialect, type, type_name,
-                                        size < LIMIT_CELL_BYTES ? (int)size : 0, decimals);
-    column.name = g_strdup(name);
+    g_autofree char *type_name = narrow(wide_type_name);
+    RemoteColumn column = odbc_describe_type(self->base.dialect, type, type_name,
+                                             size < LIMIT_CELL_BYTES ? (int)size : 0, decimals);
+    column.name = narrow(name);
     g_array_append_val(columns, column);
     return true;
 }
@@ -286,7 +261,7 @@ static GArray *odbc_query(Connection *connection, const char *sql, GError **erro
 {
     Odbc *self = (Odbc *)connection;
     SQLSMALLINT count = 0;
-    SQLRETURN status = api.SQLExecDirect(self->statement, (SQLCHAR *)sql, SQL_NTS);
+    SQLRETURN status = send_statement(self, sql);
     while (SQL_SUCCEEDED(status) && SQL_SUCCEEDED(api.SQLNumResultCols(self->statement, &count)) &&
            count == 0)
         status = api.SQLMoreResults(self->statement);
@@ -294,46 +269,50 @@ static GArray *odbc_query(Connection *connection, const char *sql, GError **erro
         return NULL;
 
     self->columns = remote_columns_new();
-    self->buffers = g_new0(char *, (size_t)count + 1);
-    for (SQLSMALLINT i = 0; i < count; i++) {
+    for (SQLSMALLINT i = 0; i < count; i++)
         if (!describe_column(self, (SQLUSMALLINT)(i + 1), self->columns, error))
             return NULL;
-        self->buffers[i] = g_malloc(VALUE_BYTES); /* pages that no value reaches cost nothing */
-    }
     return g_array_ref(self->columns);
 }
 
 /* Floats come in binary, since drivers print either too few of their digits or too many. */
 static bool get_value(Odbc *self, size_t index, Text *value, GError **error)
 {
-    Holds holds = remote_column(self->columns, index)->holds;
-    bool floating = holds == HOLDS_SINGLE || holds == HOLDS_DOUBLE;
-    char *buffer = self->buffers[index];
+    const RemoteColumn *column = remote_column(self->columns, index);
+    bool single = column->holds == HOLDS_SINGLE, floating = single || column->holds == HOLDS_DOUBLE;
     double real = 0;
     SQLLEN length = 0;
-    SQLRETURN status = api.SQLGetData(self->statement, (SQLUSMALLINT)(index + 1),
-                                      floating ? SQL_C_DOUBLE : SQL_C_CHAR,
-                                      floating ? (void *)&real : buffer, VALUE_BYTES, &length);
+    SQLRETURN status = api.SQLGetData(
+        self->statement, (SQLUSMALLINT)(index + 1), floating ? SQL_C_DOUBLE : SQL_C_WCHAR,
+        floating ? (void *)&real : self->arriving, VALUE_BYTES, &length);
+    *value = (Text){"", 0};
     if (!check_statement(self, status, error))
         return false;
-
     if (length == SQL_NULL_DATA)
-        *value = (Text){buffer, 0};
-    else if (floating)
-        *value = driver_print_float(buffer, holds == HOLDS_SINGLE ? (float)real : real,
-                                    holds == HOLDS_SINGLE);
+        return true;
+    if (length == SQL_NO_TOTAL || length > 2 * LIMIT_CELL_BYTES) {
+        *value = (Text){self->arriving, LIMIT_CELL_BYTES + 1};
+        return true;
+    }
+
+    if (floating)
+        *value = driver_print_float(g_malloc(CELL_PRINT_MAX), single ? (float)real : real, single);
     else
-        *value = (Text){buffer, MIN((size_t)length, LIMIT_CELL_BYTES + 1)};
-    return true;
+        value->bytes = g_convert_with_iconv(self->arriving, length, self->from_wide, NULL,
+                                            &value->length, NULL);
+    g_ptr_array_add(self->row, (char *)value->bytes);
+    return value->bytes ||
+           fail(error, ERROR_REFUSED, "column \"%s\" has text that is not Unicode", column->name);
 }
 
 static bool odbc_fetch(Connection *connection, Text *values, bool *ended, GError **error)
 {
     Odbc *self = (Odbc *)connection;
+    g_ptr_array_set_size(self->row, 0);
     SQLRETURN status = api.SQLFetch(self->statement);
     *ended = status == SQL_NO_DATA;
     if (!SQL_SUCCEEDED(status)) {
-        end_query(self);
+        g_clear_pointer(&self->columns, g_array_unref);
         return finish_results(self, status, error);
     }
     for (size_t i = 0; i < self->columns->len; i++)
@@ -359,10 +338,11 @@ static bool send_insert(Odbc *self, GError **error)
     char *bytes = self->bytes->str;
     for (size_t i = 0; i < self->lengths->len; i++) {
         SQLLEN *length = &g_array_index(self->lengths, SQLLEN, i), size = MAX(*length, 0);
-        SQLSMALLINT type = size > SHORT_TEXT_CHARACTERS ? SQL_WLONGVARCHAR : SQL_WVARCHAR;
-        SQLRETURN status = api.SQLBindParameter(
-            self->statement, (SQLUSMALLINT)(i + 1), SQL_PARAM_INPUT, SQL_C_CHAR, type,
-            (SQLULEN)MAX(size, SHORT_TEXT_CHARACTERS), 0, bytes, size, length);
+        SQLULEN characters = MAX((size_t)size / sizeof(SQLWCHAR), SHORT_TEXT_CHARACTERS);
+        SQLSMALLINT type = characters > SHORT_TEXT_CHARACTERS ? SQL_WLONGVARCHAR : SQL_WVARCHAR;
+        SQLRETURN status =
+            api.SQLBindParameter(self->statement, (SQLUSMALLINT)(i + 1), SQL_PARAM_INPUT,
+                                 SQL_C_WCHAR, type, characters, 0, bytes, size, length);
         if (!check_statement(self, status, error))
             return false;
         bytes += size;
@@ -381,9 +361,15 @@ static bool odbc_load_row(Connection *connection, const Text *values, GError **e
 {
     Odbc *self = (Odbc *)connection;
     for (size_t i = 0; i < self->width; i++) {
-        SQLLEN length = values[i].length ? (SQLLEN)values[i].length : SQL_NULL_DATA;
+        size_t size = 0;
+        g_autofree char *wide =
+            g_convert_with_iconv(values[i].length ? values[i].bytes : "", (gssize)values[i].length,
+                                 self->to_wide, NULL, &size, error);
+        if (!wide)
+            return false;
+        SQLLEN length = size ? (SQLLEN)size : SQL_NULL_DATA;
         g_array_append_val(self->lengths, length);
-        g_string_append_len(self->bytes, values[i].bytes, (gssize)values[i].length);
+        g_string_append_len(self->bytes, wide, (gssize)size);
     }
     bool has_room =
         self->bytes->len < INSERT_BYTES &&
