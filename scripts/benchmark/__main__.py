@@ -13,7 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from benchmark import report, shapes
-from benchmark.parts import growth, inputs, modes, peers, reading
+from benchmark.parts import growth, inputs, modes, peers, reading, sql
 from benchmark.results import Figure, Results, Row
 from benchmark.run import Run
 from benchmark.timing import describe
@@ -24,6 +24,7 @@ PARTS = {
     "inputs": inputs,
     "reading": reading,
     "growth": growth,
+    "sql": sql,
 }
 PROJECT = Path(__file__).resolve().parents[2]
 
