@@ -15,6 +15,8 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 PATIENCE_SECONDS = 120
 
+pytest_plugins = ["sql_servers"]
+
 
 class Program:
     """Runs seriesfs, and checks its exit status unless status=None."""
