@@ -166,62 +166,83 @@ static bool read_long(Text text, char mark, Cell *number)
     return form_is_decimal(number->form);
 }
 
-static inline unsigned decimal_kind(Cell number, unsigned sure, unsigned doubtful)
+/* The kind of a plain decimal, as if its mark were a point. 0 if it is empty. */
+static inline unsigned decimal_kind(int64_t digits, uint8_t form)
 {
-    bool in_doubt = (number.form == FORM_INTEGER + 3) & (magnitude(number.digits) - 1000 < 999000);
-    unsigned fraction = in_doubt ? doubtful : sure;
-    return number.form == FORM_INTEGER ? CELL_WHOLE : fraction;
+    bool in_doubt = (form == FORM_INTEGER + 3) & (magnitude(digits) - 1000 < 999000);
+    return (form == FORM_INTEGER) * CELL_WHOLE | in_doubt * CELL_DOUBT_POINT |
+           ((form > FORM_INTEGER) & !in_doubt) * CELL_POINT;
 }
 
-/* Stores any cell but a plain decimal, which it returns instead. */
-static Cell read_unless_plain(const Pass *pass, size_t index)
+static unsigned kinds_with_mark(unsigned kinds, char mark)
+{
+    if (mark == '.' || !(kinds & ~CELL_WHOLE))
+        return kinds;
+    return (kinds & CELL_WHOLE) | (kinds & CELL_POINT ? CELL_COMMA : 0) |
+           (kinds & CELL_DOUBT_POINT ? CELL_DOUBT_COMMA : 0) | CELL_REWRITTEN;
+}
+
+static Text text_at(const Pass *pass, size_t index)
+{
+    return fields_get(pass->run->fields, &pass->run->rows[index], pass->column->field);
+}
+
+/* All of these cells are plain decimals or empty. */
+VECTORIZED static void note_decimals(const Pass *pass, const int64_t *values, const uint8_t *forms)
+{
+    ColumnEvidence *evidence = pass->evidence;
+    size_t count = pass->run->count;
+    unsigned kinds = 0, filled = 0;
+    for (size_t i = 0; i < count; i++) {
+        kinds |= decimal_kind(values[i], forms[i]);
+        filled += forms[i] != FORM_EMPTY;
+    }
+    evidence->numbers += filled;
+    kinds = kinds_with_mark(kinds, pass->rule.mark);
+    for (size_t i = 0; kinds & ~evidence->kinds; i++) {
+        unsigned kind = kinds_with_mark(decimal_kind(values[i], forms[i]), pass->rule.mark);
+        if (kind & ~evidence->kinds)
+            note_kind(evidence, kind, pass->run->rows[i].line, text_at(pass, i));
+    }
+}
+
+/* Adds the long plain decimals, and takes out the missing ones. Lists the cells that are left. */
+static size_t sift_decimals(const Pass *pass, int64_t *values, uint8_t *forms, uint16_t *left)
+{
+    const Missing *missing = pass->missing;
+    char mark = pass->rule.mark;
+    size_t count = 0;
+    for (size_t i = 0; i < pass->run->count; i++) {
+        Cell number = {.digits = values[i], .form = forms[i]};
+        if (number.form != FORM_EMPTY && !missing->texts)
+            continue;
+        Text text = text_at(pass, i);
+        if (!text.length)
+            continue;
+        bool plain = (number.form != FORM_EMPTY || read_long(text, mark, &number)) &&
+                     !(missing->texts && (number_is_missing(missing, number) ||
+                                          (mark != '.' && text_is_missing(missing, text))));
+        values[i] = number.digits;
+        forms[i] = plain ? number.form : FORM_EMPTY;
+        left[count] = i;
+        count += !plain;
+    }
+    return count;
+}
+
+static void read_numbers(const Pass *pass)
 {
     const RowRun *run = pass->run;
-    Text text = fields_get(run->fields, &run->rows[index], pass->column->field);
-    char mark = pass->rule.mark;
-    Cell number, empty = {.form = FORM_EMPTY};
-    if (!text.length)
-        vector_set(pass->vector, run->first + index, empty);
-    else if (!(numeral_read_short(text, mark, &number) || read_long(text, mark, &number)) ||
-             number_is_missing(pass->missing, number) ||
-             (mark != '.' && text_is_missing(pass->missing, text)))
-        read_cell(pass, index, text);
-    else
-        return number;
-    return empty;
-}
-
-VECTORIZED static void read_numbers(const Pass *pass)
-{
-    const Fields fields = *pass->run->fields;
-    const Row *rows = pass->run->rows;
-    const size_t field = pass->column->field, count = pass->run->count;
-    const char mark = pass->rule.mark;
-    const unsigned sure = mark == '.' ? CELL_POINT : CELL_COMMA | CELL_REWRITTEN;
-    const unsigned doubtful = mark == '.' ? CELL_DOUBT_POINT : CELL_DOUBT_COMMA | CELL_REWRITTEN;
-    const bool has_markers = pass->missing->texts;
-    int64_t *values = pass->vector->values + pass->run->first;
-    uint8_t *forms = pass->vector->forms + pass->run->first;
-    unsigned seen = pass->evidence->kinds;
-    size_t others = 0;
-    for (size_t i = 0; i < count; i++) {
-        Cell number;
-        Text padded = fields_get_padded(&fields, &rows[i], field);
-        if (G_UNLIKELY(has_markers || !numeral_read_short(padded, mark, &number))) {
-            number = read_unless_plain(pass, i);
-            others += number.form == FORM_EMPTY;
-            if (number.form == FORM_EMPTY)
-                continue;
-        }
-        values[i] = number.digits;
-        forms[i] = number.form;
-        unsigned kind = decimal_kind(number, sure, doubtful);
-        if (G_UNLIKELY(kind & ~seen)) {
-            note_kind(pass->evidence, kind, rows[i].line, fields_get(&fields, &rows[i], field));
-            seen |= kind;
-        }
-    }
-    pass->evidence->numbers += (int64_t)(count - others);
+    int64_t *values = pass->vector->values + run->first;
+    uint8_t *forms = pass->vector->forms + run->first;
+    uint16_t left[RUN_ROWS];
+    bool all_short = short_decimals_read(run->fields, run->rows, run->count, pass->column->field,
+                                         pass->rule.mark, values, forms);
+    size_t count =
+        all_short && !pass->missing->texts ? 0 : sift_decimals(pass, values, forms, left);
+    note_decimals(pass, values, forms);
+    for (size_t i = 0; i < count; i++)
+        read_cell(pass, left[i], text_at(pass, left[i]));
 }
 
 static void read_texts(const Pass *pass)
@@ -261,7 +282,7 @@ void cells_read(const RowRun *run, const LayoutColumn *column, ColumnRule rule,
         read_texts(&pass);
     } else {
         for (size_t i = 0; i < run->count; i++) {
-            Text text = fields_get(run->fields, &run->rows[i], column->field);
+            Text text = text_at(&pass, i);
             if (text.length)
                 read_cell(&pass, i, text);
             else

@@ -2,6 +2,7 @@
 #include "store/input/cutter.h"
 
 #include "store/base/limits.h"
+#include "store/base/vectorize.h"
 #include "store/table/block.h"
 
 enum {
@@ -75,7 +76,8 @@ static inline void scan_window(const Dialect *dialect, size_t row_limit, Stretch
     }
 }
 
-static void scan_loaded(const Dialect *dialect, size_t row_limit, Stretch *stretch, Cut *cut)
+VECTORIZED static void scan_loaded(const Dialect *dialect, size_t row_limit, Stretch *stretch,
+                                   Cut *cut)
 {
     /* A window needs the byte after it too, to tell CR from CR LF. */
     size_t end = cut->at_end ? cut->loaded : cut->loaded - WINDOW_BYTES;

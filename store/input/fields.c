@@ -7,14 +7,18 @@
 
 #include <csv.h>
 
+#include "store/base/vectorize.h"
+
 enum {
-    LIBCSV_STEP_BYTES = 16 << 10
+    LIBCSV_STEP_BYTES = 16 << 10,
+    BIT_GROUP = 12,
 };
 
 void fields_clear(Fields *fields)
 {
     g_free(fields->ends);
     g_free(fields->rows);
+    g_clear_pointer(&fields->escaped, g_array_unref);
     if (fields->unescaped)
         g_string_free(fields->unescaped, true);
     *fields = (Fields){0};
@@ -22,16 +26,19 @@ void fields_clear(Fields *fields)
 
 static void fields_reset(Fields *fields, const Stretch *stretch, const Dialect *dialect)
 {
-    if (fields->end_capacity <= stretch->size) {
-        fields->end_capacity = stretch->size + stretch->size / 8 + 1;
+    if (fields->end_capacity <= stretch->size + BIT_GROUP) {
+        fields->end_capacity = stretch->size + stretch->size / 8 + BIT_GROUP + 1;
         g_free(fields->ends);
         fields->ends = g_new(uint32_t, fields->end_capacity);
     }
-    /* The direct splitter first takes the LF of CR LF for a row, and writes one entry ahead. */
+    /* The direct splitter first takes the LF of CR LF for a row. */
     if (fields->row_capacity <= 2 * stretch->rows) {
         fields->row_capacity = 2 * stretch->rows + 1;
         fields->rows = g_renew(Row, fields->rows, fields->row_capacity);
     }
+    if (!fields->escaped)
+        fields->escaped = g_array_new(false, false, sizeof(uint32_t));
+    g_array_set_size(fields->escaped, 0);
     fields->ends[0] = UINT32_MAX;
     fields->row_count = 0;
     fields->text = stretch->text;
@@ -51,11 +58,40 @@ static void finish_rows(Fields *fields, size_t line_ends, int64_t line)
     }
 }
 
-bool fields_split_directly(Fields *fields, const Stretch *stretch, const Dialect *dialect)
+static void note_escapes(Fields *fields, uint32_t field)
+{
+    GArray *escaped = fields->escaped;
+    if (!escaped->len || g_array_index(escaped, uint32_t, escaped->len - 1) != field)
+        g_array_append_val(escaped, field);
+}
+
+/* In place, for the quoted field between two @ends. Spaces take the room that is left before it. */
+static void undouble_quotes(char *text, const uint32_t *ends)
+{
+    char *start = text + (uint32_t)(ends[0] + 1), *out = text + ends[1] - 1;
+    for (const char *at = out - 1; at > start; at -= 1 + (*out == '"'))
+        *--out = *at;
+    *--out = '"';
+    memset(start, ' ', out - start);
+}
+
+/* Writes a group at a time, so past the last, which spares a badly predicted branch. */
+static inline int list_bits(uint32_t *out, uint64_t bits, uint32_t base)
+{
+    int count = __builtin_popcountll(bits);
+    do {
+        for (int i = 0; i < BIT_GROUP; i++, bits &= bits - 1)
+            *out++ = base + __builtin_ctzll(bits | 1ULL << 63);
+    } while (bits);
+    return count;
+}
+
+VECTORIZED bool fields_split_directly(Fields *fields, const Stretch *stretch,
+                                      const Dialect *dialect)
 {
     fields_reset(fields, stretch, dialect);
     QuoteScan scan = {.text = stretch->text, .separator = dialect->separator};
-    uint32_t *ends = fields->ends, count = 0;
+    uint32_t count = 0;
     Row *row = fields->rows;
     uint64_t after_break = 1, after_closing = 0;
     for (size_t at = 0; at < stretch->size; at += WINDOW_BYTES) {
@@ -67,20 +103,23 @@ bool fields_split_directly(Fields *fields, const Stretch *stretch, const Dialect
             uint64_t inside = quoted_bytes(&scan, at, &quotes, breaks);
             uint64_t closing = quotes & ~inside;
             breaks &= ~inside;
-            if ((line_ends & inside) | (quotes & inside & ~(breaks << 1 | after_break)) |
-                ((closing << 1 | after_closing) & ~breaks))
+            uint64_t opening = quotes & inside, closed = closing << 1 | after_closing;
+            if ((line_ends & inside) | (opening & ~(breaks << 1 | after_break | closed)) |
+                (closed & ~(breaks | opening)))
                 return false;
+            for (uint64_t doubled = opening & closed; doubled; doubled &= doubled - 1)
+                note_escapes(fields,
+                             count + __builtin_popcountll(breaks & (doubled ^ (doubled - 1))));
             after_closing = closing >> 63;
         }
         after_break = breaks >> 63;
-        for (; breaks; breaks &= breaks - 1) {
-            int bit = __builtin_ctzll(breaks);
-            ends[++count] = at + bit;
-            row->count = count;
-            row += line_ends >> bit & 1;
-        }
+        for (; line_ends; line_ends &= line_ends - 1)
+            row++->count = count + __builtin_popcountll(breaks & (line_ends ^ (line_ends - 1)));
+        count += list_bits(fields->ends + count + 1, breaks, at);
     }
     finish_rows(fields, row - fields->rows, stretch->line);
+    for (size_t i = 0; i < fields->escaped->len; i++)
+        undouble_quotes(stretch->text, fields->ends + g_array_index(fields->escaped, uint32_t, i));
     return true;
 }
 
@@ -165,12 +204,14 @@ bool fields_split_with_libcsv(Fields *fields, const Stretch *stretch, const Dial
 }
 
 /* True if no byte is NUL or outside ASCII. */
-static bool is_ascii(const Stretch *stretch)
+VECTORIZED static bool is_ascii(const Stretch *stretch)
 {
-    Lanes odd = {0};
-    for (size_t at = 0; at < stretch->size; at += sizeof(Lanes))
-        odd |= load_lanes(stretch->text + at) <= 0;
-    return !lane_bits(odd);
+    uint8_t most = 0;
+    for (size_t i = 0; i < stretch->size; i++) {
+        uint8_t below = stretch->text[i] - 1;
+        most = MAX(most, below);
+    }
+    return most < 0x7F;
 }
 
 bool fields_split(Fields *fields, const Stretch *stretch, const Dialect *dialect, GError **error)

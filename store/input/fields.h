@@ -11,8 +11,9 @@ typedef struct {
 } Row;
 
 /*
- * Each field starts one byte after the end of the one before. One that starts with a quote also
- * ends with one, and all between the two is its text. Starts zeroed, and may be used again.
+ * Each field starts one byte after the end of the one before. One that starts with a quote, after
+ * any spaces, also ends with one, and all between the two is its text. Starts zeroed, and may be
+ * used again.
  */
 typedef struct {
     const char *text; /* a window's bytes can be read past its end */
@@ -23,7 +24,8 @@ typedef struct {
     int64_t failed_line; /* see fields_split() */
 
     size_t end_capacity, row_capacity;
-    GString *unescaped;
+    GArray *escaped;    /* the fields with doubled quotes, for the direct splitter */
+    GString *unescaped; /* the text, for libcsv */
 } Fields;
 
 void fields_clear(Fields *fields);
@@ -32,7 +34,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fields, fields_clear)
 /* A failure is about `failed_line`, and its message is only the cause. Earlier rows are kept. */
 bool fields_split(Fields *fields, const Stretch *stretch, const Dialect *dialect, GError **error);
 
-/* The fast one. False unless quotes only enclose whole fields that hold no quote or line end. */
+/*
+ * The fast one, which may change the text of @stretch. False, with no change, unless all quotes
+ * enclose whole fields on one line.
+ */
 bool fields_split_directly(Fields *fields, const Stretch *stretch, const Dialect *dialect);
 bool fields_split_with_libcsv(Fields *fields, const Stretch *stretch, const Dialect *dialect,
                               GError **error);
@@ -62,19 +67,16 @@ static inline Text fields_get_raw(const Fields *fields, const Row *row, size_t f
     return (Text){fields->text + start, ends[1] - start};
 }
 
-/* Without its quotes, but with any spaces around it. */
-static inline Text fields_get_padded(const Fields *fields, const Row *row, size_t field)
-{
-    Text text = fields_get_raw(fields, row, field);
-    if (text.bytes[0] == '"' && fields->quoting)
-        return (Text){text.bytes + 1, text.length - 2};
-    return text;
-}
-
 /* Without its quotes, or else without the spaces around it. */
 static inline Text fields_get(const Fields *fields, const Row *row, size_t field)
 {
     Text text = fields_get_raw(fields, row, field);
-    return text.bytes[0] == '"' && fields->quoting ? fields_get_padded(fields, row, field)
-                                                   : text_trim(text);
+    if (G_LIKELY((uint8_t)text.bytes[0] > '"' && text.length &&
+                 (uint8_t)text.bytes[text.length - 1] > ' '))
+        return text;
+    if (text.bytes[0] != '"')
+        text = text_trim(text);
+    if (text.bytes[0] == '"' && fields->quoting)
+        return (Text){text.bytes + 1, text.length - 2};
+    return fields->quoting ? text : text_trim(text);
 }

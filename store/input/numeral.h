@@ -1,7 +1,6 @@
 /* How numbers are written: with a decimal point or comma, and with or without thousands marks. */
 #pragma once
 
-#include "store/input/scan.h"
 #include "store/value/cell.h"
 
 /* What one cell says of its column. The same whichever way the column is being read. */
@@ -35,34 +34,3 @@ bool text_is_numeral(Text text);
 
 /* The number that @text spells with @mark, as it is stored. Its text may be in @buffer. */
 bool numeral_read(Text text, char mark, char buffer[NUMERAL_BYTES_MAX], Cell *number);
-
-/*
- * The commonest cell by far: a plain decimal of at most eight bytes after its sign, read as one
- * word. Eight bytes past @text must be readable. False for all else, some plain decimals included.
- */
-static inline bool numeral_read_short(Text text, char mark, Cell *number)
-{
-    const uint64_t each = 0x0101010101010101;
-    bool negative = text.bytes[0] == '-';
-    size_t length = text.length - negative;
-    if (length - 1 >= 8)
-        return false;
-
-    uint64_t word = load_word(text.bytes + negative) ^ '0' * each;
-    bool starts_with_zero = !(word & 0xFF);
-    word <<= 64 - 8 * length;
-    uint64_t others = (((word + 0x76 * each) | word) & 0x80 * each) >> 7;
-    uint64_t before = others - (others != 0);
-    if ((others & before) | ((word & others * 0xFF) ^ others * (mark ^ '0')))
-        return false;
-
-    size_t decimals = 7 - (__builtin_ctzll(others | 1ULL << 56) >> 3);
-    size_t whole = length - decimals - (others != 0);
-    word = (word & ~(before | others * 0xFF)) | (word & before) << 8;
-    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
-    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-    word = (word * 10000 + (word >> 32)) & 0xFFFFFFFF;
-    number->digits = negative ? -(int64_t)word : (int64_t)word;
-    number->form = FORM_INTEGER + decimals;
-    return !((others >> 56) | !whole | (starts_with_zero & (whole > 1)) | (negative & !word));
-}

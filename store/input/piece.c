@@ -3,10 +3,6 @@
 
 #include "store/input/aside.h"
 
-enum {
-    RUN_ROWS = 256
-};
-
 Piece *piece_new(const Layout *layout, const Missing *missing)
 {
     Piece *piece = g_new(Piece, 1);
@@ -141,7 +137,7 @@ static void sift_rows(Piece *piece)
     size_t kept = 0;
     for (size_t i = 0; i < fields->row_count; i++) {
         const Row *row = &fields->rows[i];
-        Text time = fields_get_padded(fields, row, time_field);
+        Text time = fields_get(fields, row, time_field);
         bool plain = timed && time.length && (unsigned)(time.bytes[0] - '0') < 10;
         if (!plain && set_aside(piece, row))
             continue;

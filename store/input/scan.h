@@ -32,7 +32,7 @@ static inline uint64_t load_word(const void *bytes)
     return GUINT64_FROM_LE(word);
 }
 
-static inline Lanes load_lanes(const char *bytes)
+static inline Lanes load_lanes(const void *bytes)
 {
     Lanes lanes;
     memcpy(&lanes, bytes, sizeof lanes);

@@ -8,76 +8,53 @@
 #include "store/input/scan.h"
 
 enum {
-    STENCIL_WORDS = 8
+    STENCIL_BYTES = 48
 };
 
-/* Starts zeroed, fitting nothing. */
+/* Each byte may be from its `low` up to `span` more. Starts zeroed, fitting nothing. */
 typedef struct {
     size_t length;
-    struct {
-        uint64_t last;  /* the last text */
-        uint64_t fixed; /* 0xFF for each byte that must stay as it is */
-        uint64_t digit; /* 0x01 for each digit of a part */
-        uint64_t date;  /* 0xFF for each digit of the date */
-    } words[STENCIL_WORDS];
+    uint8_t low[STENCIL_BYTES], span[STENCIL_BYTES];
 } Stencil;
 
-/* Both need the rest of @text's last word to be readable. */
-static inline void stencil_cut(Stencil *stencil, Text text, const Written *written)
+/* Lets the digits of the parts from @first on vary. STENCIL_BYTES of @text must be readable. */
+static inline void stencil_cut(Stencil *stencil, Text text, const Written *written, TimePart first)
 {
-    *stencil = (Stencil){.length = text.length <= 8 * STENCIL_WORDS ? text.length : 0};
-    for (size_t at = 0; at < stencil->length; at += 8) {
-        size_t left = stencil->length - at;
-        stencil->words[at / 8].last = load_word(text.bytes + at);
-        stencil->words[at / 8].fixed = left < 8 ? (1ULL << 8 * left) - 1 : UINT64_MAX;
-    }
-    for (TimePart part = 0; part < PART_COUNT && stencil->length; part++) {
+    stencil->length = text.length <= STENCIL_BYTES ? text.length : 0;
+    memcpy(stencil->low, text.bytes, STENCIL_BYTES);
+    for (uint8_t i = 0; i < STENCIL_BYTES; i++)
+        stencil->span[i] = i < (uint8_t)stencil->length ? 0 : UINT8_MAX;
+    for (TimePart part = first; part < PART_COUNT && stencil->length; part++) {
         size_t at = written->digits[part].at;
         for (size_t end = at + written->digits[part].width; at < end; at++) {
-            uint64_t byte = 1ULL << 8 * (at % 8);
-            stencil->words[at / 8].fixed &= ~(byte * 0xFF);
-            stencil->words[at / 8].digit |= byte;
-            stencil->words[at / 8].date |= part <= PART_DAY ? byte * 0xFF : 0;
+            stencil->low[at] = '0';
+            stencil->span[at] = 9;
         }
     }
 }
 
-static inline void stencil_read_part(const char *text, Written *written, TimePart part)
+/* @text is not empty, and STENCIL_BYTES of it must be readable. */
+static inline bool stencil_fits(const Stencil *stencil, Text text)
+{
+    typedef uint8_t Bytes __attribute__((vector_size(sizeof(Lanes))));
+    Lanes misfits = {0};
+    for (size_t at = 0; at < STENCIL_BYTES; at += sizeof(Lanes))
+        misfits |= (Bytes)load_lanes(text.bytes + at) - (Bytes)load_lanes(stencil->low + at) >
+                   (Bytes)load_lanes(stencil->span + at);
+    return text.length == stencil->length && !lane_bits(misfits);
+}
+
+/* @text fits a stencil that was cut from @written. */
+static inline int stencil_part(const char *text, const Written *written, TimePart part)
 {
     const char *digits = text + written->digits[part].at;
     unsigned width = written->digits[part].width;
+    if (G_LIKELY(width == 2 && part != PART_FRACTION))
+        return digits[0] * 10 + digits[1] - '0' * 11;
+    if (!width)
+        return written->values[part];
     int value = 0;
-    if (width == 2) {
-        written->values[part] = digits[0] * 10 + digits[1] - '0' * 11;
-    } else if (width) {
-        for (unsigned i = 0; i < width; i++)
-            value = value * 10 + (digits[i] - '0');
-        written->values[part] =
-            part == PART_FRACTION ? value * (int)POWERS_OF_TEN[9 - width] : value;
-    }
-}
-
-/* If @text fits, puts its digits into @written, which is the last time's. Else cut it anew. */
-static inline bool stencil_read(Stencil *stencil, Text text, Written *written, bool *new_date)
-{
-    if (text.length != stencil->length)
-        return false;
-    uint64_t misfit = 0, date_changes = 0;
-    for (size_t i = 0; 8 * i < text.length; i++) {
-        uint64_t word = load_word(text.bytes + 8 * i), digit = stencil->words[i].digit;
-        uint64_t changes = word ^ stencil->words[i].last, values = word ^ digit * '0';
-        values &= digit * 0xFF;
-        misfit |=
-            (changes & stencil->words[i].fixed) | ((values | (values + digit * 6)) & digit * 0xF0);
-        date_changes |= changes & stencil->words[i].date;
-        stencil->words[i].last = word;
-    }
-    if (misfit)
-        return false;
-    *new_date = date_changes;
-    for (TimePart part = PART_YEAR; date_changes && part <= PART_DAY; part++)
-        stencil_read_part(text.bytes, written, part);
-    for (TimePart part = PART_HOUR; part < PART_COUNT; part++)
-        stencil_read_part(text.bytes, written, part);
-    return true;
+    for (unsigned i = 0; i < width; i++)
+        value = value * 10 + (digits[i] - '0');
+    return part == PART_FRACTION ? value * (int)POWERS_OF_TEN[9 - width] : value;
 }

@@ -1,6 +1,8 @@
 /* From the text of a time to ticks. All that depends only on the date is done once a day. */
 #include "store/input/times.h"
 
+#include "store/base/vectorize.h"
+
 enum {
     JOINED_BYTES = 128
 };
@@ -59,13 +61,20 @@ static void start_day(TimeReader *reader, int64_t line, Text text)
     reader->day_is_valid = written_days(written, reader->rule->order, &days);
     reader->day_start = days * SECONDS_PER_DAY;
 
-    const Zone *zone = reader->rule->format.zone;
-    if (zone && !(written->traits & TRAIT_OFFSET)) {
+    const TimeFormat *format = &reader->rule->format;
+    bool has_offset = written->traits & TRAIT_OFFSET;
+    reader->day_is_even = has_offset == format->zoned;
+    reader->day_offset = written->offset_seconds;
+    if (format->zone && !has_offset) {
         /* No offset reaches a whole day, so these moments enclose all of this one. */
-        reader->day_offset = zone_offset(zone, reader->day_start - SECONDS_PER_DAY);
-        reader->day_is_even =
-            reader->day_offset == zone_offset(zone, reader->day_start + 2 * SECONDS_PER_DAY);
+        reader->day_offset = zone_offset(format->zone, reader->day_start - SECONDS_PER_DAY);
+        reader->day_is_even = reader->day_offset ==
+                              zone_offset(format->zone, reader->day_start + 2 * SECONDS_PER_DAY);
     }
+    int64_t midnight = reader->day_start - reader->day_offset, next;
+    reader->day_is_simple = reader->day_is_valid && reader->day_is_even &&
+                            time_from_seconds(format, midnight, 0, &reader->midnight) &&
+                            time_from_seconds(format, midnight + SECONDS_PER_DAY, 0, &next);
 }
 
 static void note_shape(TimeEvidence *evidence, const Written *written)
@@ -79,14 +88,33 @@ static void note_shape(TimeEvidence *evidence, const Written *written)
 static bool parse_anew(TimeReader *reader, Text text)
 {
     const Spelling *spelling = &reader->layout->time.spelling;
-    reader->stencil.length = 0;
+    reader->any_day.length = 0;
     if ((spelling->epoch_per_second && !spelling->typed) ||
         !spelling_parse(spelling, text, &reader->written))
         return false;
     if (spelling->utc)
         reader->written.traits |= TRAIT_OFFSET | TRAIT_CLOCK;
     note_shape(reader->evidence, &reader->written);
-    stencil_cut(&reader->stencil, text, &reader->written);
+    stencil_cut(&reader->any_day, text, &reader->written, PART_YEAR);
+    return true;
+}
+
+static bool read_parts(TimeReader *reader, int64_t line, Text text)
+{
+    Written *written = &reader->written;
+    bool fits = stencil_fits(&reader->any_day, text), same_day = fits;
+    reader->same_day.length = 0;
+    if (!fits && !parse_anew(reader, text))
+        return false;
+    for (TimePart part = 0; fits && part < PART_COUNT; part++) {
+        int value = stencil_part(text.bytes, written, part);
+        same_day &= part > PART_DAY || value == written->values[part];
+        written->values[part] = value;
+    }
+    if (!same_day)
+        start_day(reader, line, text);
+    else if (reader->day_is_simple)
+        stencil_cut(&reader->same_day, text, written, PART_HOUR);
     return true;
 }
 
@@ -155,12 +183,8 @@ static const char *read_written(TimeReader *reader, size_t row, int64_t line, Te
 {
     const Written *written = &reader->written;
     const TimeFormat *format = &reader->rule->format;
-    bool new_date = true;
-    if (!stencil_read(&reader->stencil, text, &reader->written, &new_date) &&
-        !parse_anew(reader, text))
+    if (!read_parts(reader, line, text))
         return explain_spelling(&reader->layout->time.spelling);
-    if (new_date)
-        start_day(reader, line, text);
     if (!reader->day_is_valid)
         return explain_date(reader);
     int clock;
@@ -184,7 +208,8 @@ static const char *read_written(TimeReader *reader, size_t row, int64_t line, Te
     return to_ticks(reader, seconds, written->values[PART_FRACTION], time);
 }
 
-static const char *read_time(TimeReader *reader, size_t row, int64_t line, Text text, int64_t *time)
+G_GNUC_NO_INLINE static const char *read_time(TimeReader *reader, size_t row, int64_t line,
+                                              Text text, int64_t *time)
 {
     const Spelling *spelling = &reader->layout->time.spelling;
     int64_t seconds;
@@ -196,12 +221,34 @@ static const char *read_time(TimeReader *reader, size_t row, int64_t line, Text 
     return reader->rule->format.zoned ? cause : NEEDS_ZONED;
 }
 
+/* The usual case: another time of the last row's day, with nothing to note. */
+static inline bool read_same_day(const TimeReader *reader, Text text, int64_t *time)
+{
+    const Written *written = &reader->written;
+    if (!stencil_fits(&reader->same_day, text))
+        return false;
+    Written clock;
+    clock.traits = written->traits;
+    clock.values[PART_HOUR] = stencil_part(text.bytes, written, PART_HOUR);
+    clock.values[PART_MINUTE] = stencil_part(text.bytes, written, PART_MINUTE);
+    clock.values[PART_SECOND] = stencil_part(text.bytes, written, PART_SECOND);
+    clock.values[PART_FRACTION] = stencil_part(text.bytes, written, PART_FRACTION);
+    int seconds, nanos = clock.values[PART_FRACTION];
+    if (!written_seconds(&clock, &seconds) ||
+        (nanos && time_precision_needed(nanos) > reader->evidence->precision))
+        return false;
+    bool in_nanos = reader->rule->format.nanos;
+    *time = reader->midnight + seconds * time_ticks_per_second(&reader->rule->format) +
+            (in_nanos ? nanos : nanos / 1000);
+    return in_nanos || nanos % 1000 == 0;
+}
+
 /* Empty if any part is, since a date that has lost its time of day is not midnight. */
 static Text join_fields(const TimeFields *time, const RowRun *run, const Row *row, char *joined)
 {
     size_t length = 0;
     for (size_t i = 0; i < time->count; i++) {
-        Text part = text_trim(fields_get_padded(run->fields, row, time->fields[i]));
+        Text part = text_trim(fields_get(run->fields, row, time->fields[i]));
         if (!part.length || length + part.length >= JOINED_BYTES)
             return part.length ? (Text){joined, JOINED_BYTES} : part;
         memcpy(joined + length, part.bytes, part.length);
@@ -211,18 +258,20 @@ static Text join_fields(const TimeFields *time, const RowRun *run, const Row *ro
     return (Text){joined, length - 1};
 }
 
-void times_read(TimeReader *reader, const RowRun *run, int64_t *times)
+VECTORIZED void times_read(TimeReader *reader, const RowRun *run, int64_t *times)
 {
     const Layout *layout = reader->layout;
     const TimeFields *time = &layout->time;
-    char joined[JOINED_BYTES + sizeof(uint64_t)] = {0};
+    char joined[JOINED_BYTES] = {0};
     memset(times + run->first, 0, run->count * sizeof *times);
     for (size_t i = 0; time->count && i < run->count; i++) {
         const Row *row = &run->rows[i];
         size_t index = run->first + i;
         Text text = time->count == 1
-                        ? text_trim(fields_get_padded(run->fields, row, time->fields[0]))
+                        ? text_trim(fields_get(run->fields, row, time->fields[0]))
                         : join_fields(time, run, row, joined);
+        if (text.length && read_same_day(reader, text, &times[index]))
+            continue;
         const char *cause = text.length ? read_time(reader, index, row->line, text, &times[index])
                                         : "a part of the time is empty; fill it, or choose the "
                                           "columns with `time`";

@@ -36,12 +36,15 @@ typedef struct {
     TimeEvidence *evidence;
     GArray *odd_times;
 
-    Stencil stencil;
+    Stencil any_day, same_day;
+    /* the second is cut once two rows share a simple day */
     Written written;
     bool day_is_valid;
     int64_t day_start; /* in seconds of wall time */
     bool day_is_even;  /* the zone has one offset all day: */
     int32_t day_offset;
+    bool day_is_simple; /* each of its times is this, in ticks, plus the clock: */
+    int64_t midnight;
 } TimeReader;
 
 void times_read(TimeReader *reader, const RowRun *run, int64_t *times);
