@@ -1,6 +1,8 @@
 # Each name is a cmocka program, unit/test_NAME.c. scripts/test runs these and then pytest.
 unit_tests = [
     'delta_table',
+    'fields',
+    'input',
     'shape',
     'suggest',
 ]

@@ -35,14 +35,17 @@ static void add_field(GRand *random, char separator, bool simple, GString *text,
     g_autoptr(GString) value = g_string_new(NULL);
     bool quoted = g_rand_boolean(random);
     for (int length = g_rand_int_range(random, 0, g_rand_boolean(random) ? 4 : 90); length--;)
-        g_string_append_c(value, pick(random, !quoted ? "ab1 \"" : simple ? "a1 ,;\t\"" : "a ,\"\n"));
+        g_string_append_c(value, pick(random, !quoted  ? "ab1 \""
+                                              : simple ? "a1 ,;\t\""
+                                                       : "a ,\"\n"));
     if (quoted) {
         const char *padding = !simple && g_rand_boolean(random) ? " " : "";
         g_auto(GStrv) parts = g_strsplit(value->str, "\"", -1);
         g_autofree char *escaped = g_strjoinv("\"\"", parts);
         g_string_append_printf(text, "%s\"%s\"%s", padding, escaped, padding);
     } else {
-        if (value->str[strspn(value->str, " ")] == '"' || (value->len && !value->str[strspn(value->str, " ")]))
+        if (value->str[strspn(value->str, " ")] == '"' ||
+            (value->len && !value->str[strspn(value->str, " ")]))
             g_string_prepend_c(value, 'x');
         g_string_append(text, value->str);
         g_strstrip(value->str);
@@ -145,7 +148,9 @@ static void short_decimals_are_those_of_cell_parse(G_GNUC_UNUSED void **state)
         for (int row = 0; row < RUN_ROWS; row++) {
             g_string_append(text, g_rand_boolean(random) ? "-" : "");
             for (int length = g_rand_int_range(random, 0, 11); length--;)
-                g_string_append_c(text, pick(random, g_rand_int_range(random, 0, 9) ? "0001259." : "-+,e/:\xC3\xFF"));
+                g_string_append_c(
+                    text,
+                    pick(random, g_rand_int_range(random, 0, 9) ? "0001259." : "-+,e/:\xC3\xFF"));
             g_string_append_c(text, '\n');
         }
         g_auto(Payload) payload = payload_of(text);

@@ -1,4 +1,5 @@
-/* What an input promises the writer: full blocks, one reread at most, appended rows, early checks. */
+/* What an input promises the writer: full blocks, one reread at most, appended rows, early checks.
+ */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -101,7 +102,8 @@ static void the_last_row_counts_as_much_as_the_first(G_GNUC_UNUSED void **state)
         {"2024-03-01;NA\n", "2024-03-01;word\n", "2024-03-01,NA\n", 1},
         {"2024-03-01;1,5\n", "2024-03-01;word\n", "2024-03-01,\"1,5\"\n", 1},
         {"2024-03-01;1\n", "2024-03-01 00:00:00.5;1\n", "2024-03-01 00:00:00.000,1\n", 0},
-        {"2024-03-01;1\n", "2024-03-01 00:00:00.000000001;1\n", "2024-03-01 00:00:00.000000000,1\n", 1},
+        {"2024-03-01;1\n", "2024-03-01 00:00:00.000000001;1\n", "2024-03-01 00:00:00.000000000,1\n",
+         1},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(Outcome) outcome = read_long_file("time;x\n", cases[i].usual, cases[i].last);
@@ -154,11 +156,13 @@ static void only_appended_rows_are_given(G_GNUC_UNUSED void **state)
         {"x.csv", "time,x\n2024-03-01,1", "\r\n2024-03-02,2", "2024-03-02,2\n"},
         {"x.csv", "time,x\n2024-03-01,1\n2024-03-02,1", "5\n", "2024-03-02,15\n"},
         {"x.csv", "time,x\n2024-03-01,1\n", "\n2024-03-02,2\n", "2024-03-02,2\n"},
-        {"x.jsonl", "{\"time\":\"2024-03-01\",\"x\":1}\n", "{\"time\":\"2024-03-02\"}", "2024-03-02,\n"},
+        {"x.jsonl", "{\"time\":\"2024-03-01\",\"x\":1}\n", "{\"time\":\"2024-03-02\"}",
+         "2024-03-02,\n"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *text = g_strconcat(cases[i].earlier, cases[i].added, NULL);
-        InputFile file = {.name = cases[i].name, .committed_size = (int64_t)strlen(cases[i].earlier)};
+        InputFile file = {.name = cases[i].name,
+                          .committed_size = (int64_t)strlen(cases[i].earlier)};
         g_auto(Outcome) outcome = read_file(file, text, "");
         assert_string_equal(outcome.csv->str + strlen("time,x\n"), cases[i].rows);
     }
@@ -181,7 +185,8 @@ static void no_start_of_a_good_file_is_refused_or_gives_other_columns(G_GNUC_UNU
             if (error_is(outcome.error, ERROR_NO_ROWS))
                 continue;
             assert_true(outcome.csv->len > 0);
-            assert_memory_equal(outcome.csv->str, whole.csv->str, strcspn(whole.csv->str, "\n") + 1);
+            assert_memory_equal(outcome.csv->str, whole.csv->str,
+                                strcspn(whole.csv->str, "\n") + 1);
             answers++;
         }
     }
@@ -209,9 +214,10 @@ static void records_follow_their_hints(G_GNUC_UNUSED void **state)
 
 static void a_layout_is_known_before_any_row_is_read(G_GNUC_UNUSED void **state)
 {
-    g_auto(Table) table = {.name = g_strdup("x.csv"),
-                           .payload = payload_of("Title\n\n;Day;Time;x;\n;;;kW;\n0;1.3.2024;1:00;5;\n"),
-                           .dialect.quoting = true};
+    g_auto(Table)
+        table = {.name = g_strdup("x.csv"),
+                 .payload = payload_of("Title\n\n;Day;Time;x;\n;;;kW;\n0;1.3.2024;1:00;5;\n"),
+                 .dialect.quoting = true};
     g_autoptr(Settings) settings = settings_new();
     g_autoptr(Layout) layout = layout_detect(&table, &(ReadContext){.settings = settings}, NULL);
     g_autofree char *printed = layout_print(layout);
