@@ -111,13 +111,17 @@ static SampleRow *take_row_or_line(Sample *sample)
     sample->cutter.dialect.quoting = false;
     row = take_row(sample, &sample->cutter, &cause);
     sample->cutter.dialect = before.dialect;
-    if (row)
+    if (row) {
         row->broken = true;
-    else if (error_is(cause, ERROR_REFUSED))
+        return row;
+    }
+    /* The rows may start here, so the cutter must not have passed this one. */
+    sample->cutter = before;
+    if (error_is(cause, ERROR_REFUSED))
         refusal_set(&sample->error, sample->table->name, before.line, "%s", cause->message);
     else
         sample->error = g_steal_pointer(&cause);
-    return row;
+    return NULL;
 }
 
 const SampleRow *sample_row(Sample *sample, size_t index)

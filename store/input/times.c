@@ -2,6 +2,7 @@
 #include "store/input/times.h"
 
 #include "store/base/vectorize.h"
+#include "store/value/number.h"
 
 enum {
     JOINED_BYTES = 128
@@ -132,8 +133,17 @@ static void apply_zone(TimeReader *reader, size_t row, int64_t *seconds)
     }
 }
 
-static const char *explain_spelling(const Spelling *spelling)
+static bool is_day_serial(Text text)
 {
+    double days = number_to_double(cell_parse(text.bytes, text.length));
+    return days > 20000 && days < 70000;
+}
+
+static const char *explain_spelling(const Spelling *spelling, Text text)
+{
+    if (is_day_serial(text))
+        return "is not a time; if it is a spreadsheet's count of days, format the column as dates "
+               "there";
     if (spelling->epoch_guessed)
         return "is not an epoch time in the unit of the first rows; correct it, or name the unit, "
                "as in `time_format = epoch_ms`";
@@ -184,7 +194,7 @@ static const char *read_written(TimeReader *reader, size_t row, int64_t line, Te
     const Written *written = &reader->written;
     const TimeFormat *format = &reader->rule->format;
     if (!read_parts(reader, line, text))
-        return explain_spelling(&reader->layout->time.spelling);
+        return explain_spelling(&reader->layout->time.spelling, text);
     if (!reader->day_is_valid)
         return explain_date(reader);
     int clock;
@@ -267,9 +277,8 @@ VECTORIZED void times_read(TimeReader *reader, const RowRun *run, int64_t *times
     for (size_t i = 0; time->count && i < run->count; i++) {
         const Row *row = &run->rows[i];
         size_t index = run->first + i;
-        Text text = time->count == 1
-                        ? text_trim(fields_get(run->fields, row, time->fields[0]))
-                        : join_fields(time, run, row, joined);
+        Text text = time->count == 1 ? text_trim(fields_get(run->fields, row, time->fields[0]))
+                                     : join_fields(time, run, row, joined);
         if (text.length && read_same_day(reader, text, &times[index]))
             continue;
         const char *cause = text.length ? read_time(reader, index, row->line, text, &times[index])
