@@ -71,5 +71,6 @@ bool row_is_closing_note(const SampleRow *row, const TimeFields *time, bool whol
     if (!numbers && (row->filled == 1 ? first == 0 || *when || !whole : !whole))
         return true;
     bool prose = strstr(label, ": ") || g_str_has_suffix(label, ":") || strstr(label, "©");
-    return prose || (strchr(when, ' ') && (!numbers || !whole) && !text_is_clock(text_of(when)));
+    return prose || (strchr(when, ' ') && (!whole || (!numbers && !has_digit(when))) &&
+                     !text_is_clock(text_of(when)));
 }

@@ -75,9 +75,10 @@ static void measure(const Hunt *hunt, Candidate *candidate, GStrv names, const S
     candidate->time_named &= !g_str_has_suffix(time_name, ":");
 }
 
-static bool judge(const Hunt *hunt, Candidate *candidate, const SampleRow *data)
+static bool judge(Hunt *hunt, Candidate *candidate, const SampleRow *data)
 {
     g_auto(GStrv) names = candidate_names(hunt, candidate);
+    hunt->effort += data->count;
     TimeSearch search = {hunt->context, hunt->known, hunt->table, names, &data, 1};
     if (!time_fields_find(&search, &candidate->time) ||
         (candidate->row && time_fields_fit(&candidate->time, candidate->row) &&
@@ -91,7 +92,7 @@ static bool judge(const Hunt *hunt, Candidate *candidate, const SampleRow *data)
  * R leaves its row names out of the header. A surplus field is more often a mistake, so this needs
  * the time to come under a time-like name only by that shift.
  */
-static bool judge_line(const Hunt *hunt, Candidate *candidate, const SampleRow *data)
+static bool judge_line(Hunt *hunt, Candidate *candidate, const SampleRow *data)
 {
     Candidate shifted = *candidate;
     shifted.row_names = true;
@@ -161,7 +162,18 @@ static int compare(const Candidate *upper, const Candidate *lower, bool gap_betw
     return 0;
 }
 
-bool candidate_for_row(const Hunt *hunt, size_t data_index, Candidate *best)
+/* The header, if many rows without a time lie between it and @data. */
+static size_t first_as_wide(const Hunt *hunt, const SampleRow *data)
+{
+    size_t index = 0;
+    for (const SampleRow *row; (row = sample_row(hunt->sample, index)) != data; index++) {
+        if (row->filled >= data->filled && !row->comment)
+            break;
+    }
+    return index;
+}
+
+bool candidate_for_row(Hunt *hunt, size_t data_index, Candidate *best)
 {
     const SampleRow *data = sample_row(hunt->sample, data_index);
     if (data->blank || data->comment || !row_may_have_time(data))
@@ -172,12 +184,13 @@ bool candidate_for_row(const Hunt *hunt, size_t data_index, Candidate *best)
 
     bool pinned = hunt->context->settings->header_line, found = false, gap = false;
     size_t index = pinned ? MIN(data_index, 1) : data_index;
-    for (size_t tried = 0; index-- > 0 && tried < LINES_ABOVE;) {
+    size_t top = first_as_wide(hunt, data);
+    for (size_t tried = 0; index-- > 0;) {
         const SampleRow *row = sample_row(hunt->sample, index);
         gap |= found && row->blank;
-        if (row->blank || (row->comment && row->count < data->width - 1))
+        if (row->blank || (row->comment && row->count < data->width - 1) ||
+            (++tried > LINES_ABOVE && index != top))
             continue;
-        tried++;
         Candidate upper = {.row = row, .index = index, .data_index = data_index};
         if (row->broken || row_holds_time(row) || !judge_line(hunt, &upper, data))
             continue;

@@ -8,7 +8,9 @@ typedef struct {
     const ReadContext *context;
     const NameIndex *known;
     Sample *sample;
-    GStrv given; /* names that replace the header, or NULL */
+    GStrv given;      /* names that replace the header, or NULL */
+    size_t row_limit; /* how far down the first row may be */
+    size_t effort;    /* cells weighed so far, to bound the work on a table without times */
 } Hunt;
 
 typedef struct {
@@ -26,7 +28,7 @@ typedef struct {
 GStrv candidate_names(const Hunt *hunt, const Candidate *candidate);
 
 /* The best header for the row at @data_index. False if none makes a time of it. */
-bool candidate_for_row(const Hunt *hunt, size_t data_index, Candidate *best);
+bool candidate_for_row(Hunt *hunt, size_t data_index, Candidate *best);
 
 static inline bool candidate_is_strong(const Candidate *candidate)
 {

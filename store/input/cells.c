@@ -124,6 +124,16 @@ static void refuse_cell(const Pass *pass, int64_t line, Text text, unsigned kind
                    name);
 }
 
+/* As numeral_read(), but spared what @kind has shown. A missing value is empty. */
+static bool read_number(Text text, unsigned kind, char mark, char *buffer, Cell *number)
+{
+    bool missing = kind & (CELL_MISSING | CELL_SYMBOL);
+    if (!missing && !(mark == '.' && kind & CELL_NUMBERS && !(kind & CELL_REWRITTEN)))
+        return numeral_read(text, mark, buffer, number);
+    *number = cell_parse(text.bytes, missing ? 0 : text.length);
+    return true;
+}
+
 /* Any cell of a column that is, or may yet turn out to be, a number column. */
 static void read_cell(const Pass *pass, size_t index, Text written)
 {
@@ -137,11 +147,11 @@ static void read_cell(const Pass *pass, size_t index, Text written)
     pass->evidence->numbers += (kind & CELL_NUMBERS) != 0;
 
     char buffer[NUMERAL_BYTES_MAX];
-    Cell number = {.form = FORM_EMPTY};
+    Cell number;
     if (pass->rule.mark && text.length <= LIMIT_CELL_BYTES &&
-        (kind & (CELL_MISSING | CELL_SYMBOL) ||
-         numeral_read(text, pass->rule.mark, buffer, &number))) {
-        if (number.form != FORM_EMPTY && number_is_missing(pass->missing, number))
+        read_number(text, kind, pass->rule.mark, buffer, &number)) {
+        if (pass->missing->number_count && number.form != FORM_EMPTY &&
+            number_is_missing(pass->missing, number))
             number = (Cell){.form = FORM_EMPTY};
         vector_set(pass->vector, pass->run->first + index, number);
         return;
@@ -149,21 +159,6 @@ static void read_cell(const Pass *pass, size_t index, Text written)
     if (pass->column->type == TYPE_NUMBER && text.length <= LIMIT_CELL_BYTES)
         refuse_cell(pass, line, text, kind);
     store_text(pass, index, written);
-}
-
-/* A plain decimal of any length, with either mark. */
-static bool read_long(Text text, char mark, Cell *number)
-{
-    char respelled[CELL_PRINT_MAX];
-    if (mark != '.' && text.length <= sizeof respelled) {
-        for (size_t i = 0; i < text.length; i++)
-            respelled[i] = text.bytes[i] == mark  ? '.'
-                           : text.bytes[i] == '.' ? mark
-                                                  : text.bytes[i];
-        text.bytes = respelled;
-    }
-    *number = cell_parse(text.bytes, text.length);
-    return form_is_decimal(number->form);
 }
 
 /* The kind of a plain decimal, as if its mark were a point. 0 if it is empty. */
@@ -219,10 +214,10 @@ static size_t sift_decimals(const Pass *pass, int64_t *values, uint8_t *forms, u
         Text text = text_at(pass, i);
         if (!text.length)
             continue;
-        bool plain = (number.form != FORM_EMPTY || read_long(text, mark, &number)) &&
+        bool plain = (number.form != FORM_EMPTY || decimal_read_long(text, mark, &number)) &&
                      !(missing->texts && (number_is_missing(missing, number) ||
                                           (mark != '.' && text_is_missing(missing, text))));
-        values[i] = number.digits;
+        values[i] = plain ? number.digits : 0;
         forms[i] = plain ? number.form : FORM_EMPTY;
         left[count] = i;
         count += !plain;
@@ -236,7 +231,7 @@ static void read_numbers(const Pass *pass)
     int64_t *values = pass->vector->values + run->first;
     uint8_t *forms = pass->vector->forms + run->first;
     uint16_t left[RUN_ROWS];
-    bool all_short = short_decimals_read(run->fields, run->rows, run->count, pass->column->field,
+    bool all_short = decimals_read_short(run->fields, run->rows, run->count, pass->column->field,
                                          pass->rule.mark, values, forms);
     size_t count =
         all_short && !pass->missing->texts ? 0 : sift_decimals(pass, values, forms, left);

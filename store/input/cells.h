@@ -2,10 +2,10 @@
  */
 #pragma once
 
+#include "store/input/decimals.h"
 #include "store/input/faults.h"
 #include "store/input/layout.h"
 #include "store/input/numeral.h"
-#include "store/input/short_decimals.h"
 
 /* Rows that are read together, few enough to stay in the cache from column to column. */
 typedef struct {

@@ -8,13 +8,15 @@
 #include "store/input/candidate.h"
 #include "store/input/faults.h"
 #include "store/input/numeral.h"
+#include "store/input/words.h"
 #include "store/value/stamp.h"
 
 enum {
     BODY_ROWS = 48,
     COUNTED_BYTES = 16 << 10,
     DATED_TITLES_MAX = 6,
-    NUMERIC_ROWS_MAX = 200, /* so many rows of numbers without a time are the table itself */
+    SHALLOW_ROWS = 32,
+    EFFORT_MAX = 100000,
 };
 
 void header_clear(Header *header)
@@ -62,7 +64,7 @@ bool header_find_own(const Table *table, const ReadContext *context, Header *hea
     if (!first || names->broken || !names_are_own(names, known) ||
         (first->count != names->count && !table->dialect.spooled) ||
         (known->time_name && (!stamp_parse_iso(first->cells[0], strlen(first->cells[0]), &stamp) ||
-                              stamp.last_part < STAMP_DAY)))
+                              (stamp.last_part != STAMP_DAY && stamp.last_part != STAMP_SECOND))))
         return false;
     *header = (Header){g_steal_pointer(&sample),
                        names,
@@ -84,25 +86,29 @@ static bool may_be_dated_title(const Hunt *hunt, const Candidate *candidate)
            (!candidate_is_strong(candidate) || (next && next->blank));
 }
 
-static bool is_numeric(const SampleRow *row)
+static bool has_number(const SampleRow *row)
 {
-    return row->width && !row->comment && text_is_numeral(text_of(row->cells[row->width - 1]));
+    for (size_t i = 0; i < row->width; i++) {
+        if (text_is_numeral(text_of(row->cells[i])))
+            return true;
+    }
+    return false;
 }
 
-static bool find_timed(const Hunt *hunt, Candidate *found)
+static bool find_timed(Hunt *hunt, Candidate *found)
 {
-    size_t index = 0, numeric = 0;
+    size_t index = 0;
     const SampleRow *row;
     for (;; index++) {
-        if (!(row = sample_row(hunt->sample, index)) || numeric > NUMERIC_ROWS_MAX)
+        if (index == hunt->row_limit || hunt->effort > EFFORT_MAX ||
+            !sample_row(hunt->sample, index))
             return false;
         if (candidate_for_row(hunt, index, found))
             break;
-        numeric += is_numeric(row);
     }
-    for (size_t dated = 1, end = index + BODY_ROWS; may_be_dated_title(hunt, found) &&
-                                                    dated <= DATED_TITLES_MAX && ++index < end &&
-                                                    (row = sample_row(hunt->sample, index));) {
+    for (size_t dated = 1, end = index + BODY_ROWS;
+         may_be_dated_title(hunt, found) && dated <= DATED_TITLES_MAX &&
+         hunt->effort <= EFFORT_MAX && ++index < end && (row = sample_row(hunt->sample, index));) {
         Candidate later;
         if (candidate_for_row(hunt, index, &later) && later.fits &&
             (hunt->given ? !found->fits
@@ -124,7 +130,7 @@ static bool names_have_keys(GStrv names, const ReadContext *context)
 }
 
 /* With no time to go by: the widest line that names the time or, in a reference table, the keys. */
-static bool find_named(const Hunt *hunt, Candidate *found)
+static bool find_named(Hunt *hunt, Candidate *found)
 {
     const Settings *settings = hunt->context->settings;
     const SampleRow *row;
@@ -188,8 +194,8 @@ static bool is_better_split(const Candidate *a, const Candidate *b)
 }
 
 /* Leaves the sample of the best separator in @hunt, or else that of the most frequent. */
-static bool try_separators(Hunt *hunt, const char *separators,
-                           bool (*find)(const Hunt *, Candidate *), Candidate *best)
+static bool try_separators(Hunt *hunt, const char *separators, bool (*find)(Hunt *, Candidate *),
+                           Candidate *best)
 {
     int64_t header_line = hunt->table->names ? 0 : hunt->context->settings->header_line;
     bool found = false;
@@ -209,6 +215,17 @@ static bool try_separators(Hunt *hunt, const char *separators,
         }
     }
     return found;
+}
+
+/* A wrong separator fails only after every row, so each gets a short try first. */
+static bool hunt_timed(Hunt *hunt, const char *separators, Candidate *best)
+{
+    hunt->row_limit = SHALLOW_ROWS;
+    if (try_separators(hunt, separators, find_timed, best) && best->fits &&
+        (candidate_is_strong(best) || best->time.fields[0] == 0) && best->named > 1)
+        return true;
+    hunt->row_limit = SAMPLE_ROWS;
+    return try_separators(hunt, separators, find_timed, best);
 }
 
 static bool refuse_timed_header(const Hunt *hunt, const SampleRow *row, GError **error)
@@ -235,7 +252,7 @@ static bool explain_no_header(const Hunt *hunt, GError **error)
         return refuse(error, name, widest->line, "a quote is not closed, or text follows it");
     if (widest && !hunt->given && row_holds_time(widest))
         return refuse_timed_header(hunt, widest, error);
-    if (!widest || (widest == last && !hunt->given && !is_numeric(last)))
+    if (!widest || (widest == last && !hunt->given && !has_number(last)))
         return fail(error, ERROR_NO_ROWS, "%s has no rows", name);
     if (settings->time) {
         const char *key = settings_is_timeless(settings) ? "keys" : "time";
@@ -259,8 +276,8 @@ static bool check_choice(const Hunt *hunt, const Candidate *chosen, GError **err
             return refuse_timed_header(hunt, row, error);
     }
     const SampleRow *data = sample_row(hunt->sample, chosen->data_index);
-    if (chosen->row && !chosen->fits && data->count <= chosen->row->count &&
-        2 * chosen->named <= data->filled && chosen->row->filled == 1 && !chosen->time_named)
+    if (chosen->row && !chosen->fits && data && data->filled > 1 && chosen->row->filled == 1 &&
+        !chosen->time_named)
         return refuse_timed_header(hunt, data, error);
     if (chosen->rival)
         return refuse(error, hunt->table->name, chosen->rival->line,
@@ -285,8 +302,9 @@ static size_t below_given_names(const Hunt *hunt, const Candidate *chosen)
         const SampleRow *row = sample_row(hunt->sample, i);
         if (row_is_timed(row, &chosen->time) && row->filled > 1)
             break;
-        if (i < chosen->data_index ? !is_numeric(row) || row->filled <= 2
-                                   : !is_numeric(row) && !row_is_timed(row, &chosen->time))
+        const char *label = row_cell(row, chosen->time.fields[0]);
+        if (row->comment || name_time_likeness(label) ||
+            (!has_number(row) && (*label || row->filled > 1)))
             below = i + 1;
     }
     return below;
@@ -315,10 +333,12 @@ bool header_find(const Table *table, const ReadContext *context, const NameIndex
     if (!separators[0])
         rank_separators(table, separators);
 
-    Hunt hunt = {table, context, known, NULL, table->names ?: table->nrt ? NULL : settings->names};
+    Hunt hunt = {table, context, known,
+                 .given = table->names
+                              ?: table->nrt ? NULL
+                                            : settings->names};
     Candidate chosen = {0};
-    bool timed =
-        !settings_is_timeless(settings) && try_separators(&hunt, separators, find_timed, &chosen);
+    bool timed = !settings_is_timeless(settings) && hunt_timed(&hunt, separators, &chosen);
     bool found = timed || try_separators(&hunt, separators, find_named, &chosen);
     header->sample = hunt.sample;
     if (!found)

@@ -85,7 +85,7 @@ static void measure_rows(Layout *layout, const Survey *survey)
         narrowest = MIN(narrowest, row->width <= named ? row->count : 0);
     }
     bool spooled = layout->dialect.spooled;
-    bool padded = survey->context->settings->pad_short_rows && !layout->own;
+    bool padded = survey->context->settings->pad_short_rows;
     layout->named_fields = named;
     layout->least_fields = spooled || padded ? 1 : named;
     layout->most_fields = spooled ? SIZE_MAX : MAX(count, survey->body->len ? narrowest : 0);
@@ -210,7 +210,7 @@ static Layout *layout_new(const Survey *survey)
     *layout = (Layout){
         .dialect = header->sample->cutter.dialect,
         .own = header->own,
-        .decimal = header->own ? '\0' : survey->context->settings->decimal,
+        .decimal = survey->context->settings->decimal,
         .preamble = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .spacers = g_array_new(false, false, sizeof(size_t)),
         .row_numbers = has_row_numbers(survey),

@@ -87,22 +87,15 @@ bool numeral_read(Text text, char mark, char buffer[NUMERAL_BYTES_MAX], Cell *nu
     return length && number_is_valid(*number);
 }
 
-/* Four groups of at most 255 are an address sooner than a number. */
+/* Four groups of at most 255, none with a leading zero, are an address sooner than a number. */
 static bool is_dotted_quad(Text text)
 {
-    size_t groups = 1;
-    int value = 0;
-    for (size_t i = 0; i < text.length && value <= 255; i++) {
-        groups += text.bytes[i] == '.';
-        value = text.bytes[i] == '.' ? 0 : value * 10 + (text.bytes[i] - '0');
-    }
-    return groups == 4 && value <= 255 && !memchr(text.bytes, ',', text.length);
+    g_autofree char *string = g_strndup(text.bytes, text.length);
+    return g_hostname_is_ip_address(string);
 }
 
 static unsigned classify_other(Text text)
 {
-    if (word_is_missing(text))
-        return CELL_MISSING;
     if (text_has_letter_or_digit(text))
         return CELL_WORD;
     const char *end = text.bytes + text.length;
@@ -113,22 +106,28 @@ static unsigned classify_other(Text text)
 
 unsigned numeral_classify(Text text)
 {
-    char buffers[2][NUMERAL_BYTES_MAX];
-    Cell by_point, by_comma;
-    bool point = numeral_read(text, '.', buffers[0], &by_point);
-    bool comma = numeral_read(text, ',', buffers[1], &by_comma);
+    if (word_is_missing(text))
+        return CELL_MISSING;
+    char buffer[NUMERAL_BYTES_MAX];
+    Cell number = cell_of_text(text.bytes, text.length);
+    if (number_is_padded(number))
+        return CELL_CODE;
+    bool has_point = memchr(text.bytes, '.', text.length);
+    if (number_is_valid(number))
+        return !has_point                                 ? CELL_WHOLE
+               : numeral_read(text, ',', buffer, &number) ? CELL_DOUBT_POINT
+                                                          : CELL_POINT;
+
+    bool point = numeral_read(text, '.', buffer, &number);
+    bool comma = numeral_read(text, ',', buffer, &number);
+    bool has_comma = memchr(text.bytes, ',', text.length);
     if (!point && !comma)
         return classify_other(text);
-    if (number_is_padded(cell_of_text(text.bytes, text.length)) || (!point && is_dotted_quad(text)))
+    if (!point && !has_comma && is_dotted_quad(text))
         return CELL_CODE;
-
-    unsigned rewritten =
-        number_is_valid(cell_of_text(text.bytes, text.length)) ? 0 : CELL_REWRITTEN;
     if (point != comma)
-        return rewritten | (point ? CELL_POINT : CELL_COMMA);
-    if (memchr(text.bytes, '.', text.length))
-        return CELL_DOUBT_POINT;
-    return rewritten | (memchr(text.bytes, ',', text.length) ? CELL_DOUBT_COMMA : CELL_WHOLE);
+        return CELL_REWRITTEN | (point ? CELL_POINT : CELL_COMMA);
+    return CELL_REWRITTEN | (has_comma ? CELL_DOUBT_COMMA : CELL_WHOLE);
 }
 
 bool text_is_numeral(Text text)

@@ -86,6 +86,16 @@ static Text take_word(Match *match)
     return (Text){start, match->at - start};
 }
 
+/* The "th" of "15th". Always true. */
+static bool skip_ordinal(Match *match)
+{
+    Match after = *match;
+    if (match->strict &&
+        (take(&after, "st") || take(&after, "nd") || take(&after, "rd") || take(&after, "th")))
+        match->at = after.at;
+    return true;
+}
+
 static bool take_meridiem(Match *match)
 {
     bool afternoon = take(match, "pm") || take(match, "p.m.") || take(match, "p. m.");
@@ -142,7 +152,7 @@ static bool take_date_directive(Match *match, char letter, bool packed)
     case 'd':
     case 'e':
         written->traits |= TRAIT_DAY;
-        return take_part(match, PART_DAY, 1, 2, packed);
+        return take_part(match, PART_DAY, 1, 2, packed) && skip_ordinal(match);
     case 'j':
         written->traits |= TRAIT_YEAR_DAY | TRAIT_DAY;
         return take_part(match, PART_DAY, match->strict ? 3 : 1, 3, packed);

@@ -127,6 +127,17 @@ static bool check_row(Piece *piece, const Row *row)
     return !layout->row_numbers || check_row_number(piece, row);
 }
 
+/* Whether @time, such as "Mar 5 2024", is much like @last, that of the row above. */
+static bool resembles(Text time, Text last)
+{
+    const size_t start = 3;
+    if (time.length <= start || last.length <= start || memcmp(time.bytes, last.bytes, start) != 0)
+        return false;
+    char end = time.bytes[time.length - 1], last_end = last.bytes[last.length - 1];
+    return g_ascii_isdigit(end) ? g_ascii_isdigit(last_end)
+                                : end == last_end && time.length == last.length;
+}
+
 /* Keeps only the rows that can be read. */
 static void sift_rows(Piece *piece)
 {
@@ -135,13 +146,16 @@ static void sift_rows(Piece *piece)
     const bool timed = layout->time.count, simple = !layout->spacers->len && !layout->row_numbers;
     const size_t time_field = layout->time.fields[0], width = layout->named_fields;
     size_t kept = 0;
+    Text last = {0};
     for (size_t i = 0; i < fields->row_count; i++) {
         const Row *row = &fields->rows[i];
         Text time = fields_get(fields, row, time_field);
-        bool plain = timed && time.length && (unsigned)(time.bytes[0] - '0') < 10;
+        bool plain =
+            timed && time.length && ((unsigned)(time.bytes[0] - '0') < 10 || resembles(time, last));
         if (!plain && set_aside(piece, row))
             continue;
         piece->has_rows = true;
+        last = time;
         if (piece->notes.count)
             faults_move(&piece->faults, &piece->notes);
         if ((plain && simple && row->count == width) || check_row(piece, row))

@@ -6,6 +6,11 @@
 
 #include "store/input/order.h"
 
+enum {
+    COMMAS = CELL_COMMA | CELL_DOUBT_COMMA,
+    TEXT_COLUMNS_NOTED = 5,
+};
+
 Evidence *evidence_new(size_t columns)
 {
     Evidence *evidence = g_malloc0(sizeof *evidence + columns * sizeof(ColumnEvidence));
@@ -41,26 +46,35 @@ static TimeFormat decide_time_format(const ReadContext *context, const TimeEvide
     return format;
 }
 
-static bool has_words(const LayoutColumn *column, const ColumnEvidence *evidence)
+static bool is_text(const Layout *layout, const LayoutColumn *column,
+                    const ColumnEvidence *evidence)
 {
-    return column->type == TYPE_TEXT ||
-           (column->type == TYPE_UNDECIDED && evidence->kinds & (CELL_WORD | CELL_CODE));
+    unsigned words = CELL_WORD | CELL_CODE | (layout->own && column->was_text ? COMMAS : 0);
+    return column->type == TYPE_TEXT || (column->type == TYPE_UNDECIDED && evidence->kinds & words);
 }
 
-/* CELL_POINT and CELL_COMMA, as far as the number columns prove them. */
-static unsigned proven_marks(const Layout *layout, const Evidence *evidence)
+/* What the number columns show together. */
+typedef struct {
+    unsigned proven; /* CELL_POINT, CELL_COMMA or both */
+    char set;        /* the `decimal` setting, if it applies */
+} Marks;
+
+static Marks find_marks(const Layout *layout, const Evidence *evidence)
 {
-    unsigned marks = 0;
+    unsigned kinds = 0;
     for (size_t i = 0; i < layout->count; i++) {
-        if (!has_words(&layout->columns[i], &evidence->columns[i]) && !layout->columns[i].native)
-            marks |= evidence->columns[i].kinds;
+        const LayoutColumn *column = &layout->columns[i];
+        if (!is_text(layout, column, &evidence->columns[i]) && !column->native)
+            kinds |= evidence->columns[i].kinds;
     }
-    return marks & (CELL_POINT | CELL_COMMA);
+    /* A comma in a number shows that the file only resembles the dataset's own output. */
+    bool own = layout->own && !(kinds & COMMAS);
+    return (Marks){kinds & (CELL_POINT | CELL_COMMA), own ? '.' : layout->decimal};
 }
 
 /* For a column that proves no mark itself. Sets @doubt to a cell that it has to guess at. */
-static char infer_mark(const Layout *layout, const LayoutColumn *column,
-                       const ColumnEvidence *evidence, unsigned proven, const Example **doubt)
+static char infer_mark(const Layout *layout, const ColumnEvidence *evidence, unsigned proven,
+                       const Example **doubt)
 {
     char separator = layout->dialect.separator;
     bool points = evidence->kinds & CELL_DOUBT_POINT, commas = evidence->kinds & CELL_DOUBT_COMMA;
@@ -71,14 +85,13 @@ static char infer_mark(const Layout *layout, const LayoutColumn *column,
         return '.';
     if (commas)
         *doubt = &evidence->doubt_comma;
-    else if (points && !layout->own && (separator == ';' || proven == CELL_COMMA) &&
-             !column->native)
+    else if (points && (separator == ';' || proven == CELL_COMMA))
         *doubt = &evidence->doubt_point;
     return '.';
 }
 
 static char decide_mark(const Layout *layout, const LayoutColumn *column,
-                        const ColumnEvidence *evidence, unsigned proven, const Example **doubt)
+                        const ColumnEvidence *evidence, Marks marks, const Example **doubt)
 {
     unsigned own = evidence->kinds & (CELL_POINT | CELL_COMMA);
     bool semicolons = layout->dialect.separator == ';';
@@ -87,26 +100,28 @@ static char decide_mark(const Layout *layout, const LayoutColumn *column,
             *doubt = &evidence->doubt_comma;
         return '.';
     }
-    if (layout->decimal)
-        return layout->decimal;
+    if (marks.set)
+        return marks.set;
     if (!own)
-        return infer_mark(layout, column, evidence, proven, doubt);
+        return infer_mark(layout, evidence, marks.proven, doubt);
     /* Beside decimal points, 2,5 is as likely a list, unless semicolons suggest decimal commas. */
     if (own == CELL_COMMA)
-        return semicolons || !(proven & CELL_POINT) || column->type == TYPE_NUMBER ? ',' : '.';
+        return semicolons || !(marks.proven & CELL_POINT) || column->type == TYPE_NUMBER ? ','
+                                                                                         : '.';
     return own != CELL_POINT && semicolons ? ',' : '.';
 }
 
 static ColumnRule decide_column(const Layout *layout, size_t index, const ColumnEvidence *evidence,
-                                unsigned proven, Faults *doubts)
+                                Marks marks, Faults *doubts)
 {
     const LayoutColumn *column = &layout->columns[index];
     unsigned kinds = evidence->kinds;
-    if (has_words(column, evidence))
-        return (ColumnRule){TYPE_TEXT, '\0', evidence->words >= evidence->numbers};
+    if (is_text(layout, column, evidence))
+        return (ColumnRule){TYPE_TEXT, '\0',
+                            column->type == TYPE_TEXT || evidence->words >= evidence->numbers};
 
     const Example *doubt = NULL;
-    char mark = decide_mark(layout, column, evidence, proven, &doubt);
+    char mark = decide_mark(layout, column, evidence, marks, &doubt);
     if (column->type == TYPE_UNDECIDED) {
         bool only_symbols =
             !(kinds & CELL_NUMBERS) && kinds && (kinds & CELL_SYMBOL || column->was_text);
@@ -127,9 +142,9 @@ Rules *rules_decide(const Layout *layout, const ReadContext *context, const Evid
     rules->time.format = decide_time_format(context, &evidence->time);
     rules->time.order =
         order_decide(&evidence->time, context->spellings, layout->time_source, doubts);
-    unsigned proven = proven_marks(layout, evidence);
+    Marks marks = find_marks(layout, evidence);
     for (size_t i = 0; i < layout->count; i++)
-        rules->columns[i] = decide_column(layout, i, &evidence->columns[i], proven, doubts);
+        rules->columns[i] = decide_column(layout, i, &evidence->columns[i], marks, doubts);
     return rules;
 }
 
@@ -159,10 +174,6 @@ Schema *rules_schema(const Rules *rules, const Layout *layout, const ReadContext
                    &(Column){.name = layout->columns[i].name, .type = rules->columns[i].type});
     return schema;
 }
-
-enum {
-    TEXT_COLUMNS_NOTED = 5
-};
 
 void rules_report(const Rules *rules, const Layout *layout, const ReadContext *context,
                   const Evidence *evidence, Source *source)

@@ -63,7 +63,7 @@ static const char *const JOINED_DATES[] = {"%Y %m %d", "%Y %m", NULL};
 static const char *const CLOCKS[] = {"%H:%M:%S", "%H:%M", "%H.%M.%S", NULL};
 static const char *const PACKED_CLOCKS[] = {"%H%M%S", "%H%M", NULL};
 static const char *const JOINED_CLOCKS[] = {"%H %M %S", "%H %M", "%H", NULL};
-static const char *const BEFORE_CLOCK[] = {"T", ", ", "_ at ", " ", NULL};
+static const char *const BEFORE_CLOCK[] = {"T", "_ at ", ", ", " ", NULL};
 static const char *const FRACTIONS[] = {".%f", ",%f", NULL};
 static const char *const PERIOD_MARKS[] = {" - ", " – ", "/", NULL};
 
@@ -80,6 +80,8 @@ static bool comes_next(const Match *match, const char *text)
 
 static bool match_date(Match *match, const Spelling *spelling)
 {
+    if (spelling->joined && match_any(match, JOINED_DATES))
+        return true;
     match_pattern(match, "%a_");
     for (size_t i = 0; i < G_N_ELEMENTS(DATES); i++) {
         if (match_pattern(match, DATES[i].pattern)) {
@@ -87,8 +89,7 @@ static bool match_date(Match *match, const Spelling *spelling)
             return true;
         }
     }
-    return (spelling->joined && match_any(match, JOINED_DATES)) ||
-           (spelling->bare_month && match_pattern(match, "%Y%m")) ||
+    return (spelling->bare_month && match_pattern(match, "%Y%m")) ||
            (spelling->bare_year && match_pattern(match, "%Y"));
 }
 
@@ -118,20 +119,28 @@ static void match_offset(Match *match, bool iso)
         match_pattern(match, " UTC");
 }
 
-static bool match_time(Match *match, const Spelling *spelling)
+/* Whatever may follow a date. */
+static void match_after_date(Match *match, const Spelling *spelling)
 {
-    if (!match_date(match, spelling))
-        return false;
     unsigned traits = match->written.traits;
-    bool iso = match->written.digits[PART_YEAR].at == 0;
     if ((traits & TRAIT_DAY) && !(traits & TRAIT_CLOCK)) {
         Match clock = *match;
         bool bare = spelling->joined || comes_next(match, "T") || (traits & TRAIT_COMPACT);
+        clock.strict = true;
+        clock.at += comes_next(match, "_");
         if (match_any(&clock, BEFORE_CLOCK) && match_clock(&clock, bare))
             *match = clock;
     }
-    if (match->written.traits & TRAIT_CLOCK)
-        match_offset(match, iso);
+    if (match->written.traits & TRAIT_CLOCK && !(traits & TRAIT_OFFSET))
+        match_offset(match, match->written.digits[PART_YEAR].at == 0);
+}
+
+/* A format may describe only the date, to settle its order. */
+static bool match_time(Match *match, const Spelling *spelling)
+{
+    if (match->strict ? !match_date(match, spelling) : !match_pattern(match, spelling->format))
+        return false;
+    match_after_date(match, spelling);
     return true;
 }
 
@@ -142,8 +151,8 @@ static bool ends_period(Match match, const Spelling *spelling)
         return false;
     Text rest = {match.at, match.end - match.at};
     Match end = match_start(rest, !spelling->format);
-    if (spelling->format ? match_pattern(&end, spelling->format) : match_time(&end, spelling))
-        return at_end(&end);
+    if (match_time(&end, spelling) && at_end(&end))
+        return true;
     return (match.written.traits & TRAIT_CLOCK && text_is_clock(rest)) || comes_next(&match, "P");
 }
 
@@ -159,7 +168,7 @@ bool spelling_parse(const Spelling *spelling, Text text, Written *written)
         return false;
     if (spelling->format) {
         Match match = match_start(text, false);
-        if (match_pattern(&match, spelling->format) && finish(&match, spelling, written))
+        if (match_time(&match, spelling) && finish(&match, spelling, written))
             return true;
     }
     Match match = match_start(text, true);

@@ -148,7 +148,8 @@ static void write_notes(Reader *reader)
                     above == 1 ? "" : "s");
     for (Skipped reason = 0; reason < SKIPPED_COUNT; reason++) {
         int64_t count = reader->lap.skipped[reason];
-        if (count)
+        /* In JSON, blank rows only stand for the lines between objects. */
+        if (count && !(reason == SKIPPED_BLANK && reader->table.names && reader->table.format))
             source_note(source, "skipped %" G_GINT64_FORMAT " %s%s%s", count, reasons[reason],
                         count == 1 ? "" : "s",
                         reason == SKIPPED_LOST_HOUR ? " in the missing hour" : "");

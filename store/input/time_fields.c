@@ -196,8 +196,8 @@ static bool try_field(const TimeSearch *search, size_t field, bool trusted, Time
     Spelling *spelling = &found->spelling;
     const char *name = name_at(search, field);
     if (is_set(spelling)) {
-        if (!mostly(search, field, is_time, spelling) ||
-            (spelling->typed && mostly(search, field, is_date, spelling)))
+        if (mostly(search, field, is_date, spelling) ||
+            mostly(search, field, is_date, &(Spelling){0}))
             join_clock(search, found);
         return most_rows_fit(search, found) &&
                (trusted || spelling->format || name_time_likeness(name));
@@ -239,7 +239,7 @@ static bool refines_parts(const TimeSearch *search, const TimeFields *whole,
 static bool find_leftmost(const TimeSearch *search, size_t from, bool trusted, TimeFields *found)
 {
     for (size_t field = from; name_at(search, field); field++) {
-        if (try_field(search, field, trusted, found) && is_free(search, field))
+        if (is_free(search, field) && try_field(search, field, trusted, found))
             return true;
     }
     return false;

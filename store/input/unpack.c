@@ -7,6 +7,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
+#include <locale.h>
 #include <string.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -101,6 +102,7 @@ bool unpack_zstd(const Packed *packed, Payload *plain, GError **error)
 typedef struct {
     const Packed *packed;
     struct archive *archive;
+    locale_t utf8; /* 0, which uselocale() ignores, if the host has none */
     int64_t position;
     char buffer[BUFFER_BYTES];
 } Members;
@@ -130,6 +132,8 @@ static la_int64_t seek_bytes(G_GNUC_UNUSED struct archive *archive, void *data, 
 static void members_free(Members *members)
 {
     archive_read_free(members->archive);
+    if (members->utf8)
+        freelocale(members->utf8);
     g_free(members);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Members, members_free)
@@ -144,6 +148,7 @@ static Members *members_open(const Packed *packed, GError **error)
     g_autoptr(Members) members = g_new(Members, 1);
     members->packed = packed;
     members->position = 0;
+    members->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     members->archive = archive_read_new();
     /* Only by its directory, which a zip that was cut short lacks. */
     archive_read_support_format_zip_seekable(members->archive);
@@ -162,10 +167,13 @@ static bool members_next(Members *members, const char **path, GError **error)
 {
     for (*path = NULL; !*path;) {
         struct archive_entry *entry;
+        /* libarchive gives no name at all if the locale cannot show it. */
+        locale_t host = uselocale(members->utf8);
         int status = archive_read_next_header(members->archive, &entry);
+        uselocale(host);
         if (status == ARCHIVE_EOF)
             return true;
-        /* A warning is about a name that the locale cannot show. */
+
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return members_fail(members, error);
         if (archive_entry_filetype(entry) == AE_IFREG)

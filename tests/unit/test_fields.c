@@ -6,7 +6,7 @@
 #include <cmocka.h>
 #undef fail /* store/base/error.h has its own */
 
-#include "store/input/short_decimals.h"
+#include "store/input/decimals.h"
 
 static GRand *seeded(void)
 {
@@ -139,7 +139,7 @@ static void the_direct_splitter_takes_only_what_libcsv_reads_alike(G_GNUC_UNUSED
     assert_true(taken > 1000);
 }
 
-static void short_decimals_are_those_of_cell_parse(G_GNUC_UNUSED void **state)
+static void decimals_are_those_of_cell_parse(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GRand) random = seeded();
     const Dialect dialect = {.separator = ';', .quoting = true};
@@ -147,10 +147,10 @@ static void short_decimals_are_those_of_cell_parse(G_GNUC_UNUSED void **state)
         g_autoptr(GString) text = g_string_new(NULL);
         for (int row = 0; row < RUN_ROWS; row++) {
             g_string_append(text, g_rand_boolean(random) ? "-" : "");
-            for (int length = g_rand_int_range(random, 0, 11); length--;)
-                g_string_append_c(
-                    text,
-                    pick(random, g_rand_int_range(random, 0, 9) ? "0001259." : "-+,e/:\xC3\xFF"));
+            for (int length = g_rand_int_range(random, 0, row % 2 ? 11 : 25); length--;)
+                g_string_append_c(text,
+                                  pick(random, g_rand_int_range(random, 0, 9) ? "00001259999."
+                                                                              : "-+,e/:\xC3\xFF"));
             g_string_append_c(text, '\n');
         }
         g_auto(Payload) payload = payload_of(text);
@@ -161,13 +161,18 @@ static void short_decimals_are_those_of_cell_parse(G_GNUC_UNUSED void **state)
 
         int64_t values[RUN_ROWS];
         uint8_t forms[RUN_ROWS];
-        short_decimals_read(&fields, fields.rows, RUN_ROWS, 0, '.', values, forms);
+        decimals_read_short(&fields, fields.rows, RUN_ROWS, 0, '.', values, forms);
         for (int row = 0; row < RUN_ROWS; row++) {
             Text written = fields_get(&fields, &fields.rows[row], 0);
             Cell cell = cell_parse(written.bytes, written.length);
             bool is_short = form_is_decimal(cell.form) && written.length - (cell.digits < 0) <= 8;
             assert_int_equal(forms[row], is_short ? cell.form : FORM_EMPTY);
             assert_int_equal(values[row], is_short ? cell.digits : 0);
+            Cell number;
+            if (decimal_read_long(written, '.', &number))
+                assert_true(number.form == cell.form && number.digits == cell.digits);
+            else
+                assert_true(!form_is_decimal(cell.form) || written.length > 20);
         }
     }
 }
@@ -177,7 +182,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_splitters_give_back_what_was_written),
         cmocka_unit_test(the_direct_splitter_takes_only_what_libcsv_reads_alike),
-        cmocka_unit_test(short_decimals_are_those_of_cell_parse),
+        cmocka_unit_test(decimals_are_those_of_cell_parse),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
-/* One loop fetches the words, and another, which the compiler vectorises, does the arithmetic. */
-#include "store/input/short_decimals.h"
+/* For short ones, one loop fetches the words, and another, vectorised, does the arithmetic. */
+#include "store/input/decimals.h"
 
 #include "store/base/vectorize.h"
 
@@ -17,6 +17,12 @@ static inline void fetch(Words *restrict words, size_t index, Text text)
     size_t negative = text.bytes[0] == '-'; /* an empty field starts with what ends it */
     words->words[index] = load_word(text.bytes + negative);
     words->lengths[index] = 2 * text.length - negative;
+}
+
+/* 1 in each byte of @word that is no digit's value, and perhaps in those after such a byte. */
+static inline uint64_t other_bytes(uint64_t word)
+{
+    return ((word + 0x76 * EACH_BYTE) | word) >> 7 & EACH_BYTE;
 }
 
 static inline uint64_t sum_bytes(uint64_t bytes)
@@ -42,8 +48,8 @@ VECTORIZED static void convert(Words *restrict words, size_t count, char mark,
         uint64_t length = words->lengths[i] >> 1, negative = words->lengths[i] & 1;
         uint64_t start = words->words[i] ^ '0' * EACH_BYTE;
         uint64_t word = start << ((64 - 8 * length) & 63);
-        /* 1 in each byte that is no digit, and then masks of that byte and those around it. */
-        uint64_t other = ((word + 0x76 * EACH_BYTE) | word) >> 7 & EACH_BYTE;
+        uint64_t other = other_bytes(word);
+        /* Masks of the mark's byte and of those around it. */
         uint64_t at = (other << 8) - other, after = -(other << 8);
         uint64_t before = other ? other - 1 : 0;
         uint64_t decimals = sum_bytes(after & EACH_BYTE);
@@ -67,7 +73,7 @@ VECTORIZED static bool narrow_forms(const Words *restrict words, size_t count,
     return !memchr(forms, FORM_EMPTY, count);
 }
 
-bool short_decimals_read(const Fields *fields, const Row *rows, size_t count, size_t field,
+bool decimals_read_short(const Fields *fields, const Row *rows, size_t count, size_t field,
                          char mark, int64_t *values, uint8_t *forms)
 {
     const Fields local = *fields;
@@ -79,4 +85,33 @@ bool short_decimals_read(const Fields *fields, const Row *rows, size_t count, si
     }
     convert(&words, count, mark, values);
     return narrow_forms(&words, count, forms);
+}
+
+/* Appends the digits at @at to @value, which may wrap, and returns how many there were. */
+static inline size_t take_digits(const char *at, const char *end, uint64_t *value)
+{
+    const char *start = at;
+    for (size_t count = 8; count == 8 && at < end; at += count) {
+        uint64_t word = load_word(at) ^ '0' * EACH_BYTE, other = other_bytes(word);
+        count = MIN(other ? __builtin_ctzll(other) / 8 : 8, end - at);
+        if (count)
+            *value = *value * POWERS_OF_TEN[count] + join_digits(word << (64 - 8 * count));
+    }
+    return at - start;
+}
+
+bool decimal_read_long(Text text, char mark, Cell *number)
+{
+    bool negative = text.bytes[0] == '-';
+    const char *first = text.bytes + negative, *end = text.bytes + text.length;
+    uint64_t digits = 0;
+    size_t whole = take_digits(first, end, &digits), decimals = 0;
+    if (first + whole < end && first[whole] == mark)
+        decimals = take_digits(first + whole + 1, end, &digits);
+    *number =
+        (Cell){.digits = (int64_t)(negative ? -digits : digits), .form = FORM_INTEGER + decimals};
+    bool zero = *first == '0';
+    return first + whole + decimals + (decimals > 0) == end && whole && !(zero && whole > 1) &&
+           whole - zero + decimals <= DIGITS_MAX + 1 &&
+           digits < (uint64_t)POWERS_OF_TEN[DIGITS_MAX] && (digits || !negative);
 }
