@@ -46,9 +46,10 @@ int64_t dataset_create(Store *store, const char *name, Access access, GError **e
 bool dataset_rename(Store *store, int64_t id, const char *name, GError **error);
 bool dataset_set_access(Store *store, int64_t id, Access access, GError **error);
 
-/* Sets the head, or the settings, within the caller's transaction. For store/write/ alone. */
+/* These three work within the caller's transaction, and are for store/write/ alone. */
 bool dataset_set_head(Store *store, int64_t id, int64_t head, GError **error);
 bool dataset_set_settings(Store *store, int64_t id, const Settings *settings, GError **error);
+bool dataset_delete(Store *store, int64_t id, GError **error);
 
 /* Memos are named texts that a dataset remembers, such as its last pull. @value is NULL if none. */
 bool memo_get(Store *store, int64_t dataset, const char *name, char **value, GError **error);

@@ -9,3 +9,6 @@
  * Only the segments and columns that are asked for are decoded.
  */
 Source *cursor_open(const Snapshot *snapshot, Interval times, const Schema *view);
+
+/* The same for any of a version's segments, in key order. Takes a reference to the array. */
+Source *cursor_over(Store *store, GPtrArray *segments, Interval times, const Schema *view);

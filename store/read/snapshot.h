@@ -10,7 +10,7 @@ typedef struct {
     GPtrArray *segments; /* of Segment, in key order; each has rows */
 } Snapshot;
 
-/* Decodes no chunk. Reads fail as not found if the version is pruned meanwhile. */
+/* Decodes no chunk. Later reads fail if the version is pruned meanwhile. */
 Snapshot *snapshot_open(Store *store, int64_t dataset, int64_t number, GError **error);
 Snapshot *snapshot_ref(const Snapshot *snapshot);
 void snapshot_unref(Snapshot *snapshot);
@@ -25,3 +25,5 @@ Block *segment_read(Store *store, const Segment *segment, const Schema *view, GE
 /* The layers from @first on as one patch, which keeps their tombstones. */
 Block *segment_read_patches(Store *store, const Segment *segment, size_t first, const Schema *view,
                             GError **error);
+
+Block *layer_read(Store *store, const Layer *layer, const Schema *view, GError **error);

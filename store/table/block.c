@@ -254,6 +254,12 @@ size_t block_find_time(const Block *block, int64_t time)
     return low;
 }
 
+Block *block_within(const Block *block, int64_t from, int64_t to)
+{
+    size_t first = block_find_time(block, from), end = block_find_time(block, to);
+    return block_slice(block, first, MAX(first, end) - first);
+}
+
 /* What the plain decimals take, or -1 if one has too many digits for this quick count. */
 VECTORIZED static int64_t short_decimals_bytes(const int64_t *values, const uint8_t *forms,
                                                size_t rows)

@@ -80,6 +80,14 @@ static inline Cell vector_get(const Vector *vector, size_t row)
         .text = vector->text + (value >> 32), .length = (uint32_t)value, .form = FORM_TEXT};
 }
 
+/* As cell_equal(), and quick for decimals. */
+static inline bool vector_cells_equal(const Vector *a, size_t a_row, const Vector *b, size_t b_row)
+{
+    if (a->forms[a_row] == FORM_TEXT || b->forms[b_row] == FORM_TEXT)
+        return cell_equal(vector_get(a, a_row), vector_get(b, b_row));
+    return a->forms[a_row] == b->forms[b_row] && a->values[a_row] == b->values[b_row];
+}
+
 /* Makes room for @bytes more text and returns where it goes. This moves the text of lent cells. */
 char *vector_grow_text(Vector *vector, size_t bytes);
 
@@ -117,6 +125,9 @@ Block *block_arrange(const Block *block, const int *sources, size_t columns);
 
 /* The first row of a sorted block whose time is at least @time. */
 size_t block_find_time(const Block *block, int64_t time);
+
+/* The rows of a sorted block from the time @from up to @to, as block_slice() gives them. */
+Block *block_within(const Block *block, int64_t from, int64_t to);
 
 /* What the cells of those rows, times aside, take in data.csv. */
 int64_t block_cell_bytes(const Block *block, size_t first, size_t rows);

@@ -56,6 +56,7 @@ size_t schema_add(Schema *schema, const Column *column)
 Schema *schema_select(const Schema *schema, const bool *wanted)
 {
     Schema *view = schema_new(schema->time_name, schema->time);
+    view->last_id = schema->last_id;
     view->key_count = schema->key_count;
     for (size_t i = 0; i < schema->count; i++) {
         if (wanted && !wanted[i] && !schema_is_key(schema, i))
@@ -211,9 +212,9 @@ char *schema_to_json(const Schema *schema)
 
     const TimeFormat *time = &schema->time;
     g_autoptr(json_t) object = json_pack(
-        "{s:s? s:s s:b s:b s:s? s:o s:o}", "time", schema->time_name, "precision",
+        "{s:s? s:s s:b s:b s:s? s:o s:o s:I}", "time", schema->time_name, "precision",
         PRECISION_NAMES[time->precision], "nanos", time->nanos, "zoned", time->zoned, "zone",
-        time->zone ? zone_name(time->zone) : NULL, "columns", columns, "keys", keys);
+        time->zone ? zone_name(time->zone) : NULL, "columns", columns, "keys", keys, "last_id", (json_int_t)schema->last_id);
     return json_dumps(object, JSON_COMPACT);
 }
 
@@ -263,6 +264,7 @@ Schema *schema_from_json(const char *text, GError **error)
         error_set(error, ERROR_DAMAGED, "a stored schema is damaged");
         return NULL;
     }
+    schema->last_id = (uint32_t)json_integer_value(json_object_get(object, "last_id"));
     if (zone && !time.zone) {
         error_set(error, ERROR_SYSTEM, "the zone %s is not on this machine: install tzdata", zone);
         return NULL;

@@ -26,6 +26,7 @@ typedef struct {
     size_t leading; /* how many columns print before the time; 0 in a dataset */
     size_t count;   /* the time is not one of the columns */
     Column *columns;
+    uint32_t last_id; /* the highest so far; chunks may still hold columns that were dropped */
     size_t key_count;
     size_t keys[LIMIT_KEY_COLUMNS]; /* indexes of columns, in sorting order */
 } Schema;

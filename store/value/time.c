@@ -142,3 +142,15 @@ int64_t time_clamped(const TimeFormat *format, int64_t seconds, int32_t nanos)
         return seconds < 0 ? INT64_MIN : INT64_MAX;
     return time;
 }
+
+int64_t time_convert(const TimeFormat *from, const TimeFormat *to, int64_t time)
+{
+    bool by_wall = from->zoned != to->zoned || from->precision == PRECISION_DATE;
+    if (by_wall)
+        time = time_to_wall(from, time);
+    int64_t ticks = time_ticks_per_second(from), seconds[2] = {floor_divide(time, ticks)};
+    int64_t nanos = (time - seconds[0] * ticks) * (from->nanos ? 1 : 1000);
+    if (by_wall && to->zone)
+        zone_resolve(to->zone, seconds[0], seconds);
+    return time_clamped(to, seconds[0], (int32_t)nanos);
+}

@@ -65,6 +65,9 @@ TimePrecision time_precision_needed(int32_t nanos);
 /* What the dataset's clocks showed, in ticks. The same time unless the format has a zone. */
 int64_t time_to_wall(const TimeFormat *format, int64_t time);
 
+/* The same moment or, between a plain and a zoned format, the same wall time. May round. */
+int64_t time_convert(const TimeFormat *from, const TimeFormat *to, int64_t time);
+
 /* Every time of one format prints to the same width. */
 size_t time_width(const TimeFormat *format);
 

@@ -1,0 +1,220 @@
+/*
+ * Decimals with different numbers of places are brought to one scale, where that fits, so that
+ * neighbours stay close. Writers such as pandas drop trailing zeros; then the digits alone tell
+ * the form, and every decimal's form is stored as FORM_TRIMMED, which compresses to nothing.
+ */
+#include "store/chunk/cells.h"
+
+#include "store/base/vectorize.h"
+#include "store/chunk/packed.h"
+
+enum {
+    FORM_TRIMMED = FORM_TEXT + 1,
+    UNSCALED = 0,
+    TEXT_BYTES_MAX = 64 << 20, /* far above what a chunk holds; bounds what damage can ask for */
+};
+
+typedef struct {
+    size_t decimals, texts;
+    uint8_t least, most; /* the decimals' forms */
+} Census;
+
+VECTORIZED static Census forms_count(const uint8_t *forms, size_t rows)
+{
+    uint32_t decimals = 0, texts = 0;
+    uint8_t least = UINT8_MAX, most = 0;
+    for (size_t row = 0; row < rows; row++) {
+        uint8_t form = forms[row], is_text = form == FORM_TEXT;
+        decimals += (form != FORM_EMPTY) & !is_text;
+        texts += is_text;
+        least = MIN(least, (uint8_t)(form - 1));
+        most = MAX(most, is_text ? 0 : form);
+    }
+    return (Census){decimals, texts, (uint8_t)(least + 1), most};
+}
+
+static bool form_has_digits(uint8_t form)
+{
+    return (form != FORM_EMPTY) & (form != FORM_TEXT);
+}
+
+/* The series of the rows that hold decimals, or NULL if there are no series. */
+static SeriesNumber *series_of_decimals(const SeriesNumber *series, const uint8_t *forms,
+                                        size_t rows)
+{
+    if (!series)
+        return NULL;
+    SeriesNumber *kept = g_new(SeriesNumber, rows + 1), *out = kept;
+    for (size_t row = 0; row < rows; row++) {
+        *out = series[row];
+        out += form_has_digits(forms[row]);
+    }
+    return kept;
+}
+
+/* Gathers the decimals' digits at the places of form @scale. False if one would not fit. */
+static bool digits_gather(int64_t *digits, const Vector *vector, size_t rows, uint8_t scale)
+{
+    int64_t factors[FORM_TEXT + 1] = {0};
+    for (int form = FORM_INTEGER; form < FORM_TEXT; form++)
+        factors[form] = form >= scale ? 1 : POWERS_OF_TEN[MIN(scale - form, DIGITS_MAX)];
+
+    bool overflow = false;
+    for (size_t row = 0; row < rows; row++) {
+        uint8_t form = vector->forms[row];
+        overflow |= __builtin_mul_overflow(vector->values[row], factors[form], digits);
+        digits += form_has_digits(form);
+    }
+    return !overflow;
+}
+
+/* The forms with FORM_TRIMMED for every decimal, or NULL if one has a needless zero at its end. */
+static uint8_t *forms_trimmed(const Vector *vector, size_t rows, uint8_t least)
+{
+    g_autofree uint8_t *forms = g_malloc(rows);
+    bool needless = false;
+    for (size_t row = 0; row < rows; row++) {
+        uint8_t form = vector->forms[row];
+        needless |= form_has_digits(form) & (form > least) & (vector->values[row] % 10 == 0);
+        forms[row] = form_has_digits(form) ? FORM_TRIMMED : form;
+    }
+    return needless ? NULL : g_steal_pointer(&forms);
+}
+
+static void decimals_encode(GByteArray *out, const Vector *vector, size_t rows, Census census,
+                            const SeriesNumber *series)
+{
+    bool dense = census.decimals == rows, mixed = census.least < census.most;
+    uint8_t scale = mixed && census.most - census.least <= DIGITS_MAX ? census.most : UNSCALED;
+    g_autofree int64_t *gathered = NULL;
+    if (census.decimals && (scale || !dense)) {
+        gathered = g_new(int64_t, rows + 1);
+        if (!digits_gather(gathered, vector, rows, scale)) {
+            scale = UNSCALED;
+            digits_gather(gathered, vector, rows, scale);
+        }
+    }
+    g_autofree uint8_t *trimmed = scale ? forms_trimmed(vector, rows, census.least) : NULL;
+    g_autofree SeriesNumber *own = dense ? NULL : series_of_decimals(series, vector->forms, rows);
+
+    packed_encode(out, trimmed ? trimmed : vector->forms, rows);
+    wire_put(out, scale);
+    if (scale)
+        wire_put(out, census.least);
+    integers_encode(out, gathered ? gathered : vector->values, census.decimals,
+                    dense ? series : own);
+}
+
+static void texts_encode(GByteArray *out, const Vector *vector, size_t rows, size_t texts)
+{
+    g_autofree int64_t *lengths = g_new(int64_t, texts);
+    size_t count = 0, total = 0;
+    bool in_place = true;
+    for (size_t row = 0; row < rows; row++) {
+        if (vector->forms[row] != FORM_TEXT)
+            continue;
+        in_place &= (size_t)(vector->values[row] >> 32) == total;
+        total += lengths[count++] = (uint32_t)vector->values[row];
+    }
+    integers_encode(out, lengths, count, NULL);
+
+    g_autofree char *joined = in_place ? NULL : g_malloc(total);
+    for (size_t row = 0, at = 0; joined && row < rows; row++) {
+        Cell cell = vector_get(vector, row);
+        if (cell.form == FORM_TEXT)
+            memcpy(joined + at, cell.text, cell.length);
+        at += cell.length;
+    }
+    packed_encode(out, in_place ? vector->text : joined, total);
+}
+
+void cells_encode(GByteArray *out, const Vector *vector, size_t rows, const SeriesNumber *series)
+{
+    Census census = forms_count(vector->forms, rows);
+    decimals_encode(out, vector, rows, census, series);
+    if (census.texts)
+        texts_encode(out, vector, rows, census.texts);
+}
+
+/* Moves the first @count values to the rows that have digits, and zeroes the other rows. */
+static void digits_scatter(Vector *vector, size_t rows, size_t count)
+{
+    for (size_t row = rows; row-- > 0;) {
+        bool has_digits = form_has_digits(vector->forms[row]);
+        count -= has_digits;
+        vector->values[row] = vector->values[count] & -(int64_t)has_digits;
+    }
+}
+
+static bool digits_unscale(Vector *vector, size_t rows, uint8_t scale, uint8_t least)
+{
+    int64_t *restrict values = vector->values;
+    uint8_t *restrict forms = vector->forms;
+    for (size_t row = 0; row < rows; row++) {
+        uint8_t form = forms[row];
+        int64_t digits = values[row];
+        if (form == FORM_TRIMMED) {
+            for (form = scale; form > least && digits % 10 == 0; form--)
+                digits /= 10;
+        } else if (form_has_digits(form) && form != scale) {
+            if (form < least || form > scale)
+                return false;
+            digits /= POWERS_OF_TEN[scale - form];
+        }
+        forms[row] = form;
+        values[row] = digits;
+    }
+    return true;
+}
+
+static bool decimals_decode(Wire *wire, Vector *vector, size_t rows, Census census,
+                            const SeriesNumber *series)
+{
+    uint8_t scale = wire_get_at_most(wire, FORM_TEXT - 1);
+    uint8_t least = scale ? wire_get_at_most(wire, scale) : 0;
+    if (census.most > (scale ? FORM_TRIMMED : FORM_TEXT) ||
+        (scale && (!least || scale - least > DIGITS_MAX)))
+        return wire_fail(wire);
+    if (!census.decimals) {
+        memset(vector->values, 0, rows * sizeof *vector->values);
+        return !wire->failed;
+    }
+
+    bool dense = census.decimals == rows;
+    g_autofree SeriesNumber *own = dense ? NULL : series_of_decimals(series, vector->forms, rows);
+    if (!integers_decode(wire, vector->values, census.decimals, dense ? series : own))
+        return false;
+    if (!dense)
+        digits_scatter(vector, rows, census.decimals);
+    return !scale || digits_unscale(vector, rows, scale, least) || wire_fail(wire);
+}
+
+static bool texts_decode(Wire *wire, Vector *vector, size_t rows, size_t texts)
+{
+    g_autofree int64_t *lengths = g_new(int64_t, texts);
+    if (!integers_decode(wire, lengths, texts, NULL))
+        return false;
+
+    int64_t total = 0;
+    for (size_t row = 0, count = 0; row < rows && count < texts; row++) {
+        if (vector->forms[row] != FORM_TEXT)
+            continue;
+        int64_t length = lengths[count++];
+        if (length <= 0 || length > TEXT_BYTES_MAX - total)
+            return wire_fail(wire);
+        vector->values[row] = total << 32 | length;
+        total += length;
+    }
+    char *text = vector_grow_text(vector, total);
+    vector->text_bytes = total;
+    return packed_decode(wire, text, total);
+}
+
+bool cells_decode(Wire *wire, Vector *vector, size_t rows, const SeriesNumber *series)
+{
+    if (!packed_decode(wire, vector->forms, rows))
+        return false;
+    Census census = forms_count(vector->forms, rows);
+    return decimals_decode(wire, vector, rows, census, series) &&
+           (!census.texts || texts_decode(wire, vector, rows, census.texts));
+}

@@ -1,0 +1,192 @@
+#include "store/chunk/chunk.h"
+
+#include <xxhash.h>
+
+#include "store/chunk/dictionary.h"
+#include "store/chunk/packed.h"
+
+/* A column's stream is numbered STREAM_SERIES + its id. A stream of all zeros is left out. */
+enum { STREAM_TIMES, STREAM_ORDINALS, STREAM_MARKS, STREAM_SERIES };
+enum { CODEC_PLAIN, CODEC_DICTIONARY };
+
+/* Far above what a chunk holds; bounds what damage can ask for. */
+enum { CHUNK_ROWS_MAX = 16 * BLOCK_ROWS };
+
+typedef struct {
+    GByteArray *directory, *streams;
+    size_t count, end;
+} Writer;
+
+typedef struct {
+    uint64_t number;
+    Wire wire;
+} Stream;
+
+/* Enters what was written since the last stream. */
+static void writer_end_stream(Writer *writer, uint64_t number)
+{
+    wire_put(writer->directory, number);
+    wire_put(writer->directory, writer->streams->len - writer->end);
+    writer->end = writer->streams->len;
+    writer->count++;
+}
+
+static bool bytes_are_zero(const void *bytes, size_t size)
+{
+    return !bytes || !size || (*(const uint8_t *)bytes == 0 && bytes_are_constant(bytes, size));
+}
+
+static void series_encode(GByteArray *out, const SeriesNumber *series, size_t rows)
+{
+    g_autofree int64_t *numbers = g_new(int64_t, rows);
+    for (size_t row = 0; row < rows; row++)
+        numbers[row] = series[row];
+    integers_encode(out, numbers, rows, NULL);
+}
+
+static void column_encode(GByteArray *out, const Vector *vector, size_t rows,
+                          const SeriesNumber *series)
+{
+    size_t codec_at = out->len;
+    wire_put(out, CODEC_DICTIONARY);
+    if (dictionary_encode(out, vector, rows, series))
+        return;
+    out->data[codec_at] = CODEC_PLAIN;
+    cells_encode(out, vector, rows, series);
+}
+
+GBytes *chunk_encode(const Schema *schema, const Block *block)
+{
+    size_t rows = block->rows;
+    g_autoptr(GByteArray) directory = g_byte_array_new();
+    g_autoptr(GByteArray) out = g_byte_array_sized_new(rows * (block->count + 1));
+    Writer writer = {.directory = directory, .streams = out};
+
+    integers_encode(out, block->times, rows, NULL);
+    writer_end_stream(&writer, STREAM_TIMES);
+    if (!bytes_are_zero(block->ordinals, rows * sizeof(int64_t))) {
+        integers_encode(out, block->ordinals, rows, NULL);
+        writer_end_stream(&writer, STREAM_ORDINALS);
+    }
+    if (!bytes_are_zero(block->marks, rows)) {
+        packed_encode(out, block->marks, rows);
+        writer_end_stream(&writer, STREAM_MARKS);
+    }
+    g_autofree SeriesNumber *series = series_number(block, schema->keys, schema->key_count);
+    if (series) {
+        series_encode(out, series, rows);
+        writer_end_stream(&writer, STREAM_SERIES);
+    }
+    for (size_t i = 0; i < block->count; i++) {
+        if (bytes_are_zero(block->columns[i].forms, rows))
+            continue;
+        column_encode(out, &block->columns[i], rows, series);
+        writer_end_stream(&writer, (uint64_t)STREAM_SERIES + schema->columns[i].id);
+    }
+
+    g_autoptr(GByteArray) head = g_byte_array_new();
+    wire_put(head, rows);
+    wire_put(head, writer.count);
+    g_byte_array_append(head, directory->data, directory->len);
+    /* Of the exact size, as it may be held for long. */
+    uint8_t *chunk = g_malloc(head->len + out->len);
+    memcpy(mempcpy(chunk, head->data, head->len), out->data, out->len);
+    return g_bytes_new_take(chunk, head->len + out->len);
+}
+
+static int stream_compare(const void *a_data, const void *b_data)
+{
+    const Stream *a = a_data, *b = b_data;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+/* The streams by number. Check the wire afterwards. */
+static GArray *directory_decode(Wire *wire)
+{
+    size_t count = wire_get_at_most(wire, (wire->end - wire->at) / 2);
+    GArray *streams = g_array_sized_new(false, false, sizeof(Stream), count);
+    g_autofree uint64_t *sizes = g_new(uint64_t, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        Stream stream = {.number = wire_get(wire)};
+        sizes[i] = wire_get(wire);
+        g_array_append_val(streams, stream);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *bytes = wire_take(wire, sizes[i]);
+        g_array_index(streams, Stream, i).wire = wire_of(bytes, bytes ? sizes[i] : 0);
+    }
+    g_array_sort(streams, stream_compare);
+    return streams;
+}
+
+static Wire *stream_find(GArray *streams, uint64_t number)
+{
+    unsigned at;
+    if (!g_array_binary_search(streams, &(Stream){.number = number}, stream_compare, &at))
+        return NULL;
+    return &g_array_index(streams, Stream, at).wire;
+}
+
+static SeriesNumber *series_decode(Wire *wire, size_t rows)
+{
+    g_autofree int64_t *numbers = g_new(int64_t, rows + 1);
+    if (!integers_decode(wire, numbers, rows, NULL))
+        return NULL;
+    SeriesNumber *series = g_new(SeriesNumber, rows + 1);
+    for (size_t row = 0; row < rows; row++)
+        series[row] = (uint64_t)numbers[row] % SERIES_MAX;
+    return series;
+}
+
+static bool column_decode(const Wire *stream, Vector *vector, size_t rows,
+                          const SeriesNumber *series)
+{
+    if (!stream) {
+        vector_clear(vector, rows);
+        return true;
+    }
+    Wire wire = *stream;
+    if (wire_get_at_most(&wire, CODEC_DICTIONARY) == CODEC_DICTIONARY)
+        return dictionary_decode(&wire, vector, rows, series);
+    return cells_decode(&wire, vector, rows, series);
+}
+
+static bool streams_decode(GArray *streams, const Schema *view, Block *block)
+{
+    size_t rows = block->rows;
+    Wire *times = stream_find(streams, STREAM_TIMES), *marks = stream_find(streams, STREAM_MARKS);
+    Wire *ordinals = stream_find(streams, STREAM_ORDINALS);
+    if (!times || !integers_decode(times, block->times, rows, NULL) ||
+        (ordinals && !integers_decode(ordinals, block_with_ordinals(block), rows, NULL)) ||
+        (marks && !packed_decode(marks, block_with_marks(block), rows)))
+        return false;
+
+    Wire *numbers = stream_find(streams, STREAM_SERIES);
+    g_autofree SeriesNumber *series = numbers ? series_decode(numbers, rows) : NULL;
+    for (size_t i = 0; i < view->count; i++) {
+        uint64_t id = view->columns[i].id;
+        const Wire *stream = id ? stream_find(streams, STREAM_SERIES + id) : NULL;
+        if (!column_decode(stream, &block->columns[i], rows, series))
+            return false;
+    }
+    return true;
+}
+
+Block *chunk_decode(GBytes *chunk, const Schema *view, GError **error)
+{
+    Wire wire = wire_of(g_bytes_get_data(chunk, NULL), g_bytes_get_size(chunk));
+    size_t rows = wire_get_at_most(&wire, CHUNK_ROWS_MAX);
+    g_autoptr(GArray) streams = directory_decode(&wire);
+    g_autoptr(Block) block = block_new(view->count, rows);
+    block->rows = rows;
+    if (wire.failed || !streams_decode(streams, view, block)) {
+        error_set(error, ERROR_DAMAGED, "a chunk cannot be decoded");
+        return NULL;
+    }
+    return g_steal_pointer(&block);
+}
+
+uint64_t chunk_checksum(GBytes *chunk)
+{
+    return XXH3_64bits(g_bytes_get_data(chunk, NULL), g_bytes_get_size(chunk));
+}

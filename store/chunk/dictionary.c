@@ -1,0 +1,166 @@
+#include "store/chunk/dictionary.h"
+
+enum {
+    MIN_ROWS = 4,
+    SAMPLES = 16,
+    LONG_DIGITS = 1 << 24, /* steps below this are stored as well without a dictionary */
+    TRIAL_ROWS = 1024,     /* after these, nearly all cells being distinct ends the attempt */
+};
+
+typedef struct {
+    double number;
+    uint32_t row, index;
+} Entry;
+
+/* Text, and long spellings such as those of floats, are what a dictionary shortens. */
+static bool vector_is_wordy(const Vector *vector, size_t rows)
+{
+    if (vector->text_bytes >= rows / 4 + 1)
+        return true;
+    unsigned wordy = 0;
+    for (size_t i = 0; i < SAMPLES; i++) {
+        size_t row = 1 + (rows - 1) * i / SAMPLES;
+        uint64_t step = (uint64_t)vector->values[row] - (uint64_t)vector->values[row - 1];
+        wordy += vector->forms[row] == FORM_TEXT ||
+                 (vector->forms[row - 1] != FORM_TEXT && magnitude((int64_t)step) >= LONG_DIGITS);
+    }
+    return wordy >= SAMPLES / 4;
+}
+
+static inline bool rows_are_alike(const Vector *vector, size_t a, size_t b)
+{
+    if (vector->forms[a] != vector->forms[b])
+        return false;
+    if (vector->values[a] == vector->values[b])
+        return true;
+    Cell a_cell = vector_get(vector, a), b_cell = vector_get(vector, b);
+    return a_cell.form == FORM_TEXT && a_cell.length == b_cell.length &&
+           memcmp(a_cell.text, b_cell.text, a_cell.length) == 0;
+}
+
+/* Lists each distinct cell's first row, and each row's place in that list. 0 if there are many. */
+static size_t entries_find(const Vector *vector, size_t rows, Entry *entries, int64_t *indexes)
+{
+    size_t mask = ((size_t)1 << g_bit_storage(rows)) - 1, count = 0;
+    g_autofree uint32_t *slots = g_new0(uint32_t, mask + 1);
+    for (size_t row = 0; row < rows; row++) {
+        if (row && rows_are_alike(vector, row, row - 1)) {
+            indexes[row] = indexes[row - 1];
+            continue;
+        }
+        size_t slot = cell_hash(vector_get(vector, row), 0) & mask;
+        while (slots[slot] && !rows_are_alike(vector, row, entries[slots[slot] - 1].row))
+            slot = (slot + 1) & mask;
+        if (!slots[slot]) {
+            bool all_new = vector->forms[row] != FORM_TEXT || vector->text_bytes > 24 * rows;
+            if (count == rows / 2 || (all_new && count == TRIAL_ROWS && row < count + count / 64))
+                return 0;
+            entries[count] = (Entry){.row = (uint32_t)row, .index = (uint32_t)count};
+            slots[slot] = (uint32_t)++count;
+        }
+        indexes[row] = slots[slot] - 1;
+    }
+    return count;
+}
+
+static int entry_compare(const void *a_data, const void *b_data, G_GNUC_UNUSED void *unused)
+{
+    const Entry *a = a_data, *b = b_data;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+/* In order of value, a smooth series has indexes that are smooth too. */
+static void entries_sort(const Vector *vector, size_t rows, Entry *entries, size_t count,
+                         int64_t *indexes)
+{
+    for (size_t i = 0; i < count; i++) {
+        Cell cell = vector_get(vector, entries[i].row);
+        if (form_is_decimal(cell.form))
+            entries[i].number = (double)cell.digits /
+                                (double)POWERS_OF_TEN[MIN(cell.form - FORM_INTEGER, DIGITS_MAX)];
+    }
+    g_qsort_with_data(entries, (int)count, sizeof *entries, entry_compare, NULL);
+
+    g_autofree uint32_t *places = g_new(uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        places[entries[i].index] = (uint32_t)i;
+    for (size_t row = 0; row < rows; row++)
+        indexes[row] = places[indexes[row]];
+}
+
+bool dictionary_encode(GByteArray *out, const Vector *vector, size_t rows,
+                       const SeriesNumber *series)
+{
+    if (rows < MIN_ROWS || !vector_is_wordy(vector, rows))
+        return false;
+    g_autofree Entry *entries = g_new(Entry, rows / 2);
+    g_autofree int64_t *indexes = g_new(int64_t, rows);
+    size_t count = entries_find(vector, rows, entries, indexes);
+    if (!count)
+        return false;
+    if (vector->text_bytes < rows)
+        entries_sort(vector, rows, entries, count, indexes);
+
+    g_autofree int64_t *values = g_new(int64_t, count);
+    g_autofree uint8_t *forms = g_new(uint8_t, count);
+    for (size_t i = 0; i < count; i++) {
+        values[i] = vector->values[entries[i].row];
+        forms[i] = vector->forms[entries[i].row];
+    }
+    wire_put(out, count);
+    cells_encode(out, &(Vector){values, forms, vector->text, vector->text_bytes, 0}, count, NULL);
+    integers_encode(out, indexes, rows, series);
+    return true;
+}
+
+bool dictionary_decode(Wire *wire, Vector *vector, size_t rows, const SeriesNumber *series)
+{
+    size_t count = wire_get_at_most(wire, rows);
+    if (!count || !cells_decode(wire, vector, count, NULL))
+        return wire_fail(wire);
+    g_autofree int64_t *entry_values = g_memdup2(vector->values, count * sizeof(int64_t));
+    g_autofree uint8_t *entry_forms = g_memdup2(vector->forms, count);
+
+    int64_t *restrict values = vector->values;
+    uint8_t *restrict forms = vector->forms;
+    if (!integers_decode(wire, values, rows, series))
+        return false;
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t index = values[row];
+        if (index >= count)
+            return wire_fail(wire);
+        values[row] = entry_values[index];
+        forms[row] = entry_forms[index];
+    }
+    return true;
+}
+
+/* Goes by hashes alone: two series taken for one only predict less well. */
+SeriesNumber *series_number(const Block *block, const size_t *keys, size_t key_count)
+{
+    enum { MASK = 4 * SERIES_MAX - 1 };
+    struct Slot {
+        uint16_t tag, number; /* the number plus one, or 0 if the slot is free */
+    };
+    if (!key_count || block->rows < 64)
+        return NULL;
+
+    g_autofree struct Slot *slots = g_new0(struct Slot, MASK + 1);
+    g_autofree SeriesNumber *series = g_new(SeriesNumber, block->rows);
+    size_t count = 0;
+    for (size_t row = 0; row < block->rows; row++) {
+        uint64_t hash = 0;
+        for (size_t key = 0; key < key_count; key++)
+            hash = cell_hash(vector_get(&block->columns[keys[key]], row), hash);
+        size_t slot = hash & MASK;
+        while (slots[slot].number && slots[slot].tag != hash >> 48)
+            slot = (slot + 1) & MASK;
+        if (!slots[slot].number) {
+            if (count == MIN(SERIES_MAX, block->rows / 2))
+                return NULL;
+            slots[slot] = (struct Slot){hash >> 48, ++count};
+        }
+        series[row] = slots[slot].number - 1;
+    }
+    return count > 1 ? g_steal_pointer(&series) : NULL;
+}

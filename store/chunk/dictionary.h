@@ -1,0 +1,14 @@
+/* The codec for a vector whose cells repeat: each distinct cell once, then an index for each row. */
+#pragma once
+
+#include "store/chunk/cells.h"
+
+/* Writes nothing, and returns false, where the plain codec would do as well. */
+bool dictionary_encode(GByteArray *out, const Vector *vector, size_t rows,
+                       const SeriesNumber *series);
+
+/* @vector has room for @rows cells, and no text yet. */
+bool dictionary_decode(Wire *wire, Vector *vector, size_t rows, const SeriesNumber *series);
+
+/* Numbers the distinct combinations of the @keys columns. NULL if that would predict nothing. */
+SeriesNumber *series_number(const Block *block, const size_t *keys, size_t key_count);

@@ -1,0 +1,187 @@
+#include "store/db/dataset.h"
+
+#include <unistd.h>
+
+#include "store/base/limits.h"
+#include "store/db/query.h"
+
+#define SELECT_DATASETS                                                                   \
+    "SELECT d.id, name, owner, owner_group, mode, created_at, head, settings,"            \
+    " settings_revision, settings_at, log.id, log.at FROM datasets d LEFT JOIN log ON"    \
+    " log.dataset = d.id AND log.id = (SELECT max(id) FROM log WHERE dataset = d.id) "
+
+void dataset_free(Dataset *dataset)
+{
+    if (!dataset)
+        return;
+    g_free(dataset->name);
+    settings_free(dataset->settings);
+    g_free(dataset);
+}
+
+static Dataset *dataset_of_row(const Query *query, GError **error)
+{
+    g_autoptr(Dataset) dataset = g_new(Dataset, 1);
+    const char *settings = query_text(query, 7);
+    *dataset = (Dataset){
+        .id = query_int(query, 0),
+        .name = g_strdup(query_text(query, 1)),
+        .access = {query_int(query, 2), query_int(query, 3), query_int(query, 4)},
+        .created_at = query_int(query, 5),
+        .head = query_int(query, 6),
+        .settings = settings_parse(settings, strlen(settings), error),
+        .settings_revision = query_int(query, 8),
+        .settings_at = query_int(query, 9),
+        .last_log = query_int(query, 10),
+        .logged_at = MAX(query_int(query, 5), query_int(query, 11)),
+    };
+    if (dataset->settings)
+        return g_steal_pointer(&dataset);
+    g_prefix_error(error, "the stored settings of %s: ", dataset->name);
+    return NULL;
+}
+
+Dataset *dataset_find(Store *store, const char *name, GError **error)
+{
+    g_auto(Query) query = query_start(store, SELECT_DATASETS "WHERE name = ?", PARAMS(TEXT(name)));
+    if (query_step(&query))
+        return dataset_of_row(&query, error);
+    if (query_check(&query, error))
+        error_set(error, ERROR_NOT_FOUND, "there is no dataset \"%s\"", name);
+    return NULL;
+}
+
+Dataset *dataset_load(Store *store, int64_t id, GError **error)
+{
+    g_auto(Query) query = query_start(store, SELECT_DATASETS "WHERE d.id = ?", PARAMS(INT(id)));
+    if (query_step(&query))
+        return dataset_of_row(&query, error);
+    if (query_check(&query, error))
+        error_set(error, ERROR_NOT_FOUND, "the dataset has been removed");
+    return NULL;
+}
+
+GPtrArray *dataset_list(Store *store, GError **error)
+{
+    g_autoptr(GPtrArray) datasets = g_ptr_array_new_with_free_func((GDestroyNotify)dataset_free);
+    g_auto(Query) query = query_start(store, SELECT_DATASETS "ORDER BY name", NULL);
+    while (query_step(&query)) {
+        Dataset *dataset = dataset_of_row(&query, error);
+        if (!dataset)
+            return NULL;
+        g_ptr_array_add(datasets, dataset);
+    }
+    return query_check(&query, error) ? g_steal_pointer(&datasets) : NULL;
+}
+
+bool name_check(const char *name, GError **error)
+{
+    bool plain = g_utf8_validate(name, -1, NULL);
+    for (const char *at = name; *at; at++)
+        plain &= *at != '/' && !g_ascii_iscntrl(*at);
+    if (!plain || !*name || *name == '.' || strlen(name) > LIMIT_NAME_BYTES)
+        return fail(error, ERROR_REFUSED,
+                    "a name must be 1 to %d bytes of UTF-8 text, with no slash and no dot at its "
+                    "start",
+                    LIMIT_NAME_BYTES);
+    return true;
+}
+
+Access access_default(void)
+{
+    return (Access){geteuid(), getegid(), 0755};
+}
+
+static bool name_is_free(Store *store, const char *name, int64_t own_id, GError **error)
+{
+    int64_t id;
+    if (!name_check(name, error) ||
+        !query_value(store, "SELECT id FROM datasets WHERE name = ?", PARAMS(TEXT(name)), &id,
+                     error))
+        return false;
+    if (g_str_equal(name, "README.txt"))
+        return fail(error, ERROR_EXISTS, "README.txt is the name of the store's own file");
+    return !id || id == own_id ||
+           fail(error, ERROR_EXISTS, "there is already a dataset \"%s\"", name);
+}
+
+int64_t dataset_create(Store *store, const char *name, Access access, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(store, error);
+    int64_t id;
+    if (!txn || !name_is_free(store, name, 0, error) ||
+        !query_value(store,
+                     "INSERT INTO datasets VALUES (NULL, ?1, ?2, ?3, ?4, ?5, 0, '', 1, ?5)"
+                     " RETURNING id",
+                     PARAMS(TEXT(name), INT(access.owner), INT(access.group), INT(access.mode),
+                            INT(g_get_real_time())),
+                     &id, error))
+        return 0;
+    return txn_commit(txn, error) ? id : 0;
+}
+
+bool dataset_rename(Store *store, int64_t id, const char *name, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(store, error);
+    g_autoptr(Dataset) dataset = txn ? dataset_load(store, id, error) : NULL;
+    return dataset && name_is_free(store, name, id, error) &&
+           query_write(store, "UPDATE datasets SET name = ? WHERE id = ?",
+                       PARAMS(TEXT(name), INT(id)), error) &&
+           txn_commit(txn, error);
+}
+
+bool dataset_set_access(Store *store, int64_t id, Access access, GError **error)
+{
+    return query_write(store,
+                       "UPDATE datasets SET owner = ?, owner_group = ?, mode = ? WHERE id = ?",
+                       PARAMS(INT(access.owner), INT(access.group), INT(access.mode), INT(id)),
+                       error);
+}
+
+bool dataset_set_head(Store *store, int64_t id, int64_t head, GError **error)
+{
+    return query_write(store, "UPDATE datasets SET head = ? WHERE id = ?",
+                       PARAMS(INT(head), INT(id)), error);
+}
+
+bool dataset_set_settings(Store *store, int64_t id, const Settings *settings, GError **error)
+{
+    g_autofree char *text = settings_print(settings, false);
+    return query_write(store,
+                       "UPDATE datasets SET settings = ?, settings_at = ?,"
+                       " settings_revision = settings_revision + 1 WHERE id = ?",
+                       PARAMS(TEXT(text), INT(g_get_real_time()), INT(id)), error);
+}
+
+bool dataset_delete(Store *store, int64_t id, GError **error)
+{
+    static const char *const DELETES[] = {
+        "DELETE FROM versions WHERE dataset = ?", "DELETE FROM states WHERE dataset = ?",
+        "DELETE FROM log WHERE dataset = ?",      "DELETE FROM tags WHERE dataset = ?",
+        "DELETE FROM memos WHERE dataset = ?",    "DELETE FROM retractions WHERE dataset = ?",
+        "DELETE FROM datasets WHERE id = ?",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(DELETES); i++)
+        if (!query_write(store, DELETES[i], PARAMS(INT(id)), error))
+            return false;
+    return true;
+}
+
+bool memo_get(Store *store, int64_t dataset, const char *name, char **value, GError **error)
+{
+    g_auto(Query) query = query_start(store, "SELECT value FROM memos WHERE dataset = ? AND name = ?",
+                                      PARAMS(INT(dataset), TEXT(name)));
+    *value = query_step(&query) ? g_strdup(query_text(&query, 0)) : NULL;
+    return query_check(&query, error);
+}
+
+bool memo_set(Store *store, int64_t dataset, const char *name, const char *value, GError **error)
+{
+    if (!value)
+        return query_write(store, "DELETE FROM memos WHERE dataset = ? AND name = ?",
+                           PARAMS(INT(dataset), TEXT(name)), error);
+    return query_write(store,
+                       "INSERT INTO memos VALUES (?1, ?2, ?3)"
+                       " ON CONFLICT DO UPDATE SET value = ?3 WHERE value != ?3",
+                       PARAMS(INT(dataset), TEXT(name), TEXT(value)), error);
+}

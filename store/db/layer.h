@@ -1,0 +1,22 @@
+/* A layer is one chunk of a segment: its base, or a patch over that. Clones share chunks. */
+#pragma once
+
+#include "store/base/spill.h"
+#include "store/db/store.h"
+
+typedef struct {
+    int64_t chunk; /* its id; 0 while it is only drafted, and then it is in @spill */
+    uint32_t rows;
+    uint64_t checksum; /* of the chunk, so that no other can pass for it */
+    Spill *spill;
+    Spilled drafted;
+} Layer;
+
+/* Makes a layer of @chunk that is valid as long as @spill. */
+bool layer_draft(Layer *layer, GBytes *chunk, size_t rows, Spill *spill, GError **error);
+
+/* Stores a drafted layer's chunk within the caller's transaction, and gives it its id. */
+bool layer_insert(Store *store, Layer *layer, GError **error);
+
+/* The layer's chunk, which has passed its checksum. */
+GBytes *layer_load(Store *store, const Layer *layer, GError **error);

@@ -1,0 +1,134 @@
+#include "store/db/log.h"
+
+#include "store/db/query.h"
+
+#define SELECT_ENTRIES                                                                        \
+    "SELECT id, at, user, action, source, message, notes, result, version, added, changed,"   \
+    " removed, unchanged, discarded, resent_from, resent_to FROM log WHERE dataset = ? AND "
+
+static char *text_own(const char *text)
+{
+    return g_utf8_make_valid(text ? text : "", -1);
+}
+
+LogEntry *log_entry_new(const Origin *origin, Result result, const char *notes)
+{
+    LogEntry *entry = g_new(LogEntry, 1);
+    *entry = (LogEntry){
+        .at = g_get_real_time(),
+        .user = text_own(origin->user),
+        .action = text_own(origin->action),
+        .source = text_own(origin->source),
+        .message = text_own(origin->message),
+        .notes = text_own(notes),
+        .result = result,
+        .resent = INTERVAL_NONE,
+    };
+    return entry;
+}
+
+void log_entry_free(LogEntry *entry)
+{
+    if (!entry)
+        return;
+    g_free(entry->user);
+    g_free(entry->action);
+    g_free(entry->source);
+    g_free(entry->message);
+    g_free(entry->notes);
+    g_free(entry);
+}
+
+const char *result_name(Result result)
+{
+    static const char *const NAMES[] = {"committed", "unchanged", "skipped", "rejected"};
+    return NAMES[MIN(result, RESULT_REJECTED)];
+}
+
+bool log_append(Store *store, int64_t dataset, LogEntry *entry, const char *spool, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(store, error);
+    if (!txn || !query_value(store,
+                             "SELECT (SELECT ifnull(max(id), 0) + 1 FROM log WHERE dataset = ?1)"
+                             " FROM datasets WHERE id = ?1",
+                             PARAMS(INT(dataset)), &entry->id, error))
+        return false;
+    if (!entry->id)
+        return fail(error, ERROR_NOT_FOUND, "the dataset has been removed");
+
+    const Counts *counts = &entry->counts;
+    Interval resent = interval_is_empty(entry->resent) ? (Interval){0, 0} : entry->resent;
+    return query_write(store, "INSERT INTO log VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+                       PARAMS(INT(dataset), INT(entry->id), INT(entry->at), TEXT(entry->user),
+                              TEXT(entry->action), TEXT(entry->source), TEXT(entry->message),
+                              TEXT(entry->notes), INT(entry->result), INT(entry->version),
+                              INT(counts->added), INT(counts->changed), INT(counts->removed),
+                              INT(counts->unchanged), INT(counts->discarded), INT(resent.from),
+                              INT(resent.to), TEXT(spool)),
+                       error) &&
+           txn_commit(txn, error);
+}
+
+/* A refusal may list a hundred problems. The log keeps the first. */
+static char *notes_shorten(const char *notes)
+{
+    g_auto(GStrv) lines = g_strsplit(notes ? notes : "", "\n", 2);
+    return g_strconcat(lines[0] ? lines[0] : "", lines[0] && lines[1] ? " (and more)" : "", NULL);
+}
+
+bool log_record(Store *store, int64_t dataset, const Origin *origin, Result result,
+                const char *notes, GError **error)
+{
+    g_autofree char *short_notes = notes_shorten(notes);
+    g_autoptr(LogEntry) entry = log_entry_new(origin, result, short_notes);
+    return log_append(store, dataset, entry, origin->spool, error);
+}
+
+static LogEntry *entry_of_row(const Query *query)
+{
+    Origin origin = {.user = query_text(query, 2),
+                     .action = query_text(query, 3),
+                     .source = query_text(query, 4),
+                     .message = query_text(query, 5)};
+    LogEntry *entry = log_entry_new(&origin, query_int(query, 7), query_text(query, 6));
+    entry->id = query_int(query, 0);
+    entry->at = query_int(query, 1);
+    entry->version = query_int(query, 8);
+    entry->counts = (Counts){query_int(query, 9), query_int(query, 10), query_int(query, 11),
+                             query_int(query, 12), query_int(query, 13)};
+    entry->resent = (Interval){query_int(query, 14), query_int(query, 15)};
+    return entry;
+}
+
+LogEntry *log_load(Store *store, int64_t dataset, int64_t id, GError **error)
+{
+    g_auto(Query) query =
+        query_start(store, SELECT_ENTRIES "id = ?", PARAMS(INT(dataset), INT(id)));
+    if (query_step(&query))
+        return entry_of_row(&query);
+    if (query_check(&query, error))
+        error_set(error, ERROR_NOT_FOUND, "there is no such log entry");
+    return NULL;
+}
+
+bool log_each(Store *store, int64_t dataset, int64_t after, int64_t last,
+              void (*visit)(const LogEntry *entry, void *data), void *data, GError **error)
+{
+    g_auto(Query) query = query_start(store, SELECT_ENTRIES "id > ? AND id <= ? ORDER BY id",
+                                      PARAMS(INT(dataset), INT(after), INT(last)));
+    while (query_step(&query)) {
+        g_autoptr(LogEntry) entry = entry_of_row(&query);
+        visit(entry, data);
+    }
+    return query_check(&query, error);
+}
+
+bool log_names_spool(Store *store, int64_t dataset, const char *spool, bool *named, GError **error)
+{
+    int64_t id;
+    bool read = query_value(
+        store, "SELECT id FROM log WHERE dataset = ? AND spool = ? ORDER BY id DESC LIMIT 1",
+        PARAMS(INT(dataset), TEXT(spool)), &id, error);
+    *named = id;
+    return read;
+}

@@ -1,0 +1,374 @@
+#include "store/db/query.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum {
+    IDLE_CONNECTIONS_MAX = 8,
+    BUSY_TIMEOUT_MS = 60000,
+    TRUNCATE_TIMEOUT_MS = 50,
+    CHECKPOINT_PAGES = 256,
+    TRUNCATE_PAGES = 2 * CHECKPOINT_PAGES, /* a shorter log is reused, which syncs faster */
+};
+
+struct Connection {
+    Pool *pool;
+    sqlite3 *db;
+    GHashTable *statements;
+    int lock_fd;
+    unsigned borrows, locks;
+    Connection *next; /* among the pool's idle ones, or those that its thread has borrowed */
+};
+
+struct Pool {
+    char *database_path, *lock_path;
+    bool create;
+    atomic_int log_pages;
+    pthread_mutex_t lock; /* guards the two below */
+    Connection *idle;
+    unsigned idle_count;
+};
+
+struct Txn {
+    Connection *connection;
+    bool outermost, locked;
+};
+
+static _Thread_local Connection *borrowed;
+
+static bool connection_fail(const Connection *connection, GError **error)
+{
+    int status = sqlite3_errcode(connection->db), system = sqlite3_system_errno(connection->db);
+    bool from_system = status == SQLITE_IOERR || status == SQLITE_CANTOPEN;
+    ErrorCode code = ERROR_SYSTEM;
+    if (status == SQLITE_FULL || (from_system && (system == ENOSPC || system == EDQUOT)))
+        code = ERROR_FULL;
+    else if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB)
+        code = ERROR_DAMAGED;
+    else if (status == SQLITE_BUSY)
+        code = ERROR_BUSY;
+    return fail(error, code, "%s: %s%s%s", connection->pool->database_path,
+                sqlite3_errmsg(connection->db), from_system && system ? ": " : "",
+                from_system && system ? g_strerror(system) : "");
+}
+
+static bool connection_run(Connection *connection, const char *script, GError **error)
+{
+    return sqlite3_exec(connection->db, script, NULL, NULL, NULL) == SQLITE_OK ||
+           connection_fail(connection, error);
+}
+
+static void statement_free(void *statement)
+{
+    sqlite3_finalize(statement);
+}
+
+static void connection_close(Connection *connection)
+{
+    g_hash_table_unref(connection->statements);
+    /* The last one checkpoints, holding SQLite's exclusive lock, so no commit can overlap it. */
+    sqlite3_close(connection->db);
+    if (connection->lock_fd >= 0)
+        close(connection->lock_fd);
+    g_free(connection);
+}
+
+/* Having a hook also turns automatic checkpoints off. */
+static int on_commit(void *pool, G_GNUC_UNUSED sqlite3 *db, G_GNUC_UNUSED const char *name,
+                     int log_pages)
+{
+    atomic_store(&((Pool *)pool)->log_pages, log_pages);
+    return SQLITE_OK;
+}
+
+static Connection *connection_open(Pool *pool, GError **error)
+{
+    Connection *connection = g_new0(Connection, 1);
+    connection->pool = pool;
+    connection->statements = g_hash_table_new_full(NULL, NULL, NULL, statement_free);
+    connection->lock_fd = -1;
+
+    int flags =
+        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (pool->create ? SQLITE_OPEN_CREATE : 0);
+    bool opened = sqlite3_open_v2(pool->database_path, &connection->db, flags, NULL) == SQLITE_OK ||
+                  connection_fail(connection, error);
+    if (opened) {
+        sqlite3_busy_timeout(connection->db, BUSY_TIMEOUT_MS);
+        sqlite3_wal_hook(connection->db, on_commit, pool);
+    }
+    if (!opened || !connection_run(connection,
+                                   "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
+                                   "PRAGMA cache_size = -1024; PRAGMA cell_size_check = ON;"
+                                   "PRAGMA journal_size_limit = 4194304",
+                                   error))
+        g_clear_pointer(&connection, connection_close);
+    return connection;
+}
+
+static Connection *connection_borrow(Pool *pool, GError **error)
+{
+    Connection *connection = borrowed;
+    while (connection && connection->pool != pool)
+        connection = connection->next;
+    if (!connection) {
+        pthread_mutex_lock(&pool->lock);
+        connection = pool->idle;
+        if (connection) {
+            pool->idle = connection->next;
+            pool->idle_count--;
+        }
+        pthread_mutex_unlock(&pool->lock);
+        if (!connection && !(connection = connection_open(pool, error)))
+            return NULL;
+        connection->next = borrowed;
+        borrowed = connection;
+    }
+    connection->borrows++;
+    return connection;
+}
+
+static void connection_return(Connection *connection)
+{
+    if (--connection->borrows)
+        return;
+    Connection **link = &borrowed;
+    while (*link != connection)
+        link = &(*link)->next;
+    *link = connection->next;
+
+    Pool *pool = connection->pool;
+    pthread_mutex_lock(&pool->lock);
+    bool kept = pool->idle_count < IDLE_CONNECTIONS_MAX;
+    if (kept) {
+        connection->next = pool->idle;
+        pool->idle = connection;
+        pool->idle_count++;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    if (!kept)
+        connection_close(connection);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Connection, connection_return)
+
+/* Each connection has its own descriptor, so the lock keeps out threads as well as processes. */
+static bool connection_lock(Connection *connection, GError **error)
+{
+    const char *path = connection->pool->lock_path;
+    if (connection->lock_fd < 0)
+        connection->lock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (connection->lock_fd < 0 ||
+        (!connection->locks && TEMP_FAILURE_RETRY(flock(connection->lock_fd, LOCK_EX)) != 0))
+        return fail_errno(error, "cannot lock %s", path);
+    connection->locks++;
+    return true;
+}
+
+static void connection_unlock(Connection *connection)
+{
+    if (!--connection->locks)
+        flock(connection->lock_fd, LOCK_UN);
+}
+
+Pool *pool_new(const char *database_path, const char *lock_path, bool create)
+{
+    Pool *pool = g_new0(Pool, 1);
+    pool->database_path = g_strdup(database_path);
+    pool->lock_path = g_strdup(lock_path);
+    pool->create = create;
+    pthread_mutex_init(&pool->lock, NULL);
+    return pool;
+}
+
+void pool_free(Pool *pool)
+{
+    for (Connection *next; pool->idle; pool->idle = next) {
+        next = pool->idle->next;
+        connection_close(pool->idle);
+    }
+    pthread_mutex_destroy(&pool->lock);
+    g_free(pool->database_path);
+    g_free(pool->lock_path);
+    g_free(pool);
+}
+
+/* A failure loses nothing, and the next commit tries again. */
+void pool_checkpoint(Pool *pool)
+{
+    if (atomic_load(&pool->log_pages) < CHECKPOINT_PAGES)
+        return;
+    g_autoptr(Connection) connection = connection_borrow(pool, NULL);
+    if (!connection || !connection_lock(connection, NULL))
+        return;
+    int pages = atomic_exchange(&pool->log_pages, 0);
+    int mode = pages < TRUNCATE_PAGES ? SQLITE_CHECKPOINT_PASSIVE : SQLITE_CHECKPOINT_TRUNCATE;
+    sqlite3_busy_timeout(connection->db, TRUNCATE_TIMEOUT_MS);
+    sqlite3_wal_checkpoint_v2(connection->db, NULL, mode, NULL, NULL);
+    sqlite3_busy_timeout(connection->db, BUSY_TIMEOUT_MS);
+    connection_unlock(connection);
+}
+
+bool script_run(Store *store, const char *script, GError **error)
+{
+    g_autoptr(Connection) connection = connection_borrow(store_pool(store), error);
+    if (!connection || !connection_lock(connection, error))
+        return false;
+    bool done = connection_run(connection, script, error);
+    connection_unlock(connection);
+    return done;
+}
+
+static Query connection_query(Connection *connection, const char *sql, const Param *params)
+{
+    Query query = {.connection = connection};
+    connection->borrows++;
+    query.statement = g_hash_table_lookup(connection->statements, sql);
+    if (!query.statement) {
+        if (sqlite3_prepare_v3(connection->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &query.statement,
+                               NULL) == SQLITE_OK)
+            g_hash_table_insert(connection->statements, (void *)sql, query.statement);
+        else
+            connection_fail(connection, &query.error);
+    }
+    query_restart(&query, params);
+    return query;
+}
+
+Query query_start(Store *store, const char *sql, const Param *params)
+{
+    Query failed = {0};
+    g_autoptr(Connection) connection = connection_borrow(store_pool(store), &failed.error);
+    return connection ? connection_query(connection, sql, params) : failed;
+}
+
+static int param_bind(sqlite3_stmt *statement, int place, const Param *param)
+{
+    if (param->kind == PARAM_INT)
+        return sqlite3_bind_int64(statement, place, param->number);
+    if (param->kind == PARAM_TEXT)
+        return sqlite3_bind_text(statement, place, param->bytes, -1, SQLITE_STATIC);
+    /* A NULL pointer would bind NULL rather than an empty blob. */
+    return sqlite3_bind_blob64(statement, place, param->bytes ? param->bytes : "", param->number,
+                               SQLITE_STATIC);
+}
+
+void query_restart(Query *query, const Param *params)
+{
+    sqlite3_reset(query->statement);
+    query->done = false;
+    for (int i = 0; !query->error && params && params[i].kind != PARAM_END; i++)
+        if (param_bind(query->statement, i + 1, &params[i]) != SQLITE_OK)
+            connection_fail(query->connection, &query->error);
+}
+
+bool query_step(Query *query)
+{
+    if (query->error || query->done)
+        return false;
+    int status = sqlite3_step(query->statement);
+    query->done = status != SQLITE_ROW;
+    if (status != SQLITE_ROW && status != SQLITE_DONE)
+        connection_fail(query->connection, &query->error);
+    return status == SQLITE_ROW;
+}
+
+bool query_check(Query *query, GError **error)
+{
+    query->done |= query->error != NULL;
+    return error_pass(error, &query->error);
+}
+
+void query_end(Query *query)
+{
+    sqlite3_reset(query->statement);
+    g_clear_pointer(&query->connection, connection_return);
+    g_clear_error(&query->error);
+    query->statement = NULL;
+}
+
+int64_t query_int(const Query *query, int column)
+{
+    return sqlite3_column_int64(query->statement, column);
+}
+
+const char *query_text(const Query *query, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(query->statement, column);
+    return text ? text : "";
+}
+
+const void *query_blob(const Query *query, int column, size_t *size)
+{
+    const void *bytes = sqlite3_column_blob(query->statement, column);
+    *size = bytes ? sqlite3_column_bytes(query->statement, column) : 0;
+    return bytes ? bytes : "";
+}
+
+bool query_value(Store *store, const char *sql, const Param *params, int64_t *value, GError **error)
+{
+    g_auto(Query) query = query_start(store, sql, params);
+    *value = query_step(&query) ? query_int(&query, 0) : 0;
+    return query_check(&query, error);
+}
+
+static bool connection_do(Connection *connection, const char *sql, const Param *params,
+                          GError **error)
+{
+    g_auto(Query) query = connection_query(connection, sql, params);
+    while (query_step(&query))
+        ;
+    return query_check(&query, error);
+}
+
+bool query_write(Store *store, const char *sql, const Param *params, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(store, error);
+    return txn && connection_do(txn->connection, sql, params, error) && txn_commit(txn, error);
+}
+
+static Txn *txn_open(Store *store, bool writes, GError **error)
+{
+    Connection *connection = connection_borrow(store_pool(store), error);
+    if (!connection)
+        return NULL;
+    g_autoptr(Txn) txn = g_new0(Txn, 1);
+    txn->connection = connection;
+    bool nested = !sqlite3_get_autocommit(connection->db);
+    g_assert(!writes || !nested || connection->locks);
+    if (writes && !(txn->locked = connection_lock(connection, error)))
+        return NULL;
+    if (!nested && !connection_do(connection, writes ? "BEGIN IMMEDIATE" : "BEGIN", NULL, error))
+        return NULL;
+    txn->outermost = !nested;
+    return g_steal_pointer(&txn);
+}
+
+Txn *txn_begin(Store *store, GError **error)
+{
+    return txn_open(store, true, error);
+}
+
+Txn *txn_begin_read(Store *store, GError **error)
+{
+    return txn_open(store, false, error);
+}
+
+bool txn_commit(Txn *txn, GError **error)
+{
+    return !txn->outermost || connection_do(txn->connection, "COMMIT", NULL, error);
+}
+
+void txn_end(Txn *txn)
+{
+    if (!txn)
+        return;
+    if (txn->outermost && !sqlite3_get_autocommit(txn->connection->db))
+        connection_do(txn->connection, "ROLLBACK", NULL, NULL);
+    if (txn->locked)
+        connection_unlock(txn->connection);
+    connection_return(txn->connection);
+    g_free(txn);
+}

@@ -1,0 +1,314 @@
+/*
+ * States are keyed by dataset, start and age, which is the version negated. So a segment's newest
+ * state comes first, and a version's state is one seek away however long the history is.
+ */
+#include "store/db/segment.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+#include "store/base/wire.h"
+#include "store/db/query.h"
+
+/* Stepping over this many states costs about as much as a seek. */
+enum { STEPS_PER_SEEK = 6, AGE_PAST_ALL = 1 };
+
+Segment *segment_new(GBytes *start)
+{
+    Segment *segment = g_atomic_rc_box_new0(Segment);
+    segment->start = start ? g_bytes_ref(start) : g_bytes_new(NULL, 0);
+    segment->times = INTERVAL_NONE;
+    return segment;
+}
+
+Segment *segment_copy(const Segment *segment)
+{
+    g_bytes_ref(segment->start);
+    return g_atomic_rc_box_dup(sizeof *segment, segment);
+}
+
+Segment *segment_ref(const Segment *segment)
+{
+    return g_atomic_rc_box_acquire((Segment *)segment);
+}
+
+static void segment_clear(void *segment)
+{
+    g_bytes_unref(((Segment *)segment)->start);
+}
+
+void segment_unref(Segment *segment)
+{
+    if (segment)
+        g_atomic_rc_box_release_full(segment, segment_clear);
+}
+
+uint64_t segment_checksum(const Segment *segment)
+{
+    if (!segment->rows)
+        return 0;
+    uint64_t words[4 + 2 * SEGMENT_LAYERS] = {segment->rows, segment->cell_bytes,
+                                              segment->times.from, segment->times.to};
+    size_t count = 4;
+    for (size_t i = 0; i < segment->layer_count; i++) {
+        words[count++] = segment->layers[i].rows;
+        words[count++] = segment->layers[i].checksum;
+    }
+    for (size_t i = 0; i < count; i++)
+        words[i] = GUINT64_TO_LE(words[i]);
+    uint64_t seed =
+        XXH3_64bits(g_bytes_get_data(segment->start, NULL), g_bytes_get_size(segment->start));
+    return XXH3_64bits_withSeed(words, count * sizeof *words, seed);
+}
+
+static void body_put_word(GByteArray *body, uint64_t word)
+{
+    word = GUINT64_TO_LE(word);
+    g_byte_array_append(body, (const uint8_t *)&word, sizeof word);
+}
+
+static uint64_t body_get_word(Wire *wire)
+{
+    uint64_t word = 0;
+    const uint8_t *bytes = wire_take(wire, sizeof word);
+    if (bytes)
+        memcpy(&word, bytes, sizeof word);
+    return GUINT64_FROM_LE(word);
+}
+
+bool segment_insert(Store *store, const Version *version, const Segment *segment, GError **error)
+{
+    g_autoptr(GByteArray) body = g_byte_array_new();
+    wire_put(body, segment->rows);
+    if (segment->rows) {
+        wire_put(body, segment->cell_bytes);
+        wire_put_signed(body, segment->times.from);
+        wire_put(body, (uint64_t)segment->times.to - (uint64_t)segment->times.from);
+        wire_put(body, segment->layer_count);
+        for (size_t i = 0; i < segment->layer_count; i++) {
+            Layer layer = segment->layers[i];
+            if (!layer.chunk && !layer_insert(store, &layer, error))
+                return false;
+            wire_put(body, layer.chunk);
+            wire_put(body, layer.rows);
+            body_put_word(body, layer.checksum);
+        }
+        body_put_word(body, segment_checksum(segment));
+    }
+    return query_write(store, "INSERT INTO states VALUES (?, ?, ?, ?)",
+                       PARAMS(INT(version->dataset), BYTES(segment->start), INT(-version->number),
+                              BLOB(body->data, body->len)),
+                       error);
+}
+
+/* The row's first two columns are the start and the body. */
+static Segment *segment_of_row(const Query *query, GError **error)
+{
+    size_t size;
+    const void *bytes = query_blob(query, 0, &size);
+    g_autoptr(GBytes) start = g_bytes_new(bytes, size);
+    g_autoptr(Segment) segment = segment_new(start);
+    bytes = query_blob(query, 1, &size);
+    Wire wire = wire_of(bytes, size);
+
+    uint64_t checksum = 0;
+    segment->rows = (int64_t)wire_get(&wire);
+    if (segment->rows) {
+        segment->cell_bytes = (int64_t)wire_get(&wire);
+        segment->times.from = wire_get_signed(&wire);
+        segment->times.to = (int64_t)((uint64_t)segment->times.from + wire_get(&wire));
+        segment->layer_count = wire_get_at_most(&wire, SEGMENT_LAYERS);
+        for (size_t i = 0; i < segment->layer_count; i++) {
+            segment->layers[i].chunk = (int64_t)wire_get(&wire);
+            segment->layers[i].rows = (uint32_t)wire_get(&wire);
+            segment->layers[i].checksum = body_get_word(&wire);
+        }
+        checksum = body_get_word(&wire);
+    }
+    if (!wire.failed && wire.at == wire.end && checksum == segment_checksum(segment))
+        return g_steal_pointer(&segment);
+    error_set(error, ERROR_DAMAGED, "the record of a segment is damaged");
+    return NULL;
+}
+
+/* Goes through a version's states in key order, retired ones too. */
+typedef struct {
+    const Version *version;
+    Query query;
+    GBytes *sought;  /* bound to the query */
+    GBytes *settled; /* the start whose state was given last */
+} Scan;
+
+static void scan_end(Scan *scan)
+{
+    query_end(&scan->query);
+    g_clear_pointer(&scan->sought, g_bytes_unref);
+    g_clear_pointer(&scan->settled, g_bytes_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_end)
+
+static Scan scan_begin(Store *store, const Version *version, GBytes *start, int64_t age)
+{
+    Query query = query_start(store,
+                              "SELECT start, body, age FROM states"
+                              " WHERE dataset = ? AND (start, age) >= (?, ?) ORDER BY start, age",
+                              PARAMS(INT(version->dataset), BYTES(start), INT(age)));
+    return (Scan){version, query, g_bytes_ref(start), NULL};
+}
+
+static bool blob_equals(const void *bytes, size_t size, GBytes *other)
+{
+    return other && size == g_bytes_get_size(other) &&
+           (!size || memcmp(bytes, g_bytes_get_data(other, NULL), size) == 0);
+}
+
+static bool scan_seek(Scan *scan, const void *start, size_t size, int64_t age, GError **error)
+{
+    g_autoptr(GBytes) earlier = scan->sought;
+    scan->sought = g_bytes_new(start, size);
+    query_restart(&scan->query, PARAMS(INT(scan->version->dataset), BYTES(scan->sought), INT(age)));
+    /* Damage to the order of the table could send the scan round in circles. */
+    return g_bytes_compare(scan->sought, earlier) >= 0 ||
+           fail(error, ERROR_DAMAGED, "the records of the segments are out of order");
+}
+
+/* @state is NULL at the end. */
+static bool scan_next(Scan *scan, Segment **state, GError **error)
+{
+    *state = NULL;
+    for (unsigned steps = 1, seeks_here = 0; query_step(&scan->query); steps++) {
+        size_t size;
+        const void *start = query_blob(&scan->query, 0, &size);
+        bool settled = blob_equals(start, size, scan->settled);
+        if (!settled && query_int(&scan->query, 2) >= -scan->version->number) {
+            if (!(*state = segment_of_row(&scan->query, error)))
+                return false;
+            g_clear_pointer(&scan->settled, g_bytes_unref);
+            scan->settled = g_bytes_ref((*state)->start);
+            return true;
+        }
+        if (steps % STEPS_PER_SEEK)
+            continue;
+        seeks_here = blob_equals(start, size, scan->sought) ? seeks_here + 1 : 0;
+        if (seeks_here < 2 &&
+            !scan_seek(scan, start, size, settled ? AGE_PAST_ALL : -scan->version->number, error))
+            return false;
+    }
+    return query_check(&scan->query, error);
+}
+
+static bool scan_next_live(Scan *scan, Segment **segment, GError **error)
+{
+    while (scan_next(scan, segment, error)) {
+        if (!*segment || (*segment)->rows)
+            return true;
+        segment_unref(*segment);
+    }
+    return false;
+}
+
+GPtrArray *segment_list(Store *store, const Version *version, GError **error)
+{
+    g_autoptr(GPtrArray) segments = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref);
+    g_autoptr(GBytes) first = g_bytes_new(NULL, 0);
+    g_auto(Scan) scan = scan_begin(store, version, first, -version->number);
+    uint64_t digest = 0;
+    bool ordered = true;
+    for (Segment *segment, *before = NULL;; before = segment) {
+        if (!scan_next_live(&scan, &segment, error))
+            return NULL;
+        if (!segment)
+            break;
+        ordered &= !before || g_bytes_compare(before->start, segment->start) < 0;
+        digest += segment_checksum(segment);
+        g_ptr_array_add(segments, segment);
+    }
+    if (ordered && digest == version->digest)
+        return g_steal_pointer(&segments);
+    error_set(error, ERROR_DAMAGED, "the segments of version %" PRId64 " are damaged",
+              version->number);
+    return NULL;
+}
+
+bool segment_next(Store *store, const Version *version, const Segment *segment, Segment **next,
+                  GError **error)
+{
+    g_auto(Scan) scan = scan_begin(store, version, segment->start, AGE_PAST_ALL);
+    return scan_next_live(&scan, next, error);
+}
+
+/* The state of the last start that is below @key, or with @inclusive equal to it. NULL if none. */
+static bool state_before(Store *store, const Version *version, GBytes *key, bool inclusive,
+                         Segment **state, GError **error)
+{
+    g_auto(Query) query = query_start(
+        store,
+        "SELECT start, (SELECT body FROM states WHERE dataset = ?1 AND start = s.start"
+        "               AND age >= ?2 ORDER BY age LIMIT 1)"
+        " FROM states s WHERE dataset = ?1 AND (start, age) < (?3, ?4) AND age >= ?2"
+        " ORDER BY start DESC, age DESC LIMIT 1",
+        PARAMS(INT(version->dataset), INT(-version->number), BYTES(key),
+               INT(inclusive ? AGE_PAST_ALL : INT64_MIN)));
+    *state = NULL;
+    if (!query_step(&query))
+        return query_check(&query, error);
+    *state = segment_of_row(&query, error);
+    return *state;
+}
+
+Segment *segment_at(Store *store, const Version *version, GBytes *key, GError **error)
+{
+    static const uint8_t PAST_ALL_KEYS[] = {255, 255, 255, 255, 255, 255, 255, 255, 255};
+    g_autoptr(GBytes) bound =
+        key ? g_bytes_ref(key) : g_bytes_new_static(PAST_ALL_KEYS, sizeof PAST_ALL_KEYS);
+    for (bool inclusive = true;; inclusive = false) {
+        g_autoptr(Segment) state = NULL;
+        if (!state_before(store, version, bound, inclusive, &state, error))
+            return NULL;
+        if (!state)
+            return segment_new(NULL);
+        if (state->rows)
+            return g_steal_pointer(&state);
+        if (g_bytes_compare(state->start, bound) >= inclusive) {
+            error_set(error, ERROR_DAMAGED, "the records of the segments are out of order");
+            return NULL;
+        }
+        g_bytes_unref(bound);
+        bound = g_bytes_ref(state->start);
+    }
+}
+
+/* Fails on a damaged state, whose chunks could otherwise be taken for garbage. */
+static GHashTable *chunks_in_use(Store *store, GError **error)
+{
+    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+    g_auto(Query) query = query_start(store, "SELECT start, body FROM states", NULL);
+    while (query_step(&query)) {
+        g_autoptr(Segment) state = segment_of_row(&query, error);
+        if (!state)
+            return NULL;
+        for (size_t i = 0; i < state->layer_count; i++)
+            g_hash_table_add(used, GSIZE_TO_POINTER(state->layers[i].chunk));
+    }
+    return query_check(&query, error) ? g_steal_pointer(&used) : NULL;
+}
+
+bool segments_collect_garbage(Store *store, GError **error)
+{
+    g_autoptr(GHashTable) used = chunks_in_use(store, error);
+    if (!used)
+        return false;
+    for (int64_t id = 0;;) {
+        if (!query_value(store, "SELECT min(id) FROM chunks WHERE id > ?", PARAMS(INT(id)), &id,
+                         error))
+            return false;
+        if (!id)
+            break;
+        if (!g_hash_table_contains(used, GSIZE_TO_POINTER(id)) &&
+            !query_write(store, "DELETE FROM chunks WHERE id = ?", PARAMS(INT(id)), error))
+            return false;
+    }
+    return query_write(store, "DELETE FROM schemas WHERE id NOT IN (SELECT schema FROM versions)",
+                       NULL, error) &&
+           query_write(store, "PRAGMA incremental_vacuum", NULL, error);
+}

@@ -1,0 +1,210 @@
+#include "store/db/version.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <xxhash.h>
+
+#include "store/db/query.h"
+#include "store/db/tag.h"
+
+/* A schema's id is the hash of its text, so a parsed one serves any version of any store. */
+enum { SCHEMAS_KEPT = 32 };
+static struct {
+    int64_t id;
+    Schema *schema;
+} kept[SCHEMAS_KEPT];
+static pthread_mutex_t kept_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static int64_t schema_id(const char *json)
+{
+    return (int64_t)XXH3_64bits(json, strlen(json));
+}
+
+static Schema *schema_read(Store *store, int64_t id, GError **error)
+{
+    g_auto(Query) query = query_start(store, "SELECT json FROM schemas WHERE id = ?", PARAMS(INT(id)));
+    if (query_step(&query) && schema_id(query_text(&query, 0)) == id)
+        return schema_from_json(query_text(&query, 0), error);
+    if (query_check(&query, error))
+        error_set(error, ERROR_DAMAGED, "a stored schema is missing or damaged");
+    return NULL;
+}
+
+static Schema *schema_load(Store *store, int64_t id, GError **error)
+{
+    size_t slot = (uint64_t)id % SCHEMAS_KEPT;
+    pthread_mutex_lock(&kept_lock);
+    Schema *schema = kept[slot].schema && kept[slot].id == id ? schema_ref(kept[slot].schema) : NULL;
+    pthread_mutex_unlock(&kept_lock);
+    if (schema || !(schema = schema_read(store, id, error)))
+        return schema;
+
+    pthread_mutex_lock(&kept_lock);
+    schema_unref(kept[slot].schema);
+    kept[slot].schema = schema_ref(schema);
+    kept[slot].id = id;
+    pthread_mutex_unlock(&kept_lock);
+    return schema;
+}
+
+/* The columns of its row, in their order, up to the checksum. */
+enum { FIELDS = 12 };
+
+static int64_t fields_checksum(const int64_t fields[FIELDS])
+{
+    int64_t little_endian[FIELDS];
+    for (size_t i = 0; i < FIELDS; i++)
+        little_endian[i] = GINT64_TO_LE(fields[i]);
+    return (int64_t)XXH3_64bits(little_endian, sizeof little_endian);
+}
+
+void version_free(Version *version)
+{
+    if (version)
+        schema_unref(version->schema);
+    g_free(version);
+}
+
+static bool fields_load(Store *store, int64_t dataset, int64_t number, int64_t fields[FIELDS],
+                        GError **error)
+{
+    g_auto(Query) query = query_start(store, "SELECT * FROM versions WHERE dataset = ? AND number = ?",
+                                      PARAMS(INT(dataset), INT(number)));
+    if (!query_step(&query))
+        return query_check(&query, error) &&
+               fail(error, ERROR_NOT_FOUND, "there is no version %" PRId64, number);
+    for (int i = 0; i < FIELDS; i++)
+        fields[i] = query_int(&query, i);
+    if (fields_checksum(fields) != query_int(&query, FIELDS) || fields[0] != dataset ||
+        fields[1] != number)
+        return fail(error, ERROR_DAMAGED, "the record of version %" PRId64 " is damaged", number);
+    return true;
+}
+
+Version *version_load(Store *store, int64_t dataset, int64_t number, GError **error)
+{
+    int64_t fields[FIELDS];
+    if (!fields_load(store, dataset, number, fields, error))
+        return NULL;
+    Version version = {
+        .dataset = dataset,
+        .number = number,
+        .committed_at = fields[2],
+        .log = fields[3],
+        .schema = schema_load(store, fields[4], error),
+        .rows = fields[5],
+        .cell_bytes = fields[6],
+        .times = {fields[7], fields[8]},
+        .touched = {fields[9], fields[10]},
+        .digest = fields[11],
+    };
+    return version.schema ? g_memdup2(&version, sizeof version) : NULL;
+}
+
+bool version_insert(Store *store, const Version *version, GError **error)
+{
+    g_autofree char *json = schema_to_json(version->schema);
+    const int64_t fields[FIELDS] = {
+        version->dataset,    version->number,   version->committed_at, version->log,
+        schema_id(json),     version->rows,     version->cell_bytes,   version->times.from,
+        version->times.to,   version->touched.from, version->touched.to, (int64_t)version->digest,
+    };
+    Param params[FIELDS + 2] = {[FIELDS] = INT(fields_checksum(fields))};
+    for (size_t i = 0; i < FIELDS; i++)
+        params[i] = INT(fields[i]);
+    return query_write(store,
+                       "INSERT INTO schemas VALUES (?1, ?2)"
+                       " ON CONFLICT DO UPDATE SET json = ?2 WHERE json != ?2",
+                       PARAMS(INT(schema_id(json)), TEXT(json)), error) &&
+           query_write(store, "INSERT INTO versions VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)", params,
+                       error);
+}
+
+int64_t version_csv_bytes(const Version *version)
+{
+    return schema_header_bytes(version->schema) +
+           schema_rows_bytes(version->schema, version->rows, version->cell_bytes);
+}
+
+GArray *version_list(Store *store, int64_t dataset, GError **error)
+{
+    g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(int64_t));
+    g_auto(Query) query = query_start(
+        store, "SELECT number FROM versions WHERE dataset = ? ORDER BY number", PARAMS(INT(dataset)));
+    while (query_step(&query)) {
+        int64_t number = query_int(&query, 0);
+        g_array_append_val(numbers, number);
+    }
+    return query_check(&query, error) ? g_steal_pointer(&numbers) : NULL;
+}
+
+bool version_before(Store *store, int64_t dataset, int64_t number, int64_t *before, GError **error)
+{
+    return query_value(store, "SELECT max(number) FROM versions WHERE dataset = ? AND number < ?",
+                       PARAMS(INT(dataset), INT(number)), before, error);
+}
+
+int64_t version_resolve(Store *store, int64_t dataset, const char *number_or_tag, GError **error)
+{
+    int64_t newest, number = 0;
+    if (!version_before(store, dataset, INT64_MAX, &newest, error))
+        return 0;
+    if (g_str_equal(number_or_tag, "latest"))
+        number = newest;
+    else if (!g_ascii_string_to_signed(number_or_tag, 10, 0, INT64_MAX, &number, NULL))
+        number = tag_find(store, dataset, number_or_tag, NULL);
+
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Version) version = version_load(store, dataset, number, &cause);
+    if (version)
+        return number;
+    if (!error_is(cause, ERROR_NOT_FOUND))
+        return error_pass(error, &cause);
+    if (!newest)
+        return fail(error, ERROR_NOT_FOUND, "the dataset has no version yet");
+    return fail(error, ERROR_NOT_FOUND,
+                "there is no version \"%s\": name a tag, or a number from versions/ (the newest "
+                "is %" PRId64 ")",
+                number_or_tag, newest);
+}
+
+/* If the version after the one found was pruned, the log tells whether that was newest then. */
+int64_t version_at(Store *store, int64_t dataset, int64_t moment, GError **error)
+{
+    int64_t number, pruned;
+    if (!query_value(store,
+                     "SELECT number FROM versions WHERE dataset = ? AND committed_at <= ?"
+                     " ORDER BY number DESC LIMIT 1",
+                     PARAMS(INT(dataset), INT(moment)), &number, error) ||
+        !query_value(store,
+                     "SELECT version FROM log WHERE dataset = ?1 AND version = ?2 + 1 AND at <= ?3"
+                     " AND id > (SELECT log FROM versions WHERE dataset = ?1 AND number = ?2)"
+                     " LIMIT 1",
+                     PARAMS(INT(dataset), INT(number), INT(moment)), &pruned, error))
+        return 0;
+    if (number && !pruned)
+        return number;
+    g_autofree char *time = time_dup(&CLOCK_FORMAT, moment);
+    return fail(error, ERROR_NOT_FOUND, "no version that is kept was the newest at %s", time);
+}
+
+GHashTable *retraction_list(Store *store, int64_t dataset, GError **error)
+{
+    g_autoptr(GHashTable) roles = g_hash_table_new(NULL, NULL);
+    g_auto(Query) query = query_start(store, "SELECT version, made FROM retractions WHERE dataset = ?",
+                                      PARAMS(INT(dataset)));
+    while (query_step(&query)) {
+        g_hash_table_insert(roles, GSIZE_TO_POINTER(query_int(&query, 0)),
+                            GINT_TO_POINTER(VERSION_RETRACTED));
+        if (query_int(&query, 1))
+            g_hash_table_insert(roles, GSIZE_TO_POINTER(query_int(&query, 1)),
+                                GINT_TO_POINTER(VERSION_RETRACTS));
+    }
+    return query_check(&query, error) ? g_steal_pointer(&roles) : NULL;
+}
+
+bool retraction_insert(Store *store, int64_t dataset, int64_t version, int64_t made, GError **error)
+{
+    return query_write(store, "INSERT INTO retractions VALUES (?, ?, ?)",
+                       PARAMS(INT(dataset), INT(version), INT(made)), error);
+}

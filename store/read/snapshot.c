@@ -1,0 +1,67 @@
+#include "store/read/snapshot.h"
+
+#include "store/chunk/chunk.h"
+#include "store/db/query.h"
+#include "store/table/pairs.h"
+
+Snapshot *snapshot_open(Store *store, int64_t dataset, int64_t number, GError **error)
+{
+    /* One view of the store, or a prune could come between the two reads. */
+    g_autoptr(Txn) txn = txn_begin_read(store, error);
+    g_autoptr(Version) version = txn ? version_load(store, dataset, number, error) : NULL;
+    GPtrArray *segments = version ? segment_list(store, version, error) : NULL;
+    if (!segments)
+        return NULL;
+    Snapshot *snapshot = g_atomic_rc_box_new(Snapshot);
+    *snapshot = (Snapshot){store, g_steal_pointer(&version), segments};
+    return snapshot;
+}
+
+Snapshot *snapshot_ref(const Snapshot *snapshot)
+{
+    return g_atomic_rc_box_acquire((Snapshot *)snapshot);
+}
+
+static void snapshot_clear(void *data)
+{
+    Snapshot *snapshot = data;
+    version_free(snapshot->version);
+    g_ptr_array_unref(snapshot->segments);
+}
+
+void snapshot_unref(Snapshot *snapshot)
+{
+    if (snapshot)
+        g_atomic_rc_box_release_full(snapshot, snapshot_clear);
+}
+
+Block *layer_read(Store *store, const Layer *layer, const Schema *view, GError **error)
+{
+    g_autoptr(GBytes) chunk = layer_load(store, layer, error);
+    return chunk ? chunk_decode(chunk, view, error) : NULL;
+}
+
+Block *segment_read_patches(Store *store, const Segment *segment, size_t first, const Schema *view,
+                            GError **error)
+{
+    /* Newest first, since those are the smallest, and each step copies all that it has so far. */
+    size_t index = segment->layer_count - 1;
+    g_autoptr(Block) merged = layer_read(store, &segment->layers[index], view, error);
+    while (merged && index-- > first) {
+        g_autoptr(Block) newer = g_steal_pointer(&merged);
+        g_autoptr(Block) older = layer_read(store, &segment->layers[index], view, error);
+        merged = older ? block_overlay(view, older, newer, true) : NULL;
+    }
+    return g_steal_pointer(&merged);
+}
+
+Block *segment_read(Store *store, const Segment *segment, const Schema *view, GError **error)
+{
+    if (!segment->layer_count)
+        return block_new(view->count, 0);
+    g_autoptr(Block) base = layer_read(store, &segment->layers[0], view, error);
+    if (!base || segment->layer_count == 1)
+        return g_steal_pointer(&base);
+    g_autoptr(Block) patch = segment_read_patches(store, segment, 1, view, error);
+    return patch ? block_overlay(view, base, patch, false) : NULL;
+}

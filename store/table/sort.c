@@ -1,0 +1,97 @@
+#include "store/table/sort.h"
+
+typedef struct {
+    uint64_t rank; /* first the time; then, among rows with one time, how the first key begins */
+    uint32_t row;
+} Entry;
+
+typedef struct {
+    const Schema *schema;
+    const Block *block;
+} Rows;
+
+bool block_is_ascending(const Schema *schema, const Block *block)
+{
+    for (size_t row = 1; row < block->rows; row++)
+        if (row_compare_key(schema, block, row - 1, block, row) >= 0)
+            return false;
+    return true;
+}
+
+/* A stable radix sort by the bits in @varying. Returns whichever array ends up with the result. */
+static Entry *entries_sort(Entry *entries, Entry *spare, size_t count, uint64_t varying)
+{
+    enum { BITS = 11, MASK = (1 << BITS) - 1 };
+    while (varying) {
+        int shift = __builtin_ctzll(varying);
+        varying &= ~((uint64_t)MASK << shift);
+
+        uint32_t starts[MASK + 2] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(entries[i].rank >> shift & MASK) + 1]++;
+        for (size_t digit = 1; digit <= MASK; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            spare[starts[entries[i].rank >> shift & MASK]++] = entries[i];
+
+        Entry *sorted = spare;
+        spare = entries;
+        entries = sorted;
+    }
+    return entries;
+}
+
+static int entry_compare_series(const void *a_data, const void *b_data, void *rows_data)
+{
+    const Entry *a = a_data, *b = b_data;
+    const Rows *rows = rows_data;
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? -1 : 1;
+    return row_compare_series(rows->schema, rows->block, a->row, rows->block, b->row);
+}
+
+static void entries_sort_series(Entry *entries, size_t count, Rows *rows)
+{
+    const Vector *first_key = &rows->block->columns[rows->schema->keys[0]];
+    for (size_t i = 0; i < count; i++) {
+        char buffer[CELL_PRINT_MAX];
+        Text text = cell_text(vector_get(first_key, entries[i].row), buffer);
+        uint64_t prefix = 0;
+        memcpy(&prefix, text.bytes, MIN(text.length, sizeof prefix));
+        entries[i].rank = GUINT64_FROM_BE(prefix);
+    }
+    g_qsort_with_data(entries, (int)count, sizeof *entries, entry_compare_series, rows);
+}
+
+Pick *block_sort(const Schema *schema, const Block *block)
+{
+    size_t count = block->rows;
+    int64_t earliest = INT64_MAX;
+    bool rising = true, falling = true;
+    for (size_t row = 0; row < count; row++) {
+        earliest = MIN(earliest, block->times[row]);
+        rising &= !row || block->times[row - 1] <= block->times[row];
+        falling &= !row || block->times[row - 1] > block->times[row];
+    }
+
+    g_autofree Entry *space = g_new(Entry, 2 * count + 1);
+    uint64_t varying = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t row = falling ? count - 1 - i : i;
+        space[i] = (Entry){(uint64_t)block->times[row] - (uint64_t)earliest, (uint32_t)row};
+        varying |= space[i].rank;
+    }
+    Entry *entries = entries_sort(space, space + count, count, rising || falling ? 0 : varying);
+
+    for (size_t first = 0, end; schema->key_count && first < count; first = end) {
+        for (end = first + 1; end < count && entries[end].rank == entries[first].rank;)
+            end++;
+        if (end - first > 1)
+            entries_sort_series(entries + first, end - first, &(Rows){schema, block});
+    }
+
+    Pick *picks = g_new(Pick, count + 1);
+    for (size_t i = 0; i < count; i++)
+        picks[i] = (Pick){0, entries[i].row};
+    return picks;
+}

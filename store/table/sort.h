@@ -1,0 +1,10 @@
+/* Sorts the rows of one block by time and keys. Ordinals play no part. */
+#pragma once
+
+#include "store/table/key.h"
+
+/* Whether every row comes strictly after the one before it. */
+bool block_is_ascending(const Schema *schema, const Block *block);
+
+/* All its rows in order, as picks of block 0. Rows with one key keep their order. */
+Pick *block_sort(const Schema *schema, const Block *block);
