@@ -4,6 +4,10 @@ store_libraries = []
 subdir('base')
 subdir('value')
 subdir('table')
+subdir('chunk')
+subdir('db')
+subdir('read')
+subdir('write')
 subdir('input')
 subdir('link')
 

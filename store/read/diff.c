@@ -52,26 +52,6 @@ static bool states_mean_the_same(const Schema *a, const Schema *b)
     return a == b || (schema_same_key(a, b) && (columns_within(a, b) || columns_within(b, a)));
 }
 
-/* The segments of @own within @times that @other, which may be NULL, does not have too. */
-static GPtrArray *segments_unshared(const Snapshot *own, const Snapshot *other, Interval times)
-{
-    GPtrArray *unshared = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref);
-    size_t at = 0, others = other ? other->segments->len : 0;
-    for (size_t i = 0; i < own->segments->len; i++) {
-        const Segment *segment = own->segments->pdata[i], *twin = NULL;
-        if (!interval_overlaps(segment->times, times))
-            continue;
-        for (; at < others; at++) {
-            twin = other->segments->pdata[at];
-            if (g_bytes_compare(twin->start, segment->start) >= 0)
-                break;
-        }
-        if (!twin || segment_checksum(twin) != segment_checksum(segment))
-            g_ptr_array_add(unshared, segment_ref(segment));
-    }
-    return unshared;
-}
-
 static Side side_open(const Snapshot *own, const Snapshot *sharing, Interval times,
                       const Schema *view)
 {
@@ -81,7 +61,7 @@ static Side side_open(const Snapshot *own, const Snapshot *sharing, Interval tim
     for (size_t i = 0; i < schema->count; i++)
         wanted[i] = in_view[i] >= 0;
     g_autoptr(Schema) own_view = schema_select(schema, wanted);
-    g_autoptr(GPtrArray) segments = segments_unshared(own, sharing, times);
+    g_autoptr(GPtrArray) segments = snapshot_unshared(own, sharing, times);
     return (Side){cursor_over(own->store, segments, times, own_view), schema_map(view, own_view),
                   NULL};
 }
@@ -218,4 +198,12 @@ Source *diff_open(const Snapshot *before, const Snapshot *after, Interval times,
             side_open(before, sharing ? after : NULL, diff->paired ? times : INTERVAL_ALL, view);
     diff->after = side_open(after, sharing ? before : NULL, times, view);
     return &diff->source;
+}
+
+Source *diff_open_numbers(Store *store, int64_t dataset, int64_t before, int64_t after,
+                          Interval times, const Schema *view, GError **error)
+{
+    g_autoptr(Snapshot) old = before ? snapshot_open(store, dataset, before, error) : NULL;
+    g_autoptr(Snapshot) new = old || !before ? snapshot_open(store, dataset, after, error) : NULL;
+    return new ? diff_open(old, new, times, view) : NULL;
 }

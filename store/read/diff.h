@@ -19,3 +19,7 @@ Schema *diff_schema(const Schema *before, const Schema *after);
  */
 Source *diff_open(const Snapshot *before, const Snapshot *after, Interval times,
                   const Schema *view);
+
+/* The same between two versions of a dataset, by number. @before is 0 for "nothing". */
+Source *diff_open_numbers(Store *store, int64_t dataset, int64_t before, int64_t after,
+                          Interval times, const Schema *view, GError **error);

@@ -35,6 +35,25 @@ void snapshot_unref(Snapshot *snapshot)
         g_atomic_rc_box_release_full(snapshot, snapshot_clear);
 }
 
+GPtrArray *snapshot_unshared(const Snapshot *own, const Snapshot *other, Interval times)
+{
+    GPtrArray *unshared = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref);
+    size_t at = 0, others = other ? other->segments->len : 0;
+    for (size_t i = 0; i < own->segments->len; i++) {
+        const Segment *segment = own->segments->pdata[i], *twin = NULL;
+        if (!interval_overlaps(segment->times, times))
+            continue;
+        for (; at < others; at++) {
+            twin = other->segments->pdata[at];
+            if (g_bytes_compare(twin->start, segment->start) >= 0)
+                break;
+        }
+        if (!twin || segment_checksum(twin) != segment_checksum(segment))
+            g_ptr_array_add(unshared, segment_ref(segment));
+    }
+    return unshared;
+}
+
 Block *layer_read(Store *store, const Layer *layer, const Schema *view, GError **error)
 {
     g_autoptr(GBytes) chunk = layer_load(store, layer, error);

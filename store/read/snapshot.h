@@ -16,6 +16,9 @@ Snapshot *snapshot_ref(const Snapshot *snapshot);
 void snapshot_unref(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_unref)
 
+/* The segments of @own within @times whose state @other, which may be NULL, does not have too. */
+GPtrArray *snapshot_unshared(const Snapshot *own, const Snapshot *other, Interval times);
+
 /*
  * A segment's rows, with its patches applied. Only the columns of @view are decoded, found by id;
  * it must have the version's keys, as schema_select() gives them.

@@ -47,10 +47,15 @@ GBytes *key_encode(const Schema *schema, const Block *block, size_t row, KeyForm
     GByteArray *key = key_begin(block->times[row]);
     for (size_t i = 0; i < schema->key_count; i++)
         key_put_cell(key, vector_get(&block->columns[schema->keys[i]], row));
-    if (form == KEY_GROUP_END)
-        key_put_word(key, UINT64_MAX);
-    else if (form == KEY_EXACT && block_ordinal(block, row))
+    if (form == KEY_EXACT && block_ordinal(block, row))
         key_put_word(key, block_ordinal(block, row));
+    return g_byte_array_free_to_bytes(key);
+}
+
+GBytes *key_group_end(GBytes *group_start)
+{
+    GByteArray *key = g_bytes_unref_to_array(g_bytes_ref(group_start));
+    key_put_word(key, UINT64_MAX);
     return g_byte_array_free_to_bytes(key);
 }
 

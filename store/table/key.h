@@ -34,10 +34,12 @@ static inline int row_compare(const Schema *schema, const Block *a, size_t a_row
 typedef enum {
     KEY_EXACT,       /* with the row's ordinal */
     KEY_GROUP_START, /* at or before every row with this time and these keys */
-    KEY_GROUP_END,   /* after all of those, and before any later row */
 } KeyForm;
 
 GBytes *key_encode(const Schema *schema, const Block *block, size_t row, KeyForm form);
+
+/* After every row with the time and keys of @group_start, and before any later row. */
+GBytes *key_group_end(GBytes *group_start);
 
 /* At or before every key with this time, and after every earlier one. */
 GBytes *key_of_time(int64_t time);

@@ -55,6 +55,9 @@ bool settings_is_timeless(const Settings *settings);
 
 bool settings_equal(const Settings *a, const Settings *b);
 
+/* For the log, such as `set keys = station; unset timezone`. Empty if they are equal. */
+char *settings_describe_change(const Settings *before, const Settings *after);
+
 /* Whether the list @names, which may be NULL, has one that matches @name. */
 bool settings_lists(GStrv names, const char *name);
 

@@ -1,0 +1,1 @@
+store_sources += files('cursor.c', 'diff.c', 'snapshot.c')

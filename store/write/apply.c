@@ -1,0 +1,305 @@
+#include "store/write/apply.h"
+
+#include "store/base/progress.h"
+#include "store/write/revise.h"
+
+enum {
+    FOLDS_PER_COMMIT = 4,
+    SHARES_PER_REVISION = 3, /* enough for a snapshot whose parts do not line up with the segments */
+};
+
+typedef struct {
+    Draft *draft;
+    const Batch *batch;
+    Reviser reviser;
+    Tally *tally;
+    JobQueue *queue;
+    GPtrArray *listed; /* the draft's segments, if it has its own; else the parent's are sought */
+
+    size_t part;   /* the first that has rows left */
+    Block *block;  /* that part, if it was decoded, */
+    size_t row;    /* and its first row that is left */
+    GBytes *named; /* the end of the last key that was handed out */
+} Walk;
+
+static void walk_clear(Walk *walk)
+{
+    job_queue_free(walk->queue);
+    g_clear_pointer(&walk->listed, g_ptr_array_unref);
+    block_unref(walk->block);
+    g_bytes_unref(walk->named);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
+
+/* How many of the listed segments start at or before @key. */
+static size_t listed_up_to(const GPtrArray *listed, GBytes *key)
+{
+    size_t low = 0, high = listed->len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (g_bytes_compare(((Segment *)listed->pdata[middle])->start, key) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static Segment *walk_segment_at(const Walk *walk, GBytes *key, GError **error)
+{
+    if (!walk->listed)
+        return segment_at(walk->draft->store, walk->draft->parent, key, error);
+    size_t count = listed_up_to(walk->listed, key);
+    return count ? segment_ref(walk->listed->pdata[count - 1]) : segment_new(NULL);
+}
+
+static bool walk_segment_next(const Walk *walk, const Segment *segment, Segment **next,
+                              GError **error)
+{
+    if (!walk->listed)
+        return segment_next(walk->draft->store, walk->draft->parent, segment, next, error);
+    size_t count = listed_up_to(walk->listed, segment->start);
+    *next = count < walk->listed->len ? segment_ref(walk->listed->pdata[count]) : NULL;
+    return true;
+}
+
+/* The key of the first row that is left, or NULL. */
+static GBytes *walk_next_key(const Walk *walk)
+{
+    if (walk->part == walk->batch->parts->len)
+        return NULL;
+    if (walk->block)
+        return key_encode(walk->reviser.rule->schema, walk->block, walk->row, KEY_EXACT);
+    return g_bytes_ref(((Part *)walk->batch->parts->pdata[walk->part])->first);
+}
+
+/* Hands out the rows before the key @end, which is NULL for all that are left. */
+static GArray *walk_take(Walk *walk, GBytes *end, GError **error)
+{
+    const Schema *schema = walk->reviser.rule->schema;
+    g_autoptr(GArray) shares = shares_new();
+    for (; walk->part < walk->batch->parts->len; walk->part++) {
+        const Part *part = walk->batch->parts->pdata[walk->part];
+        if (end && g_bytes_compare(part->first, end) >= 0)
+            break;
+        if (!walk->block && (!end || g_bytes_compare(part->last, end) < 0)) {
+            g_array_append_vals(shares, &(Share){part, NULL}, 1);
+            continue;
+        }
+        if (!walk->block && !(walk->block = part_read(part, schema, false, error)))
+            return NULL;
+
+        size_t stop = end ? block_find_key(schema, walk->block, end) : walk->block->rows;
+        if (stop > walk->row)
+            g_array_append_vals(
+                shares, &(Share){part, block_slice(walk->block, walk->row, stop - walk->row)}, 1);
+        walk->row = stop;
+        if (stop < walk->block->rows)
+            break;
+        g_clear_pointer(&walk->block, block_unref);
+        walk->row = 0;
+    }
+    return g_steal_pointer(&shares);
+}
+
+static GBytes *share_first_key(const Share *share, const Schema *schema)
+{
+    return share->block ? key_encode(schema, share->block, 0, KEY_EXACT)
+                        : g_bytes_ref(share->part->first);
+}
+
+static GBytes *share_last_group_end(const Share *share, const Schema *schema)
+{
+    g_autoptr(GBytes) group =
+        share->block ? key_encode(schema, share->block, share->block->rows - 1, KEY_GROUP_START)
+                     : g_bytes_ref(share->part->last_group);
+    return key_group_end(group);
+}
+
+static bool walk_collect(Walk *walk, bool all, GError **error)
+{
+    while (all || job_queue_is_full(walk->queue)) {
+        g_autoptr(Revision) revision = job_queue_pop(walk->queue);
+        if (!revision)
+            break;
+        if (!error_pass(error, &revision->error))
+            return false;
+        if (revision->replaces)
+            draft_retire(walk->draft, revision->segment);
+        for (size_t i = 0; i < revision->result->len; i++)
+            draft_add(walk->draft, revision->result->pdata[i]);
+        tally_move(walk->tally, &revision->tally, walk->reviser.rule->schema);
+    }
+    return true;
+}
+
+static void revision_take(Revision *revision, GArray *shares, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++) {
+        Share *share = &g_array_index(shares, Share, i);
+        Share copy = {share->part, share->block ? block_ref(share->block) : NULL};
+        g_array_append_val(revision->shares, copy);
+    }
+}
+
+/* How many of the shares belong with the segment's rows. The rest start segments of their own. */
+static size_t shares_joining(const GArray *shares, const Segment *segment, const Schema *schema)
+{
+    int64_t rows = segment->rows, cell_bytes = segment->cell_bytes;
+    size_t overlapping = 0;
+    for (size_t i = 0; i < shares->len; i++) {
+        const Share *share = &g_array_index(shares, Share, i);
+        int64_t share_rows = share->block ? (int64_t)share->block->rows : share->part->layer.rows;
+        rows += share_rows;
+        cell_bytes += share->part->cell_bytes * share_rows / share->part->layer.rows;
+        overlapping += share_times(share).from < segment->times.to;
+    }
+    if (chunk_fill(schema, rows, cell_bytes) <= 1)
+        return shares->len;
+    return segment->rows ? overlapping : 1;
+}
+
+/* Takes @revision. */
+static bool walk_submit(Walk *walk, Revision *revision, GError **error)
+{
+    job_queue_push(walk->queue, revision);
+    return walk_collect(walk, false, error);
+}
+
+/* The revision of the range of @segment that begins with share @index of the @joining. */
+static Revision *revision_of_range(Walk *walk, const Segment *segment, GArray *shares, size_t index,
+                                   size_t joining)
+{
+    const Schema *schema = walk->reviser.rule->schema;
+    const Share *share = &g_array_index(shares, Share, index);
+    bool has_end = index + 1 < joining;
+    bool before_stored = index && has_end && share_times(share + 1).from < segment->times.from;
+    g_autoptr(Segment) nothing = segment_new(NULL);
+
+    Revision *revision =
+        revision_new(&walk->reviser, index >= joining || before_stored ? nothing : segment);
+    revision_take(revision, shares, index, index + 1);
+    revision->ranged = true;
+    revision->from = index || !joining ? share_first_key(share, schema) : NULL;
+    revision->to = has_end ? share_first_key(share + 1, schema) : NULL;
+    return revision;
+}
+
+/* @named is the end of a key that was sent before, if this segment starts within that key. */
+static bool walk_revise(Walk *walk, const Segment *segment, GArray *shares, GBytes *named,
+                        GError **error)
+{
+    size_t joining = shares_joining(shares, segment, walk->reviser.rule->schema), index = 0;
+    if (joining <= SHARES_PER_REVISION) {
+        Revision *revision = revision_new(&walk->reviser, segment);
+        revision_take(revision, shares, 0, joining);
+        revision->named = named ? g_bytes_ref(named) : NULL;
+        if (!walk_submit(walk, revision, error))
+            return false;
+        index = joining;
+    }
+    for (; index < shares->len; index++) {
+        Revision *revision = revision_of_range(walk, segment, shares, index, joining);
+        revision->named = named && !index ? g_bytes_ref(named) : NULL;
+        if (!walk_submit(walk, revision, error))
+            return false;
+    }
+    return true;
+}
+
+static bool walk_key_goes_on(const Walk *walk, const Segment *segment)
+{
+    return walk->named && g_bytes_compare(segment->start, walk->named) < 0;
+}
+
+/* Revises @segment, and sets @following to the next one that needs it, or NULL. */
+static bool walk_step(Walk *walk, const Segment *segment, Segment **following, GError **error)
+{
+    const MergeRule *rule = walk->reviser.rule;
+    g_autoptr(Segment) next = NULL;
+    if (!walk_segment_next(walk, segment, &next, error))
+        return false;
+    g_autoptr(GArray) shares = walk_take(walk, next ? next->start : NULL, error);
+    if (!shares || !walk_revise(walk, segment, shares,
+                                walk_key_goes_on(walk, segment) ? walk->named : NULL, error))
+        return false;
+    if (shares->len && rule->whole_keys) {
+        g_bytes_unref(walk->named);
+        walk->named =
+            share_last_group_end(&g_array_index(shares, Share, shares->len - 1), rule->schema);
+    }
+    progress_report("Merging", (int64_t)walk->part, walk->batch->parts->len);
+
+    if (next && (walk_key_goes_on(walk, next) || next->times.from < rule->cleared.to)) {
+        *following = g_steal_pointer(&next);
+        return true;
+    }
+    g_autoptr(GBytes) key = walk_next_key(walk);
+    *following = key ? walk_segment_at(walk, key, error) : NULL;
+    return !key || *following;
+}
+
+static bool walk_run(Walk *walk, GError **error)
+{
+    Interval cleared = walk->reviser.rule->cleared;
+    if (!walk->draft->parent || g_tree_nnodes(walk->draft->states))
+        if (!(walk->listed = draft_segments(walk->draft, error)))
+            return false;
+
+    /* What is sent lies within what is cleared, if anything is. */
+    g_autoptr(GBytes) key =
+        interval_is_empty(cleared) ? walk_next_key(walk) : key_of_time(cleared.from);
+    if (!key)
+        return true;
+    g_autoptr(Segment) segment = walk_segment_at(walk, key, error);
+    if (!segment)
+        return false;
+    while (segment) {
+        g_autoptr(Segment) current = g_steal_pointer(&segment);
+        if (!walk_step(walk, current, &segment, error))
+            return false;
+    }
+    return walk_collect(walk, true, error);
+}
+
+bool draft_apply(Draft *draft, const Batch *batch, const Schema *schema, CellRule cells,
+                 Interval cleared, Tally *tally, GError **error)
+{
+    const Schema *old = draft->schema ? draft->schema : schema;
+    g_autofree int *in_batch = schema_map(schema, batch->schema);
+    g_autofree int *in_old = schema_map(schema, old);
+    g_autofree bool *sent = g_new(bool, schema->count + 1);
+    g_autofree bool *numeric = g_new(bool, schema->count + 1);
+    size_t kept = 0;
+    for (size_t i = 0; i < schema->count; i++) {
+        sent[i] = in_batch[i] >= 0;
+        numeric[i] = !batch->edits && schema->columns[i].type == TYPE_NUMBER && in_old[i] >= 0 &&
+                     old->columns[in_old[i]].type == TYPE_NUMBER;
+        kept += in_old[i] >= 0;
+    }
+    const MergeRule rule = {
+        .schema = schema,
+        .cells = cells,
+        .cleared = interval_is_empty(cleared) ? INTERVAL_NONE : cleared,
+        .whole_keys = !batch->edits && cells != CELLS_FILLED && cells != CELLS_GAPS,
+        .sent = sent,
+        .numeric = numeric,
+        .columns_dropped = kept < old->count,
+    };
+    g_auto(Walk) walk = {
+        .draft = draft,
+        .batch = batch,
+        .reviser = {draft->store, &rule, batch->spill, !batch->edits && cells != CELLS_NONE,
+                    FOLDS_PER_COMMIT},
+        .tally = tally,
+        .queue = job_queue_new(revision_run, revision_free),
+    };
+    if (!walk_run(&walk, error))
+        return false;
+
+    draft->counts = tally->counts;
+    draft->touched = rule.columns_dropped ? INTERVAL_ALL : interval_join(draft->touched, tally->touched);
+    draft->resent = tally->resent;
+    draft_set_schema(draft, schema);
+    return true;
+}

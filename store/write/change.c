@@ -1,0 +1,280 @@
+#include "store/write/change.h"
+
+#include <inttypes.h>
+
+#include "store/db/query.h"
+#include "store/write/accidents.h"
+#include "store/write/apply.h"
+#include "store/write/clash.h"
+#include "store/write/intake.h"
+#include "store/write/reshape.h"
+
+static const struct {
+    const char *name;
+    CellRule cells;
+} MODES[] = {
+    [MODE_UPDATE] = {"update", CELLS_SENT}, [MODE_MERGE] = {"merge", CELLS_FILLED},
+    [MODE_INSERT] = {"insert", CELLS_GAPS}, [MODE_REPLACE] = {"replace", CELLS_ALL},
+    [MODE_DELETE] = {"delete", CELLS_NONE},
+};
+
+struct Prepared {
+    Store *store;
+    Change change;
+    Spill *spill;
+    Draft *draft;
+
+    /* The input, and what it was read by. While those hold, it need not be read again. */
+    Intake *intake;
+    Settings *settings;
+    Schema *known;
+    char *spellings;
+};
+
+const char *mode_name(Mode mode)
+{
+    return MODES[mode].name;
+}
+
+bool mode_parse(const char *name, Mode *mode, GError **error)
+{
+    for (*mode = 0; *mode < G_N_ELEMENTS(MODES); (*mode)++)
+        if (g_str_equal(name, MODES[*mode].name))
+            return true;
+    return fail(error, ERROR_USAGE,
+                "there is no mode \"%s\": the modes are update, merge, insert, replace and delete",
+                name);
+}
+
+static Prepared *prepared_new(Store *store, const Change *change)
+{
+    Prepared *prepared = g_new(Prepared, 1);
+    *prepared = (Prepared){
+        .store = store, .change = *change, .spill = spill_new(store_scratch_directory(store))};
+    if (!change->input_name)
+        prepared->change.input_name = "the input";
+    return prepared;
+}
+
+void prepared_free(Prepared *prepared)
+{
+    if (!prepared)
+        return;
+    draft_free(prepared->draft);
+    intake_free(prepared->intake);
+    settings_free(prepared->settings);
+    schema_unref(prepared->known);
+    g_free(prepared->spellings);
+    spill_free(prepared->spill);
+    g_free(prepared);
+}
+
+static bool change_replaces_all(const Change *change)
+{
+    return change->mode == MODE_REPLACE && !change->interval;
+}
+
+static bool overrides_apply(Settings *settings, char *const *overrides, bool dataset_keys,
+                            GError **error)
+{
+    for (; overrides && *overrides; overrides++) {
+        g_auto(GStrv) parts = g_strsplit(*overrides, "=", 2);
+        const char *key = parts[0] ? g_strstrip(parts[0]) : "";
+        if (settings_is_dataset_key(key) == dataset_keys &&
+            !settings_set(settings, key, parts[0] ? parts[1] : NULL, error))
+            return false;
+    }
+    return true;
+}
+
+static bool change_suits(const Change *change, const Draft *draft, GError **error)
+{
+    int64_t head = draft->dataset->head;
+    if (change->has_if_version && change->if_version != head)
+        return fail(error, ERROR_REFUSED,
+                    "the newest version is %" PRId64 ", not %" PRId64 ": read it, and try again",
+                    head, change->if_version);
+    if (change->mode == MODE_DELETE && !head)
+        return fail(error, ERROR_REFUSED, "the dataset has no version yet, so nothing to delete");
+    if (draft->settings->duplicates == DUPLICATES_KEEP &&
+        (change->mode == MODE_MERGE || change->mode == MODE_INSERT))
+        return fail(error, ERROR_REFUSED,
+                    "%s cannot tell which of the rows with one key is meant, since duplicates = "
+                    "keep: use updates/ (--mode update), which replaces all the rows of a key",
+                    mode_name(change->mode));
+    if (change->interval && settings_is_timeless(draft->settings))
+        return fail(error, ERROR_REFUSED, "the dataset has time = none, so it has no intervals");
+    return !change->interval || interval_check_spelling(change->interval, error);
+}
+
+static bool interval_resolve(const char *text, const TimeFormat *format, const Settings *settings,
+                             Interval *interval, GError **error)
+{
+    if (format->zoned && !format->zone && !interval_has_offsets(text))
+        return fail(error, ERROR_REFUSED,
+                    "the interval \"%s\" has no offset, and the dataset has no zone to read it in: "
+                    "add Z or an offset, or set timezone in dataset.ini",
+                    text);
+    Period grid = settings->granularity;
+    return interval_parse(text, format, interval, error) &&
+           ((!grid.seconds && !grid.months) || interval_check_grid(*interval, grid, format, error));
+}
+
+/* Starts a draft with the stored settings overridden, and forgets an input read by other ones. */
+static bool prepared_begin(Prepared *prepared, GError **error)
+{
+    const Change *change = &prepared->change;
+    draft_free(prepared->draft);
+    Draft *draft = draft_begin(prepared->store, change->dataset, change->new_name, error);
+    prepared->draft = draft;
+    if (!draft || !overrides_apply(draft->settings, change->overrides, true, error) ||
+        !change_suits(change, draft, error))
+        return false;
+    if (!settings_equal(draft->settings, draft->dataset->settings)) {
+        if (!draft_follow_settings(draft, change_replaces_all(change), prepared->spill, error))
+            return false;
+        if (!change_replaces_all(change))
+            draft_follow_schema(draft);
+    }
+
+    g_autoptr(Settings) settings = settings_copy(draft->settings);
+    Interval interval;
+    g_clear_pointer(&prepared->spellings, g_free);
+    if (!overrides_apply(settings, change->overrides, false, error) ||
+        !memo_get(prepared->store, draft->dataset->id, SPELLINGS_MEMO, &prepared->spellings, error) ||
+        (change->interval && draft->schema &&
+         !interval_resolve(change->interval, &draft->schema->time, settings, &interval, error)))
+        return false;
+
+    if (prepared->intake && !(settings_equal(settings, prepared->settings) && prepared->known &&
+                              draft->schema && schema_equal(draft->schema, prepared->known)))
+        g_clear_pointer(&prepared->intake, intake_free);
+    settings_free(prepared->settings);
+    prepared->settings = g_steal_pointer(&settings);
+    schema_unref(prepared->known);
+    prepared->known = draft->schema ? schema_ref(draft->schema) : NULL;
+    return true;
+}
+
+static IntakeRequest prepared_request(const Prepared *prepared)
+{
+    const Change *change = &prepared->change;
+    bool everything = change_replaces_all(change);
+    return (IntakeRequest){
+        .plan = {prepared->known, prepared->settings, change->mode, everything, change->input_name},
+        .context = {prepared->settings, prepared->known, everything, change->mode == MODE_DELETE,
+                    prepared->spellings, store_scratch_directory(prepared->store)},
+        .open = change->open,
+        .open_data = change->open_data,
+        .interval = change->interval,
+    };
+}
+
+static bool prepared_read(Prepared *prepared, GError **error)
+{
+    const Change *change = &prepared->change;
+    if (!change->open) {
+        prepared->intake = g_new0(Intake, 1);
+        prepared->intake->schema = schema_ref(prepared->known);
+        prepared->intake->batch = batch_new(prepared->known, DUPLICATES_FIRST, prepared->spill);
+        return true;
+    }
+
+    IntakeRequest request = prepared_request(prepared);
+    g_autoptr(Intake) intake = intake_read(&request, prepared->spill, error);
+    if (!intake)
+        return false;
+    if (!intake->batch->rows && intake->discarded)
+        return fail(error, ERROR_REFUSED,
+                    "%s: none of its %" PRId64 " rows is inside the interval %s. To empty an "
+                    "interval, use --mode delete --interval",
+                    change->input_name, intake->discarded, change->interval);
+    if (!intake->batch->rows)
+        return fail(error, ERROR_NO_ROWS, "%s has no rows", change->input_name);
+    prepared->intake = g_steal_pointer(&intake);
+    return true;
+}
+
+static bool prepared_merge(Prepared *prepared, GError **error)
+{
+    const Change *change = &prepared->change;
+    const Intake *intake = prepared->intake;
+    Draft *draft = prepared->draft;
+    bool everything = change_replaces_all(change);
+    Interval cleared = everything ? INTERVAL_ALL : INTERVAL_NONE;
+    if (change->interval && (change->mode == MODE_REPLACE || !change->open) &&
+        !interval_resolve(change->interval, &intake->schema->time, prepared->settings, &cleared,
+                          error))
+        return false;
+
+    int64_t cleared_before = draft->parent ? draft->parent->rows - draft->rows : 0;
+    draft->reshaped |= !draft->schema || columns_differ(draft->schema, intake->schema);
+    g_auto(Tally) tally = tally_new(intake->schema);
+    if (!draft_apply(draft, intake->batch, intake->schema, MODES[change->mode].cells, cleared,
+                     &tally, error) ||
+        !clashes_check(draft, &tally, change->input_name, error) ||
+        !accident_check_lost_zeros(draft, intake->batch, change->input_name, error) ||
+        (!everything &&
+         !accident_check_second_series(draft, intake->batch, &tally, change->input_name, error)))
+        return false;
+
+    draft->counts.removed += cleared_before;
+    draft->counts.discarded = intake->discarded;
+    draft->spellings = g_strdup(intake->spellings);
+    if (intake->notes && *intake->notes)
+        draft_note(draft, "%s", intake->notes);
+    draft_follow_schema(draft);
+    return true;
+}
+
+static bool prepared_draft(Prepared *prepared, GError **error)
+{
+    return prepared_begin(prepared, error) && (prepared->intake || prepared_read(prepared, error)) &&
+           prepared_merge(prepared, error);
+}
+
+bool change_check_columns(Store *store, const Change *change, GError **error)
+{
+    g_autoptr(Prepared) prepared = prepared_new(store, change);
+    if (!prepared_begin(prepared, error))
+        return false;
+    IntakeRequest request = prepared_request(prepared);
+    g_autoptr(Source) source = change->open(change->open_data, &request.context, error);
+    g_autoptr(Schema) layout = source ? plan_layout(&request.plan, source->schema, error) : NULL;
+    return layout;
+}
+
+Prepared *change_prepare(Store *store, const Change *change, GError **error)
+{
+    g_autoptr(Prepared) prepared = prepared_new(store, change);
+    return prepared_draft(prepared, error) ? g_steal_pointer(&prepared) : NULL;
+}
+
+LogEntry *prepared_preview(const Prepared *prepared, const Origin *origin)
+{
+    return draft_entry(prepared->draft, origin);
+}
+
+static bool prepared_is_current(const Prepared *prepared)
+{
+    const Dataset *then = prepared->draft ? prepared->draft->dataset : NULL;
+    g_autoptr(Dataset) now = prepared->change.dataset
+                                 ? dataset_load(prepared->store, prepared->change.dataset, NULL)
+                                 : dataset_find(prepared->store, prepared->change.new_name, NULL);
+    if (!then || !now)
+        return then && !then->id;
+    return now->id == then->id && now->head == then->head &&
+           now->settings_revision == then->settings_revision;
+}
+
+LogEntry *prepared_publish(Prepared *prepared, const Origin *origin, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(prepared->store, error);
+    if (!txn)
+        return NULL;
+    bool drafted = prepared_is_current(prepared) || prepared_draft(prepared, error);
+    /* Whether or not it is published, this draft is spent. */
+    g_autoptr(Draft) draft = g_steal_pointer(&prepared->draft);
+    g_autoptr(LogEntry) entry = drafted ? draft_publish(draft, origin, error) : NULL;
+    return entry && txn_commit(txn, error) ? g_steal_pointer(&entry) : NULL;
+}

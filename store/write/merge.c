@@ -1,0 +1,230 @@
+#include "store/write/merge.h"
+
+#include "store/base/problems.h"
+#include "store/table/pairs.h"
+#include "store/value/number.h"
+#include "store/write/part.h"
+
+/* What becomes of a pair of rows. */
+enum {
+    FATE_COMPARED = 1 << 0, /* both rows exist, and their cells decide */
+    FATE_WRITTEN = 1 << 1,
+    FATE_REMOVED = 1 << 2,
+    FATE_CLASHES = 1 << 3,
+    FATE_RESENT = 1 << 4, /* it sent a stored value again */
+};
+
+typedef struct {
+    const MergeRule *rule;
+    const Block *stored, *sent;
+    Pair *pairs;
+    uint8_t *fates;
+    size_t count;
+    Tally *tally;
+} Merge;
+
+static void clash_free(void *data)
+{
+    Clash *clash = data;
+    block_unref(clash->row);
+    g_free(clash->sent);
+    g_free(clash);
+}
+
+Tally tally_new(const Schema *schema)
+{
+    return (Tally){.touched = INTERVAL_NONE,
+                   .resent = INTERVAL_NONE,
+                   .clashes = g_ptr_array_new_with_free_func(clash_free),
+                   .overwritten = g_new0(int64_t, schema->count + 1)};
+}
+
+void tally_clear(Tally *tally)
+{
+    g_clear_pointer(&tally->clashes, g_ptr_array_unref);
+    g_clear_pointer(&tally->overwritten, g_free);
+}
+
+void tally_move(Tally *tally, Tally *from, const Schema *schema)
+{
+    tally->counts.added += from->counts.added;
+    tally->counts.changed += from->counts.changed;
+    tally->counts.removed += from->counts.removed;
+    tally->counts.unchanged += from->counts.unchanged;
+    tally->touched = interval_join(tally->touched, from->touched);
+    tally->resent = interval_join(tally->resent, from->resent);
+    tally->clash_count += from->clash_count;
+    while (from->clashes->len && tally->clashes->len < PROBLEMS_LISTED)
+        g_ptr_array_add(tally->clashes, g_ptr_array_steal_index(from->clashes, 0));
+    for (size_t i = 0; i < schema->count; i++)
+        tally->overwritten[i] += from->overwritten[i];
+}
+
+/* What can be told without looking at the cells. */
+static void fates_from_keys(Merge *merge, size_t named_rows)
+{
+    const MergeRule *rule = merge->rule;
+    int32_t last_sent = NO_ROW;
+    for (size_t i = 0; i < merge->count; i++) {
+        Pair pair = merge->pairs[i];
+        if (pair.new != NO_ROW) {
+            last_sent = pair.new;
+            if (rule->cells == CELLS_NONE || block_mark(merge->sent, pair.new) == MARK_REMOVED)
+                merge->fates[i] = pair.old != NO_ROW ? FATE_REMOVED : 0;
+            else
+                merge->fates[i] = pair.old != NO_ROW ? FATE_COMPARED : FATE_WRITTEN;
+            continue;
+        }
+        bool named = rule->whole_keys && block_ordinal(merge->stored, pair.old) &&
+                     (last_sent == NO_ROW ? (size_t)pair.old < named_rows
+                                          : row_compare_key(rule->schema, merge->stored, pair.old,
+                                                            merge->sent, last_sent) == 0);
+        bool cleared = interval_holds(rule->cleared, merge->stored->times[pair.old]);
+        merge->fates[i] = named || cleared ? FATE_REMOVED : 0;
+    }
+}
+
+/* FATE_WRITTEN, FATE_CLASHES, FATE_RESENT or 0, for one cell of two rows with the same key. */
+static inline uint8_t cell_fate(const Merge *merge, size_t column, Pair pair)
+{
+    const MergeRule *rule = merge->rule;
+    const Vector *stored = &merge->stored->columns[column], *sent = &merge->sent->columns[column];
+    if (sent->forms[pair.new] == FORM_EMPTY) {
+        bool erases = rule->cells == CELLS_ALL || (rule->cells == CELLS_SENT && rule->sent[column]);
+        return erases && stored->forms[pair.old] != FORM_EMPTY ? FATE_WRITTEN : 0;
+    }
+    if (vector_cells_equal(stored, pair.old, sent, pair.new))
+        return FATE_RESENT;
+    if (stored->forms[pair.old] == FORM_EMPTY)
+        return FATE_WRITTEN;
+    if (rule->numeric[column] &&
+        number_respells(vector_get(stored, pair.old), vector_get(sent, pair.new)))
+        return FATE_RESENT;
+    return rule->cells == CELLS_GAPS ? FATE_CLASHES : FATE_WRITTEN;
+}
+
+/* Forgets the stored rows that stay as they are, so that a small change takes few steps. */
+static void pairs_drop_untouched(Merge *merge)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < merge->count; i++) {
+        merge->pairs[kept] = merge->pairs[i];
+        merge->fates[kept] = merge->fates[i];
+        kept += merge->fates[i] || merge->pairs[i].new != NO_ROW;
+    }
+    merge->count = kept;
+}
+
+static void fates_from_cells(Merge *merge)
+{
+    for (size_t column = 0; column < merge->rule->schema->count; column++) {
+        if (schema_is_key(merge->rule->schema, column))
+            continue;
+        const Merge fixed = *merge; /* lets the compiler keep it in registers */
+        for (size_t i = 0; i < fixed.count; i++)
+            if (fixed.fates[i] & FATE_COMPARED)
+                fixed.fates[i] |= cell_fate(&fixed, column, fixed.pairs[i]);
+    }
+}
+
+static void row_tally_clashes(const Merge *merge, Pair pair)
+{
+    Tally *tally = merge->tally;
+    for (size_t column = 0; column < merge->rule->schema->count; column++) {
+        if (cell_fate(merge, column, pair) != FATE_CLASHES || tally->clash_count++ >= PROBLEMS_LISTED)
+            continue;
+        Clash clash = {block_slice(merge->stored, pair.old, 1), column,
+                       cell_dup(vector_get(&merge->sent->columns[column], pair.new))};
+        g_ptr_array_add(tally->clashes, g_memdup2(&clash, sizeof clash));
+    }
+}
+
+/* Counts the rows, and keeps only the pairs that go into the patch. */
+static void pairs_tally(Merge *merge)
+{
+    Tally *tally = merge->tally;
+    size_t kept = 0;
+    for (size_t i = 0; i < merge->count; i++) {
+        Pair pair = merge->pairs[i];
+        uint8_t fate = merge->fates[i];
+        Interval time = interval_at(pair.new != NO_ROW ? merge->sent->times[pair.new]
+                                                       : merge->stored->times[pair.old]);
+        if (fate & FATE_RESENT)
+            tally->resent = interval_join(tally->resent, time);
+        if (fate & FATE_CLASHES)
+            row_tally_clashes(merge, pair);
+        if (!(fate & (FATE_WRITTEN | FATE_REMOVED))) {
+            tally->counts.unchanged++;
+            continue;
+        }
+        tally->counts.removed += (fate & FATE_REMOVED) != 0;
+        tally->counts.added += pair.old == NO_ROW;
+        tally->counts.changed += (fate & FATE_COMPARED) != 0;
+        tally->touched = interval_join(tally->touched, time);
+        merge->pairs[kept] = pair;
+        merge->fates[kept++] = fate;
+    }
+    merge->count = kept;
+}
+
+static void patch_fill_column(const Merge *merge, size_t column, Vector *out, int64_t *cell_bytes)
+{
+    bool is_key = schema_is_key(merge->rule->schema, column);
+    const Cell empty = {.form = FORM_EMPTY};
+    for (size_t i = 0; i < merge->count; i++) {
+        Pair pair = merge->pairs[i];
+        Cell old =
+            pair.old != NO_ROW ? vector_get(&merge->stored->columns[column], pair.old) : empty;
+        if (merge->fates[i] & FATE_REMOVED) {
+            *cell_bytes -= (int64_t)cell_csv_bytes(old);
+            vector_set(out, i, is_key ? old : empty);
+        } else if (pair.old == NO_ROW || cell_fate(merge, column, pair) == FATE_WRITTEN) {
+            Cell new = vector_get(&merge->sent->columns[column], pair.new);
+            *cell_bytes += (int64_t)cell_csv_bytes(new) - (int64_t)cell_csv_bytes(old);
+            merge->tally->overwritten[column] += old.form != FORM_EMPTY && new.form != FORM_EMPTY;
+            vector_set(out, i, new);
+        } else {
+            vector_set(out, i, old);
+        }
+    }
+}
+
+static Block *patch_build(const Merge *merge, int64_t *cell_bytes)
+{
+    Block *patch = block_new(merge->rule->schema->count, merge->count);
+    patch->rows = merge->count;
+    for (size_t i = 0; i < merge->count; i++) {
+        Pair pair = merge->pairs[i];
+        const Block *from = pair.old != NO_ROW ? merge->stored : merge->sent;
+        size_t row = pair.old != NO_ROW ? pair.old : pair.new;
+        patch->times[i] = from->times[row];
+        if (block_ordinal(from, row))
+            block_with_ordinals(patch)[i] = from->ordinals[row];
+        if (merge->fates[i] & FATE_REMOVED)
+            block_with_marks(patch)[i] = MARK_REMOVED;
+    }
+    for (size_t column = 0; column < patch->count; column++)
+        patch_fill_column(merge, column, &patch->columns[column], cell_bytes);
+    return patch;
+}
+
+Block *merge_blocks(const MergeRule *rule, const Block *stored, const Block *sent,
+                    size_t named_rows, Tally *tally, int64_t *cell_bytes)
+{
+    if (!stored->rows && !sent->marks && rule->cells != CELLS_NONE) {
+        tally->counts.added += (int64_t)sent->rows;
+        tally->touched = interval_join(tally->touched, block_times(sent));
+        *cell_bytes += block_cell_bytes(sent, 0, sent->rows);
+        return block_ref(sent);
+    }
+
+    size_t count;
+    g_autofree Pair *pairs = blocks_pair(rule->schema, stored, sent, &count);
+    g_autofree uint8_t *fates = g_malloc(count + 1);
+    Merge merge = {rule, stored, sent, pairs, fates, count, tally};
+    fates_from_keys(&merge, named_rows);
+    pairs_drop_untouched(&merge);
+    fates_from_cells(&merge);
+    pairs_tally(&merge);
+    return patch_build(&merge, cell_bytes);
+}

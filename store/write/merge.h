@@ -1,0 +1,51 @@
+/* The one merge behind every mode: a rule for each cell, and an interval that is cleared. */
+#pragma once
+
+#include "store/db/log.h"
+#include "store/table/key.h"
+
+typedef enum {
+    CELLS_SENT,   /* every cell of the input's columns is written, empty ones too */
+    CELLS_FILLED, /* only its filled cells */
+    CELLS_GAPS,   /* only into empty cells; any other difference is a clash */
+    CELLS_ALL,    /* as CELLS_SENT, and the columns that it lacks are emptied */
+    CELLS_NONE,   /* the rows that it names are removed */
+} CellRule;
+
+typedef struct {
+    const Schema *schema; /* of the stored rows, the sent rows and the result */
+    CellRule cells;
+    Interval cleared;    /* stored rows here are removed unless they are sent */
+    bool whole_keys;     /* naming a key replaces all the stored rows that have it */
+    const bool *sent;    /* by column */
+    const bool *numeric; /* by column: a number that respells the stored one is no change */
+    bool columns_dropped;
+} MergeRule;
+
+typedef struct {
+    Block *row; /* the stored one */
+    size_t column;
+    char *sent;
+} Clash;
+
+/* What merging found. */
+typedef struct {
+    Counts counts;
+    Interval touched, resent;
+    GPtrArray *clashes; /* the first PROBLEMS_LISTED */
+    int64_t clash_count;
+    int64_t *overwritten; /* by column: how many values became other values */
+} Tally;
+
+Tally tally_new(const Schema *schema);
+void tally_clear(Tally *tally);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tally, tally_clear)
+void tally_move(Tally *tally, Tally *from, const Schema *schema);
+
+/*
+ * The patch that applies @sent to @stored: whole rows and tombstones, or no rows if nothing
+ * changes. The first @named_rows stored rows have a key that was sent before these rows.
+ * Adds the growth of the cells' size to @cell_bytes.
+ */
+Block *merge_blocks(const MergeRule *rule, const Block *stored, const Block *sent,
+                    size_t named_rows, Tally *tally, int64_t *cell_bytes);

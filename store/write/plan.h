@@ -1,0 +1,22 @@
+/* Fits an input's columns to a dataset's, by the rules of its mode. */
+#pragma once
+
+#include "store/write/change.h"
+
+/* @known is the dataset's schema, or NULL before its first version. */
+typedef struct {
+    const Schema *known;
+    const Settings *settings;
+    Mode mode;
+    bool everything; /* the input becomes the whole dataset */
+    const char *input_name;
+} Plan;
+
+/* The columns of @input that matter, with ids and keys. Refuses columns that do not fit. */
+Schema *plan_layout(const Plan *plan, const Schema *input, GError **error);
+
+/* The next version's schema, from that @layout and the schema that the @input had at its end. */
+Schema *plan_schema(const Plan *plan, const Schema *layout, const Schema *input);
+
+/* Whether a reader would see other columns. */
+bool columns_differ(const Schema *a, const Schema *b);
