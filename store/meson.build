@@ -4,11 +4,11 @@ store_libraries = []
 subdir('base')
 subdir('value')
 subdir('table')
+subdir('input')
 subdir('chunk')
 subdir('db')
 subdir('read')
 subdir('write')
-subdir('input')
 subdir('link')
 
 store_library = static_library('store', store_sources, include_directories: root,

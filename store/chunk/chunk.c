@@ -6,11 +6,21 @@
 #include "store/chunk/packed.h"
 
 /* A column's stream is numbered STREAM_SERIES + its id. A stream of all zeros is left out. */
-enum { STREAM_TIMES, STREAM_ORDINALS, STREAM_MARKS, STREAM_SERIES };
-enum { CODEC_PLAIN, CODEC_DICTIONARY };
+enum {
+    STREAM_TIMES,
+    STREAM_ORDINALS,
+    STREAM_MARKS,
+    STREAM_SERIES
+};
+enum {
+    CODEC_PLAIN,
+    CODEC_DICTIONARY
+};
 
 /* Far above what a chunk holds; bounds what damage can ask for. */
-enum { CHUNK_ROWS_MAX = 16 * BLOCK_ROWS };
+enum {
+    CHUNK_ROWS_MAX = 16 * BLOCK_ROWS
+};
 
 typedef struct {
     GByteArray *directory, *streams;

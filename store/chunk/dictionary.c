@@ -138,7 +138,9 @@ bool dictionary_decode(Wire *wire, Vector *vector, size_t rows, const SeriesNumb
 /* Goes by hashes alone: two series taken for one only predict less well. */
 SeriesNumber *series_number(const Block *block, const size_t *keys, size_t key_count)
 {
-    enum { MASK = 4 * SERIES_MAX - 1 };
+    enum {
+        MASK = 4 * SERIES_MAX - 1
+    };
     struct Slot {
         uint16_t tag, number; /* the number plus one, or 0 if the slot is free */
     };

@@ -4,7 +4,11 @@
 #include "store/chunk/packed.h"
 #include "store/value/decimal.h"
 
-typedef enum { PREDICT_NOTHING, PREDICT_PREVIOUS, PREDICT_SERIES } Predictor;
+typedef enum {
+    PREDICT_NOTHING,
+    PREDICT_PREVIOUS,
+    PREDICT_SERIES
+} Predictor;
 
 /* value = prediction + center + step x residual. The first prediction is `seed`. */
 typedef struct {
@@ -12,7 +16,10 @@ typedef struct {
     uint64_t seed, center, step;
 } Model;
 
-enum { CENTER_SAMPLES = 7, COST_SAMPLES = 64 };
+enum {
+    CENTER_SAMPLES = 7,
+    COST_SAMPLES = 64
+};
 
 static uint64_t sample_at(const uint64_t *values, size_t at, bool differences)
 {

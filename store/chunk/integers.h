@@ -7,7 +7,9 @@
 #include "store/base/wire.h"
 
 /* Panel data mixes series. With a number for each value's series, it is predicted from its own. */
-enum { SERIES_MAX = 2048 };
+enum {
+    SERIES_MAX = 2048
+};
 typedef uint16_t SeriesNumber;
 
 /* @series may be NULL; decoding must be given the same. */

@@ -2,10 +2,16 @@
 
 #include <zstd.h>
 
-enum { PACKED_CONSTANT, PACKED_RAW, PACKED_ZSTD };
+enum {
+    PACKED_CONSTANT,
+    PACKED_RAW,
+    PACKED_ZSTD
+};
 
 /* Below this, zstd's own header costs more than it saves. */
-enum { COMPRESS_MIN_BYTES = 48 };
+enum {
+    COMPRESS_MIN_BYTES = 48
+};
 
 static void compressor_free(void *context)
 {

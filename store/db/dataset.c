@@ -5,9 +5,9 @@
 #include "store/base/limits.h"
 #include "store/db/query.h"
 
-#define SELECT_DATASETS                                                                   \
-    "SELECT d.id, name, owner, owner_group, mode, created_at, head, settings,"            \
-    " settings_revision, settings_at, log.id, log.at FROM datasets d LEFT JOIN log ON"    \
+#define SELECT_DATASETS                                                                \
+    "SELECT d.id, name, owner, owner_group, mode, created_at, head, settings,"         \
+    " settings_revision, settings_at, log.id, log.at FROM datasets d LEFT JOIN log ON" \
     " log.dataset = d.id AND log.id = (SELECT max(id) FROM log WHERE dataset = d.id) "
 
 void dataset_free(Dataset *dataset)
@@ -95,9 +95,8 @@ Access access_default(void)
 static bool name_is_free(Store *store, const char *name, int64_t own_id, GError **error)
 {
     int64_t id;
-    if (!name_check(name, error) ||
-        !query_value(store, "SELECT id FROM datasets WHERE name = ?", PARAMS(TEXT(name)), &id,
-                     error))
+    if (!name_check(name, error) || !query_value(store, "SELECT id FROM datasets WHERE name = ?",
+                                                 PARAMS(TEXT(name)), &id, error))
         return false;
     if (g_str_equal(name, "README.txt"))
         return fail(error, ERROR_EXISTS, "README.txt is the name of the store's own file");
@@ -132,10 +131,9 @@ bool dataset_rename(Store *store, int64_t id, const char *name, GError **error)
 
 bool dataset_set_access(Store *store, int64_t id, Access access, GError **error)
 {
-    return query_write(store,
-                       "UPDATE datasets SET owner = ?, owner_group = ?, mode = ? WHERE id = ?",
-                       PARAMS(INT(access.owner), INT(access.group), INT(access.mode), INT(id)),
-                       error);
+    return query_write(
+        store, "UPDATE datasets SET owner = ?, owner_group = ?, mode = ? WHERE id = ?",
+        PARAMS(INT(access.owner), INT(access.group), INT(access.mode), INT(id)), error);
 }
 
 bool dataset_set_head(Store *store, int64_t id, int64_t head, GError **error)
@@ -169,8 +167,9 @@ bool dataset_delete(Store *store, int64_t id, GError **error)
 
 bool memo_get(Store *store, int64_t dataset, const char *name, char **value, GError **error)
 {
-    g_auto(Query) query = query_start(store, "SELECT value FROM memos WHERE dataset = ? AND name = ?",
-                                      PARAMS(INT(dataset), TEXT(name)));
+    g_auto(Query) query =
+        query_start(store, "SELECT value FROM memos WHERE dataset = ? AND name = ?",
+                    PARAMS(INT(dataset), TEXT(name)));
     *value = query_step(&query) ? g_strdup(query_text(&query, 0)) : NULL;
     return query_check(&query, error);
 }

@@ -21,7 +21,8 @@ bool layer_insert(Store *store, Layer *layer, GError **error)
 
 static GBytes *chunk_read(Store *store, int64_t id, GError **error)
 {
-    g_auto(Query) query = query_start(store, "SELECT bytes FROM chunks WHERE id = ?", PARAMS(INT(id)));
+    g_auto(Query) query =
+        query_start(store, "SELECT bytes FROM chunks WHERE id = ?", PARAMS(INT(id)));
     size_t size = 0;
     const void *bytes = query_step(&query) ? query_blob(&query, 0, &size) : NULL;
     return query_check(&query, error) ? g_bytes_new(bytes, size) : NULL;

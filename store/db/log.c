@@ -2,8 +2,8 @@
 
 #include "store/db/query.h"
 
-#define SELECT_ENTRIES                                                                        \
-    "SELECT id, at, user, action, source, message, notes, result, version, added, changed,"   \
+#define SELECT_ENTRIES                                                                      \
+    "SELECT id, at, user, action, source, message, notes, result, version, added, changed," \
     " removed, unchanged, discarded, resent_from, resent_to FROM log WHERE dataset = ? AND "
 
 static char *text_own(const char *text)

@@ -19,7 +19,12 @@ void pool_free(Pool *pool);
 Pool *store_pool(const Store *store);
 
 typedef struct {
-    enum { PARAM_END, PARAM_INT, PARAM_TEXT, PARAM_BLOB } kind;
+    enum {
+        PARAM_END,
+        PARAM_INT,
+        PARAM_TEXT,
+        PARAM_BLOB
+    } kind;
     int64_t number;    /* or a blob's size */
     const void *bytes; /* lent until the query ends; a NULL text is SQL's NULL */
 } Param;
@@ -63,7 +68,8 @@ typedef struct Txn Txn;
 /* Waits for the writer lock. Inside another transaction it is only a part of that one. */
 Txn *txn_begin(Store *store, GError **error);
 
-/* Several queries that must see one state of the store. It takes no lock, and is never committed. */
+/* Several queries that must see one state of the store. It takes no lock, and is never committed.
+ */
 Txn *txn_begin_read(Store *store, GError **error);
 
 /* Durable on success. */

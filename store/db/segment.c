@@ -11,7 +11,10 @@
 #include "store/db/query.h"
 
 /* Stepping over this many states costs about as much as a seek. */
-enum { STEPS_PER_SEEK = 6, AGE_PAST_ALL = 1 };
+enum {
+    STEPS_PER_SEEK = 6,
+    AGE_PAST_ALL = 1
+};
 
 Segment *segment_new(GBytes *start)
 {
@@ -24,7 +27,7 @@ Segment *segment_new(GBytes *start)
 Segment *segment_copy(const Segment *segment)
 {
     g_bytes_ref(segment->start);
-    return g_atomic_rc_box_dup(sizeof *segment, segment);
+    return g_atomic_rc_box_dup(sizeof *segment, (Segment *)segment);
 }
 
 Segment *segment_ref(const Segment *segment)
@@ -241,14 +244,14 @@ bool segment_next(Store *store, const Version *version, const Segment *segment, 
 static bool state_before(Store *store, const Version *version, GBytes *key, bool inclusive,
                          Segment **state, GError **error)
 {
-    g_auto(Query) query = query_start(
-        store,
-        "SELECT start, (SELECT body FROM states WHERE dataset = ?1 AND start = s.start"
-        "               AND age >= ?2 ORDER BY age LIMIT 1)"
-        " FROM states s WHERE dataset = ?1 AND (start, age) < (?3, ?4) AND age >= ?2"
-        " ORDER BY start DESC, age DESC LIMIT 1",
-        PARAMS(INT(version->dataset), INT(-version->number), BYTES(key),
-               INT(inclusive ? AGE_PAST_ALL : INT64_MIN)));
+    g_auto(Query) query =
+        query_start(store,
+                    "SELECT start, (SELECT body FROM states WHERE dataset = ?1 AND start = s.start"
+                    "               AND age >= ?2 ORDER BY age LIMIT 1)"
+                    " FROM states s WHERE dataset = ?1 AND (start, age) < (?3, ?4) AND age >= ?2"
+                    " ORDER BY start DESC, age DESC LIMIT 1",
+                    PARAMS(INT(version->dataset), INT(-version->number), BYTES(key),
+                           INT(inclusive ? AGE_PAST_ALL : INT64_MIN)));
     *state = NULL;
     if (!query_step(&query))
         return query_check(&query, error);

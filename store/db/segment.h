@@ -1,14 +1,16 @@
 /*
  * A version's key space is cut into segments, each from its start key to the next one's. The first
- * starts at the empty key; without rows it is implied, as no stored state is empty. A commit writes a new state
- * for each segment that it touches; the others fall through to earlier versions.
+ * starts at the empty key; without rows it is implied, as no stored state is empty. A commit writes
+ * a new state for each segment that it touches; the others fall through to earlier versions.
  */
 #pragma once
 
 #include "store/db/layer.h"
 #include "store/db/version.h"
 
-enum { SEGMENT_LAYERS = 9 }; /* a base and its patches */
+enum {
+    SEGMENT_LAYERS = 9
+}; /* a base and its patches */
 
 /* One state of a segment. Counted by reference, and immutable once it is shared. */
 typedef struct {
@@ -42,5 +44,6 @@ bool segment_next(Store *store, const Version *version, const Segment *segment, 
 /* Stores it and its drafted layers, within the caller's transaction. For store/write/ alone. */
 bool segment_insert(Store *store, const Version *version, const Segment *segment, GError **error);
 
-/* Deletes the chunks and schemas that no state or version names, within the caller's transaction. */
+/* Deletes the chunks and schemas that no state or version names, within the caller's transaction.
+ */
 bool segments_collect_garbage(Store *store, GError **error);

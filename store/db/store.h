@@ -6,7 +6,9 @@
 
 #include "store/base/error.h"
 
-enum { STORE_FORMAT = 1 };
+enum {
+    STORE_FORMAT = 1
+};
 
 typedef struct Store Store;
 

@@ -13,8 +13,9 @@ static void tag_free(void *tag)
 GPtrArray *tag_list(Store *store, int64_t dataset, GError **error)
 {
     g_autoptr(GPtrArray) tags = g_ptr_array_new_with_free_func(tag_free);
-    g_auto(Query) query = query_start(
-        store, "SELECT name, version FROM tags WHERE dataset = ? ORDER BY name", PARAMS(INT(dataset)));
+    g_auto(Query) query =
+        query_start(store, "SELECT name, version FROM tags WHERE dataset = ? ORDER BY name",
+                    PARAMS(INT(dataset)));
     while (query_step(&query)) {
         Tag tag = {g_strdup(query_text(&query, 0)), query_int(&query, 1)};
         g_ptr_array_add(tags, g_memdup2(&tag, sizeof tag));

@@ -8,7 +8,9 @@
 #include "store/db/tag.h"
 
 /* A schema's id is the hash of its text, so a parsed one serves any version of any store. */
-enum { SCHEMAS_KEPT = 32 };
+enum {
+    SCHEMAS_KEPT = 32
+};
 static struct {
     int64_t id;
     Schema *schema;
@@ -22,7 +24,8 @@ static int64_t schema_id(const char *json)
 
 static Schema *schema_read(Store *store, int64_t id, GError **error)
 {
-    g_auto(Query) query = query_start(store, "SELECT json FROM schemas WHERE id = ?", PARAMS(INT(id)));
+    g_auto(Query) query =
+        query_start(store, "SELECT json FROM schemas WHERE id = ?", PARAMS(INT(id)));
     if (query_step(&query) && schema_id(query_text(&query, 0)) == id)
         return schema_from_json(query_text(&query, 0), error);
     if (query_check(&query, error))
@@ -34,7 +37,8 @@ static Schema *schema_load(Store *store, int64_t id, GError **error)
 {
     size_t slot = (uint64_t)id % SCHEMAS_KEPT;
     pthread_mutex_lock(&kept_lock);
-    Schema *schema = kept[slot].schema && kept[slot].id == id ? schema_ref(kept[slot].schema) : NULL;
+    Schema *schema =
+        kept[slot].schema && kept[slot].id == id ? schema_ref(kept[slot].schema) : NULL;
     pthread_mutex_unlock(&kept_lock);
     if (schema || !(schema = schema_read(store, id, error)))
         return schema;
@@ -48,7 +52,9 @@ static Schema *schema_load(Store *store, int64_t id, GError **error)
 }
 
 /* The columns of its row, in their order, up to the checksum. */
-enum { FIELDS = 12 };
+enum {
+    FIELDS = 12
+};
 
 static int64_t fields_checksum(const int64_t fields[FIELDS])
 {
@@ -68,8 +74,9 @@ void version_free(Version *version)
 static bool fields_load(Store *store, int64_t dataset, int64_t number, int64_t fields[FIELDS],
                         GError **error)
 {
-    g_auto(Query) query = query_start(store, "SELECT * FROM versions WHERE dataset = ? AND number = ?",
-                                      PARAMS(INT(dataset), INT(number)));
+    g_auto(Query) query =
+        query_start(store, "SELECT * FROM versions WHERE dataset = ? AND number = ?",
+                    PARAMS(INT(dataset), INT(number)));
     if (!query_step(&query))
         return query_check(&query, error) &&
                fail(error, ERROR_NOT_FOUND, "there is no version %" PRId64, number);
@@ -105,9 +112,9 @@ bool version_insert(Store *store, const Version *version, GError **error)
 {
     g_autofree char *json = schema_to_json(version->schema);
     const int64_t fields[FIELDS] = {
-        version->dataset,    version->number,   version->committed_at, version->log,
-        schema_id(json),     version->rows,     version->cell_bytes,   version->times.from,
-        version->times.to,   version->touched.from, version->touched.to, (int64_t)version->digest,
+        version->dataset,  version->number,       version->committed_at, version->log,
+        schema_id(json),   version->rows,         version->cell_bytes,   version->times.from,
+        version->times.to, version->touched.from, version->touched.to,   (int64_t)version->digest,
     };
     Param params[FIELDS + 2] = {[FIELDS] = INT(fields_checksum(fields))};
     for (size_t i = 0; i < FIELDS; i++)
@@ -129,8 +136,9 @@ int64_t version_csv_bytes(const Version *version)
 GArray *version_list(Store *store, int64_t dataset, GError **error)
 {
     g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(int64_t));
-    g_auto(Query) query = query_start(
-        store, "SELECT number FROM versions WHERE dataset = ? ORDER BY number", PARAMS(INT(dataset)));
+    g_auto(Query) query =
+        query_start(store, "SELECT number FROM versions WHERE dataset = ? ORDER BY number",
+                    PARAMS(INT(dataset)));
     while (query_step(&query)) {
         int64_t number = query_int(&query, 0);
         g_array_append_val(numbers, number);
@@ -191,8 +199,8 @@ int64_t version_at(Store *store, int64_t dataset, int64_t moment, GError **error
 GHashTable *retraction_list(Store *store, int64_t dataset, GError **error)
 {
     g_autoptr(GHashTable) roles = g_hash_table_new(NULL, NULL);
-    g_auto(Query) query = query_start(store, "SELECT version, made FROM retractions WHERE dataset = ?",
-                                      PARAMS(INT(dataset)));
+    g_auto(Query) query = query_start(
+        store, "SELECT version, made FROM retractions WHERE dataset = ?", PARAMS(INT(dataset)));
     while (query_step(&query)) {
         g_hash_table_insert(roles, GSIZE_TO_POINTER(query_int(&query, 0)),
                             GINT_TO_POINTER(VERSION_RETRACTED));

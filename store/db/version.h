@@ -37,10 +37,15 @@ bool version_before(Store *store, int64_t dataset, int64_t number, int64_t *befo
 /* Within the caller's transaction. For store/write/ alone. */
 bool version_insert(Store *store, const Version *version, GError **error);
 
-typedef enum { VERSION_STANDS, VERSION_RETRACTED, VERSION_RETRACTS } VersionRole;
+typedef enum {
+    VERSION_STANDS,
+    VERSION_RETRACTED,
+    VERSION_RETRACTS
+} VersionRole;
 
 /* Maps the number of each version that does not simply stand to its VersionRole. */
 GHashTable *retraction_list(Store *store, int64_t dataset, GError **error);
 
 /* @made is the version that undid @version, or 0 if there was nothing to undo. */
-bool retraction_insert(Store *store, int64_t dataset, int64_t version, int64_t made, GError **error);
+bool retraction_insert(Store *store, int64_t dataset, int64_t version, int64_t made,
+                       GError **error);

@@ -3,7 +3,9 @@
 
 #include "store/table/key.h"
 
-enum { NO_ROW = -1 };
+enum {
+    NO_ROW = -1
+};
 
 /* The rows of each block that have one key; at most one of them is NO_ROW. */
 typedef struct {

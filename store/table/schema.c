@@ -211,10 +211,11 @@ char *schema_to_json(const Schema *schema)
         json_array_append_new(keys, json_integer((json_int_t)schema->keys[key]));
 
     const TimeFormat *time = &schema->time;
-    g_autoptr(json_t) object = json_pack(
-        "{s:s? s:s s:b s:b s:s? s:o s:o s:I}", "time", schema->time_name, "precision",
-        PRECISION_NAMES[time->precision], "nanos", time->nanos, "zoned", time->zoned, "zone",
-        time->zone ? zone_name(time->zone) : NULL, "columns", columns, "keys", keys, "last_id", (json_int_t)schema->last_id);
+    g_autoptr(json_t) object =
+        json_pack("{s:s? s:s s:b s:b s:s? s:o s:o s:I}", "time", schema->time_name, "precision",
+                  PRECISION_NAMES[time->precision], "nanos", time->nanos, "zoned", time->zoned,
+                  "zone", time->zone ? zone_name(time->zone) : NULL, "columns", columns, "keys",
+                  keys, "last_id", (json_int_t)schema->last_id);
     return json_dumps(object, JSON_COMPACT);
 }
 

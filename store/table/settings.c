@@ -277,8 +277,9 @@ char *settings_describe_change(const Settings *before, const Settings *after)
     for (int i = 0; i < SETTING_COUNT; i++) {
         const char *value = after->spelled[i];
         if (g_strcmp0(before->spelled[i], value) != 0)
-            g_string_append_printf(out, "%s%s %s%s%s", out->len ? "; " : "", value ? "set" : "unset",
-                                   SETTINGS[i].key, value ? " = " : "", value ? value : "");
+            g_string_append_printf(out, "%s%s %s%s%s", out->len ? "; " : "",
+                                   value ? "set" : "unset", SETTINGS[i].key, value ? " = " : "",
+                                   value ? value : "");
     }
     return g_string_free(out, false);
 }

@@ -21,7 +21,10 @@ bool block_is_ascending(const Schema *schema, const Block *block)
 /* A stable radix sort by the bits in @varying. Returns whichever array ends up with the result. */
 static Entry *entries_sort(Entry *entries, Entry *spare, size_t count, uint64_t varying)
 {
-    enum { BITS = 11, MASK = (1 << BITS) - 1 };
+    enum {
+        BITS = 11,
+        MASK = (1 << BITS) - 1
+    };
     while (varying) {
         int shift = __builtin_ctzll(varying);
         varying &= ~((uint64_t)MASK << shift);

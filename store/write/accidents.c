@@ -3,7 +3,9 @@
 #include "store/read/cursor.h"
 
 /* More distinct codes than this in one input are identifiers of events, not of series. */
-enum { CODES_MAX = 100000 };
+enum {
+    CODES_MAX = 100000
+};
 
 /* Returns false to stop. */
 typedef bool (*CellVisitor)(Cell cell, void *data);
@@ -41,7 +43,8 @@ static bool stored_visit(const Draft *draft, const char *name, CellVisitor visit
     g_autoptr(Snapshot) parent =
         snapshot_open(draft->store, draft->parent->dataset, draft->parent->number, error);
     g_autoptr(Schema) view = view_of_column(draft->parent->schema, name);
-    return parent && column_visit(cursor_open(parent, INTERVAL_ALL, view), name, visit, data, error);
+    return parent &&
+           column_visit(cursor_open(parent, INTERVAL_ALL, view), name, visit, data, error);
 }
 
 static bool sent_visit(const Batch *batch, const char *name, CellVisitor visit, void *data,
@@ -97,11 +100,12 @@ static bool column_check_second_series(const Draft *draft, const Batch *batch, c
     g_autofree char *old = text_excerpt(stored.value, strlen(stored.value));
     g_autofree char *new = text_excerpt(sent.value, strlen(sent.value));
     g_autofree char *keys = settings_join((const char *[]){name, NULL});
-    return fail(error, ERROR_REFUSED,
-                "%s: column \"%s\" has been \"%s\" in every row, and this would overwrite rows with "
-                "\"%s\". If that is a second series, set keys = %s in dataset.ini; if it is a "
-                "correction, set keys = none",
-                input_name, name, old, new, keys);
+    return fail(
+        error, ERROR_REFUSED,
+        "%s: column \"%s\" has been \"%s\" in every row, and this would overwrite rows with "
+        "\"%s\". If that is a second series, set keys = %s in dataset.ini; if it is a "
+        "correction, set keys = none",
+        input_name, name, old, new, keys);
 }
 
 bool accident_check_second_series(const Draft *draft, const Batch *batch, const Tally *tally,
@@ -171,10 +175,11 @@ static bool column_check_lost_zeros(const Draft *draft, const Batch *batch, cons
     for (const GList *code = unknown; code; code = code->next) {
         const char *stored = g_hash_table_lookup(numbers, code_number(code->data));
         if (stored)
-            problems_add(problems, 0, name,
-                         "the new key \"%s\" differs from the stored \"%s\" only by leading zeros, "
-                         "which spreadsheets drop. Columns in keys are compared as text: write \"%s\"",
-                         (const char *)code->data, stored, stored);
+            problems_add(
+                problems, 0, name,
+                "the new key \"%s\" differs from the stored \"%s\" only by leading zeros, "
+                "which spreadsheets drop. Columns in keys are compared as text: write \"%s\"",
+                (const char *)code->data, stored, stored);
     }
     return true;
 }
@@ -187,7 +192,8 @@ bool accident_check_lost_zeros(const Draft *draft, const Batch *batch, const cha
     g_auto(Problems) problems = {0};
     for (size_t key = 0; key < draft->schema->key_count; key++) {
         const Column *column = &draft->schema->columns[draft->schema->keys[key]];
-        if (column->padded && !column_check_lost_zeros(draft, batch, column->name, &problems, error))
+        if (column->padded &&
+            !column_check_lost_zeros(draft, batch, column->name, &problems, error))
             return false;
     }
     return problems_check(&problems, ERROR_REFUSED, input_name, error);

@@ -5,7 +5,8 @@
 
 enum {
     FOLDS_PER_COMMIT = 4,
-    SHARES_PER_REVISION = 3, /* enough for a snapshot whose parts do not line up with the segments */
+    SHARES_PER_REVISION =
+        3, /* enough for a snapshot whose parts do not line up with the segments */
 };
 
 typedef struct {
@@ -298,7 +299,8 @@ bool draft_apply(Draft *draft, const Batch *batch, const Schema *schema, CellRul
         return false;
 
     draft->counts = tally->counts;
-    draft->touched = rule.columns_dropped ? INTERVAL_ALL : interval_join(draft->touched, tally->touched);
+    draft->touched =
+        rule.columns_dropped ? INTERVAL_ALL : interval_join(draft->touched, tally->touched);
     draft->resent = tally->resent;
     draft_set_schema(draft, schema);
     return true;

@@ -43,7 +43,8 @@ static Block *block_put_in_order(PartJob *job, const Block *block)
         return block_ref(block);
 
     g_autofree Pick *order = block_sort(batch->schema, block);
-    g_auto(Picker) picker = {.schema = batch->schema, .policy = batch->policy, .repeats = &job->repeats};
+    g_auto(Picker)
+        picker = {.schema = batch->schema, .policy = batch->policy, .repeats = &job->repeats};
     for (size_t i = 0; i < block->rows; i++)
         picker_add(&picker, block, order[i], true);
     g_auto(Picked) picked = picker_take(&picker);

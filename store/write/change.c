@@ -141,7 +141,8 @@ static bool prepared_begin(Prepared *prepared, GError **error)
     Interval interval;
     g_clear_pointer(&prepared->spellings, g_free);
     if (!overrides_apply(settings, change->overrides, false, error) ||
-        !memo_get(prepared->store, draft->dataset->id, SPELLINGS_MEMO, &prepared->spellings, error) ||
+        !memo_get(prepared->store, draft->dataset->id, SPELLINGS_MEMO, &prepared->spellings,
+                  error) ||
         (change->interval && draft->schema &&
          !interval_resolve(change->interval, &draft->schema->time, settings, &interval, error)))
         return false;
@@ -229,8 +230,8 @@ static bool prepared_merge(Prepared *prepared, GError **error)
 
 static bool prepared_draft(Prepared *prepared, GError **error)
 {
-    return prepared_begin(prepared, error) && (prepared->intake || prepared_read(prepared, error)) &&
-           prepared_merge(prepared, error);
+    return prepared_begin(prepared, error) &&
+           (prepared->intake || prepared_read(prepared, error)) && prepared_merge(prepared, error);
 }
 
 bool change_check_columns(Store *store, const Change *change, GError **error)

@@ -34,8 +34,8 @@ static bool version_claim(const Draft *draft, const GPtrArray *clashes, int64_t 
     if (interval_is_empty(times) || !schema_same_key(version->schema, draft->schema))
         return true;
 
-    g_autoptr(Source) diff = diff_open_numbers(draft->store, dataset, earlier, number, times,
-                                               draft->schema, error);
+    g_autoptr(Source) diff =
+        diff_open_numbers(draft->store, dataset, earlier, number, times, draft->schema, error);
     for (Block *changes; diff && source_next(diff, &changes, error); block_unref(changes)) {
         if (!changes)
             return true;
@@ -79,10 +79,11 @@ static void clash_report(Problems *problems, const Schema *schema, const Clash *
         g_autofree char *value = cell_dup(vector_get(&clash->row->columns[schema->keys[key]], 0));
         json_object_set_new(keys, schema->columns[schema->keys[key]].name, json_string(value));
     }
-    g_autofree char *time = schema->time_name ? time_dup(&schema->time, clash->row->times[0]) : NULL;
-    json_object_update_new(problem, json_pack("{s:s? s:o s:s s:s s:I}", "time", time, "keys", keys,
-                                              "stored", stored, "sent", clash->sent, "version",
-                                              (json_int_t)writer));
+    g_autofree char *time =
+        schema->time_name ? time_dup(&schema->time, clash->row->times[0]) : NULL;
+    json_object_update_new(problem,
+                           json_pack("{s:s? s:o s:s s:s s:I}", "time", time, "keys", keys, "stored",
+                                     stored, "sent", clash->sent, "version", (json_int_t)writer));
 }
 
 bool clashes_check(const Draft *draft, const Tally *tally, const char *input_name, GError **error)

@@ -211,7 +211,8 @@ static bool draft_store_memory(const Draft *draft, const Origin *origin, GError 
     return (settings_equal(draft->settings, draft->dataset->settings) ||
             dataset_set_settings(store, id, draft->settings, error)) &&
            (!draft->spellings || memo_set(store, id, SPELLINGS_MEMO, draft->spellings, error)) &&
-           (!origin->memo_name || memo_set(store, id, origin->memo_name, origin->memo_value, error));
+           (!origin->memo_name ||
+            memo_set(store, id, origin->memo_name, origin->memo_value, error));
 }
 
 LogEntry *draft_publish(Draft *draft, const Origin *origin, GError **error)

@@ -23,7 +23,8 @@ typedef struct {
     char *spellings;
 } Draft;
 
-/* A draft that changes nothing yet, of the dataset @id or, if that is 0, of the one called @name. */
+/* A draft that changes nothing yet, of the dataset @id or, if that is 0, of the one called @name.
+ */
 Draft *draft_begin(Store *store, int64_t id, const char *name, GError **error);
 void draft_free(Draft *draft);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)

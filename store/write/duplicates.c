@@ -27,10 +27,11 @@ static void picker_report(Picker *picker, const Block *block, size_t row)
         return;
     }
     int64_t other = picker->last_block->lines[picker->last_row];
-    json_t *problem = problems_add(refused, block->lines[row], NULL,
-                                   "line %" PRId64 " and line %" PRId64 " are duplicates: both have "
-                                   "the key %s",
-                                   other, block->lines[row], key);
+    json_t *problem =
+        problems_add(refused, block->lines[row], NULL,
+                     "line %" PRId64 " and line %" PRId64 " are duplicates: both have "
+                     "the key %s",
+                     other, block->lines[row], key);
     json_object_set_new(problem, "other_line", json_integer(other));
 }
 
@@ -79,7 +80,8 @@ void picked_clear(Picked *picked)
 
 Block *picked_gather(const Picked *picked, const Block *const *from, size_t blocks)
 {
-    Block *block = block_gather(from, blocks, (const Pick *)picked->picks->data, picked->picks->len);
+    Block *block =
+        block_gather(from, blocks, (const Pick *)picked->picks->data, picked->picks->len);
     g_clear_pointer(&block->ordinals, g_free);
     if (picked->ordinals)
         memcpy(block_with_ordinals(block), picked->ordinals->data,

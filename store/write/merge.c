@@ -131,7 +131,8 @@ static void row_tally_clashes(const Merge *merge, Pair pair)
 {
     Tally *tally = merge->tally;
     for (size_t column = 0; column < merge->rule->schema->count; column++) {
-        if (cell_fate(merge, column, pair) != FATE_CLASHES || tally->clash_count++ >= PROBLEMS_LISTED)
+        if (cell_fate(merge, column, pair) != FATE_CLASHES ||
+            tally->clash_count++ >= PROBLEMS_LISTED)
             continue;
         Clash clash = {block_slice(merge->stored, pair.old, 1), column,
                        cell_dup(vector_get(&merge->sent->columns[column], pair.new))};

@@ -75,7 +75,8 @@ static bool mostly_recurs(const Rows *rows, const Choice *choice)
                        source_next(source, &block, NULL) && block;
          block_unref(block)) {
         for (size_t row = 0; row < block->rows; row++) {
-            void *value = choice->count ? row_hash(block, row) : GSIZE_TO_POINTER(block->times[row]);
+            void *value =
+                choice->count ? row_hash(block, row) : GSIZE_TO_POINTER(block->times[row]);
             size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, value));
             recurring += count == 1 ? 2 : count > 1;
             g_hash_table_insert(counts, value, GSIZE_TO_POINTER(count + 1));

@@ -12,7 +12,8 @@ static void layout_find_keys(const Plan *plan, Schema *layout, Problems *problem
     }
     layout->key_count = 0;
     for (size_t key = 0; key < count; key++) {
-        const char *name = plan->known ? plan->known->columns[plan->known->keys[key]].name : names[key];
+        const char *name =
+            plan->known ? plan->known->columns[plan->known->keys[key]].name : names[key];
         int column = schema_find(layout, name);
         if (column < 0)
             problems_add(problems, 0, name, "is named in keys, but is not a column of this input");
@@ -22,8 +23,9 @@ static void layout_find_keys(const Plan *plan, Schema *layout, Problems *problem
             layout->keys[layout->key_count++] = column;
     }
     if (!layout->time_name && !count)
-        problems_add(problems, 0, NULL, "with time = none, keys must name the columns that tell "
-                                        "the rows apart");
+        problems_add(problems, 0, NULL,
+                     "with time = none, keys must name the columns that tell "
+                     "the rows apart");
 }
 
 static void layout_give_ids(const Plan *plan, Schema *layout, Problems *problems)

@@ -139,11 +139,13 @@ static bool draft_reread(Draft *draft, const Schema *schema, Spill *spill, GErro
     g_autoptr(Settings) settings = settings_new();
     const Settings *given = draft->settings;
     settings_set(settings, "time", schema->time_name ? NULL : "none", NULL);
-    settings_set(settings, "timezone", schema->time.zone ? zone_name(schema->time.zone) : NULL, NULL);
+    settings_set(settings, "timezone", schema->time.zone ? zone_name(schema->time.zone) : NULL,
+                 NULL);
     settings_set(settings, "decimal", settings_get(given, "decimal"), NULL);
     settings_set(settings, "number", settings_get(given, "number"), NULL);
     /* Neither `first` nor `last` may drop a row that is already stored. */
-    settings_set(settings, "duplicates", given->duplicates == DUPLICATES_KEEP ? "keep" : NULL, NULL);
+    settings_set(settings, "duplicates", given->duplicates == DUPLICATES_KEEP ? "keep" : NULL,
+                 NULL);
 
     const IntakeRequest request = {
         .plan = {schema, settings, MODE_REPLACE, false, STORED_ROWS},

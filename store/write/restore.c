@@ -52,7 +52,8 @@ static bool draft_become(Draft *draft, const Snapshot *model, GError **error)
     segments_put(draft, model, parent, draft_add);
 
     draft->reshaped = !parent || !schema_same_key(old, new) || columns_differ(old, new) ||
-                      old->time.zone != new->time.zone || old->time.precision != new->time.precision;
+                      old->time.zone != new->time.zone ||
+                      old->time.precision != new->time.precision;
     if (draft->reshaped)
         draft->touched = INTERVAL_ALL;
     draft_set_schema(draft, new);
@@ -78,15 +79,18 @@ static LogEntry *restore(Store *store, int64_t dataset, int64_t number, const ch
     if (!draft)
         return NULL;
     if (draft->dataset->id && !may_exist) {
-        error_set(error, ERROR_EXISTS, "there is already a dataset \"%s\": choose another name", name);
+        error_set(error, ERROR_EXISTS, "there is already a dataset \"%s\": choose another name",
+                  name);
         return NULL;
     }
     /* A clone must not show a private dataset's rows to more users than that does. */
     if (!draft->dataset->id)
         draft->dataset->access = from->access;
 
-    draft_note(draft, "as version %" PRId64 "%s%s", number, name ? " of " : "", name ? from->name : "");
-    if ((!draft->parent && !draft_inherit(draft, from, error)) || !draft_become(draft, model, error))
+    draft_note(draft, "as version %" PRId64 "%s%s", number, name ? " of " : "",
+               name ? from->name : "");
+    if ((!draft->parent && !draft_inherit(draft, from, error)) ||
+        !draft_become(draft, model, error))
         return NULL;
     g_autoptr(LogEntry) entry = draft_publish(draft, origin, error);
     return entry && txn_commit(txn, error) ? g_steal_pointer(&entry) : NULL;

@@ -100,7 +100,7 @@ static void undo_begin(Undo *undo, const Schema *view, const Block *changes)
     undo->left = block_gather(&changes, 1, picks, rows);
     undo->now = block_absent(undo->left);
     undo->past = block_absent(undo->left);
-    undo->settled = g_new0(bool, changes->rows * width);
+    undo->settled = g_new0(bool, changes->rows *width);
     undo->unsettled = rows * width;
 }
 
@@ -127,7 +127,8 @@ static bool undo_absorb(Undo *undo, Source *opened, bool present, GError **error
                 if (column == changes->count)
                     into->marks[row] = removes ? MARK_REMOVED : MARK_ADDED;
                 else if (!removes)
-                    vector_set(&into->columns[column], row, vector_get(&changes->columns[column], at));
+                    vector_set(&into->columns[column], row,
+                               vector_get(&changes->columns[column], at));
                 *settled = !present;
                 undo->unsettled -= !present;
             }
@@ -226,7 +227,8 @@ static bool retraction_find_steps(Retraction *retraction, GError **error)
         *precision = MAX(*precision, version->schema->time.precision);
         if (step.number < oldest)
             step.before = 0;
-        step.touched = step.before && step.before == step.number - 1 ? version->touched : INTERVAL_ALL;
+        step.touched =
+            step.before && step.before == step.number - 1 ? version->touched : INTERVAL_ALL;
         if (role_of(retraction, step.number) == VERSION_STANDS)
             g_array_append_val(retraction->steps, step);
     }
@@ -248,7 +250,8 @@ static bool retraction_find_view(Retraction *retraction, GError **error)
     if (!schema_same_key(target->schema, newest) ||
         (before && !schema_same_key(before->schema, newest)))
         return fail(error, ERROR_REFUSED,
-                    "keys or timezone changed with or after version %" PRId64 ", so its rows cannot "
+                    "keys or timezone changed with or after version %" PRId64
+                    ", so its rows cannot "
                     "be told: use revert, or send the right values",
                     target->number);
 
@@ -274,9 +277,9 @@ static void resender_visit(const LogEntry *entry, void *data)
         !interval_overlaps(entry->resent, resender->retraction->target->touched))
         return;
     g_autofree char *at = time_dup(&CLOCK_FORMAT, entry->at);
-    resender->drop = entry->version
-                         ? g_strdup_printf("%s (version %" PRId64 ")", entry->source, entry->version)
-                         : g_strdup_printf("%s (at %s, which changed nothing)", entry->source, at);
+    resender->drop =
+        entry->version ? g_strdup_printf("%s (version %" PRId64 ")", entry->source, entry->version)
+                       : g_strdup_printf("%s (at %s, which changed nothing)", entry->source, at);
 }
 
 static bool retraction_check(const Retraction *retraction, bool force, GError **error)
@@ -295,7 +298,8 @@ static bool retraction_check(const Retraction *retraction, bool force, GError **
     if (read && drop)
         return fail(error, ERROR_REFUSED,
                     "the later drop %s sent stored values again within the period of version "
-                    "%" PRId64 ", so they may be that drop's too: use --force to withdraw them anyway",
+                    "%" PRId64
+                    ", so they may be that drop's too: use --force to withdraw them anyway",
                     drop, target->number);
     return read;
 }
@@ -304,8 +308,9 @@ static bool retraction_draft(Retraction *retraction, Spill *spill, GError **erro
 {
     Draft *draft = retraction->draft;
     const Version *target = retraction->target;
-    g_autoptr(Source) diff = diff_open_numbers(draft->store, target->dataset, target->number - 1,
-                                               target->number, INTERVAL_ALL, retraction->view, error);
+    g_autoptr(Source) diff =
+        diff_open_numbers(draft->store, target->dataset, target->number - 1, target->number,
+                          INTERVAL_ALL, retraction->view, error);
     if (!diff)
         return false;
     retraction->edits = batch_new(retraction->view, DUPLICATES_KEEP, spill);
@@ -343,7 +348,8 @@ LogEntry *dataset_retract(Store *store, int64_t dataset, int64_t number, bool fo
         !retraction_check(&retraction, force, error))
         return NULL;
 
-    g_hash_table_insert(retraction.roles, GSIZE_TO_POINTER(number), GINT_TO_POINTER(VERSION_RETRACTED));
+    g_hash_table_insert(retraction.roles, GSIZE_TO_POINTER(number),
+                        GINT_TO_POINTER(VERSION_RETRACTED));
     if (!retraction_find_view(&retraction, error) || !retraction_find_steps(&retraction, error) ||
         !retraction_draft(&retraction, spill, error))
         return NULL;

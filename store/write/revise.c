@@ -88,8 +88,9 @@ static GBytes *revision_start(const Revision *revision)
 static bool bases_write(Revision *revision, const Block *stored, const Block *patch, GError **error)
 {
     const Reviser *reviser = revision->reviser;
-    g_autoptr(Block) rows = stored->rows ? block_overlay(reviser->rule->schema, stored, patch, false)
-                                         : block_ref(patch);
+    g_autoptr(Block) rows = stored->rows
+                                ? block_overlay(reviser->rule->schema, stored, patch, false)
+                                : block_ref(patch);
     g_autoptr(GPtrArray) parts = parts_new();
     if (!parts_add(parts, reviser->rule->schema, rows, reviser->spill, error))
         return false;
@@ -112,7 +113,8 @@ static bool base_is_due(Reviser *reviser, const Segment *next, const Block *patc
     return 4 * patch_rows >= base_rows && atomic_fetch_sub(&reviser->folds, 1) > 0;
 }
 
-/* With no room for another layer, the newest patches are merged, as far as their sizes are alike. */
+/* With no room for another layer, the newest patches are merged, as far as their sizes are alike.
+ */
 static bool patch_write(const Reviser *reviser, Segment *next, const Block *patch, GError **error)
 {
     const Schema *schema = reviser->rule->schema;

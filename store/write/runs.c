@@ -3,7 +3,10 @@
 #include "store/base/budget.h"
 #include "store/base/progress.h"
 
-enum { MERGE_BYTES = 64 << 20, FAN_IN_MIN = 3 };
+enum {
+    MERGE_BYTES = 64 << 20,
+    FAN_IN_MIN = 3
+};
 
 /* A part, and its place in the input, which orders rows with one key. */
 typedef struct {
@@ -129,7 +132,8 @@ static bool merger_admit(Merger *merger, GError **error)
 {
     const Schema *schema = merger->batch->schema;
     while (merger->next < merger->waiting->len && !job_queue_is_full(merger->reads)) {
-        Run run = {.schema = schema, .placed = g_array_index(merger->waiting, Placed, merger->next++)};
+        Run run = {.schema = schema,
+                   .placed = g_array_index(merger->waiting, Placed, merger->next++)};
         job_queue_push(merger->reads, g_memdup2(&run, sizeof run));
     }
     g_autoptr(Run) run = job_queue_pop(merger->reads);
@@ -145,7 +149,8 @@ static bool merger_admit(Merger *merger, GError **error)
 
 static bool merger_output(Merger *merger, bool last, GError **error)
 {
-    OutputJob next = {merger->batch, merger->blocks, picker_take(&merger->picker), parts_new(), NULL};
+    OutputJob next = {merger->batch, merger->blocks, picker_take(&merger->picker), parts_new(),
+                      NULL};
     job_queue_push(merger->writes, g_memdup2(&next, sizeof next));
     merger->blocks = g_ptr_array_new_with_free_func((GDestroyNotify)block_unref);
     merger->fill = 0;
