@@ -5,11 +5,11 @@ subdir('base')
 subdir('value')
 subdir('table')
 subdir('input')
+subdir('link')
 subdir('chunk')
 subdir('db')
 subdir('read')
 subdir('write')
-subdir('link')
 
 store_library = static_library('store', store_sources, include_directories: root,
                                dependencies: store_libraries)
