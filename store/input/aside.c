@@ -19,6 +19,18 @@ bool row_is_timed(const SampleRow *row, const TimeFields *time)
     return g_ascii_isdigit(*time_cell(row, time)) || time_fields_fit(time, row);
 }
 
+bool row_holds_time(const SampleRow *row)
+{
+    for (size_t i = 0; i < row->width; i++) {
+        Text cell = text_of(row->cells[i]);
+        Written written;
+        if (has_digit(cell.bytes) && !text_is_numeral(cell) &&
+            spelling_parse(&(Spelling){0}, cell, &written) && written.traits & TRAIT_DAY)
+            return true;
+    }
+    return false;
+}
+
 /* The second header line of the RDB format: each field's width and type, such as 10d. */
 static bool is_rdb_formats(const SampleRow *row)
 {
@@ -53,7 +65,8 @@ bool row_is_units(const SampleRow *row, const TimeFields *time, const SampleRow 
                              (first && text_is_numeral(text_of(row_cell(first, i)))));
     }
     /* 1 is the unit of a ratio. */
-    return !numbers && (units || (!ones && (described || row->filled == 1) && *row->cells[0]));
+    return !numbers && !row_holds_time(row) &&
+           (units || (!ones && (described || row->filled == 1) && *row->cells[0]));
 }
 
 bool row_is_closing_note(const SampleRow *row, const TimeFields *time, bool whole)
@@ -66,9 +79,11 @@ bool row_is_closing_note(const SampleRow *row, const TimeFields *time, bool whol
     const char *label = row_cell(row, first), *when = time_cell(row, time);
     if (word_is_missing(text_of(when)))
         return false;
-    if (label_is_summary(label) || label_is_summary(when))
+    if (numbers && (label_is_summary(label) || label_is_summary(when)))
         return true;
-    if (!numbers && (row->filled == 1 ? first == 0 || *when || !whole : !whole))
+    /* A row that was cut off before its time is no remark. */
+    bool cut_off = row->count <= time->fields[0] && !strchr(label, ' ');
+    if (!numbers && !cut_off && (row->filled == 1 ? first == 0 || *when || !whole : !whole))
         return true;
     bool prose = strstr(label, ": ") || g_str_has_suffix(label, ":") || strstr(label, "©");
     return prose || (strchr(when, ' ') && (!whole || (!numbers && !has_digit(when))) &&

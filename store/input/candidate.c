@@ -1,6 +1,7 @@
 /* Of the lines above a row, the header is the one that fits it and sounds most like names. */
 #include "store/input/candidate.h"
 
+#include "store/input/aside.h"
 #include "store/input/numeral.h"
 #include "store/input/words.h"
 
@@ -24,18 +25,6 @@ GStrv candidate_names(const Hunt *hunt, const Candidate *candidate)
         *name++ = g_strdup(cell);
     }
     return names;
-}
-
-bool row_holds_time(const SampleRow *row)
-{
-    for (size_t i = 0; i < row->width; i++) {
-        Text cell = text_of(row->cells[i]);
-        Written written;
-        if (strpbrk(cell.bytes, "0123456789") && !text_is_numeral(cell) &&
-            spelling_parse(&(Spelling){0}, cell, &written) && written.traits & TRAIT_DAY)
-            return true;
-    }
-    return false;
 }
 
 static bool row_may_have_time(const SampleRow *row)
@@ -108,14 +97,11 @@ static bool judge_line(Hunt *hunt, Candidate *candidate, const SampleRow *data)
 
 static bool looks_like_units(const SampleRow *row)
 {
-    size_t marked = 0;
     for (size_t i = 0; i < row->width; i++) {
-        const char *cell = row->cells[i];
-        marked += *cell && (strchr("([%", *cell) || strstr(cell, "°") ||
-                            (strchr(cell, '/') && strlen(cell) <= 6) || g_str_equal(cell, "UTC") ||
-                            g_str_has_prefix(cell, "unit") || g_str_has_prefix(cell, "Unit"));
+        if (cell_is_unit(row->cells[i]))
+            return true;
     }
-    return marked > 0;
+    return false;
 }
 
 static size_t repeated_cells(const SampleRow *row)

@@ -34,6 +34,3 @@ static inline bool candidate_is_strong(const Candidate *candidate)
 {
     return candidate->fits && (candidate->time_named || candidate->known_names);
 }
-
-/* Whether a cell of @row is a time by its spelling alone. */
-bool row_holds_time(const SampleRow *row);

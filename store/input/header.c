@@ -86,6 +86,15 @@ static bool may_be_dated_title(const Hunt *hunt, const Candidate *candidate)
            (!candidate_is_strong(candidate) || (next && next->blank));
 }
 
+static bool supersedes(const Candidate *later, const Candidate *earlier)
+{
+    if (!later->row)
+        return later->fits && !earlier->fits;
+    return later->fits && later->index > earlier->data_index &&
+           (candidate_is_strong(later) || later->named > earlier->named ||
+            later->time.fields[0] != earlier->time.fields[0]);
+}
+
 static bool has_number(const SampleRow *row)
 {
     for (size_t i = 0; i < row->width; i++) {
@@ -110,10 +119,7 @@ static bool find_timed(Hunt *hunt, Candidate *found)
          may_be_dated_title(hunt, found) && dated <= DATED_TITLES_MAX &&
          hunt->effort <= EFFORT_MAX && ++index < end && (row = sample_row(hunt->sample, index));) {
         Candidate later;
-        if (candidate_for_row(hunt, index, &later) && later.fits &&
-            (hunt->given ? !found->fits
-                         : later.index > found->data_index &&
-                               (candidate_is_strong(&later) || later.named > found->named)))
+        if (candidate_for_row(hunt, index, &later) && supersedes(&later, found))
             *found = later;
         dated += time_fields_fit(&found->time, row);
     }

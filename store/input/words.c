@@ -6,7 +6,8 @@
 
 enum {
     WORD_BYTES_MAX = 24,
-    ABBREVIATION_BYTES = 3
+    ABBREVIATION_BYTES = 3,
+    UNIT_BYTES_MAX = 6,
 };
 
 static const char TIME_WORDS[] =
@@ -23,7 +24,7 @@ static const char EVENT_WORDS[] = " at created updated modified recorded receive
 static const char *const PART_WORDS[PART_COUNT] = {
     [PART_YEAR] = " year years yr yyyy yy jahr année annee año ano anno jaar år rok vuosi ",
     [PART_MONTH] = " month mon mo mm mth monat mois mes mês mese maand ",
-    [PART_DAY] = " day dd dy tag jour día dia giorno dag ",
+    [PART_DAY] = " day dd dy da  tag jour día dia giorno dag ",
     [PART_HOUR] = " hour hr hh stunde heure hora ora uur ",
     [PART_MINUTE] = " minute min mi mn mm minuto minuut ",
     [PART_SECOND] = " second sec ss sekunde seconde segundo ",
@@ -33,6 +34,8 @@ static const char *const PART_WORDS[PART_COUNT] = {
 static const char MEASURED_CLOCK_WORDS[] =
     " duration elapsed length total pace lap sunrise sunset moonrise moonset daylight dauer durée"
     " duree duración avg average mean max min peak spent sleep ";
+
+static const char UNIT_WORDS[] = " - unit units einheit utc deg degc degf kw kwh mw mwh hpa ppm ";
 
 static const char SUMMARY_WORDS[] =
     " total totals subtotal sum summary mean average avg median min max minimum maximum count std"
@@ -136,6 +139,13 @@ bool name_is_part(const char *name, TimePart part)
 bool name_is_measured_clock(const char *name)
 {
     return name_has_word(name, MEASURED_CLOCK_WORDS);
+}
+
+bool cell_is_unit(const char *cell)
+{
+    return *cell && (strchr("([%", *cell) || g_str_has_prefix(cell, "°") ||
+                     (strchr(cell, '/') && strlen(cell) <= UNIT_BYTES_MAX) ||
+                     list_has_word(UNIT_WORDS, cell));
 }
 
 bool label_is_summary(const char *label)

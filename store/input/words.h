@@ -18,6 +18,9 @@ bool name_is_part(const char *name, TimePart part);
 /* Whether it names something that is only written like a time of day, such as a duration. */
 bool name_is_measured_clock(const char *name);
 
+/* Whether it is plainly a unit, such as [kW] or m/s, rather than a name. */
+bool cell_is_unit(const char *cell);
+
 /* Whether @label is that of a closing line such as "Grand total". */
 bool label_is_summary(const char *label);
 
