@@ -154,16 +154,9 @@ static void close_run(Fold *fold, const int64_t *after, size_t after_count, Faul
     int64_t time = repeat_time(repeat_at(fold, 0));
     int arriving = -direction_away(time, fold->before, fold->before_count);
     int leaving = direction_away(time, after, after_count);
-    int direction = arriving ?: leaving;
+    int direction = sign_of(0, arriving + leaving);
     bool crowded = (fold->before_count > 1 && fold->before[0] == fold->before[1]) ||
                    (after_count > 1 && after[0] == after[1]);
-    /* Only a change of series explains one side that runs against the other. */
-    if (arriving * leaving < 0 && MIN(fold->before_count, after_count) < 2)
-        direction = fold->before_count > after_count   ? arriving
-                    : fold->before_count < after_count ? leaving
-                                                       : 0;
-    else if (arriving * leaving < 0)
-        direction = 0;
     if (!(crowded && split_as_one(fold, direction)) &&
         !split_each_series(fold, direction, crowded)) {
         refuse_run(fold, "the order of the rows does not tell which showing it is", faults);
