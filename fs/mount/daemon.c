@@ -7,6 +7,7 @@
 #include <syslog.h>
 #include <unistd.h>
 
+#include "fs/mount/handshake.h"
 #include "fs/mount/lock.h"
 #include "fs/mount/loop.h"
 #include "fs/mount/point.h"
@@ -131,6 +132,7 @@ static bool serve(Daemon *daemon, const sigset_t *endings, GError **error)
     if (!store)
         return false;
     Server *server = daemon->server = server_new(store, daemon->is_shared);
+    handshake_prepare(daemon->session);
     Loop *loop = loop_start(daemon->session);
     while (sigtimedwait(endings, NULL, &(struct timespec){.tv_sec = EXPIRY_SECONDS}) < 0)
         drops_expire(server->drops);

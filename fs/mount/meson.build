@@ -2,6 +2,7 @@ fs_sources += files(
     'daemon.c',
     'files.c',
     'folders.c',
+    'handshake.c',
     'inodes.c',
     'lock.c',
     'loop.c',
@@ -12,5 +13,5 @@ fs_sources += files(
     'status.c',
     'writers.c',
 )
-fs_libraries += declare_dependency(dependencies: dependency('fuse3', version: '>= 3.12'),
+fs_libraries += declare_dependency(dependencies: dependency('fuse3', version: '>= 3.14'),
                                    compile_args: '-DFUSE_USE_VERSION=312')

@@ -1,6 +1,7 @@
-/* The state of one mount, and what is agreed with the kernel. */
+/* The state of one mount, and the table of its handlers. */
 #include "fs/mount/server.h"
 
+#include "fs/mount/handshake.h"
 #include "fs/mount/lock.h"
 
 enum {
@@ -57,15 +58,6 @@ Server *server_of(fuse_req_t request)
 void server_settle(Server *server, int64_t dataset)
 {
     barrier_wait(drops_barrier(server->drops), dataset);
-}
-
-static void handle_init(G_GNUC_UNUSED void *data, struct fuse_conn_info *connection)
-{
-    /* Content never changes under an inode, so reads need not ask whether it has. */
-    connection->want &= ~(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_ASYNC_DIO);
-    /* A release is a background request. Held back behind readers, it would come after a lookup. */
-    connection->max_background = UINT16_MAX;
-    connection->congestion_threshold = UINT16_MAX;
 }
 
 static void handle_forget(fuse_req_t request, fuse_ino_t inode, uint64_t lookups)
