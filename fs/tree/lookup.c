@@ -26,7 +26,7 @@ Node *tree_version_node(Tree *tree, NodeKind kind, int64_t dataset, int64_t numb
         node_new(kind, tree->root, "%" PRId64 "/%" PRId64 "/%d", dataset, number, (int)kind);
     node->dataset = dataset;
     node->number = number;
-    node->modified_at = version->committed_at;
+    node->modified_at = version->modified_at;
     if (kind == NODE_DATA)
         node->size = version_csv_bytes(version);
     if (kind == NODE_INFO) {

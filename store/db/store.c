@@ -22,7 +22,7 @@ static const char TABLES[] =
     " settings_revision INT, settings_at INT);"
     "CREATE TABLE versions (dataset INT, number INT, committed_at INT, log INT, schema INT,"
     " rows INT, cell_bytes INT, times_from INT, times_to INT, touched_from INT, touched_to INT,"
-    " digest INT, checksum INT, PRIMARY KEY (dataset, number)) WITHOUT ROWID;"
+    " digest INT, modified_at INT, checksum INT, PRIMARY KEY (dataset, number)) WITHOUT ROWID;"
     "CREATE TABLE schemas (id INTEGER PRIMARY KEY, json TEXT);"
     "CREATE TABLE states (dataset INT, start BLOB, age INT, body BLOB,"
     " PRIMARY KEY (dataset, start, age)) WITHOUT ROWID;"

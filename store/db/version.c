@@ -53,7 +53,7 @@ static Schema *schema_load(Store *store, int64_t id, GError **error)
 
 /* The columns of its row, in their order, up to the checksum. */
 enum {
-    FIELDS = 12
+    FIELDS = 13
 };
 
 static int64_t fields_checksum(const int64_t fields[FIELDS])
@@ -104,17 +104,37 @@ Version *version_load(Store *store, int64_t dataset, int64_t number, GError **er
         .times = {fields[7], fields[8]},
         .touched = {fields[9], fields[10]},
         .digest = fields[11],
+        .modified_at = fields[12],
     };
     return version.schema ? g_memdup2(&version, sizeof version) : NULL;
 }
 
 bool version_insert(Store *store, const Version *version, GError **error)
 {
+    int64_t previous;
+    if (!query_value(
+            store,
+            "SELECT modified_at FROM versions WHERE dataset = ? ORDER BY number DESC LIMIT 1",
+            PARAMS(INT(version->dataset)), &previous, error))
+        return false;
+    int64_t next_second = version->number > 1
+                              ? (floor_divide(previous, G_USEC_PER_SEC) + 1) * G_USEC_PER_SEC
+                              : INT64_MIN;
     g_autofree char *json = schema_to_json(version->schema);
     const int64_t fields[FIELDS] = {
-        version->dataset,  version->number,       version->committed_at, version->log,
-        schema_id(json),   version->rows,         version->cell_bytes,   version->times.from,
-        version->times.to, version->touched.from, version->touched.to,   (int64_t)version->digest,
+        version->dataset,
+        version->number,
+        version->committed_at,
+        version->log,
+        schema_id(json),
+        version->rows,
+        version->cell_bytes,
+        version->times.from,
+        version->times.to,
+        version->touched.from,
+        version->touched.to,
+        (int64_t)version->digest,
+        MAX(version->committed_at, next_second),
     };
     Param params[FIELDS + 2] = {[FIELDS] = INT(fields_checksum(fields))};
     for (size_t i = 0; i < FIELDS; i++)
@@ -123,7 +143,7 @@ bool version_insert(Store *store, const Version *version, GError **error)
                        "INSERT INTO schemas VALUES (?1, ?2)"
                        " ON CONFLICT DO UPDATE SET json = ?2 WHERE json != ?2",
                        PARAMS(INT(schema_id(json)), TEXT(json)), error) &&
-           query_write(store, "INSERT INTO versions VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)", params,
+           query_write(store, "INSERT INTO versions VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)", params,
                        error);
 }
 

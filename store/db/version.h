@@ -8,6 +8,7 @@
 typedef struct {
     int64_t dataset, number;
     int64_t committed_at; /* in CLOCK_FORMAT; never before the previous version's */
+    int64_t modified_at;  /* the mtime: as committed, but in a second of its own; set on insert */
     int64_t log;          /* the id of the entry with its user, action, source and counts */
     Schema *schema;
     int64_t rows, cell_bytes;
