@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include "store/read/cursor.h"
+
 /* Small files make small rewrites, and large ones quick plans. These are bytes of data.csv. */
 enum {
     PARTS_WANTED = 16,
@@ -41,31 +43,12 @@ json_t *part_tags(const Snapshot *snapshot, const Part *part)
                      digest_segments(snapshot, part->first, part->count));
 }
 
-typedef struct {
-    Source base;
-    const Snapshot *snapshot;
-    size_t next, end;
-} PartSource;
-
-static bool part_next(Source *source, Block **block, GError **error)
-{
-    PartSource *part = (PartSource *)source;
-    if (part->next == part->end)
-        return true;
-    *block = segment_read(part->snapshot->store, segment_of(part->snapshot, part->next++),
-                          source->schema, error);
-    return *block != NULL;
-}
-
 Source *part_open(const Snapshot *snapshot, const Part *part)
 {
-    PartSource source = {{.schema = schema_ref(snapshot->version->schema),
-                          .next = part_next,
-                          .free = (void (*)(Source *))g_free},
-                         snapshot,
-                         part->first,
-                         part->first + part->count};
-    return g_memdup2(&source, sizeof source);
+    g_autoptr(GPtrArray) segments = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref);
+    for (size_t i = part->first; i < part->first + part->count; i++)
+        g_ptr_array_add(segments, segment_ref(segment_of(snapshot, i)));
+    return cursor_over(snapshot->store, segments, INTERVAL_ALL, snapshot->version->schema);
 }
 
 static const char *tag_of(json_t *add, const char *name)
