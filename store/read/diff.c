@@ -52,6 +52,11 @@ static bool states_mean_the_same(const Schema *a, const Schema *b)
     return a == b || (schema_same_key(a, b) && (columns_within(a, b) || columns_within(b, a)));
 }
 
+static Side side_of(Source *rows, const Schema *view)
+{
+    return (Side){rows, schema_map(view, rows->schema), NULL};
+}
+
 static Side side_open(const Snapshot *own, const Snapshot *sharing, Interval times,
                       const Schema *view)
 {
@@ -62,8 +67,7 @@ static Side side_open(const Snapshot *own, const Snapshot *sharing, Interval tim
         wanted[i] = in_view[i] >= 0;
     g_autoptr(Schema) own_view = schema_select(schema, wanted);
     g_autoptr(GPtrArray) segments = snapshot_unshared(own, sharing, times);
-    return (Side){cursor_over(own->store, segments, times, own_view), schema_map(view, own_view),
-                  NULL};
+    return side_of(cursor_over(own->store, segments, times, own_view), view);
 }
 
 static void side_close(Side *side)
@@ -181,16 +185,30 @@ static void diff_free(Source *source)
     g_free(diff);
 }
 
-Source *diff_open(const Snapshot *before, const Snapshot *after, Interval times, const Schema *view)
+static Diff *diff_new(const Schema *old, const Schema *new, Interval times, const Schema *view)
 {
-    const Schema *old = before ? before->version->schema : NULL, *new = after->version->schema;
     Diff *diff = g_new0(Diff, 1);
     diff->source = (Source){.schema = view ? schema_ref(view) : diff_schema(old, new),
                             .next = diff_next,
                             .free = diff_free};
     diff->times = times;
     diff->paired = !old || schema_same_key(old, new);
+    return diff;
+}
 
+Source *diff_open_sources(Source *before, Source *after)
+{
+    Diff *diff = diff_new(before ? before->schema : NULL, after->schema, INTERVAL_ALL, NULL);
+    if (before)
+        diff->before = side_of(before, diff->source.schema);
+    diff->after = side_of(after, diff->source.schema);
+    return &diff->source;
+}
+
+Source *diff_open(const Snapshot *before, const Snapshot *after, Interval times, const Schema *view)
+{
+    const Schema *old = before ? before->version->schema : NULL, *new = after->version->schema;
+    Diff *diff = diff_new(old, new, times, view);
     bool sharing = old && states_mean_the_same(old, new);
     view = diff->source.schema;
     if (before)

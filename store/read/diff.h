@@ -23,3 +23,6 @@ Source *diff_open(const Snapshot *before, const Snapshot *after, Interval times,
 /* The same between two versions of a dataset, by number. @before is 0 for "nothing". */
 Source *diff_open_numbers(Store *store, int64_t dataset, int64_t before, int64_t after,
                           Interval times, const Schema *view, GError **error);
+
+/* The same between any two sources in key order, which it takes over. @before may be NULL. */
+Source *diff_open_sources(Source *before, Source *after);
