@@ -1,0 +1,40 @@
+/* Folds the rows of one block into a row per period and series. */
+#pragma once
+
+#include "store/table/block.h"
+#include "store/table/schema.h"
+#include "store/value/period.h"
+
+typedef enum {
+    AGGREGATE_MEAN,
+    AGGREGATE_MIN,
+    AGGREGATE_MAX,
+    AGGREGATE_SUM,
+    AGGREGATE_COUNT,
+    AGGREGATE_FIRST,
+    AGGREGATE_LAST,
+} Aggregate;
+
+/*
+ * A period that spans blocks is reduced in parts. A block of parts has each column of the schema,
+ * with a sum in place of a mean, and then for each of those a column that counts its values.
+ */
+typedef enum {
+    ROWS_TO_RESULT = 0,
+    ROWS_TO_PARTS = 1,
+    PARTS_TO_RESULT = 2,
+    PARTS_TO_PARTS = ROWS_TO_PARTS | PARTS_TO_RESULT,
+} Stage;
+
+typedef struct {
+    const Schema *schema; /* of keys and number columns */
+    Period period;
+    Aggregate aggregate;
+} Reduction;
+
+/*
+ * The rows from @first to before @end, at least one, are in time order. The result is in key
+ * order, and its times are the starts of the periods. Without a value, a cell is empty or counts 0.
+ */
+Block *reduce_rows(const Reduction *reduction, Stage stage, const Block *block, size_t first,
+                   size_t end);

@@ -1,0 +1,40 @@
+/*
+ * Decimal arithmetic for sums and means. A result is exact as long as it fits WIDE_DIGITS
+ * significant digits; past that, its last digits are dropped. No value passes through a float.
+ */
+#pragma once
+
+#include "store/value/cell.h"
+
+enum {
+    WIDE_DIGITS = 37,
+    WIDE_PRINT_MAX = 96,
+    MEAN_DIGITS = 15, /* what a spreadsheet or a double keeps */
+};
+
+typedef __int128 Int128;
+
+/* digits / 10^decimals. Zeroed, it is 0. */
+typedef struct {
+    Int128 digits;
+    int decimals;     /* negative for a multiple of ten, such as 1e40 */
+    uint8_t infinite; /* a bit for each sign; both together are no number */
+} Wide;
+
+/* How a sum of inf and -inf is spelled while more may be added to it. */
+#define WIDE_UNDEFINED "nan"
+
+/* @cell is a valid number, or WIDE_UNDEFINED. */
+Wide wide_of_cell(Cell cell);
+
+/* Whether @digits has at most WIDE_DIGITS of them, as every Wide must. */
+bool wide_fits(Int128 digits);
+
+Wide wide_add(Wide a, Wide b);
+int wide_compare(Wide a, Wide b);
+
+/* Rounded to MEAN_DIGITS, but never to fewer decimals than @sum has. No zeros trail. */
+Wide wide_mean(Wide sum, int64_t count);
+
+/* Any text of the cell is in @buffer. It is empty for inf - inf. */
+Cell wide_to_cell(Wide wide, char buffer[WIDE_PRINT_MAX]);
