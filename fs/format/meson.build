@@ -8,3 +8,4 @@ fs_libraries += dependency('xlsxwriter')
 fs_sources += files('append.c', 'parquet/footer.c')
 fs_sources += files('delta.c', 'delta/columns.c', 'delta/parts.c', 'delta/plan.c', 'delta/stats.c',
                     'delta/table.c')
+fs_sources += files('axis.c', 'chart.c', 'plot.c', 'sketch.c')
