@@ -1,4 +1,7 @@
 fs_sources += files(
+    'computed_cache.c',
+    'computed_file.c',
+    'computed_path.c',
     'content.c',
     'layout.c',
     'list.c',

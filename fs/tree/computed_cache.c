@@ -1,0 +1,149 @@
+/*
+ * The cache of computed files. Each is a file with no name, so a crash leaves nothing behind, and
+ * whoever holds a duplicate of its descriptor keeps it after it is evicted. The lock is never held
+ * while a file is made or its space is freed.
+ */
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "fs/tree/computed_path.h"
+
+enum {
+    CACHE_FILES = 128,
+    CACHE_BYTES = 1 << 30,
+    CACHE_DISK_PARTS = 4, /* it takes at most one in this many of the bytes that are free */
+};
+
+/* Counted by reference: the table has one, and so has each thread that waits for it. */
+typedef struct {
+    char *identity;
+    GList link; /* in `recent`, once it is made */
+    bool settled;
+    int fd;
+    int64_t size;
+    GError *error;
+} Entry;
+
+struct ComputedCache {
+    Store *store;
+    pthread_mutex_t lock; /* guards the rest, and every Entry until it is settled */
+    pthread_cond_t settled;
+    GHashTable *entries; /* by identity, including those being made */
+    GQueue recent;       /* the last used first */
+    int64_t bytes;
+};
+
+static void entry_clear(void *data)
+{
+    Entry *entry = data;
+    if (entry->fd >= 0)
+        close(entry->fd);
+    g_clear_error(&entry->error);
+    g_free(entry->identity);
+}
+
+static void entry_unref(void *entry)
+{
+    g_atomic_rc_box_release_full(entry, entry_clear);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_unref)
+
+ComputedCache *computed_cache_new(Store *store)
+{
+    ComputedCache *cache = g_new0(ComputedCache, 1);
+    cache->store = store;
+    pthread_mutex_init(&cache->lock, NULL);
+    pthread_cond_init(&cache->settled, NULL);
+    cache->entries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, entry_unref);
+    return cache;
+}
+
+void computed_cache_free(ComputedCache *cache)
+{
+    g_hash_table_unref(cache->entries);
+    pthread_cond_destroy(&cache->settled);
+    pthread_mutex_destroy(&cache->lock);
+    g_free(cache);
+}
+
+/* Returns a reference to a settled entry, or with @is_new to one that the caller must settle. */
+static Entry *claim_entry(ComputedCache *cache, const char *identity, bool *is_new)
+{
+    pthread_mutex_lock(&cache->lock);
+    Entry *entry = g_hash_table_lookup(cache->entries, identity);
+    *is_new = !entry;
+    if (!entry) {
+        entry = g_atomic_rc_box_new(Entry);
+        *entry = (Entry){.identity = g_strdup(identity), .link.data = entry, .fd = -1};
+        g_hash_table_insert(cache->entries, entry->identity, entry);
+    } else if (entry->settled) {
+        g_queue_unlink(&cache->recent, &entry->link);
+        g_queue_push_head_link(&cache->recent, &entry->link);
+    }
+    g_atomic_rc_box_acquire(entry);
+    while (!*is_new && !entry->settled)
+        pthread_cond_wait(&cache->settled, &cache->lock);
+    pthread_mutex_unlock(&cache->lock);
+    return entry;
+}
+
+static int64_t free_disk_bytes(const ComputedCache *cache)
+{
+    struct statvfs disk;
+    if (statvfs(store_scratch_directory(cache->store), &disk) != 0)
+        return 0;
+    return (int64_t)(disk.f_bavail * disk.f_frsize);
+}
+
+/* The newest stays whatever its size, as a look-up is about to be followed by an open. */
+static void evict(ComputedCache *cache, int64_t free_bytes, GPtrArray *evicted)
+{
+    int64_t limit = MIN(CACHE_BYTES, (free_bytes + cache->bytes) / CACHE_DISK_PARTS);
+    while (cache->recent.length > (cache->bytes > limit ? 1 : CACHE_FILES)) {
+        Entry *entry = g_queue_pop_tail_link(&cache->recent)->data;
+        cache->bytes -= entry->size;
+        g_hash_table_steal(cache->entries, entry->identity);
+        g_ptr_array_add(evicted, entry);
+    }
+}
+
+/* A failure reaches those who waited, but is not remembered. */
+static void settle_entry(ComputedCache *cache, Entry *entry)
+{
+    g_autoptr(GPtrArray) evicted = g_ptr_array_new_with_free_func(entry_unref);
+    int64_t free_bytes = free_disk_bytes(cache);
+
+    pthread_mutex_lock(&cache->lock);
+    entry->settled = true;
+    if (entry->error) {
+        g_hash_table_remove(cache->entries, entry->identity);
+    } else {
+        g_queue_push_head_link(&cache->recent, &entry->link);
+        cache->bytes += entry->size;
+    }
+    evict(cache, free_bytes, evicted);
+    pthread_cond_broadcast(&cache->settled);
+    pthread_mutex_unlock(&cache->lock);
+}
+
+int computed_open(ComputedCache *cache, const Computed *computed, int64_t *size, GError **error)
+{
+    bool is_new;
+    g_autoptr(Entry) entry = claim_entry(cache, computed->identity, &is_new);
+    if (is_new) {
+        entry->fd = computed_make(computed, &entry->size, &entry->error);
+        settle_entry(cache, entry);
+    }
+    if (entry->error) {
+        g_propagate_error(error, g_error_copy(entry->error));
+        return -1;
+    }
+
+    *size = entry->size;
+    int fd = fcntl(entry->fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        error_set_errno(error, "cannot open a computed file");
+    return fd;
+}

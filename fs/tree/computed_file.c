@@ -1,0 +1,107 @@
+/* Feeds what a path selects to the writer of its format. */
+#include <unistd.h>
+
+#include "fs/format/chart.h"
+#include "fs/format/csv.h"
+#include "fs/format/parquet.h"
+#include "fs/format/xlsx.h"
+#include "fs/tree/computed_path.h"
+#include "store/base/file.h"
+#include "store/read/history.h"
+#include "store/read/summary.h"
+
+enum {
+    COPY_BYTES = 1 << 20
+};
+
+static Source *open_rows(void *data, GError **error)
+{
+    const Computed *computed = data;
+    if (computed->kind == COMPUTED_CHANGES || computed->kind == COMPUTED_HISTORY)
+        return history_open(
+            computed->store, computed->dataset, computed->versions, &computed->selection,
+            computed->kind == COMPUTED_CHANGES ? HISTORY_PAIRS : HISTORY_STATES, error);
+
+    g_autoptr(Snapshot) snapshot =
+        snapshot_open(computed->store, computed->dataset, computed->number, error);
+    if (!snapshot)
+        return NULL;
+    Source *rows = select_open(snapshot, &computed->selection);
+    return computed->kind == COMPUTED_COLUMNS ? summary_open(rows) : rows;
+}
+
+/* Counting takes a small part of the time that filling a sheet does, only to find it too small. */
+static bool check_sheet_size(const Computed *computed, GError **error)
+{
+    g_autoptr(Source) source = open_rows((void *)computed, error);
+    for (int64_t rows = 0; source && xlsx_check_size(source->schema, rows, error);) {
+        g_autoptr(Block) block = NULL;
+        if (!source_next(source, &block, error))
+            return false;
+        if (!block)
+            return true;
+        rows += (int64_t)block->rows;
+    }
+    return false;
+}
+
+static bool write_format(const Computed *computed, int fd, GError **error)
+{
+    if (computed->kind == COMPUTED_PARQUET)
+        return parquet_write(open_rows, (void *)computed, fd, error);
+    if (computed->kind == COMPUTED_XLSX && !check_sheet_size(computed, error))
+        return false;
+
+    g_autoptr(Source) source = open_rows((void *)computed, error);
+    if (!source)
+        return false;
+    if (computed->kind == COMPUTED_XLSX)
+        return xlsx_write_source(source, fd, store_scratch_directory(computed->store), error);
+    if (computed->kind == COMPUTED_CHART)
+        return chart_write_source(source, fd, error);
+    return csv_write_source(source, fd, error);
+}
+
+int computed_make(const Computed *computed, int64_t *size, GError **error)
+{
+    int fd = file_open_scratch(store_scratch_directory(computed->store), error);
+    if (fd < 0)
+        return -1;
+
+    g_autoptr(GError) cause = NULL;
+    if (write_format(computed, fd, &cause)) {
+        *size = lseek(fd, 0, SEEK_END);
+        return fd;
+    }
+    close(fd);
+    ErrorCode code = error_is(cause, ERROR_REFUSED) ? ERROR_NOT_FOUND : error_code(cause);
+    error_set(error, code, "%s", cause->message);
+    return -1;
+}
+
+static bool copy_file(int from, int64_t size, int to, GError **error)
+{
+    g_autofree char *buffer = g_malloc(COPY_BYTES);
+    for (int64_t offset = 0; offset < size; offset += COPY_BYTES) {
+        size_t length = (size_t)MIN(size - offset, COPY_BYTES);
+        if (!file_read_at(from, buffer, length, offset, error) ||
+            !file_write(to, buffer, length, error))
+            return false;
+    }
+    return true;
+}
+
+bool computed_write(const Computed *computed, int fd, GError **error)
+{
+    if (computed->kind != COMPUTED_PARQUET && computed->kind != COMPUTED_XLSX)
+        return write_format(computed, fd, error);
+
+    /* These two writers need a file of their own to seek in. */
+    int64_t size;
+    int made = computed_make(computed, &size, error);
+    if (made < 0)
+        return false;
+    bool copied = copy_file(made, size, fd, error);
+    close(made);
+    return copied;
+}

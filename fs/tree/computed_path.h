@@ -1,0 +1,28 @@
+/* What a path below a version asks for. Shared by the files that implement computed.h. */
+#pragma once
+
+#include "fs/tree/computed.h"
+#include "store/read/select.h"
+
+typedef enum {
+    COMPUTED_FOLDER,
+    COMPUTED_CSV,
+    COMPUTED_PARQUET,
+    COMPUTED_XLSX,
+    COMPUTED_COLUMNS,
+    COMPUTED_CHART,
+    COMPUTED_CHANGES,
+    COMPUTED_HISTORY,
+} ComputedKind;
+
+struct Computed {
+    Store *store;
+    int64_t dataset, number;
+    ComputedKind kind;
+    Selection selection;
+    GArray *versions; /* those that changes.csv or history.csv steps through, as int64_t */
+    char *identity;
+};
+
+/* Makes the file in a scratch file. Returns its descriptor, or -1. */
+int computed_make(const Computed *computed, int64_t *size, GError **error);
