@@ -26,7 +26,7 @@ def log_of(store, dataset):
 
 
 def datasets_of(store):
-    return set(store.run("ls").stdout.replace("/", "").split()) - {"README.txt"}
+    return set(store.run("ls").stdout.split()) - {"README.txt"}
 
 
 def test_every_command_has_help_with_an_example_and_is_in_the_manual(seriesfs):
