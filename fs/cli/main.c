@@ -9,6 +9,11 @@
 /* In the order of --help: a line `DO(NAME) \` for the NAME_COMMAND that name.c defines. */
 /* clang-format off */
 #define EACH_COMMAND(DO) \
+    DO(IMPORT) \
+    DO(REVERT) \
+    DO(RETRACT) \
+    DO(CLONE) \
+    DO(REMOVE) \
     /* end */
 /* clang-format on */
 
