@@ -9,6 +9,10 @@
 /* In the order of --help: a line `DO(NAME) \` for the NAME_COMMAND that name.c defines. */
 /* clang-format off */
 #define EACH_COMMAND(DO) \
+    DO(MOUNT) \
+    DO(UNMOUNT) \
+    DO(LS) \
+    DO(CAT) \
     DO(IMPORT) \
     DO(REVERT) \
     DO(RETRACT) \
