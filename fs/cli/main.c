@@ -18,6 +18,9 @@
     DO(RETRACT) \
     DO(CLONE) \
     DO(REMOVE) \
+    DO(PULL) \
+    DO(EXPORT) \
+    DO(RUN) \
     /* end */
 /* clang-format on */
 
