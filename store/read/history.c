@@ -4,8 +4,6 @@
  */
 #include "store/read/history.h"
 
-#include <inttypes.h>
-
 #include "store/read/aggregate.h"
 #include "store/read/diff.h"
 
@@ -112,15 +110,6 @@ static void set_columns(History *history, const Schema *columns)
         g_ptr_array_add(history->columns, schema->columns[i].name);
 }
 
-static bool check_comparable(const Version *version, const Version *last, GError **error)
-{
-    return !version->schema->time_name == !last->schema->time_name ||
-           fail(error, ERROR_REFUSED,
-                "versions %" PRId64 " and %" PRId64 " cannot be compared, as only one has a time "
-                "column: start from another with since/",
-                version->number, last->number);
-}
-
 static bool plan(History *history, const GArray *versions, GError **error)
 {
     g_autoptr(Version) last =
@@ -134,7 +123,7 @@ static bool plan(History *history, const GArray *versions, GError **error)
     for (size_t i = g_array_index(versions, int64_t, 0) == 0; i < versions->len; i++) {
         g_autoptr(Version) after = version_load(history->store, history->dataset,
                                                 g_array_index(versions, int64_t, i), error);
-        if (!after || !check_comparable(after, last, error))
+        if (!after)
             return false;
         if (!before || !schema_equal(before->schema, after->schema))
             widen_columns(columns, history->selection, after->schema);
