@@ -1,0 +1,81 @@
+"""Computed files sit in a bounded cache, and eviction changes nothing that a reader can see."""
+
+import contextlib
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from conftest import processes_naming
+from reading import Reader, single_table
+
+CACHE_FILES = 128
+FILES = ["range/1969/data.csv", "data.parquet", "range/1969-04/data.xlsx", "chart.svg",
+         "columns.csv", "changes.csv", "history.csv"]
+
+
+@pytest.fixture
+def latest(store, mount):
+    Reader(store, mount).put(single_table())
+    return mount / "d/latest"
+
+
+def cached_files(store, mount):
+    """The inodes of the daemon's nameless files in the store."""
+    [daemon] = processes_naming(mount)
+    inodes = set()
+    for link in Path(f"/proc/{daemon}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            target = os.readlink(link)
+            if target.startswith(str(store)) and target.endswith("(deleted)"):
+                inodes.add(link.stat().st_ino)
+    return inodes
+
+
+def evict_everything(latest):
+    for value in range(CACHE_FILES + 20):
+        assert (latest / f"range/1969-03/where/count/{value}/data.csv").stat().st_size
+
+
+def read_from_daemon(file):
+    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    file.seek(0)
+    return file.read()
+
+
+def test_the_cache_is_bounded(store, mount, latest):
+    evict_everything(latest)
+    assert len(cached_files(store, mount)) == CACHE_FILES
+
+
+def test_an_evicted_file_comes_back_with_the_same_bytes(store, latest):
+    sizes = [(latest / name).stat().st_size for name in FILES]
+    evict_everything(latest)
+    for name, size in zip(FILES, sizes):
+        content = (latest / name).read_bytes()
+        assert len(content) == size and content == store.read_bytes(f"d/latest/{name}"), name
+
+
+def test_an_open_file_outlives_eviction_and_its_version(store, latest):
+    with open(latest / "every/1d/data.csv", "rb", buffering=0) as file:
+        content = read_from_daemon(file)
+        store.put("d", "time,load\n2024-01-01,1\n", "--mode", "replace")
+        store.run("prune", "d", "--keep", "1")
+        evict_everything(latest)
+        assert read_from_daemon(file) == content
+
+
+def test_readers_that_come_at_once_share_one_file(store, mount, latest):
+    with ThreadPoolExecutor(8) as threads:
+        files = list(threads.map(lambda _: open(latest / "data.xlsx", "rb"), range(8)))
+    assert len(cached_files(store, mount)) == 1
+    assert len({file.read() for file in files}) == 1
+    for file in files:
+        file.close()
+
+
+def test_a_selection_too_long_for_a_sheet_is_refused(store, mount):
+    reader = Reader(store, mount)
+    reader.put("time,x\n" + "2024-01-01,1\n" * 2 ** 20, "--set", "duplicates=keep")
+    assert "every/" in reader.refusal("data.xlsx")
+    assert reader.bytes("every/1d/data.xlsx").startswith(b"PK")
