@@ -4,6 +4,7 @@ $SERIESFS names the program (build/seriesfs by default), and $SERIESFS_SAMPLES a
 sample files. A sanitizer report from any process of a test, daemons included, fails that test.
 """
 
+import csv
 import json
 import os
 import subprocess
@@ -65,6 +66,39 @@ class Store:
 
     def size_bytes(self):
         return sum(file.stat().st_size for file in self.path.rglob("*") if file.is_file())
+
+
+class Folder:
+    """A dataset as its folder in a mount, which is made if need be."""
+
+    def __init__(self, mount, name="demand"):
+        self.path = mount / name
+        self.path.mkdir(exist_ok=True)
+        self.updates = self.path / "updates"
+        self.rejected = self.path / "rejected"
+        self.settings = self.path / "dataset.ini"
+
+    def __truediv__(self, name):
+        return self.path / name
+
+    def drop(self, text, name="drop.csv"):
+        (self.updates / name).write_text(text)
+
+    def latest(self):
+        return (self.path / "latest/data.csv").read_text()
+
+    def versions(self):
+        return len(os.listdir(self.path / "versions"))
+
+    def log(self):
+        with open(self.path / "log.csv", newline="") as file:
+            return list(csv.DictReader(file))
+
+    def results(self):
+        return [entry["result"] for entry in self.log()]
+
+    def reason(self, name):
+        return (self.rejected / f"{name}.error.txt").read_text()
 
 
 def is_mounted(path):
@@ -145,6 +179,12 @@ def mounter(seriesfs, sanitizer_reports):
 def mount(mounter, store, tmp_path):
     """The path at which `store` is mounted."""
     return mounter(store, tmp_path / "data")
+
+
+@pytest.fixture
+def demand(mount):
+    """An empty dataset in `mount`."""
+    return Folder(mount)
 
 
 @pytest.fixture(scope="session")

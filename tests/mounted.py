@@ -1,0 +1,55 @@
+"""Sample rows, and small helpers for the tests that work through a mount."""
+
+import datetime
+import os
+import subprocess
+import time
+from contextlib import contextmanager
+
+import pytest
+from conftest import PATIENCE_SECONDS, processes_naming
+
+HEADER = "time,load\n"
+
+
+def rows(first, count, value=1):
+    """Lines of data.csv, a minute apart."""
+    start = datetime.datetime(2024, 1, 1)
+    return "".join(f"{start + datetime.timedelta(minutes=i)},{value + i % 997}\n"
+                   for i in range(first, first + count))
+
+
+def table(first, count, value=1):
+    return HEADER + rows(first, count, value)
+
+
+@contextmanager
+def fails_with(*codes):
+    with pytest.raises(OSError) as caught:
+        yield
+    assert caught.value.errno in codes, caught.value
+
+
+def shell(script, cwd, **options):
+    return subprocess.run(["bash", "-c", script], cwd=cwd, capture_output=True, text=True,
+                          stdin=subprocess.DEVNULL, timeout=PATIENCE_SECONDS, **options)
+
+
+def vim(path, command):
+    """A shell line that edits and saves with a backup, as a user would, and fails if that does."""
+    return (f"vim -es -u NONE -N -c 'set writebackup backupskip=' -c '{command}' -c w "
+            f"-c 'if &modified | cq | endif' -c q {path}")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def signal_daemon(point, number):
+    """Returns once it has exited."""
+    (daemon,) = processes_naming(point)
+    os.kill(daemon, number)
+    wait_until(lambda: not processes_naming(point))

@@ -1,0 +1,175 @@
+"""Mounting and unmounting, permissions, a full disk, and damage."""
+
+import errno
+import os
+import pwd
+import re
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from conftest import Folder, is_mounted, processes_naming, release_mount
+from mounted import fails_with, shell, table, wait_until
+
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can set this up")
+NOBODY = pwd.getpwnam("nobody")
+
+
+def test_a_store_has_one_mount_and_a_point_one_store(seriesfs, store, mount, tmp_path):
+    assert f"already mounted at {mount}" in store.run("mount", tmp_path / "again", status=1).stderr
+    assert "already mounted" in seriesfs("mount", tmp_path / "other", mount, status=1).stderr
+    assert (mount / "README.txt").exists()
+
+
+def test_a_bad_mount_or_unmount_says_why(seriesfs, mounter, store, tmp_path):
+    assert "within" in store.run("mount", tmp_path, status=1).stderr
+    assert "within" in store.run("mount", store.path / "data", status=1).stderr
+    assert "nonsense" in store.run("mount", tmp_path / "data", "-o", "nonsense", status=2).stderr
+    assert "no store is mounted" in seriesfs("unmount", tmp_path, status=1).stderr
+    mount = mounter(store, tmp_path / "data")
+    with open(mount / "README.txt"):
+        assert re.search("in use|busy", seriesfs("unmount", mount, status=1).stderr)
+    seriesfs("unmount", store)
+    assert not is_mounted(mount)
+
+
+def test_the_fstab_form_and_the_foreground(seriesfs, mounter, store, tmp_path):
+    point = tmp_path / "a point, spaced"
+    store.put("demand", table(0, 1))
+    daemon = subprocess.Popen([seriesfs.path, store, point, "-o", "ro,nosuid,nodev", "-f"])
+    try:
+        wait_until(lambda: is_mounted(point))
+        assert (point / "demand/latest/data.csv").read_text() == table(0, 1)
+        with fails_with(errno.EROFS):
+            (point / "other").mkdir()
+    finally:
+        release_mount(seriesfs, point)
+    assert daemon.wait() == 0
+
+
+def test_commits_and_reads_leave_no_descriptor_open(mount, demand):
+    (daemon,) = processes_naming(mount)
+
+    def spool_descriptors():
+        links = shell(f"readlink /proc/{daemon}/fd/*", mount.parent).stdout.splitlines()
+        return [link for link in links if "/spool/" in link or "/rejected/" in link]
+
+    for count in range(30):
+        demand.drop(table(count, 1), f"{count % 7}.csv")
+        demand.latest()
+    wait_until(lambda: spool_descriptors() == [])
+
+
+@pytest.fixture
+def public():
+    """A folder that other users can enter, which pytest's own are not."""
+    path = Path(tempfile.mkdtemp())
+    path.chmod(0o755)
+    yield path
+    shutil.rmtree(path)
+
+
+def as_nobody(script, cwd):
+    return shell(script, cwd, user=NOBODY.pw_uid, group=NOBODY.pw_gid, extra_groups=[4242])
+
+
+@as_root
+def test_a_mount_and_its_store_are_private(public, mounter):
+    Folder(mounter(public / "store", public / "data")).drop(table(0, 1))
+    for path in ("data", "data/demand/latest/data.csv", "store"):
+        assert "Permission denied" in as_nobody(f"ls {path}/", public).stderr
+
+
+@as_root
+def test_a_shared_dataset_follows_its_owner_group_and_mode(public, mounter):
+    demand = Folder(mounter(public / "store", public / "data", "-o", "allow_other"))
+    demand.drop(table(0, 1), "x.csv")
+    with pytest.raises(OSError):
+        demand.drop("time,load\nsoon,1\n", "bad.csv")
+    (public / "x.csv").write_text(table(1, 1))
+    reads = [f"cat demand/{path}" for path in ("latest/data.csv", "latest/range/2024/data.csv",
+                                               "rejected/bad.csv", "log.csv", "dataset.ini")]
+    changes = ["cp -p ../x.csv demand/updates/", "cp ../x.csv demand/updates/replace/2024/",
+               "ln -s ../versions/1 demand/tags/mine", "rm -f demand/rejected/bad.csv.error.txt",
+               "sed -i '$a# seen' demand/dataset.ini"]
+    owning = ["chmod 777 demand", "chown nobody demand", "mv demand mine"]
+
+    def allowed():
+        return [script for script in reads + changes + owning
+                if as_nobody(script, public / "data").returncode == 0]
+
+    assert allowed() == reads
+    demand.path.chmod(0o750)
+    assert allowed() == []
+    os.chown(demand.path, -1, 4242)
+    assert allowed() == reads
+    demand.path.chmod(0o770)
+    assert allowed() == reads + changes
+    assert [entry["user"] for entry in demand.log()[:4]] == ["root", "root", "nobody", "nobody"]
+
+    assert as_nobody("umask 077; mkdir own", public / "data").returncode == 0
+    status = (public / "data/own").stat()
+    assert (status.st_uid, status.st_mode & 0o777) == (NOBODY.pw_uid, 0o700)
+
+
+@as_root
+def test_an_ordinary_user_mounts_through_fusermount3_or_is_told_what_to_do(seriesfs, public):
+    home = public / "home"
+    home.mkdir()
+    os.chown(home, NOBODY.pw_uid, NOBODY.pw_gid)
+    shutil.copy(seriesfs.path, public)
+    may_mount = as_nobody("test -r /dev/fuse -a -w /dev/fuse", home).returncode == 0
+    done = as_nobody("../seriesfs mount store data && mkdir data/d && "
+                     r"printf 'time,a\n2024-01-01,1\n' > data/d/updates/x.csv && "
+                     "readlink data/d/latest; ../seriesfs unmount data", home)
+    if not may_mount:
+        assert "/dev/fuse" in done.stderr and "work without a mount" in done.stderr
+        pytest.skip("/dev/fuse is not open to ordinary users, and the message says so")
+    assert (done.stdout, done.returncode) == ("versions/1\n", 0), done.stderr
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    path = tmp_path / "disk"
+    path.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=3m", "tmpfs", path]).returncode:
+        pytest.skip("a small disk cannot be mounted")
+    yield path
+    subprocess.run(["umount", path], check=True)
+
+
+@as_root
+def test_a_full_disk_gives_enospc_and_work_resumes(small_disk, mounter, tmp_path):
+    demand = Folder(mounter(small_disk / "store", tmp_path / "data"))
+    demand.drop(table(0, 1))
+    with fails_with(errno.ENOSPC):
+        demand.drop(table(0, 150_000), "large.csv")
+    demand.drop(table(1, 1))
+    assert demand.results() == ["committed", "rejected", "committed"]
+
+    for room in (0, 16384):  # for the spool, and then only for the commit
+        shell(f"cat /dev/zero > filler; truncate -s -{room} filler", small_disk)
+        with fails_with(errno.ENOSPC):
+            demand.drop(table(2, 1), "small.csv")
+        assert demand.latest() == table(0, 2)
+        (small_disk / "filler").unlink()
+    demand.drop(table(2, 1), "small.csv")
+    assert demand.latest() == table(0, 3)
+
+
+def test_a_damaged_chunk_reads_as_eio_and_the_rest_stays_readable(mounter, store, tmp_path):
+    expected = table(0, 60_000).encode()
+    store.put("demand", expected)
+    (database,) = [path for path in store.path.iterdir()
+                   if path.is_file() and path.read_bytes().startswith(b"SQLite format")]
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute("UPDATE chunks SET bytes = zeroblob(length(bytes)) "
+                           "WHERE id = (SELECT max(id) FROM chunks)")
+    with open(mounter(store, tmp_path / "data") / "demand/latest/data.csv", "rb") as file:
+        with fails_with(errno.EIO):
+            file.read()
+        assert os.pread(file.fileno(), 500_000, 0) == expected[:500_000]
