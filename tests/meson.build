@@ -1,12 +1,16 @@
 # Each name is a cmocka program, unit/test_NAME.c. scripts/test runs these and then pytest.
 unit_tests = [
+    'chunk',
     'delta_table',
     'fields',
     'input',
+    'settings',
     'shape',
+    'store',
     'suggest',
+    'value',
 ]
-unit_support = files()
+unit_support = files('unit/store_support.c')
 
 cmocka = dependency('cmocka', required: false, disabler: true)
 foreach name : unit_tests

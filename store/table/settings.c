@@ -324,14 +324,17 @@ static bool section_read(Settings *settings, GKeyFile *file, const char *section
 /* Drops what GKeyFile would refuse, and the blank entries that would hide an earlier filled one. */
 static char *ini_simplify(const char *text, size_t length)
 {
-    static gsize compiled;
-    if (g_once_init_enter(&compiled))
-        g_once_init_leave(&compiled,
-                          (gsize)g_regex_new("\\A\xef\xbb\xbf|^[ \t]*(;.*|\\w+[ \t]*=[ \t\r]*)$",
-                                             G_REGEX_MULTILINE, 0, NULL));
-    g_autofree char *kept =
-        g_regex_replace_literal((GRegex *)compiled, text, (gssize)length, 0, "", 0, NULL);
-    return g_strconcat("[dataset]\n", kept, NULL);
+    static const char BOM[] = "\xef\xbb\xbf";
+    g_autofree char *whole = g_strndup(text, length);
+    g_auto(GStrv) lines =
+        g_strsplit(whole + (g_str_has_prefix(whole, BOM) ? strlen(BOM) : 0), "\n", 0);
+    GString *kept = g_string_new("[dataset]\n");
+    for (GStrv line = lines; *line; line++) {
+        const char *equals = strchr(g_strstrip(*line), '=');
+        if (**line != ';' && !(equals && !equals[1]))
+            g_string_append_printf(kept, "%s\n", *line);
+    }
+    return g_string_free(kept, false);
 }
 
 Settings *settings_parse(const char *text, size_t length, GError **error)

@@ -60,37 +60,49 @@ static void wall_around(Period period, int64_t wall, int64_t lines[2])
     lines[1] = lines[0] + period.seconds;
 }
 
-static void zone_around(Period period, const Zone *zone, int64_t utc, int64_t lines[2])
+/* A day begins when the clocks first show its midnight, or jump over it. */
+static void days_around(Period period, const Zone *zone, int64_t utc, int64_t lines[2])
 {
-    int32_t offset = zone_offset(zone, utc);
     int64_t wall[2], starts[2], ends[2];
-    wall_around(period, utc + offset, wall);
+    wall_around(period, utc + zone_offset(zone, utc), wall);
     zone_resolve(zone, wall[0], starts);
     zone_resolve(zone, wall[1], ends);
     lines[0] = starts[0];
     lines[1] = ends[ends[0] <= utc];
-    if (period_is_whole_days(period))
-        return;
+}
 
-    /* A line that the clocks show twice counts twice. */
-    if (starts[1] <= utc)
-        lines[0] = starts[1];
-    else
-        lines[1] = MIN(lines[1], starts[1]);
-    /* The clocks may also be put back onto a line, just when they would have reached the next. */
-    int64_t due = wall[1] - offset;
-    if ((due + zone_offset(zone, due)) % period.seconds == 0)
-        lines[1] = MIN(lines[1], due);
+/* A shorter period begins each time that the clocks show a line of the grid, or jump over one. */
+static void hours_around(Period period, const Zone *zone, int64_t utc, int64_t lines[2])
+{
+    int32_t offset = zone_offset(zone, utc);
+    int64_t wall[2], beyond[2];
+    wall_around(period, utc + offset, wall);
+    lines[0] = wall[0] - offset;
+    lines[1] = wall[1] - offset;
+
+    int32_t earlier = zone_offset(zone, lines[0]), later = zone_offset(zone, lines[1]);
+    if (earlier != offset) {
+        int64_t change = zone_find_change(zone, lines[0], utc);
+        wall_around(period, change - 1 + earlier, beyond);
+        lines[0] = wall[0] >= change + earlier ? change : beyond[0] - earlier;
+    }
+    if (later != offset) {
+        int64_t change = zone_find_change(zone, utc, lines[1]);
+        wall_around(period, change - 1 + later, beyond);
+        lines[1] = wall[1] <= change + later ? change : beyond[1] - later;
+    }
 }
 
 void period_around(Period period, const TimeFormat *format, int64_t time, int64_t *start,
                    int64_t *end)
 {
     int64_t second = floor_divide(time, time_ticks_per_second(format)), lines[2];
-    if (format->zone)
-        zone_around(period, format->zone, second, lines);
-    else
+    if (!format->zone)
         wall_around(period, second, lines);
+    else if (period.months || period.seconds >= SECONDS_PER_DAY)
+        days_around(period, format->zone, second, lines);
+    else
+        hours_around(period, format->zone, second, lines);
     *start = time_clamped(format, lines[0], 0);
     *end = time_clamped(format, lines[1], 0);
 }

@@ -66,8 +66,7 @@ static int32_t rules_offset(const Zone *zone, int64_t utc_seconds)
     return g_time_zone_get_offset(zone->rules, interval);
 }
 
-/* The first second after @low with another offset, given that @high has one. */
-static int64_t change_between(const Zone *zone, int64_t low, int64_t high)
+int64_t zone_find_change(const Zone *zone, int64_t low, int64_t high)
 {
     int32_t offset = rules_offset(zone, low);
     while (high - low > 1) {
@@ -91,7 +90,7 @@ int32_t zone_offset(const Zone *zone, int64_t utc_seconds)
         *known = (ZoneDay){zone, (int32_t)day, SECONDS_PER_DAY, rules_offset(zone, first),
                            rules_offset(zone, last)};
         if (known->before != known->after)
-            known->change_second = (int32_t)(change_between(zone, first, last) - first);
+            known->change_second = (int32_t)(zone_find_change(zone, first, last) - first);
     }
     return utc_seconds - first < known->change_second ? known->before : known->after;
 }
@@ -113,6 +112,6 @@ int zone_resolve(const Zone *zone, int64_t wall_seconds, int64_t utc_seconds[2])
         utc_seconds[0] = utc_seconds[1] = utc_seconds[shown_after];
         return 1;
     }
-    utc_seconds[0] = utc_seconds[1] = change_between(zone, utc_seconds[1], utc_seconds[0]);
+    utc_seconds[0] = utc_seconds[1] = zone_find_change(zone, utc_seconds[1], utc_seconds[0]);
     return 0;
 }

@@ -12,6 +12,9 @@ const char *zone_name(const Zone *zone);
 /* Seconds ahead of UTC at that moment. */
 int32_t zone_offset(const Zone *zone, int64_t utc_seconds);
 
+/* The first second after @low with another offset, given that @high has one. */
+int64_t zone_find_change(const Zone *zone, int64_t low, int64_t high);
+
 /*
  * Returns how often the clocks showed @wall_seconds: 1, 2 in a repeated hour, or 0 in a skipped
  * one. @utc_seconds gets the earlier and the later moment; for a skipped time, both are the

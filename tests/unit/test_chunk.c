@@ -1,0 +1,174 @@
+/* Any cell survives a chunk, and a damaged chunk never takes the decoder out of bounds. */
+#include "tests/unit/store_support.h"
+
+#include "store/chunk/chunk.h"
+
+enum {
+    COLUMNS = 6,
+    STYLES = 9
+};
+
+static int64_t random_bits(GRand *random, int bits)
+{
+    uint64_t all = (uint64_t)g_rand_int(random) << 32 | g_rand_int(random);
+    return (int64_t)all >> (64 - bits);
+}
+
+static void decimal_spell(GString *text, int64_t digits, unsigned decimals, bool trimmed)
+{
+    char buffer[CELL_PRINT_MAX];
+    g_string_append_len(text, buffer, decimal_print(buffer, digits, decimals) - buffer);
+    while (trimmed && decimals-- > 1 && text->str[text->len - 1] == '0')
+        g_string_truncate(text, text->len - 1);
+}
+
+/* Each style leads the encoder down another path. */
+static void cell_spell(GString *text, GRand *random, int style, size_t row, int64_t *walk)
+{
+    *walk += random_bits(random, 5);
+    g_string_truncate(text, 0);
+    switch (style) {
+    case 0:
+    case 1:
+        decimal_spell(text, *walk, 3, style);
+        break;
+    case 2:
+        decimal_spell(text, *walk + (int64_t)(row % 7) * 1000000, 0, false);
+        break;
+    case 3:
+        decimal_spell(text, random_bits(random, g_rand_int_range(random, 1, 65)),
+                      g_rand_int_range(random, 0, DECIMALS_MAX + 1), false);
+        break;
+    case 4:
+        decimal_spell(text, random_bits(random, 12), g_rand_int_range(random, 0, 4), false);
+        break;
+    case 5:
+        g_string_printf(text, "%.17g", (double)(float)((double)(*walk % 50) / 7));
+        break;
+    case 6:
+        g_string_printf(text, "s%zu", row % 7);
+        break;
+    case 7:
+        for (int length = g_rand_int_range(random, 0, 40); length--;)
+            g_string_append_c(text, (char)g_rand_int(random));
+        break;
+    default:
+        break;
+    }
+}
+
+static Block *block_invent(GRand *random, size_t rows)
+{
+    Block *block = block_new(COLUMNS, rows);
+    block->rows = rows;
+    int time_bits = g_rand_int_range(random, 1, 65);
+    bool flagged = g_rand_boolean(random);
+    for (size_t row = 0; row < rows; row++) {
+        block->times[row] = time_bits < 20
+                                ? (int64_t)row * 60000000 + random_bits(random, time_bits) * 1000
+                                : random_bits(random, time_bits);
+        block_with_ordinals(block)[row] = flagged ? (int64_t)row % 3 : 0;
+        block_with_marks(block)[row] = flagged && row % 5 == 1;
+    }
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t column = 0; column < COLUMNS; column++) {
+        int style = column || g_rand_boolean(random) ? g_rand_int_range(random, 0, STYLES) : 6;
+        int odd_in = 1 << g_rand_int_range(random, 1, 20);
+        int64_t walk = random_bits(random, 20);
+        for (size_t row = 0; row < rows; row++) {
+            bool odd = g_rand_int_range(random, 0, odd_in) == 0;
+            cell_spell(text, random, odd ? g_rand_int_range(random, 0, STYLES) : style, row, &walk);
+            vector_set(&block->columns[column], row, cell_parse(text->str, text->len));
+        }
+    }
+    return block;
+}
+
+static Schema *schema_invent(bool keyed)
+{
+    Schema *schema = schema_new("time", (TimeFormat){0});
+    for (uint32_t i = 0; i < COLUMNS; i++)
+        schema_add(schema, &(Column){.name = "x", .id = 200 - 7 * i});
+    schema->key_count = keyed;
+    return schema;
+}
+
+static void assert_same_cells(const Vector *a, const Vector *b, size_t rows)
+{
+    assert_memory_equal(a->forms, b->forms, rows);
+    for (size_t row = 0; row < rows; row++)
+        assert_true(vector_cells_equal(a, row, b, row));
+}
+
+static void any_cell_survives(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GRand) random = random_new();
+    for (int round = 0; round < 600; round++) {
+        size_t rows = g_rand_int_range(random, 1, 2 << round % 13);
+        g_autoptr(Schema) schema = schema_invent(round % 2);
+        g_autoptr(Block) block = block_invent(random, rows);
+        g_autoptr(GBytes) chunk = chunk_encode(schema, block);
+        g_autoptr(Block) back = chunk_decode(chunk, schema, NULL);
+
+        assert_non_null(back);
+        assert_int_equal(back->rows, rows);
+        assert_memory_equal(back->times, block->times, rows * sizeof(int64_t));
+        int64_t bytes = 0;
+        for (size_t row = 0; row < rows; row++) {
+            assert_int_equal(block_ordinal(back, row), block_ordinal(block, row));
+            assert_int_equal(block_mark(back, row), block_mark(block, row));
+            for (size_t i = 0; i < COLUMNS; i++)
+                bytes += (int64_t)cell_csv_bytes(vector_get(&block->columns[i], row));
+        }
+        for (size_t i = 0; i < COLUMNS; i++)
+            assert_same_cells(&back->columns[i], &block->columns[i], rows);
+        assert_int_equal(block_cell_bytes(back, 0, rows), bytes);
+    }
+}
+
+static void columns_are_found_by_id(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GRand) random = random_new();
+    g_autoptr(Schema) schema = schema_invent(true);
+    g_autoptr(Block) block = block_invent(random, 500);
+    g_autoptr(GBytes) chunk = chunk_encode(schema, block);
+
+    g_autoptr(Schema) view = schema_new("time", (TimeFormat){0});
+    schema_add(view, &(Column){.name = "absent", .id = 1});
+    schema_add(view, &schema->columns[4]);
+    g_autoptr(Block) back = chunk_decode(chunk, view, NULL);
+    for (size_t row = 0; row < back->rows; row++)
+        assert_int_equal(back->columns[0].forms[row], FORM_EMPTY);
+    assert_same_cells(&back->columns[1], &block->columns[4], block->rows);
+}
+
+static void damage_changes_the_checksum_and_decodes_safely(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GRand) random = random_new();
+    g_autoptr(Schema) schema = schema_invent(true);
+    for (int round = 0; round < 2000; round++) {
+        g_autoptr(Block) block = block_invent(random, 1 + round % 100);
+        g_autoptr(GBytes) chunk = chunk_encode(schema, block);
+        size_t size = g_bytes_get_size(chunk);
+        uint8_t *bytes = g_memdup2(g_bytes_get_data(chunk, NULL), size);
+        bytes[g_rand_int_range(random, 0, (int)size)] ^= g_rand_int_range(random, 1, 256);
+        g_autoptr(GBytes) damaged = g_bytes_new_take(bytes, size);
+
+        assert_int_not_equal(chunk_checksum(damaged), chunk_checksum(chunk));
+        g_autoptr(GError) error = NULL;
+        g_autoptr(Block) back = chunk_decode(damaged, schema, &error);
+        assert_true(back ? block_cell_bytes(back, 0, back->rows) >= 0
+                         : error_is(error, ERROR_DAMAGED));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_cell_survives),
+        cmocka_unit_test(columns_are_found_by_id),
+        cmocka_unit_test(damage_changes_the_checksum_and_decodes_safely),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
