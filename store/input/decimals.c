@@ -87,31 +87,39 @@ bool decimals_read_short(const Fields *fields, const Row *rows, size_t count, si
     return narrow_forms(&words, count, forms);
 }
 
-/* Appends the digits at @at to @value, which may wrap, and returns how many there were. */
-static inline size_t take_digits(const char *at, const char *end, uint64_t *value)
+/* Appends @count bytes, at most eight, to @value. Any that is no digit shows in @wrong. */
+static inline void append_digits(const char *at, size_t count, uint64_t *value, uint64_t *wrong)
 {
-    const char *start = at;
-    for (size_t count = 8; count == 8 && at < end; at += count) {
-        uint64_t word = load_word(at) ^ '0' * EACH_BYTE, other = other_bytes(word);
-        count = MIN(other ? __builtin_ctzll(other) / 8 : 8, end - at);
-        if (count)
-            *value = *value * POWERS_OF_TEN[count] + join_digits(word << (64 - 8 * count));
-    }
-    return at - start;
+    size_t half = 32 - 4 * count; /* one shift could not clear the whole word */
+    uint64_t word = (load_word(at) ^ '0' * EACH_BYTE) << half << half;
+    *wrong |= other_bytes(word);
+    *value = *value * POWERS_OF_TEN[count] + join_digits(word);
 }
 
-bool decimal_read_long(Text text, char mark, Cell *number)
+/* The number of digits varies from cell to cell, so no branch depends on it. */
+VECTORIZED bool decimal_read_long(Text text, char mark, Cell *number)
 {
     bool negative = text.bytes[0] == '-';
-    const char *first = text.bytes + negative, *end = text.bytes + text.length;
-    uint64_t digits = 0;
-    size_t whole = take_digits(first, end, &digits), decimals = 0;
-    if (first + whole < end && first[whole] == mark)
-        decimals = take_digits(first + whole + 1, end, &digits);
+    const char *first = text.bytes + negative;
+    size_t length = text.length - negative;
+    uint64_t other = other_bytes(load_word(first) ^ '0' * EACH_BYTE);
+    size_t leading = other ? __builtin_ctzll(other) / 8 : 8;
+    bool zero = *first == '0';
+    if (leading == 8 || leading >= length || first[leading] != mark) {
+        *number = cell_parse(text.bytes, text.length);
+        return number->form == FORM_INTEGER || (mark == '.' && form_is_decimal(number->form));
+    }
+
+    size_t decimals = length - leading - 1, left = decimals;
+    uint64_t digits = 0, wrong = leading - zero + decimals > DIGITS_MAX + 1;
+    append_digits(first, leading, &digits, &wrong);
+    for (size_t at = leading + 1; at < leading + 1 + 3 * 8; at += 8) {
+        size_t count = MIN(left, 8);
+        append_digits(first + at, count, &digits, &wrong);
+        left -= count;
+    }
     *number =
         (Cell){.digits = (int64_t)(negative ? -digits : digits), .form = FORM_INTEGER + decimals};
-    bool zero = *first == '0';
-    return first + whole + decimals + (decimals > 0) == end && whole && !(zero && whole > 1) &&
-           whole - zero + decimals <= DIGITS_MAX + 1 &&
+    return !wrong && leading && decimals && !(zero && leading > 1) &&
            digits < (uint64_t)POWERS_OF_TEN[DIGITS_MAX] && (digits || !negative);
 }

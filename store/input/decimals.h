@@ -14,5 +14,5 @@ enum {
 bool decimals_read_short(const Fields *fields, const Row *rows, size_t count, size_t field,
                          char mark, int64_t *values, uint8_t *forms);
 
-/* False for all else, and for some of more than 19 digits. A word past @text must be readable. */
+/* False for all else, and for a few rare ones. A window past @text must be readable. */
 bool decimal_read_long(Text text, char mark, Cell *number);

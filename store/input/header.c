@@ -285,7 +285,7 @@ static bool check_choice(const Hunt *hunt, const Candidate *chosen, GError **err
     if (chosen->row && !chosen->fits && data && data->filled > 1 && chosen->row->filled == 1 &&
         !chosen->time_named)
         return refuse_timed_header(hunt, data, error);
-    if (chosen->rival)
+    if (chosen->row && chosen->rival)
         return refuse(error, hunt->table->name, chosen->rival->line,
                       "this line or line %" G_GINT64_FORMAT " could be the header; say which, as "
                       "in `header_line = %" G_GINT64_FORMAT "`",

@@ -260,11 +260,11 @@ static bool read_rows(Scanner *scanner, GError **error)
 
 bool json_read(const Table *table, Records *records, GError **error)
 {
-    g_autofree char *buffer = g_malloc(MIN(table->payload.size, BUFFER_BYTES) + 1);
+    g_autofree char *buffer = g_malloc0(MIN(table->payload.size, BUFFER_BYTES) + 1);
     g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func((GDestroyNotify)member_free);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) name = g_string_new(NULL);
-    buffer[0] = '\0';
+
     Scanner scanner = {table, records, buffer,  buffer, buffer, payload_text_start(&table->payload),
                        1,     members, by_name, name,   NULL};
     return read_rows(&scanner, error);

@@ -94,7 +94,7 @@ static void measure_rows(Layout *layout, const Survey *survey)
 static void name_time(Layout *layout, const Survey *survey)
 {
     const TimeFields *time = &layout->time;
-    const char *sources[TIME_FIELDS_MAX + 1] = {NULL};
+    const char *sources[TIME_FIELDS_MAX + 1] = {""};
     for (size_t i = 0; i < time->count; i++)
         sources[i] = survey->header->names[time->fields[i]];
     const char *name = time->count == 1 && *sources[0] ? sources[0] : "time";
@@ -245,7 +245,7 @@ Layout *layout_detect(const Table *table, const ReadContext *context, GError **e
         error_set(error, ERROR_NO_ROWS, "too little of %s has arrived", table->name);
         return NULL;
     }
-    if (!error_pass(error, &cause) || !check_header(table, &header, error))
+    if (!error_pass(error, &cause) || !found || !check_header(table, &header, error))
         return NULL;
     return layout_new(&(Survey){table, context, known, &header, body});
 }

@@ -22,8 +22,8 @@ static inline void stencil_cut(Stencil *stencil, Text text, const Written *writt
 {
     stencil->length = text.length <= STENCIL_BYTES ? text.length : 0;
     memcpy(stencil->low, text.bytes, STENCIL_BYTES);
-    for (uint8_t i = 0; i < STENCIL_BYTES; i++)
-        stencil->span[i] = i < (uint8_t)stencil->length ? 0 : UINT8_MAX;
+    memset(stencil->span, UINT8_MAX, STENCIL_BYTES);
+    memset(stencil->span, 0, stencil->length);
     for (TimePart part = first; part < PART_COUNT && stencil->length; part++) {
         size_t at = written->digits[part].at;
         for (size_t end = at + written->digits[part].width; at < end; at++) {

@@ -43,8 +43,9 @@ static Outcome drain(SourceOpener open, void *data, const char *ini)
             break;
         }
     }
-    if (source)
-        csv_print_header(outcome.csv, source->schema);
+    if (!source)
+        return outcome;
+    csv_print_header(outcome.csv, source->schema);
     for (; outcome.blocks < blocks->len; outcome.blocks++) {
         const Block *block = blocks->pdata[outcome.blocks];
         csv_print_rows(outcome.csv, source->schema, block);
