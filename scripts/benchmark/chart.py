@@ -61,7 +61,7 @@ def draw(results: Results) -> str:
     panels: dict[str, dict[str, float]] = {}
     for row in results.rows:
         if ratio := lead(row):
-            panels.setdefault(row.table.partition(":")[0], {})[row.job] = ratio
+            panels.setdefault(row.heading, {})[row.job] = ratio
     jobs = list(dict.fromkeys(job for ratios in panels.values() for job in ratios))
     band_height = len(jobs) * LINE_HEIGHT + HEADING_HEIGHT
     width = LABEL_WIDTH + PANELS_ACROSS * (PANEL_WIDTH + PANEL_GAP)

@@ -70,7 +70,7 @@ def tally(results: Results) -> str:
 
 
 def summary(results: Results) -> str:
-    missed = [f"  {row.table}: {row.job}  {ratio_text(row)} ({target_text(row)})"
+    missed = [f"{row.heading}:{line(row)}"
               for row in results.rows if row.met() is False]
     return "\n".join([tally(results), *missed])
 

@@ -50,6 +50,11 @@ class Row:
     unit: str = "ms"
 
     @property
+    def heading(self) -> str:
+        """The table's title without the details after its colon."""
+        return self.table.partition(":")[0]
+
+    @property
     def own(self) -> Figure:
         return self.figures.get(self.subject, Figure())
 
