@@ -7,7 +7,7 @@ import polars as pl
 
 from benchmark import generate
 from benchmark.answers import parse_times
-from benchmark.shapes import Shape
+from benchmark.shapes import LEAST_ROWS, Shape
 
 APPEND_ROWS = 100
 CORRECTION_ROWS = 1000
@@ -16,6 +16,11 @@ CORRECTION_ROWS = 1000
 def save(frame: pl.DataFrame, path: Path) -> Path:
     frame.write_csv(path)
     return path
+
+
+def beginning(shape: Shape, folder: Path) -> Path:
+    cells = pl.read_csv(shape.path, infer_schema=False, n_rows=LEAST_ROWS)
+    return save(cells, folder / f"{shape.path.stem}-beginning.csv")
 
 
 def appends(shape: Shape, count: int, folder: Path) -> list[Path]:

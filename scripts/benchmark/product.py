@@ -98,10 +98,16 @@ class Store:
         """Copies a file into updates/FOLDER, and sees that `latest` shows its version."""
         self.drops += 1
         target = f"{self.root}/{dataset}/updates/{folder}/{self.drops}.csv"
-        with open(file, "rb") as source, open(target, "wb") as sink:
-            copy(source, sink)
+        try:
+            with open(file, "rb") as source, open(target, "wb") as sink:
+                copy(source, sink)
+        finally:
+            self.require_version(dataset, version)
+
+    def require_version(self, dataset: str, version: int) -> None:
         if self.newest(dataset) != version:
-            raise RuntimeError(f"{file.name} did not make version {version}")
+            logged = (self.root / dataset / "log.csv").read_text().splitlines()[-1]
+            raise RuntimeError(f"version {version} was not made; the log ends: {logged}")
 
     def drop(self, dataset: str, file: Path, folder: str = "") -> Figure:
         version = self.newest(dataset) + 1

@@ -57,6 +57,8 @@ class Run:
             yield store
 
     def import_afresh(self, file: Path) -> Figure:
-        """Times `seriesfs import` into a new store."""
+        """Times `seriesfs import` into an empty store."""
         with self.store() as store:
+            store.mount()  # This creates the store, which is start-up, as it is for the peers.
+            store.unmount()
             return store.command("import", "data", file)

@@ -29,6 +29,7 @@ Printer = Callable[[IO[bytes]], object]
 class Workload:
     shape: Shape
     jobs: list[str]  # in the order of Trial.figures
+    warm_up: Path  # loaded first, since a library's first call is its start-up
     appends: list[Path]
     corrections: list[Path]
     repeat: int
@@ -50,12 +51,14 @@ class Trial:
                  "pandas": self.pandas, "upsert": self.upsert, "correct": self.correct,
                  "history": self.history}
         try:
-            self.system.load(self.work.appends[0])  # A library's first call is its start-up.
+            self.system.load(self.work.warm_up)
             loads = sample(self.work.repeat if "drop" in self.work.jobs else 1, self.load)
             yield "drop", loads
             for job in self.work.jobs:
                 if job in steps and not loads.problem:
                     yield job, sample(1, lambda _: steps[job]())
+        except Exception as error:
+            yield "drop", Figure(problem=describe(error))
         finally:
             self.system.close()
 
@@ -148,11 +151,8 @@ class Trial:
         return self.size() if complete else Figure(timed_out=True)
 
     def send_figures(self, pipe: Connection) -> None:
-        try:
-            for figure in self.figures():
-                pipe.send(figure)
-        except Exception as error:
-            pipe.send(("drop", Figure(problem=describe(error))))
+        for figure in self.figures():
+            pipe.send(figure)
 
     def figures_apart(self) -> dict[str, Figure]:
         """Runs in a process of its own, which a job that times out takes with it."""

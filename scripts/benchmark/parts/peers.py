@@ -52,7 +52,8 @@ def workload(run: Run, shape: Shape, folder: Path) -> Workload:
     jobs = [job for job in JOBS if job != "import" and run.wants(job, needed_by.get(job, job))]
     corrections = changes.corrections(shape, CORRECTIONS, folder) if "correct" in jobs else []
     repeat = run.quick_repeat if shape.name in shapes.SMALL else run.repeat
-    return Workload(shape, jobs, changes.appends(shape, APPENDS, folder), corrections, repeat,
+    return Workload(shape, jobs, changes.beginning(shape, folder),
+                    changes.appends(shape, APPENDS, folder), corrections, repeat,
                     run.quick_repeat, run.timeout_s)
 
 
