@@ -98,7 +98,9 @@ class Database:
 
 
 def open_database(request, name):
-    request.getfixturevalue("home")
+    # Should a driver ever fall back on its default socket, that is not the host's.
+    home = request.getfixturevalue("home")
+    (home / ".my.cnf").write_text(f"[client]\nsocket = {home}/no-socket\n")
     server = request.getfixturevalue(f"{name.removeprefix('odbc-')}_server")
     if name.startswith("odbc-"):
         request.getfixturevalue("odbc")(server.scheme)

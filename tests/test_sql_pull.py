@@ -99,7 +99,7 @@ def test_the_last_pull_is_repeated_without_its_password(store, db, home, monkeyp
     db.sql("UPDATE r SET t = '2024-01-02'; INSERT INTO r VALUES ('2024-01-03', 7)")
     file = home / (".pgpass" if db.is_postgresql else ".my.cnf")
     file.write_text("*:*:*:*:" + PASSWORD.replace(":", "\\:") if db.is_postgresql
-                    else f'[client]\npassword = "{PASSWORD}"\n')
+                    else f'{file.read_text()}password = "{PASSWORD}"\n')
     file.chmod(0o600)
     store.run("pull", "d")
     assert data(store) == "t,v\n2024-01-02,1\n"
@@ -133,6 +133,12 @@ def test_a_private_socket_is_named_in_the_url(store, db):
     url = db.url().replace(f"127.0.0.1:{db.server.port}", "")
     store.run("pull", "d", "--from", f"{url}?{where}")
     assert data(store) == "t,v\n2024-01-01 00:00:01,1\n"
+
+
+def test_mariadb_keeps_to_the_port_and_to_the_encryption_that_is_asked_for(store, mariadb):
+    mariadb.fill("d", 1)
+    store.run("pull", "d", "--from", mariadb.url().replace("127.0.0.1", "localhost"))
+    assert "SSL" in store.run("pull", "d", "--from", mariadb.url() + "?ssl=verify", status=1).stderr
 
 
 def test_preview_stores_nothing(store, any_db):

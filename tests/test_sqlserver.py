@@ -84,6 +84,15 @@ def test_inserts_stay_within_the_servers_limits_and_a_failed_one_is_not_committe
     assert not any("COMMIT" in sql for sql in stub.statements)
 
 
+@pytest.mark.parametrize("kind, time", [
+    ("datetime", "00:00:01.25"), ("smalldatetime", "00:01:00"), ("datetime2", "00:00:01.1234567")])
+def test_append_sends_each_time_that_its_column_holds(store, stub, kind, time):
+    stub.columns = {"t": kind, "note": "varchar(20)"}
+    store.put("d", f"t,note\n2024-01-01 {time},a\n")
+    store.run("export", "d", "--to", stub.url, "--method=append")
+    assert stub.values == [f"2024-01-01 {time}", "a"]
+
+
 @pytest.mark.parametrize("kind, time, text, cause", [
     ("datetime", "00:00:00.001", "a", "rounded"),
     ("smalldatetime", "00:00:01", "a", "rounded"),

@@ -74,32 +74,26 @@ static void my_close(Connection *connection)
     g_free(self);
 }
 
-static bool set_option(MySql *self, const char *name, const char *value, GError **error)
+static bool set_option(MySql *self, const char *name, const char *value, const char **socket,
+                       GError **error)
 {
-    static const struct {
-        const char *name, *value;
-        enum mysql_option option;
-    } OPTIONS[] = {
-        {"socket", NULL, MARIADB_OPT_UNIXSOCKET},
-        {"unix_socket", NULL, MARIADB_OPT_UNIXSOCKET},
-        {"ssl_ca", NULL, MYSQL_OPT_SSL_CA},
-        {"ssl_cert", NULL, MYSQL_OPT_SSL_CERT},
-        {"ssl_key", NULL, MYSQL_OPT_SSL_KEY},
-        {"ssl", "verify", MYSQL_OPT_SSL_VERIFY_SERVER_CERT},
-    };
     const my_bool yes = true;
-    for (size_t i = 0; i < G_N_ELEMENTS(OPTIONS); i++) {
-        const char *only = OPTIONS[i].value;
-        if (!g_str_equal(name, OPTIONS[i].name) || (only && !g_str_equal(value, only)))
-            continue;
-        if (only)
-            api.mysql_options(self->server, MYSQL_OPT_SSL_ENFORCE, &yes);
-        api.mysql_options(self->server, OPTIONS[i].option, only ? (const void *)&yes : value);
-        return true;
+    if (g_str_equal(name, "socket") || g_str_equal(name, "unix_socket")) {
+        *socket = value; /* as an option, it would lose to the one in my.cnf */
+    } else if (g_str_equal(name, "ssl_ca")) {
+        api.mysql_options(self->server, MYSQL_OPT_SSL_CA, value);
+    } else if (g_str_equal(name, "ssl_cert")) {
+        api.mysql_options(self->server, MYSQL_OPT_SSL_CERT, value);
+    } else if (g_str_equal(name, "ssl_key")) {
+        api.mysql_options(self->server, MYSQL_OPT_SSL_KEY, value);
+    } else if (g_str_equal(name, "ssl") && g_str_equal(value, "verify")) {
+        api.mysql_options(self->server, MYSQL_OPT_SSL_ENFORCE, &yes);
+        api.mysql_options(self->server, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &yes);
+    } else {
+        return fail(error, ERROR_REFUSED,
+                    "the options are socket, ssl=verify, ssl_ca, ssl_cert and ssl_key");
     }
-    return fail(error, ERROR_REFUSED,
-                "\"%s\" is not one of the options socket, ssl=verify, ssl_ca, ssl_cert and ssl_key",
-                name);
+    return true;
 }
 
 static bool log_in(MySql *self, const Address *address, GError **error)
@@ -112,21 +106,21 @@ static bool log_in(MySql *self, const Address *address, GError **error)
     api.mysql_options(self->server, MYSQL_READ_DEFAULT_GROUP, "seriesfs");
     api.mysql_options(self->server, MYSQL_OPT_CONNECT_TIMEOUT, &seconds);
     api.mysql_options(self->server, MYSQL_OPT_LOCAL_INFILE, &no);
-    /* Otherwise "localhost" means the default socket, whatever the port. */
-    if (port && !g_hash_table_contains(address->options, "socket") &&
-        !g_hash_table_contains(address->options, "unix_socket"))
-        api.mysql_options(self->server, MYSQL_OPT_PROTOCOL, &tcp);
 
+    const char *socket = NULL;
     GHashTableIter each;
     void *name, *value;
     g_hash_table_iter_init(&each, address->options);
     while (g_hash_table_iter_next(&each, &name, &value))
-        if (!set_option(self, name, value, error))
+        if (!set_option(self, name, value, &socket, error))
             return false;
+    /* Otherwise "localhost" means the default socket, whatever the port. */
+    if (port && !socket)
+        api.mysql_options(self->server, MYSQL_OPT_PROTOCOL, &tcp);
 
-    return (api.mysql_real_connect(self->server, address->host, address->user, address->password,
-                                   address->database, (unsigned)port, NULL,
-                                   CLIENT_MULTI_STATEMENTS) &&
+    return (api.mysql_real_connect(self->server, socket ? "localhost" : address->host,
+                                   address->user, address->password, address->database,
+                                   (unsigned)port, socket, CLIENT_MULTI_STATEMENTS) &&
             api.mysql_set_character_set(self->server, "utf8mb4") == 0) ||
            server_fail(self, error);
 }

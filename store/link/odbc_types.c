@@ -10,10 +10,11 @@ static RemoteColumn describe_time(const Dialect *dialect, const char *type_name,
 {
     if (g_ascii_strcasecmp(type_name, dialect->types[HOLDS_MOMENT]) == 0)
         return (RemoteColumn){.holds = HOLDS_MOMENT, .decimals = decimals};
-    if (dialect == &SQLSERVER_DIALECT && g_str_equal(type_name, "datetime"))
-        decimals = 2; /* it counts in steps of 1/300 s */
-    else if (g_str_equal(type_name, "smalldatetime"))
-        decimals = DECIMALS_NO_SECONDS;
+    if (dialect == &SQLSERVER_DIALECT && !g_str_equal(type_name, "datetime2")) {
+        /* FreeTDS calls a smalldatetime "datetime" too. The real one counts in 1/300 s. */
+        bool small = g_str_equal(type_name, "smalldatetime") || decimals == 0;
+        decimals = small ? DECIMALS_NO_SECONDS : 2;
+    }
     return (RemoteColumn){.holds = HOLDS_WALL_TIME, .decimals = decimals};
 }
 
