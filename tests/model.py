@@ -57,7 +57,7 @@ class Model:
         self.versions = [Version()]  # by number; 0 is the state before the first
         self.retracted = set()
         self.retractions = set()  # the versions that a retraction made
-        self.resent = []  # (newest version at that moment, times whose values came again)
+        self.resent = []  # (version before, version made, times whose values came again)
 
     @property
     def head(self):
@@ -101,10 +101,11 @@ class Model:
         columns = self.value_columns(delivery.columns)
         for row in delivery.rows:
             key = (row.get("time", ""), tuple(row[column] for column in self.keys))
+            if not within(delivery.interval, key[0]):
+                continue
             if seen[key] and not self.keep:
                 raise Refused("refused")
-            if within(delivery.interval, key[0]):
-                rows[(*key, seen[key])] = {column: row[column] for column in columns}
+            rows[(*key, seen[key])] = {column: row[column] for column in columns}
             seen[key] += 1
         return rows
 
@@ -152,9 +153,9 @@ class Model:
         again = [name[0] for name, cells in sent.items() if name in stored and any(
             value and same_value(column, stored[name].get(column, ""), value)
             for column, value in cells.items())]
-        self.resent.append((self.newest, again))
-
+        before = self.newest
         logged = self.commit(replace(shape, rows=rows))
+        self.resent.append((before, logged["version"], again))
         return {**logged, "unchanged": len(sent) - logged["added"] - logged["changed"],
                 "discarded": len(delivery.rows) - len(sent)}
 
@@ -171,43 +172,46 @@ class Model:
     def retraction_needs_force(self, number):
         times = [name[0] for name in self.changed_by(number)]
         first, last = min(times, default="z"), max(times, default="")
-        return any(first <= time <= last
-                   for newest, again in self.resent if newest >= number for time in again)
+        return any(first <= time <= last for before, made, again in self.resent
+                   if before >= number and made not in self.retracted for time in again)
 
-    def last_sound_state(self, number, read):
-        """What read(rows) gave after the last version below `number` that changed it and stands."""
-        for earlier in range(number - 1, 0, -1):
-            state = read(self.versions[earlier].rows)
-            if (state != read(self.versions[earlier - 1].rows)
-                    and earlier not in self.retracted | self.retractions):
-                return state
-        return read({})
+    def last_sound_state(self, name, column=None):
+        """(Row exists, cell) after the last change to either that is not withdrawn."""
+        def state(number):
+            row = self.versions[number].rows.get(name)
+            return row is not None, (row or {}).get(column)
 
-    def retracted_row(self, number, name):
+        return next((state(number) for number in range(self.newest, 0, -1)
+                     if state(number) != state(number - 1)
+                     and number not in self.retracted and number not in self.retractions), state(0))
+
+    def retracted_row(self, number, name, columns):
         """The row once that version is withdrawn, or None if there is none."""
         before, left = (self.versions[n].rows.get(name) for n in (number - 1, number))
         row = self.head.rows.get(name)
         if (left is None) != (row is None):
             return row
         row = dict(row or {})
-        for column in differing(before or {}, left or {}):
+        whole = before is None or left is None
+        for column in columns if whole else columns.intersection(differing(before, left)):
             if row.get(column) == (left or {}).get(column):
-                row[column] = self.last_sound_state(
-                    number, lambda rows: rows.get(name, {}).get(column))
+                row[column] = self.last_sound_state(name, column)[1]
         row = {column: value for column, value in row.items() if value}
-        return row if row or self.last_sound_state(number, lambda rows: name in rows) else None
+        return row if row or self.last_sound_state(name)[0] else None
 
-    def retract(self, number, columns):
-        """The manual leaves open which empty columns stay, so `columns` are the engine's."""
+    def retract(self, number):
+        """Columns that the version added stay, and those that it dropped come back last."""
+        before, left = self.versions[number - 1:number + 1]
+        columns = self.head.columns + tuple(
+            column for column in before.columns if column not in left.columns + self.head.columns)
+        self.retracted.add(number)
         rows = dict(self.head.rows)
         for name in self.changed_by(number):
-            rows[name] = self.retracted_row(number, name)
+            rows[name] = self.retracted_row(number, name, set(columns))
             if rows[name] is None:
                 del rows[name]
-        assert {column for row in rows.values() for column in row} <= set(columns)
 
-        self.retracted.add(number)
-        logged = self.commit(Version(columns, self.head.required & set(columns), rows))
+        logged = self.commit(Version(columns, self.head.required, rows))
         if logged["version"]:
             self.retractions.add(logged["version"])
         return logged

@@ -225,8 +225,8 @@ class TestZones:
         data.put("time,a / 2024-10-27 01:30,1 / 2024-10-27 02:30,2 / 2024-10-27 02:30,3",
                  self.BERLIN)
         assert data.rows().endswith("2024-10-27 00:30:00Z,2 / 2024-10-27 01:30:00Z,3")
-        assert "02:30" in data.refuse("time,a / 2024-10-27 02:30,9")
-        assert "02:30" in data.refuse("time,a / 2024-03-31 02:30,9")
+        assert "repeated hour" in data.refuse("time,a / 2024-10-27 02:30,9")
+        assert ":2:" in data.refuse("time,a / 2024-03-31 02:30,9")
         assert data.put("time,a / 2024-03-31 02:30, / 2024-03-31 03:30,4")["added"] == 1
 
     def test_an_interval_is_read_in_the_zone_unless_it_has_an_offset(self, data):

@@ -92,10 +92,10 @@ def test_a_missing_file_or_store_is_named(store, tmp_path):
 def test_the_outcome_is_one_line_and_standard_error_is_quiet(store):
     store.put("demand", FIRST)
     done = store.run("import", "demand", "-", input=SECOND)
-    assert done.stdout == "demand: committed version 2, 1 row added, 1 changed\n"
+    assert re.fullmatch(r"demand: committed version 2, 1 row added, 1 changed \(.*\)\n", done.stdout)
     assert done.stderr == ""
-    assert store.run("import", "demand", "-", input=SECOND).stdout == (
-        "demand: no change, 2 rows unchanged\n")
+    assert store.run("import", "demand", "-", input=SECOND).stdout.startswith(
+        "demand: no change, 2 rows unchanged")
 
 
 def test_progress_shows_on_a_terminal_and_is_cleared(seriesfs, store):

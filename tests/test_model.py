@@ -296,13 +296,11 @@ class History:
         logged = self.driver.run("retract", self.name, number)
         if logged["result"] == "rejected":
             assert "--force" in logged["message"]
-            assert any(newest >= number for newest, _ in model.resent)
+            assert any(before >= number and again for before, _, again in model.resent)
             logged = self.driver.run("retract", self.name, number, "--force")
         else:
             assert not model.retraction_needs_force(number)
-        info = json.loads(self.driver.read(f"{self.name}/latest/info.json"))
-        columns = tuple(column["name"] for column in info["columns"] if column["name"] != "time")
-        self.compare(logged, model.retract(number, columns))
+        self.compare(logged, model.retract(number))
 
     def clone(self):
         number, name = self.recent_version(), f"clone{len(self.models)}"
