@@ -2,9 +2,11 @@
 
 #include "store/base/file.h"
 #include "store/base/workers.h"
+#include "store/table/spell.h"
 
 enum {
-    DATE_WIDTH = 10
+    DATE_WIDTH = 10,
+    TILE_ROWS = SPELL_ROWS / 2,
 };
 
 /* Rows are mostly on the day of the row before, whose date is then not worked out again. */
@@ -88,25 +90,37 @@ static inline char *text_print(char *out, Cell cell, bool plain)
     return out + cell.length;
 }
 
+/* A column's cells in the rows that are being printed. Its size keeps neighbours apart in caches.
+ */
+typedef struct {
+    uint64_t words[TILE_ROWS];
+    uint8_t lengths[TILE_ROWS];
+    const Vector *vector;
+    bool plain;
+} Tile;
+
 typedef struct {
     GString *out;
-    const Vector *columns;
-    bool *plain;
     size_t row_room; /* enough for any row, its texts aside */
+    size_t first;    /* the tiles' first row */
 } Printer;
 
-static inline char *cells_print(const Printer *printer, char *at, size_t row, size_t first,
-                                size_t end)
+static inline char *cells_print(Printer printer, char *at, size_t row, const Tile *tile,
+                                const Tile *end)
 {
-    const Vector *columns = printer->columns;
-    for (size_t i = first; i < end; i++) {
-        uint8_t form = columns[i].forms[row];
-        if (form_is_decimal(form)) {
-            at = decimal_print(at, columns[i].values[row], form - FORM_INTEGER);
-        } else if (form == FORM_TEXT) {
-            Cell cell = vector_get(&columns[i], row);
-            at = room_at(printer->out, at, 2 * (size_t)cell.length + printer->row_room);
-            at = text_print(at, cell, printer->plain[i]);
+    for (; tile < end; tile++) {
+        size_t length = tile->lengths[row];
+        if (G_LIKELY(length != NOT_SHORT)) {
+            memcpy(at, &tile->words[row], sizeof(uint64_t));
+            at += length;
+        } else {
+            Cell cell = vector_get(tile->vector, printer.first + row);
+            if (cell.form == FORM_TEXT)
+                at =
+                    text_print(room_at(printer.out, at, 2 * (size_t)cell.length + printer.row_room),
+                               cell, tile->plain);
+            else
+                at = decimal_print(at, cell.digits, cell.form - FORM_INTEGER);
         }
         *at++ = ',';
     }
@@ -115,23 +129,30 @@ static inline char *cells_print(const Printer *printer, char *at, size_t row, si
 
 void csv_print_rows(GString *out, const Schema *schema, const Block *block)
 {
-    size_t count = block->count, leading = schema->leading;
-    g_autofree bool *plain = g_new(bool, count + 1);
-    for (size_t i = 0; i < count; i++)
-        plain[i] = vector_is_plain(&block->columns[i], block->rows);
-    const Printer printer = {out, block->columns, plain, (count + 1) * CELL_PRINT_MAX};
+    g_autofree Tile *tiles = g_new(Tile, block->count + 1);
+    const Tile *after_time = tiles + schema->leading, *end = tiles + block->count;
+    for (size_t i = 0; i < block->count; i++) {
+        tiles[i].vector = &block->columns[i];
+        tiles[i].plain = vector_is_plain(&block->columns[i], block->rows);
+    }
+    Printer printer = {out, (block->count + 1) * CELL_PRINT_MAX, 0};
     TimePrinter times = {.format = &schema->time};
+    bool timed = schema->time_name;
 
     char *at = out->str + out->len;
-    for (size_t row = 0; row < block->rows; row++) {
-        at = room_at(out, at, printer.row_room);
-        at = cells_print(&printer, at, row, 0, leading);
-        if (schema->time_name) {
-            at = time_printer_print(&times, at, block->times[row]);
-            *at++ = ',';
+    for (; printer.first < block->rows; printer.first += TILE_ROWS) {
+        size_t rows = MIN(block->rows - printer.first, TILE_ROWS);
+        for (Tile *tile = tiles; tile < end; tile++)
+            vector_spell(tile->vector, printer.first, rows, tile->lengths, tile->words);
+        for (size_t row = 0; row < rows; row++) {
+            at = cells_print(printer, room_at(out, at, printer.row_room), row, tiles, after_time);
+            if (timed) {
+                at = time_printer_print(&times, at, block->times[printer.first + row]);
+                *at++ = ',';
+            }
+            at = cells_print(printer, at, row, after_time, end);
+            at[-1] = '\n';
         }
-        at = cells_print(&printer, at, row, leading, count);
-        at[-1] = '\n';
     }
     g_string_set_size(out, at - out->str);
 }

@@ -19,23 +19,33 @@ typedef struct {
     uint8_t least, most; /* the decimals' forms */
 } Census;
 
-VECTORIZED static Census forms_count(const uint8_t *forms, size_t rows)
-{
-    uint32_t decimals = 0, texts = 0;
-    uint8_t least = UINT8_MAX, most = 0;
-    for (size_t row = 0; row < rows; row++) {
-        uint8_t form = forms[row], is_text = form == FORM_TEXT;
-        decimals += (form != FORM_EMPTY) & !is_text;
-        texts += is_text;
-        least = MIN(least, (uint8_t)(form - 1));
-        most = MAX(most, is_text ? 0 : form);
-    }
-    return (Census){decimals, texts, (uint8_t)(least + 1), most};
-}
-
 static bool form_has_digits(uint8_t form)
 {
     return (form != FORM_EMPTY) & (form != FORM_TEXT);
+}
+
+VECTORIZED static Census mixed_forms_count(const uint8_t *forms, size_t rows)
+{
+    uint32_t filled = 0, texts = 0;
+    uint8_t below_least = UINT8_MAX, most = 0;
+    for (size_t row = 0; row < rows; row++) {
+        filled += forms[row] != FORM_EMPTY;
+        texts += forms[row] == FORM_TEXT;
+    }
+    for (size_t row = 0; row < rows; row++) {
+        uint8_t below = forms[row] - 1, own = forms[row] & -(uint8_t)(forms[row] != FORM_TEXT);
+        below_least = below < below_least ? below : below_least;
+        most = own > most ? own : most;
+    }
+    return (Census){filled - texts, texts, (uint8_t)(below_least + 1), most};
+}
+
+static Census forms_count(const uint8_t *forms, size_t rows)
+{
+    if (!rows || !bytes_are_constant(forms, rows))
+        return mixed_forms_count(forms, rows);
+    Census one = mixed_forms_count(forms, 1);
+    return (Census){one.decimals * rows, one.texts * rows, one.least, one.most};
 }
 
 /* The series of the rows that hold decimals, or NULL if there are no series. */

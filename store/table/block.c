@@ -1,7 +1,5 @@
 #include "store/table/block.h"
 
-#include "store/base/vectorize.h"
-
 /* Copying remembers this many texts by address, so that cells that share bytes mostly still do. */
 enum {
     TEXT_MEMO_SLOTS = 256
@@ -258,67 +256,6 @@ Block *block_within(const Block *block, int64_t from, int64_t to)
 {
     size_t first = block_find_time(block, from), end = block_find_time(block, to);
     return block_slice(block, first, MAX(first, end) - first);
-}
-
-/* What the plain decimals take, or -1 if one has too many digits for this quick count. */
-VECTORIZED static int64_t short_decimals_bytes(const int64_t *values, const uint8_t *forms,
-                                               size_t rows)
-{
-    uint32_t bytes = 0, too_long = 0;
-    for (size_t row = 0; row < rows; row++) {
-        int32_t form = forms[row], is_decimal = (form != FORM_EMPTY) & (form != FORM_TEXT);
-        uint64_t wide = magnitude(values[row]);
-        int32_t value = (int32_t)wide;
-        int32_t digits = 1 + (value >= 10) + (value >= 100) + (value >= 1000) + (value >= 10000) +
-                         (value >= 100000) + (value >= 1000000) + (value >= 10000000) +
-                         (value >= 100000000) + (value >= 1000000000);
-        int32_t length = MAX(digits, form) + (form > FORM_INTEGER) + (values[row] < 0);
-        bytes += length & -is_decimal;
-        too_long |= (wide >> 31 != 0) & is_decimal;
-    }
-    return too_long ? -1 : (int64_t)bytes;
-}
-
-static int64_t vector_bytes(const Vector *vector, size_t first, size_t rows)
-{
-    const int64_t *values = vector->values + first;
-    const uint8_t *forms = vector->forms + first;
-    int64_t bytes = short_decimals_bytes(values, forms, rows);
-    if (bytes < 0) {
-        bytes = 0;
-        for (size_t row = 0; row < rows; row++)
-            if (form_is_decimal(forms[row]))
-                bytes += (int64_t)decimal_length(values[row], forms[row] - FORM_INTEGER);
-    }
-    if (!vector->text_bytes)
-        return bytes;
-
-    bool plain = vector_is_plain(vector, rows);
-    for (size_t row = 0; row < rows; row++) {
-        if (forms[row] != FORM_TEXT)
-            continue;
-        Cell cell = vector_get(vector, first + row);
-        bytes += plain ? cell.length + 2 * text_has_outer_space(cell.text, cell.length)
-                       : (int64_t)cell_csv_bytes(cell);
-    }
-    return bytes;
-}
-
-bool vector_is_plain(const Vector *vector, size_t rows)
-{
-    enum {
-        WORTHWHILE_BYTES_PER_ROW = 64
-    };
-    return vector->text_bytes <= rows * WORTHWHILE_BYTES_PER_ROW &&
-           !text_has_delimiter(vector->text, vector->text_bytes);
-}
-
-int64_t block_cell_bytes(const Block *block, size_t first, size_t rows)
-{
-    int64_t bytes = 0;
-    for (size_t i = 0; i < block->count; i++)
-        bytes += vector_bytes(&block->columns[i], first, rows);
-    return bytes;
 }
 
 size_t block_memory_bytes(const Block *block)

@@ -102,9 +102,6 @@ static inline void vector_set(Vector *vector, size_t row, Cell cell)
         cell.form == FORM_TEXT ? vector_add_text(vector, cell.text, cell.length) : cell.digits;
 }
 
-/* True if one look at all its text shows no delimiter, which spares a look at each of @rows. */
-bool vector_is_plain(const Vector *vector, size_t rows);
-
 /* Empties the first @rows cells. */
 void vector_clear(Vector *vector, size_t rows);
 
@@ -128,8 +125,5 @@ size_t block_find_time(const Block *block, int64_t time);
 
 /* The rows of a sorted block from the time @from up to @to, as block_slice() gives them. */
 Block *block_within(const Block *block, int64_t from, int64_t to);
-
-/* What the cells of those rows, times aside, take in data.csv. */
-int64_t block_cell_bytes(const Block *block, size_t first, size_t rows);
 
 size_t block_memory_bytes(const Block *block);

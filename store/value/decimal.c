@@ -22,7 +22,7 @@ const int64_t POWERS_OF_TEN[DIGITS_MAX + 1] = {
     1000000000000000000,
 };
 
-char *decimal_print_long(char *out, int64_t digits, unsigned decimals)
+char *decimal_print(char *out, int64_t digits, unsigned decimals)
 {
     enum {
         WIDTH = 32,

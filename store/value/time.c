@@ -84,12 +84,14 @@ size_t time_width(const TimeFormat *format)
     return strlen("2024-03-01 13:00:00") + (digits ? digits + 1 : 0) + format->zoned;
 }
 
-static char *pair_print(char *out, char before, unsigned value)
+/* Three numbers below 100, as in 12:34:56. */
+static char *triple_print(char *out, uint64_t first, uint64_t second, uint64_t third, char between)
 {
-    out[0] = before;
-    out[1] = (char)('0' + value / 10);
-    out[2] = (char)('0' + value % 10);
-    return out + 3;
+    uint64_t pairs = first | second << 24 | third << 48;
+    uint64_t tens = (pairs * 103 >> 10) & 0x000f00000f00000f;
+    digits_store(out, tens | (pairs - 10 * tens) << 8);
+    out[2] = out[5] = between;
+    return out + 8;
 }
 
 char *time_print_clock(char *out, const TimeFormat *format, int64_t ticks)
@@ -98,10 +100,9 @@ char *time_print_clock(char *out, const TimeFormat *format, int64_t ticks)
         return out;
 
     uint64_t nanos = format->nanos ? ticks : ticks * 1000;
-    unsigned second = nanos / 1000000000;
-    out = pair_print(out, ' ', second / 3600);
-    out = pair_print(out, ':', second / 60 % 60);
-    out = pair_print(out, ':', second % 60);
+    unsigned second = nanos / 1000000000, minute = second / 60;
+    *out = ' ';
+    out = triple_print(out + 1, minute / 60, minute % 60, second % 60, ':');
     if (format->precision > PRECISION_SECONDS) {
         unsigned fraction = nanos % 1000000000;
         out[0] = '.';
@@ -122,8 +123,7 @@ char *time_print(char *out, const TimeFormat *format, int64_t time)
     Date date = date_from_days(days);
 
     digits_store(out, digits_spread((unsigned)date.year % 10000) >> 32);
-    out = pair_print(out + 4, '-', date.month);
-    out = pair_print(out, '-', date.day);
+    out = triple_print(out + 2, (unsigned)date.year % 100, date.month, date.day, '-');
     int64_t ticks = time % ticks_per_day;
     return time_print_clock(out, format, ticks < 0 ? ticks + ticks_per_day : ticks);
 }

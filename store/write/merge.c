@@ -2,6 +2,7 @@
 
 #include "store/base/problems.h"
 #include "store/table/pairs.h"
+#include "store/table/spell.h"
 #include "store/value/number.h"
 #include "store/write/part.h"
 

@@ -5,6 +5,7 @@
 #include "store/chunk/chunk.h"
 #include "store/chunk/integers.h"
 #include "store/read/snapshot.h"
+#include "store/table/spell.h"
 #include "store/value/number.h"
 
 /* A block this much over the limit is kept whole, rather than cut into two half-empty chunks. */

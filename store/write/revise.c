@@ -3,6 +3,7 @@
 #include "store/chunk/chunk.h"
 #include "store/read/snapshot.h"
 #include "store/table/pairs.h"
+#include "store/table/spell.h"
 
 /* Patches may grow a segment this far beyond a chunk before it is split. */
 static const double FILL_MAX = 1.5;

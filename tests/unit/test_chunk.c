@@ -2,6 +2,7 @@
 #include "tests/unit/store_support.h"
 
 #include "store/chunk/chunk.h"
+#include "store/table/spell.h"
 
 enum {
     COLUMNS = 6,
