@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "fs/cli/command.h"
+#include "fs/mount/lock.h"
 #include "store/db/version.h"
 #include "store/write/remove.h"
 
@@ -38,6 +39,7 @@ static bool remove_run(char **arguments, GError **error)
                     dataset->name);
     if (!dataset_remove(store, dataset->id, false, error))
         return false;
+    mount_outlast_names(store_directory(store));
 
     g_autofree char *text = g_strdup_printf("%s: removed with its %s", dataset->name, versions);
     g_autoptr(json_t) json = json_pack("{ss ss sI}", "dataset", dataset->name, "result", "removed",

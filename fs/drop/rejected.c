@@ -65,12 +65,11 @@ static bool make_way(const char *directory, const char *name, const char *newcom
            fail_errno(error, "cannot rename %s", reason);
 }
 
-/* Whoever sees the file in rejected/ may delete their own copy, so it is made durable there. */
 static bool move_in(const char *from, const char *path, const char *directory, GError **error)
 {
     if (rename(from, path) != 0)
         return fail_errno(error, "cannot move %s to %s", from, path);
-    return file_sync_path(path, error) && file_sync_path(directory, error);
+    return file_sync_path(directory, error);
 }
 
 static bool keep(const char *directory, const char *name, const char *from, const char *reason,
@@ -94,6 +93,9 @@ void rejected_keep(Store *store, const SpoolLabel *label, Spool *spool, const ch
                     g_str_has_suffix(label->name, REASON_SUFFIX) ? ".txt" : "", NULL);
     g_autofree char *from = spool ? g_steal_pointer(&spool->path) : NULL;
     g_autoptr(GError) error = NULL;
+    /* Whoever sees the file in rejected/ may delete their own copy. */
+    if (from)
+        file_sync_path(from, NULL);
     pthread_mutex_lock(&naming);
     if (!keep(directory, name, from, reason, &error))
         syslog(LOG_ERR, "%s was refused (%s), and then: %s", label->name, reason, error->message);

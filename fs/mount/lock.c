@@ -8,6 +8,7 @@
 
 enum {
     POLL_MICROS = 1000,
+    LEASE_MOST_MICROS = 30000, /* NAME_LEASE_SECONDS under the slowest clock, and a margin */
     NOTICE_POLLS = 2000, /* how long a daemon may take to notice that its mount has gone */
 };
 
@@ -71,6 +72,12 @@ char *mount_settle_store(const char *path)
         return directory;
     g_free(mount_find_point(path));
     return g_strdup(path);
+}
+
+void mount_outlast_names(const char *directory)
+{
+    if (lock_is_held(directory))
+        g_usleep(LEASE_MOST_MICROS);
 }
 
 void mount_lock_await(const char *directory)

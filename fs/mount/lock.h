@@ -9,6 +9,12 @@
 /* An unlisted link to the store, at the top of a mount. Reading it waits for every closed drop. */
 #define STORE_LINK ".seriesfs-store"
 
+/*
+ * How long the kernel may keep the name of a dataset or a version, which it rounds up to two ticks
+ * of its clock. That spares `ls -l` five lookups in six.
+ */
+#define NAME_LEASE_SECONDS 0.001
+
 /* The directory of the store that is mounted at @path, or NULL. Waits as STORE_LINK does. */
 char *mount_find_store(const char *path);
 
@@ -17,6 +23,9 @@ char *mount_find_store(const char *path);
  * file that was closed in that store's mount is committed or rejected.
  */
 char *mount_settle_store(const char *path);
+
+/* For a command that has removed a dataset or versions: returns once no mount can show them. */
+void mount_outlast_names(const char *directory);
 
 /* Where the store at @directory is mounted, or NULL. */
 char *mount_find_point(const char *directory);

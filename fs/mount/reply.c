@@ -3,6 +3,7 @@
 #include <syslog.h>
 #include <unistd.h>
 
+#include "fs/mount/lock.h"
 #include "fs/mount/server.h"
 
 #define PERMANENT_SECONDS 86400.0
@@ -41,8 +42,15 @@ void reply_result(fuse_req_t request, const GError *error)
     fuse_reply_err(request, code);
 }
 
+static double name_seconds(const Node *node)
+{
+    if (node->kind == NODE_DATASET || node->kind == NODE_VERSION)
+        return NAME_LEASE_SECONDS;
+    return node_is_permanent(node) ? PERMANENT_SECONDS : 0;
+}
+
 /*
- * A name that can change is looked up on every use, which renews its status too. One that cannot
+ * A name that can change is looked up again and again, which renews its status too. One that cannot
  * must still follow a chmod of its dataset at once, where that guards it from other users.
  */
 static double status_seconds(const Server *server, const Node *node)
@@ -66,7 +74,7 @@ bool entry_of_node(Server *server, const Node *node, struct fuse_entry_param *en
 {
     *entry = (struct fuse_entry_param){
         .attr_timeout = status_seconds(server, node),
-        .entry_timeout = node_is_permanent(node) ? PERMANENT_SECONDS : 0,
+        .entry_timeout = name_seconds(node),
     };
     if (!node_status(server, node, &entry->attr, error))
         return false;
