@@ -1,7 +1,6 @@
 /* Writing a dropped file, from open to release. One handle writes at a time. */
 #include <fcntl.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 #include "fs/drop/drop.h"
 #include "fs/tree/stall.h"
@@ -98,25 +97,12 @@ static bool begin_change(Drop *drop, int64_t offset, GError **error)
     return drop_soil(drop, error);
 }
 
-/* A new file, as ext4 takes one that is truncated and closed for a save, and writes it out. */
-static bool start_over(Drop *drop, GError **error)
-{
-    Spool old = drop->spool;
-    if (drop->size > QUICK_BYTES)
-        stall_announce();
-    if (!drop_respool(drop, error))
-        return false;
-    spool_remove(&old);
-    spool_close(&old);
-    return true;
-}
-
 static bool resize(Drop *drop, int64_t size, GError **error)
 {
-    if (size == 0 && drop->size && drop->spool.path)
-        return start_over(drop, error);
-    return begin_change(drop, size, error) && (ftruncate(drop->spool.fd, size) == 0 ||
-                                               fail_errno(error, "cannot resize %s", drop->name));
+    if (drop->size > QUICK_BYTES)
+        stall_announce();
+    return begin_change(drop, size, error) &&
+           (size == drop->size || spool_resize(&drop->spool, size, error));
 }
 
 static bool truncate_locked(DropHandle *handle, int64_t size, GError **error)

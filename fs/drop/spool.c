@@ -84,6 +84,17 @@ void spool_close(Spool *spool)
     spool->fd = -1;
 }
 
+bool spool_resize(Spool *spool, int64_t size, GError **error)
+{
+    if (ftruncate(spool->fd, size) != 0)
+        return fail_errno(error, "cannot resize a spool file");
+    /* ext4 writes a file out at the first close after it was emptied. Now there is nothing to. */
+    int other = size == 0 && spool->path ? open(spool->path, O_RDONLY | O_CLOEXEC) : -1;
+    if (other >= 0)
+        close(other);
+    return true;
+}
+
 void spool_remove(Spool *spool)
 {
     if (spool->path)

@@ -42,6 +42,8 @@ bool spool_relabel(Spool *spool, Store *store, const SpoolLabel *label, GError *
 bool spool_open(Spool *spool, GError **error);
 void spool_close(Spool *spool);
 
+bool spool_resize(Spool *spool, int64_t size, GError **error);
+
 /* Deletes the file. An open descriptor stays usable. */
 void spool_remove(Spool *spool);
 

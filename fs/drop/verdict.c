@@ -63,7 +63,7 @@ void verdict_record_refusal(Store *store, const Node *folder, const SpoolLabel *
  */
 static void trim_if_unspooled(Drop *drop)
 {
-    if (error_is(drop->doom, ERROR_FULL) && ftruncate(drop->spool.fd, drop->flushed_size) == 0)
+    if (error_is(drop->doom, ERROR_FULL) && spool_resize(&drop->spool, drop->flushed_size, NULL))
         drop_set_size(drop, drop->flushed_size);
 }
 
