@@ -29,6 +29,12 @@ typedef struct {
     bool done;
 } Trial;
 
+/* What trials have cost since the file was last published or emptied. */
+typedef struct {
+    int trials;
+    int64_t micros, last_size;
+} Effort;
+
 struct Drop {
     Drops *drops;
     uint64_t id;
@@ -58,8 +64,7 @@ struct Drop {
     GError *doom;          /* why it will be refused, unless it is written anew */
     int start_checks_left;
     Trial trial;
-    int trials;
-    int64_t tried_size;
+    Effort effort;
 };
 
 int64_t drop_dataset(Drop *drop);
@@ -98,6 +103,9 @@ bool trial_check_start(Drop *drop, GError **error);
 
 /* Does nothing if it is done. Fails as ERROR_NO_ROWS if there is nothing in the file. */
 bool trial_run(Drop *drop, GError **error);
+
+/* Fails as @refusal did, unless that is NULL. */
+bool refusal_repeat(const GError *refusal, GError **error);
 
 /* Commits what a trial has accepted. */
 LogEntry *trial_publish(Drop *drop, const Origin *origin, GError **error);

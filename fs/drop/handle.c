@@ -12,6 +12,7 @@ enum {
     SECTOR_BYTES = 512,
     SHORT_WRITE_BYTES = 4096,
     EAGER_TRIALS = 8,
+    EAGER_MICROS = 250000,
 };
 
 struct DropHandle {
@@ -116,7 +117,8 @@ static bool truncate_locked(DropHandle *handle, int64_t size, GError **error)
     if (size == 0) {
         take_content(handle, drop->writer);
         g_clear_error(&drop->doom);
-        drop->accepted_size = drop->flushed_size = drop->tried_size = drop->trials = 0;
+        drop->accepted_size = drop->flushed_size = 0;
+        drop->effort = (Effort){0};
         drop->start_checks_left = START_CHECKS;
     }
     drop_set_size(drop, size);
@@ -218,9 +220,7 @@ static bool write_locked(DropHandle *handle, int64_t offset, const char *bytes, 
     else if (!drop->doom && spool_bytes(drop, offset, bytes, size, &drop->doom) &&
              is_worth_checking(drop, offset, bytes, size))
         trial_check_start(drop, &drop->doom);
-    if (drop->doom)
-        g_propagate_error(error, g_error_copy(drop->doom));
-    return !drop->doom;
+    return refusal_repeat(drop->doom, error);
 }
 
 bool drop_write(DropHandle *handle, int64_t offset, const char *bytes, size_t size, GError **error)
@@ -236,15 +236,14 @@ bool drop_write(DropHandle *handle, int64_t offset, const char *bytes, size_t si
 /* A loop in a shell closes the file once for each line, and must not take quadratic time. */
 static bool is_worth_trying(const Drop *drop)
 {
-    return drop->trial.done || drop->trials < EAGER_TRIALS || drop->size >= 2 * drop->tried_size;
+    return drop->trial.done || drop->effort.trials < EAGER_TRIALS ||
+           drop->effort.micros < EAGER_MICROS || drop->size >= 2 * drop->effort.last_size;
 }
 
 static bool flush_locked(Drop *drop, bool sync, GError **error)
 {
-    if (drop->doom) {
-        g_propagate_error(error, g_error_copy(drop->doom));
+    if (!refusal_repeat(drop->doom, error))
         return false;
-    }
     if (!drop->spool.path || !drop->size)
         return true;
     if (sync) {

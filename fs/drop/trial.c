@@ -102,14 +102,19 @@ bool trial_run(Drop *drop, GError **error)
 {
     Trial *trial = &drop->trial;
     if (!trial->done) {
+        int64_t start = g_get_monotonic_time();
         try_file(drop, &trial->refusal);
         trial->done = true;
-        drop->trials++;
-        drop->tried_size = drop->size;
+        drop->effort.trials++;
+        drop->effort.micros += g_get_monotonic_time() - start;
+        drop->effort.last_size = drop->size;
     }
-    if (trial->refusal)
-        g_propagate_error(error, g_error_copy(trial->refusal));
-    return !trial->refusal;
+    return refusal_repeat(trial->refusal, error);
+}
+
+bool refusal_repeat(const GError *refusal, GError **error)
+{
+    return !refusal || fail(error, error_code(refusal), "%s", refusal->message);
 }
 
 LogEntry *trial_publish(Drop *drop, const Origin *origin, GError **error)

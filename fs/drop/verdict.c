@@ -159,10 +159,11 @@ bool verdict_reach(Drop *drop, Ticket *ticket, GError **error)
                      .source = drop->name,
                      .spool = drop->token};
 
-    g_autoptr(GError) refusal = drop->doom ? g_error_copy(drop->doom) : NULL;
-    if (!refusal && spool_open(&drop->spool, &refusal) && accept(drop, ticket, origin, &refusal))
+    g_autoptr(GError) refusal = NULL;
+    if (refusal_repeat(drop->doom, &refusal) && spool_open(&drop->spool, &refusal) &&
+        accept(drop, ticket, origin, &refusal))
         drop->accepted_size = drop->size;
-    drop->trials = 0;
+    drop->effort = (Effort){0};
     if (refusal && !error_is(refusal, ERROR_NO_ROWS)) {
         verdict_reject(drop, refusal);
         return error_pass(error, &refusal);

@@ -9,7 +9,7 @@
 enum {
     POLL_MICROS = 1000,
     LEASE_MOST_MICROS = 30000, /* NAME_LEASE_SECONDS under the slowest clock, and a margin */
-    NOTICE_POLLS = 2000, /* how long a daemon may take to notice that its mount has gone */
+    NOTICE_POLLS = 2000,       /* how long a daemon may take to notice that its mount has gone */
 };
 
 static char *lock_path(const char *directory)

@@ -44,7 +44,8 @@ static bool check_free(const char *point, const char *store_directory, GError **
         return fail(error, ERROR_BUSY, "%s is already mounted at %s", other, point);
     if (!g_file_test(point, G_FILE_TEST_IS_DIR))
         return fail(error, ERROR_REFUSED, "%s is not a folder", point);
-    if (is_within(point, store_directory) || is_within(store_directory, point))
+    g_autofree char *store = realpath(store_directory, NULL);
+    if (store && (is_within(point, store) || is_within(store, point)))
         return fail(error, ERROR_REFUSED,
                     "the store %s and the mount point %s must not lie within each other",
                     store_directory, point);
