@@ -1,6 +1,8 @@
 /* The inside of a dropped file, for this folder alone. Lock a file before the table of files. */
 #pragma once
 
+#include <semaphore.h>
+
 #include "fs/drop/drops.h"
 #include "fs/drop/spool.h"
 #include "store/input/input.h"
@@ -13,6 +15,8 @@ struct Drops {
     Tree *tree;
     Store *store;
     Barrier barrier;
+    /* Each trial holds some blocks, so only a few run at once. Small files never wait for large. */
+    sem_t small_turns, large_turns;
     pthread_mutex_t lock; /* guards the rest, and is never held for long */
     pthread_cond_t stamped;
     GHashTable *by_id;    /* a reference to each file that is listed or open */

@@ -9,6 +9,8 @@ enum {
     LARGE_BYTES = 64 << 20,
     SCRATCH_SECONDS = 3600,
     LINGERING_MAX = 10000,
+    SMALL_TRIALS_MAX = 6,
+    LARGE_TRIALS_MAX = 3,
 };
 
 Drops *drops_new(Tree *tree)
@@ -24,6 +26,8 @@ Drops *drops_new(Tree *tree)
             g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)drop_unref),
         .by_place = g_hash_table_new(g_str_hash, g_str_equal),
     };
+    sem_init(&drops->small_turns, 0, SMALL_TRIALS_MAX);
+    sem_init(&drops->large_turns, 0, LARGE_TRIALS_MAX);
     return drops;
 }
 

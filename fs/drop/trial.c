@@ -7,6 +7,7 @@
 #include "store/write/configure.h"
 
 enum {
+    SMALL_BYTES = 4 << 20,
     COMMIT_ROOM_BYTES = 256 * 1024,
     TEXT_PER_STORED_BYTE = 8,
 };
@@ -102,8 +103,13 @@ bool trial_run(Drop *drop, GError **error)
 {
     Trial *trial = &drop->trial;
     if (!trial->done) {
+        Drops *drops = drop->drops;
+        sem_t *turns = drop->size > SMALL_BYTES ? &drops->large_turns : &drops->small_turns;
+        while (sem_wait(turns) != 0)
+            continue;
         int64_t start = g_get_monotonic_time();
         try_file(drop, &trial->refusal);
+        sem_post(turns);
         trial->done = true;
         drop->effort.trials++;
         drop->effort.micros += g_get_monotonic_time() - start;
