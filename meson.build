@@ -12,4 +12,6 @@ subdir('store')
 subdir('fs')
 program = executable('seriesfs', 'fs/cli/main.c', dependencies: fs, install: true)
 subdir('scripts/install')
-subdir('tests')
+if get_option('tests')
+    subdir('tests')
+endif

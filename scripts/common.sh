@@ -16,5 +16,5 @@ as_root() {
 build() {
     scripts/deps
     [[ -e $1/build.ninja ]] || meson setup "$@"
-    ninja -C "$1"
+    ninja -C "$1" seriesfs
 }

@@ -12,9 +12,10 @@ unit_tests = [
 ]
 unit_support = files('unit/store_support.c')
 
-cmocka = dependency('cmocka', required: false, disabler: true)
+cmocka = dependency('cmocka')
+support = static_library('support', unit_support, dependencies: [fs, cmocka])
 foreach name : unit_tests
-    unit_test = executable('test_' + name, 'unit/test_' + name + '.c', unit_support,
-                           dependencies: [fs, cmocka], build_by_default: false)
+    unit_test = executable('test_' + name, 'unit/test_' + name + '.c', link_with: support,
+                           dependencies: [fs, cmocka])
     test(name, unit_test, env: {'G_SLICE': 'always-malloc'}, timeout: 300)
 endforeach
