@@ -3,11 +3,14 @@
 
 #include "store/value/number.h"
 
+static const int64_t NO_DIGITS = INT64_MIN;
+
 typedef struct {
     int column;
     bool by_value;
     char *text;
     Cell wanted;
+    int64_t digits[FORM_TEXT]; /* what it is in each other form, or NO_DIGITS */
 } Test;
 
 typedef struct {
@@ -19,13 +22,14 @@ typedef struct {
 
 static void test_rows(const Test *test, const Block *block, bool *dropped)
 {
-    const Vector *vector = &block->columns[test->column];
-    for (size_t row = 0; row < block->rows; row++) {
-        if (dropped[row])
-            continue;
-        Cell cell = vector_get(vector, row);
-        dropped[row] =
-            test->by_value ? !number_equal(cell, test->wanted) : !cell_equal(cell, test->wanted);
+    const Vector vector = block->columns[test->column];
+    for (size_t row = 0, rows = block->rows; row < rows; row++) {
+        Cell cell = vector_get(&vector, row);
+        if (cell.form != FORM_TEXT)
+            dropped[row] |= cell.digits != test->digits[cell.form];
+        else if (!dropped[row])
+            dropped[row] = test->by_value ? !number_equal(cell, test->wanted)
+                                          : !cell_equal(cell, test->wanted);
     }
 }
 
@@ -122,6 +126,17 @@ static void filter_free(Source *source)
     g_free(filter);
 }
 
+static int64_t digits_in_form(const Test *test, uint8_t form)
+{
+    __int128_t scaled;
+    if (form == test->wanted.form)
+        return test->wanted.digits;
+    if (test->by_value && form != FORM_EMPTY &&
+        number_to_scaled(test->wanted, DIGITS_MAX, form - FORM_INTEGER, &scaled))
+        return (int64_t)scaled;
+    return NO_DIGITS;
+}
+
 static Test test_of(const Condition *condition, const Schema *schema)
 {
     Test test = {.column = schema_find(schema, condition->column)};
@@ -133,6 +148,8 @@ static Test test_of(const Condition *condition, const Schema *schema)
                     : g_strdup(condition->value);
     test.wanted = cell_parse(test.text, strlen(test.text));
     test.by_value = schema->columns[test.column].type != TYPE_TEXT && number_is_valid(test.wanted);
+    for (uint8_t form = 0; form < FORM_TEXT; form++)
+        test.digits[form] = digits_in_form(&test, form);
     return test;
 }
 

@@ -4,11 +4,16 @@
 #include "store/read/series.h"
 #include "store/read/tally.h"
 
+enum {
+    STRIDE = 32 /* rows to skip at a time, on the way to the end of a period */
+};
+
 typedef struct {
     size_t count;
     int64_t *times;
-    uint32_t *starts; /* run i has the positions from starts[i] to before starts[i + 1] */
-    uint32_t *order;  /* the row at each position; NULL if that is the position itself */
+    uint32_t *starts;    /* run i has the positions from starts[i] to before starts[i + 1] */
+    uint32_t *order;     /* the row at each position; NULL if that is the position itself */
+    uint32_t *positions; /* of each row, with `order` */
 } Runs;
 
 static void runs_clear(Runs *runs)
@@ -16,6 +21,7 @@ static void runs_clear(Runs *runs)
     g_free(runs->times);
     g_free(runs->starts);
     g_free(runs->order);
+    g_free(runs->positions);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Runs, runs_clear)
 
@@ -35,12 +41,15 @@ static Runs runs_of_periods(const Reduction *reduction, const Block *block, size
                             size_t end)
 {
     Runs runs = runs_new(end - first);
-    for (size_t row = first; row < end; row = runs.starts[runs.count]) {
+    for (size_t row = first; row < end; first = row) {
         int64_t start, stop;
-        period_around(reduction->period, &reduction->schema->time, block->times[row], &start,
+        period_around(reduction->period, &reduction->schema->time, block->times[row++], &start,
                       &stop);
-        bool alone = row + 1 == end || block->times[row + 1] >= stop;
-        runs_add(&runs, start, row, alone ? row + 1 : MIN(end, block_find_time(block, stop)));
+        while (row + STRIDE <= end && block->times[row + STRIDE - 1] < stop)
+            row += STRIDE;
+        while (row < end && block->times[row] < stop)
+            row++;
+        runs_add(&runs, start, first, row);
     }
     return runs;
 }
@@ -81,6 +90,10 @@ static Runs runs_of_series(const Runs *periods, const SeriesIndex *series)
 {
     Runs runs = runs_new(periods->starts[periods->count] - periods->starts[0]);
     runs.order = order_within_periods(periods, series);
+    runs.positions = g_new(uint32_t, periods->starts[periods->count]);
+    for (uint32_t at = periods->starts[0]; at < periods->starts[periods->count]; at++)
+        runs.positions[runs.order[at]] = at;
+
     for (size_t period = 0; period < periods->count; period++) {
         size_t first = periods->starts[period], end = periods->starts[period + 1];
         for (size_t at = first + 1; at <= end; at++) {
@@ -127,9 +140,10 @@ static Vector line_up(Lineup *lineup, const Runs *runs, Vector from)
         *lineup = (Lineup){g_new(int64_t, end), g_new(uint8_t, end)};
 
     Vector cells = {.values = lineup->values, .forms = lineup->forms, .text = from.text};
-    const uint32_t *order = runs->order;
-    for (size_t at = runs->starts[0]; at < end; at++) {
-        uint32_t row = order[at];
+    /* Reads in order, as the block is cold in the cache and the lineup is not. */
+    const uint32_t *positions = runs->positions;
+    for (size_t row = runs->starts[0]; row < end; row++) {
+        uint32_t at = positions[row];
         cells.values[at] = from.values[row];
         cells.forms[at] = from.forms[row];
     }

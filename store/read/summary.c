@@ -118,7 +118,7 @@ static void statistics_merge(Statistics *statistics, Statistics *later)
     if (!statistics->count)
         statistics->first_time = later->first_time;
     statistics->last_time = later->last_time;
-    statistics->sum = statistics->count ? wide_add(statistics->sum, later->sum) : later->sum;
+    statistics->sum = wide_add(statistics->sum, later->sum);
     statistics->count += later->count;
     extreme_merge(&statistics->min, &later->min, -1);
     extreme_merge(&statistics->max, &later->max, 1);

@@ -1,6 +1,7 @@
 /*
- * The inner loops of aggregation. Plain decimals are scaled to the most decimals among them and
- * handled as integers; any other spelling sends the cells through the slower Wide arithmetic.
+ * The inner loops of aggregation. Plain decimals of one form are just integers, which vector
+ * instructions take many at a time, and a column has few forms. So each form gets a pass of its
+ * own, and only their results, and the cells in text form, meet the slower Wide arithmetic.
  */
 #include "store/read/tally.h"
 
@@ -50,100 +51,85 @@ size_t tally_last_row(const Tally *tally)
     return row;
 }
 
-static bool is_scalable(const Tally *tally)
+/* The least form of plain decimal that occurs, from @form on. FORM_TEXT if there is none. */
+static uint8_t next_form(const Tally *tally, uint8_t form)
 {
-    return tally->most_form != FORM_TEXT && tally->most_form - tally->least_form <= DIGITS_MAX;
+    for (; form <= tally->most_form && form < FORM_TEXT; form++)
+        if (form == tally->least_form || memchr(tally->cells.forms, form, tally->rows))
+            return form;
+    return FORM_TEXT;
 }
 
-/* 0 for an empty cell. */
-static inline Int128 scaled(const Tally *tally, size_t row)
+/* The first row in text form, from @row on. The number of rows if there is none. */
+static size_t next_text(const Tally *tally, size_t row)
 {
-    int zeros = MIN(tally->most_form - tally->cells.forms[row], DIGITS_MAX);
-    return (Int128)tally->cells.values[row] * POWERS_OF_TEN[zeros];
+    const uint8_t *forms = tally->cells.forms;
+    const uint8_t *found =
+        tally->most_form == FORM_TEXT ? memchr(forms + row, FORM_TEXT, tally->rows - row) : NULL;
+    return found ? (size_t)(found - forms) : tally->rows;
 }
 
-/* Adds the upper and lower halves apart, which cannot overflow and runs on vector instructions. */
-VECTORIZED static Int128 sum_alike(const Tally *tally)
+/* The sum of the upper halves cannot overflow, and tells how often the whole sum wrapped. */
+VECTORIZED static Int128 sum_of_form(const int64_t *values, const uint8_t *forms, size_t rows,
+                                     uint8_t form)
 {
-    const uint64_t bias = UINT64_C(1) << 63;
-    uint64_t upper = 0, wrapped = 0;
-    for (size_t row = 0; row < tally->rows; row++) {
-        uint64_t value = (uint64_t)tally->cells.values[row] ^ bias;
+    int64_t upper = 0;
+    uint64_t wrapped = 0;
+    for (size_t row = 0; row < rows; row++) {
+        int64_t value = values[row] & -(int64_t)(forms[row] == form);
         upper += value >> 32;
-        wrapped += value;
+        wrapped += (uint64_t)value;
     }
-    uint64_t lower = wrapped - (upper << 32);
-    return ((Int128)upper << 32) + lower - (Int128)bias * tally->rows;
-}
-
-static bool sum_scaled(const Tally *tally, Int128 *result)
-{
-    Int128 sum = 0;
-    for (size_t row = 0; row < tally->rows; row++)
-        if (__builtin_add_overflow(sum, scaled(tally, row), &sum))
-            return false;
-    *result = sum;
-    return wide_fits(sum);
-}
-
-static Wide sum_any(const Tally *tally)
-{
-    size_t row = tally_first_row(tally);
-    Wide sum = wide_of_cell(vector_get(&tally->cells, row));
-    for (row++; row < tally->rows; row++)
-        if (tally->cells.forms[row] != FORM_EMPTY)
-            sum = wide_add(sum, wide_of_cell(vector_get(&tally->cells, row)));
-    return sum;
+    return (Int128)upper * (INT64_C(1) << 32) + (wrapped - ((uint64_t)upper << 32));
 }
 
 Wide tally_sum(const Tally *tally)
 {
-    if (!is_scalable(tally))
-        return sum_any(tally);
-
-    Wide sum = {.decimals = tally->most_form - FORM_INTEGER};
-    if (tally->least_form == tally->most_form)
-        sum.digits = sum_alike(tally);
-    else if (!sum_scaled(tally, &sum.digits))
-        return sum_any(tally);
+    const Vector *cells = &tally->cells;
+    Wide sum = {0};
+    for (uint8_t form = next_form(tally, tally->least_form); form != FORM_TEXT;
+         form = next_form(tally, form + 1)) {
+        Wide more = {.digits = sum_of_form(cells->values, cells->forms, tally->rows, form),
+                     .decimals = form - FORM_INTEGER};
+        sum = sum.digits ? wide_add(sum, more) : more;
+    }
+    for (size_t row = next_text(tally, 0); row < tally->rows; row = next_text(tally, row + 1))
+        sum = wide_add(sum, wide_of_cell(vector_get(cells, row)));
     return sum;
 }
 
-/* Each of these finds the row of the greatest number after multiplying by @sign. */
-static inline size_t peak_scaled(const Tally *tally, int sign)
+/* With every bit of @flip set, the order is reversed, and so this finds the least. */
+VECTORIZED static int64_t peak_of_form(const int64_t *values, const uint8_t *forms, size_t rows,
+                                       uint8_t form, int64_t flip)
 {
-    size_t best_row = tally_first_row(tally);
-    Int128 best = scaled(tally, best_row);
-    for (size_t row = best_row + 1; row < tally->rows; row++) {
-        Int128 value = scaled(tally, row);
-        if ((sign > 0 ? value > best : value < best) && tally->cells.forms[row] != FORM_EMPTY) {
-            best = value;
-            best_row = row;
-        }
+    int64_t peak = INT64_MIN;
+    for (size_t row = 0; row < rows; row++) {
+        int64_t chosen = -(int64_t)(forms[row] == form);
+        int64_t value = ((values[row] ^ flip) & chosen) | (INT64_MIN & ~chosen);
+        peak = MAX(peak, value);
     }
-    return best_row;
+    return peak ^ flip;
 }
 
-static size_t peak_any(const Tally *tally, int sign)
+static Cell further(Cell best, Cell other, int sign)
 {
-    size_t best_row = tally_first_row(tally);
-    Wide best = wide_of_cell(vector_get(&tally->cells, best_row));
-    for (size_t row = best_row + 1; row < tally->rows; row++) {
-        if (tally->cells.forms[row] == FORM_EMPTY)
-            continue;
-        Wide value = wide_of_cell(vector_get(&tally->cells, row));
-        if (wide_compare(value, best) * sign > 0) {
-            best = value;
-            best_row = row;
-        }
-    }
-    return best_row;
+    if (best.form == FORM_EMPTY)
+        return other;
+    return wide_compare(wide_of_cell(other), wide_of_cell(best)) * sign > 0 ? other : best;
 }
 
-static inline Cell peak(const Tally *tally, int sign)
+static Cell peak(const Tally *tally, int sign)
 {
-    size_t row = is_scalable(tally) ? peak_scaled(tally, sign) : peak_any(tally, sign);
-    return vector_get(&tally->cells, row);
+    const Vector *cells = &tally->cells;
+    Cell best = cell_of_text(NULL, 0);
+    for (uint8_t form = next_form(tally, tally->least_form); form != FORM_TEXT;
+         form = next_form(tally, form + 1)) {
+        int64_t digits = peak_of_form(cells->values, cells->forms, tally->rows, form, -(sign < 0));
+        best = further(best, (Cell){.digits = digits, .form = form}, sign);
+    }
+    for (size_t row = next_text(tally, 0); row < tally->rows; row = next_text(tally, row + 1))
+        best = further(best, vector_get(cells, row), sign);
+    return best;
 }
 
 Cell tally_min(const Tally *tally)

@@ -18,6 +18,6 @@ size_t tally_first_row(const Tally *tally);
 size_t tally_last_row(const Tally *tally);
 Wide tally_sum(const Tally *tally);
 
-/* Among equal numbers, the first. */
+/* Among equal numbers, the plain decimal with the fewest decimals, or else the first. */
 Cell tally_min(const Tally *tally);
 Cell tally_max(const Tally *tally);

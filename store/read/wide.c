@@ -18,7 +18,7 @@ static Int128 absolute(Int128 digits)
     return digits < 0 ? -digits : digits;
 }
 
-bool wide_fits(Int128 digits)
+static bool wide_fits(Int128 digits)
 {
     return digits < WIDE_LIMIT && digits > -WIDE_LIMIT;
 }
@@ -67,10 +67,15 @@ Wide wide_of_cell(Cell cell)
 }
 
 /* Appends zeros until @wide has @decimals, or is full. */
-static Wide extend(Wide wide, int decimals)
+static inline Wide extend(Wide wide, int decimals)
 {
-    if (!wide.digits)
-        wide.decimals = MAX(wide.decimals, decimals);
+    int zeros = decimals - wide.decimals;
+    if (zeros <= 0)
+        return wide;
+    if (!wide.digits || (zeros < DIGITS_MAX && wide.digits == (int64_t)wide.digits)) {
+        wide.digits = (Int128)(int64_t)wide.digits * POWERS_OF_TEN[MIN(zeros, DIGITS_MAX)];
+        wide.decimals = decimals;
+    }
     for (; wide.decimals < decimals && wide_fits(wide.digits * 10); wide.decimals++)
         wide.digits *= 10;
     return wide;
@@ -108,7 +113,7 @@ int wide_compare(Wide a, Wide b)
     return (difference > 0) - (difference < 0);
 }
 
-static Wide drop_trailing_zeros(Wide wide)
+static inline Wide drop_trailing_zeros(Wide wide)
 {
     if (!wide.digits)
         return (Wide){0};
@@ -117,8 +122,10 @@ static Wide drop_trailing_zeros(Wide wide)
     if (wide.digits != (int64_t)wide.digits)
         return wide;
 
-    /* Far faster in 64 bits. */
+    /* Far faster in 64 bits, and in strides. */
     int64_t digits = (int64_t)wide.digits;
+    for (; wide.decimals >= 4 && digits % 10000 == 0; wide.decimals -= 4)
+        digits /= 10000;
     for (; wide.decimals > 0 && digits % 10 == 0; wide.decimals--)
         digits /= 10;
     wide.digits = digits;
@@ -130,6 +137,10 @@ static int zeros_for_mean(Int128 dividend, int64_t count)
 {
     Int128 enough = (Int128)count * POWERS_OF_TEN[MEAN_DIGITS - 1];
     int zeros = 0;
+    if (dividend < POWERS_OF_TEN[MEAN_DIGITS - 1]) {
+        zeros = MEAN_DIGITS - 1 - (int)decimal_length((int64_t)dividend, 0);
+        dividend = (Int128)((int64_t)dividend * POWERS_OF_TEN[zeros]);
+    }
     for (; dividend < enough; zeros++)
         dividend *= 10;
     return zeros;

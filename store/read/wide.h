@@ -27,9 +27,6 @@ typedef struct {
 /* @cell is a valid number, or WIDE_UNDEFINED. */
 Wide wide_of_cell(Cell cell);
 
-/* Whether @digits has at most WIDE_DIGITS of them, as every Wide must. */
-bool wide_fits(Int128 digits);
-
 Wide wide_add(Wide a, Wide b);
 int wide_compare(Wide a, Wide b);
 
