@@ -163,15 +163,17 @@ def test_sums_stay_exact_across_segments(reader):
 
 
 def test_a_period_may_have_more_series_than_fit_in_memory(reader):
-    visitors = [f"v{number}" for number in range(45000)]
-    table = measured(pd.MultiIndex.from_product(
-        [pd.to_datetime(["2023-12-31", "2024-01-01", "2024-01-02", "2025-01-01"]), visitors],
-        names=["time", "visitor"]).to_frame().sample(frac=0.7, random_state=SEED).sort_index())
-    table = table.drop(columns=["noise", "state"]).assign(**{f"c{i}": i for i in range(20)})
-    reader.put(table, "--set", "keys=visitor")
+    """Empty columns cost little to send, but take their room in every subtotal."""
+    days = pd.to_datetime(["2023-12-31", *(f"2024-01-0{day}" for day in range(1, 6)), "2025-01-01"])
+    keys = pd.MultiIndex.from_product([days, [f"v{number}" for number in range(6000)]],
+                                      names=["time", "visitor"])
+    table = measured(keys.to_frame().sample(frac=0.8, random_state=SEED).sort_index())
+    header, *rows = table.to_csv(index=False).splitlines()
+    reader.put(header + "".join(f",empty{number}" for number in range(200)) + "\n"
+               + "".join(row + "," * 200 + "\n" for row in rows), "--set", "keys=visitor")
     for aggregate in ("mean", "last"):
-        assert_same_rows(reader.frame(f"every/1y/agg/{aggregate}/data.csv"),
-                         aggregated(table, ["visitor"], "1y", aggregate, list(table.columns[2:])))
+        actual = reader.frame(f"every/1y/agg/{aggregate}/data.csv", usecols=range(5))
+        assert_same_rows(actual, aggregated(table, ["visitor"], "1y", aggregate))
 
 
 def test_columns_csv_agrees_with_pandas(reader):
