@@ -48,7 +48,7 @@ def verdict_text(row: Row) -> str:
     if (row.own.peak_mb or 0) >= MEMORY_LIMIT_MB:
         remarks.append(f"over {MEMORY_LIMIT_MB} MB")
     if winners := row.winners():
-        remarks.append(" and ".join(winners) + (" wins" if len(winners) == 1 else " win"))
+        remarks.append(", ".join(winners) + (" wins" if len(winners) == 1 else " win"))
     return "; ".join(remarks)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,11 +72,12 @@ def cached(name: str, write: Callable[[IO[bytes]], object]) -> Path:
     path = CACHE / f"data-{generators}" / name
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.getpid()}.partial")
-        with open(partial, "wb") as file:
-            write(file)
-            os.fsync(file.fileno())  # or writing it back would disturb the first job
-        partial.rename(path)
+        print(f"Writing {name}", flush=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent) as partial:
+            write(partial.file)
+            partial.flush()
+            os.fsync(partial.fileno())  # or writing it back would disturb the first job
+            os.link(partial.name, path)
     return path
 
 
