@@ -68,7 +68,7 @@ bool trial_check_start(Drop *drop, GError **error)
         drop->start_checks_left =
             error_is(refusal, ERROR_NO_ROWS) ? drop->start_checks_left - 1 : 0;
     }
-    if (!error_is(refusal, ERROR_REFUSED))
+    if (!refusal || error_code(refusal) != ERROR_REFUSED)
         return true;
     return fail(error, ERROR_REFUSED,
                 "%s\nThe writer was told while it wrote, so it may have stopped before the end.",

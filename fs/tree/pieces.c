@@ -149,7 +149,7 @@ static GBytes *piece_get(Pieces *file, size_t index, GError **error)
 {
     Piece *claimed = NULL;
     GBytes *bytes = cache_find(file, index, &claimed);
-    if (bytes)
+    if (!claimed)
         return bytes;
     stall_announce();
     bytes = piece_print(file, index, error);
