@@ -19,6 +19,7 @@ typedef struct {
     const Snapshot *snapshot;
     DeltaTable *table;
     DeltaMethod method;
+    DeltaPlan *plan;
     json_t *actions;
     GPtrArray *written; /* the paths of the new files */
     DeltaResult *result;
@@ -58,12 +59,15 @@ static bool fill_file(Export *export, const Part *part, const GArray *fields, co
         return fail_errno(error, "cannot write %s/%s", export->table->directory, name);
 
     g_autofree char *stats = delta_stats_print(fields, parquet_writer_bounds(writer), part->rows);
+    json_t *add = json_pack("{ss s{} sI sI sb ss}", "path", name, "partitionValues", "size",
+                            (json_int_t)status.st_size, "modificationTime", delta_now(),
+                            "dataChange", true, "stats", stats);
     /* Appended rows are bent to the table's columns, so no later overwrite may keep them. */
-    json_t *tags = extends_table(export) ? NULL : part_tags(export->snapshot, part);
-    add_action(export, "add",
-               json_pack("{ss s{} sI sI sb ss so*}", "path", name, "partitionValues", "size",
-                         (json_int_t)status.st_size, "modificationTime", delta_now(), "dataChange",
-                         true, "stats", stats, "tags", tags));
+    if (extends_table(export))
+        delta_stats_add_empty(add, export->plan->empty);
+    else
+        json_object_set_new(add, "tags", part_tags(export->snapshot, part));
+    add_action(export, "add", add);
     return true;
 }
 
@@ -81,8 +85,20 @@ static bool write_part(Export *export, const Part *part, const GArray *fields, G
     return filled;
 }
 
-static bool write_parts(Export *export, const DeltaPlan *plan, GError **error)
+/* Adding a file again only renews its statistics. */
+static void keep_part(Export *export, const Part *part)
 {
+    if (!export->plan->empty->len)
+        return;
+    json_t *add = json_copy(json_object_get(export->table->files, part->kept));
+    json_object_set_new(add, "dataChange", json_false());
+    delta_stats_add_empty(add, export->plan->empty);
+    add_action(export, "add", add);
+}
+
+static bool write_parts(Export *export, GError **error)
+{
+    const DeltaPlan *plan = export->plan;
     const Version *version = export->snapshot->version;
     g_autoptr(GArray) fields = columns_to_fields(plan->columns, version->schema, error);
     if (!fields)
@@ -90,7 +106,9 @@ static bool write_parts(Export *export, const DeltaPlan *plan, GError **error)
     int64_t done = 0;
     for (size_t i = 0; i < plan->parts->len; i++) {
         const Part *part = &g_array_index(plan->parts, Part, i);
-        if (!part->kept && !write_part(export, part, fields, error))
+        if (part->kept)
+            keep_part(export, part);
+        else if (!write_part(export, part, fields, error))
             return false;
         done += part->rows;
         progress_report("exporting", done, version->rows);
@@ -99,8 +117,9 @@ static bool write_parts(Export *export, const DeltaPlan *plan, GError **error)
     return true;
 }
 
-static bool remove_others(Export *export, const DeltaPlan *plan, GError **error)
+static bool remove_others(Export *export, GError **error)
 {
+    const DeltaPlan *plan = export->plan;
     g_autoptr(json_t) others = json_copy(export->table->files);
     for (size_t i = 0; i < plan->parts->len; i++) {
         const char *kept = g_array_index(plan->parts, Part, i).kept;
@@ -125,15 +144,15 @@ static bool remove_others(Export *export, const DeltaPlan *plan, GError **error)
 
 static bool prepare_commit(Export *export, GError **error)
 {
-    g_auto(DeltaPlan) plan = {0};
+    DeltaPlan *plan = export->plan;
     if (extends_table(export)) {
-        delta_plan_append(&plan, export->snapshot, export->table);
-        return write_parts(export, &plan, error);
+        delta_plan_append(plan, export->snapshot, export->table);
+        return write_parts(export, error);
     }
-    if (!delta_plan_overwrite(&plan, export->snapshot, export->table, error))
+    if (!delta_plan_overwrite(plan, export->snapshot, export->table, error))
         return false;
-    delta_table_set_columns(export->table, plan.columns, export->actions);
-    return remove_others(export, &plan, error) && write_parts(export, &plan, error);
+    delta_table_set_columns(export->table, plan->columns, export->actions);
+    return remove_others(export, error) && write_parts(export, error);
 }
 
 bool delta_export(const Snapshot *snapshot, const char *dataset_name, const char *directory,
@@ -147,7 +166,8 @@ bool delta_export(const Snapshot *snapshot, const char *dataset_name, const char
 
     g_autoptr(json_t) actions = json_array();
     g_autoptr(GPtrArray) written = g_ptr_array_new_with_free_func(g_free);
-    Export export = {snapshot, table, method, actions, written, result};
+    g_auto(DeltaPlan) plan = {0};
+    Export export = {snapshot, table, method, &plan, actions, written, result};
     *result = (DeltaResult){.version = table->version + 1};
     describe_commit(&export, dataset_name);
     bool done = prepare_commit(&export, error) && delta_table_commit(table, actions, error);

@@ -197,3 +197,15 @@ GArray *columns_to_fields(json_t *columns, const Schema *schema, GError **error)
     return problems_check(&problems, ERROR_REFUSED, "Delta table", error) ? g_steal_pointer(&fields)
                                                                           : NULL;
 }
+
+GPtrArray *columns_lacking(json_t *columns, const Schema *schema)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        json_t *column = json_array_get(columns, i);
+        Field field = {.name = member_text(column, "name")};
+        if (member_text(column, "type") && !find_cells(&field, schema))
+            g_ptr_array_add(names, (char *)field.name);
+    }
+    return names;
+}

@@ -27,3 +27,6 @@ json_t *columns_choose(const DeltaTable *table, const Schema *schema, const Shap
  * that does not fit. The names are lent from @columns.
  */
 GArray *columns_to_fields(json_t *columns, const Schema *schema, GError **error);
+
+/* The names, lent, of those of @columns that @schema does not have, nested ones aside. */
+GPtrArray *columns_lacking(json_t *columns, const Schema *schema);

@@ -18,12 +18,14 @@ void delta_plan_clear(DeltaPlan *plan)
 {
     json_decref(plan->columns);
     g_clear_pointer(&plan->parts, g_array_unref);
+    g_clear_pointer(&plan->empty, g_ptr_array_unref);
 }
 
 void delta_plan_append(DeltaPlan *plan, const Snapshot *snapshot, const DeltaTable *table)
 {
     plan->columns = json_incref(table->columns);
     plan->parts = parts_plan(snapshot, NULL);
+    plan->empty = columns_lacking(table->columns, snapshot->version->schema);
 }
 
 /* Adds to the shapes, and stops keeping the part's file if that lacks some of its values. */
@@ -65,11 +67,13 @@ bool delta_plan_overwrite(DeltaPlan *plan, const Snapshot *snapshot, const Delta
     const Schema *schema = snapshot->version->schema;
     g_autofree json_t **earlier = g_new0(json_t *, schema->count + 1);
     g_autofree Shape *shapes = g_new0(Shape, schema->count + 1);
-    size_t found = 0, times = schema->time_name ? 1 : 0;
+    plan->empty = g_ptr_array_new();
     for (size_t i = 0; i < schema->count; i++) {
         earlier[i] = columns_find_earlier(table, schema, (int)i);
-        found += earlier[i] != NULL;
+        if (!earlier[i])
+            g_ptr_array_add(plan->empty, schema->columns[i].name);
     }
+    size_t found = schema->count - plan->empty->len, times = schema->time_name ? 1 : 0;
     bool all_stay = found + times == json_array_size(table->columns) &&
                     (!times || columns_find_earlier(table, schema, FIELD_OF_TIME));
 
@@ -78,7 +82,7 @@ bool delta_plan_overwrite(DeltaPlan *plan, const Snapshot *snapshot, const Delta
     if (!scan_parts(&survey, false, error))
         return false;
     bool retyped = !types_hold(&survey);
-    if ((retyped || found < schema->count) && !scan_parts(&survey, true, error))
+    if ((retyped || plan->empty->len) && !scan_parts(&survey, true, error))
         return false;
     for (size_t i = 0; retyped && i < plan->parts->len; i++)
         g_array_index(plan->parts, Part, i).kept = NULL;

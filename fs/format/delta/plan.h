@@ -7,6 +7,7 @@
 typedef struct {
     json_t *columns; /* that the table will have */
     GArray *parts;
+    GPtrArray *empty; /* the names, lent, of the columns that kept or appended files lack */
 } DeltaPlan;
 
 void delta_plan_clear(DeltaPlan *plan);

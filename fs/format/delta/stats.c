@@ -1,12 +1,10 @@
-/* Spells a data file's statistics. A bound that JSON cannot hold is left out, which skips nothing.
+/*
+ * Spells a data file's statistics. deltalake 1.5 wrongly skips a file that has bounds for only some
+ * of its filled columns, so a file with a decimal or an infinity gets no bounds at all.
  */
 #include "fs/format/delta/stats.h"
 
 #include <string.h>
-
-enum {
-    STATS_COLUMNS = 32
-}; /* as many as engines look at by default */
 
 /* Times keep their microseconds: a greatest time cut to milliseconds would be no bound. */
 static json_t *time_to_json(FieldType type, int64_t word)
@@ -20,8 +18,11 @@ static json_t *time_to_json(FieldType type, int64_t word)
     return json_string(g_strdelimit(text, " ", 'T'));
 }
 
+/* NULL if there is none that JSON can hold. */
 static json_t *bound_to_json(const Field *field, const Bounds *bounds, bool upper)
 {
+    if (!bounds->known)
+        return NULL;
     if (field->type == FIELD_TEXT) {
         bool exact = false;
         g_autoptr(GString) text = bounds_text(bounds, upper, &exact);
@@ -34,22 +35,50 @@ static json_t *bound_to_json(const Field *field, const Bounds *bounds, bool uppe
         return json_integer(word);
     double value;
     memcpy(&value, &word, sizeof value);
-    return json_real(value); /* NULL if it is infinite */
+    return json_real(value);
+}
+
+/* NULL unless every column with a value has one. */
+static json_t *bounds_to_json(const GArray *fields, const Bounds *bounds, int64_t rows, bool upper)
+{
+    g_autoptr(json_t) all = json_object();
+    for (size_t i = 0; i < fields->len; i++) {
+        const Field *field = &g_array_index(fields, Field, i);
+        if (bounds[i].nulls < rows &&
+            json_object_set_new(all, field->name, bound_to_json(field, &bounds[i], upper)) < 0)
+            return NULL;
+    }
+    return g_steal_pointer(&all);
 }
 
 char *delta_stats_print(const GArray *fields, const Bounds *bounds, int64_t rows)
 {
-    json_t *least = json_object(), *greatest = json_object(), *nulls = json_object();
-    for (size_t i = 0; i < MIN(fields->len, (size_t)STATS_COLUMNS); i++) {
-        const Field *field = &g_array_index(fields, Field, i);
-        json_object_set_new(nulls, field->name, json_integer(bounds[i].nulls));
-        if (!bounds[i].known)
-            continue;
-        json_object_set_new(least, field->name, bound_to_json(field, &bounds[i], false));
-        json_object_set_new(greatest, field->name, bound_to_json(field, &bounds[i], true));
-    }
+    json_t *nulls = json_object();
+    for (size_t i = 0; i < fields->len; i++)
+        json_object_set_new(nulls, g_array_index(fields, Field, i).name,
+                            json_integer(bounds[i].nulls));
     g_autoptr(json_t) stats =
-        json_pack("{sI so so so}", "numRecords", (json_int_t)rows, "minValues", least, "maxValues",
-                  greatest, "nullCount", nulls);
+        json_pack("{sI so}", "numRecords", (json_int_t)rows, "nullCount", nulls);
+
+    g_autoptr(json_t) least = bounds_to_json(fields, bounds, rows, false);
+    g_autoptr(json_t) greatest = bounds_to_json(fields, bounds, rows, true);
+    if (least && greatest) {
+        json_object_set(stats, "minValues", least);
+        json_object_set(stats, "maxValues", greatest);
+    }
     return json_dumps(stats, JSON_COMPACT);
+}
+
+void delta_stats_add_empty(json_t *add, const GPtrArray *names)
+{
+    const char *before = json_string_value(json_object_get(add, "stats"));
+    g_autoptr(json_t) stats =
+        before && names->len ? json_loads(before, JSON_ALLOW_NUL, NULL) : NULL;
+    if (!stats)
+        return;
+    for (size_t i = 0; i < names->len; i++)
+        json_object_set(json_object_get(stats, "nullCount"), names->pdata[i],
+                        json_object_get(stats, "numRecords"));
+    g_autofree char *after = json_dumps(stats, JSON_COMPACT);
+    json_object_set_new(add, "stats", json_string(after));
 }

@@ -115,7 +115,8 @@ static bool replay_action(DeltaTable *table, const char *line)
     if (!key)
         return false;
     if (json_is_object(add)) {
-        json_object_del(add, "stats");
+        if (!json_object_size(json_object_get(add, "tags")))
+            json_object_del(add, "stats");
         return json_object_set(table->files, key, add) == 0;
     }
     json_object_del(table->files, key);

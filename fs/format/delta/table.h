@@ -9,7 +9,7 @@ typedef struct {
     int64_t version;             /* the newest, or -1 if the table is new */
     json_t *protocol, *metadata; /* the newest of each action; NULL if the table is new */
     json_t *columns;             /* the fields of the metadata's schema */
-    json_t *files;               /* the `add` of each live file, by path, without its statistics */
+    json_t *files;               /* the `add` of each live file, by path; `stats` only if tagged */
 } DeltaTable;
 
 /* Creates the directory if need be. Refuses a table that asks more of a writer than this one does.
