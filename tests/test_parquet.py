@@ -1,0 +1,158 @@
+"""data.parquet, as pyarrow, DuckDB, polars and pandas read it."""
+
+import random
+from datetime import date, datetime, timedelta, timezone
+from decimal import Decimal
+
+import pytest
+
+pa = pytest.importorskip("pyarrow")
+pq = pytest.importorskip("pyarrow.parquet")
+duckdb = pytest.importorskip("duckdb")
+polars = pytest.importorskip("polars")
+pandas = pytest.importorskip("pandas")
+
+START = datetime(1969, 12, 25)
+
+
+@pytest.fixture
+def parquet(store, tmp_path):
+    """parquet(csv, *options) imports, and returns the path of a copy of data.parquet."""
+
+    def convert(content, *options, selection=""):
+        store.put("d", content, *options)
+        path = tmp_path / "data.parquet"
+        path.write_bytes(store.read_bytes(f"d/latest/{selection}data.parquet"))
+        return path
+
+    return convert
+
+
+def read_everywhere(path):
+    """The table as pyarrow reads it, once DuckDB and polars agree."""
+    table = pq.read_table(path)
+    for other in (duckdb.read_parquet(str(path)).to_arrow_table(),
+                  polars.read_parquet(path).to_arrow()):
+        assert other.cast(table.schema).equals(table)
+    return table
+
+
+def series(**columns):
+    """A CSV with a row a minute. None is a missing value."""
+    lines = ["time," + ",".join(columns)]
+    for minute, row in enumerate(zip(*columns.values())):
+        cells = ("" if value is None else str(value) for value in row)
+        lines.append(f"{START + timedelta(minutes=minute)},{','.join(cells)}")
+    return "\n".join(lines) + "\n"
+
+
+def test_columns_have_real_types_and_nulls(parquet):
+    path = parquet(series(count=[9007199254740993, None, -3], level=["1.50", "-1e-3", None],
+                          code=["007", None, "größe"], unused=[None] * 3))
+    table = read_everywhere(path)
+    assert table.schema.types == [pa.timestamp("us"), pa.int64(), pa.float64(), pa.string(),
+                                  pa.float64()]
+    assert table.to_pydict() == {
+        "time": [START + timedelta(minutes=minute) for minute in range(3)],
+        "count": [9007199254740993, None, -3], "level": [1.5, -0.001, None],
+        "code": ["007", None, "größe"], "unused": [None] * 3}
+    frame = pandas.read_parquet(path)
+    assert (frame.time.dtype.kind, frame.level.dtype, frame.code[0]) == ("M", "float64", "007")
+
+
+@pytest.mark.parametrize("times, options, kind, expected", [
+    (["0001-01-01 00:00:00", "9999-12-31 23:59:59.999999"], [], pa.timestamp("us"),
+     [datetime.min, datetime.max]),
+    (["2024-03-01 01:00:00+01:00"], [], pa.timestamp("us", "UTC"),
+     [datetime(2024, 3, 1, tzinfo=timezone.utc)]),
+    (["1678-01-01 00:00:00.000000001", "2261-12-31 00:00:00"], [], pa.timestamp("ns"),
+     [pandas.Timestamp("1678-01-01 00:00:00.000000001"), pandas.Timestamp("2261-12-31")]),
+    (["1969-12-31", "2024-03-01"], [], pa.date32(), [date(1969, 12, 31), date(2024, 3, 1)]),
+    (["2024-03-01"], ["--set", "timezone=Asia/Tokyo"], pa.date32(), [date(2024, 3, 1)]),
+])
+def test_times_keep_their_meaning(parquet, times, options, kind, expected):
+    path = parquet("time,x\n" + "".join(f"{time},1\n" for time in times), *options)
+    column = read_everywhere(path)["time"]
+    assert (column.type, column.to_pylist()) == (kind, expected)
+
+
+@pytest.mark.parametrize("values, kind, convert", [
+    (["9223372036854775807", "-9223372036854775808", "+5"], pa.int64(), int),
+    (["1", "7.0"], pa.float64(), float),
+    (["inf", "-inf", "0.30000000000000004", "5e-324"], pa.float64(), float),
+    (["-12345678901234567890123", "1"], pa.decimal128(38, 0), Decimal),
+    (["9007199254740993", "-0.25"], pa.decimal128(38, 2), Decimal),
+    (["1" * 40, "1.50"], pa.string(), str),
+    (["1e999", "2"], pa.string(), str),
+])
+def test_no_whole_number_is_changed(parquet, values, kind, convert):
+    column = read_everywhere(parquet(series(x=values)))["x"]
+    assert (column.type, column.to_pylist()) == (kind, [convert(value) for value in values])
+
+
+@pytest.mark.parametrize("usual, last, kind", [
+    (1, 0.5, pa.float64()),
+    (None, 9007199254740993, pa.int64()),
+    (Decimal("0.5"), 9007199254740993, pa.decimal128(38, 1)),
+])
+def test_the_last_row_can_decide_the_type(parquet, usual, last, kind):
+    values = [usual] * 40_000 + [last]
+    column = read_everywhere(parquet(series(x=values, y=range(len(values)))))["x"]
+    assert (column.type, column.to_pylist()) == (kind, values)
+
+
+def test_row_groups_hold_any_mix_of_values_and_bound_them(store, tmp_path):
+    numpy = pytest.importorskip("numpy")
+    draw, rows = numpy.random.default_rng(1), 560_000
+    index = numpy.arange(rows)
+
+    def holed(values, share):
+        return pa.array(values, mask=draw.random(rows) < share)
+
+    expected = pa.table({
+        "time": pa.array(draw.integers(1, 10**7, rows).cumsum() - 10**12, pa.timestamp("us")),
+        "few": holed(draw.normal(size=rows).round(2), 0.1),
+        "turning": numpy.where(index < 50_000, 0.5, draw.normal(size=rows)),
+        "late": pa.array(draw.integers(-3, 3, rows), mask=index < 540_000),
+        "word": holed(numpy.char.add("é", numpy.maximum(index, 70_000).astype(str)), 0.5),
+    })
+    store.put("d", polars.from_arrow(expected).write_csv())
+    path = tmp_path / "data.parquet"
+    path.write_bytes(store.read_bytes("d/latest/data.parquet"))
+    assert read_everywhere(path).columns == expected.columns
+    assert store.read_bytes("d/latest/data.parquet") == path.read_bytes()
+
+    file = pq.ParquetFile(path)
+    assert file.num_row_groups > 1
+    for group in range(file.num_row_groups):
+        for place, column in enumerate(file.read_row_group(group).columns):
+            stated = file.metadata.row_group(group).column(place).statistics
+            assert stated.null_count == column.null_count
+            assert {"min": stated.min, "max": stated.max} == pa.compute.min_max(column).as_py()
+
+
+def test_bounds_of_long_text_are_short_and_still_bounds(parquet):
+    texts = ["a" + "é" * 100, "z" + "\U0010ffff" * 100]
+    path = parquet(series(x=texts))
+    stated = pq.ParquetFile(path).metadata.row_group(0).column(1).statistics
+    assert (stated.min, stated.max) == ("a" + "é" * 31, "{")
+    query = "select count(*) from read_parquet(?) where x = ?"
+    assert duckdb.execute(query, [str(path), texts[1]]).fetchall() == [(1,)]
+
+
+def test_a_wide_table(parquet):
+    draw = random.Random(2)
+    columns = {f"c {i}.x": [draw.randrange(2**(i % 14) + 1) for _ in range(3200)]
+               for i in range(300)}
+    table = read_everywhere(parquet(series(**columns)))
+    assert table.drop_columns("time").to_pydict() == columns
+
+
+def test_a_reference_table_has_no_time(parquet):
+    path = parquet("id,name\n1,a\n2,\n", "--set", "time=none", "--set", "keys=id")
+    assert read_everywhere(path).to_pydict() == {"id": ["1", "2"], "name": ["a", None]}
+
+
+def test_an_empty_selection_keeps_its_columns(parquet):
+    table = read_everywhere(parquet(series(x=[1], y=["a"]), selection="range/2000/"))
+    assert (table.num_rows, table.column_names) == (0, ["time", "x", "y"])
