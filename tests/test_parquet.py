@@ -113,6 +113,7 @@ def test_row_groups_hold_any_mix_of_values_and_bound_them(store, tmp_path):
         "time": pa.array(draw.integers(1, 10**7, rows).cumsum() - 10**12, pa.timestamp("us")),
         "few": holed(draw.normal(size=rows).round(2), 0.1),
         "turning": numpy.where(index < 50_000, 0.5, draw.normal(size=rows)),
+        "counter": holed(numpy.maximum(index, 50_000) * 3 + (index // 200_000 << 50), 0.05),
         "late": pa.array(draw.integers(-3, 3, rows), mask=index < 540_000),
         "word": holed(numpy.char.add("é", numpy.maximum(index, 70_000).astype(str)), 0.5),
     })

@@ -1,5 +1,5 @@
 /*
- * Times are written as deltas. Other values go through a dictionary while it pays, and plainly from
+ * Times are written as deltas. Other values go through a dictionary while it pays, and without from
  * then on: measurements repeat, and engines look up packed numbers faster than a mount can deliver
  * the plain values.
  */
@@ -13,6 +13,7 @@
 
 enum {
     SMALL_DICTIONARY = 8192, /* entries that are allowed however few the rows */
+    DELTA_SPAN_BITS = 40,
     ZSTD_LEVEL = 1,
     SHARED_BITS = 10,
 };
@@ -183,7 +184,15 @@ static bool put_numbers(Encoder *encoder, Page *page, GError **error)
     return true;
 }
 
-static bool put_words(Encoder *encoder, Page *page, GError **error)
+/* Integers that are too many for a dictionary, yet close together, such as a counter's. */
+static bool deltas_pay(const Field *field, const Bounds *bounds)
+{
+    uint64_t span = (uint64_t)bounds_word(bounds, field->type, true) -
+                    (uint64_t)bounds_word(bounds, field->type, false);
+    return field->type == FIELD_INT64 && pack_width(span) <= DELTA_SPAN_BITS;
+}
+
+static bool put_words(Encoder *encoder, Page *page, Encoding *encoding, GError **error)
 {
     const Field *field = encoder->field;
     size_t count = 0;
@@ -191,9 +200,13 @@ static bool put_words(Encoder *encoder, Page *page, GError **error)
         if (!field_read_words(field, encoder->format, page->rows->blocks->pdata[i],
                               page->words + count, &count, error))
             return false;
-    bounds_add_words(&encoder->info.bounds, field->type, page->words, count);
+    Bounds bounds = {0};
+    bounds_add_words(&bounds, field->type, page->words, count);
+    bounds_merge(&encoder->info.bounds, field->type, &bounds);
 
-    if (field_has_times(field))
+    if (field_has_times(field) || deltas_pay(field, &bounds))
+        *encoding = ENCODING_DELTA;
+    if (*encoding == ENCODING_DELTA)
         pack_deltas(page->body, page->words, count);
     else if (field->type == FIELD_INT32)
         for (size_t i = 0; i < count; i++)
@@ -233,9 +246,9 @@ static bool put_values(Encoder *encoder, Page *page, Encoding *encoding, GError 
     if (!encoder->plain)
         return true;
 
-    *encoding = field_has_times(encoder->field) ? ENCODING_DELTA : ENCODING_PLAIN;
+    *encoding = ENCODING_PLAIN;
     if (field_has_words(encoder->field))
-        return put_words(encoder, page, error);
+        return put_words(encoder, page, encoding, error);
     for (size_t i = 0; i < page->rows->blocks->len; i++)
         if (!put_bytes(encoder, page, page->rows->blocks->pdata[i], error))
             return false;
