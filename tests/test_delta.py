@@ -287,7 +287,7 @@ def test_a_failed_write_leaves_the_table_as_it_was(store, lake, long_rows):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
 
-    store.put("d", rows_csv("x", {0: -1}))
+    store.put("d", rows_csv("x", {at: at**3 for at in range(20_000)}))
     assert "too large" in lake.refusal(preexec_fn=limit_file_size)
 
 
