@@ -1,6 +1,7 @@
 """seriesfs export to servers of the tests' own."""
 
 import json
+import subprocess
 from datetime import datetime, timedelta
 
 import pytest
@@ -140,6 +141,21 @@ def test_append_to_a_table_that_cannot_roll_back_is_refused(store, mariadb):
     mariadb.sql("CREATE TABLE d (t date, v int) ENGINE = MyISAM")
     store.put("d", SMALL)
     assert "InnoDB" in export(store, mariadb, "--method=append", status=1).stderr
+
+
+def test_what_a_killed_export_left_is_dropped_unless_it_is_in_use(store, mariadb):
+    left, used = (f"seriesfs_{digit * 16}_n" for digit in "ab")
+    mariadb.sql(f"CREATE TABLE {left} (a int); CREATE TABLE {used} (a int);"
+                f"CREATE TABLE {left}otes (a int)")
+    store.put("d", SMALL)
+    holding = mariadb.server.client(f"SELECT GET_LOCK('{used}', 9); DO SLEEP(99)")
+    with subprocess.Popen([*holding, "--unbuffered"], stdout=subprocess.PIPE) as holder:
+        try:
+            assert holder.stdout.readline() == b"1\n"
+            export(store, mariadb)
+        finally:
+            holder.kill()
+    assert mariadb.tables() == ["d", f"{left}otes", used]
 
 
 def test_a_name_is_never_cut_short(store, db):

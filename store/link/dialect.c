@@ -29,15 +29,16 @@ const Dialect POSTGRESQL_DIALECT = {
 };
 
 /*
- * MySQL cannot roll back the making of a table. So rows are staged in a temporary one, which goes
- * with the connection, and the rest is one request, which the server finishes on its own. MyISAM
- * makes the staging almost free; where it is switched off, the server takes its default engine.
+ * MySQL cannot roll back the making of a table. So a new one is filled beside the old, and swapped
+ * in by one request, which the server finishes on its own. A named lock shows that it is in use.
  */
-#define MYSQL_STAGE "CREATE TEMPORARY TABLE $S $D ENGINE = MyISAM"
-#define MYSQL_BUILD "CREATE TABLE $N $D SELECT * FROM $S; "
-#define MYSQL_SWAP "RENAME TABLE $T TO $O, $N TO $T; DROP TABLE $O"
-#define MYSQL_UNSWAP "RENAME TABLE $T TO $N, $O TO $T"
-#define MYSQL_DISCARD "DROP TABLE IF EXISTS $N"
+#define MYSQL_CREATE(how) "DO GET_LOCK($L, 0); CREATE TABLE $N " how "; START TRANSACTION"
+#define MYSQL_SWAP "COMMIT; RENAME TABLE $T TO $O, $N TO $T; DROP TABLE $O"
+#define MYSQL_UNSWAP "SET lock_wait_timeout = 60; RENAME TABLE $T TO $N, $O TO $T"
+#define MYSQL_DISCARD "SET lock_wait_timeout = 60; DROP TABLE IF EXISTS $N"
+#define MYSQL_TABLES                                                                    \
+    "SELECT table_name FROM information_schema.tables JOIN information_schema.engines " \
+    "USING (engine) WHERE table_schema = COALESCE($G, DATABASE()) AND "
 
 const Dialect MYSQL_DIALECT = {
     .open_quote = '`',
@@ -45,15 +46,12 @@ const Dialect MYSQL_DIALECT = {
     .set_up = "SET time_zone = '+00:00', net_write_timeout = 600",
     .begin_query = "START TRANSACTION READ ONLY",
     .begin_export = "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO'",
-    .find_untransacted = "SELECT 1 FROM information_schema.tables JOIN information_schema.engines "
-                         "USING (engine) WHERE transactions = 'NO' AND table_name = $H "
-                         "AND table_schema = COALESCE($G, DATABASE())",
-    .create = {MYSQL_STAGE, "$S", MYSQL_BUILD "RENAME TABLE $N TO $T", {MYSQL_DISCARD}},
-    .replace = {MYSQL_STAGE, "$S", MYSQL_BUILD MYSQL_SWAP, {MYSQL_UNSWAP, MYSQL_DISCARD}},
-    .refill = {MYSQL_STAGE,
-               "$S",
-               "CREATE TABLE $N LIKE $T; INSERT INTO $N SELECT * FROM $S; " MYSQL_SWAP,
-               {MYSQL_UNSWAP, MYSQL_DISCARD}},
+    .find_untransacted = MYSQL_TABLES "table_name = $H AND transactions = 'NO'",
+    .find_abandoned = MYSQL_TABLES "table_name RLIKE '^seriesfs_[0-9a-f]{16}_n' AND "
+                                   "LENGTH(table_name) = LENGTH($L) AND IS_FREE_LOCK(table_name)",
+    .create = {MYSQL_CREATE("$D"), "$N", "COMMIT; RENAME TABLE $N TO $T", {MYSQL_DISCARD}},
+    .replace = {MYSQL_CREATE("$D"), "$N", MYSQL_SWAP, {MYSQL_UNSWAP, MYSQL_DISCARD}},
+    .refill = {MYSQL_CREATE("LIKE $T"), "$N", MYSQL_SWAP, {MYSQL_UNSWAP, MYSQL_DISCARD}},
     .append = {"START TRANSACTION", "$T", "COMMIT"},
     .types = {[HOLDS_TEXT] = "mediumtext",
               [HOLDS_INTEGER] = "bigint",

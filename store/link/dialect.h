@@ -5,15 +5,17 @@
 #include "store/link/remote.h"
 
 /*
- * The statements around a load. In them, these stand for quoted names:
- *   $T the table    $D its new columns with their types    $C the columns that are loaded
- *   $S, $N, $O      spare tables beside it: the staged rows, the new table and the old one
+ * The statements around a load. In all SQL here, these stand for quoted names:
+ *   $T      the table
+ *   $N, $O  spare tables beside it, for the new rows and the old
+ *   $C, $D  the columns that are loaded, without and with their types
+ * and these for names as strings: $G the table's schema or NULL, $H the table, and $L that of $N.
  */
 typedef struct {
     const char *before;
     const char *into; /* the table that takes the rows */
     const char *after;
-    const char *undo[2]; /* each tried in turn if `after` fails; a transaction needs none */
+    const char *undo[2]; /* tried on a new connection after a failure; a transaction needs none */
 } LoadScript;
 
 typedef struct {
@@ -22,8 +24,9 @@ typedef struct {
     const char *set_up;       /* makes a session exact, and in UTC */
     const char *begin_export; /* what would change the meaning of a user's query; may be NULL */
     const char *begin_query;  /* nothing that follows may last */
-    /* Finds a row if the table $H, in the schema $G, cannot roll back. Both are hex literals. */
-    const char *find_untransacted;
+    /* These two list tables, and are NULL where there can be none. */
+    const char *find_untransacted; /* $T, if it cannot roll back */
+    const char *find_abandoned;    /* the spare ones of exports that were killed */
 
     LoadScript create;  /* where there is no table */
     LoadScript replace; /* where it has other columns */

@@ -53,6 +53,3 @@ void driver_set_error(GError **error, const char *state, const char *message);
 
 /* For drivers: the fewest digits that give @value again. @out has room for CELL_PRINT_MAX bytes. */
 Text driver_print_float(char *out, double value, bool single);
-
-/* For drivers: lengthens @out enough for these values, escaped and quoted. Returns its old end. */
-char *driver_reserve_row(GString *out, const Text *values, size_t count);

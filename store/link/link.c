@@ -109,11 +109,3 @@ Text driver_print_float(char *out, double value, bool single)
             return (Text){out, length};
     }
 }
-
-char *driver_reserve_row(GString *out, const Text *values, size_t count)
-{
-    size_t used = out->len, bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        bytes += 2 * values[i].length + sizeof(",(NULL)");
-    return g_string_set_size(out, used + bytes)->str + used;
-}

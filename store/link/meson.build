@@ -1,7 +1,9 @@
 store_sources += files(
     'address.c',
     'dialect.c',
+    'feed.c',
     'fit.c',
+    'insert.c',
     'library.c',
     'link.c',
     'plan.c',

@@ -1,43 +1,35 @@
 /*
  * MySQL and MariaDB through libmariadb. Queries are prepared, since the text protocol prints only
- * six digits of a FLOAT. Rows are written by INSERT, since LOAD DATA LOCAL turns a bad value into a
- * zero even in strict mode.
+ * six digits of a FLOAT. Rows are written by a prepared INSERT of many, since LOAD DATA LOCAL turns
+ * a bad value into a zero even in strict mode.
  */
 #include "store/link/driver.h"
+#include "store/link/insert.h"
 #include "store/link/library.h"
 #include "store/link/mysql_types.h"
 
 /* clang-format off */
 #define EACH_FUNCTION(DO) \
     DO(mariadb_cancel) DO(mariadb_stmt_fetch_fields) DO(mysql_close) DO(mysql_error) \
-    DO(mysql_init) DO(mysql_next_result) DO(mysql_options) DO(mysql_read_query_result) \
-    DO(mysql_real_connect) DO(mysql_real_escape_string) DO(mysql_real_query) \
-    DO(mysql_send_query) DO(mysql_set_character_set) DO(mysql_sqlstate) \
+    DO(mysql_init) DO(mysql_next_result) DO(mysql_options) DO(mysql_real_connect) \
+    DO(mysql_real_query) DO(mysql_set_character_set) DO(mysql_sqlstate) DO(mysql_stmt_bind_param) \
     DO(mysql_stmt_bind_result) DO(mysql_stmt_close) DO(mysql_stmt_error) DO(mysql_stmt_execute) \
-    DO(mysql_stmt_fetch) DO(mysql_stmt_field_count) DO(mysql_stmt_init) DO(mysql_stmt_prepare) \
-    DO(mysql_stmt_sqlstate)
+    DO(mysql_stmt_fetch) DO(mysql_stmt_field_count) DO(mysql_stmt_init) \
+    DO(mysql_stmt_param_count) DO(mysql_stmt_prepare) DO(mysql_stmt_sqlstate)
 /* clang-format on */
 
 static struct {
     EACH_FUNCTION(LIBRARY_POINTER)
 } api;
 
-enum {
-    SEND_BYTES = 128 * 1024,
-};
-
 typedef struct {
     Connection base;
     MYSQL *server;
     size_t columns;
-    /* A query that has not ended. */
-    MYSQL_STMT *statement;
+    MYSQL_STMT *statement; /* of a query or a load that has not ended */
     MYSQL_BIND *binds;
     Slot *slots;
-    /* A load. */
-    GString *insert;
-    size_t insert_head; /* its length before the first row */
-    bool awaited;       /* the server is working on the rows before these */
+    Insert insert;
 } MySql;
 
 static bool server_fail(MySql *self, GError **error)
@@ -45,7 +37,7 @@ static bool server_fail(MySql *self, GError **error)
     return driver_fail(error, api.mysql_sqlstate(self->server), api.mysql_error(self->server));
 }
 
-static void end_query(MySql *self)
+static void end_statement(MySql *self)
 {
     for (size_t i = 0; self->slots && i < self->columns; i++)
         g_free(self->slots[i].text);
@@ -55,11 +47,11 @@ static void end_query(MySql *self)
         api.mysql_stmt_close(g_steal_pointer(&self->statement));
 }
 
-static bool query_fail(MySql *self, GError **error)
+static bool statement_fail(MySql *self, GError **error)
 {
     driver_set_error(error, api.mysql_stmt_sqlstate(self->statement),
                      api.mysql_stmt_error(self->statement));
-    end_query(self);
+    end_statement(self);
     return false;
 }
 
@@ -68,9 +60,9 @@ static void my_close(Connection *connection)
     MySql *self = (MySql *)connection;
     if (self->statement) /* closing it would read every row that is left */
         api.mariadb_cancel(self->server);
-    end_query(self);
+    end_statement(self);
     api.mysql_close(self->server);
-    g_string_free(self->insert, true);
+    insert_clear(&self->insert);
     g_free(self);
 }
 
@@ -131,7 +123,6 @@ static Connection *my_connect(const Address *address, GError **error)
         return NULL;
     MySql *self = g_new0(MySql, 1);
     self->base = (Connection){&MYSQL_DRIVER, &MYSQL_DIALECT};
-    self->insert = g_string_new(NULL);
     self->server = api.mysql_init(NULL);
     if (log_in(self, address, error))
         return &self->base;
@@ -153,7 +144,7 @@ static GArray *my_query(Connection *connection, const char *sql, GError **error)
     MySql *self = (MySql *)connection;
     self->statement = api.mysql_stmt_init(self->server);
     if (api.mysql_stmt_prepare(self->statement, sql, strlen(sql))) {
-        query_fail(self, error);
+        statement_fail(self, error);
         return NULL;
     }
     /* A statement that gives no rows is never run. */
@@ -161,7 +152,7 @@ static GArray *my_query(Connection *connection, const char *sql, GError **error)
     if (!api.mysql_stmt_field_count(self->statement))
         return g_steal_pointer(&columns);
     if (api.mysql_stmt_execute(self->statement)) {
-        query_fail(self, error);
+        statement_fail(self, error);
         return NULL;
     }
 
@@ -175,7 +166,7 @@ static GArray *my_query(Connection *connection, const char *sql, GError **error)
         g_array_append_val(columns, column);
         self->binds[i] = slot_bind(&self->slots[i], &fields[i], column.holds);
     }
-    if (api.mysql_stmt_bind_result(self->statement, self->binds) && !query_fail(self, error))
+    if (api.mysql_stmt_bind_result(self->statement, self->binds) && !statement_fail(self, error))
         return NULL;
     return g_steal_pointer(&columns);
 }
@@ -186,11 +177,11 @@ static bool my_fetch(Connection *connection, Text *values, bool *ended, GError *
     int status = api.mysql_stmt_fetch(self->statement);
     *ended = status == MYSQL_NO_DATA;
     if (*ended) {
-        end_query(self);
+        end_statement(self);
         return true;
     }
     if (status != 0 && status != MYSQL_DATA_TRUNCATED)
-        return query_fail(self, error);
+        return statement_fail(self, error);
     for (size_t i = 0; i < self->columns; i++)
         values[i] = slot_text(&self->slots[i], &self->binds[i]);
     return true;
@@ -199,59 +190,58 @@ static bool my_fetch(Connection *connection, Text *values, bool *ended, GError *
 static bool my_load_begin(Connection *connection, const char *target, size_t columns,
                           G_GNUC_UNUSED GError **error)
 {
-    MySql *self = (MySql *)connection;
-    g_string_printf(self->insert, "INSERT INTO %s VALUES ", target);
-    self->insert_head = self->insert->len;
-    self->columns = columns;
+    insert_init(&((MySql *)connection)->insert, target, columns);
     return true;
 }
 
-static bool await_insert(MySql *self, GError **error)
+/* The statement is parsed again only when the number of rows changes. */
+static bool prepare_insert(MySql *self, GError **error)
 {
-    bool awaited = self->awaited;
-    self->awaited = false;
-    return !awaited || !api.mysql_read_query_result(self->server) || server_fail(self, error);
+    size_t count = self->insert.lengths->len;
+    if (self->statement && api.mysql_stmt_param_count(self->statement) == count)
+        return true;
+    end_statement(self);
+    self->statement = api.mysql_stmt_init(self->server);
+    self->binds = g_new0(MYSQL_BIND, count);
+    g_autofree char *sql = insert_print(&self->insert);
+    return !api.mysql_stmt_prepare(self->statement, sql, strlen(sql)) ||
+           statement_fail(self, error);
 }
 
-/* Does not wait for the answer, so the next rows are printed while the server stores these. */
 static bool send_insert(MySql *self, GError **error)
 {
-    if (!await_insert(self, error))
+    if (!prepare_insert(self, error))
         return false;
-    if (api.mysql_send_query(self->server, self->insert->str, self->insert->len))
-        return server_fail(self, error);
-    g_string_truncate(self->insert, self->insert_head);
-    self->awaited = true;
+    char *bytes = self->insert.bytes->str;
+    for (size_t i = 0; i < self->insert.lengths->len; i++) {
+        size_t length = g_array_index(self->insert.lengths, size_t, i);
+        MYSQL_BIND *bind = &self->binds[i];
+        bind->buffer_type = length ? MYSQL_TYPE_STRING : MYSQL_TYPE_NULL;
+        bind->buffer = bytes;
+        bind->buffer_length = length;
+        bytes += length;
+    }
+    if (api.mysql_stmt_bind_param(self->statement, self->binds) ||
+        api.mysql_stmt_execute(self->statement))
+        return statement_fail(self, error);
+    insert_empty(&self->insert);
     return true;
 }
 
 static bool my_load_row(Connection *connection, const Text *values, GError **error)
 {
     MySql *self = (MySql *)connection;
-    bool first = self->insert->len == self->insert_head;
-    char *out = driver_reserve_row(self->insert, values, self->columns);
-    if (!first)
-        *out++ = ',';
-    for (size_t i = 0; i < self->columns; i++) {
-        *out++ = i ? ',' : '(';
-        if (!values[i].length) {
-            out = mempcpy(out, "NULL", 4);
-            continue;
-        }
-        *out++ = '\'';
-        out += api.mysql_real_escape_string(self->server, out, values[i].bytes, values[i].length);
-        *out++ = '\'';
-    }
-    *out++ = ')';
-    g_string_truncate(self->insert, (size_t)(out - self->insert->str));
-    return self->insert->len < SEND_BYTES || send_insert(self, error);
+    for (size_t i = 0; i < self->insert.columns; i++)
+        insert_add(&self->insert, values[i]);
+    return !insert_is_full(&self->insert) || send_insert(self, error);
 }
 
 static bool my_load_end(Connection *connection, GError **error)
 {
     MySql *self = (MySql *)connection;
-    return (self->insert->len == self->insert_head || send_insert(self, error)) &&
-           await_insert(self, error);
+    bool sent = !self->insert.lengths->len || send_insert(self, error);
+    end_statement(self);
+    return sent;
 }
 
 const Driver MYSQL_DRIVER = {

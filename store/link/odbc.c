@@ -8,6 +8,7 @@
 
 #include "store/base/limits.h"
 #include "store/link/driver.h"
+#include "store/link/insert.h"
 #include "store/link/library.h"
 #include "store/link/odbc_types.h"
 
@@ -24,10 +25,6 @@ static struct {
 } api;
 
 enum {
-    /* SQL Server takes 1,000 rows and 2,100 parameters in a statement. */
-    INSERT_ROWS = 1000,
-    INSERT_VALUES = 2000,
-    INSERT_BYTES = 1 << 20,
     SHORT_TEXT_CHARACTERS = 4000,
     VALUE_BYTES = 2 * LIMIT_CELL_BYTES + 8, /* in UTF-16, with a character past the limit */
 };
@@ -40,11 +37,7 @@ typedef struct {
     GArray *columns;
     char *arriving; /* one value, as the driver gives it */
     GPtrArray *row; /* the values last fetched */
-    /* A load. */
-    char *target;
-    size_t width;
-    GString *bytes;  /* of the values that are not yet sent */
-    GArray *lengths; /* of each, as SQLLEN */
+    Insert insert;  /* in UTF-16 */
 } Odbc;
 
 static SQLWCHAR *widen(const char *text)
@@ -122,9 +115,7 @@ static void odbc_close(Connection *connection)
     g_iconv_close(self->from_wide);
     g_free(self->arriving);
     g_ptr_array_unref(self->row);
-    g_free(self->target);
-    g_string_free(self->bytes, true);
-    g_array_unref(self->lengths);
+    insert_clear(&self->insert);
     g_free(self);
 }
 
@@ -226,8 +217,7 @@ static Connection *odbc_connect(const Address *address, GError **error)
     self->from_wide = g_iconv_open("UTF-8", "UTF-16LE");
     self->arriving = g_malloc(VALUE_BYTES);
     self->row = g_ptr_array_new_with_free_func(g_free);
-    self->bytes = g_string_new(NULL);
-    self->lengths = g_array_new(false, false, sizeof(SQLLEN));
+
     if (!log_in(self, address, error)) {
         odbc_close(&self->base);
         return NULL;
@@ -324,63 +314,55 @@ static bool odbc_fetch(Connection *connection, Text *values, bool *ended, GError
 static bool odbc_load_begin(Connection *connection, const char *target, size_t columns,
                             G_GNUC_UNUSED GError **error)
 {
-    Odbc *self = (Odbc *)connection;
-    self->target = g_strdup(target);
-    self->width = columns;
+    insert_init(&((Odbc *)connection)->insert, target, columns);
     return true;
 }
 
 /* Every value is a parameter, as text that the server converts. */
 static bool send_insert(Odbc *self, GError **error)
 {
-    g_autoptr(GString) sql = g_string_new(NULL);
-    g_string_printf(sql, "INSERT INTO %s VALUES ", self->target);
-    char *bytes = self->bytes->str;
-    for (size_t i = 0; i < self->lengths->len; i++) {
-        SQLLEN *length = &g_array_index(self->lengths, SQLLEN, i), size = MAX(*length, 0);
+    const GArray *sizes = self->insert.lengths;
+    g_autofree SQLLEN *lengths = g_new(SQLLEN, sizes->len);
+    char *bytes = self->insert.bytes->str;
+    for (size_t i = 0; i < sizes->len; i++) {
+        SQLLEN size = (SQLLEN)g_array_index(sizes, size_t, i);
+        lengths[i] = size ? size : SQL_NULL_DATA;
         SQLULEN characters = MAX((size_t)size / sizeof(SQLWCHAR), SHORT_TEXT_CHARACTERS);
         SQLSMALLINT type = characters > SHORT_TEXT_CHARACTERS ? SQL_WLONGVARCHAR : SQL_WVARCHAR;
         SQLRETURN status =
             api.SQLBindParameter(self->statement, (SQLUSMALLINT)(i + 1), SQL_PARAM_INPUT,
-                                 SQL_C_WCHAR, type, characters, 0, bytes, size, length);
+                                 SQL_C_WCHAR, type, characters, 0, bytes, size, &lengths[i]);
         if (!check_statement(self, status, error))
             return false;
         bytes += size;
-        g_string_append(sql, i == 0 ? "(?" : i % self->width ? ",?" : "),(?");
     }
-    g_string_append_c(sql, ')');
 
-    bool sent = odbc_execute(&self->base, sql->str, error);
+    g_autofree char *sql = insert_print(&self->insert);
+    bool sent = odbc_execute(&self->base, sql, error);
     api.SQLFreeStmt(self->statement, SQL_RESET_PARAMS);
-    g_string_truncate(self->bytes, 0);
-    g_array_set_size(self->lengths, 0);
+    insert_empty(&self->insert);
     return sent;
 }
 
 static bool odbc_load_row(Connection *connection, const Text *values, GError **error)
 {
     Odbc *self = (Odbc *)connection;
-    for (size_t i = 0; i < self->width; i++) {
+    for (size_t i = 0; i < self->insert.columns; i++) {
         size_t size = 0;
         g_autofree char *wide =
             g_convert_with_iconv(values[i].length ? values[i].bytes : "", (gssize)values[i].length,
                                  self->to_wide, NULL, &size, error);
         if (!wide)
             return false;
-        SQLLEN length = size ? (SQLLEN)size : SQL_NULL_DATA;
-        g_array_append_val(self->lengths, length);
-        g_string_append_len(self->bytes, wide, (gssize)size);
+        insert_add(&self->insert, (Text){wide, size});
     }
-    bool has_room =
-        self->bytes->len < INSERT_BYTES &&
-        self->lengths->len + self->width <= MIN(INSERT_VALUES, INSERT_ROWS * self->width);
-    return has_room || send_insert(self, error);
+    return !insert_is_full(&self->insert) || send_insert(self, error);
 }
 
 static bool odbc_load_end(Connection *connection, GError **error)
 {
     Odbc *self = (Odbc *)connection;
-    return !self->lengths->len || send_insert(self, error);
+    return !self->insert.lengths->len || send_insert(self, error);
 }
 
 const Driver ODBC_DRIVER = {

@@ -255,7 +255,10 @@ static char *print_value(char *out, Text value)
 static bool postgres_load_row(Connection *connection, const Text *values, GError **error)
 {
     Postgres *self = (Postgres *)connection;
-    char *out = driver_reserve_row(self->outgoing, values, self->columns);
+    size_t used = self->outgoing->len, most = 0;
+    for (size_t i = 0; i < self->columns; i++)
+        most += 2 * values[i].length + strlen("\\N\t");
+    char *out = g_string_set_size(self->outgoing, used + most)->str + used;
     for (size_t i = 0; i < self->columns; i++) {
         out = print_value(out, values[i]);
         *out++ = i + 1 < self->columns ? '\t' : '\n';

@@ -1,11 +1,9 @@
-/* Writes rows to a table on a server, all or nothing: until the last step, closing undoes it. */
-#include "store/base/problems.h"
-#include "store/base/progress.h"
-#include "store/link/driver.h"
-#include "store/link/fit.h"
+/* Writes rows to a table on a server, all or nothing, by the statements of its dialect. */
+#include "store/link/feed.h"
 #include "store/link/plan.h"
 
 typedef struct {
+    const Address *address;
     Connection *connection;
     TableName table;
     char *spare;     /* starts the names of spare tables */
@@ -47,15 +45,16 @@ static void print_hex_literal(GString *sql, const char *text)
 static void print_placeholder(GString *sql, const Load *load, char letter)
 {
     const TableName *table = &load->table;
-    if (letter == 'C' || letter == 'D') {
+    g_autofree char *spare = g_strdup_printf("%s_%c", load->spare, letter == 'O' ? 'o' : 'n');
+    if (letter == 'C' || letter == 'D')
         print_columns(sql, load, letter == 'D');
-    } else if (letter == 'G' || letter == 'H') {
+    else if (letter == 'G' || letter == 'H')
         print_hex_literal(sql, letter == 'G' ? table->schema : table->name);
-    } else {
-        g_autofree char *spare = g_strdup_printf("%s_%c", load->spare, g_ascii_tolower(letter));
+    else if (letter == 'L')
+        print_hex_literal(sql, spare);
+    else
         dialect_print_table(sql, load->connection->dialect, table->schema,
                             letter == 'T' ? table->name : spare);
-    }
 }
 
 /* Puts in the names that dialect.h lists. */
@@ -77,8 +76,8 @@ static bool execute(const Load *load, const char *script, GError **error)
     return !sql || load->connection->driver->execute(load->connection, sql, error);
 }
 
-/* Runs a query to its end, and returns its columns. */
-static GArray *ask(const Load *load, const char *script, bool *has_rows, GError **error)
+/* Runs a query to its end, and returns its columns. Adds each row's first value to @firsts. */
+static GArray *ask(const Load *load, const char *script, GPtrArray *firsts, GError **error)
 {
     Connection *connection = load->connection;
     g_autofree char *sql = expand(load, script);
@@ -86,23 +85,42 @@ static GArray *ask(const Load *load, const char *script, bool *has_rows, GError 
     if (!columns)
         return NULL;
     g_autofree Text *values = g_new(Text, columns->len);
-    for (bool ended = !columns->len; !ended; *has_rows = *has_rows || !ended)
+    for (bool ended = !columns->len; !ended;) {
         if (!connection->driver->fetch(connection, values, &ended, error))
             return NULL;
+        if (!ended && firsts)
+            g_ptr_array_add(firsts, g_strndup(values[0].bytes, values[0].length));
+    }
     return g_steal_pointer(&columns);
+}
+
+static GPtrArray *find_tables(const Load *load, const char *script, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) columns = script ? ask(load, script, names, error) : NULL;
+    return columns || !script ? g_steal_pointer(&names) : NULL;
 }
 
 static bool check_transacted(const Load *load, GError **error)
 {
-    const char *query = load->connection->dialect->find_untransacted;
-    if (!query)
-        return true;
-    bool found = false;
-    g_autoptr(GArray) columns = ask(load, query, &found, error);
-    if (columns && found)
+    g_autoptr(GPtrArray) found =
+        find_tables(load, load->connection->dialect->find_untransacted, error);
+    if (found && found->len)
         return fail(error, ERROR_REFUSED,
                     "the table's engine cannot undo an append that fails; change it to InnoDB");
-    return columns != NULL;
+    return found != NULL;
+}
+
+/* Only tidies, so a failure is passed over. */
+static void drop_abandoned(const Load *load)
+{
+    Connection *connection = load->connection;
+    g_autoptr(GPtrArray) names = find_tables(load, connection->dialect->find_abandoned, NULL);
+    for (guint i = 0; names && i < names->len; i++) {
+        g_autoptr(GString) sql = g_string_new("DROP TABLE IF EXISTS ");
+        dialect_print_table(sql, connection->dialect, load->table.schema, names->pdata[i]);
+        connection->driver->execute(connection, sql->str, NULL);
+    }
 }
 
 /* Sets the load's columns, and returns the statements that suit what the server has now. */
@@ -111,8 +129,7 @@ static const LoadScript *prepare(Load *load, bool append, const LinkRows *rows, 
 {
     const Dialect *dialect = load->connection->dialect;
     g_autoptr(GError) cause = NULL;
-    bool has_rows = false;
-    g_autoptr(GArray) existing = ask(load, "SELECT * FROM $T WHERE 1 = 0", &has_rows, &cause);
+    g_autoptr(GArray) existing = ask(load, "SELECT * FROM $T WHERE 1 = 0", NULL, &cause);
     if (!existing && !error_is(cause, ERROR_NOT_FOUND)) {
         error_pass(error, &cause);
         return NULL;
@@ -130,66 +147,34 @@ static const LoadScript *prepare(Load *load, bool append, const LinkRows *rows, 
     return plan_is_same(load->columns, existing) ? &dialect->refill : &dialect->replace;
 }
 
-static bool refuse_value(const RemoteColumn *column, Text value, const char *why, GError **error)
-{
-    g_autofree char *excerpt = text_excerpt(value.bytes, value.length);
-    return fail(error, ERROR_REFUSED, "column \"%s\" does not fit: %s %s", column->name, excerpt,
-                why);
-}
-
-static bool send_block(const Load *load, const Schema *schema, const Block *block, GError **error)
-{
-    size_t count = load->columns->len;
-    g_autofree Text *values = g_new(Text, count);
-    g_autofree char *buffers = g_malloc_n(count, FIT_BYTES);
-    for (size_t row = 0; row < block->rows; row++) {
-        for (size_t i = 0; i < count; i++) {
-            const RemoteColumn *column = remote_column(load->columns, i);
-            const char *why =
-                fit_value(column, schema, block, row, i, buffers + i * FIT_BYTES, &values[i]);
-            if (why)
-                return refuse_value(column, values[i], why, error);
-        }
-        if (!load->connection->driver->load_row(load->connection, values, error))
-            return false;
-    }
-    return true;
-}
-
 static bool send_rows(const Load *load, const char *into, const LinkRows *rows, GError **error)
 {
-    Connection *connection = load->connection;
     g_autofree char *script = g_strconcat(into, " $C", NULL);
     g_autofree char *target = expand(load, script);
-    g_autoptr(Source) source = rows->open(rows->data, error);
-    if (!source || !connection->driver->load_begin(connection, target, load->columns->len, error))
-        return false;
+    return feed_rows(load->connection, target, load->columns, rows, error);
+}
 
-    for (int64_t sent = 0;;) {
-        g_autoptr(Block) block = NULL;
-        if (!source_next(source, &block, error))
-            return false;
-        if (!block)
-            return connection->driver->load_end(connection, error);
-        if (!send_block(load, rows->schema, block, error))
-            return false;
-        sent += (int64_t)block->rows;
-        progress_report("Rows sent", sent, rows->count);
-    }
+/* The old connection may be lost, or in the middle of a load. Closing it rolls that back. */
+static void undo(Load *load, const LoadScript *script)
+{
+    g_clear_pointer(&load->connection, connection_close);
+    load->connection = script->undo[0] ? connection_open(load->address, NULL) : NULL;
+    for (size_t i = 0; load->connection && i < G_N_ELEMENTS(script->undo); i++)
+        execute(load, script->undo[i], NULL);
 }
 
 static bool load_rows(Load *load, bool append, const LinkRows *rows, GString *notes, GError **error)
 {
     if (!execute(load, load->connection->dialect->begin_export, error))
         return false;
+    drop_abandoned(load);
     const LoadScript *script = prepare(load, append, rows, notes, error);
-    if (!script || !execute(load, script->before, error) ||
-        !send_rows(load, script->into, rows, error))
+    if (!script)
         return false;
-    if (execute(load, script->after, error))
+    if (execute(load, script->before, error) && send_rows(load, script->into, rows, error) &&
+        execute(load, script->after, error))
         return true;
-    for (size_t i = 0; i < G_N_ELEMENTS(script->undo); i++)
-        execute(load, script->undo[i], NULL);
+    undo(load, script);
     return false;
 }
 
@@ -197,6 +182,7 @@ bool link_export(const Address *address, const char *table, bool append, const L
                  GString *notes, GError **error)
 {
     g_auto(Load) load = {
+        .address = address,
         .connection = connection_open(address, error),
         .spare = g_strdup_printf("seriesfs_%08x%08x", g_random_int(), g_random_int()),
     };
