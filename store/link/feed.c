@@ -6,6 +6,10 @@
 #include "store/base/workers.h"
 #include "store/link/fit.h"
 
+enum {
+    BLOCKS_AHEAD = 3 /* the server sets the pace, so more would only take memory */
+};
+
 typedef struct {
     const GArray *columns;
     const Schema *schema;
@@ -68,8 +72,8 @@ bool feed_rows(Connection *connection, const char *target, const GArray *columns
 
     g_autoptr(JobQueue) queue = job_queue_new(spell_job_run, spell_job_free);
     bool ended = false;
-    for (int64_t sent = 0;;) {
-        while (!ended && !job_queue_is_full(queue)) {
+    for (int64_t sent = 0, ahead = 0;; ahead--) {
+        for (; !ended && ahead < BLOCKS_AHEAD; ahead++) {
             SpellJob next = {.columns = columns, .schema = rows->schema};
             if (!source_next(source, &next.block, error))
                 return false;
