@@ -30,6 +30,13 @@ typedef struct {
     Batch *edits;
 } Retraction;
 
+/* What a diff tells of: the rows as they are, or a version after or before the target. */
+typedef enum {
+    ERA_PRESENT,
+    ERA_LATER,
+    ERA_EARLIER,
+} Era;
+
 /* Some of the rows that the target changed, each once. */
 typedef struct {
     const Schema *view;
@@ -39,6 +46,7 @@ typedef struct {
     Block *now, *past;    /* as they are, and as they go back to; marked if they do not exist */
     bool *settled;        /* by row and then column, with existence as one more column */
     size_t unsettled;
+    bool *superseded; /* by row: later work wrote a row with its key, so it cannot come back */
 } Undo;
 
 static void retraction_clear(Retraction *retraction)
@@ -60,6 +68,7 @@ static void undo_clear(Undo *undo)
     block_unref(undo->past);
     g_free(undo->change_rows);
     g_free(undo->settled);
+    g_free(undo->superseded);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Undo, undo_clear)
 
@@ -102,11 +111,24 @@ static void undo_begin(Undo *undo, const Schema *view, const Block *changes)
     undo->past = block_absent(undo->left);
     undo->settled = g_new0(bool, changes->rows *width);
     undo->unsettled = rows * width;
+    undo->superseded = g_new0(bool, changes->rows);
+}
+
+/* A file replaces all the rows of a key. Ours with the key of that change lie around @row. */
+static void undo_supersede(Undo *undo, size_t row, const Block *changes, size_t at)
+{
+    for (ptrdiff_t step = -1; step <= 1; step += 2)
+        for (size_t i = step < 0 ? row - 1 : row;
+             i < undo->left->rows && !undo->superseded[i] &&
+             row_compare_key(undo->view, undo->left, i, changes, at) == 0;
+             i += step)
+            undo->superseded[i] = true;
 }
 
 /* Takes from @diff what it writes: into the past where that is not settled, or into the present. */
-static bool undo_absorb(Undo *undo, Source *opened, bool present, GError **error)
+static bool undo_absorb(Undo *undo, Source *opened, Era era, GError **error)
 {
+    bool present = era == ERA_PRESENT;
     g_autoptr(Source) diff = opened;
     Block *into = present ? undo->now : undo->past;
     size_t row = 0, width = undo->view->count + 1;
@@ -118,6 +140,8 @@ static bool undo_absorb(Undo *undo, Source *opened, bool present, GError **error
             while (row < into->rows &&
                    (order = row_compare(undo->view, undo->left, row, changes, at)) < 0)
                 row++;
+            if (era == ERA_LATER)
+                undo_supersede(undo, row, changes, at);
             bool removes = changes->marks[at] == MARK_REMOVED;
             for (size_t column = 0; !order && changes->marks[at] != MARK_BEFORE && column < width;
                  column++) {
@@ -143,7 +167,7 @@ static bool undo_look_back(Undo *undo, const Retraction *retraction, GError **er
     Interval times = block_times(undo->left);
     Source *present = diff_open_numbers(draft->store, draft->parent->dataset, 0,
                                         draft->parent->number, times, undo->view, error);
-    if (!undo_absorb(undo, present, true, error))
+    if (!undo_absorb(undo, present, ERA_PRESENT, error))
         return false;
     for (size_t i = 0; i < retraction->steps->len && undo->unsettled; i++) {
         const Step *step = &g_array_index(retraction->steps, Step, i);
@@ -151,7 +175,8 @@ static bool undo_look_back(Undo *undo, const Retraction *retraction, GError **er
             !undo_absorb(undo,
                          diff_open_numbers(draft->store, draft->parent->dataset, step->before,
                                            step->number, times, undo->view, error),
-                         false, error))
+                         step->number > retraction->target->number ? ERA_LATER : ERA_EARLIER,
+                         error))
             return false;
     }
     return true;
@@ -169,7 +194,7 @@ static void undo_decide(const Undo *undo, size_t row, Schema *result, Block *edi
     bool was_removed = undo->left->marks[row] == MARK_REMOVED;
     bool is_absent = undo->now->marks[row] == MARK_REMOVED;
     bool existed = undo->past->marks[row] != MARK_REMOVED;
-    if (was_removed != is_absent || (is_absent && !existed))
+    if (was_removed != is_absent || (is_absent && undo->superseded[row]))
         return;
 
     size_t at = edits->rows++;
@@ -193,6 +218,7 @@ static void undo_decide(const Undo *undo, size_t row, Schema *result, Block *edi
     edits->times[at] = undo->left->times[row];
     block_with_ordinals(edits)[at] = block_ordinal(undo->left, row);
     block_with_marks(edits)[at] = existed || holds_value ? MARK_ADDED : MARK_REMOVED;
+    edits->rows -= is_absent && edits->marks[at] == MARK_REMOVED;
 }
 
 static bool retraction_undo(Retraction *retraction, const Block *changes, GError **error)
