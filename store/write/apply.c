@@ -1,6 +1,7 @@
 #include "store/write/apply.h"
 
 #include "store/base/progress.h"
+#include "store/read/diff.h"
 #include "store/write/revise.h"
 
 enum {
@@ -278,6 +279,7 @@ bool draft_apply(Draft *draft, const Batch *batch, const Schema *schema, CellRul
                      old->columns[in_old[i]].type == TYPE_NUMBER;
         kept += in_old[i] >= 0;
     }
+    g_autoptr(Schema) with_dropped = kept < old->count ? diff_schema(old, schema) : NULL;
     const MergeRule rule = {
         .schema = schema,
         .cells = cells,
@@ -285,7 +287,7 @@ bool draft_apply(Draft *draft, const Batch *batch, const Schema *schema, CellRul
         .whole_keys = !batch->edits && cells != CELLS_FILLED && cells != CELLS_GAPS,
         .sent = sent,
         .numeric = numeric,
-        .columns_dropped = kept < old->count,
+        .with_dropped = with_dropped,
     };
     g_auto(Walk) walk = {
         .draft = draft,
@@ -299,8 +301,7 @@ bool draft_apply(Draft *draft, const Batch *batch, const Schema *schema, CellRul
         return false;
 
     draft->counts = tally->counts;
-    draft->touched =
-        rule.columns_dropped ? INTERVAL_ALL : interval_join(draft->touched, tally->touched);
+    draft->touched = with_dropped ? INTERVAL_ALL : interval_join(draft->touched, tally->touched);
     draft->resent = tally->resent;
     draft_set_schema(draft, schema);
     return true;

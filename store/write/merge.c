@@ -13,6 +13,7 @@ enum {
     FATE_REMOVED = 1 << 2,
     FATE_CLASHES = 1 << 3,
     FATE_RESENT = 1 << 4, /* it sent a stored value again */
+    FATE_LOSES = 1 << 5,  /* it had a value in a column that is dropped */
 };
 
 typedef struct {
@@ -126,6 +127,11 @@ static void fates_from_cells(Merge *merge)
             if (fixed.fates[i] & FATE_COMPARED)
                 fixed.fates[i] |= cell_fate(&fixed, column, fixed.pairs[i]);
     }
+    for (size_t column = merge->rule->schema->count; column < merge->stored->count; column++)
+        for (size_t i = 0; i < merge->count; i++)
+            if (merge->fates[i] & FATE_COMPARED &&
+                merge->stored->columns[column].forms[merge->pairs[i].old] != FORM_EMPTY)
+                merge->fates[i] |= FATE_LOSES;
 }
 
 static void row_tally_clashes(const Merge *merge, Pair pair)
@@ -156,7 +162,8 @@ static void pairs_tally(Merge *merge)
         if (fate & FATE_CLASHES)
             row_tally_clashes(merge, pair);
         if (!(fate & (FATE_WRITTEN | FATE_REMOVED))) {
-            tally->counts.unchanged++;
+            tally->counts.changed += (fate & FATE_LOSES) != 0;
+            tally->counts.unchanged += !(fate & FATE_LOSES);
             continue;
         }
         tally->counts.removed += (fate & FATE_REMOVED) != 0;

@@ -15,11 +15,11 @@ typedef enum {
 typedef struct {
     const Schema *schema; /* of the stored rows, the sent rows and the result */
     CellRule cells;
-    Interval cleared;    /* stored rows here are removed unless they are sent */
-    bool whole_keys;     /* naming a key replaces all the stored rows that have it */
-    const bool *sent;    /* by column */
-    const bool *numeric; /* by column: a number that respells the stored one is no change */
-    bool columns_dropped;
+    Interval cleared;           /* stored rows here are removed unless they are sent */
+    bool whole_keys;            /* naming a key replaces all the stored rows that have it */
+    const bool *sent;           /* by column */
+    const bool *numeric;        /* by column: a number that respells the stored one is no change */
+    const Schema *with_dropped; /* @schema and then the stored columns that it lacks, if any */
 } MergeRule;
 
 typedef struct {
@@ -45,7 +45,8 @@ void tally_move(Tally *tally, Tally *from, const Schema *schema);
 /*
  * The patch that applies @sent to @stored: whole rows and tombstones, or no rows if nothing
  * changes. The first @named_rows stored rows have a key that was sent before these rows.
- * Adds the growth of the cells' size to @cell_bytes.
+ * @stored may have the columns of `with_dropped`. Adds the growth of the cells' size to
+ * @cell_bytes.
  */
 Block *merge_blocks(const MergeRule *rule, const Block *stored, const Block *sent,
                     size_t named_rows, Tally *tally, int64_t *cell_bytes);

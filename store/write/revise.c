@@ -69,9 +69,8 @@ static Block *sent_read(const Revision *revision, GError **error)
     return sent ? g_steal_pointer(&sent) : block_new(schema->count, 0);
 }
 
-static Block *stored_read(const Revision *revision, GError **error)
+static Block *stored_read(const Revision *revision, const Schema *schema, GError **error)
 {
-    const Schema *schema = revision->reviser->rule->schema;
     g_autoptr(Block) all = segment_read(revision->reviser->store, revision->segment, schema, error);
     if (!all)
         return NULL;
@@ -145,7 +144,8 @@ static bool state_write(Revision *revision, Segment *next, const Block *stored, 
     if (!next->rows)
         return true;
     if (patch->rows && base_is_due(reviser, next, patch)) {
-        g_autoptr(Block) all = stored ? block_ref(stored) : stored_read(revision, error);
+        g_autoptr(Block) all =
+            stored ? block_ref(stored) : stored_read(revision, reviser->rule->schema, error);
         return all && bases_write(revision, all, patch, error);
     }
 
@@ -165,9 +165,8 @@ static bool stored_matters(const Revision *revision)
     Interval reach = rule->cleared;
     for (size_t i = 0; i < revision->shares->len; i++)
         reach = interval_join(reach, share_times(&g_array_index(revision->shares, Share, i)));
-    return revision->segment->rows &&
-           (revision->ranged || revision->named || rule->columns_dropped ||
-            interval_overlaps(reach, revision->segment->times));
+    return revision->segment->rows && (revision->ranged || revision->named || rule->with_dropped ||
+                                       interval_overlaps(reach, revision->segment->times));
 }
 
 /* The cases in which nothing has to be decoded. */
@@ -200,16 +199,19 @@ static bool revise(Revision *revision, GError **error)
     g_autoptr(Block) sent = sent_read(revision, error);
     if (!sent)
         return false;
-    g_autoptr(Block) stored = reads ? stored_read(revision, error) : block_new(sent->count, 0);
-    if (!stored)
+    const Schema *view = rule->with_dropped ? rule->with_dropped : rule->schema;
+    g_autoptr(Block) old = reads ? stored_read(revision, view, error) : block_new(view->count, 0);
+    if (!old)
         return false;
+    g_autofree int *kept = rule->with_dropped ? schema_map(rule->schema, view) : NULL;
+    g_autoptr(Block) stored = kept ? block_arrange(old, kept, sent->count) : block_ref(old);
 
     g_autoptr(Segment) next = segment_copy(revision->segment);
-    if (rule->columns_dropped)
+    if (rule->with_dropped)
         next->cell_bytes = block_cell_bytes(stored, 0, stored->rows);
     size_t named_rows = revision->named ? block_find_key(rule->schema, stored, revision->named) : 0;
     g_autoptr(Block) patch =
-        merge_blocks(rule, stored, sent, named_rows, &revision->tally, &next->cell_bytes);
+        merge_blocks(rule, old, sent, named_rows, &revision->tally, &next->cell_bytes);
     if (revision->tally.clash_count)
         return true;
 
