@@ -58,6 +58,7 @@ class Model:
         self.retracted = set()
         self.retractions = set()  # the versions that a retraction made
         self.resent = []  # (version before, version made, times whose values came again)
+        self.lines = {}  # each row as it was last printed, which saves time
 
     @property
     def head(self):
@@ -70,11 +71,16 @@ class Model:
     def csv(self, number):
         version = self.versions[number]
         columns = ("time",) * self.timed + version.columns
-        lines = [csv_line(columns)]
-        for name in sorted(version.rows):
-            cells = {**version.rows[name], **self.key_cells(name)}
-            lines.append(csv_line([cells.get(column, "") for column in columns]))
-        return "".join(lines).encode()
+        lines = [self.line(name, version.rows[name], columns) for name in sorted(version.rows)]
+        return csv_line(columns).encode() + b"".join(lines)
+
+    def line(self, name, row, columns):
+        printed, line = self.lines.get(name, (None, None))
+        if printed != (row, columns):
+            cells = {**row, **self.key_cells(name)}
+            line = csv_line([cells.get(column, "") for column in columns]).encode()
+            self.lines[name] = (row, columns), line
+        return line
 
     def key_cells(self, name):
         return {"time": name[0], **dict(zip(self.keys, name[1]))}
@@ -166,8 +172,15 @@ class Model:
         clone = Model(self.timed, self.keys, self.keep)
         return clone, clone.commit(self.versions[number])
 
-    def changed_by(self, number):
-        return differing(self.versions[number - 1].rows, self.versions[number].rows)
+    def stands(self, number):
+        return number not in self.retracted and number not in self.retractions
+
+    def changed_by(self, number, columns=None):
+        """The rows that the version added or removed, or changed (in one of those columns)."""
+        before, after = self.versions[number - 1].rows, self.versions[number].rows
+        return [name for name in differing(before, after)
+                if not columns or name not in before or name not in after
+                or set(differing(before[name], after[name])).intersection(columns)]
 
     def retraction_needs_force(self, number):
         times = [name[0] for name in self.changed_by(number)]
@@ -182,8 +195,7 @@ class Model:
             return row is not None, (row or {}).get(column)
 
         return next((state(number) for number in range(self.newest, 0, -1)
-                     if state(number) != state(number - 1)
-                     and number not in self.retracted and number not in self.retractions), state(0))
+                     if state(number) != state(number - 1) and self.stands(number)), state(0))
 
     def retracted_row(self, number, name, columns):
         """The row once that version is withdrawn, or None if there is none."""
@@ -206,7 +218,11 @@ class Model:
             column for column in before.columns if column not in left.columns + self.head.columns)
         self.retracted.add(number)
         rows = dict(self.head.rows)
+        rewritten = {name[:2] for later in range(number + 1, self.newest + 1) if self.stands(later)
+                     for name in self.changed_by(later, columns)}
         for name in self.changed_by(number):
+            if name not in rows and name[:2] in rewritten:
+                continue
             rows[name] = self.retracted_row(number, name, set(columns))
             if rows[name] is None:
                 del rows[name]

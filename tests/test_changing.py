@@ -140,6 +140,11 @@ class TestModes:
         assert data.rows() == "time,c,a,b / 2024-01-01,3,high, / 2024-01-02,,,5"
         assert data.rows(1) == "time,a,b,c / 2024-01-01,1,2,x"
 
+    def test_a_row_that_loses_a_value_with_its_column_counts_as_changed(self, data):
+        data.put("time,a,b / 2024-01-01,1,2 / 2024-01-02,3,")
+        outcome = data.put("time,a / 2024-01-01,1 / 2024-01-02,3", "--mode=replace")
+        assert (outcome["changed"], outcome["unchanged"]) == (1, 1)
+
     def test_delete_reads_only_the_keys(self, data):
         data.put("time,id,a / 2024-01-01,x,1 / 2024-01-01,y,2", "--set=keys=id")
         assert '"id"' in data.refuse("time / 2024-01-01", "--mode=delete")
@@ -314,6 +319,23 @@ class TestUndoing:
         data.put("time,a / 2024-01-01,1", "--mode=replace")
         data.run("retract", 2)
         assert data.rows() == first
+
+    def test_a_row_comes_back_for_a_later_value_though_its_delivery_is_retracted(self, data):
+        data.put("time,a,b / 2024-01-01,1,1")
+        data.put("time,a,b / 2024-01-02,92,92")
+        data.put("time,b / 2024-01-02,5", "--mode=merge")
+        data.run("retract", 2)
+        data.run("import", "--mode=delete", "--interval=2024-01-02")
+        data.run("retract", 5)
+        assert data.rows() == "time,a,b / 2024-01-01,1,1 / 2024-01-02,,5"
+
+    def test_events_do_not_come_back_into_a_key_that_was_replaced_since(self, data):
+        data.put("time,a / 2024-01-01,1 / 2024-01-01,2 / 2024-01-02,3 / 2024-01-02,4",
+                 "--set=duplicates=keep")
+        data.put("time,a / 2024-01-01,91 / 2024-01-02,92")
+        data.put("time,a / 2024-01-01,5")
+        data.run("retract", 2)
+        assert data.rows() == "time,a / 2024-01-01,5 / 2024-01-02,3 / 2024-01-02,4"
 
     def test_retract_needs_force_if_a_later_drop_resent_values(self, data, tmp_path):
         data.put("time,a / 2024-01-01,1")

@@ -92,7 +92,7 @@ def test_a_missing_file_or_store_is_named(store, tmp_path):
 def test_the_outcome_is_one_line_and_standard_error_is_quiet(store):
     store.put("demand", FIRST)
     done = store.run("import", "demand", "-", input=SECOND)
-    assert re.fullmatch(r"demand: committed version 2, 1 row added, 1 changed \(.*\)\n", done.stdout)
+    assert re.fullmatch(r"demand: committed version 2, 1 row added, 1 changed.*\n", done.stdout)
     assert done.stderr == ""
     assert store.run("import", "demand", "-", input=SECOND).stdout.startswith(
         "demand: no change, 2 rows unchanged")

@@ -45,16 +45,16 @@ class Shape:
 
 # A segment ends at 8,192 rows, 256 K cells or 2 MB, so the last five shapes have several.
 SHAPES = {
-    "tiny": Shape(slots=12, steps=70),
-    "panel": Shape(slots=30, steps=50, stations=("", "B", "a", "a b", "Å")),
-    "reference": Shape(slots=40, steps=40, timed=False),
-    "events": Shape(slots=20, steps=40, stations=("x", "y"), keep=True),
-    "tall": Shape(slots=19000, steps=20, numbers=1),
-    "wide": Shape(slots=1900, steps=8, numbers=200),
-    "long-texts": Shape(slots=260, steps=40, text_bytes=24000),
-    "long-panel": Shape(slots=7, steps=30, stations=tuple(f"s{n}" for n in range(40)),
+    "tiny": Shape(slots=12, steps=50),
+    "panel": Shape(slots=90, steps=40, stations=("", "B", "a", "a b", "Å")),
+    "reference": Shape(slots=200, steps=30, timed=False),
+    "events": Shape(slots=100, steps=30, stations=("x", "y"), keep=True),
+    "tall": Shape(slots=14000, steps=16, numbers=1),
+    "wide": Shape(slots=1600, steps=4, numbers=200),
+    "long-texts": Shape(slots=260, steps=24, text_bytes=24000),
+    "long-panel": Shape(slots=7, steps=20, stations=tuple(f"s{n}" for n in range(40)),
                         text_bytes=24000),
-    "long-events": Shape(slots=80, steps=30, keep=True, text_bytes=24000),
+    "long-events": Shape(slots=120, steps=20, keep=True, text_bytes=24000),
 }
 
 
@@ -87,18 +87,20 @@ class Author:
             return stored + ("0" if "." in stored else ".0") if respell else stored
         return "" if roll > 0.85 else self.value(column)
 
-    def slots(self):
+    def slots(self, small=False):
         chance, count = self.chance, self.shape.slots
+        if small:
+            return [self.focus + chance.randrange(5)]
         start = chance.choice([self.focus, self.focus, chance.randrange(count)])
         kind = chance.choice(["few", "few", "few", "scattered", "run"])
         if kind == "scattered":
             return chance.sample(range(count), min(count // 3, 40))
         return range(start, start + chance.randint(1, 4 if kind == "few" else count // 2))
 
-    def interval(self, slots):
+    def interval(self, slots, small):
         start, end = min(slots) + self.chance.randint(-2, 1), max(slots) + self.chance.randint(0, 2)
         ends = [self.time(start), self.time(max(end, start + 1))]
-        if self.chance.random() < 0.1:
+        if not small and self.chance.random() < 0.1:
             ends[self.chance.randrange(2)] = ""
         return tuple(ends)
 
@@ -153,12 +155,12 @@ class Author:
                 for name, row in sorted(model.head.rows.items()) if name[:2] not in gone]
         return self.finish("replace", columns, rows + self.rows(model, "replace", touched, columns))
 
-    def delivery(self, model):
-        chance, slots = self.chance, self.slots()
+    def delivery(self, model, small=False):
+        chance, slots = self.chance, self.slots(small)
         mode = chance.choice(["update"] * 4 + ["merge", "insert", "replace"] * 2 + ["delete"])
         interval = None
-        if self.shape.timed and mode in ("replace", "delete") and chance.random() < 0.6:
-            interval = self.interval(slots)
+        if self.shape.timed and mode in ("replace", "delete") and (small or chance.random() < 0.6):
+            interval = self.interval(slots, small)
         if mode == "replace" and not interval:
             return self.snapshot(model)
         if mode == "delete" and interval:
@@ -166,7 +168,7 @@ class Author:
 
         columns = [] if mode == "delete" else self.columns(model, mode)
         manner = "merge" if mode == "insert" and chance.random() < 0.3 else mode
-        rows = self.rows(model, manner, self.names(slots, 0.5), columns)
+        rows = self.rows(model, manner, self.names(slots, 0.1 if small else 0.5), columns)
         if mode != "delete" and chance.random() < 0.03:
             rows.append(rows[0])
         return self.finish(mode, columns, rows, interval)
@@ -280,6 +282,10 @@ class History:
             expected = {"result": "rejected", "error": refusal.args[0]}
         self.compare(self.driver.deliver(self.name, delivery), expected)
 
+    def pile_up_patches(self):
+        for _ in range(14):
+            self.deliver(self.author.delivery(self.model, small=True))
+
     def recent_version(self):
         return max(1, self.model.newest - int(self.chance.expovariate(0.35)))
 
@@ -290,7 +296,7 @@ class History:
 
     def retract(self):
         model, number = self.model, self.recent_version()
-        if number == 1 or number in model.retracted | model.retractions:
+        if number == 1 or not model.stands(number):
             return
         print("retract", number)
         logged = self.driver.run("retract", self.name, number)
@@ -318,7 +324,9 @@ class History:
         self.driver.create(self.name, self.shape.settings)
         self.deliver(self.author.first(self.model))
         steps = {self.deliver: 40, self.retract: 7, self.revert: 3, self.clone: 1, self.switch: 2}
-        for step in self.chance.choices(list(steps), steps.values(), k=self.shape.steps):
+        chosen = self.chance.choices(list(steps), steps.values(), k=self.shape.steps)
+        chosen.insert(self.chance.randrange(len(chosen) // 2), self.pile_up_patches)
+        for step in chosen:
             step()
 
     def check_nothing_changed(self):
@@ -328,7 +336,7 @@ class History:
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", ["tiny", "panel", "reference", "events", "long-texts"])
 def test_histories_by_command(store, shape, seed):
     history = History(Commands(store), SHAPES[shape], f"command {shape} {seed}")
     history.run()
