@@ -79,7 +79,7 @@ def workbook(*rows, properties="", strings=""):
                    for number, row in enumerate(rows, 1) if row)
     parts = {"worksheet": "first.xml", "styles": "/xl/styles.xml", "sharedStrings": "strings.xml"}
     return zipped({
-        "xl/workbook.xml": f'<workbook {MAIN} xmlns:r="{LINKS}"><workbookPr {properties}/><sheets>'
+        "xl/workbook.xml": f'<workbook {MAIN} xmlns:r="{LINKS}">{properties}<sheets>'
                            '<sheet r:id="worksheet"/><sheet r:id="other"/></sheets></workbook>',
         "xl/_rels/workbook.xml.rels": "<Relationships>" + "".join(
             f'<Relationship Id="{kind}" Type="{LINKS}/{kind}" Target="{path}"/>'
@@ -100,12 +100,13 @@ def number(value, style=""):
 
 @pytest.mark.parametrize("cells, properties, meant", [
     ([number(45352, "date")], "", "2024-03-01"),
-    ([number(43890, "date")], 'date1904="1"', "2024-03-01"),
+    ([number(43890, "date")], '<workbookPr date1904="1"/>', "2024-03-01"),
     ([number(45352.5, "date")], "", "2024-03-01 12:00:00"),
     ([number(45352.041666666664, "moment")], "", "2024-03-01 01:00:00"),
     ([number(45352.00000144, "moment")], "", "2024-03-01 00:00:00.124"),
     ([number(45352, "date"), number(0.75, "clock")], "", "2024-03-01 18:00:00"),
     ([number(1, "date")], "", "1900-01-01"),
+    ([number(2, "date")], '<fileVersion appName="Calc"/>', "1900-01-01"),
     (["01.03.2024"], "", "2024-03-01"),
 ])
 def test_times_in_a_sheet(store, cells, properties, meant):
@@ -153,6 +154,13 @@ def test_json_keeps_spellings(store, content):
 ])
 def test_bad_json_is_refused_with_its_line(store, line):
     assert "x.jsonl:3: " in refusal(store, "\n".join([*OBJECTS, line]), "x.jsonl")
+
+
+@pytest.mark.parametrize("content, name", [
+    ('{"time": "2024-03-01", "x": "é"}', "x.jsonl"), ("\ufefftime,x\n2024-03-01,é\n", "x.csv"),
+])
+def test_the_encoding_of_other_files_does_not_garble_utf8(store, content, name):
+    assert read(store, content, name, encoding="windows-1252") == "time,x\n2024-03-01,é\n"
 
 
 def test_nrt_is_in_utc_and_its_units_are_no_part_of_a_name(store):

@@ -74,6 +74,10 @@ def test_a_doubtful_mark_needs_the_setting(store, separator, cell, by_point, by_
     assert first_column(store, content, decimal=",")[1] == ["5", by_comma]
 
 
+def test_one_mistyped_comma_does_not_make_thousands(store):
+    assert "decimal = ." in refusal(store, table(",", ["1.234", "1.235", "1,24"]))
+
+
 def test_missing_compares_numbers_by_value(store):
     content = table(";", ["-9999", "-9999,00", "-9,999e3", "-999", "gap", "1,5"])
     assert first_column(store, content, missing="-9999.0,gap")[1] == ["", "", "", "-999", "", "1.5"]

@@ -9,11 +9,6 @@ static const char *time_cell(const SampleRow *row, const TimeFields *time)
     return row_cell(row, time->fields[0]);
 }
 
-static bool has_digit(const char *cell)
-{
-    return strpbrk(cell, "0123456789");
-}
-
 bool row_is_timed(const SampleRow *row, const TimeFields *time)
 {
     return g_ascii_isdigit(*time_cell(row, time)) || time_fields_fit(time, row);
@@ -24,7 +19,7 @@ bool row_holds_time(const SampleRow *row)
     for (size_t i = 0; i < row->width; i++) {
         Text cell = text_of(row->cells[i]);
         Written written;
-        if (has_digit(cell.bytes) && !text_is_numeral(cell) &&
+        if (text_has_digit(cell) && !text_is_numeral(cell) &&
             spelling_parse(&(Spelling){0}, cell, &written) && written.traits & TRAIT_DAY)
             return true;
     }
@@ -52,7 +47,7 @@ bool row_is_units(const SampleRow *row, const TimeFields *time, const SampleRow 
         return true;
 
     const char *label = time_cell(row, time);
-    bool described = *label && !has_digit(label) && !word_is_missing(text_of(label));
+    bool described = *label && !text_has_digit(text_of(label)) && !word_is_missing(text_of(label));
     size_t numbers = 0, ones = 0, units = 0;
     for (size_t i = 0; i < row->width; i++) {
         Text cell = text_of(row->cells[i]);
@@ -86,6 +81,7 @@ bool row_is_closing_note(const SampleRow *row, const TimeFields *time, bool whol
     if (!numbers && !cut_off && (row->filled == 1 ? first == 0 || *when || !whole : !whole))
         return true;
     bool prose = strstr(label, ": ") || g_str_has_suffix(label, ":") || strstr(label, "©");
-    return prose || (strchr(when, ' ') && (!whole || (!numbers && !has_digit(when))) &&
-                     !text_is_clock(text_of(when)));
+    return prose ||
+           (strchr(when, ' ') && (!whole || (!numbers && !text_has_digit(text_of(when)))) &&
+            !text_is_clock(text_of(when)));
 }

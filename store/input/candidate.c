@@ -30,7 +30,7 @@ GStrv candidate_names(const Hunt *hunt, const Candidate *candidate)
 static bool row_may_have_time(const SampleRow *row)
 {
     for (size_t i = 0; i < row->width; i++) {
-        if (strpbrk(row->cells[i], "0123456789"))
+        if (text_has_digit(text_of(row->cells[i])))
             return true;
     }
     return false;

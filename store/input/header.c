@@ -8,15 +8,15 @@
 #include "store/input/candidate.h"
 #include "store/input/faults.h"
 #include "store/input/numeral.h"
+#include "store/input/separator.h"
 #include "store/input/words.h"
-#include "store/value/stamp.h"
 
 enum {
     BODY_ROWS = 48,
-    COUNTED_BYTES = 16 << 10,
+
     DATED_TITLES_MAX = 6,
     SHALLOW_ROWS = 32,
-    EFFORT_MAX = 100000,
+    EFFORT_MAX = 100000, /* see Hunt */
 };
 
 void header_clear(Header *header)
@@ -38,42 +38,6 @@ GPtrArray *header_body(const Header *header)
             g_ptr_array_add(body, (void *)row);
     }
     return body;
-}
-
-static bool names_are_own(const SampleRow *row, const Schema *known)
-{
-    if (known->time_name && !g_str_equal(row->cells[0], known->time_name))
-        return false;
-    g_autoptr(NameIndex) index = name_index_new(known, false);
-    for (size_t i = known->time_name != NULL; i < row->count; i++) {
-        const Column *column = name_index_find(index, row->cells[i]);
-        if (!column || !g_str_equal(column->name, row->cells[i]))
-            return false;
-    }
-    return true;
-}
-
-bool header_find_own(const Table *table, const ReadContext *context, Header *header)
-{
-    const Schema *known = context->known;
-    if (!known || table->names || table->nrt)
-        return false;
-    g_autoptr(Sample) sample = sample_new(table, ',', 0);
-    const SampleRow *names = sample_row(sample, 0), *first = sample_row(sample, 1);
-    Stamp stamp;
-    if (!first || names->broken || !names_are_own(names, known) ||
-        (first->count != names->count && !table->dialect.spooled) ||
-        (known->time_name && (!stamp_parse_iso(first->cells[0], strlen(first->cells[0]), &stamp) ||
-                              (stamp.last_part != STAMP_DAY && stamp.last_part != STAMP_SECOND))))
-        return false;
-    *header = (Header){g_steal_pointer(&sample),
-                       names,
-                       g_strdupv(names->cells),
-                       1,
-                       .time.count = known->time_name != NULL,
-                       .certain = true,
-                       .own = true};
-    return true;
 }
 
 /* Lines such as "Created,2024-03-01" can pass for a little table above the real one. */
@@ -104,26 +68,31 @@ static bool has_number(const SampleRow *row)
     return false;
 }
 
-static bool find_timed(Hunt *hunt, Candidate *found)
+static void look_past_dated_titles(Hunt *hunt, Candidate *found)
 {
-    size_t index = 0;
-    const SampleRow *row;
-    for (;; index++) {
-        if (index == hunt->row_limit || hunt->effort > EFFORT_MAX ||
-            !sample_row(hunt->sample, index))
-            return false;
-        if (candidate_for_row(hunt, index, found))
-            break;
-    }
-    for (size_t dated = 1, end = index + BODY_ROWS;
-         may_be_dated_title(hunt, found) && dated <= DATED_TITLES_MAX &&
-         hunt->effort <= EFFORT_MAX && ++index < end && (row = sample_row(hunt->sample, index));) {
+    size_t index = found->data_index, end = index + BODY_ROWS, dated = 1;
+    while (may_be_dated_title(hunt, found) && dated <= DATED_TITLES_MAX && ++index < end) {
+        const SampleRow *row = sample_row(hunt->sample, index);
+        if (!row || hunt->effort > EFFORT_MAX)
+            return;
         Candidate later;
         if (candidate_for_row(hunt, index, &later) && supersedes(&later, found))
             *found = later;
         dated += time_fields_fit(&found->time, row);
     }
-    return true;
+}
+
+static bool find_timed(Hunt *hunt, Candidate *found)
+{
+    for (size_t index = 0;
+         index < hunt->row_limit && hunt->effort <= EFFORT_MAX && sample_row(hunt->sample, index);
+         index++) {
+        if (candidate_for_row(hunt, index, found)) {
+            look_past_dated_titles(hunt, found);
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool names_have_keys(GStrv names, const ReadContext *context)
@@ -158,40 +127,6 @@ static bool find_named(Hunt *hunt, Candidate *found)
             break;
     }
     return best_width > 0;
-}
-
-/* The separators that the start of the table holds, the most frequent first. */
-static void rank_separators(const Table *table, char ranked[5])
-{
-    g_autofree char *bytes = g_malloc(COUNTED_BYTES);
-    ssize_t size = payload_read(&table->payload, 0, bytes, COUNTED_BYTES, NULL);
-    size_t counts[UCHAR_MAX + 1] = {0};
-    for (ssize_t i = 0; i < size; i++)
-        counts[(unsigned char)bytes[i]]++;
-    /* Only a longer preamble than was counted can hide the separator. */
-    size_t least = size < table->payload.size ? 0 : 1, count = 0;
-    for (const char *next = ",;\t|"; *next; next++) {
-        size_t at = count, uses = counts[(unsigned char)*next];
-        if (uses < least)
-            continue;
-        for (count++; at > 0 && counts[(unsigned char)ranked[at - 1]] < uses; at--)
-            ranked[at] = ranked[at - 1];
-        ranked[at] = *next;
-    }
-    if (!count)
-        ranked[count++] = ',';
-    ranked[count] = '\0';
-}
-
-/* What Excel's `sep=;` line says, or 0. */
-static char declared_separator(const Table *table)
-{
-    char line[8] = {0};
-    payload_read(&table->payload, payload_text_start(&table->payload), line, sizeof line - 1, NULL);
-    const char *start = line + (line[0] == '"');
-    return !g_ascii_strncasecmp(start, "sep=", 4) && start[4] && strchr(",;\t|", start[4])
-               ? start[4]
-               : '\0';
 }
 
 static bool is_better_split(const Candidate *a, const Candidate *b)
@@ -335,14 +270,11 @@ bool header_find(const Table *table, const ReadContext *context, const NameIndex
                  Header *header, GError **error)
 {
     const Settings *settings = context->settings;
-    char separators[5] = {table->dialect.separator ?: settings->separator ?: declared_separator(table)};
-    if (!separators[0])
-        rank_separators(table, separators);
-
-    Hunt hunt = {table, context, known,
-                 .given = table->names
-                              ?: table->nrt ? NULL
-                                            : settings->names};
+    char separators[SEPARATORS_SIZE];
+    separators_list(table, settings, separators);
+    Hunt hunt = {table, context, known, .given = table->names};
+    if (!hunt.given && !table->nrt)
+        hunt.given = settings->names;
     Candidate chosen = {0};
     bool timed = !settings_is_timeless(settings) && hunt_timed(&hunt, separators, &chosen);
     bool found = timed || try_separators(&hunt, separators, find_named, &chosen);

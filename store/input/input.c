@@ -113,11 +113,12 @@ static bool unpack(Table *table, const ReadContext *context, Format *format, GEr
                 table->name, strrchr(name, '.'));
 }
 
-/* The dataset's own output is UTF-8, whatever `encoding` says of other files. */
-static bool is_own_output(const Table *table, const ReadContext *context)
+/* Some files are UTF-8 by their very form, whatever `encoding` says of the others. */
+static bool is_utf8_by_form(const Table *table, Format format, const ReadContext *context)
 {
     g_auto(Header) header = {0};
-    if (!header_find_own(table, context, &header))
+    if (format != FORMAT_JSON && format != FORMAT_NRT && !payload_text_start(&table->payload) &&
+        !header_find_own(table, context, &header))
         return false;
     Cutter lines = {&table->payload, {.separator = ','}, 0, 1, 0};
     g_auto(Stretch) stretch = {0};
@@ -142,10 +143,11 @@ static bool convert(Payload *payload, const char *name, const ReadContext *conte
     return true;
 }
 
-static bool decode(Table *table, const InputFile *file, const ReadContext *context, GError **error)
+static bool decode(Table *table, Format format, const InputFile *file, const ReadContext *context,
+                   GError **error)
 {
     int64_t committed = file->committed_size;
-    if (context->settings->encoding && !is_own_output(table, context)) {
+    if (context->settings->encoding && !is_utf8_by_form(table, format, context)) {
         g_auto(Payload) earlier = {.fd = file->fd, .size = committed};
         if (!convert(&table->payload, table->name, context, error) ||
             (committed && !convert(&earlier, table->name, context, error)))
@@ -202,7 +204,7 @@ static bool prepare(Table *table, const InputFile *file, const ReadContext *cont
         table->nrt = true;
         table->format = "NRT";
     }
-    if (format != FORMAT_XLSX && !decode(table, file, context, error))
+    if (format != FORMAT_XLSX && !decode(table, format, file, context, error))
         return false;
     return format <= FORMAT_NRT || spool(table, format, context, error);
 }

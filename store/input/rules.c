@@ -104,11 +104,15 @@ static char decide_mark(const Layout *layout, const LayoutColumn *column,
         return marks.set;
     if (!own)
         return infer_mark(layout, evidence, marks.proven, doubt);
+    if (own != CELL_COMMA)
+        return own != CELL_POINT && semicolons ? ',' : '.';
     /* Beside decimal points, 2,5 is as likely a list, unless semicolons suggest decimal commas. */
-    if (own == CELL_COMMA)
-        return semicolons || !(marks.proven & CELL_POINT) || column->type == TYPE_NUMBER ? ','
-                                                                                         : '.';
-    return own != CELL_POINT && semicolons ? ',' : '.';
+    if (!semicolons && marks.proven & CELL_POINT && column->type != TYPE_NUMBER)
+        return '.';
+    /* One mistyped cell must not multiply the others by a thousand. */
+    if (layout->dialect.separator == ',' && evidence->kinds & CELL_DOUBT_POINT)
+        *doubt = &evidence->doubt_point;
+    return ',';
 }
 
 static ColumnRule decide_column(const Layout *layout, size_t index, const ColumnEvidence *evidence,

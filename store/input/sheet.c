@@ -11,7 +11,7 @@
 enum {
     SHEET_ROWS = 1 << 20,
     MILLIS_PER_DAY = SECONDS_PER_DAY * 1000,
-    /* The serial numbers of 1970-01-01, and of a 29 February 1900 that only spreadsheets had. */
+    /* The serial numbers of 1970-01-01, and of a 29 February 1900 that only Excel has. */
     UNIX_SERIAL = 25569,
     UNIX_SERIAL_FROM_1904 = 24107,
     FALSE_LEAP_SERIAL = 60,
@@ -68,9 +68,10 @@ static size_t print_time(const Sheet *sheet, char out[PRINT_BYTES], double seria
                           (int)(seconds / 3600), (int)(seconds / 60 % 60), (int)(seconds % 60),
                           (int)(millis % 1000));
     }
-    int64_t unix_serial = sheet->workbook->from_1904                  ? UNIX_SERIAL_FROM_1904
-                          : serial >= 1 && serial < FALSE_LEAP_SERIAL ? UNIX_SERIAL - 1
-                                                                      : UNIX_SERIAL;
+    bool before_false_leap =
+        serial >= 1 && serial < FALSE_LEAP_SERIAL && !sheet->workbook->true_1900;
+    int64_t unix_serial =
+        sheet->workbook->from_1904 ? UNIX_SERIAL_FROM_1904 : UNIX_SERIAL - before_false_leap;
     millis -= unix_serial * MILLIS_PER_DAY;
     int64_t seconds = floor_divide(millis, 1000), time;
     int32_t nanos = (int32_t)(millis - seconds * 1000) * 1000000;

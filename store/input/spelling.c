@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "store/input/words.h"
 #include "store/value/number.h"
 #include "store/value/time.h"
 
@@ -178,15 +179,6 @@ bool spelling_parse(const Spelling *spelling, Text text, Written *written)
     return match_time(&match, spelling) && finish(&match, spelling, written);
 }
 
-static bool has_digit(Text text)
-{
-    for (size_t i = 0; i < text.length; i++) {
-        if (g_ascii_isdigit(text.bytes[i]))
-            return true;
-    }
-    return false;
-}
-
 bool spelling_fits(const Spelling *spelling, Text text)
 {
     int64_t days, epoch_seconds;
@@ -195,7 +187,7 @@ bool spelling_fits(const Spelling *spelling, Text text)
     Written written;
     if (spelling->epoch_per_second && epoch_parse(spelling, text, &epoch_seconds, &nanos))
         return true;
-    if (!has_digit(text) || (spelling->epoch_per_second && !spelling->typed))
+    if (!text_has_digit(text) || (spelling->epoch_per_second && !spelling->typed))
         return false;
     if (spelling->format || !number_is_valid(cell_of_text(text.bytes, text.length)))
         return spelling_parse(spelling, text, &written);

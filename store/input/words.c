@@ -184,3 +184,12 @@ bool text_has_letter_or_digit(Text text)
     }
     return false;
 }
+
+bool text_has_digit(Text text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        if (g_ascii_isdigit(text.bytes[i]))
+            return true;
+    }
+    return false;
+}

@@ -30,6 +30,8 @@ static bool open_in_workbook(void *data, const char *element, const char **attri
     const char *from_1904 = xml_attribute(attributes, "date1904");
     if (is(element, "workbookPr") && *from_1904)
         parts->workbook->from_1904 = is(from_1904, "1") || is(from_1904, "true");
+    if (is(element, "fileVersion"))
+        parts->workbook->true_1900 = is(xml_attribute(attributes, "appName"), "Calc");
     if (is(element, "sheet") && !parts->sheet_id &&
         !strstr(xml_attribute(attributes, "state"), "idden"))
         parts->sheet_id = g_strdup(xml_attribute(attributes, "id"));

@@ -14,6 +14,7 @@ enum {
 typedef struct {
     char *sheet_path;
     bool from_1904;
+    bool true_1900;     /* LibreOffice does not count a 29 February in that year, as Excel does */
     GByteArray *styles; /* what each shows */
     GString *strings;
     GArray *string_ends;

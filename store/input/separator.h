@@ -1,0 +1,11 @@
+/* The characters that may separate a table's fields. */
+#pragma once
+
+#include "store/input/table.h"
+
+enum {
+    SEPARATORS_SIZE = 5
+};
+
+/* As a string, the likeliest first. Just one if the format, a setting or the file itself says. */
+void separators_list(const Table *table, const Settings *settings, char list[SEPARATORS_SIZE]);
