@@ -94,6 +94,14 @@ static bool check_terms(Pull *pull, GError **error)
            command_check_change(pull->mode, term(terms, "interval"), pull->overrides, error);
 }
 
+/* Stands before each problem in a refusal, so it is short. */
+static const char *input_name(const Pull *pull)
+{
+    if (pull->place->kind == PLACE_FILE)
+        return pull->source;
+    return term(pull->terms, "table") ?: "query";
+}
+
 static char *describe_source(const Pull *pull)
 {
     if (pull->place->kind == PLACE_FILE)
@@ -170,7 +178,7 @@ static bool fetch_records(Pull *pull, const char *scratch_directory, GError **er
                                      .columns = pull->columns,
                                      .where = term(pull->terms, "where"),
                                      .limit = pull->limit};
-    g_autoptr(Records) records = records_new(pull->source, scratch_directory, error);
+    g_autoptr(Records) records = records_new(input_name(pull), scratch_directory, error);
     if (!records || !link_pull(pull->place->address, &selection, records, error))
         return false;
     pull->records = g_steal_pointer(&records);
@@ -193,7 +201,7 @@ static bool apply(Pull *pull, Store *store, Change change, Origin origin, GError
 {
     origin.action = mode_name(change.mode);
     change.overrides = pull->overrides;
-    change.input_name = pull->source;
+    change.input_name = input_name(pull);
     change.open = pull_open;
     change.open_data = pull;
     return command_change(store, pull->dataset, change, &origin, false, error);
