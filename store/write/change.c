@@ -251,6 +251,18 @@ Prepared *change_prepare(Store *store, const Change *change, GError **error)
     return prepared_draft(prepared, error) ? g_steal_pointer(&prepared) : NULL;
 }
 
+int64_t prepared_chunk_bytes(const Prepared *prepared)
+{
+    int64_t bytes = 0;
+    for (GTreeNode *at = g_tree_node_first(prepared->draft->states); at;
+         at = g_tree_node_next(at)) {
+        const Segment *state = g_tree_node_value(at);
+        for (size_t i = 0; i < state->layer_count; i++)
+            bytes += state->layers[i].chunk ? 0 : (int64_t)state->layers[i].drafted.size;
+    }
+    return bytes;
+}
+
 LogEntry *prepared_preview(const Prepared *prepared, const Origin *origin)
 {
     return draft_entry(prepared->draft, origin);

@@ -44,6 +44,9 @@ Prepared *change_prepare(Store *store, const Change *change, GError **error);
 void prepared_free(Prepared *prepared);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Prepared, prepared_free)
 
+/* The size of the chunks that publishing would store. */
+int64_t prepared_chunk_bytes(const Prepared *prepared);
+
 /* What publishing would log if nothing came between: a dry run. */
 LogEntry *prepared_preview(const Prepared *prepared, const Origin *origin);
 
