@@ -3,6 +3,7 @@
 import errno
 import os
 import pwd
+import random
 import re
 import shutil
 import sqlite3
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from conftest import Folder, is_mounted, processes_naming, release_mount
-from mounted import fails_with, shell, table, wait_until
+from mounted import HEADER, fails_with, rows, shell, table, wait_until
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can set this up")
 NOBODY = pwd.getpwnam("nobody")
@@ -150,6 +151,13 @@ def test_a_full_disk_gives_enospc_and_work_resumes(small_disk, mounter, tmp_path
         demand.drop(table(0, 150_000), "large.csv")
     demand.drop(table(1, 1))
     assert demand.results() == ["committed", "rejected", "committed"]
+
+    noise = "".join(f"{line[:20]}0.{random.Random(line).getrandbits(56)}\n"
+                    for line in rows(0, 60_000).splitlines())
+    with fails_with(errno.ENOSPC):  # it fits the spool, but not the database as well
+        demand.drop(HEADER + noise, "noise.csv")
+    assert (demand.rejected / "noise.csv").read_text() == HEADER + noise
+    (demand.rejected / "noise.csv").unlink()
 
     for room in (0, 16384):  # for the spool, and then only for the commit
         shell(f"cat /dev/zero > filler; truncate -s -{room} filler", small_disk)

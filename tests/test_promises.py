@@ -25,6 +25,13 @@ def test_one_file_is_one_version_however_often_it_is_closed(demand):
     assert demand.results() == ["committed"] and demand.latest() == table(0, 50)
 
 
+def test_a_long_loop_is_one_version(demand, tmp_path):
+    (tmp_path / "rows").write_text(table(0, 5000))
+    shell('while read -r line; do echo "$line" >&3; done < rows 3> data/demand/updates/x.csv',
+          tmp_path)
+    assert demand.results() == ["committed"] and demand.latest() == table(0, 5000)
+
+
 def test_an_error_at_one_close_is_not_final(demand):
     text = table(0, 3).encode()
     fd = os.open(demand.updates / "x.csv", os.O_WRONLY | os.O_CREAT)

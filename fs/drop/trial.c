@@ -9,7 +9,7 @@
 enum {
     SMALL_BYTES = 4 << 20,
     COMMIT_ROOM_BYTES = 256 * 1024,
-    TEXT_PER_STORED_BYTE = 8,
+    PAGE_OVERHEAD_PART = 16,
 };
 
 static Settings *settings_read(const Drop *drop, GError **error)
@@ -76,27 +76,26 @@ bool trial_check_start(Drop *drop, GError **error)
 }
 
 /* The commit itself comes after the close has returned, too late to tell the writer. */
-static bool check_room(const Drop *drop, GError **error)
+static bool check_room(const Drop *drop, int64_t chunk_bytes, GError **error)
 {
     struct statvfs disk;
-    int64_t needed = COMMIT_ROOM_BYTES + (drop->size - drop->accepted_size) / TEXT_PER_STORED_BYTE;
+    int64_t needed = COMMIT_ROOM_BYTES + chunk_bytes + chunk_bytes / PAGE_OVERHEAD_PART;
     if (fstatvfs(drop->spool.fd, &disk) != 0 || disk.f_bavail * disk.f_frsize >= (uint64_t)needed)
         return true;
     return fail(error, ERROR_FULL, "there is no room on the store's disk to commit %s", drop->name);
 }
 
-static void try_file(Drop *drop, GError **error)
+static bool try_file(Drop *drop, GError **error)
 {
-    if (!drop->size) {
-        error_set(error, ERROR_NO_ROWS, "%s is empty", drop->name);
-    } else if (!check_room(drop, error)) {
-        return;
-    } else if (drop_is_settings(drop)) {
+    if (!drop->size)
+        return fail(error, ERROR_NO_ROWS, "%s is empty", drop->name);
+    if (drop_is_settings(drop)) {
         g_autoptr(LogEntry) preview = settings_save(drop, &(Origin){0}, true, error);
-    } else {
-        drop->trial.prepared =
-            change_prepare(drop->drops->store, change_describe(drop, false), error);
+        return preview && check_room(drop, 0, error);
     }
+    Trial *trial = &drop->trial;
+    trial->prepared = change_prepare(drop->drops->store, change_describe(drop, false), error);
+    return trial->prepared && check_room(drop, prepared_chunk_bytes(trial->prepared), error);
 }
 
 bool trial_run(Drop *drop, GError **error)
