@@ -221,10 +221,11 @@ bool fields_split(Fields *fields, const Stretch *stretch, const Dialect *dialect
     if (!fields->ascii && !g_utf8_validate_len(stretch->text, stretch->size, &end)) {
         fields->row_count = 0;
         fields->failed_line = stretch->line + count_line_ends(stretch->text, end - stretch->text);
-        return fail(error, ERROR_REFUSED,
-                    "the byte 0x%02X is not UTF-8 text; name the file's encoding, as in "
-                    "`encoding = windows-1252` or `encoding = utf-16`",
-                    (unsigned char)*end);
+        return fail(
+            error, ERROR_REFUSED,
+            "the byte 0x%02X does not belong in UTF-8 text; name the file's encoding, as in "
+            "`encoding = windows-1252` or `encoding = utf-16`",
+            (unsigned char)*end);
     }
     return fields_split_directly(fields, stretch, dialect) ||
            fields_split_with_libcsv(fields, stretch, dialect, error);

@@ -162,8 +162,8 @@ static bool try_separators(Hunt *hunt, const char *separators, bool (*find)(Hunt
 static bool hunt_timed(Hunt *hunt, const char *separators, Candidate *best)
 {
     hunt->row_limit = SHALLOW_ROWS;
-    if (try_separators(hunt, separators, find_timed, best) && best->fits &&
-        (candidate_is_strong(best) || best->time.fields[0] == 0) && best->named > 1)
+    if (try_separators(hunt, separators, find_timed, best) && best->named > 1 &&
+        (best->time_named || (best->fits && (best->known_names || best->time.fields[0] == 0))))
         return true;
     hunt->row_limit = SAMPLE_ROWS;
     return try_separators(hunt, separators, find_timed, best);

@@ -212,15 +212,11 @@ static bool take_literal(Match *match, char literal)
     return true;
 }
 
-/* What a directive such as %T stands for, or NULL. */
-static const char *shorthand(char letter)
-{
-    static const char letters[] = "FDTRrnt";
-    static const char *const meanings[] = {"%Y-%m-%d",    "%m/%d/%y", "%H:%M:%S", "%H:%M",
-                                           "%I:%M:%S %p", " ",        " "};
-    const char *found = letter ? strchr(letters, letter) : NULL;
-    return found ? meanings[found - letters] : NULL;
-}
+/* What a directive such as %T stands for. */
+static const char *const SHORTHANDS[UCHAR_MAX + 1] = {
+    ['F'] = "%Y-%m-%d",    ['D'] = "%m/%d/%y", ['T'] = "%H:%M:%S", ['R'] = "%H:%M",
+    ['r'] = "%I:%M:%S %p", ['n'] = " ",        ['t'] = " ",
+};
 
 static bool take_pattern(Match *match, const char *pattern)
 {
@@ -230,8 +226,10 @@ static bool take_pattern(Match *match, const char *pattern)
                 return false;
             continue;
         }
-        pattern += 1 + strspn(pattern + 1, "-_0EO#:"); /* flags that only matter in printing */
-        const char *meaning = shorthand(*pattern);
+        pattern++;
+        if (!match->strict)
+            pattern += strspn(pattern, "-_0EO#:"); /* flags that only matter in printing */
+        const char *meaning = SHORTHANDS[(unsigned char)*pattern];
         if (!*pattern || !(meaning ? take_pattern(match, meaning)
                                    : take_directive(match, *pattern, pattern[1] == '%')))
             return false;

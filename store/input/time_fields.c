@@ -20,7 +20,7 @@ static const char *name_at(const TimeSearch *search, size_t field)
     return search->names[field];
 }
 
-/* Whether more than half of the field's filled cells pass. */
+/* Whether at least half of the field's filled cells pass. */
 static bool mostly(const TimeSearch *search, size_t field, CellTest test, const Spelling *spelling)
 {
     size_t filled = 0, passed = 0;
