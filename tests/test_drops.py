@@ -142,6 +142,16 @@ def test_a_file_sent_again_unchanged_is_skipped(seriesfs, mounter, store, mount,
     assert demand.latest() == table(0, 2)
 
 
+def test_an_mtime_set_just_after_a_large_write_stays(demand):
+    with open(demand.updates / ".x", "wb", buffering=0) as file:
+        for _ in range(20):
+            file.write(bytes(1 << 18))
+            os.utime(file.fileno(), (5, 5))
+            status = (demand.updates / ".x").stat()
+            assert (status.st_size, status.st_mtime) == (file.tell(), 5)
+        (demand.updates / ".x").unlink()
+
+
 def test_scratch_counts_when_it_is_renamed(demand):
     for name in (".x.csv", "x.part"):
         demand.drop(table(0, 2), name)

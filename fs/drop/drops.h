@@ -84,8 +84,20 @@ DropHandle *drop_open(Drop *drop, int flags, uid_t user, GError **error);
 Drop *drop_of(const DropHandle *handle);
 
 GBytes *drop_read(DropHandle *handle, int64_t offset, size_t size, GError **error);
-bool drop_write(DropHandle *handle, int64_t offset, const char *bytes, size_t size, GError **error);
 bool drop_truncate(DropHandle *handle, int64_t size, GError **error);
+
+typedef struct Write Write;
+
+struct Write {
+    int64_t offset;
+    const char *bytes;
+    size_t size;
+    /* Called once, perhaps before the bytes are spooled. @error is NULL on success. */
+    void (*answer)(const Write *write, const GError *error);
+    void *request;
+};
+
+void drop_write(DropHandle *handle, Write write);
 
 /* For a close, or with @sync for an fsync. Fails if the file would be refused as it stands. */
 bool drop_flush(DropHandle *handle, bool sync, GError **error);

@@ -172,26 +172,19 @@ bool drop_truncate(DropHandle *handle, int64_t size, GError **error)
     return done;
 }
 
-static bool spool_bytes(Drop *drop, int64_t offset, const char *bytes, size_t size, GError **error)
-{
-    if (!begin_change(drop, offset, error) ||
-        !file_write_at(drop->spool.fd, bytes, size, offset, error))
-        return false;
-    drop_set_size(drop, MAX(drop->size, offset + (int64_t)size));
-    return true;
-}
-
 /*
  * A failed write does not move the writer's offset. A shell goes on regardless, and its lines are
  * added so that the rejected file is whole; a library tries the same bytes again.
  */
-static void spool_after_failure(Drop *drop, const char *bytes, size_t size)
+static void spool_after_failure(Drop *drop, const Write *write)
 {
+    size_t size = write->size;
     g_autofree char *end = g_malloc(size);
     int64_t start = drop->size - (int64_t)size;
-    if (start < 0 || !file_read_at(drop->spool.fd, end, size, start, NULL) ||
-        memcmp(end, bytes, size) != 0)
-        spool_bytes(drop, drop->size, bytes, size, NULL);
+    bool is_retry = start >= 0 && file_read_at(drop->spool.fd, end, size, start, NULL) &&
+                    memcmp(end, write->bytes, size) == 0;
+    if (!is_retry && file_write_at(drop->spool.fd, write->bytes, size, drop->size, NULL))
+        drop_set_size(drop, drop->size + (int64_t)size);
 }
 
 /*
@@ -199,38 +192,56 @@ static void spool_after_failure(Drop *drop, const char *bytes, size_t size)
  * writer, and a refused file should be kept whole. So only a write that looks like the last is
  * checked: the remainder of a buffer, and more than a header.
  */
-static bool is_worth_checking(const Drop *drop, int64_t offset, const char *bytes, size_t size)
+static bool is_worth_checking(const Drop *drop, const Write *write)
 {
+    size_t size = write->size;
     if (!drop->start_checks_left || size >= SHORT_WRITE_BYTES || size % SECTOR_BYTES == 0 ||
-        offset + (int64_t)size != drop->size || bytes[size - 1] != '\n')
+        write->offset + (int64_t)size != drop->size || write->bytes[size - 1] != '\n')
         return false;
-    return offset > 0 || drop_is_settings(drop) || memchr(bytes, '\n', size - 1);
+    return write->offset > 0 || drop_is_settings(drop) || memchr(write->bytes, '\n', size - 1);
 }
 
-static bool write_locked(DropHandle *handle, int64_t offset, const char *bytes, size_t size,
-                         GError **error)
+/*
+ * A full buffer is answered before it is spooled, so that the writer fetches the next meanwhile. If
+ * it cannot be spooled, the next write or the close says so.
+ */
+static bool spool_bytes(Drop *drop, Write *write, GError **error)
+{
+    if (!begin_change(drop, write->offset, error))
+        return false;
+    drop_set_size(drop, MAX(drop->size, write->offset + (int64_t)write->size));
+    if (write->size > QUICK_BYTES && write->size % SECTOR_BYTES == 0) {
+        write->answer(write, NULL);
+        write->answer = NULL;
+    }
+    return file_write_at(drop->spool.fd, write->bytes, write->size, write->offset, error);
+}
+
+static bool write_locked(DropHandle *handle, Write *write, GError **error)
 {
     Drop *drop = handle->drop;
     if (!claim(handle, error))
         return false;
     if (handle->appends)
-        offset = drop->size;
+        write->offset = drop->size;
     if (error_is(drop->doom, ERROR_REFUSED))
-        spool_after_failure(drop, bytes, size);
-    else if (!drop->doom && spool_bytes(drop, offset, bytes, size, &drop->doom) &&
-             is_worth_checking(drop, offset, bytes, size))
+        spool_after_failure(drop, write);
+    else if (!drop->doom && spool_bytes(drop, write, &drop->doom) && is_worth_checking(drop, write))
         trial_check_start(drop, &drop->doom);
     return refusal_repeat(drop->doom, error);
 }
 
-bool drop_write(DropHandle *handle, int64_t offset, const char *bytes, size_t size, GError **error)
+void drop_write(DropHandle *handle, Write write)
 {
-    if (size > QUICK_BYTES)
+    if (write.size > QUICK_BYTES)
         stall_announce();
+    Drop *drop = handle->drop;
+    g_autoptr(GError) error = NULL;
     lock_to_write(handle);
-    bool done = write_locked(handle, offset, bytes, size, error);
-    drop_unlock(handle->drop);
-    return done;
+    write_locked(handle, &write, &error);
+    drop_unlock(drop);
+    if (write.answer)
+        write.answer(&write, error);
 }
 
 /* A loop in a shell closes the file once for each line, and must not take quadratic time. */

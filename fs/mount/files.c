@@ -168,16 +168,20 @@ void handle_read(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, size_t size
         reply_result(request, error);
 }
 
+static void reply_written(const Write *write, const GError *error)
+{
+    if (error)
+        reply_result(write->request, error);
+    else
+        fuse_reply_write(write->request, write->size);
+}
+
 void handle_write(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, const char *bytes,
                   size_t size, off_t offset, struct fuse_file_info *info)
 {
     File *file = file_of(info);
     writers_add(&file->writers, fuse_req_ctx(request)->pid);
-    g_autoptr(GError) error = NULL;
-    if (drop_write(file->handle, offset, bytes, size, &error))
-        fuse_reply_write(request, size);
-    else
-        reply_result(request, error);
+    drop_write(file->handle, (Write){offset, bytes, size, reply_written, request});
 }
 
 static void reply_flushed(fuse_req_t request, File *file, bool sync)
