@@ -112,6 +112,13 @@ def test_a_shared_dataset_follows_its_owner_group_and_mode(public, mounter):
     assert allowed() == reads + changes
     assert [entry["user"] for entry in demand.log()[:4]] == ["root", "root", "nobody", "nobody"]
 
+    demand.path.chmod(0o730)
+    demand.drop(table(0, 1), "theirs.csv")
+    reads += ["mv demand/rejected/bad.csv demand/updates/.x", "echo >> demand/updates/theirs.csv",
+              "mv demand/updates/theirs.csv demand/updates/.x"]
+    assert not set(allowed()) & set(reads)
+    assert as_nobody("cp x.csv data/demand/updates/blind.csv", public).returncode == 0
+
     assert as_nobody("umask 077; mkdir own", public / "data").returncode == 0
     status = (public / "data/own").stat()
     assert (status.st_uid, status.st_mode & 0o777) == (NOBODY.pw_uid, 0o700)

@@ -59,6 +59,7 @@ def test_versions_cannot_be_changed_even_by_rm_rf(mount, demand):
     data = demand / "versions/1/data.csv"
     for change in (lambda: data.write_text("x"), lambda: os.truncate(data, 0), data.unlink,
                    lambda: os.utime(data), lambda: data.rename(demand.updates / "x.csv"),
+                   lambda: os.open(data, os.O_RDONLY | os.O_TRUNC),
                    data.parent.rmdir, (demand / "latest").unlink, (demand / "log.csv").unlink):
         with fails_with(errno.EACCES):
             change()

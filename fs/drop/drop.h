@@ -96,6 +96,10 @@ bool drop_soil(Drop *drop, GError **error);
 /* Gives it a new, empty spool file with a new token. The old one stays with the caller. */
 bool drop_respool(Drop *drop, GError **error);
 
+/* expiry.c */
+
+void drops_retire_all(Drops *drops);
+
 /* handle.c */
 
 DropHandle *drop_open_locked(Drop *drop, int flags, uid_t user, GError **error);

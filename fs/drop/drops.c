@@ -1,14 +1,9 @@
-/* The table of dropped files: finding them, their status, and how long they stay. */
+/* The table of dropped files: finding them, and their status. */
 #include "fs/drop/drop.h"
 
 #include "fs/tree/stall.h"
 
 enum {
-    LINGER_SECONDS = 600,
-    LARGE_LINGER_SECONDS = 60,
-    LARGE_BYTES = 64 << 20,
-    SCRATCH_SECONDS = 3600,
-    LINGERING_MAX = 10000,
     SMALL_TRIALS_MAX = 6,
     LARGE_TRIALS_MAX = 3,
 };
@@ -29,6 +24,14 @@ Drops *drops_new(Tree *tree)
     sem_init(&drops->small_turns, 0, SMALL_TRIALS_MAX);
     sem_init(&drops->large_turns, 0, LARGE_TRIALS_MAX);
     return drops;
+}
+
+void drops_free(Drops *drops)
+{
+    drops_retire_all(drops);
+    g_hash_table_destroy(drops->by_place);
+    g_hash_table_destroy(drops->by_id);
+    g_free(drops);
 }
 
 Barrier *drops_barrier(Drops *drops)
@@ -178,7 +181,8 @@ int64_t drop_dataset(Drop *drop)
     return dataset;
 }
 
-/* Whoever may drop a file may also overwrite one, whatever mode it was copied with. */
+/* Whoever may read and change the dataset may overwrite a file, whatever mode it was copied with.
+ */
 bool drop_stat(Drop *drop, struct stat *status, GError **error)
 {
     pthread_mutex_lock(&drop->drops->lock);
@@ -190,7 +194,7 @@ bool drop_stat(Drop *drop, struct stat *status, GError **error)
 
     if (!tree_stat(drop->drops->tree, folder, status, error))
         return false;
-    status->st_mode = S_IFREG | 0600 | (status->st_mode & 0066);
+    status->st_mode = S_IFREG | 0600 | (mode_for_readers(status->st_mode) & 0066);
     status->st_uid = user;
     status_set_extent(status, size, mtime);
     return true;
@@ -271,77 +275,4 @@ bool drop_respool(Drop *drop, GError **error)
 {
     trial_clear(&drop->trial);
     return renew(drop, spool_create, error);
-}
-
-/* Scratch may be somebody's only copy, so it is kept. A file with a log entry just goes. */
-static void drop_retire(Drop *drop)
-{
-    if (drop->dirty && drop->size) {
-        g_autoptr(GError) refusal = NULL;
-        error_set(&refusal, ERROR_REFUSED,
-                  "%s was never given a name that is read: one that ends like .csv, .xlsx or "
-                  ".jsonl, and does not start with a dot",
-                  drop->name);
-        verdict_reject(drop, refusal);
-    }
-    drop_unlist(drop);
-}
-
-static bool drop_has_expired(Drop *drop, bool is_surplus)
-{
-    int64_t seconds = drop->dirty                ? SCRATCH_SECONDS
-                      : is_surplus               ? 0
-                      : drop->size > LARGE_BYTES ? LARGE_LINGER_SECONDS
-                                                 : LINGER_SECONDS;
-    pthread_mutex_lock(&drop->drops->lock);
-    int64_t idle = g_get_monotonic_time() - drop->used_at;
-    pthread_mutex_unlock(&drop->drops->lock);
-    return !drop->handles && idle >= seconds * G_USEC_PER_SEC;
-}
-
-static int compare_use(const void *a, const void *b)
-{
-    int64_t first = (*(Drop *const *)a)->used_at, second = (*(Drop *const *)b)->used_at;
-    return (first > second) - (first < second);
-}
-
-/* Every listed file, the longest unused first. */
-static GPtrArray *drops_by_use(Drops *drops)
-{
-    GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)drop_unref);
-    pthread_mutex_lock(&drops->lock);
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, drops->by_place);
-    for (void *drop; g_hash_table_iter_next(&iterator, NULL, &drop);)
-        g_ptr_array_add(all, drop_ref(drop));
-    g_ptr_array_sort(all, compare_use);
-    pthread_mutex_unlock(&drops->lock);
-    return all;
-}
-
-void drops_expire(Drops *drops)
-{
-    g_autoptr(GPtrArray) all = drops_by_use(drops);
-    for (guint i = 0; i < all->len; i++) {
-        Drop *drop = all->pdata[i];
-        if (pthread_mutex_trylock(&drop->lock) != 0)
-            continue;
-        if (drop->spool.path && drop_has_expired(drop, all->len - i > LINGERING_MAX))
-            drop_retire(drop);
-        drop_unlock(drop);
-    }
-}
-
-void drops_free(Drops *drops)
-{
-    g_autoptr(GPtrArray) all = drops_by_use(drops);
-    for (guint i = 0; i < all->len; i++) {
-        Drop *drop = all->pdata[i];
-        pthread_mutex_lock(&drop->lock);
-        drop_retire(drop);
-        drop_unlock(drop);
-    }
-    g_hash_table_destroy(drops->by_place);
-    g_hash_table_destroy(drops->by_id);
-    g_free(drops);
 }

@@ -34,7 +34,7 @@ void drops_free(Drops *drops);
 
 Barrier *drops_barrier(Drops *drops);
 
-/* Removes the files that have lingered long enough. Call it every few seconds. */
+/* Removes the files that have lingered long enough. Call it every few seconds. In expiry.c. */
 void drops_expire(Drops *drops);
 
 /* These return a reference, or NULL. An id is never used again. */

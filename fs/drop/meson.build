@@ -1,6 +1,7 @@
 fs_sources += files(
     'barrier.c',
     'drops.c',
+    'expiry.c',
     'handle.c',
     'names.c',
     'receipt.c',

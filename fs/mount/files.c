@@ -105,7 +105,7 @@ static File *file_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_in
                        GError **error)
 {
     Server *server = server_of(request);
-    if (inode_drop_id(inode) || is_for_writing(info->flags)) {
+    if (inode_drop_id(inode) || is_for_writing(info->flags) || (info->flags & O_TRUNC)) {
         DropHandle *handle = inode_open_drop(request, inode, info->flags, error);
         /* An edit of dataset.ini is private until it is saved. */
         info->direct_io = !inode_drop_id(inode);

@@ -37,6 +37,11 @@ void status_set_extent(struct stat *status, int64_t size, struct timespec modifi
     status->st_atim = status->st_mtim = status->st_ctim = modified;
 }
 
+mode_t mode_for_readers(mode_t mode)
+{
+    return mode & ~((~mode & 0444) >> 1);
+}
+
 static mode_t node_mode(const Node *node, mode_t dataset_mode)
 {
     mode_t type = node_kind_type(node->kind);
@@ -44,7 +49,12 @@ static mode_t node_mode(const Node *node, mode_t dataset_mode)
         return type | 0777;
     if (node->kind == NODE_DATASET)
         return type | dataset_mode;
-    mode_t allowed = (type == S_IFDIR ? 0555 : 0444) | (node_is_writable(node) ? 0222 : 0);
+    /* Whoever moves a dropped or rejected file owns it, so that takes the right to read it. */
+    if (node->kind == NODE_REJECTED)
+        dataset_mode = mode_for_readers(dataset_mode);
+    if (node->kind == NODE_DROP_FOLDER && dataset_mode != mode_for_readers(dataset_mode))
+        type |= S_ISVTX;
+    mode_t allowed = (S_ISDIR(type) ? 0555 : 0444) | (node_is_writable(node) ? 0222 : 0);
     return type | (dataset_mode & allowed);
 }
 

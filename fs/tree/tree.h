@@ -52,5 +52,8 @@ bool tree_stat(Tree *tree, const Node *node, struct stat *status, GError **error
 
 Content *tree_open(Tree *tree, const Node *file, GError **error);
 
+/* @mode without the write permission of those who may not read. */
+mode_t mode_for_readers(mode_t mode);
+
 /* Sets all of a status's times, and its size in bytes and in blocks. */
 void status_set_extent(struct stat *status, int64_t size, struct timespec modified);
