@@ -54,6 +54,9 @@ def odbc(home, monkeypatch):
             pytest.skip(f"{ODBC_DRIVERS[name]} is not installed; scripts/deps --tools installs it")
         (home / "odbcinst.ini").write_text(f"[{name}]\nDriver = {found[0]}\n")
         monkeypatch.setenv("ODBCSYSINI", str(home))
+        # MariaDB's driver 3.1 leaks a kilobyte of its own for each connection.
+        (home / "leaks").write_text("leak:libmaodbc.so\n")
+        monkeypatch.setenv("LSAN_OPTIONS", f"suppressions={home}/leaks:print_suppressions=0")
     return register
 
 
