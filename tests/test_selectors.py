@@ -1,6 +1,7 @@
 """The selectors and columns.csv, against pandas and against exact arithmetic."""
 
 import decimal
+import io
 import itertools
 import random
 from decimal import Decimal
@@ -94,6 +95,14 @@ def test_selectors_combine_in_any_order(reader, name):
                          aggregated(rows, keys, "1w", "max", ["noise", "load"]))
 
 
+def test_parquet_holds_the_same_selection(reader):
+    pytest.importorskip("pyarrow")
+    table, keys = load(reader, "panel")
+    content = reader.bytes("where/unit/c/every/1mo/agg/sum/data.parquet")
+    actual = pd.read_csv(io.StringIO(pd.read_parquet(io.BytesIO(content)).to_csv(index=False)))
+    assert_same_rows(actual, aggregated(table[table["unit"] == "c"], keys, "1mo", "sum"))
+
+
 def test_where_compares_numbers_by_value_and_text_by_spelling(reader):
     reader.put("time,town,code,x\n2024-01-01,Köln,007,1.50\n2024-01-02,Köln,7,15e-1\n"
                "2024-01-03,Bonn,7.0,\n2024-01-04,Bonn,,0\n", "--set", "keys=town")
@@ -172,7 +181,8 @@ def test_a_period_may_have_more_series_than_fit_in_memory(reader):
     reader.put(header + "".join(f",empty{number}" for number in range(200)) + "\n"
                + "".join(row + "," * 200 + "\n" for row in rows), "--set", "keys=visitor")
     for aggregate in ("mean", "last"):
-        actual = reader.frame(f"every/1y/agg/{aggregate}/data.csv", usecols=range(5))
+        path = reader.mount / f"d/latest/every/1y/agg/{aggregate}/data.csv"
+        actual = pd.read_csv(path, usecols=range(5))
         assert_same_rows(actual, aggregated(table, ["visitor"], "1y", aggregate))
 
 

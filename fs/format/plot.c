@@ -38,7 +38,8 @@ static double usual_step(const Bucket *line, size_t bucket_count)
     if (!count)
         return 0;
     qsort(steps, count, sizeof *steps, compare_steps);
-    return (double)steps[(count - 1) * 3 / 4];
+    size_t upper_quartile = (count - 1) * 3 / 4;
+    return (double)steps[upper_quartile];
 }
 
 typedef struct {

@@ -6,6 +6,7 @@
 
 enum {
     BUCKETS_PER_LINE = 2048, /* at least half are in use, which is one for each pixel */
+    KEY_LENGTH = 200,        /* characters that a name keeps of each key */
     BUCKETS_IN_ALL = 160000,
 };
 
@@ -30,7 +31,7 @@ static Sketch *sketch_new(const Schema *schema)
     Sketch *sketch = g_new0(Sketch, 1);
     sketch->schema = schema_ref(schema);
     sketch->traces = g_ptr_array_new_with_free_func(trace_free);
-    sketch->by_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    sketch->by_keys = g_hash_table_new(NULL, NULL);
     sketch->times = INTERVAL_NONE;
     sketch->bucket_count = BUCKETS_PER_LINE;
     for (size_t i = 0; i < schema->count; i++)
@@ -99,34 +100,30 @@ static Trace *add_trace(Sketch *sketch, char *name)
     return trace;
 }
 
-/* With @exact, each key follows its length, so that no two series give the same text. */
-static char *join_keys(const Schema *schema, const Block *block, size_t row, bool exact)
+static char *name_series(const Schema *schema, const Block *block, size_t row)
 {
-    GString *joined = g_string_new(NULL);
+    GString *name = g_string_new(NULL);
     for (size_t i = 0; i < schema->key_count; i++) {
-        char buffer[CELL_PRINT_MAX];
-        Text key = cell_text(vector_get(&block->columns[schema->keys[i]], row), buffer);
-        if (exact)
-            g_string_append_printf(joined, "%zu:", key.length);
-        else if (i)
-            g_string_append(joined, ", ");
-        g_string_append_len(joined, key.bytes, (gssize)key.length);
+        g_autofree char *key = cell_dup(vector_get(&block->columns[schema->keys[i]], row));
+        if (g_utf8_strlen(key, -1) > KEY_LENGTH)
+            *g_utf8_offset_to_pointer(key, KEY_LENGTH) = '\0';
+        g_string_append_printf(name, "%s%s", i ? ", " : "", key);
     }
-    return g_string_free(joined, false);
+    return g_string_free(name, false);
 }
 
 static Trace *find_trace(Sketch *sketch, const Block *block, size_t row)
 {
-    g_autofree char *keys = join_keys(sketch->schema, block, row, true);
-    Trace *trace = g_hash_table_lookup(sketch->by_keys, keys);
+    void *hash = GSIZE_TO_POINTER(series_hash(block, sketch->schema, row));
+    Trace *trace = g_hash_table_lookup(sketch->by_keys, hash);
     if (trace)
         return trace;
 
     size_t limit = SKETCH_LINES / sketch->panel_count;
     if (sketch->traces->len >= limit)
         return sketch->traces->len > limit ? sketch->traces->pdata[limit] : add_trace(sketch, NULL);
-    trace = add_trace(sketch, join_keys(sketch->schema, block, row, false));
-    g_hash_table_insert(sketch->by_keys, g_steal_pointer(&keys), trace);
+    trace = add_trace(sketch, name_series(sketch->schema, block, row));
+    g_hash_table_insert(sketch->by_keys, hash, trace);
     return trace;
 }
 

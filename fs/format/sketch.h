@@ -41,7 +41,7 @@ typedef struct {
     size_t panel_count;
     size_t columns[SKETCH_PANELS];
     GPtrArray *traces;   /* of Trace, a series each, as they first appeared */
-    GHashTable *by_keys; /* lends them */
+    GHashTable *by_keys; /* lends them, by series_hash() */
     Interval times;      /* from the first row to just after the last */
     size_t bucket_count; /* per line */
     unsigned shift;      /* a bucket is 2^shift ticks long */

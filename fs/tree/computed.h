@@ -23,7 +23,8 @@ bool computed_is_folder(const Computed *computed);
 
 /*
  * Files with one identity have the same bytes, however often they are made. A path keeps its
- * identity, except that a prune alters those of changes.csv and history.csv: give it a new inode.
+ * identity, except that a prune or a moved tag alters those of changes.csv and history.csv, which
+ * then need a new inode.
  */
 const char *computed_identity(const Computed *computed);
 

@@ -68,14 +68,12 @@ int computed_make(const Computed *computed, int64_t *size, GError **error)
     if (fd < 0)
         return -1;
 
-    g_autoptr(GError) cause = NULL;
-    if (write_format(computed, fd, &cause)) {
+    if (write_format(computed, fd, error)) {
         *size = lseek(fd, 0, SEEK_END);
         return fd;
     }
     close(fd);
-    ErrorCode code = error_is(cause, ERROR_REFUSED) ? ERROR_NOT_FOUND : error_code(cause);
-    error_set(error, code, "%s", cause->message);
+    computed_deny(error);
     return -1;
 }
 

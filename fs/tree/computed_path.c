@@ -183,11 +183,10 @@ static bool parse_selector(Parser *parser, Selector selector, GError **error)
         return fail(error, ERROR_NOT_FOUND, "%s/ may be given only once", name);
     parser->seen[selector] = true;
 
-    g_autoptr(GError) cause = NULL;
-    if (!*parser->names || PARSERS[selector](parser, *parser->names++, &cause))
+    if (!*parser->names || PARSERS[selector](parser, *parser->names++, error))
         return true;
-    ErrorCode code = error_is(cause, ERROR_REFUSED) ? ERROR_NOT_FOUND : error_code(cause);
-    return fail(error, code, "%s/: %s", name, cause->message);
+    g_prefix_error(error, "%s/: ", name);
+    return false;
 }
 
 static bool parse_file(Parser *parser, const char *name, GError **error)
@@ -278,10 +277,18 @@ Computed *computed_find(Store *store, const Version *version, const char *const 
         .versions = g_array_new(false, false, sizeof(int64_t)),
     };
     Parser parser = {.computed = computed, .schema = version->schema, .names = names};
-    if (!parse_path(&parser, error))
+    if (!parse_path(&parser, error)) {
+        computed_deny(error);
         return NULL;
+    }
     computed->identity = identify(computed, names);
     return g_steal_pointer(&computed);
+}
+
+void computed_deny(GError **error)
+{
+    if (error && error_is(*error, ERROR_REFUSED))
+        (*error)->code = ERROR_NOT_FOUND;
 }
 
 void computed_free(Computed *computed)

@@ -24,5 +24,8 @@ struct Computed {
     char *identity;
 };
 
+/* Turns a refusal into "not found": a path that asks for the impossible does not exist. */
+void computed_deny(GError **error);
+
 /* Makes the file in a scratch file. Returns its descriptor, or -1. */
 int computed_make(const Computed *computed, int64_t *size, GError **error);

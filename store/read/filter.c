@@ -148,7 +148,7 @@ static Test test_of(const Condition *condition, const Schema *schema)
                     : g_strdup(condition->value);
     test.wanted = cell_parse(test.text, strlen(test.text));
     test.by_value = schema->columns[test.column].type != TYPE_TEXT && number_is_valid(test.wanted);
-    for (uint8_t form = 0; form < FORM_TEXT; form++)
+    for (int form = 0; form < FORM_TEXT; form++)
         test.digits[form] = digits_in_form(&test, form);
     return test;
 }

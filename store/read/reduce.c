@@ -27,7 +27,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Runs, runs_clear)
 
 static Runs runs_new(size_t capacity)
 {
-    return (Runs){.times = g_new(int64_t, capacity), .starts = g_new(uint32_t, capacity + 1)};
+    return (Runs){.times = g_new(int64_t, capacity), .starts = g_new0(uint32_t, capacity + 1)};
 }
 
 static void runs_add(Runs *runs, int64_t time, size_t first, size_t end)
@@ -63,7 +63,7 @@ static uint32_t *sort_by_series(const SeriesIndex *series, size_t first, size_t 
     for (size_t i = 1; i < series->count; i++)
         next[i] += next[i - 1];
 
-    uint32_t *sorted = g_new(uint32_t, end - first);
+    uint32_t *sorted = g_new0(uint32_t, end - first);
     for (size_t row = first; row < end; row++)
         sorted[next[series->of_row[row]]++] = (uint32_t)row;
     return sorted;
@@ -73,14 +73,14 @@ static uint32_t *sort_by_series(const SeriesIndex *series, size_t first, size_t 
 static uint32_t *order_within_periods(const Runs *periods, const SeriesIndex *series)
 {
     size_t first = periods->starts[0], end = periods->starts[periods->count];
-    g_autofree uint32_t *period_of = g_new(uint32_t, end);
+    g_autofree uint32_t *period_of = g_new0(uint32_t, end);
     for (uint32_t period = 0; period < periods->count; period++)
         for (size_t row = periods->starts[period]; row < periods->starts[period + 1]; row++)
             period_of[row] = period;
 
     g_autofree uint32_t *sorted = sort_by_series(series, first, end);
     g_autofree uint32_t *next = g_memdup2(periods->starts, periods->count * sizeof(uint32_t));
-    uint32_t *order = g_new(uint32_t, end);
+    uint32_t *order = g_new0(uint32_t, end);
     for (size_t i = 0; i < end - first; i++)
         order[next[period_of[sorted[i]]]++] = sorted[i];
     return order;

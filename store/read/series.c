@@ -1,6 +1,6 @@
 /*
  * Numbers a block's series. Panel data repeats them in one order, so the series that followed the
- * previous row's last time is tried first, and the hash table is rarely asked.
+ * previous row's series before is tried first, and the hash table is rarely asked.
  */
 #include "store/read/series.h"
 
@@ -28,13 +28,12 @@ static int compare_rows(const Indexer *indexer, size_t a, size_t b)
     return 0;
 }
 
-static size_t hash_row(const Indexer *indexer, size_t row)
+uint64_t series_hash(const Block *block, const Schema *schema, size_t row)
 {
     uint64_t hash = 0;
-    for (size_t i = 0; i < indexer->schema->key_count; i++) {
+    for (size_t i = 0; i < schema->key_count; i++) {
         char buffer[CELL_PRINT_MAX];
-        Text text =
-            cell_text(vector_get(&indexer->block->columns[indexer->schema->keys[i]], row), buffer);
+        Text text = cell_text(vector_get(&block->columns[schema->keys[i]], row), buffer);
         hash = XXH3_64bits_withSeed(text.bytes, text.length, hash);
     }
     return hash;
@@ -43,7 +42,7 @@ static size_t hash_row(const Indexer *indexer, size_t row)
 static uint32_t find_or_add(Indexer *indexer, size_t row)
 {
     SeriesIndex *index = &indexer->index;
-    for (size_t at = hash_row(indexer, row);; at++) {
+    for (size_t at = series_hash(indexer->block, indexer->schema, row);; at++) {
         uint32_t *slot = &indexer->slots[at & indexer->slot_mask];
         if (!*slot) {
             index->first_row[index->count] = (uint32_t)row;

@@ -15,3 +15,5 @@ typedef struct {
 SeriesIndex series_index(const Block *block, const Schema *schema, size_t first, size_t end);
 void series_index_clear(SeriesIndex *index);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SeriesIndex, series_index_clear)
+
+uint64_t series_hash(const Block *block, const Schema *schema, size_t row);

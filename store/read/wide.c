@@ -139,7 +139,7 @@ static int zeros_for_mean(Int128 dividend, int64_t count)
     int zeros = 0;
     if (dividend < POWERS_OF_TEN[MEAN_DIGITS - 1]) {
         zeros = MEAN_DIGITS - 1 - (int)decimal_length((int64_t)dividend, 0);
-        dividend = (Int128)((int64_t)dividend * POWERS_OF_TEN[zeros]);
+        dividend = (Int128)(int64_t)dividend * POWERS_OF_TEN[zeros];
     }
     for (; dividend < enough; zeros++)
         dividend *= 10;
