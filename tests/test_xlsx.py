@@ -2,9 +2,12 @@
 
 import csv
 import io
+import resource
 import shutil
+import signal
 import subprocess
 import time
+import zipfile
 from datetime import datetime, timedelta
 
 import pytest
@@ -166,3 +169,16 @@ def test_a_cell_is_never_cut_short(store, workbook, text):
     workbook(daily([text[:-1]]))
     store.put("d", daily([text]))
     assert 'column "x", row 1: too long' in store.run("cat", "d/latest/data.xlsx", status=1).stderr
+
+
+@pytest.mark.parametrize("missing", [1, 100_000])
+def test_a_sheet_without_room_is_an_error(store, workbook, missing):
+    path = workbook(at_times(datetime(2024, 1, 1) + timedelta(hours=at) for at in range(3000)))
+    room = zipfile.ZipFile(path).getinfo("xl/worksheets/sheet1.xml").file_size - missing
+
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    refused = store.run("cat", "d/latest/data.xlsx", status=1, preexec_fn=limit_file_size)
+    assert "the workbook" in refused.stderr and not refused.stdout

@@ -2,12 +2,13 @@
  * The one user of libxlsxwriter. Version 1.1.4 has these traps:
  *  - it stamps the present time on a workbook unless it is given one;
  *  - it escapes control characters as _xHHHH_, but not text that already looks like that;
- *  - it never checks its writes to scratch files;
+ *  - it never checks its writes to scratch files, and on a full disk zips what it has;
  *  - a workbook that is freed without being closed leaves its scratch file open.
  */
 #include "fs/format/xlsx/sheet.h"
 
-#include <errno.h>
+#include <archive.h>
+#include <archive_entry.h>
 #include <xlsxwriter.h>
 
 enum {
@@ -17,7 +18,11 @@ enum {
     CREATED_SECONDS = 946684800, /* 2000-01-01, so that equal rows give equal bytes */
 };
 
+typedef struct archive Zip;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Zip, archive_read_free)
+
 struct Sheet {
+    char *path;
     lxw_workbook *workbook;
     lxw_worksheet *worksheet;
     lxw_format *styles[STYLE_COUNT];
@@ -50,9 +55,9 @@ Sheet *sheet_new(size_t columns, int fd, const char *scratch_directory, GError *
     sheet->columns = columns;
     sheet->escaped = g_string_new(NULL);
 
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    sheet->path = g_strdup_printf("/proc/self/fd/%d", fd);
     lxw_workbook_options options = {.constant_memory = true, .tmpdir = (char *)scratch_directory};
-    sheet->workbook = workbook_new_opt(path, &options);
+    sheet->workbook = workbook_new_opt(sheet->path, &options);
     sheet->worksheet = sheet->workbook ? workbook_add_worksheet(sheet->workbook, "data") : NULL;
     if (!sheet->worksheet) {
         error_set_errno(error, "cannot start a workbook in %s", scratch_directory);
@@ -70,6 +75,7 @@ void sheet_free(Sheet *sheet)
         fclose(sheet->worksheet->optimize_tmpfile);
     lxw_workbook_free(sheet->workbook);
     g_string_free(sheet->escaped, true);
+    g_free(sheet->path);
     g_free(sheet);
 }
 
@@ -125,6 +131,35 @@ bool sheet_put_text(Sheet *sheet, size_t row, size_t column, Text text, SheetSty
     return outcome != LXW_ERROR_MAX_STRING_LENGTH_EXCEEDED;
 }
 
+/* Whether the present part of @zip has at least @least_bytes, and ends with @ending. */
+static bool part_is_whole(Zip *zip, int64_t least_bytes, const char *ending)
+{
+    g_autoptr(GString) tail = g_string_new(NULL);
+    const void *bytes = NULL;
+    size_t size = 0;
+    int64_t offset = 0, total = 0;
+    while (archive_read_data_block(zip, &bytes, &size, &offset) == ARCHIVE_OK) {
+        g_string_erase(tail, 0, (gssize)(tail->len - MIN(tail->len, strlen(ending))));
+        g_string_append_len(tail, bytes, (gssize)size);
+        total += (int64_t)size;
+    }
+    return total >= least_bytes && g_str_has_suffix(g_strchomp(tail->str), ending);
+}
+
+static bool workbook_is_whole(const char *path, int64_t row_bytes)
+{
+    g_autoptr(Zip) zip = archive_read_new();
+    archive_read_support_format_zip(zip);
+    struct archive_entry *part = NULL;
+    int status = archive_read_open_filename(zip, path, BUFSIZ);
+    while (status == ARCHIVE_OK && (status = archive_read_next_header(zip, &part)) == ARCHIVE_OK) {
+        bool has_rows = g_str_has_prefix(archive_entry_pathname(part), "xl/worksheets/");
+        if (!part_is_whole(zip, has_rows ? row_bytes : 0, has_rows ? "</worksheet>" : ">"))
+            return false;
+    }
+    return status == ARCHIVE_EOF;
+}
+
 bool sheet_finish(Sheet *sheet, GError **error)
 {
     FILE *rows = sheet->worksheet->optimize_tmpfile;
@@ -135,12 +170,12 @@ bool sheet_finish(Sheet *sheet, GError **error)
         worksheet_set_column(sheet->worksheet, column, column, (double)width, NULL);
     }
 
-    errno = 0;
+    int64_t row_bytes = ftello(rows);
     if (!sheet->failure)
         sheet->failure = workbook_close(g_steal_pointer(&sheet->workbook));
-    /* All that shows of a scratch file that was cut short. */
-    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO)
-        return fail_errno(error, "cannot write the workbook");
-    return !sheet->failure ||
-           fail(error, ERROR_SYSTEM, "cannot write the workbook: %s", lxw_strerror(sheet->failure));
+    if (sheet->failure)
+        return fail(error, ERROR_SYSTEM, "cannot write the workbook: %s",
+                    lxw_strerror(sheet->failure));
+    return workbook_is_whole(sheet->path, row_bytes) ||
+           fail(error, ERROR_FULL, "cannot write the workbook: no room for its scratch files");
 }
