@@ -99,7 +99,7 @@ static Block *block_absent(const Block *like)
 static void undo_begin(Undo *undo, const Schema *view, const Block *changes)
 {
     g_autofree Pick *picks = g_new(Pick, changes->rows);
-    *undo = (Undo){.view = view, .changes = changes, .change_rows = g_new(size_t, changes->rows)};
+    *undo = (Undo){.view = view, .changes = changes, .change_rows = g_new0(size_t, changes->rows)};
     size_t rows = 0, width = view->count + 1;
     for (size_t row = 0; row < changes->rows; row++) {
         undo->change_rows[rows] = row;
@@ -268,11 +268,13 @@ static bool retraction_find_view(Retraction *retraction, GError **error)
     g_autoptr(GError) cause = NULL;
     g_autoptr(Version) before =
         version_load(retraction->draft->store, target->dataset, target->number - 1, &cause);
+    if (!before && !error_is(cause, ERROR_NOT_FOUND)) {
+        error_pass(error, &cause);
+        return false;
+    }
     if (!before && target->number > 1)
-        return error_is(cause, ERROR_NOT_FOUND)
-                   ? fail(error, ERROR_REFUSED,
-                          "the version before it was pruned, so what it changed is not known")
-                   : error_pass(error, &cause);
+        return fail(error, ERROR_REFUSED,
+                    "the version before it was pruned, so what it changed is not known");
     if (!schema_same_key(target->schema, newest) ||
         (before && !schema_same_key(before->schema, newest)))
         return fail(error, ERROR_REFUSED,
