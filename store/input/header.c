@@ -272,12 +272,14 @@ bool header_find(const Table *table, const ReadContext *context, const NameIndex
     const Settings *settings = context->settings;
     char separators[SEPARATORS_SIZE];
     separators_list(table, settings, separators);
+
     Hunt hunt = {table, context, known, .given = table->names};
     if (!hunt.given && !table->nrt)
         hunt.given = settings->names;
     Candidate chosen = {0};
     bool timed = !settings_is_timeless(settings) && hunt_timed(&hunt, separators, &chosen);
     bool found = timed || try_separators(&hunt, separators, find_named, &chosen);
+    g_assert(hunt.sample);
     header->sample = hunt.sample;
     if (!found)
         return explain_no_header(&hunt, error);

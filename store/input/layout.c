@@ -165,7 +165,8 @@ static void list_columns(Layout *layout, const Survey *survey)
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (layout->time_name)
         g_free(name_make_unique(taken, layout->time_name));
-    layout->columns = g_new0(LayoutColumn, layout->named_fields);
+    layout->columns = g_new(LayoutColumn, layout->named_fields);
+    layout->count = 0;
     for (size_t field = layout->row_numbers; field < layout->named_fields; field++) {
         const char *name = survey->header->names[field];
         if (time_fields_has(&layout->time, field))

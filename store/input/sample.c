@@ -18,8 +18,10 @@ SampleRow *sample_row_new(const Fields *fields, const Row *row)
     size_t count = MIN(row->count, LIMIT_COLUMNS + 2);
     size_t bytes = (uint32_t)(fields->ends[row->first + count] - fields->ends[row->first]);
     SampleRow *sampled = g_malloc(sizeof *sampled + (count + 1) * sizeof(char *) + bytes);
-    *sampled = (SampleRow){
-        .line = row->line, .count = count, .cells = (GStrv)(sampled + 1), .blank = true};
+    *sampled = (SampleRow){.line = row->line,
+                           .count = count,
+                           .cells = (GStrv)(sampled + 1),
+                           .blank = count == row->count};
     char *out = (char *)(sampled->cells + count + 1);
     for (size_t i = 0; i < count; i++) {
         Text cell = numeral_trim(fields_get(fields, row, i));
