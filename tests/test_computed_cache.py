@@ -59,7 +59,7 @@ def test_an_evicted_file_comes_back_with_the_same_bytes(store, latest):
 def test_an_open_file_outlives_eviction_and_its_version(store, latest):
     with open(latest / "every/1d/data.csv", "rb", buffering=0) as file:
         content = read_from_daemon(file)
-        store.put("d", "time,load\n2024-01-01,1\n", "--mode", "replace")
+        store.put("d", "time,count\n2024-01-01,1\n", "--mode", "replace")
         store.run("prune", "d", "--keep", "1")
         evict_everything(latest)
         assert read_from_daemon(file) == content
