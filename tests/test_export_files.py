@@ -4,7 +4,7 @@ import os
 import resource
 import signal
 import zipfile
-from datetime import date
+from datetime import datetime
 
 import pytest
 
@@ -64,7 +64,7 @@ def test_append_to_parquet_keeps_its_types(export):
     for _ in range(16):
         export("d", "out.parquet", "--method=append")
     assert parquet.read_table("out.parquet").to_pydict() == {
-        "t": [date(2024, 1, 1), date(2024, 1, 2), *[date(2024, 2, 1)] * 16],
+        "t": [datetime(2024, 1, 1), datetime(2024, 1, 2), *[datetime(2024, 2, 1)] * 16],
         "n": [1, None, *[7] * 16], "x": [1.5, 2.5, *[3.0] * 16], "note": ["a,b", None, *["c"] * 16]}
 
     parquet.write_table(parquet.read_table("out.parquet"), "theirs.parquet")
@@ -85,7 +85,7 @@ def test_append_to_xlsx_adds_rows_to_an_untouched_export(store, export, home):
 @pytest.mark.parametrize("extension, content", [
     ("parquet", "t,n,x,note\n2024-03-01,1.5,1,a\n"),
     ("parquet", "t,n,x,note\n2024-03-01,a,1,a\n"),
-    ("parquet", "t,n,x,note\n2024-03-01 10:00,1,1,a\n"),
+    ("parquet", "t,n,x,note\n2024-03-01 10:00Z,1,1,a\n"),
     ("parquet", "t,n,y,note\n2024-03-01,1,1,a\n"),
     ("xlsx", "t,n,y,note\n2024-03-01,1,1,a\n"),
     ("xlsx", "t,n\n2024-03-01,1\n"),

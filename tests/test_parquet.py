@@ -1,7 +1,7 @@
 """data.parquet, as pyarrow, DuckDB, polars and pandas read it."""
 
 import random
-from datetime import date, datetime, timedelta, timezone
+from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 
 import pytest
@@ -67,8 +67,9 @@ def test_columns_have_real_types_and_nulls(parquet):
      [datetime(2024, 3, 1, tzinfo=timezone.utc)]),
     (["1678-01-01 00:00:00.000000001", "2261-12-31 00:00:00"], [], pa.timestamp("ns"),
      [pandas.Timestamp("1678-01-01 00:00:00.000000001"), pandas.Timestamp("2261-12-31")]),
-    (["1969-12-31", "2024-03-01"], [], pa.date32(), [date(1969, 12, 31), date(2024, 3, 1)]),
-    (["2024-03-01"], ["--set", "timezone=Asia/Tokyo"], pa.date32(), [date(2024, 3, 1)]),
+    (["1969-12-31", "2024-03-01"], [], pa.timestamp("us"),
+     [datetime(1969, 12, 31), datetime(2024, 3, 1)]),
+    (["2024-03-01"], ["--set", "timezone=Asia/Tokyo"], pa.timestamp("us"), [datetime(2024, 3, 1)]),
 ])
 def test_times_keep_their_meaning(parquet, times, options, kind, expected):
     path = parquet("time,x\n" + "".join(f"{time},1\n" for time in times), *options)

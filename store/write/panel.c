@@ -1,5 +1,6 @@
 #include "store/write/panel.h"
 
+#include "store/input/words.h"
 #include "store/table/sort.h"
 
 enum {
@@ -90,14 +91,6 @@ static bool mostly_recurs(const Rows *rows, const Choice *choice)
     return 2 * recurring > total;
 }
 
-static bool name_is_like_time(const char *name)
-{
-    return g_regex_match_simple("time|date|datum|zeit|stamp|(^|[^a-z])(day|hour|minute|month|year|"
-                                "week|period|start|end|from|to|ts|dt|anfang|ende|updated|created)"
-                                "($|[^a-z])",
-                                name, G_REGEX_CASELESS, 0);
-}
-
 /* Text columns come first, since a suggestion should prefer them. */
 static Choice candidates_find(const Rows *rows, bool certain)
 {
@@ -105,7 +98,8 @@ static Choice candidates_find(const Rows *rows, bool certain)
     for (int pass = 0; pass < (certain ? 1 : 2); pass++) {
         for (size_t i = 0; i < rows->schema->count && candidates.count < CANDIDATES_MAX; i++) {
             const Column *column = &rows->schema->columns[i];
-            if ((column->type == TYPE_TEXT) == (pass == 0) && !name_is_like_time(column->name) &&
+            if ((column->type == TYPE_TEXT) == (pass == 0) &&
+                name_time_likeness(column->name) == LIKENESS_NONE &&
                 (!certain || mostly_recurs(rows, &(Choice){{i}, 1})))
                 candidates.columns[candidates.count++] = i;
         }

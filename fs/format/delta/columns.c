@@ -128,7 +128,9 @@ json_t *columns_choose(const DeltaTable *table, const Schema *schema, const Shap
     g_autoptr(GArray) fields = fields_of_schema(schema, shapes);
     json_t *columns = json_array();
     for (size_t i = 0; i < fields->len; i++) {
-        const Field *field = &g_array_index(fields, Field, i);
+        Field *field = &g_array_index(fields, Field, i);
+        if (field->column == FIELD_OF_TIME && schema->time.precision == PRECISION_DATE)
+            field->type = FIELD_DATE;
         json_t *earlier = columns_find_earlier(table, schema, field->column);
         if (earlier &&
             (field->column == FIELD_OF_TIME || column_holds(earlier, &shapes[field->column])))

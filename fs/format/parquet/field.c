@@ -22,16 +22,15 @@ static const double DIVISORS[] = {1,    1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
                                   1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14,
                                   1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
+/* Dates are local midnights rather than Parquet's dates, which pandas would read as objects. */
 static Field field_of_time(const Schema *schema)
 {
-    Field field = {.name = schema->time_name,
+    bool in_utc = schema->time.zoned && schema->time.precision != PRECISION_DATE;
+    return (Field){.name = schema->time_name,
                    .column = FIELD_OF_TIME,
-                   .type = schema->time.zoned ? FIELD_UTC_TIME : FIELD_WALL_TIME,
+                   .type = in_utc ? FIELD_UTC_TIME : FIELD_WALL_TIME,
                    .nanos = schema->time.nanos,
                    .required = true};
-    if (schema->time.precision == PRECISION_DATE)
-        field.type = FIELD_DATE;
-    return field;
 }
 
 static Field field_of_column(const Schema *schema, size_t index, const Shape *shape)
@@ -74,11 +73,13 @@ static bool refuse_cell(const Field *field, Cell cell, GError **error)
 static bool convert_time(const Field *field, const TimeFormat *format, int64_t time, int64_t *word,
                          GError **error)
 {
-    if (field->type == FIELD_DATE) {
-        int64_t seconds = floor_divide(time_to_wall(format, time), time_ticks_per_second(format));
-        *word = floor_divide(seconds, SECONDS_PER_DAY);
+    if (field->type != FIELD_UTC_TIME)
+        time = time_to_wall(format, time);
+    *word = time;
+    if (field->type == FIELD_DATE)
+        *word = floor_divide(time, SECONDS_PER_DAY * time_ticks_per_second(format));
+    if (field->type == FIELD_DATE || field->nanos == format->nanos)
         return true;
-    }
     *word = time / NANOS_PER_MICRO;
     if (time % NANOS_PER_MICRO == 0)
         return true;
@@ -92,7 +93,8 @@ static bool convert_time(const Field *field, const TimeFormat *format, int64_t t
 static bool read_times(const Field *field, const TimeFormat *format, const Block *block,
                        int64_t *words, GError **error)
 {
-    if (field->type != FIELD_DATE && field->nanos == format->nanos) {
+    if (field->type == (format->zoned ? FIELD_UTC_TIME : FIELD_WALL_TIME) &&
+        field->nanos == format->nanos) {
         memcpy(words, block->times, block->rows * sizeof *words);
         return true;
     }
