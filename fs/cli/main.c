@@ -21,6 +21,9 @@
     DO(PULL) \
     DO(EXPORT) \
     DO(RUN) \
+    DO(CHECK) \
+    DO(BACKUP) \
+    DO(PRUNE) \
     /* end */
 /* clang-format on */
 

@@ -1,5 +1,7 @@
 fs_sources += files(
+    'backup.c',
     'cat.c',
+    'check.c',
     'clone.c',
     'command.c',
     'import.c',
@@ -7,6 +9,7 @@ fs_sources += files(
     'meter.c',
     'mount.c',
     'outcome.c',
+    'prune.c',
     'remove.c',
     'retract.c',
     'revert.c',

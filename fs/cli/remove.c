@@ -45,7 +45,6 @@ static bool remove_run(char **arguments, GError **error)
     g_autoptr(json_t) json = json_pack("{ss ss sI}", "dataset", dataset->name, "result", "removed",
                                        "versions", (json_int_t)numbers->len);
     command_print(json, text);
-    store_tidy(store);
     return true;
 }
 

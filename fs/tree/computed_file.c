@@ -10,10 +10,6 @@
 #include "store/read/history.h"
 #include "store/read/summary.h"
 
-enum {
-    COPY_BYTES = 1 << 20
-};
-
 static Source *open_rows(void *data, GError **error)
 {
     const Computed *computed = data;
@@ -77,18 +73,6 @@ int computed_make(const Computed *computed, int64_t *size, GError **error)
     return -1;
 }
 
-static bool copy_file(int from, int64_t size, int to, GError **error)
-{
-    g_autofree char *buffer = g_malloc(COPY_BYTES);
-    for (int64_t offset = 0; offset < size; offset += COPY_BYTES) {
-        size_t length = (size_t)MIN(size - offset, COPY_BYTES);
-        if (!file_read_at(from, buffer, length, offset, error) ||
-            !file_write(to, buffer, length, error))
-            return false;
-    }
-    return true;
-}
-
 bool computed_write(const Computed *computed, int fd, GError **error)
 {
     if (computed->kind != COMPUTED_PARQUET && computed->kind != COMPUTED_XLSX)
@@ -99,7 +83,7 @@ bool computed_write(const Computed *computed, int fd, GError **error)
     int made = computed_make(computed, &size, error);
     if (made < 0)
         return false;
-    bool copied = copy_file(made, size, fd, error);
+    bool copied = file_copy(made, size, fd, error);
     close(made);
     return copied;
 }

@@ -2,8 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <glib/gstdio.h>
 #include <unistd.h>
+
+enum {
+    COPY_BYTES = 256 * 1024
+};
 
 int file_open_scratch(const char *directory, GError **error)
 {
@@ -47,6 +52,30 @@ bool file_write_at(int fd, const void *bytes, size_t size, off_t offset, GError 
 bool file_write(int fd, const void *bytes, size_t size, GError **error)
 {
     return file_write_at(fd, bytes, size, -1, error);
+}
+
+bool file_copy(int from, int64_t size, int to, GError **error)
+{
+    g_autofree char *buffer = g_malloc(COPY_BYTES);
+    for (int64_t offset = 0; offset < size; offset += COPY_BYTES) {
+        size_t length = (size_t)MIN(size - offset, COPY_BYTES);
+        if (!file_read_at(from, buffer, length, offset, error) ||
+            !file_write(to, buffer, length, error))
+            return false;
+    }
+    return true;
+}
+
+static int entry_remove(const char *path, G_GNUC_UNUSED const struct stat *status,
+                        G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *place)
+{
+    remove(path);
+    return 0;
+}
+
+void directory_remove(const char *path)
+{
+    nftw(path, entry_remove, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 bool file_sync_path(const char *path, GError **error)

@@ -15,5 +15,11 @@ bool file_write_at(int fd, const void *bytes, size_t size, off_t offset, GError 
 /* Writes at the current position, so it suits pipes too. */
 bool file_write(int fd, const void *bytes, size_t size, GError **error);
 
+/* Writes the first @size bytes of @from at the current position of @to, which may be a pipe. */
+bool file_copy(int from, int64_t size, int to, GError **error);
+
+/* Removes as much of a directory and all below it as it can. */
+void directory_remove(const char *path);
+
 /* Makes a file's content, or a directory's entries, durable. */
 bool file_sync_path(const char *path, GError **error);

@@ -5,10 +5,14 @@
 #include "store/base/limits.h"
 #include "store/db/query.h"
 
-#define SELECT_DATASETS                                                                \
-    "SELECT d.id, name, owner, owner_group, mode, created_at, head, settings,"         \
-    " settings_revision, settings_at, log.id, log.at FROM datasets d LEFT JOIN log ON" \
-    " log.dataset = d.id AND log.id = (SELECT max(id) FROM log WHERE dataset = d.id) "
+#define AFTER_NAME                                                                          \
+    "owner, owner_group, mode, created_at, head, settings, settings_revision, settings_at," \
+    " last_log, logged_at"
+
+/* @id and @name are expressions: the key that was asked for, or else the column. */
+#define SELECT_DATASETS(id, name)                                                       \
+    "SELECT id, name, " AFTER_NAME ", verified(checksum, " id ", " name ", " AFTER_NAME \
+    ") FROM datasets "
 
 void dataset_free(Dataset *dataset)
 {
@@ -33,7 +37,7 @@ static Dataset *dataset_of_row(const Query *query, GError **error)
         .settings_revision = query_int(query, 8),
         .settings_at = query_int(query, 9),
         .last_log = query_int(query, 10),
-        .logged_at = MAX(query_int(query, 5), query_int(query, 11)),
+        .logged_at = query_int(query, 11),
     };
     if (dataset->settings)
         return g_steal_pointer(&dataset);
@@ -43,7 +47,8 @@ static Dataset *dataset_of_row(const Query *query, GError **error)
 
 Dataset *dataset_find(Store *store, const char *name, GError **error)
 {
-    g_auto(Query) query = query_start(store, SELECT_DATASETS "WHERE name = ?", PARAMS(TEXT(name)));
+    g_auto(Query) query =
+        query_start(store, SELECT_DATASETS("id", "?1") "WHERE name = ?1", PARAMS(TEXT(name)));
     if (query_step(&query))
         return dataset_of_row(&query, error);
     if (query_check(&query, error))
@@ -53,7 +58,8 @@ Dataset *dataset_find(Store *store, const char *name, GError **error)
 
 Dataset *dataset_load(Store *store, int64_t id, GError **error)
 {
-    g_auto(Query) query = query_start(store, SELECT_DATASETS "WHERE d.id = ?", PARAMS(INT(id)));
+    g_auto(Query) query =
+        query_start(store, SELECT_DATASETS("?1", "name") "WHERE id = ?1", PARAMS(INT(id)));
     if (query_step(&query))
         return dataset_of_row(&query, error);
     if (query_check(&query, error))
@@ -64,7 +70,7 @@ Dataset *dataset_load(Store *store, int64_t id, GError **error)
 GPtrArray *dataset_list(Store *store, GError **error)
 {
     g_autoptr(GPtrArray) datasets = g_ptr_array_new_with_free_func((GDestroyNotify)dataset_free);
-    g_auto(Query) query = query_start(store, SELECT_DATASETS "ORDER BY name", NULL);
+    g_auto(Query) query = query_start(store, SELECT_DATASETS("id", "name") "ORDER BY name", NULL);
     while (query_step(&query)) {
         Dataset *dataset = dataset_of_row(&query, error);
         if (!dataset)
@@ -104,51 +110,77 @@ static bool name_is_free(Store *store, const char *name, int64_t own_id, GError 
            fail(error, ERROR_EXISTS, "there is already a dataset \"%s\"", name);
 }
 
+static bool dataset_seal(Store *store, int64_t id, GError **error)
+{
+    return query_write(
+        store, "UPDATE datasets SET checksum = checksum(id, name, " AFTER_NAME ") WHERE id = ?",
+        PARAMS(INT(id)), error);
+}
+
+/* Loads the record first, so that damage is not sealed in with the change. */
+static bool dataset_update(Store *store, int64_t id, const char *sql, const Param *params,
+                           GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(store, error);
+    g_autoptr(Dataset) dataset = txn ? dataset_load(store, id, error) : NULL;
+    return dataset && query_write(store, sql, params, error) && dataset_seal(store, id, error) &&
+           txn_commit(txn, error);
+}
+
 int64_t dataset_create(Store *store, const char *name, Access access, GError **error)
 {
     g_autoptr(Txn) txn = txn_begin(store, error);
     int64_t id;
     if (!txn || !name_is_free(store, name, 0, error) ||
-        !query_value(store,
-                     "INSERT INTO datasets VALUES (NULL, ?1, ?2, ?3, ?4, ?5, 0, '', 1, ?5)"
-                     " RETURNING id",
-                     PARAMS(TEXT(name), INT(access.owner), INT(access.group), INT(access.mode),
-                            INT(g_get_real_time())),
-                     &id, error))
+        !query_value(
+            store,
+            "INSERT INTO datasets VALUES (NULL, ?1, ?2, ?3, ?4, ?5, 0, '', 1, ?5, 0, ?5, 0)"
+            " RETURNING id",
+            PARAMS(TEXT(name), INT(access.owner), INT(access.group), INT(access.mode),
+                   INT(g_get_real_time())),
+            &id, error))
         return 0;
-    return txn_commit(txn, error) ? id : 0;
+    return dataset_seal(store, id, error) && txn_commit(txn, error) ? id : 0;
 }
 
 bool dataset_rename(Store *store, int64_t id, const char *name, GError **error)
 {
     g_autoptr(Txn) txn = txn_begin(store, error);
-    g_autoptr(Dataset) dataset = txn ? dataset_load(store, id, error) : NULL;
-    return dataset && name_is_free(store, name, id, error) &&
-           query_write(store, "UPDATE datasets SET name = ? WHERE id = ?",
-                       PARAMS(TEXT(name), INT(id)), error) &&
+    return txn && name_is_free(store, name, id, error) &&
+           dataset_update(store, id, "UPDATE datasets SET name = ? WHERE id = ?",
+                          PARAMS(TEXT(name), INT(id)), error) &&
            txn_commit(txn, error);
 }
 
 bool dataset_set_access(Store *store, int64_t id, Access access, GError **error)
 {
-    return query_write(
-        store, "UPDATE datasets SET owner = ?, owner_group = ?, mode = ? WHERE id = ?",
+    return dataset_update(
+        store, id, "UPDATE datasets SET owner = ?, owner_group = ?, mode = ? WHERE id = ?",
         PARAMS(INT(access.owner), INT(access.group), INT(access.mode), INT(id)), error);
 }
 
 bool dataset_set_head(Store *store, int64_t id, int64_t head, GError **error)
 {
-    return query_write(store, "UPDATE datasets SET head = ? WHERE id = ?",
-                       PARAMS(INT(head), INT(id)), error);
+    return dataset_update(store, id, "UPDATE datasets SET head = ? WHERE id = ?",
+                          PARAMS(INT(head), INT(id)), error);
 }
 
 bool dataset_set_settings(Store *store, int64_t id, const Settings *settings, GError **error)
 {
     g_autofree char *text = settings_print(settings, false);
-    return query_write(store,
-                       "UPDATE datasets SET settings = ?, settings_at = ?,"
-                       " settings_revision = settings_revision + 1 WHERE id = ?",
-                       PARAMS(TEXT(text), INT(g_get_real_time()), INT(id)), error);
+    return dataset_update(store, id,
+                          "UPDATE datasets SET settings = ?, settings_at = ?,"
+                          " settings_revision = settings_revision + 1 WHERE id = ?",
+                          PARAMS(TEXT(text), INT(g_get_real_time()), INT(id)), error);
+}
+
+bool dataset_count_entry(Store *store, int64_t id, int64_t at, int64_t *entry, GError **error)
+{
+    return dataset_update(store, id,
+                          "UPDATE datasets SET last_log = last_log + 1, logged_at = ? WHERE id = ?",
+                          PARAMS(INT(at), INT(id)), error) &&
+           query_value(store, "SELECT last_log FROM datasets WHERE id = ?", PARAMS(INT(id)), entry,
+                       error);
 }
 
 bool dataset_delete(Store *store, int64_t id, GError **error)
@@ -157,7 +189,7 @@ bool dataset_delete(Store *store, int64_t id, GError **error)
         "DELETE FROM versions WHERE dataset = ?", "DELETE FROM states WHERE dataset = ?",
         "DELETE FROM log WHERE dataset = ?",      "DELETE FROM tags WHERE dataset = ?",
         "DELETE FROM memos WHERE dataset = ?",    "DELETE FROM retractions WHERE dataset = ?",
-        "DELETE FROM datasets WHERE id = ?",
+        "DELETE FROM pruned WHERE dataset = ?",   "DELETE FROM datasets WHERE id = ?",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(DELETES); i++)
         if (!query_write(store, DELETES[i], PARAMS(INT(id)), error))
@@ -167,9 +199,10 @@ bool dataset_delete(Store *store, int64_t id, GError **error)
 
 bool memo_get(Store *store, int64_t dataset, const char *name, char **value, GError **error)
 {
-    g_auto(Query) query =
-        query_start(store, "SELECT value FROM memos WHERE dataset = ? AND name = ?",
-                    PARAMS(INT(dataset), TEXT(name)));
+    g_auto(Query) query = query_start(store,
+                                      "SELECT value, verified(checksum, ?1, ?2, value) FROM memos"
+                                      " WHERE dataset = ?1 AND name = ?2",
+                                      PARAMS(INT(dataset), TEXT(name)));
     *value = query_step(&query) ? g_strdup(query_text(&query, 0)) : NULL;
     return query_check(&query, error);
 }
@@ -180,7 +213,8 @@ bool memo_set(Store *store, int64_t dataset, const char *name, const char *value
         return query_write(store, "DELETE FROM memos WHERE dataset = ? AND name = ?",
                            PARAMS(INT(dataset), TEXT(name)), error);
     return query_write(store,
-                       "INSERT INTO memos VALUES (?1, ?2, ?3)"
-                       " ON CONFLICT DO UPDATE SET value = ?3 WHERE value != ?3",
+                       "INSERT INTO memos VALUES (?1, ?2, ?3, checksum(?1, ?2, ?3))"
+                       " ON CONFLICT DO UPDATE SET value = ?3, checksum = excluded.checksum"
+                       " WHERE value != ?3 OR checksum != excluded.checksum",
                        PARAMS(INT(dataset), TEXT(name), TEXT(value)), error);
 }

@@ -1,10 +1,16 @@
 #include "store/db/log.h"
 
+#include <inttypes.h>
+
+#include "store/db/dataset.h"
 #include "store/db/query.h"
 
-#define SELECT_ENTRIES                                                                      \
-    "SELECT id, at, user, action, source, message, notes, result, version, added, changed," \
-    " removed, unchanged, discarded, resent_from, resent_to FROM log WHERE dataset = ? AND "
+#define FIELDS                                                                                \
+    "id, at, user, action, source, message, notes, result, version, added, changed, removed," \
+    " unchanged, discarded, resent_from, resent_to, spool"
+#define SELECT_ENTRIES \
+    "SELECT " FIELDS ", verified(checksum, ?1, " FIELDS ") FROM log WHERE dataset = ?1 AND "
+#define PLACES "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18"
 
 static char *text_own(const char *text)
 {
@@ -48,17 +54,12 @@ const char *result_name(Result result)
 bool log_append(Store *store, int64_t dataset, LogEntry *entry, const char *spool, GError **error)
 {
     g_autoptr(Txn) txn = txn_begin(store, error);
-    if (!txn || !query_value(store,
-                             "SELECT (SELECT ifnull(max(id), 0) + 1 FROM log WHERE dataset = ?1)"
-                             " FROM datasets WHERE id = ?1",
-                             PARAMS(INT(dataset)), &entry->id, error))
+    if (!txn || !dataset_count_entry(store, dataset, entry->at, &entry->id, error))
         return false;
-    if (!entry->id)
-        return fail(error, ERROR_NOT_FOUND, "the dataset has been removed");
 
     const Counts *counts = &entry->counts;
     Interval resent = interval_is_empty(entry->resent) ? (Interval){0, 0} : entry->resent;
-    return query_write(store, "INSERT INTO log VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+    return query_write(store, "INSERT INTO log VALUES (" PLACES ", checksum(" PLACES "))",
                        PARAMS(INT(dataset), INT(entry->id), INT(entry->at), TEXT(entry->user),
                               TEXT(entry->action), TEXT(entry->source), TEXT(entry->message),
                               TEXT(entry->notes), INT(entry->result), INT(entry->version),
@@ -100,14 +101,19 @@ static LogEntry *entry_of_row(const Query *query)
     return entry;
 }
 
+static bool entry_fail(int64_t id, GError **error)
+{
+    return fail(error, ERROR_DAMAGED, "entry %" PRId64 " of the log is missing", id);
+}
+
 LogEntry *log_load(Store *store, int64_t dataset, int64_t id, GError **error)
 {
     g_auto(Query) query =
         query_start(store, SELECT_ENTRIES "id = ?", PARAMS(INT(dataset), INT(id)));
-    if (query_step(&query))
+    if (query_step(&query) && query_int(&query, 0) == id)
         return entry_of_row(&query);
     if (query_check(&query, error))
-        error_set(error, ERROR_NOT_FOUND, "there is no such log entry");
+        entry_fail(id, error);
     return NULL;
 }
 
@@ -118,9 +124,12 @@ bool log_each(Store *store, int64_t dataset, int64_t after, int64_t last,
                                       PARAMS(INT(dataset), INT(after), INT(last)));
     while (query_step(&query)) {
         g_autoptr(LogEntry) entry = entry_of_row(&query);
+        if (entry->id != ++after)
+            return entry_fail(after, error);
         visit(entry, data);
     }
-    return query_check(&query, error);
+    return query_check(&query, error) &&
+           (last == INT64_MAX || after >= last || entry_fail(after + 1, error));
 }
 
 bool log_names_spool(Store *store, int64_t dataset, const char *spool, bool *named, GError **error)

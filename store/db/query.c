@@ -7,6 +7,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "store/db/checksum.h"
+
 enum {
     IDLE_CONNECTIONS_MAX = 8,
     BUSY_TIMEOUT_MS = 60000,
@@ -20,7 +22,8 @@ struct Connection {
     sqlite3 *db;
     GHashTable *statements;
     int lock_fd;
-    unsigned borrows, locks;
+    unsigned borrows, locks, transactions;
+    bool ran_full;    /* since its transaction began */
     Connection *next; /* among the pool's idle ones, or those that its thread has borrowed */
 };
 
@@ -40,7 +43,7 @@ struct Txn {
 
 static _Thread_local Connection *borrowed;
 
-static bool connection_fail(const Connection *connection, GError **error)
+static bool connection_fail(Connection *connection, GError **error)
 {
     int status = sqlite3_errcode(connection->db), system = sqlite3_system_errno(connection->db);
     bool from_system = status == SQLITE_IOERR || status == SQLITE_CANTOPEN;
@@ -51,6 +54,7 @@ static bool connection_fail(const Connection *connection, GError **error)
         code = ERROR_DAMAGED;
     else if (status == SQLITE_BUSY)
         code = ERROR_BUSY;
+    connection->ran_full |= code == ERROR_FULL;
     return fail(error, code, "%s: %s%s%s", connection->pool->database_path,
                 sqlite3_errmsg(connection->db), from_system && system ? ": " : "",
                 from_system && system ? g_strerror(system) : "");
@@ -94,8 +98,10 @@ static Connection *connection_open(Pool *pool, GError **error)
 
     int flags =
         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (pool->create ? SQLITE_OPEN_CREATE : 0);
-    bool opened = sqlite3_open_v2(pool->database_path, &connection->db, flags, NULL) == SQLITE_OK ||
-                  connection_fail(connection, error);
+    bool opened =
+        (sqlite3_open_v2(pool->database_path, &connection->db, flags, NULL) == SQLITE_OK &&
+         checksum_functions_add(connection->db) == SQLITE_OK) ||
+        connection_fail(connection, error);
     if (opened) {
         sqlite3_busy_timeout(connection->db, BUSY_TIMEOUT_MS);
         sqlite3_wal_hook(connection->db, on_commit, pool);
@@ -195,20 +201,34 @@ void pool_free(Pool *pool)
     g_free(pool);
 }
 
-/* A failure loses nothing, and the next commit tries again. */
-void pool_checkpoint(Pool *pool)
+/* A failure loses nothing, and the next commit tries again. The caller holds the writer lock. */
+static void connection_checkpoint(Connection *connection, int mode)
 {
-    if (atomic_load(&pool->log_pages) < CHECKPOINT_PAGES)
-        return;
+    sqlite3_busy_timeout(connection->db, TRUNCATE_TIMEOUT_MS);
+    sqlite3_wal_checkpoint_v2(connection->db, NULL, mode, NULL, NULL);
+    sqlite3_busy_timeout(connection->db, BUSY_TIMEOUT_MS);
+}
+
+static void pool_checkpoint_from(Pool *pool, int truncate_pages)
+{
     g_autoptr(Connection) connection = connection_borrow(pool, NULL);
     if (!connection || !connection_lock(connection, NULL))
         return;
     int pages = atomic_exchange(&pool->log_pages, 0);
-    int mode = pages < TRUNCATE_PAGES ? SQLITE_CHECKPOINT_PASSIVE : SQLITE_CHECKPOINT_TRUNCATE;
-    sqlite3_busy_timeout(connection->db, TRUNCATE_TIMEOUT_MS);
-    sqlite3_wal_checkpoint_v2(connection->db, NULL, mode, NULL, NULL);
-    sqlite3_busy_timeout(connection->db, BUSY_TIMEOUT_MS);
+    connection_checkpoint(connection, pages < truncate_pages ? SQLITE_CHECKPOINT_PASSIVE
+                                                             : SQLITE_CHECKPOINT_TRUNCATE);
     connection_unlock(connection);
+}
+
+void pool_checkpoint(Pool *pool)
+{
+    if (atomic_load(&pool->log_pages) >= CHECKPOINT_PAGES)
+        pool_checkpoint_from(pool, TRUNCATE_PAGES);
+}
+
+void pool_truncate_log(Pool *pool)
+{
+    pool_checkpoint_from(pool, 0);
 }
 
 bool script_run(Store *store, const char *script, GError **error)
@@ -336,13 +356,20 @@ static Txn *txn_open(Store *store, bool writes, GError **error)
         return NULL;
     g_autoptr(Txn) txn = g_new0(Txn, 1);
     txn->connection = connection;
-    bool nested = !sqlite3_get_autocommit(connection->db);
+    bool nested = connection->transactions++;
+    /* SQLite rolls back by itself after some errors, and the rest must not be committed alone. */
+    if (nested && sqlite3_get_autocommit(connection->db)) {
+        error_set(error, connection->ran_full ? ERROR_FULL : ERROR_SYSTEM,
+                  "%s: a failure ended the transaction", connection->pool->database_path);
+        return NULL;
+    }
     g_assert(!writes || !nested || connection->locks);
     if (writes && !(txn->locked = connection_lock(connection, error)))
         return NULL;
     if (!nested && !connection_do(connection, writes ? "BEGIN IMMEDIATE" : "BEGIN", NULL, error))
         return NULL;
     txn->outermost = !nested;
+    connection->ran_full &= nested;
     return g_steal_pointer(&txn);
 }
 
@@ -367,6 +394,10 @@ void txn_end(Txn *txn)
         return;
     if (txn->outermost && !sqlite3_get_autocommit(txn->connection->db))
         connection_do(txn->connection, "ROLLBACK", NULL, NULL);
+    /* What it wrote to the log before it failed would keep the disk full. */
+    if (txn->outermost && txn->locked && txn->connection->ran_full)
+        connection_checkpoint(txn->connection, SQLITE_CHECKPOINT_TRUNCATE);
+    txn->connection->transactions--;
     if (txn->locked)
         connection_unlock(txn->connection);
     connection_return(txn->connection);

@@ -83,3 +83,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Txn, txn_end)
 bool script_run(Store *store, const char *script, GError **error);
 
 void pool_checkpoint(Pool *pool);
+
+/* Checkpoints however short the log is, and empties it unless a reader still needs it. */
+void pool_truncate_log(Pool *pool);

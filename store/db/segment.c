@@ -301,17 +301,18 @@ bool segments_collect_garbage(Store *store, GError **error)
     g_autoptr(GHashTable) used = chunks_in_use(store, error);
     if (!used)
         return false;
-    for (int64_t id = 0;;) {
-        if (!query_value(store, "SELECT min(id) FROM chunks WHERE id > ?", PARAMS(INT(id)), &id,
+    for (int64_t id, last = 0;; last = id) {
+        if (!query_value(store, "SELECT min(id) FROM chunks WHERE id > ?", PARAMS(INT(last)), &id,
                          error))
             return false;
         if (!id)
             break;
+        if (id <= last)
+            return fail(error, ERROR_DAMAGED, "the chunks are out of order");
         if (!g_hash_table_contains(used, GSIZE_TO_POINTER(id)) &&
             !query_write(store, "DELETE FROM chunks WHERE id = ?", PARAMS(INT(id)), error))
             return false;
     }
     return query_write(store, "DELETE FROM schemas WHERE id NOT IN (SELECT schema FROM versions)",
-                       NULL, error) &&
-           query_write(store, "PRAGMA incremental_vacuum", NULL, error);
+                       NULL, error);
 }

@@ -9,7 +9,7 @@
 
 #define APPLICATION_ID 1397052998 /* "SERF" */
 
-static const char DATABASE_NAME[] = "store.db", LOCK_NAME[] = "write.lock";
+static const char LOCK_NAME[] = "write.lock";
 
 /* SQLite silently ignores these in any other order. */
 static const char PAGES[] =
@@ -19,7 +19,7 @@ static const char PAGES[] =
 static const char TABLES[] =
     "CREATE TABLE datasets (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,"
     " owner INT, owner_group INT, mode INT, created_at INT, head INT, settings TEXT,"
-    " settings_revision INT, settings_at INT);"
+    " settings_revision INT, settings_at INT, last_log INT, logged_at INT, checksum INT);"
     "CREATE TABLE versions (dataset INT, number INT, committed_at INT, log INT, schema INT,"
     " rows INT, cell_bytes INT, times_from INT, times_to INT, touched_from INT, touched_to INT,"
     " digest INT, modified_at INT, checksum INT, PRIMARY KEY (dataset, number)) WITHOUT ROWID;"
@@ -29,13 +29,15 @@ static const char TABLES[] =
     "CREATE TABLE chunks (id INTEGER PRIMARY KEY, bytes BLOB);"
     "CREATE TABLE log (dataset INT, id INT, at INT, user TEXT, action TEXT, source TEXT,"
     " message TEXT, notes TEXT, result INT, version INT, added INT, changed INT, removed INT,"
-    " unchanged INT, discarded INT, resent_from INT, resent_to INT, spool TEXT,"
+    " unchanged INT, discarded INT, resent_from INT, resent_to INT, spool TEXT, checksum INT,"
     " PRIMARY KEY (dataset, id)) WITHOUT ROWID;"
-    "CREATE TABLE tags (dataset INT, name TEXT, version INT,"
+    "CREATE TABLE tags (dataset INT, name TEXT, version INT, checksum INT,"
     " PRIMARY KEY (dataset, name)) WITHOUT ROWID;"
-    "CREATE TABLE retractions (dataset INT, version INT, made INT,"
+    "CREATE TABLE retractions (dataset INT, version INT, made INT, head INT, checksum INT,"
     " PRIMARY KEY (dataset, version)) WITHOUT ROWID;"
-    "CREATE TABLE memos (dataset INT, name TEXT, value TEXT,"
+    "CREATE TABLE pruned (dataset INT, number INT, committed_at INT, checksum INT,"
+    " PRIMARY KEY (dataset, number)) WITHOUT ROWID;"
+    "CREATE TABLE memos (dataset INT, name TEXT, value TEXT, checksum INT,"
     " PRIMARY KEY (dataset, name)) WITHOUT ROWID;"
     "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) "; PRAGMA user_version = 1";
 
@@ -50,7 +52,7 @@ static bool directory_is_free(const char *directory)
     g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));)
         if (!g_str_equal(name, "lost+found") && !g_str_equal(name, LOCK_NAME) &&
-            !g_str_has_prefix(name, DATABASE_NAME))
+            !g_str_has_prefix(name, STORE_DATABASE_NAME))
             return false;
     return true;
 }
@@ -76,7 +78,7 @@ static bool format_read(Store *store, int64_t *format, GError **error)
         return false;
     if (tables && (application != APPLICATION_ID || *format < 1))
         return fail(error, ERROR_DAMAGED, "%s/%s is not a seriesfs database", store->directory,
-                    DATABASE_NAME);
+                    STORE_DATABASE_NAME);
     if (*format > STORE_FORMAT)
         return fail(error, ERROR_REFUSED,
                     "%s has store format %" PRId64 ", which is newer than this seriesfs reads "
@@ -109,7 +111,7 @@ Store *store_open(const char *directory, bool create, GError **error)
     store->directory = g_canonicalize_filename(directory, NULL);
     store->scratch = g_build_filename(store->directory, "scratch", NULL);
     store->spool = g_build_filename(store->directory, "spool", NULL);
-    g_autofree char *database = g_build_filename(store->directory, DATABASE_NAME, NULL);
+    g_autofree char *database = g_build_filename(store->directory, STORE_DATABASE_NAME, NULL);
     g_autofree char *lock = g_build_filename(store->directory, LOCK_NAME, NULL);
     store->pool = pool_new(database, lock, create);
 
@@ -166,7 +168,7 @@ const char *store_spool_directory(const Store *store)
 
 char *store_rejected_directory(const Store *store, int64_t dataset)
 {
-    return g_strdup_printf("%s/rejected/%" PRId64, store->directory, dataset);
+    return g_strdup_printf("%s/" STORE_REJECTED_NAME "/%" PRId64, store->directory, dataset);
 }
 
 void store_tidy(Store *store)

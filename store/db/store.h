@@ -10,6 +10,9 @@ enum {
     STORE_FORMAT = 1
 };
 
+#define STORE_DATABASE_NAME "store.db"
+#define STORE_REJECTED_NAME "rejected"
+
 typedef struct Store Store;
 
 /* With @create, a missing or empty directory becomes a store. A newer format is refused. */

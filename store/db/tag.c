@@ -14,7 +14,9 @@ GPtrArray *tag_list(Store *store, int64_t dataset, GError **error)
 {
     g_autoptr(GPtrArray) tags = g_ptr_array_new_with_free_func(tag_free);
     g_auto(Query) query =
-        query_start(store, "SELECT name, version FROM tags WHERE dataset = ? ORDER BY name",
+        query_start(store,
+                    "SELECT name, version, verified(checksum, ?1, name, version) FROM tags"
+                    " WHERE dataset = ?1 ORDER BY name",
                     PARAMS(INT(dataset)));
     while (query_step(&query)) {
         Tag tag = {g_strdup(query_text(&query, 0)), query_int(&query, 1)};
@@ -26,7 +28,9 @@ GPtrArray *tag_list(Store *store, int64_t dataset, GError **error)
 static bool tag_look_up(Store *store, int64_t dataset, const char *name, int64_t *version,
                         GError **error)
 {
-    return query_value(store, "SELECT version FROM tags WHERE dataset = ? AND name = ?",
+    return query_value(store,
+                       "SELECT version, verified(checksum, ?1, ?2, version) FROM tags"
+                       " WHERE dataset = ?1 AND name = ?2",
                        PARAMS(INT(dataset), TEXT(name)), version, error);
 }
 
@@ -58,7 +62,7 @@ bool tag_create(Store *store, int64_t dataset, const char *name, int64_t version
 
     g_autoptr(Version) existing = version_load(store, dataset, version, error);
     return existing &&
-           query_write(store, "INSERT INTO tags VALUES (?, ?, ?)",
+           query_write(store, "INSERT INTO tags VALUES (?1, ?2, ?3, checksum(?1, ?2, ?3))",
                        PARAMS(INT(dataset), TEXT(name), INT(version)), error) &&
            txn_commit(txn, error);
 }
@@ -73,6 +77,8 @@ bool tag_remove(Store *store, int64_t dataset, const char *name, GError **error)
 bool tag_rename(Store *store, int64_t dataset, const char *from, const char *to, GError **error)
 {
     return tag_name_check(to, error) && tag_find(store, dataset, from, error) &&
-           query_write(store, "UPDATE OR REPLACE tags SET name = ? WHERE dataset = ? AND name = ?",
+           query_write(store,
+                       "UPDATE OR REPLACE tags SET name = ?1, checksum = checksum(?2, ?1, version)"
+                       " WHERE dataset = ?2 AND name = ?3",
                        PARAMS(TEXT(to), INT(dataset), TEXT(from)), error);
 }

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <xxhash.h>
 
+#include "store/db/dataset.h"
 #include "store/db/query.h"
 #include "store/db/tag.h"
 
@@ -153,37 +154,106 @@ int64_t version_csv_bytes(const Version *version)
            schema_rows_bytes(version->schema, version->rows, version->cell_bytes);
 }
 
+static bool head_load(Store *store, int64_t dataset, int64_t *head, GError **error)
+{
+    g_autoptr(Dataset) found = dataset_load(store, dataset, error);
+    *head = found ? found->head : 0;
+    return found;
+}
+
+static bool numbers_fail(GError **error)
+{
+    return fail(error, ERROR_DAMAGED, "the list of versions is damaged");
+}
+
+/* Every number between two neighbouring versions must have been pruned, not lost to damage. */
+static bool gap_check(Store *store, int64_t dataset, int64_t before, int64_t after, GError **error)
+{
+    int64_t pruned = 0;
+    if (before < 0 || before >= after)
+        return numbers_fail(error);
+    if (before + 1 < after &&
+        !query_value(store,
+                     "SELECT count(*) FROM pruned WHERE dataset = ? AND number > ? AND number < ?",
+                     PARAMS(INT(dataset), INT(before), INT(after)), &pruned, error))
+        return false;
+    return before + pruned + 1 == after || numbers_fail(error);
+}
+
 GArray *version_list(Store *store, int64_t dataset, GError **error)
 {
+    g_autoptr(Txn) txn = txn_begin_read(store, error);
+    int64_t head, last = 0;
+    if (!txn || !head_load(store, dataset, &head, error))
+        return NULL;
     g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(int64_t));
     g_auto(Query) query =
         query_start(store, "SELECT number FROM versions WHERE dataset = ? ORDER BY number",
                     PARAMS(INT(dataset)));
     while (query_step(&query)) {
         int64_t number = query_int(&query, 0);
+        if (!gap_check(store, dataset, last, number, error))
+            return NULL;
         g_array_append_val(numbers, number);
+        last = number;
     }
-    return query_check(&query, error) ? g_steal_pointer(&numbers) : NULL;
+    if (!query_check(&query, error) || (last != head && !numbers_fail(error)))
+        return NULL;
+    return g_steal_pointer(&numbers);
 }
 
 bool version_before(Store *store, int64_t dataset, int64_t number, int64_t *before, GError **error)
 {
-    return query_value(store, "SELECT max(number) FROM versions WHERE dataset = ? AND number < ?",
-                       PARAMS(INT(dataset), INT(number)), before, error);
+    g_autoptr(Txn) txn = txn_begin_read(store, error);
+    return txn &&
+           query_value(store, "SELECT max(number) FROM versions WHERE dataset = ? AND number < ?",
+                       PARAMS(INT(dataset), INT(number)), before, error) &&
+           gap_check(store, dataset, *before, number, error);
+}
+
+bool version_from(Store *store, int64_t dataset, int64_t number, int64_t *found, GError **error)
+{
+    return query_value(store, "SELECT min(number) FROM versions WHERE dataset = ? AND number >= ?",
+                       PARAMS(INT(dataset), INT(number)), found, error);
+}
+
+char *versions_describe(const GArray *numbers)
+{
+    if (!numbers->len)
+        return g_strdup("no version");
+    GString *text = g_string_new(numbers->len == 1 ? "version" : "versions");
+    const int64_t *number = (const int64_t *)numbers->data;
+    for (size_t first = 0, last = 0; first < numbers->len; first = ++last) {
+        while (last + 1 < numbers->len && number[last + 1] == number[last] + 1)
+            last++;
+        g_string_append_printf(text, "%s %" PRId64, first ? "," : "", number[first]);
+        if (last > first)
+            g_string_append_printf(text, "-%" PRId64, number[last]);
+    }
+    return g_string_free(text, false);
+}
+
+json_t *versions_to_json(const GArray *numbers)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < numbers->len; i++)
+        json_array_append_new(array, json_integer(g_array_index(numbers, int64_t, i)));
+    return array;
 }
 
 int64_t version_resolve(Store *store, int64_t dataset, const char *number_or_tag, GError **error)
 {
+    g_autoptr(Txn) txn = txn_begin_read(store, error);
     int64_t newest, number = 0;
-    if (!version_before(store, dataset, INT64_MAX, &newest, error))
+    if (!txn || !head_load(store, dataset, &newest, error))
         return 0;
+    g_autoptr(GError) cause = NULL;
     if (g_str_equal(number_or_tag, "latest"))
         number = newest;
     else if (!g_ascii_string_to_signed(number_or_tag, 10, 0, INT64_MAX, &number, NULL))
-        number = tag_find(store, dataset, number_or_tag, NULL);
+        number = tag_find(store, dataset, number_or_tag, &cause);
 
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(Version) version = version_load(store, dataset, number, &cause);
+    g_autoptr(Version) version = cause ? NULL : version_load(store, dataset, number, &cause);
     if (version)
         return number;
     if (!error_is(cause, ERROR_NOT_FOUND))
@@ -196,22 +266,51 @@ int64_t version_resolve(Store *store, int64_t dataset, const char *number_or_tag
                 number_or_tag, newest);
 }
 
-/* If the version after the one found was pruned, the log tells whether that was newest then. */
+/* Also of a version that was pruned. */
+static bool commit_time_load(Store *store, int64_t dataset, int64_t number, int64_t *at,
+                             bool *pruned, GError **error)
+{
+    g_auto(Query) query =
+        query_start(store,
+                    "SELECT committed_at, verified(checksum, ?1, ?2, committed_at) FROM pruned"
+                    " WHERE dataset = ?1 AND number = ?2",
+                    PARAMS(INT(dataset), INT(number)));
+    int64_t fields[FIELDS];
+    *pruned = query_step(&query);
+    if (!query_check(&query, error) ||
+        (!*pruned && !fields_load(store, dataset, number, fields, error)))
+        return false;
+    *at = *pruned ? query_int(&query, 0) : fields[2];
+    return true;
+}
+
+bool version_is_pruned(Store *store, int64_t dataset, int64_t number)
+{
+    int64_t at;
+    bool pruned;
+    return commit_time_load(store, dataset, number, &at, &pruned, NULL) && pruned;
+}
+
 int64_t version_at(Store *store, int64_t dataset, int64_t moment, GError **error)
 {
-    int64_t number, pruned;
-    if (!query_value(store,
-                     "SELECT number FROM versions WHERE dataset = ? AND committed_at <= ?"
-                     " ORDER BY number DESC LIMIT 1",
-                     PARAMS(INT(dataset), INT(moment)), &number, error) ||
-        !query_value(store,
-                     "SELECT version FROM log WHERE dataset = ?1 AND version = ?2 + 1 AND at <= ?3"
-                     " AND id > (SELECT log FROM versions WHERE dataset = ?1 AND number = ?2)"
-                     " LIMIT 1",
-                     PARAMS(INT(dataset), INT(number), INT(moment)), &pruned, error))
+    g_autoptr(Txn) txn = txn_begin_read(store, error);
+    int64_t low = 0, high, found = 0;
+    if (!txn || !head_load(store, dataset, &high, error))
         return 0;
-    if (number && !pruned)
-        return number;
+    while (low < high) {
+        int64_t middle = high - (high - low) / 2, at;
+        bool pruned;
+        if (!commit_time_load(store, dataset, middle, &at, &pruned, error))
+            return 0;
+        if (at > moment) {
+            high = middle - 1;
+        } else {
+            low = middle;
+            found = pruned ? 0 : middle;
+        }
+    }
+    if (found)
+        return found;
     g_autofree char *time = time_dup(&CLOCK_FORMAT, moment);
     return fail(error, ERROR_NOT_FOUND, "no version that is kept was the newest at %s", time);
 }
@@ -219,8 +318,11 @@ int64_t version_at(Store *store, int64_t dataset, int64_t moment, GError **error
 GHashTable *retraction_list(Store *store, int64_t dataset, GError **error)
 {
     g_autoptr(GHashTable) roles = g_hash_table_new(NULL, NULL);
-    g_auto(Query) query = query_start(
-        store, "SELECT version, made FROM retractions WHERE dataset = ?", PARAMS(INT(dataset)));
+    g_auto(Query) query =
+        query_start(store,
+                    "SELECT version, made, verified(checksum, ?1, version, made, head)"
+                    " FROM retractions WHERE dataset = ?1",
+                    PARAMS(INT(dataset)));
     while (query_step(&query)) {
         g_hash_table_insert(roles, GSIZE_TO_POINTER(query_int(&query, 0)),
                             GINT_TO_POINTER(VERSION_RETRACTED));
@@ -231,8 +333,19 @@ GHashTable *retraction_list(Store *store, int64_t dataset, GError **error)
     return query_check(&query, error) ? g_steal_pointer(&roles) : NULL;
 }
 
+bool retraction_across(Store *store, int64_t dataset, int64_t before, int64_t last,
+                       int64_t *retracted, GError **error)
+{
+    return query_value(store,
+                       "SELECT version FROM retractions WHERE dataset = ?1 AND iif(version > ?2,"
+                       " version <= ?3 AND head > ?3, made > ?2 AND made <= ?3)",
+                       PARAMS(INT(dataset), INT(before), INT(last)), retracted, error);
+}
+
 bool retraction_insert(Store *store, int64_t dataset, int64_t version, int64_t made, GError **error)
 {
-    return query_write(store, "INSERT INTO retractions VALUES (?, ?, ?)",
+    return query_write(store,
+                       "INSERT INTO retractions SELECT ?1, ?2, ?3, head, checksum(?1, ?2, ?3, head)"
+                       " FROM datasets WHERE id = ?1",
                        PARAMS(INT(dataset), INT(version), INT(made)), error);
 }

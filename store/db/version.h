@@ -32,8 +32,18 @@ GArray *version_list(Store *store, int64_t dataset, GError **error);
 int64_t version_resolve(Store *store, int64_t dataset, const char *number_or_tag, GError **error);
 int64_t version_at(Store *store, int64_t dataset, int64_t moment, GError **error);
 
-/* The nearest version below @number that still exists, or 0. */
+/* The nearest version below the version @number that still exists, or 0. */
 bool version_before(Store *store, int64_t dataset, int64_t number, int64_t *before, GError **error);
+
+/* The first version at or above @number that still exists, or 0. */
+bool version_from(Store *store, int64_t dataset, int64_t number, int64_t *found, GError **error);
+
+/* False too if that cannot be read. */
+bool version_is_pruned(Store *store, int64_t dataset, int64_t number);
+
+/* Rising numbers, as in "versions 1-3, 7", "version 2" or "no version". */
+char *versions_describe(const GArray *numbers);
+json_t *versions_to_json(const GArray *numbers);
 
 /* Within the caller's transaction. For store/write/ alone. */
 bool version_insert(Store *store, const Version *version, GError **error);
@@ -46,6 +56,13 @@ typedef enum {
 
 /* Maps the number of each version that does not simply stand to its VersionRole. */
 GHashTable *retraction_list(Store *store, int64_t dataset, GError **error);
+
+/*
+ * Finds a version that was @retracted (else 0) where only one of the two, the version or its
+ * retraction, came after version @before and up to version @last.
+ */
+bool retraction_across(Store *store, int64_t dataset, int64_t before, int64_t last,
+                       int64_t *retracted, GError **error);
 
 /* @made is the version that undid @version, or 0 if there was nothing to undo. */
 bool retraction_insert(Store *store, int64_t dataset, int64_t version, int64_t made,

@@ -196,11 +196,23 @@ static bool prepared_read(Prepared *prepared, GError **error)
     return true;
 }
 
+static bool prepared_lost_parent(const Prepared *prepared)
+{
+    const Version *parent = prepared->draft ? prepared->draft->parent : NULL;
+    return parent && version_is_pruned(prepared->store, parent->dataset, parent->number);
+}
+
 static bool prepared_merge(Prepared *prepared, GError **error)
 {
     const Change *change = &prepared->change;
     const Intake *intake = prepared->intake;
     Draft *draft = prepared->draft;
+    /* One view of the parent's segments, of which a prune could otherwise take some away. */
+    g_autoptr(Txn) txn = txn_begin_read(prepared->store, error);
+    if (!txn || (prepared_lost_parent(prepared) &&
+                 !fail(error, ERROR_BUSY, "the dataset was pruned meanwhile")))
+        return false;
+
     bool everything = change_replaces_all(change);
     Interval cleared = everything ? INTERVAL_ALL : INTERVAL_NONE;
     if (change->interval && (change->mode == MODE_REPLACE || !change->open) &&
@@ -248,7 +260,11 @@ bool change_check_columns(Store *store, const Change *change, GError **error)
 Prepared *change_prepare(Store *store, const Change *change, GError **error)
 {
     g_autoptr(Prepared) prepared = prepared_new(store, change);
-    return prepared_draft(prepared, error) ? g_steal_pointer(&prepared) : NULL;
+    g_autoptr(GError) cause = NULL;
+    /* Without the writer lock, a commit and a prune may take the parent away under the draft. */
+    while (!prepared_draft(prepared, &cause) && prepared_lost_parent(prepared))
+        g_clear_error(&cause);
+    return error_pass(error, &cause) ? g_steal_pointer(&prepared) : NULL;
 }
 
 int64_t prepared_chunk_bytes(const Prepared *prepared)

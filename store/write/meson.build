@@ -1,8 +1,10 @@
 store_sources += files(
     'accidents.c',
     'apply.c',
+    'backup.c',
     'batch.c',
     'change.c',
+    'check.c',
     'clash.c',
     'configure.c',
     'draft.c',
@@ -12,6 +14,7 @@ store_sources += files(
     'panel.c',
     'part.c',
     'plan.c',
+    'prune.c',
     'remove.c',
     'reshape.c',
     'restore.c',

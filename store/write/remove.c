@@ -1,10 +1,10 @@
 #include "store/write/remove.h"
 
-#include <glib/gstdio.h>
-
+#include "store/base/file.h"
 #include "store/db/dataset.h"
 #include "store/db/query.h"
 #include "store/db/segment.h"
+#include "store/db/upkeep.h"
 
 static bool directory_has_files(const char *path)
 {
@@ -12,18 +12,7 @@ static bool directory_has_files(const char *path)
     return entries && g_dir_read_name(entries);
 }
 
-/* What cannot be deleted does no harm, since the id is never used again. */
-static void directory_remove(const char *path)
-{
-    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *file = g_build_filename(path, name, NULL);
-        g_unlink(file);
-    }
-    g_rmdir(path);
-}
-
-bool dataset_remove(Store *store, int64_t dataset, bool only_empty, GError **error)
+static bool records_remove(Store *store, int64_t dataset, bool only_empty, GError **error)
 {
     g_autoptr(Txn) txn = txn_begin(store, error);
     g_autoptr(Dataset) found = txn ? dataset_load(store, dataset, error) : NULL;
@@ -37,6 +26,17 @@ bool dataset_remove(Store *store, int64_t dataset, bool only_empty, GError **err
     if (!dataset_delete(store, dataset, error) ||
         (found->head && !segments_collect_garbage(store, error)) || !txn_commit(txn, error))
         return false;
+    /* What cannot be deleted does no harm, since the id is never used again. */
     directory_remove(rejected);
+    return true;
+}
+
+bool dataset_remove(Store *store, int64_t dataset, bool only_empty, GError **error)
+{
+    if (!records_remove(store, dataset, only_empty, error))
+        return false;
+    /* If it fails, new versions use the room. */
+    if (!only_empty)
+        database_shrink(store, NULL);
     return true;
 }

@@ -233,6 +233,26 @@ static bool retraction_undo(Retraction *retraction, const Block *changes, GError
     return !edits->rows || batch_add(retraction->edits, edits, error);
 }
 
+/*
+ * A step over pruned versions holds the writes of them all. They stand unless one was retracted
+ * outside the step, or retracted one outside it, and then nothing tells them apart.
+ */
+static bool step_stands(const Retraction *retraction, Step step, bool *stands, GError **error)
+{
+    *stands = role_of(retraction, step.number) == VERSION_STANDS;
+    if (step.before == step.number - 1)
+        return true;
+    *stands = true;
+    int64_t retracted;
+    return retraction_across(retraction->draft->store, retraction->target->dataset, step.before,
+                             step.number, &retracted, error) &&
+           (!retracted ||
+            fail(error, ERROR_REFUSED,
+                 "versions were pruned around the retraction of version %" PRId64
+                 ", so its values cannot be told from others: use revert, or send the right values",
+                 retracted));
+}
+
 /* Below the oldest retracted version, or a change of keys, one version's rows tell all the rest. */
 static bool retraction_find_steps(Retraction *retraction, GError **error)
 {
@@ -255,7 +275,10 @@ static bool retraction_find_steps(Retraction *retraction, GError **error)
             step.before = 0;
         step.touched =
             step.before && step.before == step.number - 1 ? version->touched : INTERVAL_ALL;
-        if (role_of(retraction, step.number) == VERSION_STANDS)
+        bool stands;
+        if (!step_stands(retraction, step, &stands, error))
+            return false;
+        if (stands)
             g_array_append_val(retraction->steps, step);
     }
     return true;

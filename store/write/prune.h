@@ -1,0 +1,27 @@
+/* Takes old versions away for good. Those that stay read exactly as before. */
+#pragma once
+
+#include "store/db/log.h"
+
+/* A version goes only if both rules allow it, and never if it is the newest or has a tag. */
+typedef struct {
+    int64_t keep;   /* this many of the newest stay */
+    int64_t before; /* those committed at or after this moment stay, in CLOCK_FORMAT */
+    bool dry_run;
+} PruneRule;
+
+typedef struct {
+    GArray *removed; /* the versions' numbers, as int64_t, rising */
+    int64_t kept;
+    int64_t freed_bytes;
+} Pruning;
+
+void pruning_clear(Pruning *pruning);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pruning, pruning_clear)
+
+/*
+ * Removes the versions and logs that, entirely or not at all; a refusal is the caller's to log.
+ * New versions can use the room at once, and database_shrink() gives it back to the disk.
+ */
+bool dataset_prune(Store *store, int64_t dataset, PruneRule rule, const Origin *origin,
+                   Pruning *pruning, GError **error);
