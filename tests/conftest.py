@@ -7,6 +7,7 @@ sample files. A sanitizer report from any process of a test, daemons included, f
 import csv
 import json
 import os
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -15,6 +16,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 PATIENCE_SECONDS = 120
+MEMORY_KIB = 256 * 1024
 
 pytest_plugins = ["sql_servers"]
 
@@ -185,6 +187,24 @@ def mount(mounter, store, tmp_path):
 def demand(mount):
     """An empty dataset in `mount`."""
     return Folder(mount)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A folder with 3 MiB of room. Ask for it before a mount, so that it outlasts that."""
+    path = tmp_path / "disk"
+    path.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=3m", "tmpfs", path]).returncode:
+        pytest.skip("a small disk cannot be mounted")
+    yield path
+    subprocess.run(["umount", path], check=True)
+
+
+@pytest.fixture
+def true_memory(seriesfs):
+    """For the tests that measure memory."""
+    if re.search(rb"__[at]san_init", seriesfs.path.read_bytes()):
+        pytest.skip("a sanitizer takes memory of its own")
 
 
 @pytest.fixture(scope="session")

@@ -1,16 +1,19 @@
 # Each name is a cmocka program, unit/test_NAME.c. scripts/test runs these and then pytest.
 unit_tests = [
     'chunk',
+    'crashes',
+    'damage',
     'delta_table',
     'fields',
     'input',
+    'prune',
     'settings',
     'shape',
     'store',
     'suggest',
     'value',
 ]
-unit_support = files('unit/store_support.c')
+unit_support = files('unit/faulty_disk.c', 'unit/store_support.c')
 
 cmocka = dependency('cmocka')
 support = static_library('support', unit_support, dependencies: [fs, cmocka])
@@ -19,3 +22,5 @@ foreach name : unit_tests
                            dependencies: [fs, cmocka])
     test(name, unit_test, env: {'G_SLICE': 'always-malloc'}, timeout: 300)
 endforeach
+
+subdir('fuzz')

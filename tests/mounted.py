@@ -2,6 +2,7 @@
 
 import datetime
 import os
+import random
 import subprocess
 import time
 from contextlib import contextmanager
@@ -21,6 +22,13 @@ def rows(first, count, value=1):
 
 def table(first, count, value=1):
     return HEADER + rows(first, count, value)
+
+
+def noise(seed, count=30_000):
+    """A table that compresses badly, and shares no value with another."""
+    values = random.Random(seed)
+    return HEADER + "".join(f"{line[:19]},{values.getrandbits(40)}\n"
+                            for line in rows(0, count).splitlines())
 
 
 @contextmanager

@@ -140,16 +140,6 @@ def test_an_ordinary_user_mounts_through_fusermount3_or_is_told_what_to_do(serie
     assert (done.stdout, done.returncode) == ("versions/1\n", 0), done.stderr
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    path = tmp_path / "disk"
-    path.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=3m", "tmpfs", path]).returncode:
-        pytest.skip("a small disk cannot be mounted")
-    yield path
-    subprocess.run(["umount", path], check=True)
-
-
 @as_root
 def test_a_full_disk_gives_enospc_and_work_resumes(small_disk, mounter, tmp_path):
     demand = Folder(mounter(small_disk / "store", tmp_path / "data"))

@@ -1,12 +1,12 @@
 #include "tests/unit/store_support.h"
 
-#include <ftw.h>
 #include <unistd.h>
 
 #include "fs/format/csv.h"
 #include "store/base/file.h"
 #include "store/input/input.h"
 #include "store/read/cursor.h"
+#include "store/write/check.h"
 
 /* Inputs must outlive what is prepared from them, so they are kept until the test ends. */
 static GPtrArray *inputs;
@@ -34,21 +34,15 @@ int fixture_setup(void **state)
     return !fixture->dataset;
 }
 
-static int entry_remove(const char *path, G_GNUC_UNUSED const struct stat *status,
-                        G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *place)
-{
-    return remove(path);
-}
-
 int fixture_teardown(void **state)
 {
     Fixture *fixture = *state;
     g_clear_pointer(&inputs, g_ptr_array_unref);
     store_close(fixture->store);
-    int status = nftw(fixture->directory, entry_remove, 8, FTW_DEPTH | FTW_PHYS);
+    directory_remove(fixture->directory);
     g_free(fixture->directory);
     g_free(fixture);
-    return status;
+    return 0;
 }
 
 GRand *random_new(void)
@@ -57,6 +51,54 @@ GRand *random_new(void)
     uint32_t seed = given ? (uint32_t)g_ascii_strtoull(given, NULL, 10) : 1;
     print_message("SERIESFS_SEED=%u\n", seed);
     return g_rand_new_with_seed(seed);
+}
+
+int effort(void)
+{
+    const char *given = g_getenv("SERIESFS_EFFORT");
+    return given ? (int)g_ascii_strtoll(given, NULL, 10) : 1;
+}
+
+void assert_store_sound(Store *store)
+{
+    g_autoptr(CheckReport) report = store_check(store);
+    assert_string_equal(report->damage->len ? ((Damage *)report->damage->pdata[0])->cause : "", "");
+}
+
+void minute_print(GString *csv, int minute, int value)
+{
+    const TimeFormat format = {.precision = PRECISION_SECONDS};
+    g_autofree char *time = time_dup(&format, minute * 60000000LL);
+    g_string_append_printf(csv, value % 10 ? "%s,%d\n" : "%s,\n", time, value);
+}
+
+GBytes *fixture_save(Fixture *fixture)
+{
+    g_clear_pointer(&fixture->store, store_close);
+    g_autofree char *path = g_build_filename(fixture->directory, STORE_DATABASE_NAME, NULL);
+    char *bytes;
+    size_t size;
+    assert_true(g_file_get_contents(path, &bytes, &size, NULL));
+    return g_bytes_new_take(bytes, size);
+}
+
+static void file_restore(const Fixture *fixture, const char *ending, GBytes *bytes)
+{
+    g_autofree char *path = g_strconcat(fixture->directory, "/" STORE_DATABASE_NAME, ending, NULL);
+    unlink(path);
+    assert_true(!bytes || g_file_set_contents_full(path, g_bytes_get_data(bytes, NULL),
+                                                   g_bytes_get_size(bytes),
+                                                   G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+}
+
+bool fixture_restore(Fixture *fixture, GBytes *database, GBytes *log)
+{
+    store_close(fixture->store);
+    file_restore(fixture, "", database);
+    file_restore(fixture, "-wal", log);
+    file_restore(fixture, "-shm", NULL);
+    fixture->store = store_open(fixture->directory, false, NULL);
+    return fixture->store;
 }
 
 Prepared *fixture_prepare(Fixture *fixture, Change change, const char *csv, GError **error)
@@ -69,7 +111,7 @@ Prepared *fixture_prepare(Fixture *fixture, Change change, const char *csv, GErr
         file->size = (int64_t)strlen(csv);
         assert_true(file_write(file->fd, csv, file->size, NULL));
         g_ptr_array_add(inputs, file);
-        change.open = input_open;
+        change.open = change.open ? change.open : input_open;
         change.open_data = file;
     }
     return change_prepare(fixture->store, &change, error);

@@ -25,9 +25,22 @@ int fixture_teardown(void **state);
 /* Seeded by $SERIESFS_SEED, or else always alike. Prints the seed. */
 GRand *random_new(void);
 
-void assert_no_error(const GError *error);
+/* How many times as long a test should go on: $SERIESFS_EFFORT, or else 1. */
+int effort(void);
 
-/* Reads @csv as an input of @change, whose dataset and input it sets. Ends with prepared_free(). */
+void assert_no_error(const GError *error);
+void assert_store_sound(Store *store);
+
+/* Appends a line of "time,value", at a @minute since 1970. A multiple of ten is left empty. */
+void minute_print(GString *csv, int minute, int value);
+
+/* Closes the store, and returns its database. */
+GBytes *fixture_save(Fixture *fixture);
+
+/* Replaces the store by @database and its write-ahead @log, if any. False if it does not open. */
+bool fixture_restore(Fixture *fixture, GBytes *database, GBytes *log);
+
+/* Reads @csv as the input of @change, by input_open() unless that has another opener. */
 Prepared *fixture_prepare(Fixture *fixture, Change change, const char *csv, GError **error);
 
 /* Prepares and publishes. Returns the counts, and sets @error or, if that is NULL, must succeed. */

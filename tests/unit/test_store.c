@@ -9,20 +9,13 @@
 
 static const Change UPDATE = {.mode = MODE_UPDATE};
 
-static void row_print(GString *csv, int minute, int value)
-{
-    const TimeFormat format = {.precision = PRECISION_SECONDS};
-    g_autofree char *time = time_dup(&format, minute * 60000000LL);
-    g_string_append_printf(csv, value % 10 ? "%s,%d\n" : "%s,\n", time, value);
-}
-
 /* A row for each minute that has a value in @values. A multiple of ten stands for an empty cell. */
 static char *model_print(const int *values, int count)
 {
     GString *csv = g_string_new("time,value\n");
     for (int minute = 0; minute < count; minute++)
         if (values[minute])
-            row_print(csv, minute, values[minute]);
+            minute_print(csv, minute, values[minute]);
     return g_string_free(csv, false);
 }
 
@@ -55,7 +48,7 @@ static void random_patches_match_a_model(void **state)
             int minute = first + (falling ? rows - 1 - i : i) * step;
             if (!i || !values[minute] || g_rand_boolean(random))
                 values[minute] = i ? g_rand_int_range(random, 1, 1000) : 1001 + 10 * commit;
-            row_print(csv, minute, values[minute]);
+            minute_print(csv, minute, values[minute]);
         }
         fixture_change(fixture, UPDATE, csv->str, NULL);
         g_autofree char *expected = model_print(values, MINUTES);
@@ -85,7 +78,7 @@ static void shuffled_input_is_sorted_with_no_memory_to_spare(void **state)
     g_autoptr(GString) csv = g_string_new("time,value\n");
     for (int64_t i = 0; i < 2 * ROWS; i++) {
         int minute = (int)(i * 7919 % ROWS);
-        row_print(csv, minute, values[minute] = (int)i + 1);
+        minute_print(csv, minute, values[minute] = (int)i + 1);
     }
     size_t allowance = budget_resize(0);
     char *last[] = {"duplicates=last", NULL};
