@@ -107,7 +107,7 @@ static void decimals_encode(GByteArray *out, const Vector *vector, size_t rows, 
     g_autofree uint8_t *trimmed = scale ? forms_trimmed(vector, rows, census.least) : NULL;
     g_autofree SeriesNumber *own = dense ? NULL : series_of_decimals(series, vector->forms, rows);
 
-    packed_encode(out, trimmed ? trimmed : vector->forms, rows);
+    packed_encode(out, trimmed ? trimmed : vector->forms, rows, false);
     wire_put(out, scale);
     if (scale)
         wire_put(out, census.least);
@@ -135,7 +135,7 @@ static void texts_encode(GByteArray *out, const Vector *vector, size_t rows, siz
             memcpy(joined + at, cell.text, cell.length);
         at += cell.length;
     }
-    packed_encode(out, in_place ? vector->text : joined, total);
+    packed_encode(out, in_place ? vector->text : joined, total, true);
 }
 
 void cells_encode(GByteArray *out, const Vector *vector, size_t rows, const SeriesNumber *series)

@@ -79,7 +79,7 @@ GBytes *chunk_encode(const Schema *schema, const Block *block)
         writer_end_stream(&writer, STREAM_ORDINALS);
     }
     if (!bytes_are_zero(block->marks, rows)) {
-        packed_encode(out, block->marks, rows);
+        packed_encode(out, block->marks, rows, false);
         writer_end_stream(&writer, STREAM_MARKS);
     }
     g_autofree SeriesNumber *series = series_number(block, schema->keys, schema->key_count);

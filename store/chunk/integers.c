@@ -138,6 +138,45 @@ VECTORIZED static void plane_extract(uint8_t *restrict plane, const uint64_t *re
         plane[i] = (uint8_t)(zigzag(residuals[i]) >> shift);
 }
 
+/*
+ * The top plane often needs only 1, 2 or 4 bits a value. Several values then share a byte, so that
+ * zstd has fewer symbols to code, and is not held to a whole bit for each value.
+ */
+static unsigned top_bits(unsigned bits)
+{
+    unsigned top = (bits - 1) % 8 + 1;
+    return top > 4 ? 8 : top > 2 ? 4 : top;
+}
+
+static size_t folded_size(size_t count, unsigned bits)
+{
+    return (count * bits + 7) / 8;
+}
+
+/* Lays the plane's later stretches into the higher bits of its first. */
+VECTORIZED static void plane_fold(uint8_t *plane, size_t count, unsigned bits)
+{
+    size_t size = folded_size(count, bits);
+    for (size_t first = size, shift = bits; first < count; first += size, shift += bits) {
+        const uint8_t *restrict from = plane + first;
+        for (size_t i = 0, end = MIN(size, count - first); i < end; i++)
+            plane[i] |= (uint8_t)(from[i] * (uint8_t)(1 << shift));
+    }
+}
+
+VECTORIZED static void plane_unfold(uint8_t *plane, size_t count, unsigned bits)
+{
+    size_t size = folded_size(count, bits);
+    uint8_t mask = (1 << bits) - 1;
+    for (size_t first = size, shift = bits; first < count; first += size, shift += bits) {
+        uint8_t *restrict to = plane + first;
+        for (size_t i = 0, end = MIN(size, count - first); i < end; i++)
+            to[i] = (uint16_t)(plane[i] * (uint16_t)(256 >> shift)) >> 8 & mask;
+    }
+    for (size_t i = 0; i < size; i++)
+        plane[i] &= mask;
+}
+
 void integers_encode(GByteArray *out, const int64_t *values, size_t count,
                      const SeriesNumber *series)
 {
@@ -145,33 +184,46 @@ void integers_encode(GByteArray *out, const int64_t *values, size_t count,
         return;
     g_autofree uint64_t *residuals = g_new(uint64_t, count);
     Model model = model_fit(residuals, (const uint64_t *)values, count, series);
-    uint64_t bits = residuals_bits(residuals, count);
-    if (bits && (model.step = residuals_reduce(residuals, count)) > 1)
-        bits = residuals_bits(residuals, count);
-    unsigned planes = bits ? (71 - __builtin_clzll(bits)) / 8 : 0;
+    uint64_t any = residuals_bits(residuals, count);
+    if (any && (model.step = residuals_reduce(residuals, count)) > 1)
+        any = residuals_bits(residuals, count);
+    unsigned bits = any ? 64 - __builtin_clzll(any) : 0;
 
-    wire_put(out, planes * 4 + model.predictor);
+    wire_put(out, bits * 4 + model.predictor);
     if (model.predictor != PREDICT_NOTHING)
         wire_put_signed(out, (int64_t)model.seed);
     wire_put_signed(out, (int64_t)model.center);
-    if (planes)
+    if (bits)
         wire_put(out, model.step);
     g_autofree uint8_t *plane = g_malloc(count);
-    for (unsigned i = 0; i < planes; i++) {
-        plane_extract(plane, residuals, count, 8 * i);
-        packed_encode(out, plane, count);
+    for (unsigned shift = 0; shift < bits; shift += 8) {
+        unsigned plane_bits = bits - shift > 8 ? 8 : top_bits(bits);
+        plane_extract(plane, residuals, count, shift);
+        plane_fold(plane, count, plane_bits);
+        packed_encode(out, plane, folded_size(count, plane_bits), false);
     }
 }
 
-/* @planes holds @width planes one after another, and is followed by zeros up to two. */
+/* The residuals of up to two planes. */
+VECTORIZED static void planes_join_narrow(int16_t *restrict residuals,
+                                          const uint8_t *restrict planes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint16_t folded = planes[i] | planes[count + i] << 8;
+        residuals[i] = (int16_t)(folded >> 1 ^ -(folded & 1));
+    }
+}
+
+VECTORIZED static void residuals_widen(uint64_t *restrict values, const int16_t *restrict residuals,
+                                       size_t count, uint64_t center)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = residuals[i] + center;
+}
+
 VECTORIZED static void planes_join(uint64_t *restrict values, const uint8_t *restrict planes,
                                    unsigned width, size_t count, Model model)
 {
-    if (width <= 2 && model.step == 1) {
-        for (size_t i = 0; i < count; i++)
-            values[i] = unzigzag(planes[i] | planes[count + i] << 8) + model.center;
-        return;
-    }
     for (size_t i = 0; i < count; i++)
         values[i] = planes[i] | planes[count + i] << 8;
     for (unsigned plane = 2; plane < width; plane++)
@@ -181,32 +233,67 @@ VECTORIZED static void planes_join(uint64_t *restrict values, const uint8_t *res
         values[i] = unzigzag(values[i]) * model.step + model.center;
 }
 
+VECTORIZED static void values_count_up(uint64_t *values, size_t count, uint64_t first,
+                                       uint64_t step)
+{
+    for (size_t i = 0; i < count; i++, first += step)
+        values[i] = first;
+}
+
+/* @planes holds @width planes one after another, and room for four. */
+static void values_restore(uint64_t *restrict values, uint8_t *planes, unsigned width, size_t count,
+                           Model model)
+{
+    uint64_t sum = model.seed;
+    bool running = model.predictor == PREDICT_PREVIOUS;
+    if (!width) {
+        values_count_up(values, count, (running ? sum : 0) + model.center,
+                        running ? model.center : 0);
+        return;
+    }
+    if (width == 1)
+        memset(planes + count, 0, count);
+    if (width > 2 || model.step != 1) {
+        planes_join(values, planes, width, count, model);
+        for (size_t i = 0; running && i < count; i++)
+            values[i] = sum += values[i];
+        return;
+    }
+
+    int16_t *residuals = (int16_t *)(planes + 2 * count);
+    planes_join_narrow(residuals, planes, count);
+    if (!running) {
+        residuals_widen(values, residuals, count, model.center);
+        return;
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        values[i] = sum += residuals[i] + model.center;
+}
+
 bool integers_decode(Wire *wire, int64_t *values, size_t count, const SeriesNumber *series)
 {
     if (!count)
         return !wire->failed;
-    uint64_t header = wire_get_at_most(wire, 8 * 4 + PREDICT_SERIES);
-    unsigned width = header / 4;
+    uint64_t header = wire_get_at_most(wire, 64 * 4 + PREDICT_SERIES);
+    unsigned bits = header / 4, width = (bits + 7) / 8;
     Model model = {.predictor = header % 4};
     if (model.predictor > PREDICT_SERIES || (model.predictor == PREDICT_SERIES && !series))
         return wire_fail(wire);
     model.seed = model.predictor != PREDICT_NOTHING ? wire_get_signed(wire) : 0;
     model.center = wire_get_signed(wire);
-    model.step = width ? wire_get(wire) : 1;
+    model.step = bits ? wire_get(wire) : 1;
 
-    g_autofree uint8_t *planes = g_malloc(MAX(width, 2) * count);
-    for (unsigned i = 0; i < width; i++)
-        if (!packed_decode(wire, planes + i * count, count))
+    g_autofree uint8_t *planes = g_malloc(MAX(width, 4) * count);
+    for (unsigned i = 0; i < width; i++) {
+        unsigned plane_bits = i + 1 < width ? 8 : top_bits(bits);
+        if (!packed_decode(wire, planes + i * count, folded_size(count, plane_bits)))
             return false;
-    if (width < 2)
-        memset(planes + width * count, 0, (2 - width) * count);
-
-    uint64_t *out = (uint64_t *)values, sum = model.seed;
-    planes_join(out, planes, width, count, model);
+        if (plane_bits < 8)
+            plane_unfold(planes + i * count, count, plane_bits);
+    }
+    values_restore((uint64_t *)values, planes, width, count, model);
     if (model.predictor == PREDICT_SERIES)
-        series_add(out, count, series, model.seed);
-    else if (model.predictor == PREDICT_PREVIOUS)
-        for (size_t i = 0; i < count; i++)
-            out[i] = sum += out[i];
+        series_add((uint64_t *)values, count, series, model.seed);
     return !wire->failed;
 }

@@ -23,17 +23,16 @@ static void decompressor_free(void *context)
     ZSTD_freeDCtx(context);
 }
 
-static ZSTD_CCtx *compressor(void)
+static ZSTD_CCtx *compressor(bool text)
 {
     static GPrivate of_thread = G_PRIVATE_INIT(compressor_free);
+    if (!g_private_get(&of_thread))
+        g_private_set(&of_thread, ZSTD_createCCtx());
     ZSTD_CCtx *context = g_private_get(&of_thread);
-    if (context)
-        return context;
-    context = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
-    /* Short matches in noise are chance: they cost time, and more bytes than they save. */
+    /* In numbers most matches are chance, and cost time; a small table finds only the real ones. */
     ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, 7);
-    g_private_set(&of_thread, context);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, text ? 0 : 7);
     return context;
 }
 
@@ -46,11 +45,11 @@ static ZSTD_DCtx *decompressor(void)
 }
 
 /* False if that would save little, since raw bytes are quicker to read. */
-static bool zstd_encode(GByteArray *out, const void *bytes, size_t size)
+static bool zstd_encode(GByteArray *out, const void *bytes, size_t size, bool text)
 {
     size_t room = ZSTD_compressBound(size);
     g_autofree uint8_t *frame = g_malloc(room);
-    size_t frame_size = ZSTD_compress2(compressor(), frame, room, bytes, size);
+    size_t frame_size = ZSTD_compress2(compressor(text), frame, room, bytes, size);
     if (ZSTD_isError(frame_size) || frame_size > size - size / 32)
         return false;
     wire_put(out, PACKED_ZSTD);
@@ -59,12 +58,12 @@ static bool zstd_encode(GByteArray *out, const void *bytes, size_t size)
     return true;
 }
 
-void packed_encode(GByteArray *out, const void *bytes, size_t size)
+void packed_encode(GByteArray *out, const void *bytes, size_t size, bool text)
 {
     if (!size)
         return;
     bool constant = bytes_are_constant(bytes, size);
-    if (!constant && size >= COMPRESS_MIN_BYTES && zstd_encode(out, bytes, size))
+    if (!constant && size >= COMPRESS_MIN_BYTES && zstd_encode(out, bytes, size, text))
         return;
     wire_put(out, constant ? PACKED_CONSTANT : PACKED_RAW);
     g_byte_array_append(out, bytes, constant ? 1 : size);

@@ -3,7 +3,8 @@
 
 #include "store/base/wire.h"
 
-void packed_encode(GByteArray *out, const void *bytes, size_t size);
+/* Repeats are looked for harder in @text. */
+void packed_encode(GByteArray *out, const void *bytes, size_t size, bool text);
 bool packed_decode(Wire *wire, void *bytes, size_t size);
 
 /* Whether all of them equal the first. */

@@ -69,14 +69,17 @@ static size_t next_text(const Tally *tally, size_t row)
     return found ? (size_t)(found - forms) : tally->rows;
 }
 
-/* The sum of the upper halves cannot overflow, and tells how often the whole sum wrapped. */
+/*
+ * The sum of the upper halves cannot overflow, and tells how often the whole sum wrapped. @forms is
+ * NULL if every cell has that form or is empty.
+ */
 VECTORIZED static Int128 sum_of_form(const int64_t *values, const uint8_t *forms, size_t rows,
                                      uint8_t form)
 {
     int64_t upper = 0;
     uint64_t wrapped = 0;
     for (size_t row = 0; row < rows; row++) {
-        int64_t value = values[row] & -(int64_t)(forms[row] == form);
+        int64_t value = forms ? values[row] & -(int64_t)(forms[row] == form) : values[row];
         upper += value >> 32;
         wrapped += (uint64_t)value;
     }
@@ -86,10 +89,11 @@ VECTORIZED static Int128 sum_of_form(const int64_t *values, const uint8_t *forms
 Wide tally_sum(const Tally *tally)
 {
     const Vector *cells = &tally->cells;
+    const uint8_t *forms = tally->least_form == tally->most_form ? NULL : cells->forms;
     Wide sum = {0};
     for (uint8_t form = next_form(tally, tally->least_form); form != FORM_TEXT;
          form = next_form(tally, form + 1)) {
-        Wide more = {.digits = sum_of_form(cells->values, cells->forms, tally->rows, form),
+        Wide more = {.digits = sum_of_form(cells->values, forms, tally->rows, form),
                      .decimals = form - FORM_INTEGER};
         sum = sum.digits ? wide_add(sum, more) : more;
     }

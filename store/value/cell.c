@@ -3,8 +3,6 @@
 #include <glib.h>
 #include <xxhash.h>
 
-#include "store/base/vectorize.h"
-
 Cell cell_parse(const char *text, size_t length)
 {
     Cell as_text = cell_of_text(text, length);
@@ -74,12 +72,31 @@ uint64_t cell_hash(Cell cell, uint64_t seed)
     return XXH3_64bits_withSeed(&cell.digits, sizeof cell.digits, seed + cell.form);
 }
 
-VECTORIZED bool text_has_delimiter(const char *text, size_t length)
+typedef char Sixteen __attribute__((vector_size(16)));
+
+static inline bool sixteen_have_delimiter(const char *text)
 {
-    unsigned char found = 0;
-    for (size_t i = 0; i < length; i++)
-        found |= (text[i] == ',') | (text[i] == '"') | (text[i] == '\n') | (text[i] == '\r');
-    return found;
+    Sixteen bytes;
+    memcpy(&bytes, text, sizeof bytes);
+    Sixteen found = (Sixteen)((bytes == ',') | (bytes == '"') | (bytes == '\n') | (bytes == '\r'));
+    uint64_t halves[2];
+    memcpy(halves, &found, sizeof halves);
+    return halves[0] | halves[1];
+}
+
+bool text_has_delimiter(const char *text, size_t length)
+{
+    if (length < sizeof(Sixteen)) {
+        bool found = false;
+        for (size_t i = 0; i < length; i++)
+            found |= (text[i] == ',') | (text[i] == '"') | (text[i] == '\n') | (text[i] == '\r');
+        return found;
+    }
+    const char *last = text + length - sizeof(Sixteen);
+    for (; text < last; text += sizeof(Sixteen))
+        if (sixteen_have_delimiter(text))
+            return true;
+    return sixteen_have_delimiter(last);
 }
 
 bool text_needs_quotes(const char *text, size_t length)
