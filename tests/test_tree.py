@@ -176,6 +176,9 @@ def test_a_command_shows_in_the_mount_at_once(mount, store):
     for count in (1, 2):
         store.put("demand", table(0, count))
         assert (mount / "demand/latest/data.csv").read_text() == table(0, count)
+    assert (mount / "demand/versions/1").exists()
+    store.run("prune", "demand", "--keep", "1")
+    assert not (mount / "demand/versions/1").exists()
     store.run("remove", "demand", "--yes")
     assert not (mount / "demand").exists()
     store.put("demand", table(7, 1))

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "fs/cli/command.h"
+#include "fs/mount/lock.h"
 #include "store/db/upkeep.h"
 
 static char *keep, *before, *message;
@@ -60,6 +61,7 @@ static bool prune_run(char **arguments, GError **error)
     g_auto(Pruning) pruning = {0};
     if (!dataset_prune(store, dataset->id, rule, &origin, &pruning, error))
         return !dry_run && command_conclude(store, dataset->name, &origin, NULL, error);
+    mount_outlast_names(store_directory(store));
     if (!dry_run && !database_shrink(store, error)) {
         g_prefix_error(error, "the versions are pruned, but the store has not shrunk yet: ");
         return false;
