@@ -4,7 +4,9 @@
 #include "store/db/query.h"
 
 enum {
-    COPY_STEP_PAGES = 4096
+    COPY_STEP_PAGES = 4096,
+    SHRINK_FIRST_PAGES = 8,
+    SHRINK_STEP_PAGES = 2048,
 };
 
 bool database_verify(Store *store, const char *table, GError **error)
@@ -100,19 +102,29 @@ bool database_used_bytes(Store *store, int64_t *bytes, GError **error)
                        NULL, bytes, error);
 }
 
+static bool pages_release(Store *store, int64_t pages, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(store, error);
+    for (; txn && pages > 0; pages--)
+        if (!query_write(store, "PRAGMA incremental_vacuum(1)", NULL, error))
+            return false;
+    return txn && txn_commit(txn, error);
+}
+
+/* Pages move through the log, so each step may take only the room that those before it made. */
 bool database_shrink(Store *store, GError **error)
 {
-    for (int64_t free_pages, earlier = INT64_MAX;; earlier = free_pages) {
-        if (!query_value(store, "PRAGMA freelist_count", NULL, &free_pages, error))
-            return false;
-        if (!free_pages || free_pages >= earlier)
-            break;
-        /* Each step moves pages through the log, which takes room until it is checkpointed. */
-        if (!query_write(store, "PRAGMA incremental_vacuum(256)", NULL, error))
-            return false;
-        store_tidy(store);
-    }
+    int64_t left;
+    if (!query_value(store, "PRAGMA freelist_count", NULL, &left, error))
+        return false;
     pool_truncate_log(store_pool(store));
+    for (int64_t freed = 0, pages; left; freed += pages, left -= pages) {
+        pages = MIN(left, CLAMP(freed / 2, SHRINK_FIRST_PAGES, SHRINK_STEP_PAGES));
+        if (!pages_release(store, pages, error))
+            return false;
+        pool_truncate_log(store_pool(store));
+        progress_report("Freeing space", freed + pages, freed + left);
+    }
     return true;
 }
 
