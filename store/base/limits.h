@@ -12,9 +12,10 @@ enum {
     LIMIT_EXPANSION = 200,                 /* times its size that a packed file may unpack to, */
     LIMIT_UNPACKED_FREE_BYTES = 256 << 20, /* once that is more than this */
     LIMIT_WORKBOOK_TEXT_BYTES = 64 << 20,  /* of its distinct strings */
-    LIMIT_JSON_DEPTH = 64,
-    LIMIT_REPEATED_HOUR_BYTES = 64 << 20, /* of the rows in one, which wait to be told apart */
+    LIMIT_REPEATED_HOUR_BYTES = 64 << 20,  /* of the rows in one, which wait to be told apart */
 };
+
+#define LIMIT_JSON_DEPTH 64
 
 /* Of one file that is saved into a mount. */
 #define LIMIT_DROP_BYTES (256LL << 30)

@@ -105,8 +105,9 @@ static bool read_nested(Scanner *scanner, GString *text)
         bool escaped;
         depth += (*token == '{' || *token == '[') - (*token == '}' || *token == ']');
         if (!*token || depth > LIMIT_JSON_DEPTH)
-            return stop(scanner,
-                        *token ? "values are nested deeper than the limit" : "it ends early");
+            return stop(scanner, *token ? "values are nested deeper than the limit of " G_STRINGIFY(
+                                              LIMIT_JSON_DEPTH) " levels"
+                                        : "it ends early");
         if (*token != '"')
             scanner->at++;
         else if (!skip_string(scanner, &escaped))
