@@ -2,11 +2,13 @@
 
 import contextlib
 import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from conftest import processes_naming
+from mounted import shell, wait_until
 from reading import Reader, single_table
 
 CACHE_FILES = 128
@@ -72,6 +74,60 @@ def test_readers_that_come_at_once_share_one_file(store, mount, latest):
     assert len({file.read() for file in files}) == 1
     for file in files:
         file.close()
+
+
+def waits_for_a_mount(point):
+    [daemon] = processes_naming(point)
+    for thread in Path(f"/proc/{daemon}/task").iterdir():
+        with contextlib.suppress(OSError):
+            if (thread / "wchan").read_text().startswith(("request_wait", "fuse_simple")):
+                return True
+    return False
+
+
+@contextlib.contextmanager
+def held_at_its_scratch_file(action, store, mount, gate):
+    """Runs action, and holds up the first thread of the daemon that then makes a scratch file.
+
+    For that one moment, the way to the scratch folder leads through a mount that is stopped.
+    """
+    scratch, real = store.path / "scratch", store.path / "real-scratch"
+    [keeper] = processes_naming(gate)
+    scratch.rename(real)
+    scratch.symlink_to(gate / "d/../.." / real.relative_to(gate.parent))
+    with ThreadPoolExecutor(1) as thread:
+        os.kill(keeper, signal.SIGSTOP)
+        try:
+            wait_until(lambda: all("State:\tT" in status.read_text()
+                                   for status in Path(f"/proc/{keeper}/task").glob("*/status")))
+            future = thread.submit(action)
+            wait_until(lambda: waits_for_a_mount(mount))
+            scratch.unlink()
+            scratch.symlink_to(real)
+            yield future
+        finally:
+            os.kill(keeper, signal.SIGCONT)
+
+
+def test_making_a_file_stalls_no_other_request_and_no_commit(store, mount, mounter, tmp_path):
+    if Path(f"/proc/{processes_naming(mount)[0]}/wchan").read_text() == "0":
+        pytest.skip("this kernel does not tell where a thread waits")
+    gate = mounter(tmp_path / "other-store", tmp_path / "gate")
+    (gate / "d").mkdir()
+    store.put("d", "t,v\n2024-01-01,1\n")
+    slow = mount / "d/versions/1/changes.csv"
+    with held_at_its_scratch_file(slow.read_text, store, mount, gate) as held:
+        done = shell(f"""set -e
+            cat versions/1/data.csv versions/1/every/1y/agg/sum/data.csv
+            test -s versions/1/chart.svg
+            printf 't,v\\n2024-01-02,2\\n' > updates/drop.csv
+            printf 't,v\\n2024-01-03,3\\n' | '{store.program.path}' import '{store}' d - >&2
+            ls versions
+            cat latest/changes.csv""", mount / "d")
+        assert not held.done()
+    assert done.stdout == ("t,v\n2024-01-01,1\n" * 2 + "1\n2\n3\n"
+                           "_change,t,v\nadded,2024-01-03,3\n"), done.stderr
+    assert held.result() == "_change,t,v\nadded,2024-01-01,1\n"
 
 
 def test_a_selection_too_long_for_a_sheet_is_refused(store, mount):
