@@ -20,6 +20,7 @@ typedef struct {
 } Connection;
 
 struct Driver {
+    const char *password_places; /* where it looks if the URL has none */
     Connection *(*connect)(const Address *address, GError **error);
     /* At any point, and without reading the rest of a result. An open transaction is undone. */
     void (*close)(Connection *connection);

@@ -48,10 +48,19 @@ Connection *connection_open(const Address *address, GError **error)
     const Driver *driver = find_driver(address, error);
     if (!driver)
         return NULL;
-    g_autoptr(Connection) connection = driver->connect(address, error);
-    if (connection && driver->execute(connection, connection->dialect->set_up, error))
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Connection) connection = driver->connect(address, &cause);
+    if (connection && driver->execute(connection, connection->dialect->set_up, &cause))
         return g_steal_pointer(&connection);
-    g_prefix_error(error, "cannot connect to %s: ", address->shown);
+
+    if (!address->password &&
+        (strstr(cause->message, "password") || strstr(cause->message, "Login failed")))
+        error_set(error, cause->code,
+                  "cannot connect to %s: %s; no password is ever remembered, so keep it in %s, or "
+                  "put the whole URL in sources.ini",
+                  address->shown, cause->message, driver->password_places);
+    else
+        error_set(error, cause->code, "cannot connect to %s: %s", address->shown, cause->message);
     return NULL;
 }
 

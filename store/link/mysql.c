@@ -245,6 +245,7 @@ static bool my_load_end(Connection *connection, GError **error)
 }
 
 const Driver MYSQL_DRIVER = {
+    .password_places = "~/.my.cnf or $MYSQL_PWD",
     .connect = my_connect,
     .close = my_close,
     .execute = my_execute,

@@ -366,6 +366,7 @@ static bool odbc_load_end(Connection *connection, GError **error)
 }
 
 const Driver ODBC_DRIVER = {
+    .password_places = "$SQLCMDPASSWORD",
     .connect = odbc_connect,
     .close = odbc_close,
     .execute = odbc_execute,

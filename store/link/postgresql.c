@@ -278,6 +278,7 @@ static bool postgres_load_end(Connection *connection, GError **error)
 }
 
 const Driver POSTGRESQL_DRIVER = {
+    .password_places = "~/.pgpass or $PGPASSWORD",
     .connect = postgres_connect,
     .close = postgres_close,
     .execute = postgres_execute,
