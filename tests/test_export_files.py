@@ -1,5 +1,6 @@
 """seriesfs export to files."""
 
+import csv
 import os
 import resource
 import signal
@@ -115,3 +116,19 @@ def test_bad_destinations_are_named(export):
     export("d", "out.csv", "--method=upsert", status=2)
     export("d", "out.csv", "--table=t", status=2)
     assert os.listdir() == []
+
+
+def test_every_export_is_logged_but_bad_usage_is_not(store, export, home):
+    export("d@1", "out.csv")
+    export("d@9", "out.csv", status=1)
+    export("d", "absent/out.csv", status=1)
+    export("d", "out.ods", status=1)
+    export("d", "me:s3cr3t@host/db", status=1)
+    export("d", "out.csv", "--table", "t", status=2)
+    text = store.read("d/log.csv")
+    sent, *refused = list(csv.DictReader(text.splitlines()))[2:]
+    assert [sent[name] for name in ("action", "source", "result", "version", "message")] == [
+        "export", f"{home}/out.csv", "unchanged", "",
+        f"exported version 1, 2 rows, to {home}/out.csv"]
+    assert [(entry["action"], entry["result"]) for entry in refused] == [("export", "rejected")] * 4
+    assert "s3cr3t" not in text

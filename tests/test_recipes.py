@@ -105,6 +105,18 @@ def test_a_failing_pipeline_commits_nothing_and_stops_the_recipe(store, run, con
     assert len(rows(store, "copy")) == 2 and not (home / "out.csv").exists()
 
 
+def test_each_step_that_runs_is_logged(store, run):
+    copy = step("copy", "import_from_dataset", dataset_name="items", refresh="no")
+    sends = [step(name, "export", dataset_name="copy", data_source=place)
+             for name, place in [("a", "a.csv"), ("b", "absent/b.csv"), ("c", "c.csv")]]
+    run(copy + "".join(sends), status=1)
+    assert [(entry["action"], entry["result"], entry["message"].split(";")[0])
+            for entry in csv.DictReader(store.read("copy/log.csv").splitlines())] == [
+        ("clone", "committed", "step copy of recipe.yaml"),
+        ("export", "unchanged", "step a of recipe.yaml"),
+        ("export", "rejected", "step b of recipe.yaml")]
+
+
 @pytest.mark.parametrize("rest, line, cause", [
     ("b: [unclosed\n", 5, "line 4"),
     ("b:\n\ttype: export\n", 5, "character"),

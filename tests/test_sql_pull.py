@@ -169,6 +169,16 @@ def test_failures_say_why_and_change_nothing(store, any_db):
     assert store.read("d/log.csv").count(",rejected,") == 4
     assert b"wr0ng" not in everything_in(store)
     assert "no source" in store.run("pull", "d", status=1).stderr
+    store.run("pull", "d", "--from", "unknown", status=1)
+    store.run("pull", "d", "--from", "unknown", "--preview", status=1)
+    assert store.read("d/log.csv").count(",rejected,") == 6
+
+
+def test_a_repeated_pull_says_where_its_password_belongs(store, db):
+    db.fill("r", 3)
+    pull(store, db, "--table", "r")
+    said = store.run("pull", "d", status=1).stderr
+    assert "sources.ini" in said and ("~/.pgpass" if db.is_postgresql else "~/.my.cnf") in said
 
 
 def test_a_query_that_fails_late_commits_nothing(store, postgresql):

@@ -46,6 +46,9 @@ Store *command_open_store(const char *path, bool create, GError **error);
 /* As dataset_find(), but suggests the nearest name. */
 Dataset *command_find_dataset(Store *store, const char *name, GError **error);
 
+/* The DATASET of DATASET[@VERSION]. */
+char *command_bare_name(Store *store, const char *name);
+
 /* Finds DATASET[@VERSION], and sets @version. Without one it is the newest, which must exist. */
 Dataset *command_find_version(Store *store, const char *name, int64_t *version, GError **error);
 
@@ -80,6 +83,10 @@ Origin command_origin(const char *action, const char *source, const char *messag
  */
 bool command_change(Store *store, const char *name, Change change, const Origin *origin,
                     bool dry_run, GError **error);
+
+/* Logs what made no version, if there is a dataset @name. A failure to do so is passed over. */
+void command_log(Store *store, const char *name, const Origin *origin, Result result,
+                 const char *notes);
 
 /*
  * Ends an attempt to change the dataset @name. Takes @entry, prints it and tidies the store; or, if

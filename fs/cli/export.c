@@ -71,8 +71,9 @@ static bool to_delta(const Export *export, const char *dataset, Snapshot *snapsh
     return true;
 }
 
-static void print_result(const Export *export, const char *dataset, const Version *version,
-                         json_t *result, const char *notes)
+/* Prints the result, and returns its words for the log. */
+static char *report(const Export *export, const char *dataset, const Version *version,
+                    json_t *result, const char *notes)
 {
     g_autofree char *place = g_utf8_make_valid(export->place->name, -1);
     json_object_update_new(
@@ -82,26 +83,29 @@ static void print_result(const Export *export, const char *dataset, const Versio
                           export->append ? "append" : "overwrite", "to", place, "notes", notes));
 
     const char *table = json_string_value(json_object_get(result, "table"));
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s: %s version %" PRId64 ", %" PRId64 " %s, to ", dataset,
+    GString *words = g_string_new(NULL);
+    g_string_printf(words, "%s version %" PRId64 ", %" PRId64 " %s, to ",
                     export->append ? "appended" : "exported", version->number, version->rows,
                     version->rows == 1 ? "row" : "rows");
     if (table)
-        g_string_append_printf(text, "table %s at ", table);
-    g_string_append(text, place);
+        g_string_append_printf(words, "table %s at ", table);
+    g_string_append(words, place);
     if (*notes)
-        g_string_append_printf(text, " (%s)", notes);
-    command_print(result, text->str);
+        g_string_append_printf(words, " (%s)", notes);
+    g_autofree char *line = g_strconcat(dataset, ": ", words->str, NULL);
+    command_print(result, line);
+    return g_string_free(words, false);
 }
 
-bool export_dataset(const Export *export, Store *store, const char *name, GError **error)
+/* Returns what report() does. */
+static char *send_version(const Export *export, Store *store, const char *name, GError **error)
 {
     int64_t number = 0;
     g_autoptr(Dataset) dataset = command_find_version(store, name, &number, error);
     g_autoptr(Snapshot) snapshot =
         dataset ? snapshot_open(store, dataset->id, number, error) : NULL;
     if (!snapshot)
-        return false;
+        return NULL;
 
     g_autoptr(json_t) result = json_object();
     g_autoptr(GString) notes = g_string_new(NULL);
@@ -112,22 +116,43 @@ bool export_dataset(const Export *export, Store *store, const char *name, GError
         done = to_delta(export, dataset->name, snapshot, result, notes, error);
     else
         done = export_file(export->place->path, export->append, snapshot, error);
-    if (done)
-        print_result(export, dataset->name, snapshot->version, result, notes->str);
-    return done;
+    return done ? report(export, dataset->name, snapshot->version, result, notes->str) : NULL;
+}
+
+static void log_export(const Export *export, Store *store, const char *name, Result result,
+                       const char *notes)
+{
+    g_autofree char *bare = command_bare_name(store, name);
+    Origin origin =
+        command_origin("export", export->place ? export->place->name : NULL, export->message);
+    command_log(store, bare, &origin, result, notes);
+}
+
+bool export_dataset(const Export *export, Store *store, const char *name, GError **error)
+{
+    g_autofree char *words = send_version(export, store, name, error);
+    log_export(export, store, name, words ? RESULT_UNCHANGED : RESULT_REJECTED,
+               words ?: (*error)->message);
+    return words != NULL;
 }
 
 static bool export_run(char **arguments, GError **error)
 {
+    Export export = {.table = given.table};
     if (!given.to)
         return fail(error, ERROR_USAGE, "say where to write, with --to SOURCE");
-    g_autoptr(Place) place = place_find(given.to, error);
-    Export export = {.place = place, .table = given.table};
-    if (!place || !export_parse_method(given.method ?: "overwrite", &export.append, error) ||
-        !export_check(&export, error))
+    if (!export_parse_method(given.method ?: "overwrite", &export.append, error))
         return false;
-    g_autoptr(Store) store = command_open_store(arguments[0], false, error);
-    return store && export_dataset(&export, store, arguments[1], error);
+
+    g_autoptr(Place) place = place_find(given.to, error);
+    export.place = place;
+    bool sound = place && export_check(&export, error);
+    if (error_is(*error, ERROR_USAGE))
+        return false;
+    g_autoptr(Store) store = command_open_store(arguments[0], false, sound ? error : NULL);
+    if (store && !sound)
+        log_export(&export, store, arguments[1], RESULT_REJECTED, (*error)->message);
+    return store && sound && export_dataset(&export, store, arguments[1], error);
 }
 
 const Command EXPORT_COMMAND = {

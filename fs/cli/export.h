@@ -1,4 +1,4 @@
-/* Sends one version to a server, a file or a Delta table. The store is only read. */
+/* Sends one version to a server, a file or a Delta table. */
 #pragma once
 
 #include "fs/cli/sources.h"
@@ -8,6 +8,7 @@ typedef struct {
     const Place *place;
     const char *table; /* NULL for the dataset's name */
     bool append;
+    const char *message; /* for the log; may be NULL */
 } Export;
 
 bool export_parse_method(const char *method, bool *append, GError **error);
@@ -15,7 +16,7 @@ bool export_parse_method(const char *method, bool *append, GError **error);
 /* Refuses what is certain to fail, without any contact. */
 bool export_check(const Export *export, GError **error);
 
-/* Exports DATASET[@VERSION], and prints the result. */
+/* Exports DATASET[@VERSION], and prints and logs the result. @error must not be NULL. */
 bool export_dataset(const Export *export, Store *store, const char *name, GError **error);
 
 /* A RowsOpener whose data is a Snapshot. */

@@ -58,19 +58,19 @@ static void entry_print(const char *name, const LogEntry *entry, bool dry_run)
     command_print(json, text->str);
 }
 
-/* The refusal is what the user must see, so a failure to log it is passed over. */
-static void log_refusal(Store *store, const char *name, const Origin *origin, const GError *refusal)
+void command_log(Store *store, const char *name, const Origin *origin, Result result,
+                 const char *notes)
 {
     g_autoptr(Dataset) dataset = dataset_find(store, name, NULL);
     if (dataset)
-        log_record(store, dataset->id, origin, RESULT_REJECTED, refusal->message, NULL);
+        log_record(store, dataset->id, origin, result, notes, NULL);
 }
 
 bool command_conclude(Store *store, const char *name, const Origin *origin, LogEntry *entry,
                       GError **error)
 {
     if (!entry) {
-        log_refusal(store, name, origin, *error);
+        command_log(store, name, origin, RESULT_REJECTED, (*error)->message);
         return false;
     }
     entry_print(name, entry, false);

@@ -110,6 +110,10 @@ static bool pull_run(char **arguments, GError **error)
     if (!store && !request.from)
         return false;
     g_autoptr(Pull) pull = pull_new(store, arguments[1], &request, error);
+    if (!pull && store && !preview_rows && !error_is(*error, ERROR_USAGE)) {
+        Origin origin = command_origin("pull", NULL, message);
+        return command_conclude(store, arguments[1], &origin, NULL, error);
+    }
     if (!pull)
         return false;
     if (preview_rows)

@@ -72,12 +72,19 @@ static bool run_mirror(const Step *step, Store *store, const char *message, GErr
 {
     int64_t version;
     g_autoptr(Dataset) dataset = command_find_version(store, step->dataset, &version, error);
-    if (!dataset)
-        return false;
-    g_autofree char *source = g_strdup_printf("%s@%" G_GINT64_FORMAT, dataset->name, version);
-    Origin origin = command_origin("clone", source, message);
-    LogEntry *entry = dataset_mirror(store, dataset->id, version, step->name, &origin, error);
+    g_autofree char *source =
+        dataset ? g_strdup_printf("%s@%" G_GINT64_FORMAT, dataset->name, version) : NULL;
+    Origin origin = command_origin("clone", source ?: step->dataset, message);
+    LogEntry *entry =
+        dataset ? dataset_mirror(store, dataset->id, version, step->name, &origin, error) : NULL;
     return command_conclude(store, step->name, &origin, entry, error);
+}
+
+static bool run_export(const Step *step, Store *store, const char *message, GError **error)
+{
+    Export export = step->export;
+    export.message = message;
+    return export_dataset(&export, store, step->dataset, error);
 }
 
 static bool run_step(Step *step, Store *store, const char *recipe, GError **error)
@@ -91,7 +98,7 @@ static bool run_step(Step *step, Store *store, const char *recipe, GError **erro
     case STEP_MIRROR:
         return run_mirror(step, store, message, error);
     case STEP_EXPORT:
-        return export_dataset(&step->export, store, step->dataset, error);
+        return run_export(step, store, message, error);
     default:
         return run_pipeline(step, store, message, error);
     }

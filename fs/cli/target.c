@@ -33,16 +33,19 @@ Dataset *command_find_dataset(Store *store, const char *name, GError **error)
     return NULL;
 }
 
-Dataset *command_find_version(Store *store, const char *name, int64_t *version, GError **error)
+char *command_bare_name(Store *store, const char *name)
 {
     /* A dataset's own name may hold an @. */
     const char *at = strrchr(name, '@');
-    g_autoptr(Dataset) dataset = at ? dataset_find(store, name, NULL) : NULL;
-    const char *wanted = at && !dataset ? at + 1 : NULL;
-    if (!dataset) {
-        g_autofree char *bare = at ? g_strndup(name, (size_t)(at - name)) : g_strdup(name);
-        dataset = command_find_dataset(store, bare, error);
-    }
+    g_autoptr(Dataset) whole = at ? dataset_find(store, name, NULL) : NULL;
+    return at && !whole ? g_strndup(name, (size_t)(at - name)) : g_strdup(name);
+}
+
+Dataset *command_find_version(Store *store, const char *name, int64_t *version, GError **error)
+{
+    g_autofree char *bare = command_bare_name(store, name);
+    const char *wanted = name[strlen(bare)] ? name + strlen(bare) + 1 : NULL;
+    g_autoptr(Dataset) dataset = command_find_dataset(store, bare, error);
     if (!dataset)
         return NULL;
 
