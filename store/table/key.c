@@ -80,7 +80,10 @@ size_t block_find_key(const Schema *schema, const Block *block, GBytes *key)
 
 char *key_describe(const Schema *schema, const Block *block, size_t row)
 {
-    g_autofree char *time = schema->time_name ? time_dup(&schema->time, block->times[row]) : NULL;
+    /* While an input is being read, its schema may not have its full precision yet. */
+    TimeFormat format = schema->time;
+    format.precision = MAX(format.precision, time_precision_of(&format, block->times[row]));
+    g_autofree char *time = schema->time_name ? time_dup(&format, block->times[row]) : NULL;
     GString *out = g_string_new(time);
     for (size_t key = 0; key < schema->key_count; key++) {
         char buffer[CELL_PRINT_MAX];

@@ -116,13 +116,10 @@ bool interval_parse(const char *text, const TimeFormat *format, Interval *interv
 /* As it would be written in an interval. */
 static char *end_dup(const TimeFormat *format, int64_t time)
 {
-    int64_t wall = time_to_wall(format, time), ticks = time_ticks_per_second(format);
-    TimeFormat shown = {.nanos = format->nanos, .zoned = format->zoned && !format->zone};
-    if (wall % ticks)
-        shown.precision = format->nanos ? PRECISION_NANOS : PRECISION_MICROS;
-    else if (wall % (ticks * SECONDS_PER_DAY) || shown.zoned)
-        shown.precision = PRECISION_SECONDS;
-    return g_strdelimit(time_dup(&shown, wall), " ", 'T');
+    TimeFormat shown = {.precision = time_precision_of(format, time),
+                        .nanos = format->nanos,
+                        .zoned = format->zoned && !format->zone};
+    return g_strdelimit(time_dup(&shown, time_to_wall(format, time)), " ", 'T');
 }
 
 static bool end_check_grid(int64_t time, Period grid, const TimeFormat *format, GError **error)

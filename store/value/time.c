@@ -63,6 +63,14 @@ TimePrecision time_precision_needed(int32_t nanos)
     return nanos ? PRECISION_MILLIS : PRECISION_SECONDS;
 }
 
+TimePrecision time_precision_of(const TimeFormat *format, int64_t time)
+{
+    int64_t wall = time_to_wall(format, time), ticks = time_ticks_per_second(format);
+    if (wall % (ticks * SECONDS_PER_DAY) == 0 && (format->zone || !format->zoned))
+        return PRECISION_DATE;
+    return time_precision_needed((int32_t)(wall % ticks * (format->nanos ? 1 : 1000)));
+}
+
 int64_t time_to_wall(const TimeFormat *format, int64_t time)
 {
     if (!format->zone)

@@ -62,6 +62,9 @@ int64_t time_clamped(const TimeFormat *format, int64_t seconds, int32_t nanos);
 /* The least precision, from PRECISION_SECONDS up, that prints a fraction of @nanos whole. */
 TimePrecision time_precision_needed(int32_t nanos);
 
+/* The least precision that prints @time whole. */
+TimePrecision time_precision_of(const TimeFormat *format, int64_t time);
+
 /* What the dataset's clocks showed, in ticks. The same time unless the format has a zone. */
 int64_t time_to_wall(const TimeFormat *format, int64_t time);
 

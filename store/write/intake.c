@@ -140,13 +140,17 @@ static void duplicates_refuse(const Intake *intake, const IntakeRequest *request
     g_autoptr(GError) list = NULL;
     problems_check(&batch->repeats.refused, ERROR_REFUSED, request->plan.input_name, &list);
 
+    const TimeFormat *time = &intake->schema->time;
+    bool clocks_may_repeat = !time->zoned && time->precision > PRECISION_DATE;
     /* The advice ends the first line, which is the one that the log keeps. */
     g_auto(GStrv) lines = g_strsplit(list->message, "\n", 2);
-    error_set(error, ERROR_REFUSED,
-              "%s. If these are different series, set keys%s%s; otherwise set duplicates = first, "
-              "last or keep%s%s",
-              lines[0], keys ? " = " : " to the columns that tell them apart", keys ? keys : "",
-              lines[1] ? "\n" : "", lines[1] ? lines[1] : "");
+    error_set(
+        error, ERROR_REFUSED,
+        "%s. If these are different series, set keys%s%s; %sotherwise set duplicates = first, "
+        "last or keep%s%s",
+        lines[0], keys ? " = " : " to the columns that tell them apart", keys ? keys : "",
+        clocks_may_repeat ? "if the clocks were put back then, set timezone; " : "",
+        lines[1] ? "\n" : "", lines[1] ? lines[1] : "");
     if (error)
         error_attach_problems(*error, error_problems(list));
 }

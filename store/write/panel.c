@@ -91,20 +91,15 @@ static bool mostly_recurs(const Rows *rows, const Choice *choice)
     return 2 * recurring > total;
 }
 
-/* Text columns come first, since a suggestion should prefer them. */
-static Choice candidates_find(const Rows *rows, bool certain)
+static void candidates_add(Choice *candidates, const Rows *rows, bool text, bool must_recur)
 {
-    Choice candidates = {0};
-    for (int pass = 0; pass < (certain ? 1 : 2); pass++) {
-        for (size_t i = 0; i < rows->schema->count && candidates.count < CANDIDATES_MAX; i++) {
-            const Column *column = &rows->schema->columns[i];
-            if ((column->type == TYPE_TEXT) == (pass == 0) &&
-                name_time_likeness(column->name) == LIKENESS_NONE &&
-                (!certain || mostly_recurs(rows, &(Choice){{i}, 1})))
-                candidates.columns[candidates.count++] = i;
-        }
+    for (size_t i = 0; i < rows->schema->count && candidates->count < CANDIDATES_MAX; i++) {
+        const Column *column = &rows->schema->columns[i];
+        if ((column->type == TYPE_TEXT) == text &&
+            name_time_likeness(column->name) == LIKENESS_NONE &&
+            (!must_recur || mostly_recurs(rows, &(Choice){{i}, 1})))
+            candidates->columns[candidates->count++] = i;
     }
-    return candidates;
 }
 
 /* Extends @choice, leftmost first, by @more of the candidates from @first on. */
@@ -124,10 +119,14 @@ static bool choice_complete(const Rows *rows, const Choice *candidates, size_t f
 
 static char *keys_search(const Rows *rows, bool certain)
 {
-    Choice choice = {0};
-    if (certain && !mostly_recurs(rows, &choice))
-        return NULL;
-    Choice candidates = candidates_find(rows, certain);
+    Choice choice = {0}, candidates = {0};
+    bool times_shared = mostly_recurs(rows, &choice);
+    if (times_shared || !certain)
+        candidates_add(&candidates, rows, true, certain);
+    /* Any measurement tells a few rows apart, so numbers must at least look like codes of series.
+     */
+    if (times_shared && !certain)
+        candidates_add(&candidates, rows, false, true);
     if (!candidates.count || !choice_separates(rows, &candidates))
         return NULL;
 

@@ -9,7 +9,7 @@ char *panel_keys_guess(const Schema *schema, const Block *block);
 
 /*
  * From a whole batch that has no keys. With @certain, only what makes it panel data: most rows
- * share their time, and text columns with recurring values tell them apart. Otherwise any columns
- * that do, as a suggestion. @schema is the batch's, with the final types.
+ * share their time, and text columns with recurring values tell them apart. Otherwise likely
+ * columns that do, as a suggestion. @schema is the batch's, with the final types.
  */
 char *panel_keys_find(const Batch *batch, const Schema *schema, bool certain);
