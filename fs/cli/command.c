@@ -19,11 +19,6 @@ static const GOptionEntry JSON_OPTION[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-bool command_wants_json(void)
-{
-    return wants_json;
-}
-
 void command_print(const json_t *json, const char *text)
 {
     meter_clear();

@@ -33,8 +33,6 @@ int command_main(const Command *command, char *const *words);
 /* Prints @error, as JSON if that was asked for, and returns the exit status. */
 int command_fail(const GError *error);
 
-bool command_wants_json(void);
-
 /* Prints a result on standard output: @json under --json, and otherwise @text as one line. */
 void command_print(const json_t *json, const char *text);
 

@@ -70,7 +70,9 @@ static bool node_status(Server *server, const Node *node, struct stat *status, G
     return true;
 }
 
-bool entry_of_node(Server *server, const Node *node, struct fuse_entry_param *entry, GError **error)
+/* Also counts a lookup. */
+static bool entry_of_node(Server *server, const Node *node, struct fuse_entry_param *entry,
+                          GError **error)
 {
     *entry = (struct fuse_entry_param){
         .attr_timeout = status_seconds(server, node),

@@ -50,9 +50,6 @@ void server_settle(Server *server, int64_t dataset);
 /* Replies with success if @error is NULL. */
 void reply_result(fuse_req_t request, const GError *error);
 
-/* Fills @entry in, and for a node counts a lookup. */
-bool entry_of_node(Server *server, const Node *node, struct fuse_entry_param *entry,
-                   GError **error);
 bool entry_of_drop(Drop *drop, struct fuse_entry_param *entry, GError **error);
 
 /* Replies with @node, or if that is NULL with @error. */

@@ -1,3 +1,3 @@
-store_sources += files('checksum.c', 'dataset.c', 'layer.c', 'log.c', 'query.c', 'segment.c', 'store.c', 'tag.c',
-                       'upkeep.c', 'version.c')
+store_sources += files('checksum.c', 'dataset.c', 'layer.c', 'log.c', 'pool.c', 'query.c',
+                       'schemas.c', 'segment.c', 'store.c', 'tag.c', 'upkeep.c', 'version.c')
 store_libraries += dependency('sqlite3')

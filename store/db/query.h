@@ -1,22 +1,10 @@
 /*
  * SQL on a store, for store/db/ and store/write/. A thread keeps one connection from the store's
  * pool while it has a query or a transaction open, so whatever it calls joins that transaction.
- *
- * SQLite before 3.51.3 can lose a commit that overlaps another connection's checkpoint. So every
- * write transaction and checkpoint holds one flock, and nothing checkpoints by itself.
  */
 #pragma once
 
-#include <sqlite3.h>
-
-#include "store/db/store.h"
-
-typedef struct Connection Connection;
-typedef struct Pool Pool;
-
-Pool *pool_new(const char *database_path, const char *lock_path, bool create);
-void pool_free(Pool *pool);
-Pool *store_pool(const Store *store);
+#include "store/db/pool.h"
 
 typedef struct {
     enum {
@@ -68,8 +56,7 @@ typedef struct Txn Txn;
 /* Waits for the writer lock. Inside another transaction it is only a part of that one. */
 Txn *txn_begin(Store *store, GError **error);
 
-/* Several queries that must see one state of the store. It takes no lock, and is never committed.
- */
+/* For queries that must see one state of the store. It takes no lock, and is never committed. */
 Txn *txn_begin_read(Store *store, GError **error);
 
 /* Durable on success. */
@@ -81,8 +68,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Txn, txn_end)
 
 /* Runs a script under the writer lock, but outside a transaction, as some pragmas need. */
 bool script_run(Store *store, const char *script, GError **error);
-
-void pool_checkpoint(Pool *pool);
-
-/* Checkpoints however short the log is, and empties it unless a reader still needs it. */
-void pool_truncate_log(Pool *pool);

@@ -1,56 +1,12 @@
 #include "store/db/version.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <xxhash.h>
 
 #include "store/db/dataset.h"
 #include "store/db/query.h"
+#include "store/db/schemas.h"
 #include "store/db/tag.h"
-
-/* A schema's id is the hash of its text, so a parsed one serves any version of any store. */
-enum {
-    SCHEMAS_KEPT = 32
-};
-static struct {
-    int64_t id;
-    Schema *schema;
-} kept[SCHEMAS_KEPT];
-static pthread_mutex_t kept_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static int64_t schema_id(const char *json)
-{
-    return (int64_t)XXH3_64bits(json, strlen(json));
-}
-
-static Schema *schema_read(Store *store, int64_t id, GError **error)
-{
-    g_auto(Query) query =
-        query_start(store, "SELECT json FROM schemas WHERE id = ?", PARAMS(INT(id)));
-    if (query_step(&query) && schema_id(query_text(&query, 0)) == id)
-        return schema_from_json(query_text(&query, 0), error);
-    if (query_check(&query, error))
-        error_set(error, ERROR_DAMAGED, "a stored schema is missing or damaged");
-    return NULL;
-}
-
-static Schema *schema_load(Store *store, int64_t id, GError **error)
-{
-    size_t slot = (uint64_t)id % SCHEMAS_KEPT;
-    pthread_mutex_lock(&kept_lock);
-    Schema *schema =
-        kept[slot].schema && kept[slot].id == id ? schema_ref(kept[slot].schema) : NULL;
-    pthread_mutex_unlock(&kept_lock);
-    if (schema || !(schema = schema_read(store, id, error)))
-        return schema;
-
-    pthread_mutex_lock(&kept_lock);
-    schema_unref(kept[slot].schema);
-    kept[slot].schema = schema_ref(schema);
-    kept[slot].id = id;
-    pthread_mutex_unlock(&kept_lock);
-    return schema;
-}
 
 /* The columns of its row, in their order, up to the checksum. */
 enum {
@@ -121,13 +77,15 @@ bool version_insert(Store *store, const Version *version, GError **error)
     int64_t next_second = version->number > 1
                               ? (floor_divide(previous, G_USEC_PER_SEC) + 1) * G_USEC_PER_SEC
                               : INT64_MIN;
-    g_autofree char *json = schema_to_json(version->schema);
+    int64_t schema;
+    if (!schema_store(store, version->schema, &schema, error))
+        return false;
     const int64_t fields[FIELDS] = {
         version->dataset,
         version->number,
         version->committed_at,
         version->log,
-        schema_id(json),
+        schema,
         version->rows,
         version->cell_bytes,
         version->times.from,
@@ -140,11 +98,7 @@ bool version_insert(Store *store, const Version *version, GError **error)
     Param params[FIELDS + 2] = {[FIELDS] = INT(fields_checksum(fields))};
     for (size_t i = 0; i < FIELDS; i++)
         params[i] = INT(fields[i]);
-    return query_write(store,
-                       "INSERT INTO schemas VALUES (?1, ?2)"
-                       " ON CONFLICT DO UPDATE SET json = ?2 WHERE json != ?2",
-                       PARAMS(INT(schema_id(json)), TEXT(json)), error) &&
-           query_write(store, "INSERT INTO versions VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)", params,
+    return query_write(store, "INSERT INTO versions VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)", params,
                        error);
 }
 

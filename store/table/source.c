@@ -1,14 +1,28 @@
 #include "store/table/source.h"
 
+static G_GNUC_PRINTF(2, 0) void notes_add_list(GString *notes, const char *format,
+                                               va_list arguments)
+{
+    if (notes->len)
+        g_string_append(notes, "; ");
+    g_string_append_vprintf(notes, format, arguments);
+}
+
+void notes_add(GString *notes, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    notes_add_list(notes, format, arguments);
+    va_end(arguments);
+}
+
 void source_note(Source *source, const char *format, ...)
 {
     if (!source->notes)
         source->notes = g_string_new(NULL);
-    if (source->notes->len)
-        g_string_append(source->notes, "; ");
     va_list arguments;
     va_start(arguments, format);
-    g_string_append_vprintf(source->notes, format, arguments);
+    notes_add_list(source->notes, format, arguments);
     va_end(arguments);
 }
 

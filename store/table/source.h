@@ -34,7 +34,8 @@ static inline bool source_next(Source *source, Block **block, GError **error)
     return source->next(source, block, error);
 }
 
-/* Adds one remark to the notes. */
+/* Adds one remark to a log entry's notes, or to the source's. */
+void notes_add(GString *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void source_note(Source *source, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 void source_free(Source *source);

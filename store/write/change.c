@@ -235,7 +235,7 @@ static bool prepared_merge(Prepared *prepared, GError **error)
     draft->counts.discarded = intake->discarded;
     draft->spellings = g_strdup(intake->spellings);
     if (intake->notes && *intake->notes)
-        draft_note(draft, "%s", intake->notes);
+        notes_add(draft->notes, "%s", intake->notes);
     draft_follow_schema(draft);
     return true;
 }

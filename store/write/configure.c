@@ -18,7 +18,7 @@ LogEntry *dataset_configure(Store *store, int64_t dataset, const Settings *setti
     draft_follow_schema(draft);
 
     g_autofree char *changed = settings_describe_change(draft->dataset->settings, draft->settings);
-    draft_note(draft, "%s", *changed ? changed : "the settings are as they were");
+    notes_add(draft->notes, "%s", *changed ? changed : "the settings are as they were");
     if (dry_run)
         return draft_entry(draft, origin);
     g_autoptr(LogEntry) entry = draft_publish(draft, origin, error);

@@ -131,16 +131,6 @@ void draft_set_schema(Draft *draft, const Schema *schema)
     draft->schema = schema_ref(schema);
 }
 
-void draft_note(Draft *draft, const char *format, ...)
-{
-    if (draft->notes->len)
-        g_string_append(draft->notes, "; ");
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_append_vprintf(draft->notes, format, arguments);
-    va_end(arguments);
-}
-
 LogEntry *draft_entry(const Draft *draft, const Origin *origin)
 {
     const Counts *counts = &draft->counts;

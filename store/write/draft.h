@@ -4,6 +4,7 @@
 #include "store/db/dataset.h"
 #include "store/db/log.h"
 #include "store/db/segment.h"
+#include "store/table/source.h"
 
 typedef struct {
     Store *store;
@@ -40,7 +41,6 @@ bool draft_clear(Draft *draft, GError **error);
 GPtrArray *draft_segments(const Draft *draft, GError **error);
 
 void draft_set_schema(Draft *draft, const Schema *schema);
-void draft_note(Draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* What publishing would log. */
 LogEntry *draft_entry(const Draft *draft, const Origin *origin);

@@ -87,8 +87,8 @@ static LogEntry *restore(Store *store, int64_t dataset, int64_t number, const ch
     if (!draft->dataset->id)
         draft->dataset->access = from->access;
 
-    draft_note(draft, "as version %" PRId64 "%s%s", number, name ? " of " : "",
-               name ? from->name : "");
+    notes_add(draft->notes, "as version %" PRId64 "%s%s", number, name ? " of " : "",
+              name ? from->name : "");
     if ((!draft->parent && !draft_inherit(draft, from, error)) ||
         !draft_become(draft, model, error))
         return NULL;

@@ -382,7 +382,7 @@ static bool retraction_draft(Retraction *retraction, Spill *spill, GError **erro
                      error))
         return false;
     draft->resent = INTERVAL_NONE;
-    draft_note(draft, "withdraws version %" PRId64, target->number);
+    notes_add(draft->notes, "withdraws version %" PRId64, target->number);
     draft_follow_schema(draft);
     return true;
 }

@@ -1,0 +1,10 @@
+/* Stored schemas. Each is kept once, however many versions name it. */
+#pragma once
+
+#include "store/db/store.h"
+#include "store/table/schema.h"
+
+Schema *schema_load(Store *store, int64_t id, GError **error);
+
+/* Within the caller's transaction. */
+bool schema_store(Store *store, const Schema *schema, int64_t *id, GError **error);
