@@ -1,6 +1,7 @@
 """The drop folders, rejected/, scratch files, and saving dataset.ini."""
 
 import errno
+import gzip
 import os
 import shutil
 
@@ -100,6 +101,28 @@ def test_appended_rows_do_not_replay_earlier_ones(demand):
     assert demand.latest() == table(0, 1, value=50) + rows(1, 2)
 
 
+@pytest.mark.parametrize("rule, kept", [("keep", "123"), ("first", "1"), ("last", "3"),
+                                        ("refuse", "1")])
+def test_an_appended_row_that_repeats_a_key_follows_duplicates(demand, rule, kept):
+    demand.settings.write_text(f"[dataset]\nduplicates = {rule}\n")
+    demand.drop(table(0, 20000) + "2025-01-01 00:00:00,1\n", "logger.csv")
+    demand.drop(table(0, 1, value=50), "fix.csv")
+    shell("for n in 2 3; do echo 2025-01-01 00:00:00,$n >> logger.csv; done", demand.updates)
+    assert demand.latest() == (table(0, 1, value=50) + rows(1, 19999)
+                               + "".join(f"2025-01-01 00:00:00,{n}\n" for n in kept))
+    if rule == "refuse":
+        assert "line 20002 and line 20003" in demand.reason("logger.csv")
+
+
+def test_rows_appended_to_a_compressed_file_do_not_replay_earlier_ones(demand):
+    path = demand.updates / "logger.csv.gz"
+    path.write_bytes(gzip.compress(table(0, 2).encode()))
+    demand.drop(table(0, 1, value=50), "fix.csv")
+    with gzip.open(path, "at") as file:
+        file.write(rows(2, 1))
+    assert demand.latest() == table(0, 1, value=50) + rows(1, 2)
+
+
 def test_a_row_that_an_append_completes_is_read_whole(demand):
     demand.drop(HEADER + "2024-01-01,12", "x.csv")
     with open(demand.updates / "x.csv", "a") as file:
@@ -140,6 +163,14 @@ def test_a_file_sent_again_unchanged_is_skipped(seriesfs, mounter, store, mount,
     os.utime(source, (2e9, 2e9))
     assert shell(send, mount.parent).returncode == 0
     assert demand.latest() == table(0, 2)
+
+
+def test_a_repeat_is_skipped_though_another_tool_sends_it(mount, demand):
+    (mount.parent / "feed.csv").write_text(table(0, 2))
+    shell("cp -p feed.csv data/demand/updates/", mount.parent, check=True)
+    demand.drop(table(0, 1, value=50), "fix.csv")
+    shell("install -p feed.csv data/demand/updates/", mount.parent, check=True)
+    assert demand.results() == ["committed", "committed", "skipped"]
 
 
 def test_an_mtime_set_just_after_a_large_write_stays(demand):

@@ -26,7 +26,7 @@ struct Drops {
 
 /* The outcome of preparing a file as it stands. */
 typedef struct {
-    InputFile input;
+    InputFile input, whole; /* without and with the rows that were committed before */
     Change change;
     Prepared *prepared;
     GError *refusal;
@@ -134,7 +134,7 @@ void verdict_record_refusal(Store *store, const Node *folder, const SpoolLabel *
 typedef enum {
     REPLAY_NO,
     REPLAY_YES,
-    REPLAY_IF_STAMPED, /* the bytes are the same, and last time the mtime came after the close */
+    REPLAY_IF_STAMPED, /* the bytes are the same, and the mtime may yet be set */
 } Replay;
 
 Replay receipt_compare(Drop *drop);

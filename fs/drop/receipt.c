@@ -1,7 +1,7 @@
 /*
  * Tells a file that a scheduled copy sends again from one that is new. The receipt for a name is a
- * memo, "SIZE DIGEST MTIME", with a last word if the mtime came after the close. Only a file whose
- * writer set its mtime can come again with the same one, so others leave the receipt empty.
+ * memo, "SIZE DIGEST MTIME". Only a file whose writer set its mtime can come again with the same
+ * one, so others leave the receipt empty.
  *
  * A receipt that cannot be read or written only means that a file is applied once more.
  */
@@ -9,8 +9,6 @@
 
 #include "fs/drop/drop.h"
 #include "fs/tree/stall.h"
-
-#define LATE " late"
 
 static char *receipt_name(const Drop *drop)
 {
@@ -52,7 +50,7 @@ Replay receipt_compare(Drop *drop)
     if (g_strv_length(words) < 3 || g_ascii_strtoll(words[0], NULL, 10) != drop->size)
         return REPLAY_NO;
     g_autofree char *stamp = stamp_print(drop);
-    if (stamp ? !g_str_equal(stamp, words[2]) : !words[3])
+    if (stamp && !g_str_equal(stamp, words[2]))
         return REPLAY_NO;
     g_autofree char *digest = digest_print(drop);
     if (g_strcmp0(digest, words[1]) != 0)
@@ -60,18 +58,17 @@ Replay receipt_compare(Drop *drop)
     return stamp ? REPLAY_YES : REPLAY_IF_STAMPED;
 }
 
-static char *receipt_print(Drop *drop, const char *ending)
+static char *receipt_print(Drop *drop)
 {
     g_autofree char *stamp = drop->folder->kind == NODE_DROP_FOLDER ? stamp_print(drop) : NULL;
     g_autofree char *digest = stamp ? digest_print(drop) : NULL;
-    return digest ? g_strdup_printf("%" PRId64 " %s %s%s", drop->size, digest, stamp, ending)
-                  : NULL;
+    return digest ? g_strdup_printf("%" PRId64 " %s %s", drop->size, digest, stamp) : NULL;
 }
 
 void receipt_write(Drop *drop, char **name, char **value)
 {
     *name = receipt_name(drop);
-    *value = receipt_print(drop, "");
+    *value = receipt_print(drop);
     g_autofree char *earlier = *value ? NULL : receipt_load(drop);
     if (earlier && *earlier)
         *value = g_strdup("");
@@ -81,7 +78,7 @@ void receipt_amend(Drop *drop)
 {
     g_autofree char *name = receipt_name(drop);
     g_autofree char *earlier = receipt_load(drop);
-    g_autofree char *receipt = receipt_print(drop, LATE);
+    g_autofree char *receipt = receipt_print(drop);
     if (receipt && g_strcmp0(receipt, earlier) != 0)
         memo_set(drop->drops->store, drop->folder->dataset, name, receipt, NULL);
 }

@@ -37,15 +37,11 @@ static LogEntry *settings_save(const Drop *drop, const Origin *origin, bool dry_
 static const Change *change_describe(Drop *drop, bool partial)
 {
     const Node *folder = drop->folder;
-    bool is_whole = folder->mode == MODE_REPLACE || input_kind(drop->name) == INPUT_PACKED;
     Trial *trial = &drop->trial;
-    trial->input = (InputFile){
-        .name = drop->name,
-        .fd = drop->spool.fd,
-        .size = drop->size,
-        .committed_size = is_whole ? 0 : drop->accepted_size,
-        .partial = partial,
-    };
+    trial->whole = (InputFile){
+        .name = drop->name, .fd = drop->spool.fd, .size = drop->size, .partial = partial};
+    trial->input = trial->whole;
+    trial->input.committed_size = folder->mode == MODE_REPLACE ? 0 : drop->accepted_size;
     trial->change = (Change){
         .dataset = folder->dataset,
         .mode = folder->mode,
@@ -53,6 +49,7 @@ static const Change *change_describe(Drop *drop, bool partial)
         .input_name = drop->name,
         .open = input_open,
         .open_data = &trial->input,
+        .whole_data = trial->input.committed_size ? &trial->whole : NULL,
     };
     return &trial->change;
 }
@@ -71,7 +68,7 @@ bool trial_check_start(Drop *drop, GError **error)
     if (!refusal || error_code(refusal) != ERROR_REFUSED)
         return true;
     return fail(error, ERROR_REFUSED,
-                "%s\nThe writer was told while it wrote, so it may have stopped before the end.",
+                "%s (the writer was told while it wrote, so it may have stopped early)",
                 refusal->message);
 }
 

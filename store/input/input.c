@@ -143,18 +143,20 @@ static bool convert(Payload *payload, const char *name, const ReadContext *conte
     return true;
 }
 
+/* The committed start takes the same steps as the whole, to tell where it ends in the text. */
 static bool decode(Table *table, Format format, const InputFile *file, const ReadContext *context,
                    GError **error)
 {
-    int64_t committed = file->committed_size;
-    if (context->settings->encoding && !is_utf8_by_form(table, format, context)) {
-        g_auto(Payload) earlier = {.fd = file->fd, .size = committed};
-        if (!convert(&table->payload, table->name, context, error) ||
-            (committed && !convert(&earlier, table->name, context, error)))
-            return false;
-        committed = earlier.size;
-    }
-    return !committed || payload_line_at(&table->payload, committed, &table->first_new_line, error);
+    bool converts = context->settings->encoding && !is_utf8_by_form(table, format, context);
+    if (converts && !convert(&table->payload, table->name, context, error))
+        return false;
+    if (!file->committed_size)
+        return true;
+    g_auto(Table) earlier = {.name = g_strdup(file->name),
+                             .payload = {.fd = file->fd, .size = file->committed_size}};
+    return unpack(&earlier, context, &format, error) &&
+           (!converts || convert(&earlier.payload, table->name, context, error)) &&
+           payload_line_at(&table->payload, earlier.payload.size, &table->first_new_line, error);
 }
 
 /* Leaves out the last line, which may not be whole yet. */

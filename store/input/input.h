@@ -20,7 +20,7 @@ typedef struct {
     int64_t size;
     /*
      * The first this many bytes were committed before, and more was appended. They still give the
-     * header and the layout, but their rows are left out. For INPUT_TEXT and INPUT_LINES.
+     * header and the layout, but their rows are left out. Not for a workbook.
      */
     int64_t committed_size;
     /*

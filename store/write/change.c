@@ -240,10 +240,36 @@ static bool prepared_merge(Prepared *prepared, GError **error)
     return true;
 }
 
+/* Appended rows that meet stored ones may repeat a key of their own file. Others cannot. */
+static bool prepared_may_repeat(const Prepared *prepared)
+{
+    const Counts *counts = &prepared->draft->counts;
+    return prepared->change.whole_data && !prepared->intake->widened &&
+           prepared->change.mode != MODE_DELETE &&
+           prepared->settings->duplicates != DUPLICATES_LAST &&
+           (counts->changed || counts->unchanged);
+}
+
+static bool prepared_widen(Prepared *prepared, GError **error)
+{
+    IntakeRequest request = prepared_request(prepared);
+    request.open_data = prepared->change.whole_data;
+    g_autoptr(Intake) appended = prepared->intake;
+    prepared->intake = intake_widen(appended, &request, prepared->spill, error);
+    return prepared->intake;
+}
+
 static bool prepared_draft(Prepared *prepared, GError **error)
 {
-    return prepared_begin(prepared, error) &&
-           (prepared->intake || prepared_read(prepared, error)) && prepared_merge(prepared, error);
+    while (prepared_begin(prepared, error) &&
+           (prepared->intake || prepared_read(prepared, error)) &&
+           prepared_merge(prepared, error)) {
+        if (!prepared_may_repeat(prepared))
+            return true;
+        if (!prepared_widen(prepared, error))
+            break;
+    }
+    return false;
 }
 
 bool change_check_columns(Store *store, const Change *change, GError **error)

@@ -32,6 +32,7 @@ typedef struct {
     const char *input_name;
     SourceOpener open; /* NULL only to delete an interval */
     void *open_data;
+    void *whole_data; /* if @open_data gives only rows that were appended: all the rows; or NULL */
 } Change;
 
 typedef struct Prepared Prepared;
