@@ -87,7 +87,9 @@ static bool check_terms(Pull *pull, GError **error)
         return fail(error, ERROR_USAGE, "%s is a file, so it has no tables and takes no SQL",
                     pull->place->name);
     if (of_table && term(terms, "query"))
-        return fail(error, ERROR_USAGE, "a --query cannot have --table, --columns or --where");
+        return fail(error, ERROR_USAGE,
+                    "a --query, also that of the last pull, cannot have --columns or --where: "
+                    "give either --table or --query");
     if (columns && (!(pull->columns = settings_split(columns, NULL)) || !pull->columns[0]))
         return fail(error, ERROR_USAGE, "--columns takes names with commas, quoted as in CSV");
     return (!mode || command_parse_mode(mode, &pull->mode, error)) &&
