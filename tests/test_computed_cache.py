@@ -76,47 +76,59 @@ def test_readers_that_come_at_once_share_one_file(store, mount, latest):
         file.close()
 
 
-def waits_for_a_mount(point):
+def thread_files(point, name):
     [daemon] = processes_naming(point)
-    for thread in Path(f"/proc/{daemon}/task").iterdir():
+    for file in Path(f"/proc/{daemon}/task").glob(f"*/{name}"):
         with contextlib.suppress(OSError):
-            if (thread / "wchan").read_text().startswith(("request_wait", "fuse_simple")):
-                return True
-    return False
+            yield file.read_text()
 
 
-@contextlib.contextmanager
-def held_at_its_scratch_file(action, store, mount, gate):
-    """Runs action, and holds up the first thread of the daemon that then makes a scratch file.
+def held_threads(point):
+    return sum(place.startswith(("request_wait", "fuse_simple"))
+               for place in thread_files(point, "wchan"))
 
-    For that one moment, the way to the scratch folder leads through a mount that is stopped.
+
+@pytest.fixture
+def hold(store, mount, mounter, tmp_path):
+    """`with hold(paths) as futures` reads these files, and holds up the threads that make them.
+
+    For a moment, the way to the store's scratch folder leads through a mount that is stopped.
     """
-    scratch, real = store.path / "scratch", store.path / "real-scratch"
-    [keeper] = processes_naming(gate)
-    scratch.rename(real)
-    scratch.symlink_to(gate / "d/../.." / real.relative_to(gate.parent))
-    with ThreadPoolExecutor(1) as thread:
-        os.kill(keeper, signal.SIGSTOP)
-        try:
-            wait_until(lambda: all("State:\tT" in status.read_text()
-                                   for status in Path(f"/proc/{keeper}/task").glob("*/status")))
-            future = thread.submit(action)
-            wait_until(lambda: waits_for_a_mount(mount))
-            scratch.unlink()
-            scratch.symlink_to(real)
-            yield future
-        finally:
-            os.kill(keeper, signal.SIGCONT)
-
-
-def test_making_a_file_stalls_no_other_request_and_no_commit(store, mount, mounter, tmp_path):
-    if Path(f"/proc/{processes_naming(mount)[0]}/wchan").read_text() == "0":
+    if set(thread_files(mount, "wchan")) <= {"0"}:
         pytest.skip("this kernel does not tell where a thread waits")
     gate = mounter(tmp_path / "other-store", tmp_path / "gate")
-    (gate / "d").mkdir()
+    [keeper] = processes_naming(gate)
+    scratch, real = store.path / "scratch", store.path / "real-scratch"
+    for folder in "ab":
+        (gate / folder).mkdir()
+    scratch.rename(real)
+    scratch.symlink_to(real)
+
+    def lead_through(folder):
+        scratch.unlink()
+        scratch.symlink_to(folder / os.path.relpath(real, folder))
+
+    @contextlib.contextmanager
+    def holding(paths):
+        with ThreadPoolExecutor(len(paths)) as threads:
+            os.kill(keeper, signal.SIGSTOP)
+            try:
+                wait_until(lambda: all("State:\tT" in text for text in thread_files(gate, "status")))
+                futures = []
+                for path, folder in zip(paths, "ab"):
+                    lead_through(gate / folder)
+                    futures.append(threads.submit(path.read_text))
+                    wait_until(lambda: held_threads(mount) == len(futures))
+                lead_through(real)
+                yield futures
+            finally:
+                os.kill(keeper, signal.SIGCONT)
+    return holding
+
+
+def test_making_files_stalls_no_other_request_and_no_commit(store, mount, hold):
     store.put("d", "t,v\n2024-01-01,1\n")
-    slow = mount / "d/versions/1/changes.csv"
-    with held_at_its_scratch_file(slow.read_text, store, mount, gate) as held:
+    with hold([mount / "d/versions/1/changes.csv", mount / "d/versions/1/history.csv"]) as held:
         done = shell(f"""set -e
             cat versions/1/data.csv versions/1/every/1y/agg/sum/data.csv
             test -s versions/1/chart.svg
@@ -124,10 +136,23 @@ def test_making_a_file_stalls_no_other_request_and_no_commit(store, mount, mount
             printf 't,v\\n2024-01-03,3\\n' | '{store.program.path}' import '{store}' d - >&2
             ls versions
             cat latest/changes.csv""", mount / "d")
-        assert not held.done()
+        assert not any(future.done() for future in held)
     assert done.stdout == ("t,v\n2024-01-01,1\n" * 2 + "1\n2\n3\n"
                            "_change,t,v\nadded,2024-01-03,3\n"), done.stderr
-    assert held.result() == "_change,t,v\nadded,2024-01-01,1\n"
+    assert held[0].result() == "_change,t,v\nadded,2024-01-01,1\n"
+
+
+def test_a_third_large_file_waits_its_turn_and_a_small_one_does_not(store, mount, hold):
+    store.put("d", "t,v\n" + "2024-01-01,1\n" * 600_000 + "2025-01-01,2\n",
+              "--set", "duplicates=keep")
+    first, second, third = (mount / f"d/latest/every/1y/agg/{name}/data.csv"
+                            for name in ("min", "max", "count"))
+    with ThreadPoolExecutor(1) as thread, hold([first, second]):
+        waiting = thread.submit(third.read_text)
+        for count in range(1, 50):
+            assert (mount / f"d/latest/range/2025/every/{count}y/data.csv").stat().st_size
+        assert not waiting.done()
+    assert waiting.result() == "t,v\n2024-01-01,600000\n2025-01-01,1\n"
 
 
 def test_a_selection_too_long_for_a_sheet_is_refused(store, mount):

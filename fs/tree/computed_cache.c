@@ -5,6 +5,7 @@
  */
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -14,6 +15,10 @@ enum {
     CACHE_FILES = 128,
     CACHE_BYTES = 1 << 30,
     CACHE_DISK_PARTS = 4, /* it takes at most one in this many of the bytes that are free */
+    /* How many are made at once, which bounds memory. Small ones never wait for large ones. */
+    ANY_MAKERS = 2,
+    SMALL_MAKERS = 4,
+    SMALL_CELLS = 1 << 20,
 };
 
 /* Counted by reference: the table has one, and so has each thread that waits for it. */
@@ -28,6 +33,7 @@ typedef struct {
 
 struct ComputedCache {
     Store *store;
+    sem_t any_turns, small_turns;
     pthread_mutex_t lock; /* guards the rest, and every Entry until it is settled */
     pthread_cond_t settled;
     GHashTable *entries; /* by identity, including those being made */
@@ -54,6 +60,8 @@ ComputedCache *computed_cache_new(Store *store)
 {
     ComputedCache *cache = g_new0(ComputedCache, 1);
     cache->store = store;
+    sem_init(&cache->any_turns, 0, ANY_MAKERS);
+    sem_init(&cache->small_turns, 0, SMALL_MAKERS);
     pthread_mutex_init(&cache->lock, NULL);
     pthread_cond_init(&cache->settled, NULL);
     cache->entries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, entry_unref);
@@ -65,6 +73,8 @@ void computed_cache_free(ComputedCache *cache)
     g_hash_table_unref(cache->entries);
     pthread_cond_destroy(&cache->settled);
     pthread_mutex_destroy(&cache->lock);
+    sem_destroy(&cache->small_turns);
+    sem_destroy(&cache->any_turns);
     g_free(cache);
 }
 
@@ -128,12 +138,25 @@ static void settle_entry(ComputedCache *cache, Entry *entry)
     pthread_mutex_unlock(&cache->lock);
 }
 
+/* Returns what to post when the file is made. */
+static sem_t *await_turn(ComputedCache *cache, const Computed *computed)
+{
+    if (sem_trywait(&cache->any_turns) == 0)
+        return &cache->any_turns;
+    sem_t *turns =
+        computed_cells(computed) <= SMALL_CELLS ? &cache->small_turns : &cache->any_turns;
+    TEMP_FAILURE_RETRY(sem_wait(turns));
+    return turns;
+}
+
 int computed_open(ComputedCache *cache, const Computed *computed, int64_t *size, GError **error)
 {
     bool is_new;
     g_autoptr(Entry) entry = claim_entry(cache, computed->identity, &is_new);
     if (is_new) {
+        sem_t *turns = await_turn(cache, computed);
         entry->fd = computed_make(computed, &entry->size, &entry->error);
+        sem_post(turns);
         settle_entry(cache, entry);
     }
     if (entry->error) {

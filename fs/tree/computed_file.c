@@ -26,6 +26,25 @@ static Source *open_rows(void *data, GError **error)
     return computed->kind == COMPUTED_COLUMNS ? summary_open(rows) : rows;
 }
 
+int64_t computed_cells(const Computed *computed)
+{
+    g_autoptr(Snapshot) snapshot =
+        snapshot_open(computed->store, computed->dataset, computed->number, NULL);
+    if (!snapshot)
+        return 0;
+    Interval times = computed->selection.times;
+    if (computed->kind == COMPUTED_CHANGES &&
+        g_array_index(computed->versions, int64_t, 0) == computed->number - 1)
+        times = interval_intersect(times, snapshot->version->touched);
+
+    g_autoptr(GPtrArray) segments = snapshot_unshared(snapshot, NULL, times);
+    int64_t rows = 0;
+    for (size_t i = 0; i < segments->len; i++)
+        rows += ((const Segment *)segments->pdata[i])->rows;
+    g_autoptr(Schema) needed = selection_needed(&computed->selection, snapshot->version->schema);
+    return rows * (int64_t)(needed->count + 1);
+}
+
 /* Counting takes a small part of the time that filling a sheet does, only to find it too small. */
 static bool check_sheet_size(const Computed *computed, GError **error)
 {

@@ -27,5 +27,8 @@ struct Computed {
 /* Turns a refusal into "not found": a path that asks for the impossible does not exist. */
 void computed_deny(GError **error);
 
+/* About how many cells making the file decodes. 0 if the version cannot be read. */
+int64_t computed_cells(const Computed *computed);
+
 /* Makes the file in a scratch file. Returns its descriptor, or -1. */
 int computed_make(const Computed *computed, int64_t *size, GError **error);
