@@ -24,3 +24,8 @@ foreach name : unit_tests
 endforeach
 
 subdir('fuzz')
+
+if get_option('b_sanitize') == 'thread'
+    executable('seriesfs', '../fs/cli/main.c', 'thread_annotations.c', dependencies: fs,
+               link_args: '-Wl,--wrap=g_atomic_rc_box_release_full')
+endif

@@ -127,7 +127,8 @@ def test_after_a_prune_no_path_stands_in_for_a_version_that_is_gone(five, mount)
     assert (mount / "d/versions/4/changes.csv").read_text().count("added") == 3
     history = (mount / "d/latest/history.csv").read_text().splitlines()[1:]
     assert [line[0] for line in history] == list("14445")
-    assert five.put("d", table(1, 1, 9), "--mode", "insert", status=1)["problems"][0]["version"] == 4
+    (clash,) = five.put("d", table(1, 1, 9), "--mode", "insert", status=1)["problems"]
+    assert clash["version"] == 4
     five.run("revert", "d", 2, status=1)
     assert "pruned" in five.run("retract", "d", 4, status=1).stderr
     five.run("retract", "d", 5)

@@ -1,0 +1,25 @@
+/*
+ * Linked into the build with ThreadSanitizer. GLib is not instrumented, so that cannot see that
+ * whoever drops the last reference to a box comes after all who dropped theirs before.
+ */
+#include <glib.h>
+
+void __tsan_acquire(void *address);
+void __tsan_release(void *address);
+void __real_g_atomic_rc_box_release_full(void *box, GDestroyNotify clear);
+void __wrap_g_atomic_rc_box_release_full(void *box, GDestroyNotify clear);
+
+static _Thread_local GDestroyNotify pending_clear;
+
+static void box_clear(void *box)
+{
+    __tsan_acquire(box);
+    pending_clear(box);
+}
+
+void __wrap_g_atomic_rc_box_release_full(void *box, GDestroyNotify clear)
+{
+    __tsan_release(box);
+    pending_clear = clear;
+    __real_g_atomic_rc_box_release_full(box, box_clear);
+}
