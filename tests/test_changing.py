@@ -346,6 +346,25 @@ class TestUndoing:
         data.run("retract", 2)
         assert data.rows() == "time,a / 2024-01-01,5 / 2024-01-02,3 / 2024-01-02,4"
 
+    @pytest.mark.parametrize("setting", ["keys=id", "timezone=UTC"])
+    def test_retract_looks_back_to_a_change_of_keys_after_an_earlier_one(self, data, setting):
+        data.put("time,id,a / 2024-01-01,A,1 / 2024-01-02,A,2")
+        data.put("time,id,a / 2024-01-03,A,9")
+        data.run("retract", 2)
+        data.put("time,id,a / 2024-01-04,A,4", f"--set={setting}")
+        data.put("time,id,a / 2024-01-01,A,5 / 2024-01-02,A,6")
+        data.run("retract", 5)
+        assert data.rows() == data.rows(4)
+
+    @pytest.mark.parametrize("setting", ["keys=id", "timezone=UTC"])
+    def test_retract_looks_past_keys_that_were_changed_and_changed_back(self, data, setting):
+        data.put("time,id,a / 2024-01-01,A,1 / 2024-01-02,A,2")
+        data.put("time,id,a / 2024-01-01,A,9")
+        data.put("time,id,a / 2024-01-03,A,3", f"--set={setting}")
+        data.run("revert", 2)
+        data.run("retract", 2)
+        assert data.rows() == data.rows(1)
+
     def test_retract_needs_force_if_a_later_drop_resent_values(self, data, tmp_path):
         data.put("time,a / 2024-01-01,1")
         data.put("time,a / 2024-01-02,2")

@@ -234,8 +234,9 @@ static bool retraction_undo(Retraction *retraction, const Block *changes, GError
 }
 
 /*
- * A step over pruned versions holds the writes of them all. They stand unless one was retracted
- * outside the step, or retracted one outside it, and then nothing tells them apart.
+ * A step over pruned versions, or ones with other keys, holds the writes of them all. They stand
+ * unless one was retracted outside the step, or retracted one outside it, and then nothing tells
+ * them apart.
  */
 static bool step_stands(const Retraction *retraction, Step step, bool *stands, GError **error)
 {
@@ -253,7 +254,24 @@ static bool step_stands(const Retraction *retraction, Step step, bool *stands, G
                  retracted));
 }
 
-/* Below the oldest retracted version, or a change of keys, one version's rows tell all the rest. */
+/* Sets where @step starts: the last version before it whose rows can be paired with its own, or 0.
+ */
+static bool step_find_start(const Retraction *retraction, Step *step, GError **error)
+{
+    Store *store = retraction->draft->store;
+    int64_t dataset = retraction->target->dataset;
+    for (step->before = step->number;;) {
+        if (!version_before(store, dataset, step->before, &step->before, error))
+            return false;
+        if (!step->before)
+            return true;
+        g_autoptr(Version) version = version_load(store, dataset, step->before, error);
+        if (!version || schema_same_key(version->schema, retraction->view))
+            return version;
+    }
+}
+
+/* Below the oldest retracted version, one version's rows tell all the rest. */
 static bool retraction_find_steps(Retraction *retraction, GError **error)
 {
     Store *store = retraction->draft->store;
@@ -265,14 +283,11 @@ static bool retraction_find_steps(Retraction *retraction, GError **error)
     retraction->steps = g_array_new(false, false, sizeof(Step));
     for (Step step = {.before = retraction->draft->parent->number}; (step.number = step.before);) {
         g_autoptr(Version) version = version_load(store, dataset, step.number, error);
-        if (!version || !version_before(store, dataset, step.number, &step.before, error))
+        step.before = 0;
+        if (!version || (step.number >= oldest && !step_find_start(retraction, &step, error)))
             return false;
-        if (!schema_same_key(version->schema, retraction->view))
-            break;
         TimePrecision *precision = &retraction->result->time.precision;
         *precision = MAX(*precision, version->schema->time.precision);
-        if (step.number < oldest)
-            step.before = 0;
         step.touched =
             step.before && step.before == step.number - 1 ? version->touched : INTERVAL_ALL;
         bool stands;
