@@ -113,7 +113,7 @@ def hold(store, mount, mounter, tmp_path):
         with ThreadPoolExecutor(len(paths)) as threads:
             os.kill(keeper, signal.SIGSTOP)
             try:
-                wait_until(lambda: all("State:\tT" in text for text in thread_files(gate, "status")))
+                wait_until(lambda: all(") T " in text for text in thread_files(gate, "stat")))
                 futures = []
                 for path, folder in zip(paths, "ab"):
                     lead_through(gate / folder)
