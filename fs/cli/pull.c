@@ -72,22 +72,13 @@ static bool print_first_rows(Pull *pull, const ReadContext *context, GError **er
     return true;
 }
 
-static bool override_settings(Settings *settings, char *const *overrides, GError **error)
-{
-    for (; *overrides; overrides++) {
-        g_auto(GStrv) parts = g_strsplit(*overrides, "=", 2);
-        if (!settings_set(settings, g_strstrip(parts[0]), parts[1], error))
-            return false;
-    }
-    return true;
-}
-
 /* Rows that the dataset would not take are still shown, as they came. */
 static bool preview(Pull *pull, Store *store, GError **error)
 {
     g_autoptr(Dataset) dataset = store ? dataset_find(store, pull->dataset, NULL) : NULL;
     g_autoptr(Settings) settings = dataset ? settings_copy(dataset->settings) : settings_new();
-    if (!override_settings(settings, pull->overrides, error))
+    if (!settings_override(settings, pull->overrides, true, error) ||
+        !settings_override(settings, pull->overrides, false, error))
         return false;
     pull->limit = preview_rows;
     const ReadContext context = {.settings = settings, .scratch_directory = g_get_tmp_dir()};

@@ -258,6 +258,19 @@ bool settings_is_dataset_key(const char *key)
     return index >= 0 && g_str_equal(SETTINGS[index].section, "dataset");
 }
 
+bool settings_override(Settings *settings, char *const *overrides, bool dataset_keys,
+                       GError **error)
+{
+    for (; overrides && *overrides; overrides++) {
+        g_auto(GStrv) parts = g_strsplit(*overrides, "=", 2);
+        const char *key = parts[0] ? g_strstrip(parts[0]) : "";
+        if (settings_is_dataset_key(key) == dataset_keys &&
+            !settings_set(settings, key, parts[0] ? parts[1] : NULL, error))
+            return false;
+    }
+    return true;
+}
+
 bool settings_is_timeless(const Settings *settings)
 {
     return settings->time && !settings->time[0];

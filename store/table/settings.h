@@ -44,6 +44,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 /* An empty or NULL @value unsets. An unknown key or a bad value is refused, and changes nothing. */
 bool settings_set(Settings *settings, const char *key, const char *value, GError **error);
 
+/* Sets each "key=value" of [dataset], or else each of [input]. @overrides may be NULL. */
+bool settings_override(Settings *settings, char *const *overrides, bool dataset_keys,
+                       GError **error);
+
 /* The value as it was spelled, or NULL. */
 const char *settings_get(const Settings *settings, const char *key);
 

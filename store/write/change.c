@@ -74,19 +74,6 @@ static bool change_replaces_all(const Change *change)
     return change->mode == MODE_REPLACE && !change->interval;
 }
 
-static bool overrides_apply(Settings *settings, char *const *overrides, bool dataset_keys,
-                            GError **error)
-{
-    for (; overrides && *overrides; overrides++) {
-        g_auto(GStrv) parts = g_strsplit(*overrides, "=", 2);
-        const char *key = parts[0] ? g_strstrip(parts[0]) : "";
-        if (settings_is_dataset_key(key) == dataset_keys &&
-            !settings_set(settings, key, parts[0] ? parts[1] : NULL, error))
-            return false;
-    }
-    return true;
-}
-
 static bool change_suits(const Change *change, const Draft *draft, GError **error)
 {
     int64_t head = draft->dataset->head;
@@ -127,7 +114,7 @@ static bool prepared_begin(Prepared *prepared, GError **error)
     draft_free(prepared->draft);
     Draft *draft = draft_begin(prepared->store, change->dataset, change->new_name, error);
     prepared->draft = draft;
-    if (!draft || !overrides_apply(draft->settings, change->overrides, true, error) ||
+    if (!draft || !settings_override(draft->settings, change->overrides, true, error) ||
         !change_suits(change, draft, error))
         return false;
     if (!settings_equal(draft->settings, draft->dataset->settings)) {
@@ -140,7 +127,7 @@ static bool prepared_begin(Prepared *prepared, GError **error)
     g_autoptr(Settings) settings = settings_copy(draft->settings);
     Interval interval;
     g_clear_pointer(&prepared->spellings, g_free);
-    if (!overrides_apply(settings, change->overrides, false, error) ||
+    if (!settings_override(settings, change->overrides, false, error) ||
         !memo_get(prepared->store, draft->dataset->id, SPELLINGS_MEMO, &prepared->spellings,
                   error) ||
         (change->interval && draft->schema &&
