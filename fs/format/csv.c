@@ -129,7 +129,7 @@ static inline char *cells_print(Printer printer, char *at, size_t row, const Til
 
 void csv_print_rows(GString *out, const Schema *schema, const Block *block)
 {
-    g_autofree Tile *tiles = g_new(Tile, block->count + 1);
+    g_autofree Tile *tiles = g_new0(Tile, block->count + 1);
     const Tile *after_time = tiles + schema->leading, *end = tiles + block->count;
     for (size_t i = 0; i < block->count; i++) {
         tiles[i].vector = &block->columns[i];

@@ -195,7 +195,7 @@ void integers_encode(GByteArray *out, const int64_t *values, size_t count,
     wire_put_signed(out, (int64_t)model.center);
     if (bits)
         wire_put(out, model.step);
-    g_autofree uint8_t *plane = g_malloc(count);
+    g_autofree uint8_t *plane = g_malloc0(count);
     for (unsigned shift = 0; shift < bits; shift += 8) {
         unsigned plane_bits = bits - shift > 8 ? 8 : top_bits(bits);
         plane_extract(plane, residuals, count, shift);
