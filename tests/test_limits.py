@@ -116,6 +116,12 @@ def test_a_full_disk_fails_a_computed_file_but_no_stored_one(small_disk, cramped
     assert computed.read_text() == text
 
 
+def test_a_store_on_a_full_disk_can_be_read_and_backed_up(small_disk, cramped, tmp_path):
+    fill(small_disk, 0)
+    assert cramped.read("demand/latest/data.csv") == table(0, 1)
+    cramped.run("backup", tmp_path / "copy")
+
+
 def test_a_prune_frees_a_nearly_full_disk(small_disk, cramped, tmp_path):
     for seed in range(8):
         (tmp_path / "x.csv").write_text(noise(seed))

@@ -90,6 +90,8 @@ static Connection *connection_open(Pool *pool, GError **error)
     if (opened) {
         sqlite3_busy_timeout(connection->db, BUSY_TIMEOUT_MS);
         sqlite3_wal_hook(connection->db, on_commit, pool);
+        /* Keeps the room of the log's index, without which a full disk could not even be read. */
+        sqlite3_file_control(connection->db, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){1});
     }
     if (!opened || !connection_run(connection,
                                    "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
