@@ -260,6 +260,8 @@ static bool walk_run(Walk *walk, GError **error)
         g_autoptr(Segment) current = g_steal_pointer(&segment);
         if (!walk_step(walk, current, &segment, error))
             return false;
+        if (segment && g_bytes_compare(segment->start, current->start) <= 0)
+            return fail(error, ERROR_DAMAGED, "the records of the segments are out of order");
     }
     return walk_collect(walk, true, error);
 }
