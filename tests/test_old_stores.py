@@ -1,0 +1,34 @@
+"""Every release opens the stores that earlier ones wrote, which tests/stores/ keeps."""
+
+import json
+import os
+import shutil
+import zipfile
+
+import pytest
+from conftest import ROOT
+
+
+def settings(text):
+    return [line for line in text.splitlines() if line and not line.startswith(b"#")]
+
+
+@pytest.mark.parametrize("kept", sorted(ROOT.glob("tests/stores/format-*")), ids=os.path.basename)
+def test_an_old_store_reads_as_it_did_and_takes_changes(store, kept):
+    store.path.mkdir()
+    shutil.copy(kept / "store.db", store)
+    store.run("check")
+    with zipfile.ZipFile(kept / "expected.zip") as archive:
+        for path in archive.namelist():
+            found, expected = store.read_bytes(path), archive.read(path)
+            if path.endswith("info.json"):  # which may gain fields
+                assert json.loads(found).items() >= json.loads(expected).items()
+            elif path.endswith("dataset.ini"):  # whose comments may change
+                assert settings(found) == settings(expected)
+            else:
+                assert found == expected, path
+
+    assert "already retracted" in store.run("retract", "load", 5, status=1).stderr
+    assert store.put("load", "time,load\n2024-03-30 00:00,4\n")["version"] == 8
+    store.run("prune", "load", "--keep", 1)
+    assert store.run("check").stdout == "ok: 6 datasets, 9 versions\n"
