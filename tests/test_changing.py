@@ -57,6 +57,12 @@ def mentions(message, *words):
 
 
 class TestModes:
+    def test_a_snapshot_with_an_empty_column_leaves_its_type(self, data):
+        data.put("time,a,note / 2024-01-01,1,odd")
+        data.put("time,a,note / 2024-01-01,1,")
+        assert data.put(data.rows(), "--mode=replace")["result"] == "unchanged"
+        assert data.types()["note"] == "text"
+
     def test_update_needs_the_first_columns_but_not_late_ones(self, data):
         data.put("time,a,b / 2024-01-01,1,2")
         assert mentions(data.refuse("time,a / 2024-01-01,5"), '"b"', "merge")

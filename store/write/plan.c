@@ -90,12 +90,16 @@ Schema *plan_schema(const Plan *plan, const Schema *layout, const Schema *input)
     bool own_columns = !known || plan->everything;
     Schema *schema = schema_copy(own_columns ? layout : known);
     g_autofree int *places = schema_map(layout, schema);
+    g_autofree int *stored = known ? schema_map(layout, known) : NULL;
     g_autofree int *read = schema_map(layout, input);
     for (size_t i = 0; i < layout->count; i++) {
         size_t place = places[i] >= 0 ? (size_t)places[i] : schema_add(schema, &layout->columns[i]);
         Column *column = &schema->columns[place];
         if (own_columns || places[i] < 0 || column->type == TYPE_UNDECIDED)
             column->type = schema_is_key(layout, i) ? TYPE_TEXT : input->columns[read[i]].type;
+        /* Empty cells decide nothing, even in a file that replaces everything. */
+        if (column->type == TYPE_UNDECIDED && stored && stored[i] >= 0)
+            column->type = known->columns[stored[i]].type;
     }
     schema->last_id = layout->last_id;
     schema->time = known ? known->time : input->time;
