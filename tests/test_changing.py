@@ -6,6 +6,7 @@ test_model.py covers the ordinary cases in bulk.
 import csv
 import io
 import json
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 import pytest
@@ -223,6 +224,13 @@ class TestKeys:
         assert mentions(data.refuse(f"time,id,a / {day},7,5"), "keys", "007")
         assert data.put(f"time,id,a / {day},8,5")["added"] == 1
 
+    @pytest.mark.parametrize("mode", ["merge", "insert"])
+    def test_cells_are_not_written_into_one_of_several_rows_with_a_key(self, data, mode):
+        data.put("time,a / 2024-01-01,1 / 2024-01-01,2", "--set=duplicates=keep")
+        data.put("time,a / 2024-01-02,3", "--set=duplicates=refuse")
+        assert "keep" in data.refuse("time,b / 2024-01-01,9", "--mode", mode)
+        assert data.put("time,b / 2024-01-02,9", "--mode", mode)["changed"] == 1
+
 
 class TestZones:
     BERLIN = "--set=timezone=Europe/Berlin"
@@ -292,6 +300,10 @@ class TestSettings:
     def test_keys_that_the_stored_rows_do_not_fit_are_refused(self, data):
         data.put("time,id,a / 2024-01-01,x,1 / 2024-01-01,y,2", "--set=keys=id")
         assert "2024-01-01" in data.refuse("time,id,a / 2024-01-02,x,1", "--set=keys=none")
+
+    def test_a_stored_value_that_does_not_fit_is_named_by_its_line(self, data):
+        data.put("time,a / 2024-01-01,1 / 2024-01-02,high")
+        assert "data.csv:3:" in data.refuse("time,a / 2024-01-03,1", "--set=number=a")
 
 
 class TestUndoing:
@@ -381,6 +393,19 @@ class TestUndoing:
         data.run("import", tmp_path / "again.csv")
         assert mentions(data.run("retract", 4, status=1)["message"], "--force", "again.csv")
         assert data.run("retract", 4, "--force")["removed"] == 1
+
+    @pytest.mark.parametrize("rows", [1, 9000])
+    def test_values_resent_on_both_sides_of_its_period_need_no_force(self, data, rows):
+        def year(number, b):
+            start = datetime(number, 1, 1)
+            return " / ".join(f"{start + timedelta(minutes=n)},1,{b}" for n in range(rows))
+
+        for number in (2021, 2022, 2023):
+            data.put(f"time,a,b / {year(number, 1)}")
+        data.put(f"time,a,b / {year(2021, 2)} / {year(2023, 2)}")
+        assert data.run("retract", 2)["removed"] == rows
+        for number in (1, 3):
+            assert "--force" in data.run("retract", number, status=1)["message"]
 
     def test_a_clone_copies_no_data_and_goes_its_own_way(self, data, store):
         data.put(" / ".join(["time,id,a"] + [f"2024-01-01,k{n},{n ** 5 % 999983}"

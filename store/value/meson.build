@@ -1,3 +1,3 @@
-store_sources += files('cell.c', 'decimal.c', 'interval.c', 'number.c', 'period.c', 'stamp.c', 'time.c',
-                       'zone.c')
+store_sources += files('cell.c', 'decimal.c', 'interval.c', 'number.c', 'period.c', 'spans.c', 'stamp.c',
+                       'time.c', 'zone.c')
 store_libraries += [cc.find_library('m'), dependency('libxxhash')]

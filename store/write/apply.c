@@ -286,7 +286,7 @@ bool draft_apply(Draft *draft, const Batch *batch, const Schema *schema, CellRul
         .schema = schema,
         .cells = cells,
         .cleared = interval_is_empty(cleared) ? INTERVAL_NONE : cleared,
-        .whole_keys = !batch->edits && cells != CELLS_FILLED && cells != CELLS_GAPS,
+        .whole_keys = !batch->edits,
         .sent = sent,
         .numeric = numeric,
         .with_dropped = with_dropped,

@@ -189,6 +189,18 @@ static bool prepared_lost_parent(const Prepared *prepared)
     return parent && version_is_pruned(prepared->store, parent->dataset, parent->number);
 }
 
+/* Rows with one key outlast `duplicates = keep`, if that is unset later or a revert brings them. */
+static bool ambiguity_check(const Change *change, const Tally *tally, GError **error)
+{
+    return !tally->ambiguous ||
+           fail(
+               error, ERROR_REFUSED,
+               "%s names a key that several stored rows have, from when duplicates = keep was set, "
+               "so %s cannot tell which is meant: use updates/ (--mode update), which replaces all "
+               "the rows of a key",
+               change->input_name, mode_name(change->mode));
+}
+
 static bool prepared_merge(Prepared *prepared, GError **error)
 {
     const Change *change = &prepared->change;
@@ -212,6 +224,7 @@ static bool prepared_merge(Prepared *prepared, GError **error)
     g_auto(Tally) tally = tally_new(intake->schema);
     if (!draft_apply(draft, intake->batch, intake->schema, MODES[change->mode].cells, cleared,
                      &tally, error) ||
+        !ambiguity_check(change, &tally, error) ||
         !clashes_check(draft, &tally, change->input_name, error) ||
         !accident_check_lost_zeros(draft, intake->batch, change->input_name, error) ||
         (!everything &&

@@ -1,5 +1,7 @@
 #include "store/write/draft.h"
 
+#include <inttypes.h>
+
 #include "store/db/query.h"
 
 const char SPELLINGS_MEMO[] = "spellings";
@@ -43,7 +45,6 @@ Draft *draft_begin(Store *store, int64_t id, const char *name, GError **error)
     *draft = (Draft){.store = store,
                      .states = states_new(),
                      .touched = INTERVAL_NONE,
-                     .resent = INTERVAL_NONE,
                      .notes = g_string_new(NULL)};
     g_autoptr(Txn) txn = txn_begin_read(store, error);
     if (txn)
@@ -139,7 +140,7 @@ LogEntry *draft_entry(const Draft *draft, const Origin *origin)
         log_entry_new(origin, differs ? RESULT_COMMITTED : RESULT_UNCHANGED, draft->notes->str);
     entry->version = differs ? draft->dataset->head + 1 : 0;
     entry->counts = *counts;
-    entry->resent = draft->resent;
+    entry->resent = spans_extent(&draft->resent);
     return entry;
 }
 
@@ -194,6 +195,33 @@ static bool draft_store_version(const Draft *draft, const Origin *origin, const 
            dataset_set_head(draft->store, version.dataset, version.number, error);
 }
 
+/* The log has only the extent of what was sent again. This memo tells any gaps in it. */
+static char *resent_memo_name(const LogEntry *entry)
+{
+    return g_strdup_printf("resent/%" PRId64, entry->id);
+}
+
+static bool draft_store_resent(const Draft *draft, const LogEntry *entry, GError **error)
+{
+    if (draft->resent.count < 2)
+        return true;
+    g_autofree char *name = resent_memo_name(entry);
+    g_autofree char *value = spans_print(&draft->resent);
+    return memo_set(draft->store, draft->dataset->id, name, value, error);
+}
+
+bool entry_resent_within(Store *store, int64_t dataset, const LogEntry *entry, Interval period)
+{
+    if (!interval_overlaps(entry->resent, period))
+        return false;
+    g_autofree char *name = resent_memo_name(entry);
+    g_autofree char *value = NULL;
+    if (!memo_get(store, dataset, name, &value, NULL) || !value)
+        return true;
+    Spans spans = spans_parse(value);
+    return spans_overlap(&spans, period);
+}
+
 static bool draft_store_memory(const Draft *draft, const Origin *origin, GError **error)
 {
     Store *store = draft->store;
@@ -216,7 +244,7 @@ LogEntry *draft_publish(Draft *draft, const Origin *origin, GError **error)
     g_autoptr(LogEntry) entry = draft_entry(draft, origin);
     if (!dataset->id || !log_append(draft->store, dataset->id, entry, origin->spool, error) ||
         (entry->version && !draft_store_version(draft, origin, entry, error)) ||
-        !draft_store_memory(draft, origin, error))
+        !draft_store_resent(draft, entry, error) || !draft_store_memory(draft, origin, error))
         return NULL;
     return g_steal_pointer(&entry);
 }

@@ -5,6 +5,7 @@
 #include "store/db/log.h"
 #include "store/db/segment.h"
 #include "store/table/source.h"
+#include "store/value/spans.h"
 
 typedef struct {
     Store *store;
@@ -19,7 +20,8 @@ typedef struct {
 
     bool reshaped; /* a version is due even if no row differs */
     Counts counts;
-    Interval touched, resent;
+    Interval touched;
+    Spans resent;
     GString *notes;
     char *spellings;
 } Draft;
@@ -50,6 +52,9 @@ LogEntry *draft_entry(const Draft *draft, const Origin *origin);
  * still as the draft found it.
  */
 LogEntry *draft_publish(Draft *draft, const Origin *origin, GError **error);
+
+/* Whether the logged @entry sent stored values again within @period. In doubt, it did. */
+bool entry_resent_within(Store *store, int64_t dataset, const LogEntry *entry, Interval period);
 
 /* The memo that holds Source.spellings. */
 extern const char SPELLINGS_MEMO[];

@@ -36,7 +36,6 @@ static void clash_free(void *data)
 Tally tally_new(const Schema *schema)
 {
     return (Tally){.touched = INTERVAL_NONE,
-                   .resent = INTERVAL_NONE,
                    .clashes = g_ptr_array_new_with_free_func(clash_free),
                    .overwritten = g_new0(int64_t, schema->count + 1)};
 }
@@ -54,7 +53,9 @@ void tally_move(Tally *tally, Tally *from, const Schema *schema)
     tally->counts.removed += from->counts.removed;
     tally->counts.unchanged += from->counts.unchanged;
     tally->touched = interval_join(tally->touched, from->touched);
-    tally->resent = interval_join(tally->resent, from->resent);
+    for (size_t i = 0; i < from->resent.count; i++)
+        spans_add(&tally->resent, from->resent.all[i]);
+    tally->ambiguous += from->ambiguous;
     tally->clash_count += from->clash_count;
     while (from->clashes->len && tally->clashes->len < PROBLEMS_LISTED)
         g_ptr_array_add(tally->clashes, g_ptr_array_steal_index(from->clashes, 0));
@@ -81,6 +82,8 @@ static void fates_from_keys(Merge *merge, size_t named_rows)
                      (last_sent == NO_ROW ? (size_t)pair.old < named_rows
                                           : row_compare_key(rule->schema, merge->stored, pair.old,
                                                             merge->sent, last_sent) == 0);
+        merge->tally->ambiguous +=
+            named && (rule->cells == CELLS_FILLED || rule->cells == CELLS_GAPS);
         bool cleared = interval_holds(rule->cleared, merge->stored->times[pair.old]);
         merge->fates[i] = named || cleared ? FATE_REMOVED : 0;
     }
@@ -158,7 +161,7 @@ static void pairs_tally(Merge *merge)
         Interval time = interval_at(pair.new != NO_ROW ? merge->sent->times[pair.new]
                                                        : merge->stored->times[pair.old]);
         if (fate & FATE_RESENT)
-            tally->resent = interval_join(tally->resent, time);
+            spans_add(&tally->resent, time);
         if (fate & FATE_CLASHES)
             row_tally_clashes(merge, pair);
         if (!(fate & (FATE_WRITTEN | FATE_REMOVED))) {

@@ -3,6 +3,7 @@
 
 #include "store/db/log.h"
 #include "store/table/key.h"
+#include "store/value/spans.h"
 
 typedef enum {
     CELLS_SENT,   /* every cell of the input's columns is written, empty ones too */
@@ -31,7 +32,9 @@ typedef struct {
 /* What merging found. */
 typedef struct {
     Counts counts;
-    Interval touched, resent;
+    Interval touched;
+    Spans resent;
+    int64_t ambiguous;  /* stored rows that share a key which only some cells were sent for */
     GPtrArray *clashes; /* the first PROBLEMS_LISTED */
     int64_t clash_count;
     int64_t *overwritten; /* by column: how many values became other values */

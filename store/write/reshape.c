@@ -119,6 +119,9 @@ static Records *records_of_stored(const Draft *draft, const Schema *schema, GErr
                            column_becomes_number(stored, schema, i) ? HINT_NONE : kept);
     }
 
+    if (!records_end_row(records, error)) /* for the header, so that lines count as in data.csv */
+        return NULL;
+
     g_autoptr(Source) cursor = cursor_over(draft->store, segments, INTERVAL_ALL, stored);
     for (;;) {
         g_autoptr(Block) block = NULL;
@@ -155,13 +158,14 @@ static bool draft_reread(Draft *draft, const Schema *schema, Spill *spill, GErro
     };
     g_autoptr(Intake) intake = intake_read(&request, spill, error);
     bool paired = schema_same_key(draft->schema, schema);
+    int64_t rows_before = draft->rows;
     g_auto(Tally) tally = tally_new(schema);
     if (!intake || (!paired && !draft_clear(draft, error)) ||
         !draft_apply(draft, intake->batch, intake->schema, CELLS_ALL, INTERVAL_ALL, &tally, error))
         return false;
-    draft->resent = INTERVAL_NONE;
+    draft->resent = (Spans){0};
     if (!paired)
-        draft->counts = (Counts){.unchanged = draft->rows};
+        draft->counts = (Counts){.removed = rows_before - draft->rows, .unchanged = draft->rows};
     return true;
 }
 

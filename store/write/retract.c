@@ -339,8 +339,10 @@ typedef struct {
 static void resender_visit(const LogEntry *entry, void *data)
 {
     Resender *resender = data;
+    const Version *target = resender->retraction->target;
     if (resender->drop || role_of(resender->retraction, entry->version) != VERSION_STANDS ||
-        !interval_overlaps(entry->resent, resender->retraction->target->touched))
+        !entry_resent_within(resender->retraction->draft->store, target->dataset, entry,
+                             target->touched))
         return;
     g_autofree char *at = time_dup(&CLOCK_FORMAT, entry->at);
     resender->drop =
@@ -396,7 +398,7 @@ static bool retraction_draft(Retraction *retraction, Spill *spill, GError **erro
         !draft_apply(draft, retraction->edits, retraction->result, CELLS_ALL, INTERVAL_NONE, &tally,
                      error))
         return false;
-    draft->resent = INTERVAL_NONE;
+    draft->resent = (Spans){0};
     notes_add(draft->notes, "withdraws version %" PRId64, target->number);
     draft_follow_schema(draft);
     return true;
