@@ -162,6 +162,11 @@ def status_kib(process, field):
     return int(re.search(field + r":\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1])
 
 
+def forget_names(mount):
+    """Has the kernel give back the inodes that it caches, as a lack of memory would. Needs root."""
+    subprocess.run(["mount", "--internal-only", "-o", "remount", mount], capture_output=True)
+
+
 def test_commits_and_reads_leak_nothing(true_memory, store, mount, demand):
     (daemon,) = processes_naming(mount)
     commits = 500 * EFFORT
@@ -171,6 +176,8 @@ def test_commits_and_reads_leak_nothing(true_memory, store, mount, demand):
         assert rows(number % 500, 1, 1 + number) in demand.latest()
         assert (demand / "latest/changes.csv").stat().st_size
         (demand.updates / f"{number}.csv").unlink()
+        if number % 100 == 0:
+            forget_names(mount)
         if (number + 1) % (commits // 5) == 0:
             samples.append((status_kib(daemon, "RssAnon"), len(os.listdir(f"/proc/{daemon}/fd"))))
     print(f"the daemon's memory in KiB, and its descriptors: {samples}")
