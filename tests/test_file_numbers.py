@@ -99,3 +99,13 @@ def test_stored_types_bind_later_files(store):
 def test_settings_name_types(store):
     content = table(",", ["007"], ["1.50"])
     assert first_column(store, content, number="x", text="y") == ("number", ["007"])
+
+
+def test_a_snapshot_of_the_same_cells_keeps_their_types(store):
+    read(store, table(",", ["1"], ["word"]))
+    own = read(store, table(",", ["007"], ["12"]))
+    info = store.read("d/latest/info.json")
+    assert read(store, own, mode="replace") == own
+    assert store.read("d/latest/info.json") == info
+    read(store, own, mode="replace", number="y")
+    assert store.read("d/latest/info.json") != info

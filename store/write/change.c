@@ -220,7 +220,10 @@ static bool prepared_merge(Prepared *prepared, GError **error)
         return false;
 
     int64_t cleared_before = draft->parent ? draft->parent->rows - draft->rows : 0;
-    draft->reshaped |= !draft->schema || columns_differ(draft->schema, intake->schema);
+    /* The very same cells may suggest other types than the stored ones, and are still no change. */
+    bool same_settings = settings_equal(draft->settings, draft->dataset->settings);
+    draft->reshaped |= !draft->schema || (same_settings ? column_names_differ : columns_differ)(
+                                             draft->schema, intake->schema);
     g_auto(Tally) tally = tally_new(intake->schema);
     if (!draft_apply(draft, intake->batch, intake->schema, MODES[change->mode].cells, cleared,
                      &tally, error) ||

@@ -107,13 +107,22 @@ Schema *plan_schema(const Plan *plan, const Schema *layout, const Schema *input)
     return schema;
 }
 
-bool columns_differ(const Schema *a, const Schema *b)
+bool column_names_differ(const Schema *a, const Schema *b)
 {
     if (a->count != b->count || g_strcmp0(a->time_name, b->time_name) != 0)
         return true;
     for (size_t i = 0; i < a->count; i++)
-        if (!g_str_equal(a->columns[i].name, b->columns[i].name) ||
-            (a->columns[i].type == TYPE_TEXT) != (b->columns[i].type == TYPE_TEXT))
+        if (!g_str_equal(a->columns[i].name, b->columns[i].name))
+            return true;
+    return false;
+}
+
+bool columns_differ(const Schema *a, const Schema *b)
+{
+    if (column_names_differ(a, b))
+        return true;
+    for (size_t i = 0; i < a->count; i++)
+        if ((a->columns[i].type == TYPE_TEXT) != (b->columns[i].type == TYPE_TEXT))
             return true;
     return false;
 }

@@ -20,3 +20,6 @@ Schema *plan_schema(const Plan *plan, const Schema *layout, const Schema *input)
 
 /* Whether a reader would see other columns. */
 bool columns_differ(const Schema *a, const Schema *b);
+
+/* The same, whatever their types. */
+bool column_names_differ(const Schema *a, const Schema *b);
