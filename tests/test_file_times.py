@@ -200,3 +200,32 @@ def test_the_hosts_zone_and_locale_do_not_matter(store, monkeypatch, zone, local
     monkeypatch.setenv("LC_ALL", locale)
     text = read(store, "Zeit;Größe\n10-Mar-24 2:30 AM;1.234,5\n", **BERLIN)
     assert text == "Zeit,Größe\n2024-03-10 01:30:00Z,1234.5\n"
+
+
+def test_a_short_year_that_may_be_first_is_not_taken_for_a_day(store):
+    content = timed("24/03/15", "24/03/16")
+    assert "time_format = %y/%m/%d" in refusal(store, content)
+    assert column(read(store, content, time_format="%y/%m/%d"), 0) == [DAY, "2024-03-16"]
+
+
+@pytest.mark.parametrize("written, meant", [
+    (["15/03/24", "16/03/24"], [DAY, "2024-03-16"]),
+    (["99/03/15", "99/03/16"], ["1999-03-15", "1999-03-16"]),
+])
+def test_short_years_that_the_column_settles(store, written, meant):
+    assert column(read(store, timed(*written)), 0) == meant
+
+
+@pytest.mark.parametrize("mark", "/-")
+def test_a_mistyped_day_does_not_put_the_year_first(store, mark):
+    assert "x.csv:3: " in refusal(store, timed("28/02/24", "30/02/24").replace("/", mark))
+
+
+def test_a_column_of_periods_is_not_read_as_offsets(store):
+    assert "x.csv:2: " in refusal(store, "date,time,x\n2024-03-15,10:00-11:00,1\n")
+
+
+@pytest.mark.parametrize("name, first, second", [("Quarter", "Q1", "Q2"), ("Stunde", "h1", "h2")])
+def test_a_part_of_the_time_is_never_taken_for_a_key(store, name, first, second):
+    rows = [f"{year}-01-01,{part},1\n" for year in (2023, 2024) for part in (first, second)]
+    assert f'"{name}" holds the time' in refusal(store, f"date,{name},x\n" + "".join(rows))

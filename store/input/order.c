@@ -14,13 +14,26 @@ const char *order_name(DateOrder order)
     return names[order];
 }
 
+/*
+ * Nearly any date with a short year is also one backwards. The year may be first where days then
+ * vary more than years. Without that, it is a rival only between dashes, and never the last resort,
+ * or one mistyped 30-02-24 would turn the whole column around.
+ */
+static bool year_may_be_first(const TimeEvidence *evidence, bool has_rivals)
+{
+    return __builtin_popcountll(evidence->last_numbers) >
+               __builtin_popcountll(evidence->first_numbers) ||
+           (has_rivals && evidence->traits & TRAIT_DASHES);
+}
+
 /* These two return a bit for each order. */
 static unsigned possible_orders(const TimeEvidence *evidence)
 {
     unsigned orders = 0;
     for (DateOrder order = 0; order < ORDER_COUNT; order++)
         orders |= !evidence->ruled_out_at[order] << order;
-    return orders;
+    unsigned others = orders & ~(1U << ORDER_YEAR_FIRST);
+    return year_may_be_first(evidence, others) ? orders : others;
 }
 
 static unsigned remembered_orders(const char *spellings, unsigned traits)

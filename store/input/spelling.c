@@ -133,7 +133,7 @@ static void match_after_date(Match *match, const Spelling *spelling)
             *match = clock;
     }
     if (match->written.traits & TRAIT_CLOCK && !(traits & TRAIT_OFFSET))
-        match_offset(match, match->written.digits[PART_YEAR].at == 0);
+        match_offset(match, match->written.digits[PART_YEAR].at == 0 && !spelling->joined);
 }
 
 /* A format may describe only the date, to settle its order. */
@@ -230,8 +230,7 @@ bool written_days(const Written *written, DateOrder order, int64_t *days)
     if (written_needs_order(written) && order == ORDER_MONTH_FIRST)
         date = (Date){date.year, date.day, date.month};
     if (written_needs_order(written) && order == ORDER_YEAR_FIRST) {
-        if (!(traits & TRAIT_DASHES && traits & TRAIT_SHORT_YEAR) ||
-            written->digits[PART_DAY].width != 2)
+        if (!(traits & TRAIT_SHORT_YEAR) || written->digits[PART_DAY].width != 2)
             return false;
         date = (Date){date.day, date.month, date.year};
     }

@@ -18,7 +18,7 @@ typedef struct {
 typedef enum {
     ORDER_DAY_FIRST,
     ORDER_MONTH_FIRST,
-    ORDER_YEAR_FIRST, /* only for 24-03-01 */
+    ORDER_YEAR_FIRST, /* only for 24-03-01 and 24/03/01 */
     ORDER_COUNT,
 } DateOrder;
 

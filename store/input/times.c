@@ -21,6 +21,8 @@ void time_evidence_move(TimeEvidence *evidence, TimeEvidence *later)
     evidence->offsets |= later->offsets;
     evidence->nonzero_offsets |= later->nonzero_offsets;
     evidence->traits |= later->traits;
+    evidence->first_numbers |= later->first_numbers;
+    evidence->last_numbers |= later->last_numbers;
     for (DateOrder order = 0; order < ORDER_COUNT; order++) {
         if (!evidence->ruled_out_at[order])
             evidence->ruled_out_at[order] = later->ruled_out_at[order];
@@ -49,6 +51,8 @@ static void weigh_orders(TimeEvidence *evidence, const Written *written, int64_t
         if (valid[one] && valid[other] && days[one] != days[other])
             example_set(&evidence->doubt[order], line, text);
     }
+    evidence->first_numbers |= (uint64_t)1 << written->values[PART_DAY] % 64;
+    evidence->last_numbers |= (uint64_t)1 << written->values[PART_YEAR] % 64;
     evidence->traits |= (written->traits & ~TRAIT_AFTERNOON) | padding_traits(written, PART_DAY) |
                         padding_traits(written, PART_MONTH);
 }

@@ -13,9 +13,10 @@ typedef struct {
 typedef struct {
     TimePrecision precision;
     bool offsets, nonzero_offsets;
-    unsigned traits;                   /* of the dates whose order is not spelled out */
-    int64_t ruled_out_at[ORDER_COUNT]; /* the first line that is no date in that order, or 0 */
-    Example doubt[ORDER_COUNT];        /* a date that the other two orders read differently */
+    unsigned traits;                      /* of the dates whose order is not spelled out */
+    int64_t ruled_out_at[ORDER_COUNT];    /* the first line that is no date in that order, or 0 */
+    Example doubt[ORDER_COUNT];           /* a date that the other two orders read differently */
+    uint64_t first_numbers, last_numbers; /* a bit for each that such dates start or end with */
 } TimeEvidence;
 
 void time_evidence_clear(TimeEvidence *evidence);

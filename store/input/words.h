@@ -15,6 +15,9 @@ Likeness name_time_likeness(const char *name);
 /* Whether it names this part of a time, as "Year" and "HH" do. */
 bool name_is_part(const char *name, TimePart part);
 
+/* Whether it names a time or any division of one, as "Stunde" and "Quarter" do. */
+bool name_is_calendar(const char *name);
+
 /* Whether it names something that is only written like a time of day, such as a duration. */
 bool name_is_measured_clock(const char *name);
 

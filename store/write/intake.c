@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "store/input/words.h"
 #include "store/write/panel.h"
 
 void intake_free(Intake *intake)
@@ -132,11 +133,23 @@ static Intake *intake_find_keys(const IntakeRequest *request, Spill *spill, GErr
     return keys ? intake_try_keys(request, keys, spill, error) : g_steal_pointer(&plain);
 }
 
+/* Rows also repeat where the wrong column was taken for the time, or only a part of it. */
+static char *advise_time(const Schema *schema)
+{
+    for (size_t i = schema->count; schema->time_name && i-- > 0;)
+        if (name_is_calendar(schema->columns[i].name))
+            return g_strdup_printf(
+                "If \"%s\" holds the time or a part of it, set time to all the columns that do. ",
+                schema->columns[i].name);
+    return g_strdup("");
+}
+
 static void duplicates_refuse(const Intake *intake, const IntakeRequest *request, GError **error)
 {
     const Batch *batch = intake->batch;
     g_autofree char *keys =
         batch->schema->key_count ? NULL : panel_keys_find(batch, batch->schema, false);
+    g_autofree char *other_time = advise_time(batch->schema);
     g_autoptr(GError) list = NULL;
     problems_check(&batch->repeats.refused, ERROR_REFUSED, request->plan.input_name, &list);
 
@@ -146,9 +159,10 @@ static void duplicates_refuse(const Intake *intake, const IntakeRequest *request
     g_auto(GStrv) lines = g_strsplit(list->message, "\n", 2);
     error_set(
         error, ERROR_REFUSED,
-        "%s. If these are different series, set keys%s%s; %sotherwise set duplicates = first, "
+        "%s. %sIf these are different series, set keys%s%s; %sotherwise set duplicates = first, "
         "last or keep%s%s",
-        lines[0], keys ? " = " : " to the columns that tell them apart", keys ? keys : "",
+        lines[0], other_time, keys ? " = " : " to the columns that tell them apart",
+        keys ? keys : "",
         clocks_may_repeat ? "if the clocks were put back then, set timezone; " : "",
         lines[1] ? "\n" : "", lines[1] ? lines[1] : "");
     if (error)

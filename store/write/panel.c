@@ -95,8 +95,7 @@ static void candidates_add(Choice *candidates, const Rows *rows, bool text, bool
 {
     for (size_t i = 0; i < rows->schema->count && candidates->count < CANDIDATES_MAX; i++) {
         const Column *column = &rows->schema->columns[i];
-        if ((column->type == TYPE_TEXT) == text &&
-            name_time_likeness(column->name) == LIKENESS_NONE &&
+        if ((column->type == TYPE_TEXT) == text && !name_is_calendar(column->name) &&
             (!must_recur || mostly_recurs(rows, &(Choice){{i}, 1})))
             candidates->columns[candidates->count++] = i;
     }
