@@ -229,3 +229,11 @@ def test_a_column_of_periods_is_not_read_as_offsets(store):
 def test_a_part_of_the_time_is_never_taken_for_a_key(store, name, first, second):
     rows = [f"{year}-01-01,{part},1\n" for year in (2023, 2024) for part in (first, second)]
     assert f'"{name}" holds the time' in refusal(store, f"date,{name},x\n" + "".join(rows))
+
+
+def test_periods_may_carry_season_labels_at_a_clock_change(store):
+    content = timed("27/10/2024 01:00:00 - 27/10/2024 02:00:00 (CEST)",
+                    "27/10/2024 02:00:00 (CEST) - 27/10/2024 02:00:00 (CET)",
+                    "27/10/2024 02:00:00 (CET) - 27/10/2024 03:00:00")
+    assert column(read(store, content, **BERLIN), 0) == [
+        "2024-10-26 23:00:00Z", "2024-10-27 00:00:00Z", "2024-10-27 01:00:00Z"]

@@ -145,14 +145,26 @@ static bool match_time(Match *match, const Spelling *spelling)
     return true;
 }
 
+/* Around a clock change, periods may carry labels such as (CEST). The order of the rows says as
+ * much. */
+static void skip_season_label(Match *match)
+{
+    static const char *const labels[] = {" (CET)", " (CEST)", " (EET)", " (EEST)",
+                                         " (WET)", " (WEST)", NULL};
+    match_any(match, labels);
+}
+
 /* Whether the rest is the end of a period: a mark, then a time, a clock or an ISO duration. */
 static bool ends_period(Match match, const Spelling *spelling)
 {
+    skip_season_label(&match);
     if (comes_next(&match, "-") || !match_any(&match, PERIOD_MARKS))
         return false;
     Text rest = {match.at, match.end - match.at};
     Match end = match_start(rest, !spelling->format);
-    if (match_time(&end, spelling) && at_end(&end))
+    bool timed = match_time(&end, spelling);
+    skip_season_label(&end);
+    if (timed && at_end(&end))
         return true;
     return (match.written.traits & TRAIT_CLOCK && text_is_clock(rest)) || comes_next(&match, "P");
 }
