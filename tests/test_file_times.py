@@ -237,3 +237,12 @@ def test_periods_may_carry_season_labels_at_a_clock_change(store):
                     "27/10/2024 02:00:00 (CET) - 27/10/2024 03:00:00")
     assert column(read(store, content, **BERLIN), 0) == [
         "2024-10-26 23:00:00Z", "2024-10-27 00:00:00Z", "2024-10-27 01:00:00Z"]
+
+
+@pytest.mark.parametrize("name, time_format, meant", [
+    ("Quarter", "%Y %q", "2024-04-01"), ("DOY", "%Y %j", "2024-01-02"),
+])
+def test_a_quarter_or_a_day_after_the_year_is_no_month(store, name, time_format, meant):
+    content, time = f"Year,{name},x\n2024,2,1\n", f"Year,{name}"
+    assert "time_format" in refusal(store, content, time=time)
+    assert column(read(store, content, time=time, time_format=time_format), 0) == [meant]

@@ -280,6 +280,9 @@ static bool take_setting(const TimeSearch *search, TimeFields *found)
             return false;
         add_field(found, field);
     }
+    /* The number after a year would be read as its month. */
+    if (found->count > 1 && name_divides_year(name_at(search, found->fields[1])))
+        found->spelling.joined = false;
     found->spelling.bare_year = true;
     if (found->count == 1 && !is_set(&found->spelling) && !most_rows_fit(search, found))
         fit_numbers(search, found->fields[0], &found->spelling);

@@ -136,13 +136,18 @@ bool name_is_part(const char *name, TimePart part)
            (list_has_word(PART_WORDS[part], words[1]) && list_has_word(others, words[0]));
 }
 
+bool name_divides_year(const char *name)
+{
+    return name_has_word(name, " quarter quartal week woche doy ");
+}
+
 bool name_is_calendar(const char *name)
 {
     for (TimePart part = 0; part < PART_COUNT; part++) {
         if (name_is_part(name, part))
             return true;
     }
-    return name_time_likeness(name) || name_has_word(name, " quarter quartal week woche doy ");
+    return name_time_likeness(name) || name_divides_year(name);
 }
 
 bool name_is_measured_clock(const char *name)

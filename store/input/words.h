@@ -15,6 +15,9 @@ Likeness name_time_likeness(const char *name);
 /* Whether it names this part of a time, as "Year" and "HH" do. */
 bool name_is_part(const char *name, TimePart part);
 
+/* Whether it names a count within the year other than the month, such as the week. */
+bool name_divides_year(const char *name);
+
 /* Whether it names a time or any division of one, as "Stunde" and "Quarter" do. */
 bool name_is_calendar(const char *name);
 
