@@ -124,7 +124,7 @@ static bool parse_decimal(void *field, const char *value, GError **error)
 static bool parse_time_format(void *field, const char *value, GError **error)
 {
     if (value &&
-        !g_regex_match_simple("^epoch_(s|ms|us|ns)$|^([^%]*%[-_0:EO]?[aAbBcCdDefFhHIjklmMnpP"
+        !g_regex_match_simple("^epoch_(s|ms|us|ns)$|^([^%]*%[-_0:EO]?[aAbBcCdDefFhHIjklmMnpPq"
                               "rRsStTuUVwWgGxXyYzZ%])+[^%]*$",
                               value, 0, 0))
         return fail(error, ERROR_REFUSED,
