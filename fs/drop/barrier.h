@@ -24,15 +24,25 @@ typedef struct {
         .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER \
     }
 
+/* Starts zeroed. */
 typedef struct {
     GList link;
     int64_t dataset;
-    uint64_t number;
+    uint64_t number;  /* 0 unless it is in the queue */
+    int64_t deadline; /* monotonic microseconds; 0 unless its release is only expected */
     bool ajar;
 } Ticket;
 
-/* Takes @ticket before anything can stall, and returns when it is its dataset's oldest. */
+/*
+ * A file that its opener has closed may still be held by a child between fork and exec. Takes
+ * @ticket for a moment, in case the release is about to follow.
+ */
+void barrier_expect(Barrier *barrier, Ticket *ticket, int64_t dataset);
+
+/* Takes or keeps @ticket before anything can stall, and returns when it is its dataset's oldest. */
 void barrier_raise(Barrier *barrier, Ticket *ticket, int64_t dataset);
+
+/* Gives @ticket up, if it was taken. */
 void barrier_lower(Barrier *barrier, Ticket *ticket);
 
 void barrier_wait(Barrier *barrier, int64_t dataset);

@@ -99,8 +99,14 @@ struct Write {
 
 void drop_write(DropHandle *handle, Write write);
 
-/* For a close, or with @sync for an fsync. Fails if the file would be refused as it stands. */
-bool drop_flush(DropHandle *handle, bool sync, GError **error);
+typedef enum {
+    FLUSH_OPENER, /* a close by the thread that opened the file, which is mostly the last */
+    FLUSH_COPY,   /* a close by any other */
+    FLUSH_SYNC,
+} Flush;
+
+/* Fails if the file would be refused as it stands. */
+bool drop_flush(DropHandle *handle, Flush flush, GError **error);
 
 /* Has what this handle wrote rejected, because it may be incomplete. */
 void drop_abandon(DropHandle *handle, const char *reason);

@@ -20,7 +20,8 @@ struct DropHandle {
     uid_t user;
     bool appends;
     atomic_bool has_changed; /* it made, truncated or wrote the file */
-    uint64_t generation;     /* the file's, when this handle last knew its content */
+    Ticket ticket;
+    uint64_t generation; /* the file's, when this handle last knew its content */
 };
 
 /* Locks the file, once the writers that closed it before are out of the way. */
@@ -273,13 +274,22 @@ static bool flush_locked(Drop *drop, bool sync, GError **error)
            error_is(refusal, ERROR_NO_ROWS) || error_pass(error, &refusal);
 }
 
-bool drop_flush(DropHandle *handle, bool sync, GError **error)
+bool drop_flush(DropHandle *handle, Flush flush, GError **error)
 {
     if (!handle->has_changed)
         return true;
     Drop *drop = handle->drop;
-    lock_in_turn(drop);
-    bool done = !owns_content(handle) || flush_locked(drop, sync, error);
+    Barrier *barrier = &drop->drops->barrier;
+    /* A child must not wait here, since others may be waiting for it to let go of their files. */
+    if (flush == FLUSH_COPY) {
+        stall_lock(&drop->lock);
+    } else {
+        barrier_lower(barrier, &handle->ticket);
+        lock_in_turn(drop);
+    }
+    bool done = !owns_content(handle) || flush_locked(drop, flush == FLUSH_SYNC, error);
+    if (flush == FLUSH_OPENER && drop->size)
+        barrier_expect(barrier, &handle->ticket, drop_dataset(drop));
     drop_unlock(drop);
     return done;
 }
@@ -298,9 +308,8 @@ void drop_release(DropHandle *handle)
     g_autoptr(Drop) drop = handle->drop;
     Drops *drops = drop->drops;
     bool has_changed = handle->has_changed;
-    Ticket ticket;
     if (has_changed) {
-        barrier_raise(&drops->barrier, &ticket, drop_dataset(drop));
+        barrier_raise(&drops->barrier, &handle->ticket, drop_dataset(drop));
         stall_announce();
     }
 
@@ -308,9 +317,9 @@ void drop_release(DropHandle *handle)
     if (drop->writer == handle)
         set_writer(drop, NULL, drop->user);
     if (owns_content(handle))
-        verdict_reach(drop, &ticket, NULL);
+        verdict_reach(drop, &handle->ticket, NULL);
     if (has_changed)
-        barrier_lower(&drops->barrier, &ticket);
+        barrier_lower(&drops->barrier, &handle->ticket);
     drop->handles--;
     drop_unlock(drop);
     g_free(handle);

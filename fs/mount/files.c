@@ -11,6 +11,7 @@ typedef struct {
     Content *content;
     DropHandle *handle;
     bool is_saving;
+    pid_t opener;
     Writers writers; /* if it is saving */
 } File;
 
@@ -30,13 +31,15 @@ static bool is_for_writing(int flags)
 }
 
 /* Takes @content or @handle, and tells the kernel how to treat it. */
-static File *file_new(Server *server, Content *content, DropHandle *handle,
+static File *file_new(fuse_req_t request, Content *content, DropHandle *handle,
                       struct fuse_file_info *info)
 {
+    Server *server = server_of(request);
     File *file = g_new(File, 1);
     *file = (File){.link.data = file,
                    .content = content,
                    .handle = handle,
+                   .opener = fuse_req_ctx(request)->pid,
                    .is_saving = is_for_writing(info->flags)};
     if (file->is_saving) {
         writers_init(&file->writers);
@@ -109,14 +112,14 @@ static File *file_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_in
         DropHandle *handle = inode_open_drop(request, inode, info->flags, error);
         /* An edit of dataset.ini is private until it is saved. */
         info->direct_io = !inode_drop_id(inode);
-        return handle ? file_new(server, NULL, handle, info) : NULL;
+        return handle ? file_new(request, NULL, handle, info) : NULL;
     }
     g_autoptr(Node) node = inodes_find(server->inodes, inode, error);
     Content *content = node ? tree_open(server->tree, node, error) : NULL;
     if (!content)
         return NULL;
     info->keep_cache = node->kind != NODE_SETTINGS;
-    return file_new(server, content, NULL, info);
+    return file_new(request, content, NULL, info);
 }
 
 void handle_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
@@ -146,7 +149,7 @@ void handle_create(fuse_req_t request, fuse_ino_t parent, const char *name,
         reply_result(request, error);
         return;
     }
-    File *file = file_new(server, NULL, handle, info);
+    File *file = file_new(request, NULL, handle, info);
     struct fuse_entry_param entry;
     if (!entry_of_drop(drop_of(handle), &entry, &error))
         reply_result(request, error);
@@ -184,13 +187,13 @@ void handle_write(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, const char
     drop_write(file->handle, (Write){offset, bytes, size, reply_written, request});
 }
 
-static void reply_flushed(fuse_req_t request, File *file, bool sync)
+static void reply_flushed(fuse_req_t request, File *file, Flush flush)
 {
     Server *server = server_of(request);
     g_autoptr(GError) error = NULL;
     server->flushing++;
     if (file->is_saving)
-        drop_flush(file->handle, sync, &error);
+        drop_flush(file->handle, flush, &error);
     server->flushing--;
     reply_result(request, error);
 }
@@ -203,13 +206,13 @@ void handle_flush(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, struct fus
         file->is_saving ? writers_check_close(&file->writers, caller->pid, caller->uid) : NULL;
     if (death)
         drop_abandon(file->handle, death);
-    reply_flushed(request, file, false);
+    reply_flushed(request, file, caller->pid == file->opener ? FLUSH_OPENER : FLUSH_COPY);
 }
 
 void handle_fsync(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, G_GNUC_UNUSED int data_only,
                   struct fuse_file_info *info)
 {
-    reply_flushed(request, file_of(info), true);
+    reply_flushed(request, file_of(info), FLUSH_SYNC);
 }
 
 void handle_release(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, struct fuse_file_info *info)

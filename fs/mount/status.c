@@ -32,7 +32,7 @@ static bool set_size(fuse_req_t request, fuse_ino_t inode, const struct fuse_fil
     DropHandle *handle = inode_open_drop(request, inode, O_WRONLY, error);
     if (!handle)
         return false;
-    bool done = drop_truncate(handle, size, error) && drop_flush(handle, false, error);
+    bool done = drop_truncate(handle, size, error) && drop_flush(handle, FLUSH_OPENER, error);
     drop_release(handle);
     return done;
 }
