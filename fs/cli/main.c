@@ -1,10 +1,10 @@
 /* The program's entry: sets the process up, and picks the command. */
 #include <locale.h>
-#include <malloc.h>
 #include <stdio.h>
 
 #include "fs/cli/command.h"
 #include "fs/cli/suggest.h"
+#include "store/base/heap.h"
 
 /* In the order of --help: a line `DO(NAME) \` for the NAME_COMMAND that name.c defines. */
 /* clang-format off */
@@ -69,20 +69,9 @@ static int refuse_command(const char *typed)
     return command_fail(error);
 }
 
-/*
- * Blocks of a megabyte or so come and go all the time. By default glibc hands each back to the
- * kernel, and the next one is faulted in again page by page.
- */
-static void tune_allocator(void)
-{
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
-    mallopt(M_ARENA_MAX, 2);
-}
-
 int main(int argc, char **argv)
 {
-    tune_allocator();
+    heap_tune();
     /* Arguments and messages are UTF-8 whatever the host's locale, and the rest stays "C". */
     setlocale(LC_CTYPE, "C.UTF-8");
 

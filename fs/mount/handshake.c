@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <unistd.h>
 
+#include "store/base/heap.h"
+
 static _Thread_local bool is_answering_init;
 
 void handle_init(G_GNUC_UNUSED void *data, struct fuse_conn_info *connection)
@@ -15,6 +17,7 @@ void handle_init(G_GNUC_UNUSED void *data, struct fuse_conn_info *connection)
     /* A release is a background request. Held back behind readers, it would come after a lookup. */
     connection->max_background = UINT16_MAX;
     connection->congestion_threshold = UINT16_MAX;
+    heap_warm();
     is_answering_init = connection->capable & FUSE_CAP_PARALLEL_DIROPS;
 }
 

@@ -165,8 +165,17 @@ void connection_unlock(Connection *connection)
         flock(connection->lock_fd, LOCK_UN);
 }
 
+/* Counting its memory would take one lock, shared by all threads, at every allocation. */
+static void sqlite_configure(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 Pool *pool_new(const char *database_path, const char *lock_path, bool create)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, sqlite_configure);
+
     Pool *pool = g_new0(Pool, 1);
     pool->database_path = g_strdup(database_path);
     pool->lock_path = g_strdup(lock_path);

@@ -1,0 +1,9 @@
+/* Keeps page faults, which cost more than decoding what a page holds, out of the way of the work.
+ */
+#pragma once
+
+/* Call first of all, before any thread starts. */
+void heap_tune(void);
+
+/* Faults in enough of this thread's heap for a small request, ahead of a daemon's first. */
+void heap_warm(void);
