@@ -1,4 +1,5 @@
-/* Copies libyaml's document, which allows repeated keys and aliases that loop, into a plain tree.
+/*
+ * Copies libyaml's document, which allows repeated keys and aliases that loop, into a plain tree.
  */
 #include "fs/cli/yaml_tree.h"
 

@@ -181,7 +181,8 @@ int64_t drop_dataset(Drop *drop)
     return dataset;
 }
 
-/* Whoever may read and change the dataset may overwrite a file, whatever mode it was copied with.
+/*
+ * Whoever may read and change the dataset may overwrite a file, whatever mode it was copied with.
  */
 bool drop_stat(Drop *drop, struct stat *status, GError **error)
 {

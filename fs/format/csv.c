@@ -90,7 +90,8 @@ static inline char *text_print(char *out, Cell cell, bool plain)
     return out + cell.length;
 }
 
-/* A column's cells in the rows that are being printed. Its size keeps neighbours apart in caches.
+/*
+ * A column's cells in the rows that are being printed. Its size keeps neighbours apart in caches.
  */
 typedef struct {
     uint64_t words[TILE_ROWS];

@@ -52,7 +52,8 @@ static bool set_access(Store *store, int64_t id, const struct stat *wanted, int 
     return dataset_set_access(store, id, access, error);
 }
 
-/* Only a dataset's folder keeps what is set. The rest let it pass, for `chmod -R` and `rsync -a`.
+/*
+ * Only a dataset's folder keeps what is set. The rest let it pass, for `chmod -R` and `rsync -a`.
  */
 static bool set_node(Server *server, fuse_ino_t inode, const struct stat *wanted, int fields,
                      GError **error)

@@ -1,4 +1,5 @@
-/* Each dataset's log as log.csv. Only the sizes of its pieces are kept, and only new lines count.
+/*
+ * Each dataset's log as log.csv. Only the sizes of its pieces are kept, and only new lines count.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* Keeps page faults, which cost more than decoding what a page holds, out of the way of the work.
+/*
+ * Keeps page faults, which cost more than decoding what a page holds, out of the way of the work.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* A block as stored bytes: a directory of streams, one for each column. docs/format.md has it all.
+/*
+ * A block as stored bytes: a directory of streams, one for each column. docs/format.md has it all.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* The codec for a vector whose cells repeat: each distinct cell once, then an index for each row.
+/*
+ * The codec for a vector whose cells repeat: each distinct cell once, then an index for each row.
  */
 #pragma once
 

@@ -44,6 +44,7 @@ bool segment_next(Store *store, const Version *version, const Segment *segment, 
 /* Stores it and its drafted layers, within the caller's transaction. For store/write/ alone. */
 bool segment_insert(Store *store, const Version *version, const Segment *segment, GError **error);
 
-/* Deletes the chunks and schemas that no state or version names, within the caller's transaction.
+/*
+ * Deletes the chunks and schemas that no state or version names, within the caller's transaction.
  */
 bool segments_collect_garbage(Store *store, GError **error);

@@ -1,4 +1,5 @@
-/* Reads one column of some rows into a vector, and notes what its cells say about how to read it.
+/*
+ * Reads one column of some rows into a vector, and notes what its cells say about how to read it.
  */
 #pragma once
 

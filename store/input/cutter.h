@@ -1,4 +1,5 @@
-/* Cuts delimited text into stretches of whole rows, which can then be read apart from each other.
+/*
+ * Cuts delimited text into stretches of whole rows, which can then be read apart from each other.
  */
 #pragma once
 

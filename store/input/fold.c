@@ -65,7 +65,8 @@ static int direction_away(int64_t run_time, const int64_t *times, size_t count)
     return count > 1 && sign_of(times[0], times[1]) == -first ? 0 : first;
 }
 
-/* @direction may be 0 if the steps alone have to tell. With @pairs, two equal times are one each.
+/*
+ * @direction may be 0 if the steps alone have to tell. With @pairs, two equal times are one each.
  */
 static bool split_series(Repeat *const *rows, size_t count, int direction, bool pairs)
 {

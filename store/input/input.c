@@ -79,7 +79,8 @@ InputKind input_kind(const char *name)
     }
 }
 
-/* Replaces @packed's payload, which is @payload, with the file in it, and returns that one's name.
+/*
+ * Replaces @packed's payload, which is @payload, with the file in it, and returns that one's name.
  */
 static char *unwrap(const Packed *packed, const char *name, Payload *payload, GError **error)
 {

@@ -48,7 +48,8 @@ static const char *group_mark_at(const char *at, const char *end, char decimal_m
     return NULL;
 }
 
-/* Copies @text without thousands marks and with a point. Returns its length, or 0 if it is amiss.
+/*
+ * Copies @text without thousands marks and with a point. Returns its length, or 0 if it is amiss.
  */
 static size_t respell(Text text, char mark, char *buffer)
 {

@@ -1,4 +1,5 @@
-/* Matches the text of a time against a pattern in strptime's notation, without the host's locale.
+/*
+ * Matches the text of a time against a pattern in strptime's notation, without the host's locale.
  */
 #pragma once
 

@@ -68,7 +68,8 @@ static bool convert_all(GIConv converter, const Payload *payload, const char *en
         g_iconv(converter, &in, &in_left, &out, &out_left);
         if (!payload_append(utf8, to, out - to, error))
             return false;
-        /* A character that the buffer cuts is read again, so only a wrong one stops all progress.
+        /*
+         * A character that the buffer cuts is read again, so only a wrong one stops all progress.
          */
         if (in == from)
             return refuse_conversion(utf8, encoding, error);

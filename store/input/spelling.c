@@ -1,4 +1,5 @@
-/* A time is a date from one table, then perhaps a clock from another, an offset and a period's end.
+/*
+ * A time is a date from one table, then perhaps a clock from another, an offset and a period's end.
  */
 #include "store/input/spelling.h"
 
@@ -145,8 +146,10 @@ static bool match_time(Match *match, const Spelling *spelling)
     return true;
 }
 
-/* Around a clock change, periods may carry labels such as (CEST). The order of the rows says as
- * much. */
+/*
+ * Around a clock change, periods may carry labels such as (CEST). The order of the rows says as
+ * much.
+ */
 static void skip_season_label(Match *match)
 {
     static const char *const labels[] = {" (CET)", " (CEST)", " (EET)", " (EEST)",

@@ -1,4 +1,5 @@
-/* The only user of expat. Workbooks have no DTD, so one is refused before it can define entities.
+/*
+ * The only user of expat. Workbooks have no DTD, so one is refused before it can define entities.
  */
 #include "store/input/xml.h"
 

@@ -1,4 +1,5 @@
-/* Joins small blocks, so that what follows a narrow selection pays its cost per block less often.
+/*
+ * Joins small blocks, so that what follows a narrow selection pays its cost per block less often.
  */
 #pragma once
 

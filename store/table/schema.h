@@ -1,4 +1,5 @@
-/* The columns and time format of some rows. Immutable once it is shared, and counted by reference.
+/*
+ * The columns and time format of some rows. Immutable once it is shared, and counted by reference.
  */
 #pragma once
 

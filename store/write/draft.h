@@ -26,7 +26,8 @@ typedef struct {
     char *spellings;
 } Draft;
 
-/* A draft that changes nothing yet, of the dataset @id or, if that is 0, of the one called @name.
+/*
+ * A draft that changes nothing yet, of the dataset @id or, if that is 0, of the one called @name.
  */
 Draft *draft_begin(Store *store, int64_t id, const char *name, GError **error);
 void draft_free(Draft *draft);

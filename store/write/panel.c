@@ -122,7 +122,8 @@ static char *keys_search(const Rows *rows, bool certain)
     bool times_shared = mostly_recurs(rows, &choice);
     if (times_shared || !certain)
         candidates_add(&candidates, rows, true, certain);
-    /* Any measurement tells a few rows apart, so numbers must at least look like codes of series.
+    /*
+     * Any measurement tells a few rows apart, so numbers must at least look like codes of series.
      */
     if (times_shared && !certain)
         candidates_add(&candidates, rows, false, true);

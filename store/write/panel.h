@@ -1,4 +1,5 @@
-/* Finds the columns that tell apart rows with one time. Each returns a value for `keys`, or NULL.
+/*
+ * Finds the columns that tell apart rows with one time. Each returns a value for `keys`, or NULL.
  */
 #pragma once
 

@@ -254,7 +254,8 @@ static bool step_stands(const Retraction *retraction, Step step, bool *stands, G
                  retracted));
 }
 
-/* Sets where @step starts: the last version before it whose rows can be paired with its own, or 0.
+/*
+ * Sets where @step starts: the last version before it whose rows can be paired with its own, or 0.
  */
 static bool step_find_start(const Retraction *retraction, Step *step, GError **error)
 {

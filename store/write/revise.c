@@ -113,7 +113,8 @@ static bool base_is_due(Reviser *reviser, const Segment *next, const Block *patc
     return 4 * patch_rows >= base_rows && atomic_fetch_sub(&reviser->folds, 1) > 0;
 }
 
-/* With no room for another layer, the newest patches are merged, as far as their sizes are alike.
+/*
+ * With no room for another layer, the newest patches are merged, as far as their sizes are alike.
  */
 static bool patch_write(const Reviser *reviser, Segment *next, const Block *patch, GError **error)
 {

@@ -1,4 +1,5 @@
-/* Flips bytes all over a store. A read fails or gives the right bytes, and check sees each failure.
+/*
+ * Flips bytes all over a store. A read fails or gives the right bytes, and check sees each failure.
  */
 #include "tests/unit/store_support.h"
 

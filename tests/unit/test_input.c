@@ -1,4 +1,5 @@
-/* What an input promises the writer: full blocks, one reread at most, appended rows, early checks.
+/*
+ * What an input promises the writer: full blocks, one reread at most, appended rows, early checks.
  */
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,4 +1,5 @@
-/* Divides a version among a table's data files. A file holds whole segments, which its tags name.
+/*
+ * Divides a version among a table's data files. A file holds whole segments, which its tags name.
  */
 #pragma once
 

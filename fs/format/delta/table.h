@@ -12,7 +12,8 @@ typedef struct {
     json_t *files;               /* the `add` of each live file, by path; `stats` only if tagged */
 } DeltaTable;
 
-/* Creates the directory if need be. Refuses a table that asks more of a writer than this one does.
+/*
+ * Creates the directory if need be. Refuses a table that asks more of a writer than this one does.
  */
 DeltaTable *delta_table_open(const char *directory, GError **error);
 void delta_table_free(DeltaTable *table);

@@ -136,7 +136,8 @@ static bool number_words(Encoder *encoder, Page *page, const Block *block, size_
 
 static void number_texts(Encoder *encoder, Page *page, const Block *block, size_t *done)
 {
-    /* Equal cells of a block mostly share their bytes, and are then known without a look at them.
+    /*
+     * Equal cells of a block mostly share their bytes, and are then known without a look at them.
      */
     struct {
         int64_t value;
