@@ -60,6 +60,16 @@ def test_a_damaged_record_is_found_and_never_believed(five, statement, found, pa
     five.run("cat", path, status=1)
 
 
+def test_a_damaged_dataset_hides_no_other(five, mounter, tmp_path):
+    five.put("sound", table(0, 3))
+    alter(five, "UPDATE datasets SET head = 4 WHERE name = 'd'")
+    mount = mounter(five, tmp_path / "data")
+    assert sorted(os.listdir(mount)) == ["README.txt", "d", "sound"]
+    assert (mount / "sound/latest/data.csv").read_text() == table(0, 3)
+    with fails_with(errno.EIO):
+        os.listdir(mount / "d")
+
+
 def test_a_backup_of_a_mount_is_a_store_with_the_rejected_files(seriesfs, mount, demand, tmp_path):
     demand.drop(table(0, 3))
     (demand / "tags/first").symlink_to("../versions/1")

@@ -22,13 +22,11 @@ Dataset *command_find_dataset(Store *store, const char *name, GError **error)
         return dataset;
     }
 
-    g_autoptr(GPtrArray) all = dataset_list(store, error);
-    if (!all)
+    g_auto(GStrv) names = dataset_list(store, error);
+    if (!names)
         return NULL;
-    g_autofree const char **names = g_new0(const char *, all->len + 1);
-    for (guint i = 0; i < all->len; i++)
-        names[i] = ((const Dataset *)all->pdata[i])->name;
-    g_autofree char *ending = suggest_ending(name, names, "; seriesfs ls STORE lists them");
+    g_autofree char *ending =
+        suggest_ending(name, (const char *const *)names, "; seriesfs ls STORE lists them");
     error_set(error, ERROR_NOT_FOUND, "there is no dataset \"%s\"%s", name, ending);
     return NULL;
 }

@@ -39,10 +39,10 @@ static bool list_fixed(Tree *tree, const Node *folder, GArray *entries, GError *
 
 static bool list_datasets(Tree *tree, GArray *entries, GError **error)
 {
-    g_autoptr(GPtrArray) datasets = dataset_list(tree->store, error);
-    for (guint i = 0; datasets && i < datasets->len; i++)
-        entries_add(entries, ((const Dataset *)datasets->pdata[i])->name, S_IFDIR);
-    return datasets != NULL;
+    g_auto(GStrv) names = dataset_list(tree->store, error);
+    for (GStrv name = names; name && *name; name++)
+        entries_add(entries, *name, S_IFDIR);
+    return names != NULL;
 }
 
 static bool list_versions(Tree *tree, int64_t dataset, GArray *entries, GError **error)

@@ -67,17 +67,13 @@ Dataset *dataset_load(Store *store, int64_t id, GError **error)
     return NULL;
 }
 
-GPtrArray *dataset_list(Store *store, GError **error)
+GStrv dataset_list(Store *store, GError **error)
 {
-    g_autoptr(GPtrArray) datasets = g_ptr_array_new_with_free_func((GDestroyNotify)dataset_free);
-    g_auto(Query) query = query_start(store, SELECT_DATASETS("id", "name") "ORDER BY name", NULL);
-    while (query_step(&query)) {
-        Dataset *dataset = dataset_of_row(&query, error);
-        if (!dataset)
-            return NULL;
-        g_ptr_array_add(datasets, dataset);
-    }
-    return query_check(&query, error) ? g_steal_pointer(&datasets) : NULL;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_auto(Query) query = query_start(store, "SELECT name FROM datasets ORDER BY name", NULL);
+    while (query_step(&query))
+        g_strv_builder_add(names, query_text(&query, 0));
+    return query_check(&query, error) ? g_strv_builder_end(names) : NULL;
 }
 
 bool name_check(const char *name, GError **error)

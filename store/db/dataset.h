@@ -32,8 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dataset, dataset_free)
 Dataset *dataset_find(Store *store, const char *name, GError **error);
 Dataset *dataset_load(Store *store, int64_t id, GError **error);
 
-/* Every Dataset, by name. */
-GPtrArray *dataset_list(Store *store, GError **error);
+/* In order. A damaged dataset is named too, so that it hides no other; it fails when loaded. */
+GStrv dataset_list(Store *store, GError **error);
 
 /* Refuses what cannot name a dataset or a tag. */
 bool name_check(const char *name, GError **error);

@@ -21,4 +21,5 @@ store_sources += files(
     'retract.c',
     'revise.c',
     'runs.c',
+    'undo.c',
 )

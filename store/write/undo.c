@@ -1,0 +1,189 @@
+#include "store/write/undo.h"
+
+#include "store/read/diff.h"
+#include "store/value/number.h"
+#include "store/write/part.h"
+
+/* What a diff tells of: the rows as they are, or a version after or before the target. */
+typedef enum {
+    ERA_PRESENT,
+    ERA_LATER,
+    ERA_EARLIER,
+} Era;
+
+/* Some of the rows that the target changed, each once. */
+typedef struct {
+    const Schema *view;
+    const Block *changes; /* the target's diff */
+    Block *left;          /* the rows as the target left them; marked if it removed them */
+    size_t *change_rows;  /* where each is in @changes */
+    Block *now, *past;    /* as they are, and as they go back to; marked if they do not exist */
+    bool *settled;        /* by row and then column, with existence as one more column */
+    size_t unsettled;
+    bool *superseded; /* by row: later work wrote a row with its key, so it cannot come back */
+} Undo;
+
+static void undo_clear(Undo *undo)
+{
+    block_unref(undo->left);
+    block_unref(undo->now);
+    block_unref(undo->past);
+    g_free(undo->change_rows);
+    g_free(undo->settled);
+    g_free(undo->superseded);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Undo, undo_clear)
+
+/* Whether that row of a diff, which is not a MARK_BEFORE, wrote the column or its existence. */
+static bool change_writes(const Block *changes, size_t row, size_t column)
+{
+    if (changes->marks[row] != MARK_AFTER)
+        return true;
+    return column < changes->count &&
+           !vector_cells_equal(&changes->columns[column], row - 1, &changes->columns[column], row);
+}
+
+static Block *block_absent(const Block *like)
+{
+    Block *block = block_new(like->count, like->rows);
+    block->rows = like->rows;
+    memset(block_with_marks(block), MARK_REMOVED, like->rows);
+    for (size_t i = 0; i < block->count; i++)
+        vector_clear(&block->columns[i], block->rows);
+    return block;
+}
+
+static void undo_begin(Undo *undo, const Schema *view, const Block *changes)
+{
+    g_autofree Pick *picks = g_new(Pick, changes->rows);
+    *undo = (Undo){.view = view, .changes = changes, .change_rows = g_new0(size_t, changes->rows)};
+    size_t rows = 0, width = view->count + 1;
+    for (size_t row = 0; row < changes->rows; row++) {
+        undo->change_rows[rows] = row;
+        picks[rows] = (Pick){0, row};
+        rows += changes->marks[row] != MARK_BEFORE;
+    }
+    undo->left = block_gather(&changes, 1, picks, rows);
+    undo->now = block_absent(undo->left);
+    undo->past = block_absent(undo->left);
+    undo->settled = g_malloc0_n(changes->rows, width);
+    undo->unsettled = rows * width;
+    undo->superseded = g_new0(bool, changes->rows);
+}
+
+/* A file replaces all the rows of a key. Ours with the key of that change lie around @row. */
+static void undo_supersede(Undo *undo, size_t row, const Block *changes, size_t at)
+{
+    for (ptrdiff_t step = -1; step <= 1; step += 2)
+        for (size_t i = step < 0 ? row - 1 : row;
+             i < undo->left->rows && !undo->superseded[i] &&
+             row_compare_key(undo->view, undo->left, i, changes, at) == 0;
+             i += step)
+            undo->superseded[i] = true;
+}
+
+/* Takes from @diff what it writes: into the past where that is not settled, or into the present. */
+static bool undo_absorb(Undo *undo, Source *opened, Era era, GError **error)
+{
+    bool present = era == ERA_PRESENT;
+    g_autoptr(Source) diff = opened;
+    Block *into = present ? undo->now : undo->past;
+    size_t row = 0, width = undo->view->count + 1;
+    for (Block *changes; diff && source_next(diff, &changes, error); block_unref(changes)) {
+        if (!changes)
+            return true;
+        for (size_t at = 0; at < changes->rows; at++) {
+            int order = -1;
+            while (row < into->rows &&
+                   (order = row_compare(undo->view, undo->left, row, changes, at)) < 0)
+                row++;
+            if (era == ERA_LATER)
+                undo_supersede(undo, row, changes, at);
+            bool removes = changes->marks[at] == MARK_REMOVED;
+            for (size_t column = 0; !order && changes->marks[at] != MARK_BEFORE && column < width;
+                 column++) {
+                bool *settled = &undo->settled[row * width + column];
+                if (*settled || !change_writes(changes, at, column))
+                    continue;
+                if (column == changes->count)
+                    into->marks[row] = removes ? MARK_REMOVED : MARK_ADDED;
+                else if (!removes)
+                    vector_set(&into->columns[column], row,
+                               vector_get(&changes->columns[column], at));
+                *settled = !present;
+                undo->unsettled -= !present;
+            }
+        }
+    }
+    return false;
+}
+
+static bool undo_look_back(Undo *undo, const Trail *trail, GError **error)
+{
+    Interval times = block_times(undo->left);
+    Source *present = diff_open_numbers(trail->store, trail->newest->dataset, 0,
+                                        trail->newest->number, times, undo->view, error);
+    if (!undo_absorb(undo, present, ERA_PRESENT, error))
+        return false;
+    for (size_t i = 0; i < trail->steps->len && undo->unsettled; i++) {
+        const Step *step = &g_array_index(trail->steps, Step, i);
+        if (interval_overlaps(step->touched, times) &&
+            !undo_absorb(undo,
+                         diff_open_numbers(trail->store, trail->newest->dataset, step->before,
+                                           step->number, times, undo->view, error),
+                         step->number > trail->target ? ERA_LATER : ERA_EARLIER, error))
+            return false;
+    }
+    return true;
+}
+
+static void column_admit(Column *column, Cell cell)
+{
+    if (cell.form != FORM_EMPTY && column->type != TYPE_TEXT)
+        column->type = number_is_valid(cell) && !number_is_padded(cell) ? TYPE_NUMBER : TYPE_TEXT;
+}
+
+/* Appends to @edits what that row must become, unless later work has taken it over. */
+static void undo_decide(const Undo *undo, size_t row, Schema *result, Block *edits)
+{
+    bool was_removed = undo->left->marks[row] == MARK_REMOVED;
+    bool is_absent = undo->now->marks[row] == MARK_REMOVED;
+    bool existed = undo->past->marks[row] != MARK_REMOVED;
+    if (was_removed != is_absent || (is_absent && undo->superseded[row]))
+        return;
+
+    size_t at = edits->rows++;
+    bool holds_value = false;
+    for (size_t column = 0; column < edits->count; column++) {
+        Cell left = vector_get(&undo->left->columns[column], row);
+        Cell cell = vector_get(&undo->now->columns[column], row);
+        if (schema_is_key(undo->view, column)) {
+            vector_set(&edits->columns[column], at, left);
+            continue;
+        }
+        if (is_absent || (change_writes(undo->changes, undo->change_rows[row], column) &&
+                          cell_equal(cell, left))) {
+            cell = vector_get(&undo->past->columns[column], row);
+            if (result->columns[column].type == TYPE_UNDECIDED || !number_is_valid(cell))
+                column_admit(&result->columns[column], cell);
+        }
+        holds_value |= cell.form != FORM_EMPTY;
+        vector_set(&edits->columns[column], at, cell);
+    }
+    edits->times[at] = undo->left->times[row];
+    block_with_ordinals(edits)[at] = block_ordinal(undo->left, row);
+    block_with_marks(edits)[at] = existed || holds_value ? MARK_ADDED : MARK_REMOVED;
+    edits->rows -= is_absent && edits->marks[at] == MARK_REMOVED;
+}
+
+Block *undo_changes(const Trail *trail, const Block *changes, Schema *result, GError **error)
+{
+    g_auto(Undo) undo = {0};
+    undo_begin(&undo, trail->view, changes);
+    if (!undo_look_back(&undo, trail, error))
+        return NULL;
+    Block *edits = block_new(changes->count, undo.left->rows);
+    for (size_t row = 0; row < undo.left->rows; row++)
+        undo_decide(&undo, row, result, edits);
+    return edits;
+}
