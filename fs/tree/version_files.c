@@ -15,7 +15,7 @@ static bool data_print(void *data, size_t index, GString *out, GError **error)
         return true;
     }
     const Segment *segment = snapshot->segments->pdata[index - 1];
-    g_autoptr(Block) block = segment_read(snapshot->store, segment, schema, error);
+    g_autoptr(Block) block = segment_read(snapshot->store, segment, schema, NULL, error);
     if (block)
         csv_print_rows(out, schema, block);
     return block != NULL;

@@ -161,39 +161,86 @@ static bool column_decode(const Wire *stream, Vector *vector, size_t rows,
     return cells_decode(&wire, vector, rows, series);
 }
 
-static bool streams_decode(GArray *streams, const Schema *view, Block *block)
+/* The rows with everything but their cells, in a block with no columns. */
+static Block *keys_decode(GArray *streams, size_t rows)
 {
-    size_t rows = block->rows;
+    g_autoptr(Block) block = block_new(0, rows);
+    block->rows = rows;
     Wire *times = stream_find(streams, STREAM_TIMES), *marks = stream_find(streams, STREAM_MARKS);
     Wire *ordinals = stream_find(streams, STREAM_ORDINALS);
     if (!times || !integers_decode(times, block->times, rows, NULL) ||
         (ordinals && !integers_decode(ordinals, block_with_ordinals(block), rows, NULL)) ||
         (marks && !packed_decode(marks, block_with_marks(block), rows)))
-        return false;
+        return NULL;
+    return g_steal_pointer(&block);
+}
 
+/* NULL if that is all of them. */
+static Pick *rows_pick(const Block *keys, const TimeFilter *filter, size_t *count)
+{
+    *count = keys->rows;
+    if (!filter)
+        return NULL;
+    g_autofree Pick *picks = g_new(Pick, keys->rows + 1);
+    size_t picked = 0, end = 0;
+    for (size_t i = 0; i < filter->count; i++) {
+        size_t row = MAX(end, block_find_time(keys, filter->intervals[i].from));
+        end = MAX(row, block_find_time(keys, filter->intervals[i].to));
+        if (end - row == keys->rows)
+            return NULL;
+        while (row < end)
+            picks[picked++] = (Pick){0, row++};
+    }
+    *count = picked;
+    return g_steal_pointer(&picks);
+}
+
+/* With @picks, every column passes through one vector, which stays in the processor's cache. */
+static bool columns_decode(GArray *streams, const Schema *view, size_t rows, const Pick *picks,
+                           Block *block)
+{
     Wire *numbers = stream_find(streams, STREAM_SERIES);
     g_autofree SeriesNumber *series = numbers ? series_decode(numbers, rows) : NULL;
+    g_autoptr(Block) passing = picks ? block_new(1, rows) : NULL;
     for (size_t i = 0; i < view->count; i++) {
         uint64_t id = view->columns[i].id;
         const Wire *stream = id ? stream_find(streams, STREAM_SERIES + id) : NULL;
-        if (!column_decode(stream, &block->columns[i], rows, series))
+        Vector *whole = picks ? &passing->columns[0] : &block->columns[i];
+        whole->text_bytes = 0;
+        if (!column_decode(stream, whole, rows, series))
             return false;
+        if (picks)
+            vector_gather(&block->columns[i], whole, 1, picks, block->rows);
     }
     return true;
 }
 
-Block *chunk_decode(GBytes *chunk, const Schema *view, GError **error)
+static Block *streams_decode(GArray *streams, const Schema *view, size_t rows,
+                             const TimeFilter *filter)
+{
+    g_autoptr(Block) all = keys_decode(streams, rows);
+    if (!all)
+        return NULL;
+    size_t count;
+    g_autofree Pick *picks = rows_pick(all, filter, &count);
+    g_autoptr(Block) keys =
+        picks ? block_gather((const Block *[]){all}, 1, picks, count) : block_ref(all);
+    g_autoptr(Block) block = block_new(view->count, count);
+    block_append_keys(block, keys, 0, count);
+    if (count && !columns_decode(streams, view, rows, picks, block))
+        return NULL;
+    return g_steal_pointer(&block);
+}
+
+Block *chunk_decode(GBytes *chunk, const Schema *view, const TimeFilter *filter, GError **error)
 {
     Wire wire = wire_of(g_bytes_get_data(chunk, NULL), g_bytes_get_size(chunk));
     size_t rows = wire_get_at_most(&wire, CHUNK_ROWS_MAX);
     g_autoptr(GArray) streams = directory_decode(&wire);
-    g_autoptr(Block) block = block_new(view->count, rows);
-    block->rows = rows;
-    if (wire.failed || !streams_decode(streams, view, block)) {
+    Block *block = wire.failed ? NULL : streams_decode(streams, view, rows, filter);
+    if (!block)
         error_set(error, ERROR_DAMAGED, "a chunk cannot be decoded");
-        return NULL;
-    }
-    return g_steal_pointer(&block);
+    return block;
 }
 
 uint64_t chunk_checksum(GBytes *chunk)

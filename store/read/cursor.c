@@ -22,10 +22,8 @@ static void read_job_run(void *data)
 {
     ReadJob *job = data;
     const Cursor *cursor = job->cursor;
-    g_autoptr(Block) all =
-        segment_read(cursor->store, job->segment, cursor->source.schema, &job->error);
-    if (all)
-        job->block = block_within(all, cursor->times.from, cursor->times.to);
+    job->block = segment_read(cursor->store, job->segment, cursor->source.schema,
+                              &(TimeFilter){&cursor->times, 1}, &job->error);
 }
 
 static void read_job_free(void *data)

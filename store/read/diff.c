@@ -117,7 +117,7 @@ static Block *side_take(Side *side, const Schema *view, GBytes *last)
 static Block *blocks_diff(const Schema *view, const Block *before, const Block *after)
 {
     size_t count, rows = 0;
-    g_autofree Pair *pairs = blocks_pair(view, before, after, true, &count);
+    g_autofree Pair *pairs = blocks_pair(view, before, after, &count);
     g_autofree bool *differs = g_new0(bool, count + 1);
     for (size_t column = 0; column < view->count; column++)
         for (size_t i = 0; i < count; i++)

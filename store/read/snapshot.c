@@ -1,6 +1,5 @@
 #include "store/read/snapshot.h"
 
-#include "store/chunk/chunk.h"
 #include "store/db/query.h"
 #include "store/table/pairs.h"
 
@@ -54,33 +53,37 @@ GPtrArray *snapshot_unshared(const Snapshot *own, const Snapshot *other, Interva
     return unshared;
 }
 
-Block *layer_read(Store *store, const Layer *layer, const Schema *view, GError **error)
+Block *layer_read(Store *store, const Layer *layer, const Schema *view, const TimeFilter *filter,
+                  GError **error)
 {
     g_autoptr(GBytes) chunk = layer_load(store, layer, error);
-    return chunk ? chunk_decode(chunk, view, error) : NULL;
+    return chunk ? chunk_decode(chunk, view, filter, error) : NULL;
 }
 
 Block *segment_read_patches(Store *store, const Segment *segment, size_t first, const Schema *view,
-                            GError **error)
+                            const TimeFilter *filter, GError **error)
 {
     /* Newest first, since those are the smallest, and each step copies all that it has so far. */
     size_t index = segment->layer_count - 1;
-    g_autoptr(Block) merged = layer_read(store, &segment->layers[index], view, error);
+    g_autoptr(Block) merged = layer_read(store, &segment->layers[index], view, filter, error);
     while (merged && index-- > first) {
         g_autoptr(Block) newer = g_steal_pointer(&merged);
-        g_autoptr(Block) older = layer_read(store, &segment->layers[index], view, error);
+        g_autoptr(Block) older = layer_read(store, &segment->layers[index], view, filter, error);
         merged = older ? block_overlay(view, older, newer, true) : NULL;
     }
     return g_steal_pointer(&merged);
 }
 
-Block *segment_read(Store *store, const Segment *segment, const Schema *view, GError **error)
+Block *segment_read(Store *store, const Segment *segment, const Schema *view,
+                    const TimeFilter *filter, GError **error)
 {
     if (!segment->layer_count)
         return block_new(view->count, 0);
-    g_autoptr(Block) base = layer_read(store, &segment->layers[0], view, error);
+    g_autoptr(Block) base = layer_read(store, &segment->layers[0], view, filter, error);
     if (!base || segment->layer_count == 1)
         return g_steal_pointer(&base);
-    g_autoptr(Block) patch = segment_read_patches(store, segment, 1, view, error);
-    return patch ? block_overlay(view, base, patch, false) : NULL;
+    g_autoptr(Block) patch = segment_read_patches(store, segment, 1, view, filter, error);
+    if (!patch)
+        return NULL;
+    return patch->rows ? block_overlay(view, base, patch, false) : g_steal_pointer(&base);
 }

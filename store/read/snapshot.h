@@ -1,8 +1,8 @@
 /* One version's schema and segments. Counted by reference, immutable and thread-safe. */
 #pragma once
 
+#include "store/chunk/chunk.h"
 #include "store/db/segment.h"
-#include "store/table/block.h"
 
 typedef struct {
     Store *store;
@@ -21,12 +21,14 @@ GPtrArray *snapshot_unshared(const Snapshot *own, const Snapshot *other, Interva
 
 /*
  * A segment's rows, with its patches applied. Only the columns of @view are decoded, found by id;
- * it must have the version's keys, as schema_select() gives them.
+ * it must have the version's keys, as schema_select() gives them. @filter is NULL for all rows.
  */
-Block *segment_read(Store *store, const Segment *segment, const Schema *view, GError **error);
+Block *segment_read(Store *store, const Segment *segment, const Schema *view,
+                    const TimeFilter *filter, GError **error);
 
 /* The layers from @first on as one patch, which keeps their tombstones. */
 Block *segment_read_patches(Store *store, const Segment *segment, size_t first, const Schema *view,
-                            GError **error);
+                            const TimeFilter *filter, GError **error);
 
-Block *layer_read(Store *store, const Layer *layer, const Schema *view, GError **error);
+Block *layer_read(Store *store, const Layer *layer, const Schema *view, const TimeFilter *filter,
+                  GError **error);

@@ -81,7 +81,7 @@ static bool run_fill(Subtotals *totals, Run *run, GError **error)
 
     const Spilled *spilled = &g_array_index(run->chunks, Spilled, run->chunks_read++);
     g_autoptr(GBytes) chunk = spill_get(totals->spill, spilled, error);
-    run->block = chunk ? chunk_decode(chunk, totals->stored, error) : NULL;
+    run->block = chunk ? chunk_decode(chunk, totals->stored, NULL, error) : NULL;
     run->row = 0;
     return run->block;
 }

@@ -141,8 +141,7 @@ static void vector_append(Vector *vector, size_t at, const Vector *from, size_t 
             vector->values[row] = vector_adopt_text(vector, memo, from, vector->values[row]);
 }
 
-/* Everything about the rows but their cells. */
-static void block_append_keys(Block *block, const Block *from, size_t first, size_t rows)
+void block_append_keys(Block *block, const Block *from, size_t first, size_t rows)
 {
     size_t at = block->rows, bytes = rows * sizeof(int64_t);
     memcpy(block->times + at, from->times + first, bytes);
@@ -173,8 +172,8 @@ Block *block_slice(const Block *block, size_t first, size_t rows)
     return slice;
 }
 
-static void vector_gather(Vector *vector, const Vector *from, size_t sources, const Pick *picks,
-                          size_t rows)
+void vector_gather(Vector *vector, const Vector *from, size_t sources, const Pick *picks,
+                   size_t rows)
 {
     int64_t *restrict values = vector->values;
     uint8_t *restrict forms = vector->forms;

@@ -108,6 +108,13 @@ void vector_clear(Vector *vector, size_t rows);
 /* Appends @rows rows of @from, which has the same columns, starting at @first. */
 void block_append(Block *block, const Block *from, size_t first, size_t rows);
 
+/* The same for everything but their cells, into a block that has room. */
+void block_append_keys(Block *block, const Block *from, size_t first, size_t rows);
+
+/* Sets the first @rows cells to the picked ones of the @sources vectors at @from. */
+void vector_gather(Vector *vector, const Vector *from, size_t sources, const Pick *picks,
+                   size_t rows);
+
 /* Those rows as a block, which is @block itself if they are all of it. */
 Block *block_slice(const Block *block, size_t first, size_t rows);
 

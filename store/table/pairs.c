@@ -1,23 +1,14 @@
 #include "store/table/pairs.h"
 
-Pair *blocks_pair(const Schema *schema, const Block *old, const Block *new, bool all_old,
-                  size_t *count)
+Pair *blocks_pair(const Schema *schema, const Block *old, const Block *new, size_t *count)
 {
-    enum {
-        WORTH_A_SEARCH = 32
-    };
     Pair *pairs = g_new(Pair, old->rows + new->rows + 1), *out = pairs;
     int32_t old_rows = (int32_t)old->rows, new_rows = (int32_t) new->rows, i = 0, j = 0;
     while (i < old_rows && j < new_rows) {
-        if (!all_old && old_rows - i > WORTH_A_SEARCH &&
-            old->times[i + WORTH_A_SEARCH] < new->times[j]) {
-            i = (int32_t)block_find_time(old, new->times[j]);
-            continue;
-        }
         int order = row_compare(schema, old, i, new, j);
         *out++ = (Pair){order <= 0 ? i++ : NO_ROW, order >= 0 ? j++ : NO_ROW};
     }
-    while (all_old && i < old_rows)
+    while (i < old_rows)
         *out++ = (Pair){i++, NO_ROW};
     while (j < new_rows)
         *out++ = (Pair){NO_ROW, j++};
@@ -29,7 +20,7 @@ Block *block_overlay(const Schema *schema, const Block *old, const Block *patch,
                      bool keep_tombstones)
 {
     size_t count, rows = 0;
-    g_autofree Pair *pairs = blocks_pair(schema, old, patch, true, &count);
+    g_autofree Pair *pairs = blocks_pair(schema, old, patch, &count);
     g_autofree Pick *picks = g_new(Pick, count + 1);
     for (size_t i = 0; i < count; i++) {
         if (pairs[i].new == NO_ROW)

@@ -12,11 +12,8 @@ typedef struct {
     int32_t old, new;
 } Pair;
 
-/*
- * Every key of either block, in order. Without @all_old, keys that only @old has may be left out.
- */
-Pair *blocks_pair(const Schema *schema, const Block *old, const Block *new, bool all_old,
-                  size_t *count);
+/* Every key of either block, in order. */
+Pair *blocks_pair(const Schema *schema, const Block *old, const Block *new, size_t *count);
 
 /*
  * @old with the rows of @patch added, or put in place of those with their key. A tombstone removes

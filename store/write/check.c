@@ -103,7 +103,8 @@ static bool rows_fit_state(const Block *block, const Segment *state, const Schem
 static void probe_run(void *data)
 {
     Probe *probe = data;
-    g_autoptr(Block) block = segment_read(probe->store, probe->state, probe->schema, &probe->error);
+    g_autoptr(Block) block =
+        segment_read(probe->store, probe->state, probe->schema, NULL, &probe->error);
     if (block && !rows_fit_state(block, probe->state, probe->schema))
         error_set(&probe->error, ERROR_DAMAGED, "the rows of chunk %" PRId64 " are not as recorded",
                   probe->state->layers[probe->state->layer_count - 1].chunk);

@@ -231,8 +231,7 @@ Block *merge_blocks(const MergeRule *rule, const Block *stored, const Block *sen
     }
 
     size_t count;
-    bool removes_unsent = stored->ordinals || !interval_is_empty(rule->cleared);
-    g_autofree Pair *pairs = blocks_pair(rule->schema, stored, sent, removes_unsent, &count);
+    g_autofree Pair *pairs = blocks_pair(rule->schema, stored, sent, &count);
     g_autofree uint8_t *fates = g_malloc(count + 1);
     Merge merge = {rule, stored, sent, pairs, fates, count, tally};
     fates_from_keys(&merge, named_rows);

@@ -112,7 +112,7 @@ Segment *part_to_segment(const Part *part, GBytes *start)
 
 Block *part_read(const Part *part, const Schema *view, bool with_lines, GError **error)
 {
-    g_autoptr(Block) block = layer_read(NULL, &part->layer, view, error);
+    g_autoptr(Block) block = layer_read(NULL, &part->layer, view, NULL, error);
     if (!block || !with_lines || !part->lines.size)
         return g_steal_pointer(&block);
 

@@ -1,6 +1,5 @@
 #include "store/write/revise.h"
 
-#include "store/chunk/chunk.h"
 #include "store/read/snapshot.h"
 #include "store/table/pairs.h"
 #include "store/table/spell.h"
@@ -71,12 +70,32 @@ static Block *sent_read(const Revision *revision, GError **error)
 
 static Block *stored_read(const Revision *revision, const Schema *schema, GError **error)
 {
-    g_autoptr(Block) all = segment_read(revision->reviser->store, revision->segment, schema, error);
+    g_autoptr(Block) all =
+        segment_read(revision->reviser->store, revision->segment, schema, NULL, error);
     if (!all)
         return NULL;
     size_t first = revision->from ? block_find_key(schema, all, revision->from) : 0;
     size_t end = revision->to ? block_find_key(schema, all, revision->to) : all->rows;
     return block_slice(all, first, end - first);
+}
+
+/* Whether only the stored rows at the sent times matter, and those are few. */
+static bool change_is_sparse(const Revision *revision, const Block *sent)
+{
+    const MergeRule *rule = revision->reviser->rule;
+    return !revision->ranged && !revision->named && interval_is_empty(rule->cleared) &&
+           !rule->with_dropped && (int64_t)sent->rows * 16 <= revision->segment->rows;
+}
+
+static Block *stored_read_at(const Revision *revision, const Block *sent, GError **error)
+{
+    g_autofree Interval *times = g_new(Interval, sent->rows + 1);
+    size_t count = 0;
+    for (size_t row = 0; row < sent->rows; row++)
+        if (!row || sent->times[row] != sent->times[row - 1])
+            times[count++] = interval_at(sent->times[row]);
+    return segment_read(revision->reviser->store, revision->segment,
+                        revision->reviser->rule->schema, &(TimeFilter){times, count}, error);
 }
 
 /* Where the first new segment starts: NULL for its own first key. */
@@ -124,7 +143,8 @@ static bool patch_write(const Reviser *reviser, Segment *next, const Block *patc
         size_t first = SEGMENT_LAYERS - 1, rows = patch->rows + next->layers[first].rows;
         while (first > 1 && next->layers[first - 1].rows <= rows)
             rows += next->layers[--first].rows;
-        g_autoptr(Block) older = segment_read_patches(reviser->store, next, first, schema, error);
+        g_autoptr(Block) older =
+            segment_read_patches(reviser->store, next, first, schema, NULL, error);
         if (!older)
             return false;
         patch = merged = block_overlay(schema, older, patch, true);
@@ -135,7 +155,7 @@ static bool patch_write(const Reviser *reviser, Segment *next, const Block *patc
                        error);
 }
 
-/* @stored is NULL if the patch lies wholly outside the stored rows' times. */
+/* @stored is all the segment's rows, or NULL if finding the patch did not take them. */
 static bool state_write(Revision *revision, Segment *next, const Block *stored, const Block *patch,
                         GError **error)
 {
@@ -144,15 +164,18 @@ static bool state_write(Revision *revision, Segment *next, const Block *stored, 
     next->rows += counts->added - counts->removed;
     if (!next->rows)
         return true;
-    if (patch->rows && base_is_due(reviser, next, patch)) {
+
+    Interval times = block_times(patch);
+    bool folds = patch->rows && base_is_due(reviser, next, patch);
+    bool may_shrink =
+        counts->removed && (times.from <= next->times.from || times.to >= next->times.to);
+    next->times = interval_join(next->times, times);
+    if (folds || may_shrink) {
         g_autoptr(Block) all =
             stored ? block_ref(stored) : stored_read(revision, reviser->rule->schema, error);
-        return all && bases_write(revision, all, patch, error);
-    }
-
-    next->times = interval_join(next->times, block_times(patch));
-    if (stored && counts->removed) {
-        g_autoptr(Block) left = block_overlay(reviser->rule->schema, stored, patch, false);
+        if (!all || folds)
+            return all && bases_write(revision, all, patch, error);
+        g_autoptr(Block) left = block_overlay(reviser->rule->schema, all, patch, false);
         next->times = block_times(left);
     }
     g_ptr_array_add(revision->result, segment_ref(next));
@@ -201,7 +224,10 @@ static bool revise(Revision *revision, GError **error)
     if (!sent)
         return false;
     const Schema *view = rule->with_dropped ? rule->with_dropped : rule->schema;
-    g_autoptr(Block) old = reads ? stored_read(revision, view, error) : block_new(view->count, 0);
+    bool sparse = change_is_sparse(revision, sent);
+    g_autoptr(Block) old = !reads   ? block_new(view->count, 0)
+                           : sparse ? stored_read_at(revision, sent, error)
+                                    : stored_read(revision, view, error);
     if (!old)
         return false;
     g_autofree int *kept = rule->with_dropped ? schema_map(rule->schema, view) : NULL;
@@ -221,7 +247,8 @@ static bool revise(Revision *revision, GError **error)
         return bases_write(revision, stored, patch, error);
     }
     revision->replaces = patch->rows || next->cell_bytes != revision->segment->cell_bytes;
-    return !revision->replaces || state_write(revision, next, reads ? stored : NULL, patch, error);
+    return !revision->replaces ||
+           state_write(revision, next, reads && !sparse ? stored : NULL, patch, error);
 }
 
 void revision_run(void *data)

@@ -25,11 +25,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     g_autoptr(Schema) schema = schema_make();
     g_autoptr(GBytes) chunk = g_bytes_new(bytes, size);
-    g_autoptr(Block) block = chunk_decode(chunk, schema, NULL);
+    g_autoptr(Block) block = chunk_decode(chunk, schema, NULL, NULL);
     if (!block || !block_is_modest(block))
         return 0;
     g_autoptr(GBytes) encoded = chunk_encode(schema, block);
-    g_autoptr(Block) again = chunk_decode(encoded, schema, NULL);
+    g_autoptr(Block) again = chunk_decode(encoded, schema, NULL, NULL);
     g_assert(again && again->rows == block->rows);
     for (size_t row = 0; row < block->rows; row++) {
         g_assert(again->times[row] == block->times[row] &&

@@ -2,6 +2,7 @@
 #include "tests/unit/store_support.h"
 
 #include "store/chunk/chunk.h"
+#include "store/table/key.h"
 #include "store/table/spell.h"
 
 enum {
@@ -110,7 +111,7 @@ static void any_cell_survives(G_GNUC_UNUSED void **state)
         g_autoptr(Schema) schema = schema_invent(round % 2);
         g_autoptr(Block) block = block_invent(random, rows);
         g_autoptr(GBytes) chunk = chunk_encode(schema, block);
-        g_autoptr(Block) back = chunk_decode(chunk, schema, NULL);
+        g_autoptr(Block) back = chunk_decode(chunk, schema, NULL, NULL);
 
         assert_non_null(back);
         assert_int_equal(back->rows, rows);
@@ -138,10 +139,39 @@ static void columns_are_found_by_id(G_GNUC_UNUSED void **state)
     g_autoptr(Schema) view = schema_new("time", (TimeFormat){0});
     schema_add(view, &(Column){.name = "absent", .id = 1});
     schema_add(view, &schema->columns[4]);
-    g_autoptr(Block) back = chunk_decode(chunk, view, NULL);
+    g_autoptr(Block) back = chunk_decode(chunk, view, NULL, NULL);
     for (size_t row = 0; row < back->rows; row++)
         assert_int_equal(back->columns[0].forms[row], FORM_EMPTY);
     assert_same_cells(&back->columns[1], &block->columns[4], block->rows);
+}
+
+static void a_filter_keeps_the_rows_of_its_times(G_GNUC_UNUSED void **state)
+{
+    static const Interval WANTED[] = {{-5, 1}, {7, 8}, {8, 20}, {160, 900}};
+    g_autoptr(GRand) random = random_new();
+    g_autoptr(Schema) schema = schema_invent(true);
+    for (int round = 0; round < 100; round++) {
+        g_autoptr(Block) block = block_invent(random, 500);
+        g_autofree Pick *picks = g_new(Pick, block->rows);
+        size_t rows = 0, intervals = round % (G_N_ELEMENTS(WANTED) + 1);
+        for (size_t row = 0; row < block->rows; row++) {
+            block->times[row] = (int64_t)row / 3;
+            for (size_t i = 0; i < intervals; i++)
+                if (interval_holds(WANTED[i], block->times[row]))
+                    picks[rows++] = (Pick){0, row};
+        }
+        g_autoptr(Block) expected = block_gather((const Block *[]){block}, 1, picks, rows);
+        g_autoptr(GBytes) chunk = chunk_encode(schema, block);
+        g_autoptr(Block) back = chunk_decode(chunk, schema, &(TimeFilter){WANTED, intervals}, NULL);
+
+        assert_int_equal(back->rows, rows);
+        for (size_t row = 0; row < rows; row++) {
+            assert_int_equal(row_compare(schema, back, row, expected, row), 0);
+            assert_int_equal(block_mark(back, row), block_mark(expected, row));
+        }
+        for (size_t i = 0; i < COLUMNS; i++)
+            assert_same_cells(&back->columns[i], &expected->columns[i], rows);
+    }
 }
 
 static void damage_changes_the_checksum_and_decodes_safely(G_GNUC_UNUSED void **state)
@@ -158,7 +188,7 @@ static void damage_changes_the_checksum_and_decodes_safely(G_GNUC_UNUSED void **
 
         assert_int_not_equal(chunk_checksum(damaged), chunk_checksum(chunk));
         g_autoptr(GError) error = NULL;
-        g_autoptr(Block) back = chunk_decode(damaged, schema, &error);
+        g_autoptr(Block) back = chunk_decode(damaged, schema, NULL, &error);
         assert_true(back ? block_cell_bytes(back, 0, back->rows) >= 0
                          : error_is(error, ERROR_DAMAGED));
     }
@@ -169,6 +199,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_cell_survives),
         cmocka_unit_test(columns_are_found_by_id),
+        cmocka_unit_test(a_filter_keeps_the_rows_of_its_times),
         cmocka_unit_test(damage_changes_the_checksum_and_decodes_safely),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
