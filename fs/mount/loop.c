@@ -120,6 +120,7 @@ Loop *loop_start(struct fuse_session *session)
     };
     pthread_mutex_lock(&loop->lock);
     worker_add(loop);
+    worker_add(loop); /* to take over at the first stall, which then need not start a thread */
     if (!loop->threads) {
         syslog(LOG_ERR, "cannot start a thread");
         raise(SIGTERM);
