@@ -1,5 +1,6 @@
 """Turns calls and commands into figures."""
 
+import os
 import subprocess
 import tempfile
 import time
@@ -8,6 +9,14 @@ from pathlib import Path
 from typing import IO
 
 from benchmark.results import Figure
+
+
+def settle(file: Path) -> None:
+    """Brings an input into the page cache, and leaves no earlier writes for a sync to wait on."""
+    with open(file, "rb", buffering=0) as source:
+        while source.read(1 << 20):
+            pass
+    os.sync()
 
 
 def time_call(action: Callable[[], object]) -> Figure:

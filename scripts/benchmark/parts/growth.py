@@ -9,7 +9,7 @@ from benchmark.product import Store
 from benchmark.results import Figure, Row, Target
 from benchmark.run import Run
 from benchmark.shapes import Shape
-from benchmark.timing import sample, time_call
+from benchmark.timing import sample, settle, time_call
 
 JOBS = ["rows", "commits", "datasets"]
 SAME = Target("within", 1.25)  # "No slower", with room for the noise of a millisecond job.
@@ -24,6 +24,7 @@ def require_same_bytes(store: Store, path: str, original: Path) -> None:
 
 
 def measure_size(run: Run, shape: Shape, repeat: int) -> dict[str, tuple[Figure, Target]]:
+    settle(shape.path)
     imports = sample(repeat, lambda _: run.import_afresh(shape.path))
     with run.store() as store:
         store.mount()
@@ -46,7 +47,7 @@ def measure_size(run: Run, shape: Shape, repeat: int) -> dict[str, tuple[Figure,
 
 def measure_rows(run: Run) -> None:
     once = measure_size(run, shapes.generated("sensors", run.scale), run.repeat)
-    tenfold = measure_size(run, shapes.generated("sensors", 10 * run.scale), 1)
+    tenfold = measure_size(run, shapes.generated("sensors", 10 * run.scale), run.repeat)
     for job, (figure, target) in tenfold.items():
         run.record(Row("Ten times the rows", job, {"sensors": once[job][0], "tenfold": figure},
                        target, subject="tenfold"))

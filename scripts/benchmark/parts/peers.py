@@ -11,7 +11,7 @@ from benchmark.systems.arctic import ArcticDB
 from benchmark.systems.delta import Delta
 from benchmark.systems.duck import DuckDB
 from benchmark.systems.seriesfs import Seriesfs
-from benchmark.timing import sample
+from benchmark.timing import sample, settle
 from benchmark.trial import Trial, Workload
 
 APPENDS = 60
@@ -83,6 +83,7 @@ def measure_shape(run: Run, shape: Shape, files: Path) -> None:
     work = workload(run, shape, files)
     measured = {}
     for name, label in SYSTEMS.items():
+        settle(shape.path)
         with run.folder() as folder:
             if name not in run.systems:
                 measured[label] = earlier_figures(run, table, label)
