@@ -163,6 +163,12 @@ def test_the_encoding_of_other_files_does_not_garble_utf8(store, content, name):
     assert read(store, content, name, encoding="windows-1252") == "time,x\n2024-03-01,é\n"
 
 
+@pytest.mark.parametrize("encoding, word", [("windows-1258", "Hanoi"), ("windows-1255", "שלום")])
+def test_the_last_letter_is_kept_where_an_accent_could_follow(store, encoding, word):
+    content = f"time,x\n2024-03-01,{word}"
+    assert read(store, content.encode(encoding), encoding=encoding) == content + "\n"
+
+
 def test_nrt_is_in_utc_and_its_units_are_no_part_of_a_name(store):
     read(store, "datetime\tship:t [°C]\tship:t (quality_flag)\tship:id [text]\n"
                 '2019-02-28 15:50:00.000\t2.443\t1\t17\n', "x.nrt")

@@ -75,7 +75,11 @@ static bool convert_all(GIConv converter, const Payload *payload, const char *en
             return refuse_conversion(utf8, encoding, error);
         offset += in - from;
     }
-    return true;
+    /* Some encodings, such as windows-1258, hold a letter back in case an accent follows. */
+    char *out = to;
+    gsize out_left = BUFFER_BYTES;
+    g_iconv(converter, NULL, NULL, &out, &out_left);
+    return payload_append(utf8, to, out - to, error);
 }
 
 bool payload_convert(const Payload *payload, const char *encoding, const char *directory,
