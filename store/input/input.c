@@ -3,8 +3,8 @@
 
 #include "store/input/header.h"
 #include "store/input/json.h"
+#include "store/input/members.h"
 #include "store/input/sheet.h"
-#include "store/input/unpack.h"
 
 enum {
     LAYERS_MAX = 3,

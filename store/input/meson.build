@@ -1,8 +1,8 @@
-store_sources += files('aside.c', 'candidate.c', 'cells.c', 'cutter.c', 'decimals.c', 'faults.c',
-                       'fields.c', 'fold.c', 'header.c', 'input.c', 'json.c', 'layout.c', 'names.c',
-                       'numeral.c', 'order.c', 'own.c', 'pattern.c', 'payload.c', 'piece.c',
-                       'records.c', 'rules.c', 'sample.c', 'separator.c', 'sheet.c', 'spelling.c',
-                       'table.c', 'time_fields.c', 'times.c', 'unpack.c', 'words.c', 'workbook.c',
-                       'xml.c')
+store_sources += files('aside.c', 'candidate.c', 'cells.c', 'cutter.c', 'decimals.c', 'epoch.c',
+                       'faults.c', 'fields.c', 'fold.c', 'header.c', 'input.c', 'json.c',
+                       'layout.c', 'members.c', 'names.c', 'numeral.c', 'order.c', 'own.c',
+                       'pattern.c', 'payload.c', 'piece.c', 'records.c', 'rules.c', 'sample.c',
+                       'separator.c', 'sheet.c', 'spelling.c', 'table.c', 'time_fields.c',
+                       'times.c', 'unpack.c', 'words.c', 'workbook.c', 'xml.c')
 store_libraries += [dependency('expat'), dependency('libarchive'), dependency('libzstd'),
                     dependency('zlib')]

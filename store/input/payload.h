@@ -34,5 +34,5 @@ int64_t payload_text_start(const Payload *payload);
 bool payload_convert(const Payload *payload, const char *encoding, const char *directory,
                      Payload *utf8, GError **error);
 
-/* The line on which a byte other than a line end at @offset would be, or the one after if it is. */
+/* The line of the byte at @offset, or the next line if a line end starts there. */
 bool payload_line_at(const Payload *payload, int64_t offset, int64_t *line, GError **error);

@@ -27,8 +27,14 @@ void records_add_column(Records *records, const char *name, ColumnHint hint);
 /* Adds the next field of the row, in UTF-8. A NULL has length 0, as empty text has. */
 void records_add_field(Records *records, const char *text, size_t length);
 
+/* For sheets and JSON: adds a number of the producer's own to the row. */
+void records_add_number(Records *records, const char *text, size_t length);
+
 /* Fields that were not added are empty. Fails on a full disk, or a row past the limits. */
 bool records_end_row(Records *records, GError **error);
+
+/* Adds empty rows, so that the next one is at @line unless that has passed. */
+bool records_skip_to(Records *records, int64_t line, GError **error);
 
 /* A SourceOpener whose data is a Records with all its rows, which must outlive the source. */
 Source *records_open(void *records, const ReadContext *context, GError **error);

@@ -1,4 +1,4 @@
-/* Reads the first sheet of an xlsx file as rows, whose lines are the sheet's row numbers. */
+/* Reads the first visible sheet of an xlsx file as rows, whose lines are its row numbers. */
 #pragma once
 
 #include "store/input/table.h"

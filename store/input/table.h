@@ -29,11 +29,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Table, table_clear)
 /* Takes what @table holds, and leaves it zeroed. */
 Source *table_open(Table *table, const ReadContext *context, GError **error);
 
-/* For sheets and JSON: adds a number of the producer's own to the row. */
-void records_add_number(Records *records, const char *text, size_t length);
-
-/* Adds empty rows, so that the next one is at @line unless that has passed. */
-bool records_skip_to(Records *records, int64_t line, GError **error);
-
 /* Fills @table, which does not need @records afterwards. */
 bool records_to_table(Records *records, Table *table, GError **error);

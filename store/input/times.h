@@ -37,8 +37,7 @@ typedef struct {
     TimeEvidence *evidence;
     GArray *odd_times;
 
-    Stencil any_day, same_day;
-    /* the second is cut once two rows share a simple day */
+    Stencil any_day, same_day; /* the second is cut once two rows share a simple day */
     Written written;
     bool day_is_valid;
     int64_t day_start; /* in seconds of wall time */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "store/base/limits.h"
+#include "store/input/members.h"
 
 enum {
     DEPTH_MAX = 64,

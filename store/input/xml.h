@@ -1,4 +1,4 @@
-/* Streams one XML part of a workbook through three callbacks. Names come without their prefix. */
+/* Streams one XML part of a workbook through two callbacks. Names come without their prefix. */
 #pragma once
 
 #include "store/input/unpack.h"

@@ -22,7 +22,7 @@ typedef struct {
     char open_quote, close_quote;
     size_t name_bytes;        /* the server cuts a longer name short; 0 if it refuses by itself */
     const char *set_up;       /* makes a session exact, and in UTC */
-    const char *begin_export; /* what would change the meaning of a user's query; may be NULL */
+    const char *begin_export; /* more set-up, which would alter a user's query; may be NULL */
     const char *begin_query;  /* nothing that follows may last */
     /* These two list tables, and are NULL where there can be none. */
     const char *find_untransacted; /* $T, if it cannot roll back */

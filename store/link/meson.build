@@ -1,6 +1,7 @@
 store_sources += files(
     'address.c',
     'dialect.c',
+    'driver.c',
     'feed.c',
     'fit.c',
     'insert.c',

@@ -1,0 +1,14 @@
+/* Reads the files in a zip or a tar, and so the parts of a workbook. */
+#pragma once
+
+#include "store/input/unpack.h"
+
+/* Takes each part of a member in turn. */
+typedef bool (*BytesFunc)(void *data, const char *bytes, size_t size, GError **error);
+
+/* For a zip or a tar that holds one file, whose name it returns. */
+char *unpack_only_file(const Packed *packed, Payload *plain, GError **error);
+
+/* Passes on the member at @path of a zip. ERROR_NOT_FOUND if there is none. */
+bool unpack_member(const Packed *packed, const char *path, BytesFunc take, void *data,
+                   GError **error);
