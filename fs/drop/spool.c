@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -100,14 +99,6 @@ void spool_remove(Spool *spool)
     if (spool->path)
         unlink(spool->path);
     g_clear_pointer(&spool->path, g_free);
-}
-
-bool spool_copy(Spool *spool, int fd, int64_t size, GError **error)
-{
-    for (off_t offset = 0; offset < size;)
-        if (sendfile(spool->fd, fd, &offset, (size_t)(size - offset)) <= 0)
-            return fail_errno(error, "cannot write %s", spool->path);
-    return true;
 }
 
 char *file_digest(int fd, int64_t size, GError **error)

@@ -47,8 +47,5 @@ bool spool_resize(Spool *spool, int64_t size, GError **error);
 /* Deletes the file. An open descriptor stays usable. */
 void spool_remove(Spool *spool);
 
-/* Fills the empty @spool with the first @size bytes of @fd. */
-bool spool_copy(Spool *spool, int fd, int64_t size, GError **error);
-
 /* A checksum of the first @size bytes of @fd, as text. */
 char *file_digest(int fd, int64_t size, GError **error);

@@ -6,6 +6,7 @@
 
 #include "fs/drop/drop.h"
 #include "fs/drop/rejected.h"
+#include "store/base/file.h"
 
 enum {
     STAMP_WAIT_SECONDS = 1
@@ -73,7 +74,7 @@ static bool restore_accepted(Drop *drop)
     Spool refused = drop->spool;
     if (!drop_respool(drop, NULL))
         return false;
-    bool is_copied = spool_copy(&drop->spool, refused.fd, drop->accepted_size, NULL);
+    bool is_copied = file_copy(refused.fd, drop->accepted_size, drop->spool.fd, NULL);
     spool_close(&refused);
     if (!is_copied)
         return false;

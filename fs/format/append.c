@@ -2,7 +2,6 @@
 #include "fs/format/append.h"
 
 #include <stdio.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "fs/format/csv.h"
@@ -10,14 +9,6 @@
 #include "fs/format/parquet/writer.h"
 #include "fs/format/xlsx.h"
 #include "store/base/file.h"
-
-static bool copy_start(const InputFile *old, int64_t size, int fd, GError **error)
-{
-    for (off_t offset = 0; offset < size;)
-        if (sendfile(fd, old->fd, &offset, (size_t)(size - offset)) <= 0)
-            return fail_errno(error, "cannot copy its rows");
-    return true;
-}
 
 static Schema *read_header(const InputFile *old, GError **error)
 {
@@ -73,7 +64,7 @@ bool append_csv(const InputFile *old, Source *rows, int fd, GError **error)
     g_autofree int *sources = header ? g_new(int, header->count) : NULL;
     g_autoptr(Schema) layout = header ? lay_out(header, rows->schema, sources, error) : NULL;
     char last;
-    if (!layout || !copy_start(old, old->size, fd, error) ||
+    if (!layout || !file_copy(old->fd, old->size, fd, error) ||
         !file_read_at(old->fd, &last, 1, old->size - 1, error))
         return false;
 
@@ -117,7 +108,7 @@ bool append_parquet(const InputFile *old, Source *rows, int fd, GError **error)
     g_autofree Shape *unknown = g_new0(Shape, schema->count + 1);
     g_autoptr(GArray) fields = fields_of_schema(schema, unknown);
     if (!footer_read(&footer, old->fd, old->size, error) ||
-        !adopt_types(fields, footer.fields, error) || !copy_start(old, footer.offset, fd, error))
+        !adopt_types(fields, footer.fields, error) || !file_copy(old->fd, footer.offset, fd, error))
         return false;
     g_autoptr(ParquetWriter) writer = parquet_writer_new(fields, &schema->time, CODEC_NONE, fd);
     parquet_writer_resume(writer, &footer.file, footer.offset);
