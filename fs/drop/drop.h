@@ -71,6 +71,7 @@ struct Drop {
     Effort effort;
 };
 
+/* Needs no lock. In state.c. */
 int64_t drop_dataset(Drop *drop);
 
 /* drops.c. From here on, whatever takes a file needs its lock. */
@@ -85,13 +86,15 @@ void drop_unlock(Drop *drop);
 void drop_list(Drop *drop);
 void drop_unlist(Drop *drop);
 
+/* state.c */
+
 void drop_set_size(Drop *drop, int64_t size);
 SpoolLabel drop_label(const Drop *drop);
 bool drop_is_settings(const Drop *drop);
 bool drop_is_scratch(const Drop *drop);
 
 /* Marks it as changed since its last log entry, so that recovery would keep it. */
-bool drop_soil(Drop *drop, GError **error);
+bool drop_mark_dirty(Drop *drop, GError **error);
 
 /* Gives it a new, empty spool file with a new token. The old one stays with the caller. */
 bool drop_respool(Drop *drop, GError **error);
@@ -104,12 +107,12 @@ void drops_retire_all(Drops *drops);
 
 DropHandle *drop_open_locked(Drop *drop, int flags, uid_t user, GError **error);
 
-/* trial.c: finds out what a file would do, and stores nothing. */
+/* trial.c: finds out what a file would do. Only trial_publish() stores anything. */
 
 /* Fails on what is certain although more may be written. */
 bool trial_check_start(Drop *drop, GError **error);
 
-/* Does nothing if it is done. Fails as ERROR_NO_ROWS if there is nothing in the file. */
+/* A trial that is done repeats its outcome. Fails as ERROR_NO_ROWS if the file has no rows. */
 bool trial_run(Drop *drop, GError **error);
 
 /* Fails as @refusal did, unless that is NULL. */

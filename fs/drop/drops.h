@@ -5,6 +5,9 @@
  * final, as the descriptor may have copies. The file is published, or rejected, once it has a real
  * name and the handle that wrote it is released. It then lingers in its folder for a while.
  *
+ * So rows pass from drop_write() and drop_flush() in handle.c to change_prepare() in trial.c, and
+ * drop_release() has verdict.c commit or reject them.
+ *
  * Everything here is thread-safe, and waits at the barrier itself.
  */
 #pragma once
@@ -50,6 +53,8 @@ bool drops_hold_bytes(Drops *drops, int64_t dataset);
 Drop *drop_ref(Drop *drop);
 void drop_unref(Drop *drop);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Drop, drop_unref)
+
+/* Their status: state.c */
 
 uint64_t drop_id(const Drop *drop);
 bool drop_stat(Drop *drop, struct stat *status, GError **error);

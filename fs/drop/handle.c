@@ -96,7 +96,7 @@ static bool begin_change(Drop *drop, int64_t offset, GError **error)
     if (offset < drop->accepted_size)
         drop->accepted_size = 0;
     drop->flushed_size = MIN(drop->flushed_size, offset);
-    return drop_soil(drop, error);
+    return drop_mark_dirty(drop, error);
 }
 
 static bool resize(Drop *drop, int64_t size, GError **error)

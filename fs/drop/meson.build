@@ -8,6 +8,7 @@ fs_sources += files(
     'recover.c',
     'rejected.c',
     'spool.c',
+    'state.c',
     'trial.c',
     'verdict.c',
 )

@@ -184,7 +184,7 @@ static bool rename_drop(Drop *drop, Place to, uid_t user, GError **error)
 static bool take_rejected(Drop *drop, const Node *file, GError **error)
 {
     drop->spool.path = g_strdup(file->path);
-    if (!drop_soil(drop, error)) {
+    if (!drop_mark_dirty(drop, error)) {
         g_clear_pointer(&drop->spool.path, g_free); /* or it would be deleted */
         return false;
     }

@@ -62,7 +62,7 @@ void verdict_record_refusal(Store *store, const Node *folder, const SpoolLabel *
  * The bytes of a file that filled the disk would keep it full. Its writer has been told, so only
  * what an earlier close or fsync had taken is kept.
  */
-static void trim_if_unspooled(Drop *drop)
+static void trim_if_disk_full(Drop *drop)
 {
     if (error_is(drop->doom, ERROR_FULL) && spool_resize(&drop->spool, drop->flushed_size, NULL))
         drop_set_size(drop, drop->flushed_size);
@@ -91,7 +91,7 @@ void verdict_reject(Drop *drop, const GError *refusal)
     if (error_code(refusal) >= ERROR_DAMAGED)
         syslog(LOG_ERR, "%s", refusal->message);
     if (spool_open(&drop->spool, NULL))
-        trim_if_unspooled(drop);
+        trim_if_disk_full(drop);
     SpoolLabel label = drop_label(drop);
     verdict_record_refusal(drop->drops->store, drop->folder, &label,
                            drop->size ? &drop->spool : NULL, refusal->message);
