@@ -29,10 +29,11 @@ bool export_parse_method(const char *method, bool *append, GError **error)
 
 bool export_check(const Export *export, GError **error)
 {
-    if (export->table && export->place->kind != PLACE_SERVER)
+    if (export->table && export->endpoint->kind != ENDPOINT_SERVER)
         return fail(error, ERROR_USAGE, "%s is not a server, so no table can be named",
-                    export->place->name);
-    return export->place->kind != PLACE_FILE || export_file_check(export->place->path, error);
+                    export->endpoint->name);
+    return export->endpoint->kind != ENDPOINT_FILE ||
+           export_file_check(export->endpoint->path, error);
 }
 
 Source *export_open_rows(void *snapshot, G_GNUC_UNUSED GError **error)
@@ -49,14 +50,14 @@ static bool to_server(const Export *export, const char *dataset, Snapshot *snaps
                            version->times};
     g_autofree char *table = export->table ? g_strdup(export->table) : link_whole_name(dataset);
     json_object_set_new(result, "table", json_string(table));
-    return link_export(export->place->address, table, export->append, &rows, notes, error);
+    return link_export(export->endpoint->address, table, export->append, &rows, notes, error);
 }
 
 static bool to_delta(const Export *export, const char *dataset, Snapshot *snapshot, json_t *result,
                      GString *notes, GError **error)
 {
     DeltaResult delta;
-    if (!delta_export(snapshot, dataset, export->place->path,
+    if (!delta_export(snapshot, dataset, export->endpoint->path,
                       export->append ? DELTA_APPEND : DELTA_OVERWRITE, &delta, error))
         return false;
     json_object_update_new(result,
@@ -75,12 +76,12 @@ static bool to_delta(const Export *export, const char *dataset, Snapshot *snapsh
 static char *report(const Export *export, const char *dataset, const Version *version,
                     json_t *result, const char *notes)
 {
-    g_autofree char *place = g_utf8_make_valid(export->place->name, -1);
+    g_autofree char *endpoint = g_utf8_make_valid(export->endpoint->name, -1);
     json_object_update_new(
         result, json_pack("{ss ss ss sI sI ss ss ss}", "dataset", dataset, "action", "export",
                           "result", "exported", "version", (json_int_t)version->number, "rows",
                           (json_int_t)version->rows, "method",
-                          export->append ? "append" : "overwrite", "to", place, "notes", notes));
+                          export->append ? "append" : "overwrite", "to", endpoint, "notes", notes));
 
     const char *table = json_string_value(json_object_get(result, "table"));
     GString *words = g_string_new(NULL);
@@ -89,7 +90,7 @@ static char *report(const Export *export, const char *dataset, const Version *ve
                     version->rows == 1 ? "row" : "rows");
     if (table)
         g_string_append_printf(words, "table %s at ", table);
-    g_string_append(words, place);
+    g_string_append(words, endpoint);
     if (*notes)
         g_string_append_printf(words, " (%s)", notes);
     g_autofree char *line = g_strconcat(dataset, ": ", words->str, NULL);
@@ -110,12 +111,12 @@ static char *send_version(const Export *export, Store *store, const char *name, 
     g_autoptr(json_t) result = json_object();
     g_autoptr(GString) notes = g_string_new(NULL);
     bool done;
-    if (export->place->kind == PLACE_SERVER)
+    if (export->endpoint->kind == ENDPOINT_SERVER)
         done = to_server(export, dataset->name, snapshot, result, notes, error);
-    else if (export->place->kind == PLACE_DELTA)
+    else if (export->endpoint->kind == ENDPOINT_DELTA)
         done = to_delta(export, dataset->name, snapshot, result, notes, error);
     else
-        done = export_file(export->place->path, export->append, snapshot, error);
+        done = export_file(export->endpoint->path, export->append, snapshot, error);
     return done ? report(export, dataset->name, snapshot->version, result, notes->str) : NULL;
 }
 
@@ -124,7 +125,7 @@ static void log_export(const Export *export, Store *store, const char *name, Res
 {
     g_autofree char *bare = command_bare_name(store, name);
     Origin origin =
-        command_origin("export", export->place ? export->place->name : NULL, export->message);
+        command_origin("export", export->endpoint ? export->endpoint->name : NULL, export->message);
     command_log(store, bare, &origin, result, notes);
 }
 
@@ -144,9 +145,9 @@ static bool export_run(char **arguments, GError **error)
     if (!export_parse_method(given.method ?: "overwrite", &export.append, error))
         return false;
 
-    g_autoptr(Place) place = place_find(given.to, error);
-    export.place = place;
-    bool sound = place && export_check(&export, error);
+    g_autoptr(Endpoint) endpoint = endpoint_find(given.to, error);
+    export.endpoint = endpoint;
+    bool sound = endpoint && export_check(&export, error);
     if (error_is(*error, ERROR_USAGE))
         return false;
     g_autoptr(Store) store = command_open_store(arguments[0], false, sound ? error : NULL);

@@ -5,7 +5,7 @@
 #include "store/read/cursor.h"
 
 typedef struct {
-    const Place *place;
+    const Endpoint *endpoint;
     const char *table; /* NULL for the dataset's name */
     bool append;
     const char *message; /* for the log; may be NULL */

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     char *dataset;
     json_t *terms; /* the request, completed from the last one; this is what is remembered */
-    Place *place;
+    Endpoint *endpoint;
     char *source; /* for the log */
     GStrv columns, overrides;
     Mode mode;

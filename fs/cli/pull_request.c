@@ -37,7 +37,7 @@ static void inherit(json_t *terms, const json_t *last, const char *name)
 /* The mode is inherited only with the very same rows: replacing by fewer would remove the rest. */
 static void complete_terms(Pull *pull, const PullRequest *request, const json_t *last)
 {
-    if (pull->place->kind == PLACE_SERVER && !request->table && !request->query) {
+    if (pull->endpoint->kind == ENDPOINT_SERVER && !request->table && !request->query) {
         const char *names[] = {"query", "table", "columns", "where"};
         for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
             inherit(pull->terms, last, names[i]);
@@ -81,11 +81,11 @@ static bool check_terms(Pull *pull, GError **error)
     const json_t *terms = pull->terms;
     const char *columns = term(terms, "columns"), *mode = term(terms, "mode");
     bool of_table = term(terms, "table") || columns || term(terms, "where");
-    if (pull->place->kind == PLACE_DELTA)
+    if (pull->endpoint->kind == ENDPOINT_DELTA)
         return fail(error, ERROR_USAGE, "a Delta table can be exported to, but not pulled from");
-    if (pull->place->kind == PLACE_FILE && (of_table || term(terms, "query")))
+    if (pull->endpoint->kind == ENDPOINT_FILE && (of_table || term(terms, "query")))
         return fail(error, ERROR_USAGE, "%s is a file, so it has no tables and takes no SQL",
-                    pull->place->name);
+                    pull->endpoint->name);
     if (of_table && term(terms, "query"))
         return fail(error, ERROR_USAGE,
                     "a --query, also that of the last pull, cannot have --columns or --where: "
@@ -99,19 +99,19 @@ static bool check_terms(Pull *pull, GError **error)
 /* Stands before each problem in a refusal, so it is short. */
 static const char *input_name(const Pull *pull)
 {
-    if (pull->place->kind == PLACE_FILE)
+    if (pull->endpoint->kind == ENDPOINT_FILE)
         return pull->source;
     return term(pull->terms, "table") ?: "query";
 }
 
 static char *describe_source(const Pull *pull)
 {
-    if (pull->place->kind == PLACE_FILE)
-        return g_path_get_basename(pull->place->path);
+    if (pull->endpoint->kind == ENDPOINT_FILE)
+        return g_path_get_basename(pull->endpoint->path);
     const char *query = term(pull->terms, "query"), *where = term(pull->terms, "where");
     g_autofree char *what = g_strjoin(" where ", query ?: term(pull->terms, "table"), where, NULL);
     g_autofree char *excerpt = text_excerpt(what, strlen(what));
-    return g_strdup_printf("%s (%s)", pull->place->name, excerpt);
+    return g_strdup_printf("%s (%s)", pull->endpoint->name, excerpt);
 }
 
 Pull *pull_new(Store *store, const char *dataset, const PullRequest *request, GError **error)
@@ -129,11 +129,11 @@ Pull *pull_new(Store *store, const char *dataset, const PullRequest *request, GE
     g_autoptr(Pull) pull = g_new0(Pull, 1);
     pull->file.fd = -1;
     pull->dataset = g_strdup(dataset);
-    pull->place = place_find(from, error);
-    if (!pull->place)
+    pull->endpoint = endpoint_find(from, error);
+    if (!pull->endpoint)
         return NULL;
     pull->terms =
-        json_pack("{ss ss* ss* ss* ss* ss* ss*}", "from", pull->place->name, "table",
+        json_pack("{ss ss* ss* ss* ss* ss* ss*}", "from", pull->endpoint->name, "table",
                   request->table, "columns", request->columns, "where", request->where, "query",
                   request->query, "mode", request->mode, "interval", request->interval);
     if (!pull->terms) {
@@ -152,7 +152,7 @@ void pull_free(Pull *pull)
 {
     g_free(pull->dataset);
     json_decref(pull->terms);
-    g_clear_pointer(&pull->place, place_free);
+    g_clear_pointer(&pull->endpoint, endpoint_free);
     g_free(pull->source);
     g_strfreev(pull->columns);
     g_strfreev(pull->overrides);
@@ -163,7 +163,7 @@ void pull_free(Pull *pull)
 
 static bool open_file(Pull *pull, GError **error)
 {
-    const char *path = pull->place->path;
+    const char *path = pull->endpoint->path;
     struct stat status;
     pull->file.name = pull->source;
     pull->file.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -181,7 +181,7 @@ static bool fetch_records(Pull *pull, const char *scratch_directory, GError **er
                                      .where = term(pull->terms, "where"),
                                      .limit = pull->limit};
     g_autoptr(Records) records = records_new(input_name(pull), scratch_directory, error);
-    if (!records || !link_pull(pull->place->address, &selection, records, error))
+    if (!records || !link_pull(pull->endpoint->address, &selection, records, error))
         return false;
     pull->records = g_steal_pointer(&records);
     return true;
@@ -190,7 +190,7 @@ static bool fetch_records(Pull *pull, const char *scratch_directory, GError **er
 Source *pull_open(void *data, const ReadContext *context, GError **error)
 {
     Pull *pull = data;
-    if (pull->place->kind == PLACE_FILE)
+    if (pull->endpoint->kind == ENDPOINT_FILE)
         return pull->file.fd >= 0 || open_file(pull, error)
                    ? input_open(&pull->file, context, error)
                    : NULL;

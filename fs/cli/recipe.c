@@ -18,7 +18,7 @@ static void step_free(void *data)
     g_free(step->name);
     g_free(step->dataset);
     g_clear_pointer(&step->pull, pull_free);
-    g_clear_pointer(&step->place, place_free);
+    g_clear_pointer(&step->endpoint, endpoint_free);
     g_free(step->table);
     g_clear_pointer(&step->pipeline, pipeline_free);
     g_free(step->stage);
@@ -162,9 +162,9 @@ static void check_export(Checker *checker, const YamlEntry *params)
         complain_of(checker, method, &cause);
     if (!source)
         return;
-    step->export.place = step->place = place_find(source->text, &cause);
+    step->export.endpoint = step->endpoint = endpoint_find(source->text, &cause);
     step->export.table = step->table = table ? g_strdup(table->text) : NULL;
-    if (step->place)
+    if (step->endpoint)
         export_check(&step->export, &cause);
     complain_of(checker, source, &cause);
 }

@@ -18,7 +18,7 @@ typedef struct {
     StepKind kind;
     char *dataset; /* the one that it reads */
     Pull *pull;
-    Place *place;
+    Endpoint *endpoint;
     char *table;
     Export export;
     Pipeline *pipeline;

@@ -92,12 +92,12 @@ static bool read_section(const SourcesFile *file, const char *section, const cha
     return true;
 }
 
-void place_free(Place *place)
+void endpoint_free(Endpoint *endpoint)
 {
-    g_clear_pointer(&place->address, address_free);
-    g_free(place->path);
-    g_free(place->name);
-    g_free(place);
+    g_clear_pointer(&endpoint->address, address_free);
+    g_free(endpoint->path);
+    g_free(endpoint->name);
+    g_free(endpoint);
 }
 
 /* Such as user:secret@host/db or password=secret, which as a path would be shown and logged. */
@@ -109,9 +109,9 @@ static bool looks_like_login(const char *text)
 }
 
 /* A relative path starts at @directory, or at the current one if that is NULL. */
-static Place *place_parse(const char *text, const char *directory, GError **error)
+static Endpoint *endpoint_parse(const char *text, const char *directory, GError **error)
 {
-    g_autoptr(Place) place = g_new0(Place, 1);
+    g_autoptr(Endpoint) endpoint = g_new0(Endpoint, 1);
     bool delta = g_str_has_prefix(text, DELTA_PREFIX);
     const char *path = delta ? text + strlen(DELTA_PREFIX) : text;
     if (delta && (!*path || address_is_url(path))) {
@@ -119,12 +119,12 @@ static Place *place_parse(const char *text, const char *directory, GError **erro
         return NULL;
     }
     if (address_is_url(text)) {
-        place->kind = PLACE_SERVER;
-        place->address = address_parse(text, error);
-        if (!place->address || !link_check_address(place->address, error))
+        endpoint->kind = ENDPOINT_SERVER;
+        endpoint->address = address_parse(text, error);
+        if (!endpoint->address || !link_check_address(endpoint->address, error))
             return NULL;
-        place->name = g_strdup(place->address->shown);
-        return g_steal_pointer(&place);
+        endpoint->name = g_strdup(endpoint->address->shown);
+        return g_steal_pointer(&endpoint);
     }
     if (looks_like_login(path)) {
         error_set(error, ERROR_REFUSED, "name a server by a URL: SCHEME://USER@HOST/DATABASE");
@@ -133,42 +133,42 @@ static Place *place_parse(const char *text, const char *directory, GError **erro
 
     /* The shell leaves a ~ alone after delta:, and never sees one in a recipe or in sources.ini. */
     bool at_home = g_str_has_prefix(path, "~/");
-    place->kind = delta ? PLACE_DELTA : PLACE_FILE;
-    place->path = at_home ? g_build_filename(g_get_home_dir(), path + 2, NULL)
-                          : g_canonicalize_filename(path, directory);
-    place->name = g_strconcat(delta ? DELTA_PREFIX : "", place->path, NULL);
-    return g_steal_pointer(&place);
+    endpoint->kind = delta ? ENDPOINT_DELTA : ENDPOINT_FILE;
+    endpoint->path = at_home ? g_build_filename(g_get_home_dir(), path + 2, NULL)
+                             : g_canonicalize_filename(path, directory);
+    endpoint->name = g_strconcat(delta ? DELTA_PREFIX : "", endpoint->path, NULL);
+    return g_steal_pointer(&endpoint);
 }
 
-static Place *place_of_section(const SourcesFile *file, const char *section, const char *name,
-                               GError **error)
+static Endpoint *endpoint_of_section(const SourcesFile *file, const char *section, const char *name,
+                                     GError **error)
 {
     g_autofree char *url = NULL;
     if (!read_section(file, section, (const char *[]){"url", NULL}, (char **[]){&url}, error))
         return NULL;
-    Place *place = place_parse(url, file->directory, error);
-    if (!place) {
+    Endpoint *endpoint = endpoint_parse(url, file->directory, error);
+    if (!endpoint) {
         g_prefix_error(error, "%s: [%s]: ", file->path, section);
         return NULL;
     }
-    g_free(place->name);
-    place->name = g_strdup(name);
-    return place;
+    g_free(endpoint->name);
+    endpoint->name = g_strdup(name);
+    return endpoint;
 }
 
-Place *place_find(const char *source, GError **error)
+Endpoint *endpoint_find(const char *source, GError **error)
 {
     if (strpbrk(source, "/:="))
-        return place_parse(source, NULL, error);
+        return endpoint_parse(source, NULL, error);
 
     g_auto(SourcesFile) file = {0};
     if (!sources_load(&file, error))
         return NULL;
     g_autofree char *section = g_strconcat("source ", source, NULL);
     if (g_key_file_has_group(file.keys, section))
-        return place_of_section(&file, section, source, error);
+        return endpoint_of_section(&file, section, source, error);
     if (strchr(source, '.') || g_file_test(source, G_FILE_TEST_IS_REGULAR))
-        return place_parse(source, NULL, error);
+        return endpoint_parse(source, NULL, error);
     refuse_name(&file, "source", source, error);
     return NULL;
 }

@@ -4,21 +4,21 @@
 #include "store/link/address.h"
 
 typedef enum {
-    PLACE_SERVER,
-    PLACE_FILE,
-    PLACE_DELTA,
-} PlaceKind;
+    ENDPOINT_SERVER,
+    ENDPOINT_FILE,
+    ENDPOINT_DELTA,
+} EndpointKind;
 
 typedef struct {
-    PlaceKind kind;
+    EndpointKind kind;
     Address *address; /* of a server */
     char *path;       /* of the others; absolute */
     char *name;       /* finds it again from any directory, and holds no password */
-} Place;
+} Endpoint;
 
-Place *place_find(const char *source, GError **error);
-void place_free(Place *place);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Place, place_free)
+Endpoint *endpoint_find(const char *source, GError **error);
+void endpoint_free(Endpoint *endpoint);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Endpoint, endpoint_free)
 
 typedef struct {
     char *name;

@@ -36,7 +36,6 @@ typedef struct ComputedCache ComputedCache;
 
 ComputedCache *computed_cache_new(Store *store);
 void computed_cache_free(ComputedCache *cache);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ComputedCache, computed_cache_free)
 
 /*
  * Makes the file unless it is cached, which may take long: hold no lock. Returns a descriptor, or

@@ -29,12 +29,12 @@ typedef struct {
     int fd;
     int64_t size;
     GError *error;
-} Entry;
+} CacheEntry;
 
 struct ComputedCache {
     Store *store;
     sem_t any_turns, small_turns;
-    pthread_mutex_t lock; /* guards the rest, and every Entry until it is settled */
+    pthread_mutex_t lock; /* guards the rest, and every CacheEntry until it is settled */
     pthread_cond_t settled;
     GHashTable *entries; /* by identity, including those being made */
     GQueue recent;       /* the last used first */
@@ -43,7 +43,7 @@ struct ComputedCache {
 
 static void entry_clear(void *data)
 {
-    Entry *entry = data;
+    CacheEntry *entry = data;
     if (entry->fd >= 0)
         close(entry->fd);
     g_clear_error(&entry->error);
@@ -54,7 +54,7 @@ static void entry_unref(void *entry)
 {
     g_atomic_rc_box_release_full(entry, entry_clear);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CacheEntry, entry_unref)
 
 ComputedCache *computed_cache_new(Store *store)
 {
@@ -79,14 +79,14 @@ void computed_cache_free(ComputedCache *cache)
 }
 
 /* Returns a reference to a settled entry, or with @is_new to one that the caller must settle. */
-static Entry *claim_entry(ComputedCache *cache, const char *identity, bool *is_new)
+static CacheEntry *claim_entry(ComputedCache *cache, const char *identity, bool *is_new)
 {
     pthread_mutex_lock(&cache->lock);
-    Entry *entry = g_hash_table_lookup(cache->entries, identity);
+    CacheEntry *entry = g_hash_table_lookup(cache->entries, identity);
     *is_new = !entry;
     if (!entry) {
-        entry = g_atomic_rc_box_new(Entry);
-        *entry = (Entry){.identity = g_strdup(identity), .link.data = entry, .fd = -1};
+        entry = g_atomic_rc_box_new(CacheEntry);
+        *entry = (CacheEntry){.identity = g_strdup(identity), .link.data = entry, .fd = -1};
         g_hash_table_insert(cache->entries, entry->identity, entry);
     } else if (entry->settled) {
         g_queue_unlink(&cache->recent, &entry->link);
@@ -112,7 +112,7 @@ static void evict(ComputedCache *cache, int64_t free_bytes, GPtrArray *evicted)
 {
     int64_t limit = MIN(CACHE_BYTES, (free_bytes + cache->bytes) / CACHE_DISK_PARTS);
     while (cache->recent.length > (cache->bytes > limit ? 1 : CACHE_FILES)) {
-        Entry *entry = g_queue_pop_tail_link(&cache->recent)->data;
+        CacheEntry *entry = g_queue_pop_tail_link(&cache->recent)->data;
         cache->bytes -= entry->size;
         g_hash_table_steal(cache->entries, entry->identity);
         g_ptr_array_add(evicted, entry);
@@ -120,7 +120,7 @@ static void evict(ComputedCache *cache, int64_t free_bytes, GPtrArray *evicted)
 }
 
 /* A failure reaches those who waited, but is not remembered. */
-static void settle_entry(ComputedCache *cache, Entry *entry)
+static void settle_entry(ComputedCache *cache, CacheEntry *entry)
 {
     g_autoptr(GPtrArray) evicted = g_ptr_array_new_with_free_func(entry_unref);
     int64_t free_bytes = free_disk_bytes(cache);
@@ -152,7 +152,7 @@ static sem_t *await_turn(ComputedCache *cache, const Computed *computed)
 int computed_open(ComputedCache *cache, const Computed *computed, int64_t *size, GError **error)
 {
     bool is_new;
-    g_autoptr(Entry) entry = claim_entry(cache, computed->identity, &is_new);
+    g_autoptr(CacheEntry) entry = claim_entry(cache, computed->identity, &is_new);
     if (is_new) {
         sem_t *turns = await_turn(cache, computed);
         entry->fd = computed_make(computed, &entry->size, &entry->error);

@@ -88,7 +88,7 @@ int computed_make(const Computed *computed, int64_t *size, GError **error)
         return fd;
     }
     close(fd);
-    computed_deny(error);
+    refusal_to_not_found(error);
     return -1;
 }
 

@@ -278,14 +278,14 @@ Computed *computed_find(Store *store, const Version *version, const char *const 
     };
     Parser parser = {.computed = computed, .schema = version->schema, .names = names};
     if (!parse_path(&parser, error)) {
-        computed_deny(error);
+        refusal_to_not_found(error);
         return NULL;
     }
     computed->identity = identify(computed, names);
     return g_steal_pointer(&computed);
 }
 
-void computed_deny(GError **error)
+void refusal_to_not_found(GError **error)
 {
     if (error && error_is(*error, ERROR_REFUSED))
         (*error)->code = ERROR_NOT_FOUND;

@@ -25,7 +25,7 @@ struct Computed {
 };
 
 /* Turns a refusal into "not found": a path that asks for the impossible does not exist. */
-void computed_deny(GError **error);
+void refusal_to_not_found(GError **error);
 
 /* About how many cells making the file decodes. 0 if the version cannot be read. */
 int64_t computed_cells(const Computed *computed);
