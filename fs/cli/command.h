@@ -1,6 +1,6 @@
 /*
- * What all commands share. A command is one file that defines a Command; main.c lists it, parses
- * its options, runs it, and turns its error into a message and an exit status.
+ * What all commands share. A command is one file that defines a Command; main.c lists it, and
+ * command.c parses its options, runs it, and turns its error into a message and an exit status.
  */
 #pragma once
 

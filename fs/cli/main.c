@@ -95,8 +95,7 @@ int main(int argc, char **argv)
         return 0;
     }
     /* For an fstab line, mount.fuse3 runs `seriesfs STORE MOUNTPOINT -o OPTIONS`. */
-    command = find_command("mount");
-    if (command && argc > 2 && g_path_is_absolute(argv[1]))
-        return command_main(command, argv + 1);
+    if (argc > 2 && g_path_is_absolute(argv[1]))
+        return command_main(&MOUNT_COMMAND, argv + 1);
     return refuse_command(argv[1]);
 }

@@ -1,3 +1,4 @@
+/* Spells a few rows at a time column by column, and then joins their cells into lines. */
 #include "fs/format/csv.h"
 
 #include "store/base/file.h"

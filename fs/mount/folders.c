@@ -1,4 +1,4 @@
-/* Looking into folders: lookups, links and listings. These are what wait at the barrier. */
+/* Looking into folders: lookups, links and listings, which wait for closed files to commit. */
 #include <errno.h>
 #include <limits.h>
 

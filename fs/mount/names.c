@@ -23,7 +23,7 @@ static bool deny(const char *name, GError **error)
     return fail(error, ERROR_DENIED, "%s cannot be changed", name);
 }
 
-/* A refused name is no bad message. */
+/* Fails as denied: a refusal would reach the user as "Bad message". */
 static bool check_name(const char *name, GError **error)
 {
     return name_check(name, NULL) || deny(name, error);

@@ -1,6 +1,4 @@
-/*
- * Each dataset's log as log.csv. Only the sizes of its pieces are kept, and only new lines count.
- */
+/* Each dataset's log as log.csv. The sizes of full pieces are kept, so each is measured once. */
 #pragma once
 
 #include "fs/tree/content.h"

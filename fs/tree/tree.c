@@ -8,8 +8,8 @@
 #include "fs/tree/version_files.h"
 
 enum {
-    TRANSFER_BYTES = 256 * 1024
-}; /* tools such as cp read and write st_blksize at a time */
+    TRANSFER_BYTES = 256 * 1024, /* tools such as cp read and write st_blksize at a time */
+};
 
 Tree *tree_new(Store *store)
 {

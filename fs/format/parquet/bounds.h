@@ -4,8 +4,8 @@
 #include "fs/format/parquet/field.h"
 
 enum {
-    BOUND_BYTES = 64
-}; /* where a text bound is cut */
+    BOUND_BYTES = 64, /* where a text bound is cut */
+};
 
 typedef struct {
     int64_t rank; /* a word, changed so that it sorts as an integer */
