@@ -4,6 +4,7 @@
 
 #include "store/chunk/dictionary.h"
 #include "store/chunk/packed.h"
+#include "store/chunk/series.h"
 
 /* A column's stream is numbered STREAM_SERIES + its id. A stream of all zeros is left out. */
 enum {
@@ -44,14 +45,6 @@ static void writer_end_stream(Writer *writer, uint64_t number)
 static bool bytes_are_zero(const void *bytes, size_t size)
 {
     return !bytes || !size || (*(const uint8_t *)bytes == 0 && bytes_are_constant(bytes, size));
-}
-
-static void series_encode(GByteArray *out, const SeriesNumber *series, size_t rows)
-{
-    g_autofree int64_t *numbers = g_new(int64_t, rows);
-    for (size_t row = 0; row < rows; row++)
-        numbers[row] = series[row];
-    integers_encode(out, numbers, rows, NULL);
 }
 
 static void column_encode(GByteArray *out, const Vector *vector, size_t rows,
@@ -135,17 +128,6 @@ static Wire *stream_find(GArray *streams, uint64_t number)
     if (!g_array_binary_search(streams, &(Stream){.number = number}, stream_compare, &at))
         return NULL;
     return &g_array_index(streams, Stream, at).wire;
-}
-
-static SeriesNumber *series_decode(Wire *wire, size_t rows)
-{
-    g_autofree int64_t *numbers = g_new(int64_t, rows + 1);
-    if (!integers_decode(wire, numbers, rows, NULL))
-        return NULL;
-    SeriesNumber *series = g_new(SeriesNumber, rows + 1);
-    for (size_t row = 0; row < rows; row++)
-        series[row] = (uint64_t)numbers[row] % SERIES_MAX;
-    return series;
 }
 
 static bool column_decode(const Wire *stream, Vector *vector, size_t rows,

@@ -11,6 +11,3 @@ bool dictionary_encode(GByteArray *out, const Vector *vector, size_t rows,
 
 /* @vector has room for @rows cells, and no text yet. */
 bool dictionary_decode(Wire *wire, Vector *vector, size_t rows, const SeriesNumber *series);
-
-/* Numbers the distinct combinations of the @keys columns. NULL if that would predict nothing. */
-SeriesNumber *series_number(const Block *block, const size_t *keys, size_t key_count);

@@ -1,4 +1,4 @@
-/* Versions and their tags. A version never changes; only a prune or a remove takes it away. */
+/* The records of versions. A version never changes; only a prune or a remove takes it away. */
 #pragma once
 
 #include "store/db/store.h"
@@ -47,23 +47,3 @@ json_t *versions_to_json(const GArray *numbers);
 
 /* Within the caller's transaction. For store/write/ alone. */
 bool version_insert(Store *store, const Version *version, GError **error);
-
-typedef enum {
-    VERSION_STANDS,
-    VERSION_RETRACTED,
-    VERSION_RETRACTS
-} VersionRole;
-
-/* Maps the number of each version that does not simply stand to its VersionRole. */
-GHashTable *retraction_list(Store *store, int64_t dataset, GError **error);
-
-/*
- * Finds a version that was @retracted (else 0) where only one of the two, the version or its
- * retraction, came after version @before and up to version @last.
- */
-bool retraction_across(Store *store, int64_t dataset, int64_t before, int64_t last,
-                       int64_t *retracted, GError **error);
-
-/* @made is the version that undid @version, or 0 if there was nothing to undo. */
-bool retraction_insert(Store *store, int64_t dataset, int64_t version, int64_t made,
-                       GError **error);

@@ -8,6 +8,7 @@
 #include "store/write/clash.h"
 #include "store/write/intake.h"
 #include "store/write/reshape.h"
+#include "store/write/widen.h"
 
 static const struct {
     const char *name;

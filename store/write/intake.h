@@ -17,18 +17,11 @@ typedef struct {
     Schema *schema; /* of the next version */
     int64_t discarded;
     char *notes, *spellings; /* may be NULL */
-    bool widened;
+    bool widened;            /* it is from intake_widen() */
 } Intake;
 
 /* Refuses duplicates as the settings say, unless they show a first file to be panel data. */
 Intake *intake_read(const IntakeRequest *request, Spill *spill, GError **error);
-
-/*
- * @appended has the rows that were added to the input of @whole. Returns all the rows of that input
- * which have one of their keys, as `duplicates` leaves them.
- */
-Intake *intake_widen(const Intake *appended, const IntakeRequest *whole, Spill *spill,
-                     GError **error);
 
 void intake_free(Intake *intake);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Intake, intake_free)

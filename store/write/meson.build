@@ -22,4 +22,5 @@ store_sources += files(
     'revise.c',
     'runs.c',
     'undo.c',
+    'widen.c',
 )

@@ -5,6 +5,7 @@
 
 #include "store/base/progress.h"
 #include "store/db/query.h"
+#include "store/db/retraction.h"
 #include "store/read/diff.h"
 #include "store/write/apply.h"
 #include "store/write/reshape.h"
