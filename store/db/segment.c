@@ -46,6 +46,11 @@ void segment_unref(Segment *segment)
         g_atomic_rc_box_release_full(segment, segment_clear);
 }
 
+GPtrArray *segments_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref);
+}
+
 uint64_t segment_checksum(const Segment *segment)
 {
     if (!segment->rows)
@@ -212,7 +217,7 @@ static bool scan_next_live(Scan *scan, Segment **segment, GError **error)
 
 GPtrArray *segment_list(Store *store, const Version *version, GError **error)
 {
-    g_autoptr(GPtrArray) segments = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref);
+    g_autoptr(GPtrArray) segments = segments_new();
     g_autoptr(GBytes) first = g_bytes_new(NULL, 0);
     g_auto(Scan) scan = scan_begin(store, version, first, -version->number);
     uint64_t digest = 0;

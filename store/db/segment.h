@@ -28,6 +28,9 @@ Segment *segment_ref(const Segment *segment);
 void segment_unref(Segment *segment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Segment, segment_unref)
 
+/* An array that holds a reference to each Segment in it. */
+GPtrArray *segments_new(void);
+
 /* Covers the state and its chunks' bytes, but not their ids. 0 if it has no rows. */
 uint64_t segment_checksum(const Segment *segment);
 

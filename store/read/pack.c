@@ -9,10 +9,8 @@ typedef struct {
 
 static bool is_worth_passing(const Block *block)
 {
-    size_t text_bytes = 0;
-    for (size_t i = 0; i < block->count; i++)
-        text_bytes += block->columns[i].text_bytes;
-    return block->rows >= block_row_limit(block->count) / 2 || text_bytes >= BLOCK_BYTES / 2;
+    return block->rows >= block_row_limit(block->count) / 2 ||
+           block_text_bytes(block) >= BLOCK_BYTES / 2;
 }
 
 static bool pack_next(Source *source, Block **block, GError **error)

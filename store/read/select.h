@@ -20,7 +20,7 @@ void selection_clear(Selection *selection);
 
 static inline bool selection_aggregates(const Selection *selection)
 {
-    return selection->period.seconds || selection->period.months;
+    return period_is_set(selection->period);
 }
 
 /* The stored columns that it shows: with `columns`, the keys and then those, in the order given. */

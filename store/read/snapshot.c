@@ -36,7 +36,7 @@ void snapshot_unref(Snapshot *snapshot)
 
 GPtrArray *snapshot_unshared(const Snapshot *own, const Snapshot *other, Interval times)
 {
-    GPtrArray *unshared = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref);
+    GPtrArray *unshared = segments_new();
     size_t at = 0, others = other ? other->segments->len : 0;
     for (size_t i = 0; i < own->segments->len; i++) {
         const Segment *segment = own->segments->pdata[i], *twin = NULL;

@@ -10,6 +10,30 @@ size_t block_row_limit(size_t columns)
     return CLAMP(BLOCK_CELLS / (columns + 1), 1, BLOCK_ROWS);
 }
 
+static void *optional_grow(void *items, size_t item_bytes, size_t old_count, size_t count)
+{
+    if (!items)
+        return NULL;
+    char *grown = g_realloc_n(items, count, item_bytes);
+    memset(grown + old_count * item_bytes, 0, (count - old_count) * item_bytes);
+    return grown;
+}
+
+static void block_reserve(Block *block, size_t capacity)
+{
+    if (capacity <= block->capacity)
+        return;
+    block->times = g_renew(int64_t, block->times, capacity);
+    block->ordinals = optional_grow(block->ordinals, sizeof(int64_t), block->capacity, capacity);
+    block->lines = optional_grow(block->lines, sizeof(int64_t), block->capacity, capacity);
+    block->marks = optional_grow(block->marks, 1, block->capacity, capacity);
+    for (size_t i = 0; i < block->count; i++) {
+        block->columns[i].values = g_renew(int64_t, block->columns[i].values, capacity);
+        block->columns[i].forms = g_renew(uint8_t, block->columns[i].forms, capacity);
+    }
+    block->capacity = capacity;
+}
+
 Block *block_new(size_t columns, size_t capacity)
 {
     Block *block = g_atomic_rc_box_alloc0(sizeof(Block) + columns * sizeof(Vector));
@@ -41,30 +65,6 @@ void block_unref(Block *block)
 {
     if (block)
         g_atomic_rc_box_release_full(block, block_clear);
-}
-
-static void *optional_grow(void *items, size_t item_bytes, size_t old_count, size_t count)
-{
-    if (!items)
-        return NULL;
-    char *grown = g_realloc_n(items, count, item_bytes);
-    memset(grown + old_count * item_bytes, 0, (count - old_count) * item_bytes);
-    return grown;
-}
-
-void block_reserve(Block *block, size_t capacity)
-{
-    if (capacity <= block->capacity)
-        return;
-    block->times = g_renew(int64_t, block->times, capacity);
-    block->ordinals = optional_grow(block->ordinals, sizeof(int64_t), block->capacity, capacity);
-    block->lines = optional_grow(block->lines, sizeof(int64_t), block->capacity, capacity);
-    block->marks = optional_grow(block->marks, 1, block->capacity, capacity);
-    for (size_t i = 0; i < block->count; i++) {
-        block->columns[i].values = g_renew(int64_t, block->columns[i].values, capacity);
-        block->columns[i].forms = g_renew(uint8_t, block->columns[i].forms, capacity);
-    }
-    block->capacity = capacity;
 }
 
 int64_t *block_with_ordinals(Block *block)
@@ -238,6 +238,13 @@ Block *block_arrange(const Block *block, const int *sources, size_t columns)
     return arranged;
 }
 
+Interval block_times(const Block *block)
+{
+    if (!block->rows)
+        return INTERVAL_NONE;
+    return (Interval){block->times[0], block->times[block->rows - 1] + 1};
+}
+
 size_t block_find_time(const Block *block, int64_t time)
 {
     size_t low = 0, high = block->rows;
@@ -255,6 +262,14 @@ Block *block_within(const Block *block, int64_t from, int64_t to)
 {
     size_t first = block_find_time(block, from), end = block_find_time(block, to);
     return block_slice(block, first, MAX(first, end) - first);
+}
+
+size_t block_text_bytes(const Block *block)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < block->count; i++)
+        bytes += block->columns[i].text_bytes;
+    return bytes;
 }
 
 size_t block_memory_bytes(const Block *block)

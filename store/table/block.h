@@ -7,6 +7,7 @@
 #include <glib.h>
 
 #include "store/value/cell.h"
+#include "store/value/interval.h"
 
 /* What a full block holds. Blocks that are passed around stay within a few times this. */
 enum {
@@ -56,7 +57,6 @@ Block *block_ref(const Block *block);
 void block_unref(Block *block);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Block, block_unref)
 
-void block_reserve(Block *block, size_t capacity);
 int64_t *block_with_ordinals(Block *block);
 int64_t *block_with_lines(Block *block);
 uint8_t *block_with_marks(Block *block);
@@ -127,10 +127,14 @@ Block *block_gather(const Block *const *from, size_t blocks, const Pick *picks, 
  */
 Block *block_arrange(const Block *block, const int *sources, size_t columns);
 
+/* From a sorted block's first time to just after its last. */
+Interval block_times(const Block *block);
+
 /* The first row of a sorted block whose time is at least @time. */
 size_t block_find_time(const Block *block, int64_t time);
 
 /* The rows of a sorted block from the time @from up to @to, as block_slice() gives them. */
 Block *block_within(const Block *block, int64_t from, int64_t to);
 
+size_t block_text_bytes(const Block *block);
 size_t block_memory_bytes(const Block *block);

@@ -13,6 +13,11 @@ typedef struct {
 /* A positive count and one of s, m, h, d, w, mo, q, y. */
 bool period_parse(const char *text, Period *period, GError **error);
 
+static inline bool period_is_set(Period period)
+{
+    return period.seconds || period.months;
+}
+
 static inline bool period_is_whole_days(Period period)
 {
     return period.seconds % SECONDS_PER_DAY == 0;

@@ -149,10 +149,8 @@ static size_t batch_count_stragglers(const Batch *batch, const Block *block)
 
 bool batch_add(Batch *batch, const Block *block, GError **error)
 {
-    size_t text_bytes = 0, stragglers = 0;
-    for (size_t i = 0; i < block->count; i++)
-        text_bytes += block->columns[i].text_bytes;
-    double fill = chunk_fill(batch->schema, (int64_t)block->rows, (int64_t)text_bytes);
+    size_t stragglers = 0;
+    double fill = chunk_fill(batch->schema, (int64_t)block->rows, (int64_t)block_text_bytes(block));
 
     if (batch->pending && batch->pending_fill + fill > 1) {
         stragglers = batch_count_stragglers(batch, block);
@@ -176,7 +174,7 @@ bool batch_finish(Batch *batch, GError **error)
 
 Source *batch_replay(const Batch *batch, const Schema *view)
 {
-    g_autoptr(GPtrArray) segments = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref);
+    g_autoptr(GPtrArray) segments = segments_new();
     for (size_t i = 0; i < batch->parts->len; i++)
         g_ptr_array_add(segments, part_to_segment(batch->parts->pdata[i], NULL));
     return cursor_over(NULL, segments, INTERVAL_ALL, view);

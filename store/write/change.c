@@ -105,7 +105,7 @@ static bool interval_resolve(const char *text, const TimeFormat *format, const S
                     text);
     Period grid = settings->granularity;
     return interval_parse(text, format, interval, error) &&
-           ((!grid.seconds && !grid.months) || interval_check_grid(*interval, grid, format, error));
+           (!period_is_set(grid) || interval_check_grid(*interval, grid, format, error));
 }
 
 /* Starts a draft with the stored settings overridden, and forgets an input read by other ones. */

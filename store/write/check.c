@@ -16,7 +16,6 @@
 #include "store/read/snapshot.h"
 #include "store/table/key.h"
 #include "store/table/spell.h"
-#include "store/write/part.h"
 
 typedef struct {
     Store *store;

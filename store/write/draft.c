@@ -110,7 +110,7 @@ GPtrArray *draft_segments(const Draft *draft, GError **error)
     for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at))
         states_put(all, segment_ref(g_tree_node_value(at)));
 
-    GPtrArray *segments = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref);
+    GPtrArray *segments = segments_new();
     for (GTreeNode *at = g_tree_node_first(all); at; at = g_tree_node_next(at))
         if (((Segment *)g_tree_node_value(at))->rows)
             g_ptr_array_add(segments, segment_ref(g_tree_node_value(at)));

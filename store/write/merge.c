@@ -4,7 +4,6 @@
 #include "store/table/pairs.h"
 #include "store/table/spell.h"
 #include "store/value/number.h"
-#include "store/write/part.h"
 
 /* What becomes of a pair of rows. */
 enum {

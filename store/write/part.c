@@ -34,13 +34,6 @@ double chunk_fill(const Schema *schema, int64_t rows, int64_t cell_bytes)
                (double)cell_bytes / BLOCK_BYTES);
 }
 
-Interval block_times(const Block *block)
-{
-    if (!block->rows)
-        return INTERVAL_NONE;
-    return (Interval){block->times[0], block->times[block->rows - 1] + 1};
-}
-
 static uint32_t keys_padded(const Schema *schema, const Block *block)
 {
     uint32_t padded = 0;

@@ -31,6 +31,3 @@ Segment *part_to_segment(const Part *part, GBytes *start);
 
 /* Its rows under @view, which finds columns by id. */
 Block *part_read(const Part *part, const Schema *view, bool with_lines, GError **error);
-
-/* From the first row's time to just after the last's. */
-Interval block_times(const Block *block);

@@ -4,7 +4,6 @@
 
 #include "store/db/query.h"
 #include "store/read/diff.h"
-#include "store/write/part.h"
 #include "store/write/plan.h"
 #include "store/write/reshape.h"
 

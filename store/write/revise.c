@@ -31,7 +31,7 @@ Revision *revision_new(Reviser *reviser, const Segment *segment)
         .reviser = reviser,
         .segment = segment_ref(segment),
         .shares = shares_new(),
-        .result = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref),
+        .result = segments_new(),
         .tally = tally_new(reviser->rule->schema),
     };
     return revision;

@@ -1,8 +1,8 @@
 #include "store/write/undo.h"
 
 #include "store/read/diff.h"
+#include "store/table/key.h"
 #include "store/value/number.h"
-#include "store/write/part.h"
 
 /* What a diff tells of: the rows as they are, or a version after or before the target. */
 typedef enum {
