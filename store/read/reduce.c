@@ -1,8 +1,8 @@
 /* Lines the rows up so that each period and series is one run, then folds column by column. */
 #include "store/read/reduce.h"
 
+#include "store/read/range.h"
 #include "store/read/series.h"
-#include "store/read/tally.h"
 
 enum {
     STRIDE = 32 /* rows to skip at a time, on the way to the end of a period */
@@ -156,27 +156,27 @@ static Cell cell_of_count(int64_t count)
 }
 
 /* @count is how many values the cells stand for. */
-static Cell fold_run(Aggregate aggregate, const Tally *tally, int64_t count,
+static Cell fold_run(Aggregate aggregate, const CellRange *range, int64_t count,
                      char buffer[WIDE_PRINT_MAX])
 {
     if (aggregate == AGGREGATE_COUNT)
         return cell_of_count(count);
-    if (!tally->filled)
+    if (!range->filled)
         return cell_of_text(NULL, 0);
 
     switch (aggregate) {
     case AGGREGATE_MEAN:
-        return wide_to_cell(wide_mean(tally_sum(tally), count), buffer);
+        return wide_to_cell(wide_mean(range_sum(range), count), buffer);
     case AGGREGATE_SUM:
-        return wide_to_cell(tally_sum(tally), buffer);
+        return wide_to_cell(range_sum(range), buffer);
     case AGGREGATE_MIN:
-        return tally_min(tally);
+        return range_min(range);
     case AGGREGATE_MAX:
-        return tally_max(tally);
+        return range_max(range);
     case AGGREGATE_FIRST:
-        return vector_get(&tally->cells, tally_first_row(tally));
+        return vector_get(&range->cells, range_first_row(range));
     default:
-        return vector_get(&tally->cells, tally_last_row(tally));
+        return vector_get(&range->cells, range_last_row(range));
     }
 }
 
@@ -191,13 +191,13 @@ static void fold_column(const Fold *fold, const Runs *runs)
 {
     for (size_t run = 0; run < runs->count; run++) {
         size_t first = runs->starts[run], end = runs->starts[run + 1];
-        Tally tally = tally_of(&fold->cells, first, end - first);
-        int64_t count = fold->counts.values ? 0 : (int64_t)tally.filled;
+        CellRange range = range_of(&fold->cells, first, end - first);
+        int64_t count = fold->counts.values ? 0 : (int64_t)range.filled;
         for (size_t at = first; fold->counts.values && at < end; at++)
             count += fold->counts.values[at];
 
         char buffer[WIDE_PRINT_MAX];
-        Cell cell = fold_run(fold->aggregate, &tally, count, buffer);
+        Cell cell = fold_run(fold->aggregate, &range, count, buffer);
         if (fold->result_counts) {
             vector_set(fold->result_counts, run, cell_of_count(count));
             if (count && cell.form == FORM_EMPTY)

@@ -2,7 +2,7 @@
 #include "store/read/summary.h"
 
 #include "store/base/workers.h"
-#include "store/read/tally.h"
+#include "store/read/range.h"
 
 enum {
     FIELD_NAME,
@@ -74,17 +74,17 @@ static Extreme extreme_of(Cell cell)
 
 static Statistics statistics_of(const Block *block, size_t column, ColumnType type)
 {
-    Tally tally = tally_of(&block->columns[column], 0, block->rows);
-    Statistics statistics = {.count = (int64_t)tally.filled};
-    if (!tally.filled)
+    CellRange range = range_of(&block->columns[column], 0, block->rows);
+    Statistics statistics = {.count = (int64_t)range.filled};
+    if (!range.filled)
         return statistics;
 
-    statistics.first_time = block->times[tally_first_row(&tally)];
-    statistics.last_time = block->times[tally_last_row(&tally)];
+    statistics.first_time = block->times[range_first_row(&range)];
+    statistics.last_time = block->times[range_last_row(&range)];
     if (type != TYPE_TEXT) {
-        statistics.min = extreme_of(tally_min(&tally));
-        statistics.max = extreme_of(tally_max(&tally));
-        statistics.sum = tally_sum(&tally);
+        statistics.min = extreme_of(range_min(&range));
+        statistics.max = extreme_of(range_max(&range));
+        statistics.sum = range_sum(&range);
     }
     return statistics;
 }

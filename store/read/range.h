@@ -4,20 +4,20 @@
 #include "store/read/wide.h"
 #include "store/table/block.h"
 
-/* Some cells, and what tally_of() found of their forms. It borrows the vector's arrays. */
+/* Some cells, and what range_of() found of their forms. It borrows the vector's arrays. */
 typedef struct {
     Vector cells;
     size_t rows, filled;
     uint8_t least_form, most_form; /* of the filled cells */
-} Tally;
+} CellRange;
 
-Tally tally_of(const Vector *vector, size_t first, size_t rows);
+CellRange range_of(const Vector *vector, size_t first, size_t rows);
 
 /* These need a filled cell. All but the first two need valid numbers. */
-size_t tally_first_row(const Tally *tally);
-size_t tally_last_row(const Tally *tally);
-Wide tally_sum(const Tally *tally);
+size_t range_first_row(const CellRange *range);
+size_t range_last_row(const CellRange *range);
+Wide range_sum(const CellRange *range);
 
 /* Among equal numbers, the plain decimal with the fewest decimals, or else the first. */
-Cell tally_min(const Tally *tally);
-Cell tally_max(const Tally *tally);
+Cell range_min(const CellRange *range);
+Cell range_max(const CellRange *range);

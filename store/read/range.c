@@ -3,11 +3,11 @@
  * instructions take many at a time, and a column has few forms. So each form gets a pass of its
  * own, and only their results, and the cells in text form, meet the slower Wide arithmetic.
  */
-#include "store/read/tally.h"
+#include "store/read/range.h"
 
 #include "store/base/vectorize.h"
 
-Tally tally_of(const Vector *vector, size_t first, size_t rows)
+CellRange range_of(const Vector *vector, size_t first, size_t rows)
 {
     const uint8_t *forms = vector->forms + first;
     uint8_t least_below = UINT8_MAX, most = 0;
@@ -24,7 +24,7 @@ Tally tally_of(const Vector *vector, size_t first, size_t rows)
             count += forms[row] != FORM_EMPTY;
         filled += count;
     }
-    return (Tally){
+    return (CellRange){
         .cells = {.values = vector->values + first,
                   .forms = vector->forms + first,
                   .text = vector->text},
@@ -35,38 +35,38 @@ Tally tally_of(const Vector *vector, size_t first, size_t rows)
     };
 }
 
-size_t tally_first_row(const Tally *tally)
+size_t range_first_row(const CellRange *range)
 {
     size_t row = 0;
-    while (tally->cells.forms[row] == FORM_EMPTY)
+    while (range->cells.forms[row] == FORM_EMPTY)
         row++;
     return row;
 }
 
-size_t tally_last_row(const Tally *tally)
+size_t range_last_row(const CellRange *range)
 {
-    size_t row = tally->rows - 1;
-    while (tally->cells.forms[row] == FORM_EMPTY)
+    size_t row = range->rows - 1;
+    while (range->cells.forms[row] == FORM_EMPTY)
         row--;
     return row;
 }
 
 /* The least form of plain decimal that occurs, from @form on. FORM_TEXT if there is none. */
-static uint8_t next_form(const Tally *tally, uint8_t form)
+static uint8_t next_form(const CellRange *range, uint8_t form)
 {
-    for (; form <= tally->most_form && form < FORM_TEXT; form++)
-        if (form == tally->least_form || memchr(tally->cells.forms, form, tally->rows))
+    for (; form <= range->most_form && form < FORM_TEXT; form++)
+        if (form == range->least_form || memchr(range->cells.forms, form, range->rows))
             return form;
     return FORM_TEXT;
 }
 
 /* The first row in text form, from @row on. The number of rows if there is none. */
-static size_t next_text(const Tally *tally, size_t row)
+static size_t next_text(const CellRange *range, size_t row)
 {
-    const uint8_t *forms = tally->cells.forms;
+    const uint8_t *forms = range->cells.forms;
     const uint8_t *found =
-        tally->most_form == FORM_TEXT ? memchr(forms + row, FORM_TEXT, tally->rows - row) : NULL;
-    return found ? (size_t)(found - forms) : tally->rows;
+        range->most_form == FORM_TEXT ? memchr(forms + row, FORM_TEXT, range->rows - row) : NULL;
+    return found ? (size_t)(found - forms) : range->rows;
 }
 
 /*
@@ -86,18 +86,18 @@ VECTORIZED static Int128 sum_of_form(const int64_t *values, const uint8_t *forms
     return (Int128)upper * (INT64_C(1) << 32) + (wrapped - ((uint64_t)upper << 32));
 }
 
-Wide tally_sum(const Tally *tally)
+Wide range_sum(const CellRange *range)
 {
-    const Vector *cells = &tally->cells;
-    const uint8_t *forms = tally->least_form == tally->most_form ? NULL : cells->forms;
+    const Vector *cells = &range->cells;
+    const uint8_t *forms = range->least_form == range->most_form ? NULL : cells->forms;
     Wide sum = {0};
-    for (uint8_t form = next_form(tally, tally->least_form); form != FORM_TEXT;
-         form = next_form(tally, form + 1)) {
-        Wide more = {.digits = sum_of_form(cells->values, forms, tally->rows, form),
+    for (uint8_t form = next_form(range, range->least_form); form != FORM_TEXT;
+         form = next_form(range, form + 1)) {
+        Wide more = {.digits = sum_of_form(cells->values, forms, range->rows, form),
                      .decimals = form - FORM_INTEGER};
         sum = sum.digits ? wide_add(sum, more) : more;
     }
-    for (size_t row = next_text(tally, 0); row < tally->rows; row = next_text(tally, row + 1))
+    for (size_t row = next_text(range, 0); row < range->rows; row = next_text(range, row + 1))
         sum = wide_add(sum, wide_of_cell(vector_get(cells, row)));
     return sum;
 }
@@ -122,26 +122,26 @@ static Cell further(Cell best, Cell other, int sign)
     return wide_compare(wide_of_cell(other), wide_of_cell(best)) * sign > 0 ? other : best;
 }
 
-static Cell peak(const Tally *tally, int sign)
+static Cell peak(const CellRange *range, int sign)
 {
-    const Vector *cells = &tally->cells;
+    const Vector *cells = &range->cells;
     Cell best = cell_of_text(NULL, 0);
-    for (uint8_t form = next_form(tally, tally->least_form); form != FORM_TEXT;
-         form = next_form(tally, form + 1)) {
-        int64_t digits = peak_of_form(cells->values, cells->forms, tally->rows, form, -(sign < 0));
+    for (uint8_t form = next_form(range, range->least_form); form != FORM_TEXT;
+         form = next_form(range, form + 1)) {
+        int64_t digits = peak_of_form(cells->values, cells->forms, range->rows, form, -(sign < 0));
         best = further(best, (Cell){.digits = digits, .form = form}, sign);
     }
-    for (size_t row = next_text(tally, 0); row < tally->rows; row = next_text(tally, row + 1))
+    for (size_t row = next_text(range, 0); row < range->rows; row = next_text(range, row + 1))
         best = further(best, vector_get(cells, row), sign);
     return best;
 }
 
-Cell tally_min(const Tally *tally)
+Cell range_min(const CellRange *range)
 {
-    return peak(tally, -1);
+    return peak(range, -1);
 }
 
-Cell tally_max(const Tally *tally)
+Cell range_max(const CellRange *range)
 {
-    return peak(tally, 1);
+    return peak(range, 1);
 }
