@@ -1,4 +1,4 @@
-/* Whole reads and writes on descriptors. */
+/* Whole reads and writes on descriptors; scratch files; syncing and removing by path. */
 #pragma once
 
 #include <sys/types.h>

@@ -1,4 +1,4 @@
-/* The lowest codec: a run of bytes whose length the reader knows. The only user of zstd. */
+/* The lowest codec: a run of bytes whose length the reader knows. */
 #pragma once
 
 #include "store/base/wire.h"

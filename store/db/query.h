@@ -1,6 +1,6 @@
 /*
- * SQL on a store, for store/db/ and store/write/. A thread keeps one connection from the store's
- * pool while it has a query or a transaction open, so whatever it calls joins that transaction.
+ * Queries, which are for store/db/ alone, and transactions. A thread keeps one connection from the
+ * store's pool while it has either open, so whatever it calls joins that transaction.
  */
 #pragma once
 

@@ -8,9 +8,10 @@
 #include "store/db/layer.h"
 #include "store/db/version.h"
 
+/* A base and its patches. */
 enum {
     SEGMENT_LAYERS = 9
-}; /* a base and its patches */
+};
 
 /* One state of a segment. Counted by reference, and immutable once it is shared. */
 typedef struct {

@@ -6,9 +6,10 @@
 
 #include "store/table/source.h"
 
+/* The widest decimal that most engines have. */
 enum {
     SHAPE_DECIMAL_DIGITS = 38
-}; /* the widest decimal that most engines have */
+};
 
 /* Starts zeroed. Of a text column, only `filled` and `text_bytes` are set. */
 typedef struct {

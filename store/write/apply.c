@@ -6,8 +6,8 @@
 
 enum {
     FOLDS_PER_COMMIT = 4,
-    SHARES_PER_REVISION =
-        3, /* enough for a snapshot whose parts do not line up with the segments */
+    /* Enough for a snapshot whose parts do not line up with the segments. */
+    SHARES_PER_REVISION = 3,
 };
 
 typedef struct {

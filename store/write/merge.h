@@ -43,6 +43,8 @@ typedef struct {
 Tally tally_new(const Schema *schema);
 void tally_clear(Tally *tally);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tally, tally_clear)
+
+/* Adds @from, which is of later rows, and takes its clashes. */
 void tally_move(Tally *tally, Tally *from, const Schema *schema);
 
 /*

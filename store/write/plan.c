@@ -24,8 +24,7 @@ static void layout_find_keys(const Plan *plan, Schema *layout, Problems *problem
     }
     if (!layout->time_name && !count)
         problems_add(problems, 0, NULL,
-                     "with time = none, keys must name the columns that tell "
-                     "the rows apart");
+                     "with time = none, keys must name the columns that tell the rows apart");
 }
 
 static void layout_give_ids(const Plan *plan, Schema *layout, Problems *problems)

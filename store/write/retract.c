@@ -131,8 +131,7 @@ static bool retraction_find_view(Retraction *retraction, GError **error)
         (before && !schema_same_key(before->schema, newest)))
         return fail(error, ERROR_REFUSED,
                     "keys or timezone changed with or after version %" PRId64
-                    ", so its rows cannot "
-                    "be told: use revert, or send the right values",
+                    ", so its rows cannot be told: use revert, or send the right values",
                     target->number);
 
     Schema *view = retraction->view = schema_copy(newest);
