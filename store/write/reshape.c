@@ -198,7 +198,7 @@ bool draft_follow_settings(Draft *draft, bool replacing, Spill *spill, GError **
     return true;
 }
 
-/* Leaves in the list @key no column that is a number if @text, and none that is text if not. */
+/* Takes out of the list @key the columns that are not text or, without @text, those that are. */
 static void list_follow(Settings *settings, const char *key, GStrv names, const Schema *schema,
                         bool text)
 {
