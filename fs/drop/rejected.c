@@ -20,24 +20,14 @@ static char *reason_path(const char *path)
     return g_strconcat(path, REASON_SUFFIX, NULL);
 }
 
-static char *path_digest(const char *path, int64_t size)
+static bool paths_equal(const char *a, const char *b)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-    char *digest = file_digest(fd, size, NULL);
-    close(fd);
-    return digest;
-}
-
-static bool has_same_bytes(const char *path, int64_t size, const char *other_path)
-{
-    struct stat other;
-    if (stat(other_path, &other) != 0 || other.st_size != size)
-        return false;
-    g_autofree char *digest = path_digest(path, size);
-    g_autofree char *other_digest = path_digest(other_path, size);
-    return digest && other_digest && g_str_equal(digest, other_digest);
+    int fds[] = {open(a, O_RDONLY | O_CLOEXEC), open(b, O_RDONLY | O_CLOEXEC)};
+    bool equal = fds[0] >= 0 && fds[1] >= 0 && files_equal(fds[0], fds[1]);
+    for (size_t i = 0; i < G_N_ELEMENTS(fds); i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+    return equal;
 }
 
 /* x.csv.gz becomes x~TIME.csv.gz, so that it can still be dropped as it is. */
@@ -54,7 +44,7 @@ static bool make_way(const char *directory, const char *name, const char *newcom
 {
     g_autofree char *path = g_build_filename(directory, name, NULL);
     struct stat status;
-    if (stat(path, &status) != 0 || (newcomer && has_same_bytes(path, status.st_size, newcomer)))
+    if (stat(path, &status) != 0 || (newcomer && paths_equal(path, newcomer)))
         return true;
     g_autofree char *aside = aside_path(directory, name);
     if (rename(path, aside) != 0)

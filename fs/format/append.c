@@ -163,18 +163,6 @@ static bool rewrite_sheet(const InputFile *old, Schema *schema, Source *more, in
     }
 }
 
-static bool same_content(const InputFile *old, int fd)
-{
-    char ours[BUFSIZ], theirs[BUFSIZ];
-    bool same = lseek(fd, 0, SEEK_END) == old->size;
-    for (int64_t offset = 0; same && offset < old->size; offset += BUFSIZ) {
-        size_t size = (size_t)MIN(old->size - offset, BUFSIZ);
-        same = file_read_at(fd, ours, size, offset, NULL) &&
-               file_read_at(old->fd, theirs, size, offset, NULL) && !memcmp(ours, theirs, size);
-    }
-    return same;
-}
-
 /* A workbook must be written anew. That loses nothing if its rows alone give its bytes again. */
 bool append_xlsx(const InputFile *old, Source *rows, int fd, const char *scratch_directory,
                  GError **error)
@@ -187,7 +175,7 @@ bool append_xlsx(const InputFile *old, Source *rows, int fd, const char *scratch
         return error_pass(error, &cause);
     if (bare && !write_afresh(&header.base, fd, scratch_directory, error))
         return false;
-    if (!same_content(old, fd))
+    if (!files_equal(old->fd, fd))
         return fail(error, ERROR_REFUSED,
                     "it has other columns, or was saved by another program, whose formats and "
                     "other sheets an append would lose");

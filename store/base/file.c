@@ -87,3 +87,19 @@ bool file_sync_path(const char *path, GError **error)
     close(fd);
     return synced;
 }
+
+bool files_equal(int a, int b)
+{
+    struct stat a_status, b_status;
+    if (fstat(a, &a_status) != 0 || fstat(b, &b_status) != 0 ||
+        a_status.st_size != b_status.st_size)
+        return false;
+    char a_bytes[BUFSIZ], b_bytes[BUFSIZ];
+    for (off_t offset = 0; offset < a_status.st_size; offset += BUFSIZ) {
+        size_t size = (size_t)MIN(a_status.st_size - offset, BUFSIZ);
+        if (!file_read_at(a, a_bytes, size, offset, NULL) ||
+            !file_read_at(b, b_bytes, size, offset, NULL) || memcmp(a_bytes, b_bytes, size) != 0)
+            return false;
+    }
+    return true;
+}

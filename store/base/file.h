@@ -18,6 +18,9 @@ bool file_write(int fd, const void *bytes, size_t size, GError **error);
 /* Writes the first @size bytes of @from at the current position of @to, which may be a pipe. */
 bool file_copy(int from, int64_t size, int to, GError **error);
 
+/* Whether two files have the same bytes. False if either cannot be read. */
+bool files_equal(int a, int b);
+
 /* Removes as much of a directory and all below it as it can. */
 void directory_remove(const char *path);
 

@@ -43,14 +43,9 @@ static bool refuse_sheet(const Sheet *sheet, const char *cause, GError **error)
 /* The fewest digits that mean the same double, with an exponent only if it is far from 1. */
 static size_t print_number(char out[PRINT_BYTES], double value)
 {
-    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
-    char shortest[PRINT_BYTES];
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (g_ascii_strtod(g_ascii_formatd(shortest, PRINT_BYTES, formats[i], value), NULL) ==
-            value)
-            break;
-    }
-    char *end = number_print_plain(out, PLAIN_BYTES, cell_of_text(shortest, strlen(shortest)));
+    char shortest[CELL_PRINT_MAX];
+    size_t length = double_print(shortest, value, false).length;
+    char *end = number_print_plain(out, PLAIN_BYTES, cell_of_text(shortest, length));
     return end ? (size_t)(end - out) : g_strlcpy(out, shortest, PRINT_BYTES);
 }
 

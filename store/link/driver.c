@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "store/value/number.h"
+
 static void remote_column_clear(void *column)
 {
     g_free(((RemoteColumn *)column)->name);
@@ -46,11 +48,5 @@ static char *print_short_decimal(char *out, double value, bool single)
 Text driver_print_float(char *out, double value, bool single)
 {
     const char *end = print_short_decimal(out, value, single);
-    if (end)
-        return (Text){out, (size_t)(end - out)};
-    for (int digits = single ? FLT_DIG : DBL_DIG;; digits++) {
-        size_t length = (size_t)snprintf(out, CELL_PRINT_MAX, "%.*g", digits, value);
-        if (digits == DBL_DECIMAL_DIG || (single ? strtof(out, NULL) : strtod(out, NULL)) == value)
-            return (Text){out, length};
-    }
+    return end ? (Text){out, (size_t)(end - out)} : double_print(out, value, single);
 }

@@ -1,7 +1,9 @@
 #include "store/value/number.h"
 
+#include <float.h>
 #include <glib.h>
 #include <math.h>
+#include <stdio.h>
 
 enum {
     SPREADSHEET_DIGITS = 15,
@@ -245,4 +247,13 @@ char *number_print_plain(char *out, size_t room, Cell cell)
         *out++ = (char)('0' + (i < 0 ? 0 : number_digit(&number, i)));
     }
     return out;
+}
+
+Text double_print(char out[CELL_PRINT_MAX], double value, bool single)
+{
+    for (int digits = single ? FLT_DIG : DBL_DIG;; digits++) {
+        size_t length = (size_t)snprintf(out, CELL_PRINT_MAX, "%.*g", digits, value);
+        if (digits == DBL_DECIMAL_DIG || (single ? strtof(out, NULL) : strtod(out, NULL)) == value)
+            return (Text){out, length};
+    }
 }

@@ -44,3 +44,6 @@ bool number_to_scaled(Cell cell, int precision, int scale, __int128_t *scaled);
  * valid and finite, and that takes at most @room bytes.
  */
 char *number_print_plain(char *out, size_t room, Cell cell);
+
+/* The fewest digits that read back as @value or, with @single, as the same float. */
+Text double_print(char out[CELL_PRINT_MAX], double value, bool single);
