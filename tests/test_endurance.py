@@ -117,7 +117,9 @@ class Rivals:
         try:
             lines = (version / path).read_text().splitlines()[1:]
         except OSError as error:
-            assert error.errno in (errno.ENOENT, errno.EIO) and not version.exists()  # pruned
+            # Pruned. The kernel may know the name until that command returns, so ask for a listing.
+            assert error.errno in (errno.ENOENT, errno.EIO)
+            assert version.name not in os.listdir(version.parent)
             return
         assert len(lines) == 20_000
         near, far = ([int(line[20:]) for line in lines[first:first + self.WRITERS]]
