@@ -25,4 +25,5 @@ fs_sources += files(
     'xlsx/lookahead.c',
     'xlsx/sheet.c',
 )
-fs_libraries += [dependency('libxxhash'), dependency('libzstd'), dependency('xlsxwriter')]
+fs_libraries += [dependency('libxxhash'), dependency('libzstd'),
+                 dependency('xlsxwriter').partial_dependency(compile_args: true)]

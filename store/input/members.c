@@ -1,4 +1,4 @@
-/* The only user of libarchive. It would move a descriptor's position, so it gets callbacks. */
+/* libarchive would move a descriptor's position, so it gets callbacks. */
 #include "store/input/members.h"
 
 #include <archive.h>
@@ -6,6 +6,21 @@
 #include <errno.h>
 #include <locale.h>
 #include <string.h>
+
+#include "store/base/library.h"
+
+/* clang-format off */
+#define EACH_FUNCTION(DO) \
+    DO(archive_entry_filetype) DO(archive_entry_pathname) DO(archive_error_string) \
+    DO(archive_read_data) DO(archive_read_free) DO(archive_read_new) DO(archive_read_next_header) \
+    DO(archive_read_open1) DO(archive_read_set_callback_data) DO(archive_read_set_read_callback) \
+    DO(archive_read_set_seek_callback) DO(archive_read_support_format_tar) \
+    DO(archive_read_support_format_zip_seekable) DO(archive_set_error)
+/* clang-format on */
+
+static struct {
+    EACH_FUNCTION(LIBRARY_POINTER)
+} api;
 
 enum {
     BUFFER_BYTES = 128 << 10
@@ -26,7 +41,7 @@ static la_ssize_t read_bytes(struct archive *archive, void *data, const void **b
     ssize_t size = payload_read(members->packed->payload, members->position, members->buffer,
                                 BUFFER_BYTES, &cause);
     if (size < 0)
-        archive_set_error(archive, EIO, "%s", cause->message);
+        api.archive_set_error(archive, EIO, "%s", cause->message);
     members->position += MAX(size, 0);
     *bytes = members->buffer;
     return size;
@@ -43,7 +58,7 @@ static la_int64_t seek_bytes(G_GNUC_UNUSED struct archive *archive, void *data, 
 
 static void members_free(Members *members)
 {
-    archive_read_free(members->archive);
+    api.archive_read_free(members->archive);
     if (members->utf8)
         freelocale(members->utf8);
     g_free(members);
@@ -52,23 +67,26 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Members, members_free)
 
 static bool members_fail(const Members *members, GError **error)
 {
-    return packed_refuse_damaged(members->packed, archive_error_string(members->archive), error);
+    return packed_refuse_damaged(members->packed, api.archive_error_string(members->archive),
+                                 error);
 }
 
 static Members *members_open(const Packed *packed, GError **error)
 {
+    if (!LIBRARY_LOAD(LIBARCHIVE_FILE, EACH_FUNCTION, api, error))
+        return NULL;
     g_autoptr(Members) members = g_new(Members, 1);
     members->packed = packed;
     members->position = 0;
     members->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    members->archive = archive_read_new();
+    members->archive = api.archive_read_new();
     /* Only by its directory, which a zip that was cut short lacks. */
-    archive_read_support_format_zip_seekable(members->archive);
-    archive_read_support_format_tar(members->archive);
-    archive_read_set_read_callback(members->archive, read_bytes);
-    archive_read_set_seek_callback(members->archive, seek_bytes);
-    archive_read_set_callback_data(members->archive, members);
-    if (archive_read_open1(members->archive) == ARCHIVE_OK)
+    api.archive_read_support_format_zip_seekable(members->archive);
+    api.archive_read_support_format_tar(members->archive);
+    api.archive_read_set_read_callback(members->archive, read_bytes);
+    api.archive_read_set_seek_callback(members->archive, seek_bytes);
+    api.archive_read_set_callback_data(members->archive, members);
+    if (api.archive_read_open1(members->archive) == ARCHIVE_OK)
         return g_steal_pointer(&members);
     members_fail(members, error);
     return NULL;
@@ -81,15 +99,15 @@ static bool members_next(Members *members, const char **path, GError **error)
         struct archive_entry *entry;
         /* libarchive gives no name at all if the locale cannot show it. */
         locale_t host = uselocale(members->utf8);
-        int status = archive_read_next_header(members->archive, &entry);
+        int status = api.archive_read_next_header(members->archive, &entry);
         uselocale(host);
         if (status == ARCHIVE_EOF)
             return true;
 
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return members_fail(members, error);
-        if (archive_entry_filetype(entry) == AE_IFREG)
-            *path = archive_entry_pathname(entry) ?: "";
+        if (api.archive_entry_filetype(entry) == AE_IFREG)
+            *path = api.archive_entry_pathname(entry) ?: "";
     }
     return true;
 }
@@ -98,7 +116,7 @@ static bool members_read(Members *members, BytesFunc take, void *data, GError **
 {
     g_autofree char *bytes = g_malloc(BUFFER_BYTES);
     for (int64_t total = 0;;) {
-        la_ssize_t size = archive_read_data(members->archive, bytes, BUFFER_BYTES);
+        la_ssize_t size = api.archive_read_data(members->archive, bytes, BUFFER_BYTES);
         if (size <= 0)
             return size == 0 || members_fail(members, error);
         if (!packed_check_expansion(members->packed, total += size, error) ||

@@ -3,6 +3,8 @@
 
 #include "store/input/unpack.h"
 
+#define LIBARCHIVE_FILE "libarchive.so.13"
+
 /* Takes each part of a member in turn. */
 typedef bool (*BytesFunc)(void *data, const char *bytes, size_t size, GError **error);
 

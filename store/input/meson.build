@@ -4,5 +4,7 @@ store_sources += files('aside.c', 'candidate.c', 'cells.c', 'cutter.c', 'decimal
                        'pattern.c', 'payload.c', 'piece.c', 'records.c', 'rules.c', 'sample.c',
                        'separator.c', 'sheet.c', 'spelling.c', 'table.c', 'time_fields.c',
                        'times.c', 'unpack.c', 'words.c', 'workbook.c', 'xml.c')
-store_libraries += [dependency('expat'), dependency('libarchive'), dependency('libzstd'),
-                    dependency('zlib')]
+# Only its headers are used; base/library.h says why.
+libarchive = dependency('libarchive', version: ['>= 3', '< 4'])
+store_libraries += [dependency('expat'), libarchive.partial_dependency(compile_args: true),
+                    dependency('libzstd'), dependency('zlib')]

@@ -5,15 +5,13 @@ store_sources += files(
     'feed.c',
     'fit.c',
     'insert.c',
-    'library.c',
     'link.c',
     'plan.c',
     'read.c',
     'write.c',
 )
-store_libraries += dependency('dl')
 
-# Only a client library's headers are used here; library.h says why.
+# Only a client library's headers are used here; base/library.h says why.
 drivers = {
     'postgresql': ['libpq', files('postgresql.c')],
     'mysql': ['libmariadb', files('mysql.c', 'mysql_types.c')],

@@ -3,9 +3,9 @@
  * six digits of a FLOAT. Rows are written by a prepared INSERT of many, since LOAD DATA LOCAL turns
  * a bad value into a zero even in strict mode.
  */
+#include "store/base/library.h"
 #include "store/link/driver.h"
 #include "store/link/insert.h"
-#include "store/link/library.h"
 #include "store/link/mysql_types.h"
 
 /* clang-format off */

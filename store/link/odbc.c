@@ -6,10 +6,10 @@
 #include <sql.h>
 #include <sqlext.h>
 
+#include "store/base/library.h"
 #include "store/base/limits.h"
 #include "store/link/driver.h"
 #include "store/link/insert.h"
-#include "store/link/library.h"
 #include "store/link/odbc_types.h"
 
 /* clang-format off */

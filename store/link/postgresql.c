@@ -1,8 +1,8 @@
 /* PostgreSQL through libpq. Rows go both ways as COPY text, which streams and keeps offsets. */
 #include <libpq-fe.h>
 
+#include "store/base/library.h"
 #include "store/link/driver.h"
-#include "store/link/library.h"
 
 /* clang-format off */
 #define EACH_FUNCTION(DO) \

@@ -11,6 +11,29 @@
 #include <archive_entry.h>
 #include <xlsxwriter.h>
 
+#include "store/base/library.h"
+#include "store/input/members.h"
+
+/* clang-format off */
+#define EACH_WRITER_FUNCTION(DO) \
+    DO(format_set_bold) DO(format_set_num_format) DO(lxw_strerror) DO(lxw_workbook_free) \
+    DO(workbook_add_format) DO(workbook_add_worksheet) DO(workbook_close) DO(workbook_new_opt) \
+    DO(workbook_set_properties) DO(worksheet_freeze_panes) DO(worksheet_set_column) \
+    DO(worksheet_write_number) DO(worksheet_write_string)
+#define EACH_READER_FUNCTION(DO) \
+    DO(archive_entry_pathname) DO(archive_read_data_block) DO(archive_read_free) \
+    DO(archive_read_new) DO(archive_read_next_header) DO(archive_read_open_filename) \
+    DO(archive_read_support_format_zip)
+/* clang-format on */
+
+static struct {
+    EACH_WRITER_FUNCTION(LIBRARY_POINTER)
+} writer;
+
+static struct {
+    EACH_READER_FUNCTION(LIBRARY_POINTER)
+} reader;
+
 enum {
     WIDTH_MIN = 8,
     WIDTH_MAX = 60,
@@ -19,7 +42,7 @@ enum {
 };
 
 typedef struct archive Zip;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Zip, archive_read_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Zip, reader.archive_read_free)
 
 struct Sheet {
     char *path;
@@ -43,28 +66,33 @@ static void add_styles(Sheet *sheet)
         [STYLE_MILLIS] = "yyyy-mm-dd hh:mm:ss.000",
     };
     for (size_t style = STYLE_GENERAL + 1; style < STYLE_COUNT; style++) {
-        sheet->styles[style] = workbook_add_format(sheet->workbook);
-        format_set_num_format(sheet->styles[style], PATTERNS[style]);
+        sheet->styles[style] = writer.workbook_add_format(sheet->workbook);
+        writer.format_set_num_format(sheet->styles[style], PATTERNS[style]);
     }
-    format_set_bold(sheet->styles[STYLE_HEADER]);
+    writer.format_set_bold(sheet->styles[STYLE_HEADER]);
 }
 
 Sheet *sheet_new(size_t columns, int fd, const char *scratch_directory, GError **error)
 {
+    if (!LIBRARY_LOAD("libxlsxwriter.so." LXW_SOVERSION, EACH_WRITER_FUNCTION, writer, error) ||
+        !LIBRARY_LOAD(LIBARCHIVE_FILE, EACH_READER_FUNCTION, reader, error))
+        return NULL;
     g_autoptr(Sheet) sheet = g_malloc0(sizeof(Sheet) + columns * sizeof(size_t));
     sheet->columns = columns;
     sheet->escaped = g_string_new(NULL);
 
     sheet->path = g_strdup_printf("/proc/self/fd/%d", fd);
     lxw_workbook_options options = {.constant_memory = true, .tmpdir = (char *)scratch_directory};
-    sheet->workbook = workbook_new_opt(sheet->path, &options);
-    sheet->worksheet = sheet->workbook ? workbook_add_worksheet(sheet->workbook, "data") : NULL;
+    sheet->workbook = writer.workbook_new_opt(sheet->path, &options);
+    sheet->worksheet =
+        sheet->workbook ? writer.workbook_add_worksheet(sheet->workbook, "data") : NULL;
     if (!sheet->worksheet) {
         error_set_errno(error, "cannot start a workbook in %s", scratch_directory);
         return NULL;
     }
-    workbook_set_properties(sheet->workbook, &(lxw_doc_properties){.created = CREATED_SECONDS});
-    worksheet_freeze_panes(sheet->worksheet, 1, 0);
+    writer.workbook_set_properties(sheet->workbook,
+                                   &(lxw_doc_properties){.created = CREATED_SECONDS});
+    writer.worksheet_freeze_panes(sheet->worksheet, 1, 0);
     add_styles(sheet);
     return g_steal_pointer(&sheet);
 }
@@ -73,7 +101,7 @@ void sheet_free(Sheet *sheet)
 {
     if (sheet->workbook && sheet->worksheet)
         fclose(sheet->worksheet->optimize_tmpfile);
-    lxw_workbook_free(sheet->workbook);
+    writer.lxw_workbook_free(sheet->workbook);
     g_string_free(sheet->escaped, true);
     g_free(sheet->path);
     g_free(sheet);
@@ -89,8 +117,9 @@ static void note_cell(Sheet *sheet, size_t column, size_t width, lxw_error outco
 void sheet_put_number(Sheet *sheet, size_t row, size_t column, double number, SheetStyle style,
                       size_t width)
 {
-    note_cell(sheet, column, width,
-              worksheet_write_number(sheet->worksheet, row, column, number, sheet->styles[style]));
+    note_cell(
+        sheet, column, width,
+        writer.worksheet_write_number(sheet->worksheet, row, column, number, sheet->styles[style]));
 }
 
 static bool starts_escape(const char *at, const char *end)
@@ -125,8 +154,8 @@ bool sheet_put_text(Sheet *sheet, size_t row, size_t column, Text text, SheetSty
     size_t length = escape_text(sheet->escaped, text);
     if (length > SHEET_CELL_CHARACTERS)
         return false;
-    lxw_error outcome = worksheet_write_string(sheet->worksheet, row, column, sheet->escaped->str,
-                                               sheet->styles[style]);
+    lxw_error outcome = writer.worksheet_write_string(sheet->worksheet, row, column,
+                                                      sheet->escaped->str, sheet->styles[style]);
     note_cell(sheet, column, length, outcome);
     return outcome != LXW_ERROR_MAX_STRING_LENGTH_EXCEEDED;
 }
@@ -138,7 +167,7 @@ static bool part_is_whole(Zip *zip, int64_t least_bytes, const char *ending)
     const void *bytes = NULL;
     size_t size = 0;
     int64_t offset = 0, total = 0;
-    while (archive_read_data_block(zip, &bytes, &size, &offset) == ARCHIVE_OK) {
+    while (reader.archive_read_data_block(zip, &bytes, &size, &offset) == ARCHIVE_OK) {
         g_string_erase(tail, 0, (gssize)(tail->len - MIN(tail->len, strlen(ending))));
         g_string_append_len(tail, bytes, (gssize)size);
         total += (int64_t)size;
@@ -148,12 +177,13 @@ static bool part_is_whole(Zip *zip, int64_t least_bytes, const char *ending)
 
 static bool workbook_is_whole(const char *path, int64_t row_bytes)
 {
-    g_autoptr(Zip) zip = archive_read_new();
-    archive_read_support_format_zip(zip);
+    g_autoptr(Zip) zip = reader.archive_read_new();
+    reader.archive_read_support_format_zip(zip);
     struct archive_entry *part = NULL;
-    int status = archive_read_open_filename(zip, path, BUFSIZ);
-    while (status == ARCHIVE_OK && (status = archive_read_next_header(zip, &part)) == ARCHIVE_OK) {
-        bool has_rows = g_str_has_prefix(archive_entry_pathname(part), "xl/worksheets/");
+    int status = reader.archive_read_open_filename(zip, path, BUFSIZ);
+    while (status == ARCHIVE_OK &&
+           (status = reader.archive_read_next_header(zip, &part)) == ARCHIVE_OK) {
+        bool has_rows = g_str_has_prefix(reader.archive_entry_pathname(part), "xl/worksheets/");
         if (!part_is_whole(zip, has_rows ? row_bytes : 0, has_rows ? "</worksheet>" : ">"))
             return false;
     }
@@ -167,15 +197,15 @@ bool sheet_finish(Sheet *sheet, GError **error)
         return fail_errno(error, "cannot keep the rows of the workbook");
     for (size_t column = 0; column < sheet->columns; column++) {
         size_t width = CLAMP(sheet->widths[column], WIDTH_MIN, WIDTH_MAX) + WIDTH_MARGIN;
-        worksheet_set_column(sheet->worksheet, column, column, (double)width, NULL);
+        writer.worksheet_set_column(sheet->worksheet, column, column, (double)width, NULL);
     }
 
     int64_t row_bytes = ftello(rows);
     if (!sheet->failure)
-        sheet->failure = workbook_close(g_steal_pointer(&sheet->workbook));
+        sheet->failure = writer.workbook_close(g_steal_pointer(&sheet->workbook));
     if (sheet->failure)
         return fail(error, ERROR_SYSTEM, "cannot write the workbook: %s",
-                    lxw_strerror(sheet->failure));
+                    writer.lxw_strerror(sheet->failure));
     return workbook_is_whole(sheet->path, row_bytes) ||
            fail(error, ERROR_FULL, "cannot write the workbook: no room for its scratch files");
 }

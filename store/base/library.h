@@ -1,8 +1,9 @@
 /*
- * Loads a server's client library when it is first needed. Linked in the usual way, the three of
- * them bring two dozen more, and every command takes several times as long to start.
+ * Loads a library when it is first needed. Linked in the usual way, those for archives, workbooks
+ * and SQL servers bring dozens more, and every command takes several times as long to start.
+ * scripts/build-deb names them too, as it cannot find them in the program.
  *
- * A driver lists the functions that it calls in a macro, EACH(DO), and keeps them in a struct:
+ * Its user lists the functions that it calls in a macro, EACH(DO), and keeps them in a struct:
  *
  *     static struct { EACH(LIBRARY_POINTER) } api;
  *     LIBRARY_LOAD("libname.so.1", EACH, api, error)
@@ -17,5 +18,8 @@
 #define LIBRARY_LOAD(file, EACH, api, error) \
     library_load(file, (const char *const[]){EACH(LIBRARY_NAME) NULL}, &(api), error)
 
-/* Fills @pointers, which has a function pointer for each of @names. The library stays loaded. */
+/*
+ * Fills @pointers, which starts zeroed and has a function pointer for each of @names. Any thread
+ * may call it, again and again. The library stays loaded.
+ */
 bool library_load(const char *file, const char *const *names, void *pointers, GError **error);
