@@ -95,8 +95,7 @@ bool segment_insert(Store *store, const Version *version, const Segment *segment
         wire_put(body, segment->layer_count);
         for (size_t i = 0; i < segment->layer_count; i++) {
             Layer layer = segment->layers[i];
-            if (!layer.chunk && !layer_insert(store, &layer, error))
-                return false;
+            g_assert(layer.chunk);
             wire_put(body, layer.chunk);
             wire_put(body, layer.rows);
             body_put_word(body, layer.checksum);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "store/db/bulk.h"
 #include "store/db/query.h"
 
 const char SPELLINGS_MEMO[] = "spellings";
@@ -172,6 +173,18 @@ static bool version_find_times(Store *store, Version *version, GError **error)
     return true;
 }
 
+static bool draft_store_chunks(void *data, GError **error)
+{
+    Draft *draft = data;
+    for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at)) {
+        Segment *state = g_tree_node_value(at);
+        for (Layer *layer = state->layers; layer < state->layers + state->layer_count; layer++)
+            if (!layer->chunk && !layer_insert(draft->store, layer, error))
+                return false;
+    }
+    return true;
+}
+
 static bool draft_store_version(const Draft *draft, const Origin *origin, const LogEntry *entry,
                                 GError **error)
 {
@@ -238,10 +251,13 @@ LogEntry *draft_publish(Draft *draft, const Origin *origin, GError **error)
     Dataset *dataset = draft->dataset;
     if (!draft_check_time(draft, origin, error))
         return NULL;
+    g_autoptr(LogEntry) entry = draft_entry(draft, origin);
+    /* First, since SQLite goes over all of its log again if a page in it changes once more. */
+    if (entry->version && !bulk_store(draft->store, draft_store_chunks, draft, error))
+        return NULL;
+
     if (!dataset->id)
         dataset->id = dataset_create(draft->store, dataset->name, dataset->access, error);
-
-    g_autoptr(LogEntry) entry = draft_entry(draft, origin);
     if (!dataset->id || !log_append(draft->store, dataset->id, entry, origin->spool, error) ||
         (entry->version && !draft_store_version(draft, origin, entry, error)) ||
         !draft_store_resent(draft, entry, error) || !draft_store_memory(draft, origin, error))

@@ -8,6 +8,7 @@
 #include "tests/unit/store_support.h"
 
 #include "store/base/file.h"
+#include "store/db/query.h"
 #include "store/db/upkeep.h"
 #include "store/write/backup.h"
 #include "store/write/prune.h"
@@ -55,6 +56,27 @@ static bool patch_commit(Fixture *fixture, GError **error)
 static bool large_commit(Fixture *fixture, GError **error)
 {
     return rows_commit(fixture, rows_count() + 2000, 1, 99, error);
+}
+
+/* Outgrows SQLite's cache, and so is written before it commits. */
+static bool bulk_commit(Fixture *fixture, GError **error)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GString) csv = g_string_new("time,note\n2024-03-01 00:00,");
+    for (int i = 0; i < 120000; i++)
+        g_string_append_c(csv, (char)g_rand_int_range(random, 'a', 'z'));
+    if (!script_run(fixture->store, "PRAGMA cache_size = 4", error))
+        return false;
+    g_autoptr(GError) cause = NULL;
+    fixture_change(fixture, (Change){.mode = MODE_MERGE}, csv->str, &cause);
+    return error_pass(error, &cause);
+}
+
+static bool bulk_checkpoint(Fixture *fixture, GError **error)
+{
+    bool committed = bulk_commit(fixture, error);
+    pool_truncate_log(store_pool(fixture->store));
+    return committed;
 }
 
 static bool retract(Fixture *fixture, GError **error)
@@ -218,6 +240,16 @@ SWEEPS(large_commit)
 SWEEPS(retract)
 SWEEPS(prune)
 
+static void bulk_commit_survives_power_cuts(void **state)
+{
+    power_cuts_leave_old_or_new(*state, bulk_checkpoint);
+}
+
+static void bulk_commit_survives_faults(void **state)
+{
+    faults_leave_old_or_new(*state, bulk_commit);
+}
+
 static char *backup_path(const Sweep *sweep, const char *name)
 {
     return g_strconcat(sweep->fixture->directory, "-backup/", name, NULL);
@@ -280,6 +312,8 @@ int main(void)
         STORE_TEST(patch_commit_survives_faults),
         STORE_TEST(large_commit_survives_power_cuts),
         STORE_TEST(large_commit_survives_faults),
+        STORE_TEST(bulk_commit_survives_power_cuts),
+        STORE_TEST(bulk_commit_survives_faults),
         STORE_TEST(retract_survives_power_cuts),
         STORE_TEST(retract_survives_faults),
         STORE_TEST(prune_survives_power_cuts),

@@ -1,0 +1,161 @@
+/* All goes through SQLite's own handles, since closing another would drop the process's locks. */
+#include "store/db/bulk.h"
+
+#include <errno.h>
+
+enum {
+    STEP_BYTES = 64 << 10 /* the most that SQLite itself writes at once */
+};
+
+/* Stands in for the methods of the log's handle. */
+typedef struct {
+    sqlite3_io_methods methods;
+    const sqlite3_io_methods *real;
+    int64_t offset; /* of the held bytes */
+    int held;
+    char bytes[STEP_BYTES];
+} Joiner;
+
+static Joiner *joiner_detach(sqlite3_file *file)
+{
+    Joiner *joiner = (Joiner *)file->pMethods;
+    file->pMethods = joiner->real;
+    return joiner;
+}
+
+/* Passes @status on. */
+static int joiner_attach(Joiner *joiner, sqlite3_file *file, int status)
+{
+    file->pMethods = &joiner->methods;
+    return status;
+}
+
+static int joiner_flush(Joiner *joiner, sqlite3_file *file)
+{
+    int size = joiner->held;
+    joiner->held = 0;
+    return size ? joiner->real->xWrite(file, joiner->bytes, size, joiner->offset) : SQLITE_OK;
+}
+
+static int joined_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset)
+{
+    Joiner *joiner = joiner_detach(file);
+    int status = offset == joiner->offset + joiner->held ? SQLITE_OK : joiner_flush(joiner, file);
+    for (int done = 0, step; status == SQLITE_OK && done < size; done += step) {
+        int room = STEP_BYTES - (int)((offset + done) % STEP_BYTES);
+        step = MIN(size - done, room);
+        joiner->offset = offset + done - joiner->held;
+        memcpy(joiner->bytes + joiner->held, (const char *)bytes + done, step);
+        joiner->held += step;
+        if (step == room)
+            status = joiner_flush(joiner, file);
+    }
+    return joiner_attach(joiner, file, status);
+}
+
+static int joined_read(sqlite3_file *file, void *bytes, int size, sqlite3_int64 offset)
+{
+    Joiner *joiner = joiner_detach(file);
+    int status = joiner_flush(joiner, file) ?: joiner->real->xRead(file, bytes, size, offset);
+    return joiner_attach(joiner, file, status);
+}
+
+static int joined_truncate(sqlite3_file *file, sqlite3_int64 size)
+{
+    Joiner *joiner = joiner_detach(file);
+    int status = joiner_flush(joiner, file) ?: joiner->real->xTruncate(file, size);
+    return joiner_attach(joiner, file, status);
+}
+
+static int joined_sync(sqlite3_file *file, int flags)
+{
+    Joiner *joiner = joiner_detach(file);
+    int status = joiner_flush(joiner, file) ?: joiner->real->xSync(file, flags);
+    return joiner_attach(joiner, file, status);
+}
+
+static int joined_size(sqlite3_file *file, sqlite3_int64 *size)
+{
+    Joiner *joiner = joiner_detach(file);
+    int status = joiner_flush(joiner, file) ?: joiner->real->xFileSize(file, size);
+    return joiner_attach(joiner, file, status);
+}
+
+static Joiner *joiner_new(const sqlite3_io_methods *real)
+{
+    Joiner *joiner = g_new(Joiner, 1);
+    joiner->methods = *real;
+    joiner->methods.xWrite = joined_write;
+    joiner->methods.xRead = joined_read;
+    joiner->methods.xTruncate = joined_truncate;
+    joiner->methods.xSync = joined_sync;
+    joiner->methods.xFileSize = joined_size;
+    joiner->real = real;
+    joiner->offset = joiner->held = 0;
+    return joiner;
+}
+
+static bool joiner_finish(Joiner *joiner, sqlite3_file *file, Connection *connection,
+                          GError **error)
+{
+    errno = 0;
+    int status = joiner_flush(joiner, file);
+    if (status == SQLITE_OK)
+        return true;
+    connection->ran_full |= status == SQLITE_FULL || errno == EDQUOT;
+    return fail(error, connection->ran_full ? ERROR_FULL : ERROR_SYSTEM, "%s: %s%s%s",
+                sqlite3_db_filename(connection->db, "main"), sqlite3_errstr(status),
+                errno ? ": " : "", errno ? g_strerror(errno) : "");
+}
+
+/* NULL unless it is open. */
+static sqlite3_file *file_find(Connection *connection, int which)
+{
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(connection->db, "main", which, &file);
+    return file && file->pMethods ? file : NULL;
+}
+
+bool bulk_store(Store *store, BulkFunc store_rows, void *data, GError **error)
+{
+    g_autoptr(Connection) connection = connection_borrow(store_pool(store), error);
+    g_assert(connection && connection->locks && connection->transactions);
+    sqlite3_file *log = file_find(connection, SQLITE_FCNTL_JOURNAL_POINTER);
+    if (!log)
+        return store_rows(data, error);
+
+    g_autofree Joiner *joiner = joiner_new(log->pMethods);
+    log->pMethods = &joiner->methods;
+    bool stored = store_rows(data, error);
+    /* A database that someone took out of WAL mode closes its journal when it rolls back. */
+    if (log->pMethods == &joiner->methods)
+        joiner_detach(log);
+    return stored && joiner_finish(joiner, log, connection, error);
+}
+
+static int64_t database_bytes(Connection *connection)
+{
+    sqlite3_stmt *query = NULL;
+    sqlite3_prepare_v2(connection->db,
+                       "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", -1,
+                       &query, NULL);
+    int64_t bytes = sqlite3_step(query) == SQLITE_ROW ? sqlite3_column_int64(query, 0) : 0;
+    sqlite3_finalize(query);
+    return bytes;
+}
+
+/* A failure is left for the checkpoint to meet. */
+void bulk_extend_database(Connection *connection)
+{
+    static char zeros[STEP_BYTES];
+    int64_t size = database_bytes(connection);
+    sqlite3_file *file = file_find(connection, SQLITE_FCNTL_FILE_POINTER);
+    sqlite3_int64 end;
+    if (!file || file->pMethods->xFileSize(file, &end) != SQLITE_OK)
+        return;
+    for (int step; size - end >= STEP_BYTES; end += step) {
+        step = STEP_BYTES - (int)(end % STEP_BYTES);
+        if (file->pMethods->xWrite(file, zeros, step, end) != SQLITE_OK)
+            return;
+    }
+}
