@@ -201,7 +201,13 @@ VECTORIZED static void note_decimals(const Pass *pass, const int64_t *values, co
     }
 }
 
-/* Adds the long plain decimals, and takes out the missing ones. Lists the cells that are left. */
+static bool read_rare_decimal(Text text, char mark, Cell *number)
+{
+    *number = cell_parse(text.bytes, text.length);
+    return number->form == FORM_INTEGER || (mark == '.' && form_is_decimal(number->form));
+}
+
+/* Adds the rarer plain decimals, and takes out the missing ones. Lists the cells that are left. */
 static size_t sift_decimals(const Pass *pass, int64_t *values, uint8_t *forms, uint16_t *left)
 {
     const Missing *missing = pass->missing;
@@ -214,7 +220,7 @@ static size_t sift_decimals(const Pass *pass, int64_t *values, uint8_t *forms, u
         Text text = text_at(pass, i);
         if (!text.length)
             continue;
-        bool plain = (number.form != FORM_EMPTY || decimal_read_long(text, mark, &number)) &&
+        bool plain = (number.form != FORM_EMPTY || read_rare_decimal(text, mark, &number)) &&
                      !(missing->texts && (number_is_missing(missing, number) ||
                                           (mark != '.' && text_is_missing(missing, text))));
         values[i] = plain ? number.digits : 0;
@@ -231,10 +237,9 @@ static void read_numbers(const Pass *pass)
     int64_t *values = pass->vector->values + run->first;
     uint8_t *forms = pass->vector->forms + run->first;
     uint16_t left[RUN_ROWS];
-    bool all_short = decimals_read_short(run->fields, run->rows, run->count, pass->column->field,
-                                         pass->rule.mark, values, forms);
-    size_t count =
-        all_short && !pass->missing->texts ? 0 : sift_decimals(pass, values, forms, left);
+    bool all_read = decimals_read(run->fields, run->rows, run->count, pass->column->field,
+                                  pass->rule.mark, values, forms);
+    size_t count = all_read && !pass->missing->texts ? 0 : sift_decimals(pass, values, forms, left);
     note_decimals(pass, values, forms);
     for (size_t i = 0; i < count; i++)
         read_cell(pass, left[i], text_at(pass, left[i]));

@@ -1,22 +1,52 @@
-/* For short ones, one loop fetches the words, and another, vectorised, does the arithmetic. */
+/* One loop fetches the words, and another, vectorised, does the arithmetic. */
 #include "store/input/decimals.h"
 
 #include "store/base/vectorize.h"
 
 static const uint64_t EACH_BYTE = 0x0101010101010101;
 
+enum {
+    HEAD_BYTES = 8,
+    TAIL_BYTES = 16,
+    EIGHT_DIGITS = 100000000,
+};
+
+/* After its sign, a cell has a head, which holds any mark, and perhaps a tail of more digits. */
 typedef struct {
-    uint64_t words[RUN_ROWS];   /* the bytes after the sign */
-    uint64_t lengths[RUN_ROWS]; /* twice their number, plus 1 if there is a sign */
+    uint64_t heads[RUN_ROWS];
+    uint64_t lengths[RUN_ROWS]; /* twice the number of bytes, plus 1 if there is a sign */
     uint64_t forms[RUN_ROWS];
+    const char *starts[RUN_ROWS];
+    uint64_t highs[RUN_ROWS], lows[RUN_ROWS]; /* of the tail, as join_digits() takes them */
+    uint64_t scales[RUN_ROWS];                /* 10 to the tail's length */
 } Words;
 
-static inline void fetch(Words *restrict words, size_t index, Text text)
+/* Returns the cell's length without its sign. */
+static inline size_t fetch_head(Words *restrict words, size_t index, Text text)
 {
-
     size_t negative = text.bytes[0] == '-'; /* an empty field starts with what ends it */
-    words->words[index] = load_word(text.bytes + negative);
+    words->starts[index] = text.bytes + negative;
+    words->heads[index] = load_word(text.bytes + negative);
     words->lengths[index] = 2 * text.length - negative;
+    return text.length - negative;
+}
+
+/* The values of @count digits, at most eight, after as many zeros as fill the word. */
+static inline uint64_t load_digits(const char *at, size_t count)
+{
+    size_t half = 32 - 4 * count; /* one shift could not clear the whole word */
+    return (load_word(at) ^ '0' * EACH_BYTE) << half << half;
+}
+
+VECTORIZED static void fetch_tails(Words *restrict words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t length = MIN(words->lengths[i] >> 1, HEAD_BYTES + TAIL_BYTES);
+        size_t tail = length - MIN(length, HEAD_BYTES), low = MIN(tail, 8), high = tail - low;
+        words->highs[i] = load_digits(words->starts[i] + HEAD_BYTES, high);
+        words->lows[i] = load_digits(words->starts[i] + HEAD_BYTES + high, low);
+        words->scales[i] = POWERS_OF_TEN[tail];
+    }
 }
 
 /* 1 in each byte of @word that is no digit's value, and perhaps in those after such a byte. */
@@ -40,29 +70,52 @@ static inline uint64_t join_digits(uint64_t word)
     return (uint64_t)(uint32_t)word * 10000 + (word >> 32);
 }
 
-VECTORIZED static void convert(Words *restrict words, size_t count, char mark,
-                               int64_t *restrict values)
+G_ALWAYS_INLINE static inline void convert(Words *restrict words, size_t count, char mark,
+                                           bool with_tails, int64_t *restrict values)
 {
     const uint64_t marks = (uint8_t)(mark ^ '0') * EACH_BYTE;
     for (size_t i = 0; i < count; i++) {
         uint64_t length = words->lengths[i] >> 1, negative = words->lengths[i] & 1;
-        uint64_t start = words->words[i] ^ '0' * EACH_BYTE;
-        uint64_t word = start << ((64 - 8 * length) & 63);
+        uint64_t head = with_tails && length > HEAD_BYTES ? HEAD_BYTES : length;
+        uint64_t start = words->heads[i] ^ '0' * EACH_BYTE;
+        uint64_t word = start << ((64 - 8 * head) & 63);
         uint64_t other = other_bytes(word);
         /* Masks of the mark's byte and of those around it. */
         uint64_t at = (other << 8) - other, after = -(other << 8);
         uint64_t before = other ? other - 1 : 0;
-        uint64_t decimals = sum_bytes(after & EACH_BYTE);
+        uint64_t decimals = sum_bytes(after & EACH_BYTE) + (other ? length - head : 0);
         uint64_t whole = length - decimals - (other ? 1 : 0);
         uint64_t digits = join_digits((word & ~(before | at)) | (word & before) << 8);
 
-        uint64_t wrong = (length - 1) >> 3 | (other & before) | ((word ^ marks) & at) | other >> 56;
+        uint64_t wrong = (head - 1) >> 3 | (other & before) | ((word ^ marks) & at);
+        if (with_tails) {
+            uint64_t high = words->highs[i], low = words->lows[i];
+            digits =
+                digits * words->scales[i] + join_digits(high) * EIGHT_DIGITS + join_digits(low);
+            /* One digit too many cannot yet overflow. */
+            uint64_t counted = decimals + (start & 0xFF ? whole : 0);
+            wrong |= other_bytes(high) | other_bytes(low) | (DIGITS_MAX + 1 - counted) >> 63;
+            wrong |= (digits | (POWERS_OF_TEN[DIGITS_MAX] - 1 - digits)) >> 63;
+        }
+        wrong |= decimals ? 0 : other;
         wrong |= (whole - 1) >> 63;
         wrong |= start & 0xFF ? 0 : whole - 1;
         wrong |= digits ? 0 : negative;
         values[i] = wrong ? 0 : (int64_t)((digits ^ -negative) + negative);
         words->forms[i] = wrong ? FORM_EMPTY : FORM_INTEGER + decimals;
     }
+}
+
+VECTORIZED static void convert_short(Words *restrict words, size_t count, char mark,
+                                     int64_t *restrict values)
+{
+    convert(words, count, mark, false, values);
+}
+
+VECTORIZED static void convert_long(Words *restrict words, size_t count, char mark,
+                                    int64_t *restrict values)
+{
+    convert(words, count, mark, true, values);
 }
 
 VECTORIZED static bool narrow_forms(const Words *restrict words, size_t count,
@@ -73,53 +126,23 @@ VECTORIZED static bool narrow_forms(const Words *restrict words, size_t count,
     return !memchr(forms, FORM_EMPTY, count);
 }
 
-bool decimals_read_short(const Fields *fields, const Row *rows, size_t count, size_t field,
-                         char mark, int64_t *values, uint8_t *forms)
+bool decimals_read(const Fields *fields, const Row *rows, size_t count, size_t field, char mark,
+                   int64_t *values, uint8_t *forms)
 {
     const Fields local = *fields;
     Words words;
+    size_t longest = 0;
     for (size_t i = 0; i < count; i++) {
         Text text = fields_get_raw(&local, &rows[i], field);
-        fetch(&words, i,
-              G_LIKELY(text.bytes[0] > '"') ? text : fields_get(&local, &rows[i], field));
+        size_t length = fetch_head(
+            &words, i, G_LIKELY(text.bytes[0] > '"') ? text : fields_get(&local, &rows[i], field));
+        longest = MAX(longest, length);
     }
-    convert(&words, count, mark, values);
+    if (longest <= HEAD_BYTES) {
+        convert_short(&words, count, mark, values);
+    } else {
+        fetch_tails(&words, count);
+        convert_long(&words, count, mark, values);
+    }
     return narrow_forms(&words, count, forms);
-}
-
-/* Appends @count bytes, at most eight, to @value. Any that is no digit shows in @wrong. */
-static inline void append_digits(const char *at, size_t count, uint64_t *value, uint64_t *wrong)
-{
-    size_t half = 32 - 4 * count; /* one shift could not clear the whole word */
-    uint64_t word = (load_word(at) ^ '0' * EACH_BYTE) << half << half;
-    *wrong |= other_bytes(word);
-    *value = *value * POWERS_OF_TEN[count] + join_digits(word);
-}
-
-/* The number of digits varies from cell to cell, so no branch depends on it. */
-VECTORIZED bool decimal_read_long(Text text, char mark, Cell *number)
-{
-    bool negative = text.bytes[0] == '-';
-    const char *first = text.bytes + negative;
-    size_t length = text.length - negative;
-    uint64_t other = other_bytes(load_word(first) ^ '0' * EACH_BYTE);
-    size_t leading = other ? __builtin_ctzll(other) / 8 : 8;
-    bool zero = *first == '0';
-    if (leading == 8 || leading >= length || first[leading] != mark) {
-        *number = cell_parse(text.bytes, text.length);
-        return number->form == FORM_INTEGER || (mark == '.' && form_is_decimal(number->form));
-    }
-
-    size_t decimals = length - leading - 1, left = decimals;
-    uint64_t digits = 0, wrong = leading - zero + decimals > DIGITS_MAX + 1;
-    append_digits(first, leading, &digits, &wrong);
-    for (size_t at = leading + 1; at < leading + 1 + 3 * 8; at += 8) {
-        size_t count = MIN(left, 8);
-        append_digits(first + at, count, &digits, &wrong);
-        left -= count;
-    }
-    *number =
-        (Cell){.digits = (int64_t)(negative ? -digits : digits), .form = FORM_INTEGER + decimals};
-    return !wrong && leading && decimals && !(zero && leading > 1) &&
-           digits < (uint64_t)POWERS_OF_TEN[DIGITS_MAX] && (digits || !negative);
 }

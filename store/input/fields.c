@@ -68,11 +68,17 @@ static void note_escapes(Fields *fields, uint32_t field)
 /* In place, for the quoted field between two @ends. Spaces take the room that is left before it. */
 static void undouble_quotes(char *text, const uint32_t *ends)
 {
-    char *start = text + (uint32_t)(ends[0] + 1), *out = text + ends[1] - 1;
-    for (const char *at = out - 1; at > start; at -= 1 + (*out == '"'))
-        *--out = *at;
-    *--out = '"';
-    memset(start, ' ', out - start);
+    char *start = text + (uint32_t)(ends[0] + 1), *end = text + ends[1] - 1;
+    for (size_t room = 0;; room++) {
+        char *quote = memrchr(start, '"', end - start);
+        if (room)
+            memmove(quote + room, quote, end - quote);
+        if (quote == start) {
+            memset(start, ' ', room);
+            return;
+        }
+        end = quote - 1;
+    }
 }
 
 /* Writes a group at a time, so past the last, which spares a badly predicted branch. */
@@ -214,11 +220,31 @@ VECTORIZED static bool is_ascii(const Stretch *stretch)
     return most < 0x7F;
 }
 
+/* GLib goes byte by byte, so it is spared the ASCII around the other characters. */
+static bool is_utf8(const Stretch *stretch, const char **end)
+{
+    for (size_t at = 0; at < stretch->size;) {
+        const char *window = stretch->text + at;
+        uint64_t others = window_find_below(window, 1);
+        size_t length = WINDOW_BYTES;
+        if (others) {
+            size_t first = __builtin_ctzll(others), last = 63 - __builtin_clzll(others);
+            while (window[last + 1] & 0x80)
+                last++;
+            if (!g_utf8_validate_len(window + first, last + 1 - first, end))
+                return false;
+            length = MAX(length, last + 1);
+        }
+        at += length;
+    }
+    return true;
+}
+
 bool fields_split(Fields *fields, const Stretch *stretch, const Dialect *dialect, GError **error)
 {
     const char *end;
     fields->ascii = is_ascii(stretch);
-    if (!fields->ascii && !g_utf8_validate_len(stretch->text, stretch->size, &end)) {
+    if (!fields->ascii && !is_utf8(stretch, &end)) {
         fields->row_count = 0;
         fields->failed_line = stretch->line + count_line_ends(stretch->text, end - stretch->text);
         return fail(

@@ -63,6 +63,15 @@ static inline uint64_t window_find(const char *window, signed char a, signed cha
     return found;
 }
 
+/* Those that are below @limit, as are all outside ASCII. */
+static inline uint64_t window_find_below(const char *window, signed char limit)
+{
+    uint64_t found = 0;
+    for (int i = 0; i < WINDOW_BYTES; i += sizeof(Lanes))
+        found |= lane_bits(load_lanes(window + i) < limit) << i;
+    return found;
+}
+
 /* Each bit becomes the parity of the bits up to it. */
 static inline uint64_t running_parity(uint64_t bits)
 {

@@ -147,10 +147,13 @@ static void decimals_are_those_of_cell_parse(G_GNUC_UNUSED void **state)
         g_autoptr(GString) text = g_string_new(NULL);
         for (int row = 0; row < RUN_ROWS; row++) {
             g_string_append(text, g_rand_boolean(random) ? "-" : "");
-            for (int length = g_rand_int_range(random, 0, row % 2 ? 11 : 25); length--;)
-                g_string_append_c(text,
-                                  pick(random, g_rand_int_range(random, 0, 9) ? "00001259999."
-                                                                              : "-+,e/:\xC3\xFF"));
+            int length = g_rand_int_range(random, 0, round % 4 ? 27 : 8);
+            int point = g_rand_int_range(random, 0, row % 2 ? 3 : 20);
+            for (int i = 0; i < length; i++)
+                g_string_append_c(text, pick(random, i == point ? "."
+                                                     : g_rand_int_range(random, 0, 30)
+                                                         ? "00001259999"
+                                                         : "..-+,e/:\xC3\xFF"));
             g_string_append_c(text, '\n');
         }
         g_auto(Payload) payload = payload_of(text);
@@ -161,19 +164,42 @@ static void decimals_are_those_of_cell_parse(G_GNUC_UNUSED void **state)
 
         int64_t values[RUN_ROWS];
         uint8_t forms[RUN_ROWS];
-        decimals_read_short(&fields, fields.rows, RUN_ROWS, 0, '.', values, forms);
+        decimals_read(&fields, fields.rows, RUN_ROWS, 0, '.', values, forms);
         for (int row = 0; row < RUN_ROWS; row++) {
             Text written = fields_get(&fields, &fields.rows[row], 0);
             Cell cell = cell_parse(written.bytes, written.length);
-            bool is_short = form_is_decimal(cell.form) && written.length - (cell.digits < 0) <= 8;
-            assert_int_equal(forms[row], is_short ? cell.form : FORM_EMPTY);
-            assert_int_equal(values[row], is_short ? cell.digits : 0);
-            Cell number;
-            if (decimal_read_long(written, '.', &number))
-                assert_true(number.form == cell.form && number.digits == cell.digits);
-            else
-                assert_true(!form_is_decimal(cell.form) || written.length > 20);
+            size_t sign = cell.digits < 0, whole = strspn(written.bytes + sign, "0123456789");
+            bool is_taken = cell.form == FORM_INTEGER || (form_is_decimal(cell.form) && whole < 8 &&
+                                                          cell.form - FORM_INTEGER <= 19);
+            assert_int_equal(forms[row], is_taken ? cell.form : FORM_EMPTY);
+            assert_int_equal(values[row], is_taken ? cell.digits : 0);
         }
+    }
+}
+
+static void text_is_refused_where_glib_refuses_it(G_GNUC_UNUSED void **state)
+{
+    static const char *const PIECES[] = {"ü", "€", "\U0001F321", "\n", "plain text between them"};
+    g_autoptr(GRand) random = seeded();
+    const Dialect dialect = {.separator = ','};
+    for (int round = 0; round < 4000; round++) {
+        g_autoptr(GString) text = g_string_new("a");
+        for (int pieces = g_rand_int_range(random, 0, 60); pieces--;)
+            g_string_append(text, PIECES[g_rand_int_range(random, 0, 3 + round % 3)]);
+        text->str[g_rand_int_range(random, 0, (int)text->len)] =
+            "a\0\x80\xC3\xED"[g_rand_int_range(random, 0, 5)];
+        g_auto(Payload) payload = payload_of(text);
+        g_auto(Stretch) stretch = {0};
+        g_auto(Fields) fields = {0};
+        assert_true(cutter_next(&(Cutter){&payload, dialect, 0, 1, 0}, 99, &stretch, NULL));
+
+        const char *end;
+        bool valid = g_utf8_validate_len(text->str, text->len, &end);
+        assert_int_equal(fields_split(&fields, &stretch, &dialect, NULL), valid);
+        int64_t line = 1;
+        for (const char *at = text->str; at < end; at++)
+            line += *at == '\n';
+        assert_true(valid || fields.failed_line == line);
     }
 }
 
@@ -183,6 +209,7 @@ int main(void)
         cmocka_unit_test(both_splitters_give_back_what_was_written),
         cmocka_unit_test(the_direct_splitter_takes_only_what_libcsv_reads_alike),
         cmocka_unit_test(decimals_are_those_of_cell_parse),
+        cmocka_unit_test(text_is_refused_where_glib_refuses_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
