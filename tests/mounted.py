@@ -5,7 +5,8 @@ import os
 import random
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import pytest
 from conftest import PATIENCE_SECONDS, processes_naming
@@ -61,3 +62,16 @@ def signal_daemon(point, number):
     (daemon,) = processes_naming(point)
     os.kill(daemon, number)
     wait_until(lambda: not processes_naming(point))
+
+
+def thread_files(point, name):
+    """The text of that file in /proc, for each thread of the daemon."""
+    (daemon,) = processes_naming(point)
+    for file in Path(f"/proc/{daemon}/task").glob(f"*/{name}"):
+        with suppress(OSError):
+            yield file.read_text()
+
+
+def wait_until_idle(point):
+    """A drop's result is seen before the daemon has tidied up after it, and freed its room."""
+    wait_until(lambda: all(") S " in text for text in thread_files(point, "stat")))

@@ -8,6 +8,7 @@ import pty
 import re
 import subprocess
 import time
+from contextlib import suppress
 
 import pytest
 from conftest import ROOT
@@ -111,7 +112,10 @@ def test_progress_shows_on_a_terminal_and_is_cleared(seriesfs, store):
             importer.stdin.close()
             assert importer.wait() == 0
             os.close(terminal)
-            seen += os.read(screen, 1 << 16)
+            os.set_blocking(screen, True)
+            with suppress(OSError):  # a terminal passes text on a little later, and ends with EIO
+                while more := os.read(screen, 1 << 16):
+                    seen += more
     os.close(screen)
     assert b"received" in seen and seen.endswith(b"\r\033[K")
 

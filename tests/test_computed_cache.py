@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import processes_naming
-from mounted import shell, wait_until
+from conftest import Store, processes_naming
+from mounted import shell, table, thread_files, wait_until
 from reading import Reader, single_table
 
 CACHE_FILES = 128
@@ -76,13 +76,6 @@ def test_readers_that_come_at_once_share_one_file(store, mount, latest):
         file.close()
 
 
-def thread_files(point, name):
-    [daemon] = processes_naming(point)
-    for file in Path(f"/proc/{daemon}/task").glob(f"*/{name}"):
-        with contextlib.suppress(OSError):
-            yield file.read_text()
-
-
 def held_threads(point):
     return sum(place.startswith(("request_wait", "fuse_simple"))
                for place in thread_files(point, "wchan"))
@@ -96,11 +89,12 @@ def hold(store, mount, mounter, tmp_path):
     """
     if set(thread_files(mount, "wchan")) <= {"0"}:
         pytest.skip("this kernel does not tell where a thread waits")
-    gate = mounter(tmp_path / "other-store", tmp_path / "gate")
+    other = Store(store.program, tmp_path / "other-store")
+    for folder in "ab":  # not by mkdir, after which the kernel would know the name for a tick
+        other.put(folder, table(0, 1))
+    gate = mounter(other, tmp_path / "gate")
     [keeper] = processes_naming(gate)
     scratch, real = store.path / "scratch", store.path / "real-scratch"
-    for folder in "ab":
-        (gate / folder).mkdir()
     scratch.rename(real)
     scratch.symlink_to(real)
 

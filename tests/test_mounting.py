@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from conftest import Folder, is_mounted, processes_naming, release_mount
-from mounted import HEADER, fails_with, rows, shell, table, wait_until
+from mounted import HEADER, fails_with, rows, shell, table, wait_until, wait_until_idle
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can set this up")
 NOBODY = pwd.getpwnam("nobody")
@@ -142,7 +142,8 @@ def test_an_ordinary_user_mounts_through_fusermount3_or_is_told_what_to_do(serie
 
 @as_root
 def test_a_full_disk_gives_enospc_and_work_resumes(small_disk, mounter, tmp_path):
-    demand = Folder(mounter(small_disk / "store", tmp_path / "data"))
+    mount = mounter(small_disk / "store", tmp_path / "data")
+    demand = Folder(mount)
     demand.drop(table(0, 1))
     with fails_with(errno.ENOSPC):
         demand.drop(table(0, 150_000), "large.csv")
@@ -151,12 +152,14 @@ def test_a_full_disk_gives_enospc_and_work_resumes(small_disk, mounter, tmp_path
 
     noise = "".join(f"{line[:20]}0.{random.Random(line).getrandbits(56)}\n"
                     for line in rows(0, 60_000).splitlines())
+    wait_until_idle(mount)
     with fails_with(errno.ENOSPC):  # it fits the spool, but not the database as well
         demand.drop(HEADER + noise, "noise.csv")
     assert (demand.rejected / "noise.csv").read_text() == HEADER + noise
     (demand.rejected / "noise.csv").unlink()
 
     for room in (0, 16384):  # for the spool, and then only for the commit
+        wait_until_idle(mount)
         shell(f"cat /dev/zero > filler; truncate -s -{room} filler", small_disk)
         with fails_with(errno.ENOSPC):
             demand.drop(table(2, 1), "small.csv")

@@ -109,6 +109,7 @@ def test_rsync_of_a_folder_from_cron_sends_only_what_is_new(demand, tmp_path):
                                              ("-a --inplace", signal.SIGKILL)])
 def test_an_interrupted_rsync_commits_nothing(demand, tmp_path, options, ending):
     (tmp_path / "x.csv").write_text(table(0, 100_000))
+    os.truncate(tmp_path / "x.csv", 1 << 30)  # so that it is not done, however late the signal
     words = ["rsync", *options.split(), "--bwlimit=1000", tmp_path / "x.csv", demand.updates]
     with subprocess.Popen(words, start_new_session=True, stdout=subprocess.PIPE) as rsync:
         wait_until(lambda: any(path.stat().st_size for path in demand.updates.iterdir()))

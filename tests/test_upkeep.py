@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 from conftest import Folder, Store
-from mounted import HEADER, fails_with, noise, rows, table
+from mounted import HEADER, fails_with, noise, rows, table, wait_until_idle
 
 
 def alter(store, statement):
@@ -110,6 +110,7 @@ def test_prune_keeps_tags_and_clones_and_gives_the_space_back(store, mount):
     assert (demand / "versions/4/data.csv").read_text() == noise(4)
 
     log = demand.log()
+    wait_until_idle(mount)
     planned = json.loads(store.run("prune", "demand", "--keep", 1, "--dry-run", "--json").stdout)
     assert (planned["versions"], demand.versions(), demand.log()) == ([1, 3, 4, 5], 6, log)
     done = json.loads(store.run("prune", "demand", "--keep", 1, "--json").stdout)
