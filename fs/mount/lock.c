@@ -38,6 +38,23 @@ static char *lock_point(const char *directory)
     return g_file_get_contents(path, &point, NULL, NULL) && *point ? g_steal_pointer(&point) : NULL;
 }
 
+/* Processes that have the same user and mount namespace can reach the same mounts. */
+static char *vantage_print(void)
+{
+    g_autofree char *namespace = g_file_read_link("/proc/self/ns/mnt", NULL);
+    return g_strdup_printf("%u %s", geteuid(), namespace ?: "");
+}
+
+static bool daemon_shares_vantage(const char *directory)
+{
+    g_autofree char *path = lock_path(directory);
+    g_autofree char *text = NULL;
+    g_autofree char *own = vantage_print();
+    size_t size = 0;
+    return g_file_get_contents(path, &text, &size, NULL) && strlen(text) < size &&
+           g_str_equal(text + strlen(text) + 1, own);
+}
+
 char *mount_find_store(const char *path)
 {
     g_autofree char *link = g_build_filename(path, STORE_LINK, NULL);
@@ -46,14 +63,16 @@ char *mount_find_store(const char *path)
 
 /*
  * Waits until the store's daemon has answered a request or has gone. Returns its mount point if it
- * is still there. One that stays but cannot be reached is another user's, or in another namespace.
+ * is still there. One that cannot be reached was just unmounted, unless it is another user's or in
+ * another namespace: that gets only @foreign_polls.
  */
-static char *daemon_settle(const char *directory, int polls)
+static char *daemon_settle(const char *directory, int foreign_polls)
 {
-    while (lock_is_held(directory)) {
+    for (int polls = 0; lock_is_held(directory);) {
         g_autofree char *point = lock_point(directory);
         g_autofree char *answer = point ? mount_find_store(point) : NULL;
-        if (answer || (point && polls-- == 0))
+        if (answer ||
+            (point && polls++ >= (daemon_shares_vantage(directory) ? NOTICE_POLLS : foreign_polls)))
             return g_steal_pointer(&point);
         g_usleep(POLL_MICROS);
     }
@@ -116,7 +135,9 @@ int mount_lock_take(const char *directory, char **stale_point, GError **error)
 bool mount_lock_name(int lock, const char *point, GError **error)
 {
     /* Written before it is cut, so that its block is there even if the disk is full. */
-    size_t size = strlen(point) + 1;
-    return file_write_at(lock, point, size, 0, error) &&
-           (ftruncate(lock, (off_t)size) == 0 || fail_errno(error, "cannot write mount.lock"));
+    g_autofree char *vantage = vantage_print();
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s%c%s", point, '\0', vantage);
+    return file_write_at(lock, text->str, text->len, 0, error) &&
+           (ftruncate(lock, (off_t)text->len) == 0 || fail_errno(error, "cannot write mount.lock"));
 }
