@@ -9,7 +9,7 @@
 #include "store/base/file.h"
 
 enum {
-    STAMP_WAIT_SECONDS = 1
+    STAMP_WAIT_SECONDS = 3
 };
 
 static char *user_name(uid_t user)

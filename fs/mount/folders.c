@@ -8,7 +8,7 @@
 #define UNKNOWN_SERIAL 0xffffffff /* as libfuse's own listings have it */
 
 enum {
-    HIDDEN_MICROS = G_USEC_PER_SEC / 2
+    HIDDEN_MICROS = 5 * G_USEC_PER_SEC
 };
 
 typedef struct {

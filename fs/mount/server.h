@@ -70,7 +70,7 @@ void listings_release_all(Server *server);
 
 /*
  * dataset.ini cannot be removed, but mv and install remove a file before they make it anew. So the
- * next look that this thread takes at the dataset, if it comes at once, does not find it.
+ * next look that this thread takes at the dataset, if it comes soon, does not find it.
  */
 void hide_settings(fuse_req_t request, int64_t dataset);
 
