@@ -5,7 +5,9 @@
 #include <glib.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/epoll.h>
 #include <syslog.h>
+#include <unistd.h>
 
 #include "fs/tree/stall.h"
 
@@ -20,16 +22,19 @@ struct Loop {
     struct fuse_session *session;
     pthread_t starter;
     atomic_bool stopping;
+    int bell; /* an epoll set, which wakes one idle thread if a request finds nobody on duty */
     pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t duty_free;
+    GQueue workers;
     bool duty_taken;
-    pthread_t on_duty;
     int threads, idle;
 };
 
 typedef struct {
     Loop *loop;
+    pthread_t thread;
+    GList link;
     bool has_duty;
+    bool is_listening; /* idle or on duty, and so to be woken to stop; under the loop's lock */
 } Worker;
 
 static void *worker_run(void *data);
@@ -44,32 +49,44 @@ static void worker_add(Loop *loop)
     }
 }
 
+/* Under the lock. A set bell rings once. */
+static void bell_set(Loop *loop, bool is_set)
+{
+    struct epoll_event event = {.events = EPOLLONESHOT | (is_set ? EPOLLIN : 0)};
+    epoll_ctl(loop->bell, EPOLL_CTL_MOD, fuse_session_fd(loop->session), &event);
+}
+
+/* Most stalls end before another request comes, and have then woken no thread. */
 static void duty_hand_on(void *data)
 {
     Worker *worker = data;
     Loop *loop = worker->loop;
     worker->has_duty = false;
     pthread_mutex_lock(&loop->lock);
-    loop->duty_taken = false;
+    loop->duty_taken = worker->is_listening = false;
     if (!loop->idle && !loop->stopping)
         worker_add(loop);
+    bell_set(loop, true);
     pthread_mutex_unlock(&loop->lock);
-    pthread_cond_signal(&loop->duty_free);
 }
 
 /* False if this thread is not needed any more. */
-static bool duty_take(Loop *loop)
+static bool duty_take(Worker *worker)
 {
+    Loop *loop = worker->loop;
     pthread_mutex_lock(&loop->lock);
+    worker->is_listening = true;
     while (loop->duty_taken && !loop->stopping && loop->idle < IDLE_THREADS_MAX) {
         loop->idle++;
-        pthread_cond_wait(&loop->duty_free, &loop->lock);
+        pthread_mutex_unlock(&loop->lock);
+        epoll_wait(loop->bell, &(struct epoll_event){0}, 1, -1);
+        pthread_mutex_lock(&loop->lock);
         loop->idle--;
     }
     bool taken = !loop->duty_taken && !loop->stopping;
     if (taken) {
         loop->duty_taken = true;
-        loop->on_duty = pthread_self();
+        bell_set(loop, false);
     }
     pthread_mutex_unlock(&loop->lock);
     return taken;
@@ -89,9 +106,13 @@ static void serve_request(Loop *loop, struct fuse_buf *buffer)
 static void *worker_run(void *data)
 {
     Loop *loop = data;
-    Worker worker = {.loop = loop};
+    Worker worker = {.loop = loop, .thread = pthread_self(), .link.data = &worker};
+    pthread_mutex_lock(&loop->lock);
+    g_queue_push_tail_link(&loop->workers, &worker.link);
+    pthread_mutex_unlock(&loop->lock);
+
     struct fuse_buf buffer = {0};
-    while ((worker.has_duty = duty_take(loop))) {
+    while ((worker.has_duty = duty_take(&worker))) {
         stall_watch(duty_hand_on, &worker);
         while (worker.has_duty && !loop->stopping)
             serve_request(loop, &buffer);
@@ -99,30 +120,34 @@ static void *worker_run(void *data)
     }
     free(buffer.mem);
     pthread_mutex_lock(&loop->lock);
+    g_queue_unlink(&loop->workers, &worker.link);
     loop->threads--;
     pthread_mutex_unlock(&loop->lock);
     return NULL;
 }
 
-static void interrupt_read(G_GNUC_UNUSED int signal)
+static void interrupt_wait(G_GNUC_UNUSED int signal)
 {
 }
 
 Loop *loop_start(struct fuse_session *session)
 {
-    sigaction(WAKE_SIGNAL, &(struct sigaction){.sa_handler = interrupt_read}, NULL);
+    sigaction(WAKE_SIGNAL, &(struct sigaction){.sa_handler = interrupt_wait}, NULL);
     Loop *loop = g_new(Loop, 1);
     *loop = (Loop){
         .session = session,
         .starter = pthread_self(),
+        .bell = epoll_create1(EPOLL_CLOEXEC),
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .duty_free = PTHREAD_COND_INITIALIZER,
     };
+    struct epoll_event unset = {.events = EPOLLONESHOT};
     pthread_mutex_lock(&loop->lock);
-    worker_add(loop);
-    worker_add(loop); /* to take over at the first stall, which then need not start a thread */
+    if (epoll_ctl(loop->bell, EPOLL_CTL_ADD, fuse_session_fd(session), &unset) == 0) {
+        worker_add(loop);
+        worker_add(loop); /* to stand by at the first stall, which then need not start a thread */
+    }
     if (!loop->threads) {
-        syslog(LOG_ERR, "cannot start a thread");
+        syslog(LOG_ERR, "cannot start to take requests");
         raise(SIGTERM);
     }
     pthread_mutex_unlock(&loop->lock);
@@ -134,13 +159,16 @@ void loop_stop(Loop *loop)
     loop->stopping = true;
     for (bool is_running = true; is_running;) {
         pthread_mutex_lock(&loop->lock);
-        pthread_cond_broadcast(&loop->duty_free);
-        /* Again and again, as it may land just before the read that it should interrupt. */
-        if (loop->duty_taken)
-            pthread_kill(loop->on_duty, WAKE_SIGNAL);
+        /* Again and again, as it may land just before the wait that it should interrupt. */
+        for (GList *link = loop->workers.head; link; link = link->next) {
+            const Worker *worker = link->data;
+            if (worker->is_listening)
+                pthread_kill(worker->thread, WAKE_SIGNAL);
+        }
         is_running = loop->threads > 0;
         pthread_mutex_unlock(&loop->lock);
         g_usleep(STOP_POLL_MICROS);
     }
+    close(loop->bell);
     g_free(loop);
 }

@@ -1,7 +1,8 @@
 /*
  * Takes the kernel's requests. Only the thread on duty reads the device, and it handles what it has
  * read until that stalls (see stall.h) before the next request is read. So a release has raised
- * the barrier before any later request is seen, and quick requests wake no other thread.
+ * the barrier before any later request is seen, and another thread is woken only for a request
+ * that comes during a stall.
  */
 #pragma once
 
