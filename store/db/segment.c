@@ -51,7 +51,25 @@ GPtrArray *segments_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref);
 }
 
-uint64_t segment_checksum(const Segment *segment)
+/* A state's start, where there is no GBytes of it. */
+typedef struct {
+    const void *bytes;
+    size_t size;
+} Start;
+
+static Start start_of_bytes(GBytes *bytes)
+{
+    return (Start){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
+}
+
+static int start_compare(Start a, Start b)
+{
+    size_t shared = MIN(a.size, b.size);
+    int order = shared ? memcmp(a.bytes, b.bytes, shared) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static uint64_t state_checksum(const Segment *segment, Start start)
 {
     if (!segment->rows)
         return 0;
@@ -64,9 +82,12 @@ uint64_t segment_checksum(const Segment *segment)
     }
     for (size_t i = 0; i < count; i++)
         words[i] = GUINT64_TO_LE(words[i]);
-    uint64_t seed =
-        XXH3_64bits(g_bytes_get_data(segment->start, NULL), g_bytes_get_size(segment->start));
-    return XXH3_64bits_withSeed(words, count * sizeof *words, seed);
+    return XXH3_64bits_withSeed(words, count * sizeof *words, XXH3_64bits(start.bytes, start.size));
+}
+
+uint64_t segment_checksum(const Segment *segment)
+{
+    return state_checksum(segment, start_of_bytes(segment->start));
 }
 
 static void body_put_word(GByteArray *body, uint64_t word)
@@ -108,17 +129,29 @@ bool segment_insert(Store *store, const Version *version, const Segment *segment
                        error);
 }
 
+/* A checked state that takes no memory of its own, as most are passed over. */
+typedef struct {
+    Start start;     /* lent by the query */
+    Segment segment; /* without its start */
+    uint64_t checksum;
+} State;
+
 /* The row's first two columns are the start and the body. */
-static Segment *segment_of_row(const Query *query, GError **error)
+static Start start_of_row(const Query *query)
+{
+    Start start;
+    start.bytes = query_blob(query, 0, &start.size);
+    return start;
+}
+
+static bool state_read(State *state, const Query *query, Start start, GError **error)
 {
     size_t size;
-    const void *bytes = query_blob(query, 0, &size);
-    g_autoptr(GBytes) start = g_bytes_new(bytes, size);
-    g_autoptr(Segment) segment = segment_new(start);
-    bytes = query_blob(query, 1, &size);
-    Wire wire = wire_of(bytes, size);
+    const void *body = query_blob(query, 1, &size);
+    Wire wire = wire_of(body, size);
+    *state = (State){.start = start, .segment.times = INTERVAL_NONE};
 
-    uint64_t checksum = 0;
+    Segment *segment = &state->segment;
     segment->rows = (int64_t)wire_get(&wire);
     if (segment->rows) {
         segment->cell_bytes = (int64_t)wire_get(&wire);
@@ -130,27 +163,47 @@ static Segment *segment_of_row(const Query *query, GError **error)
             segment->layers[i].rows = (uint32_t)wire_get(&wire);
             segment->layers[i].checksum = body_get_word(&wire);
         }
-        checksum = body_get_word(&wire);
+        state->checksum = body_get_word(&wire);
     }
-    if (!wire.failed && wire.at == wire.end && checksum == segment_checksum(segment))
-        return g_steal_pointer(&segment);
-    error_set(error, ERROR_DAMAGED, "the record of a segment is damaged");
-    return NULL;
+    return (!wire.failed && wire.at == wire.end &&
+            state->checksum == state_checksum(segment, start)) ||
+           fail(error, ERROR_DAMAGED, "the record of a segment is damaged");
+}
+
+static Segment *segment_of_state(const State *state)
+{
+    Segment *segment = g_atomic_rc_box_dup(sizeof *segment, (Segment *)&state->segment);
+    segment->start = g_bytes_new(state->start.bytes, state->start.size);
+    return segment;
+}
+
+static Segment *segment_of_row(const Query *query, GError **error)
+{
+    State state;
+    return state_read(&state, query, start_of_row(query), error) ? segment_of_state(&state) : NULL;
+}
+
+static bool order_fail(GError **error)
+{
+    return fail(error, ERROR_DAMAGED, "the records of the segments are out of order");
 }
 
 /* Goes through a version's states in key order, retired ones too. */
 typedef struct {
     const Version *version;
     Query query;
-    GBytes *sought;  /* bound to the query */
-    GBytes *settled; /* the start whose state was given last */
+    GBytes *sought;   /* bound to the query */
+    GString *settled; /* the start whose state was given last; NULL before the first */
+    State state;
+    bool ended;
 } Scan;
 
 static void scan_end(Scan *scan)
 {
     query_end(&scan->query);
     g_clear_pointer(&scan->sought, g_bytes_unref);
-    g_clear_pointer(&scan->settled, g_bytes_unref);
+    if (scan->settled)
+        g_string_free(scan->settled, true);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_end)
 
@@ -160,88 +213,87 @@ static Scan scan_begin(Store *store, const Version *version, GBytes *start, int6
                               "SELECT start, body, age FROM states"
                               " WHERE dataset = ? AND (start, age) >= (?, ?) ORDER BY start, age",
                               PARAMS(INT(version->dataset), BYTES(start), INT(age)));
-    return (Scan){version, query, g_bytes_ref(start), NULL};
+    return (Scan){.version = version, .query = query, .sought = g_bytes_ref(start)};
 }
 
-static bool blob_equals(const void *bytes, size_t size, GBytes *other)
-{
-    return other && size == g_bytes_get_size(other) &&
-           (!size || memcmp(bytes, g_bytes_get_data(other, NULL), size) == 0);
-}
-
-static bool scan_seek(Scan *scan, const void *start, size_t size, int64_t age, GError **error)
+static bool scan_seek(Scan *scan, Start start, int64_t age, GError **error)
 {
     g_autoptr(GBytes) earlier = scan->sought;
-    scan->sought = g_bytes_new(start, size);
+    scan->sought = g_bytes_new(start.bytes, start.size);
     query_restart(&scan->query, PARAMS(INT(scan->version->dataset), BYTES(scan->sought), INT(age)));
     /* Damage to the order of the table could send the scan round in circles. */
-    return g_bytes_compare(scan->sought, earlier) >= 0 ||
-           fail(error, ERROR_DAMAGED, "the records of the segments are out of order");
+    return g_bytes_compare(scan->sought, earlier) >= 0 || order_fail(error);
 }
 
-/* @state is NULL at the end. */
-static bool scan_next(Scan *scan, Segment **state, GError **error)
+static bool scan_settle(Scan *scan, Start start, GError **error)
 {
-    *state = NULL;
+    scan->settled = scan->settled ? g_string_truncate(scan->settled, 0) : g_string_new(NULL);
+    g_string_append_len(scan->settled, start.bytes, (gssize)start.size);
+    return state_read(&scan->state, &scan->query, start, error);
+}
+
+/* Sets the scan's `state`, or `ended`. */
+static bool scan_next(Scan *scan, GError **error)
+{
     for (unsigned steps = 1, seeks_here = 0; query_step(&scan->query); steps++) {
-        size_t size;
-        const void *start = query_blob(&scan->query, 0, &size);
-        bool settled = blob_equals(start, size, scan->settled);
-        if (!settled && query_int(&scan->query, 2) >= -scan->version->number) {
-            if (!(*state = segment_of_row(&scan->query, error)))
-                return false;
-            g_clear_pointer(&scan->settled, g_bytes_unref);
-            scan->settled = g_bytes_ref((*state)->start);
-            return true;
-        }
+        Start start = start_of_row(&scan->query);
+        const GString *settled = scan->settled;
+        int order = settled ? start_compare(start, (Start){settled->str, settled->len}) : 1;
+        if (order && query_int(&scan->query, 2) >= -scan->version->number)
+            return order > 0 ? scan_settle(scan, start, error) : order_fail(error);
         if (steps % STEPS_PER_SEEK)
             continue;
-        seeks_here = blob_equals(start, size, scan->sought) ? seeks_here + 1 : 0;
+        seeks_here = start_compare(start, start_of_bytes(scan->sought)) ? 0 : seeks_here + 1;
         if (seeks_here < 2 &&
-            !scan_seek(scan, start, size, settled ? AGE_PAST_ALL : -scan->version->number, error))
+            !scan_seek(scan, start, order ? -scan->version->number : AGE_PAST_ALL, error))
             return false;
     }
+    scan->ended = true;
     return query_check(&scan->query, error);
 }
 
-static bool scan_next_live(Scan *scan, Segment **segment, GError **error)
+static bool scan_next_live(Scan *scan, GError **error)
 {
-    while (scan_next(scan, segment, error)) {
-        if (!*segment || (*segment)->rows)
+    while (scan_next(scan, error))
+        if (scan->ended || scan->state.segment.rows)
             return true;
-        segment_unref(*segment);
-    }
     return false;
 }
 
-GPtrArray *segment_list(Store *store, const Version *version, GError **error)
+GPtrArray *segment_list_within(Store *store, const Version *version, Interval times, GError **error)
 {
     g_autoptr(GPtrArray) segments = segments_new();
     g_autoptr(GBytes) first = g_bytes_new(NULL, 0);
     g_auto(Scan) scan = scan_begin(store, version, first, -version->number);
     uint64_t digest = 0;
-    bool ordered = true;
-    for (Segment *segment, *before = NULL;; before = segment) {
-        if (!scan_next_live(&scan, &segment, error))
+    for (;;) {
+        if (!scan_next_live(&scan, error))
             return NULL;
-        if (!segment)
+        if (scan.ended)
             break;
-        ordered &= !before || g_bytes_compare(before->start, segment->start) < 0;
-        digest += segment_checksum(segment);
-        g_ptr_array_add(segments, segment);
+        digest += scan.state.checksum;
+        if (interval_overlaps(scan.state.segment.times, times))
+            g_ptr_array_add(segments, segment_of_state(&scan.state));
     }
-    if (ordered && digest == version->digest)
+    if (digest == version->digest)
         return g_steal_pointer(&segments);
     error_set(error, ERROR_DAMAGED, "the segments of version %" PRId64 " are damaged",
               version->number);
     return NULL;
 }
 
+GPtrArray *segment_list(Store *store, const Version *version, GError **error)
+{
+    return segment_list_within(store, version, INTERVAL_ALL, error);
+}
+
 bool segment_next(Store *store, const Version *version, const Segment *segment, Segment **next,
                   GError **error)
 {
     g_auto(Scan) scan = scan_begin(store, version, segment->start, AGE_PAST_ALL);
-    return scan_next_live(&scan, next, error);
+    bool found = scan_next_live(&scan, error);
+    *next = found && !scan.ended ? segment_of_state(&scan.state) : NULL;
+    return found;
 }
 
 /* The state of the last start that is below @key, or with @inclusive equal to it. NULL if none. */
@@ -277,7 +329,7 @@ Segment *segment_at(Store *store, const Version *version, GBytes *key, GError **
         if (state->rows)
             return g_steal_pointer(&state);
         if (g_bytes_compare(state->start, bound) >= inclusive) {
-            error_set(error, ERROR_DAMAGED, "the records of the segments are out of order");
+            order_fail(error);
             return NULL;
         }
         g_bytes_unref(bound);

@@ -38,6 +38,10 @@ uint64_t segment_checksum(const Segment *segment);
 /* Every Segment of @version that has rows, in key order, checked against its digest. */
 GPtrArray *segment_list(Store *store, const Version *version, GError **error);
 
+/* Only those with rows within @times. All are checked, as only that shows that none is lost. */
+GPtrArray *segment_list_within(Store *store, const Version *version, Interval times,
+                               GError **error);
+
 /* The segment whose range holds @key. With a NULL @key, the last one. */
 Segment *segment_at(Store *store, const Version *version, GBytes *key, GError **error);
 

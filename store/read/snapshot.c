@@ -5,10 +5,16 @@
 
 Snapshot *snapshot_open(Store *store, int64_t dataset, int64_t number, GError **error)
 {
+    return snapshot_open_within(store, dataset, number, INTERVAL_ALL, error);
+}
+
+Snapshot *snapshot_open_within(Store *store, int64_t dataset, int64_t number, Interval times,
+                               GError **error)
+{
     /* One view of the store, or a prune could come between the two reads. */
     g_autoptr(Txn) txn = txn_begin_read(store, error);
     g_autoptr(Version) version = txn ? version_load(store, dataset, number, error) : NULL;
-    GPtrArray *segments = version ? segment_list(store, version, error) : NULL;
+    GPtrArray *segments = version ? segment_list_within(store, version, times, error) : NULL;
     if (!segments)
         return NULL;
     Snapshot *snapshot = g_atomic_rc_box_new(Snapshot);

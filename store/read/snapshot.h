@@ -12,6 +12,10 @@ typedef struct {
 
 /* Decodes no chunk. Later reads fail if the version is pruned meanwhile. */
 Snapshot *snapshot_open(Store *store, int64_t dataset, int64_t number, GError **error);
+
+/* Has only the segments that a read of @times needs. */
+Snapshot *snapshot_open_within(Store *store, int64_t dataset, int64_t number, Interval times,
+                               GError **error);
 Snapshot *snapshot_ref(const Snapshot *snapshot);
 void snapshot_unref(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_unref)
