@@ -12,6 +12,7 @@ from mounted import shell, table, thread_files, wait_until
 from reading import Reader, single_table
 
 CACHE_FILES = 128
+HELD_BYTES = 16 << 20
 FILES = ["range/1969/data.csv", "data.parquet", "range/1969-04/data.xlsx", "chart.svg",
          "columns.csv", "changes.csv", "history.csv"]
 
@@ -36,7 +37,7 @@ def cached_files(store, mount):
 
 def evict_everything(latest):
     for value in range(CACHE_FILES + 20):
-        assert (latest / f"range/1969-03/where/count/{value}/data.csv").stat().st_size
+        assert (latest / f"range/1969-03/where/count/{value}/data.parquet").stat().st_size
 
 
 def read_from_daemon(file):
@@ -58,8 +59,17 @@ def test_an_evicted_file_comes_back_with_the_same_bytes(store, latest):
         assert len(content) == size and content == store.read_bytes(f"d/latest/{name}"), name
 
 
-def test_an_open_file_outlives_eviction_and_its_version(store, latest):
-    with open(latest / "every/1d/data.csv", "rb", buffering=0) as file:
+def test_small_csv_files_stay_in_memory_up_to_a_bound(store, mount):
+    content = "t,v\n" + "".join(f"2024-01-01,{row:x>1000}\n" for row in range(3000))
+    store.put("d", content, "--set", "duplicates=keep")
+    for count, year in enumerate(range(2024, 2031), 1):
+        assert (mount / f"d/latest/range/2024..{year + 1}/data.csv").read_text() == content
+        assert len(cached_files(store, mount)) == max(count - HELD_BYTES // len(content), 0)
+
+
+@pytest.mark.parametrize("name", ["data.csv", "data.parquet"])
+def test_an_open_file_outlives_eviction_and_its_version(store, latest, name):
+    with open(latest / "every/1d" / name, "rb", buffering=0) as file:
         content = read_from_daemon(file)
         store.put("d", "time,count\n2024-01-01,1\n", "--mode", "replace")
         store.run("prune", "d", "--keep", "1")
@@ -85,6 +95,7 @@ def held_threads(point):
 def hold(store, mount, mounter, tmp_path):
     """`with hold(paths) as futures` reads these files, and holds up the threads that make them.
 
+    They must not be CSV files, which are made in memory.
     For a moment, the way to the store's scratch folder leads through a mount that is stopped.
     """
     if set(thread_files(mount, "wchan")) <= {"0"}:
@@ -111,7 +122,7 @@ def hold(store, mount, mounter, tmp_path):
                 futures = []
                 for path, folder in zip(paths, "ab"):
                     lead_through(gate / folder)
-                    futures.append(threads.submit(path.read_text))
+                    futures.append(threads.submit(path.read_bytes))
                     wait_until(lambda: held_threads(mount) == len(futures))
                 lead_through(real)
                 yield futures
@@ -122,7 +133,7 @@ def hold(store, mount, mounter, tmp_path):
 
 def test_making_files_stalls_no_other_request_and_no_commit(store, mount, hold):
     store.put("d", "t,v\n2024-01-01,1\n")
-    with hold([mount / "d/versions/1/changes.csv", mount / "d/versions/1/history.csv"]) as held:
+    with hold([mount / "d/versions/1/data.parquet", mount / "d/versions/1/data.xlsx"]) as held:
         done = shell(f"""set -e
             cat versions/1/data.csv versions/1/every/1y/agg/sum/data.csv
             test -s versions/1/chart.svg
@@ -133,14 +144,14 @@ def test_making_files_stalls_no_other_request_and_no_commit(store, mount, hold):
         assert not any(future.done() for future in held)
     assert done.stdout == ("t,v\n2024-01-01,1\n" * 2 + "1\n2\n3\n"
                            "_change,t,v\nadded,2024-01-03,3\n"), done.stderr
-    assert held[0].result() == "_change,t,v\nadded,2024-01-01,1\n"
+    assert held[0].result() == store.read_bytes("d/versions/1/data.parquet")
 
 
 def test_a_third_large_file_waits_its_turn_and_a_small_one_does_not(store, mount, hold):
     store.put("d", "t,v\n" + "2024-01-01,1\n" * 600_000 + "2025-01-01,2\n",
               "--set", "duplicates=keep")
-    first, second, third = (mount / f"d/latest/every/1y/agg/{name}/data.csv"
-                            for name in ("min", "max", "count"))
+    first, second, third = (mount / f"d/latest/every/1y/agg/{name}"
+                            for name in ("min/chart.svg", "max/chart.svg", "count/data.csv"))
     with ThreadPoolExecutor(1) as thread, hold([first, second]):
         waiting = thread.submit(third.read_text)
         for count in range(1, 50):

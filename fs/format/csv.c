@@ -182,11 +182,11 @@ static void print_job_free(void *data)
     g_free(job);
 }
 
-bool csv_write_source(Source *source, int fd, GError **error)
+bool csv_print_source(Source *source, TextSink sink, void *data, GError **error)
 {
     g_autoptr(GString) header = g_string_new(NULL);
     csv_print_header(header, source->schema);
-    if (!file_write(fd, header->str, header->len, error))
+    if (!sink(data, header, error))
         return false;
 
     g_autoptr(JobQueue) queue = job_queue_new(print_job_run, print_job_free);
@@ -202,9 +202,19 @@ bool csv_write_source(Source *source, int fd, GError **error)
         PrintJob *job = job_queue_pop(queue);
         if (!job)
             return true;
-        bool written = file_write(fd, job->text->str, job->text->len, error);
+        bool written = sink(data, job->text, error);
         print_job_free(job);
         if (!written)
             return false;
     }
+}
+
+static bool text_write(void *fd, const GString *text, GError **error)
+{
+    return file_write(*(int *)fd, text->str, text->len, error);
+}
+
+bool csv_write_source(Source *source, int fd, GError **error)
+{
+    return csv_print_source(source, text_write, &fd, error);
 }

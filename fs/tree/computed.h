@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "fs/tree/content.h"
 #include "store/db/version.h"
 
 /* A path below a version that names a selector folder or a computed file. Immutable. */
@@ -31,15 +32,15 @@ const char *computed_identity(const Computed *computed);
 /* Writes the file at the position of @fd, which may be a pipe. Uses no cache. */
 bool computed_write(const Computed *computed, int fd, GError **error);
 
-/* Keeps the computed files that were used last, up to a bound, in files with no name. */
+/* Keeps the computed files that were used last, up to a bound. */
 typedef struct ComputedCache ComputedCache;
 
 ComputedCache *computed_cache_new(Store *store);
 void computed_cache_free(ComputedCache *cache);
 
 /*
- * Makes the file unless it is cached, which may take long: hold no lock. Returns a descriptor, or
- * -1. The caller reads it with pread() and closes it; until then the bytes stay, even if evicted.
- * A selection that a format cannot hold, such as too many rows for a sheet, is ERROR_NOT_FOUND.
+ * Makes the file unless it is cached, which may take long: hold no lock. Until the content is freed
+ * its bytes stay, even if evicted. A selection that a format cannot hold, such as too many rows for
+ * a sheet, is ERROR_NOT_FOUND.
  */
-int computed_open(ComputedCache *cache, const Computed *computed, int64_t *size, GError **error);
+Content *computed_open(ComputedCache *cache, const Computed *computed, GError **error);

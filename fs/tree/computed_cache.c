@@ -1,13 +1,11 @@
 /*
- * The cache of computed files. Each is a file with no name, so a crash leaves nothing behind, and
- * whoever holds a duplicate of its descriptor keeps it after it is evicted. The lock is never held
+ * The cache of computed files. Each is in memory or in a file with no name, so a crash leaves
+ * nothing behind, and whoever has one open keeps it after it is evicted. The lock is never held
  * while a file is made or its space is freed.
  */
-#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/statvfs.h>
-#include <unistd.h>
 
 #include "fs/tree/computed_path.h"
 
@@ -21,13 +19,13 @@ enum {
     SMALL_CELLS = 1 << 20,
 };
 
-/* Counted by reference: the table has one, and so has each thread that waits for it. */
+/* Counted by reference: the table has one, and so has whoever waits for it or reads it. */
 typedef struct {
+    Content shared; /* what readers get: it reads `made`, and freeing it drops a reference */
     char *identity;
     GList link; /* in `recent`, once it is made */
     bool settled;
-    int fd;
-    int64_t size;
+    Content *made;
     GError *error;
 } CacheEntry;
 
@@ -44,8 +42,7 @@ struct ComputedCache {
 static void entry_clear(void *data)
 {
     CacheEntry *entry = data;
-    if (entry->fd >= 0)
-        close(entry->fd);
+    content_free(entry->made);
     g_clear_error(&entry->error);
     g_free(entry->identity);
 }
@@ -55,6 +52,17 @@ static void entry_unref(void *entry)
     g_atomic_rc_box_release_full(entry, entry_clear);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CacheEntry, entry_unref)
+
+static GBytes *shared_read(Content *shared, int64_t offset, size_t size, GError **error)
+{
+    Content *made = ((CacheEntry *)shared)->made;
+    return made->read_some(made, offset, size, error);
+}
+
+static void shared_free(Content *shared)
+{
+    entry_unref(shared);
+}
 
 ComputedCache *computed_cache_new(Store *store)
 {
@@ -86,7 +94,7 @@ static CacheEntry *claim_entry(ComputedCache *cache, const char *identity, bool 
     *is_new = !entry;
     if (!entry) {
         entry = g_atomic_rc_box_new(CacheEntry);
-        *entry = (CacheEntry){.identity = g_strdup(identity), .link.data = entry, .fd = -1};
+        *entry = (CacheEntry){.identity = g_strdup(identity), .link.data = entry};
         g_hash_table_insert(cache->entries, entry->identity, entry);
     } else if (entry->settled) {
         g_queue_unlink(&cache->recent, &entry->link);
@@ -113,7 +121,7 @@ static void evict(ComputedCache *cache, int64_t free_bytes, GPtrArray *evicted)
     int64_t limit = MIN(CACHE_BYTES, (free_bytes + cache->bytes) / CACHE_DISK_PARTS);
     while (cache->recent.length > (cache->bytes > limit ? 1 : CACHE_FILES)) {
         CacheEntry *entry = g_queue_pop_tail_link(&cache->recent)->data;
-        cache->bytes -= entry->size;
+        cache->bytes -= entry->shared.size;
         g_hash_table_steal(cache->entries, entry->identity);
         g_ptr_array_add(evicted, entry);
     }
@@ -131,7 +139,7 @@ static void settle_entry(ComputedCache *cache, CacheEntry *entry)
         g_hash_table_remove(cache->entries, entry->identity);
     } else {
         g_queue_push_head_link(&cache->recent, &entry->link);
-        cache->bytes += entry->size;
+        cache->bytes += entry->shared.size;
     }
     evict(cache, free_bytes, evicted);
     pthread_cond_broadcast(&cache->settled);
@@ -149,24 +157,19 @@ static sem_t *await_turn(ComputedCache *cache, const Computed *computed)
     return turns;
 }
 
-int computed_open(ComputedCache *cache, const Computed *computed, int64_t *size, GError **error)
+Content *computed_open(ComputedCache *cache, const Computed *computed, GError **error)
 {
     bool is_new;
     g_autoptr(CacheEntry) entry = claim_entry(cache, computed->identity, &is_new);
     if (is_new) {
         sem_t *turns = await_turn(cache, computed);
-        entry->fd = computed_make(computed, &entry->size, &entry->error);
+        entry->made = computed_make(computed, &entry->error);
         sem_post(turns);
+        entry->shared = (Content){entry->made ? entry->made->size : 0, shared_read, shared_free};
         settle_entry(cache, entry);
     }
-    if (entry->error) {
-        g_propagate_error(error, g_error_copy(entry->error));
-        return -1;
-    }
-
-    *size = entry->size;
-    int fd = fcntl(entry->fd, F_DUPFD_CLOEXEC, 0);
-    if (fd < 0)
-        error_set_errno(error, "cannot open a computed file");
-    return fd;
+    if (entry->made)
+        return &g_steal_pointer(&entry)->shared;
+    g_propagate_error(error, g_error_copy(entry->error));
+    return NULL;
 }

@@ -1,4 +1,5 @@
 /* Feeds what a path selects to the writer of its format. */
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "fs/format/chart.h"
@@ -10,6 +11,20 @@
 #include "store/read/history.h"
 #include "store/read/summary.h"
 
+enum {
+    HELD_FILE_BYTES = 4 << 20,
+    HELD_BYTES = 16 << 20,
+};
+
+/* What all the files that are in memory take, whether they are cached, open or being made. */
+static atomic_size_t held_bytes;
+
+static Snapshot *open_snapshot(const Computed *computed, GError **error)
+{
+    return snapshot_open_within(computed->store, computed->dataset, computed->number,
+                                computed->selection.times, error);
+}
+
 static Source *open_rows(void *data, GError **error)
 {
     const Computed *computed = data;
@@ -18,8 +33,7 @@ static Source *open_rows(void *data, GError **error)
             computed->store, computed->dataset, computed->versions, &computed->selection,
             computed->kind == COMPUTED_CHANGES ? HISTORY_PAIRS : HISTORY_STATES, error);
 
-    g_autoptr(Snapshot) snapshot =
-        snapshot_open(computed->store, computed->dataset, computed->number, error);
+    g_autoptr(Snapshot) snapshot = open_snapshot(computed, error);
     if (!snapshot)
         return NULL;
     Source *rows = select_open(snapshot, &computed->selection);
@@ -28,8 +42,7 @@ static Source *open_rows(void *data, GError **error)
 
 int64_t computed_cells(const Computed *computed)
 {
-    g_autoptr(Snapshot) snapshot =
-        snapshot_open(computed->store, computed->dataset, computed->number, NULL);
+    g_autoptr(Snapshot) snapshot = open_snapshot(computed, NULL);
     if (!snapshot)
         return 0;
     Interval times = computed->selection.times;
@@ -77,32 +90,97 @@ static bool write_format(const Computed *computed, int fd, GError **error)
     return csv_write_source(source, fd, error);
 }
 
-int computed_make(const Computed *computed, int64_t *size, GError **error)
+static void held_free(void *data)
 {
-    int fd = file_open_scratch(store_scratch_directory(computed->store), error);
-    if (fd < 0)
-        return -1;
+    GString *text = data;
+    held_bytes -= text->len;
+    g_string_free(text, true);
+}
 
-    if (write_format(computed, fd, error)) {
-        *size = lseek(fd, 0, SEEK_END);
-        return fd;
+/* A CSV file in the making. It starts in memory, and moves to the disk if it grows too large. */
+typedef struct {
+    const Computed *computed;
+    GString *text; /* NULL once it has moved */
+    int fd;
+} Output;
+
+static bool output_hold(Output *output, const GString *more)
+{
+    if (output->text->len + more->len > HELD_FILE_BYTES)
+        return false;
+    if ((held_bytes += more->len) > HELD_BYTES) {
+        held_bytes -= more->len;
+        return false;
     }
-    close(fd);
-    refusal_to_not_found(error);
-    return -1;
+    g_string_append_len(output->text, more->str, (gssize)more->len);
+    return true;
+}
+
+static int scratch_open(const Computed *computed, GError **error)
+{
+    return file_open_scratch(store_scratch_directory(computed->store), error);
+}
+
+static bool output_add(void *data, const GString *more, GError **error)
+{
+    Output *output = data;
+    if (output->text) {
+        if (output_hold(output, more))
+            return true;
+        output->fd = scratch_open(output->computed, error);
+        if (output->fd < 0 || !file_write(output->fd, output->text->str, output->text->len, error))
+            return false;
+        g_clear_pointer(&output->text, held_free);
+    }
+    return file_write(output->fd, more->str, more->len, error);
+}
+
+static Content *content_of_scratch(int fd, bool is_complete)
+{
+    if (is_complete)
+        return content_of_file(fd, lseek(fd, 0, SEEK_END));
+    if (fd >= 0)
+        close(fd);
+    return NULL;
+}
+
+static Content *make_csv(const Computed *computed, GError **error)
+{
+    g_autoptr(Source) source = open_rows((void *)computed, error);
+    Output output = {computed, g_string_new(NULL), -1};
+    bool is_complete = source && csv_print_source(source, output_add, &output, error);
+    GString *text = output.text;
+    if (is_complete && text)
+        return content_of_bytes(g_bytes_new_with_free_func(text->str, text->len, held_free, text));
+    g_clear_pointer(&text, held_free);
+    return content_of_scratch(output.fd, is_complete);
+}
+
+static Content *make_on_disk(const Computed *computed, GError **error)
+{
+    int fd = scratch_open(computed, error);
+    return content_of_scratch(fd, fd >= 0 && write_format(computed, fd, error));
+}
+
+/* Their writers need a file of their own to seek in. */
+static bool needs_own_file(const Computed *computed)
+{
+    return computed->kind == COMPUTED_PARQUET || computed->kind == COMPUTED_XLSX;
+}
+
+Content *computed_make(const Computed *computed, GError **error)
+{
+    bool is_csv = !needs_own_file(computed) && computed->kind != COMPUTED_CHART;
+    Content *content = is_csv ? make_csv(computed, error) : make_on_disk(computed, error);
+    if (!content)
+        refusal_to_not_found(error);
+    return content;
 }
 
 bool computed_write(const Computed *computed, int fd, GError **error)
 {
-    if (computed->kind != COMPUTED_PARQUET && computed->kind != COMPUTED_XLSX)
+    if (!needs_own_file(computed))
         return write_format(computed, fd, error);
-
-    /* These two writers need a file of their own to seek in. */
-    int64_t size;
-    int made = computed_make(computed, &size, error);
-    if (made < 0)
-        return false;
-    bool copied = file_copy(made, size, fd, error);
-    close(made);
-    return copied;
+    g_autoptr(Content) content = computed_make(computed, error);
+    return content && content_write(content, fd, error);
 }

@@ -30,5 +30,5 @@ void refusal_to_not_found(GError **error);
 /* About how many cells making the file decodes. 0 if the version cannot be read. */
 int64_t computed_cells(const Computed *computed);
 
-/* Makes the file in a scratch file. Returns its descriptor, or -1. */
-int computed_make(const Computed *computed, int64_t *size, GError **error);
+/* Makes the file: a small CSV file in memory, and any other in a scratch file. */
+Content *computed_make(const Computed *computed, GError **error);

@@ -32,12 +32,16 @@ static void text_free(Content *content)
     g_free(content);
 }
 
+Content *content_of_bytes(GBytes *bytes)
+{
+    TextContent *self = g_new(TextContent, 1);
+    *self = (TextContent){{(int64_t)g_bytes_get_size(bytes), text_read, text_free}, bytes};
+    return &self->content;
+}
+
 Content *content_of_text(const char *text)
 {
-    size_t size = strlen(text);
-    TextContent *self = g_new(TextContent, 1);
-    *self = (TextContent){{(int64_t)size, text_read, text_free}, g_bytes_new(text, size)};
-    return &self->content;
+    return content_of_bytes(g_bytes_new(text, strlen(text)));
 }
 
 static GBytes *file_read(Content *content, int64_t offset, size_t size, GError **error)

@@ -15,7 +15,8 @@ struct Content {
 
 Content *content_of_text(const char *text);
 
-/* Takes @fd. */
+/* These two take their first argument. */
+Content *content_of_bytes(GBytes *bytes);
 Content *content_of_file(int fd, int64_t size);
 
 void content_free(Content *content);

@@ -89,14 +89,6 @@ bool tree_stat(Tree *tree, const Node *node, struct stat *status, GError **error
     return true;
 }
 
-static Content *open_computed(Tree *tree, const Node *file, GError **error)
-{
-    stall_announce();
-    int64_t size = 0;
-    int fd = computed_open(tree->computed, file->computed, &size, error);
-    return fd < 0 ? NULL : content_of_file(fd, size);
-}
-
 static Content *open_rejected(const Node *file, GError **error)
 {
     int fd = open(file->path, O_RDONLY | O_CLOEXEC);
@@ -116,7 +108,8 @@ Content *tree_open(Tree *tree, const Node *file, GError **error)
     case NODE_LOG:
         return log_csv_open(tree->log_sizes, file->dataset, file->number, error);
     case NODE_COMPUTED:
-        return open_computed(tree, file, error);
+        stall_announce();
+        return computed_open(tree->computed, file->computed, error);
     case NODE_REJECTED_FILE:
         return open_rejected(file, error);
     default:
