@@ -81,8 +81,11 @@ static void undouble_quotes(char *text, const uint32_t *ends)
     }
 }
 
-/* Writes a group at a time, so past the last, which spares a badly predicted branch. */
-static inline int list_bits(uint32_t *out, uint64_t bits, uint32_t base)
+/*
+ * Writes a group at a time, so past the last, which spares a badly predicted branch. Unless @out is
+ * volatile, GCC gathers the group in a vector first, which is slower.
+ */
+static inline int list_bits(volatile uint32_t *out, uint64_t bits, uint32_t base)
 {
     int count = __builtin_popcountll(bits);
     do {

@@ -1,5 +1,7 @@
 #include "store/table/block.h"
 
+#include "store/base/vectorize.h"
+
 /* Copying remembers this many texts by address, so that cells that share bytes mostly still do. */
 enum {
     TEXT_MEMO_SLOTS = 256
@@ -128,11 +130,34 @@ static int64_t vector_adopt_text(Vector *vector, TextMemo memo, const Vector *fr
     return memo[slot].value;
 }
 
+/* Takes the text of these cells in one piece, unless that is longer than their own. */
+VECTORIZED static bool vector_adopt_span(Vector *vector, size_t at, const Vector *from, size_t rows)
+{
+    int64_t *restrict values = vector->values + at;
+    const uint8_t *restrict forms = vector->forms + at;
+    int64_t start = UINT32_MAX, end = 0, total = 0;
+    for (size_t row = 0; row < rows; row++) {
+        int64_t is_text = -(int64_t)(forms[row] == FORM_TEXT), value = values[row] & is_text;
+        int64_t offset = value >> 32, length = value & UINT32_MAX;
+        start = MIN(start, offset | (~is_text & UINT32_MAX));
+        end = MAX(end, offset + length);
+        total += length;
+    }
+    if (!total || end - start > total)
+        return !total;
+
+    int64_t moved = vector_add_text(vector, from->text + start, end - start) >> 32;
+    int64_t shift = (moved - start) * (INT64_C(1) << 32);
+    for (size_t row = 0; row < rows; row++)
+        values[row] += forms[row] == FORM_TEXT ? shift : 0;
+    return true;
+}
+
 static void vector_append(Vector *vector, size_t at, const Vector *from, size_t first, size_t rows)
 {
     memcpy(vector->values + at, from->values + first, rows * sizeof *vector->values);
     memcpy(vector->forms + at, from->forms + first, rows);
-    if (!from->text_bytes)
+    if (!from->text_bytes || vector_adopt_span(vector, at, from, rows))
         return;
 
     TextMemo memo = {0};

@@ -10,11 +10,29 @@ typedef struct {
     const Block *block;
 } Rows;
 
+/* A cell's first eight bytes, as a number that sorts as they do. */
+static inline uint64_t cell_rank(const Vector *vector, size_t row)
+{
+    char buffer[CELL_PRINT_MAX];
+    Cell cell = vector_get(vector, row);
+    Text text = cell.form == FORM_TEXT ? (Text){cell.text, cell.length} : cell_text(cell, buffer);
+    if (!text.length)
+        return 0;
+    uint64_t prefix;
+    memcpy(&prefix, text.bytes, sizeof prefix);
+    return GUINT64_FROM_BE(prefix) & UINT64_MAX << 8 * (8 - MIN(text.length, 8));
+}
+
 bool block_is_ascending(const Schema *schema, const Block *block)
 {
-    for (size_t row = 1; row < block->rows; row++)
+    const Vector *first_key = schema->key_count ? &block->columns[schema->keys[0]] : NULL;
+    for (size_t row = 1; row < block->rows; row++) {
+        if (first_key && block->times[row - 1] == block->times[row] &&
+            cell_rank(first_key, row - 1) < cell_rank(first_key, row))
+            continue;
         if (row_compare_key(schema, block, row - 1, block, row) >= 0)
             return false;
+    }
     return true;
 }
 
@@ -56,13 +74,8 @@ static int entry_compare_series(const void *a_data, const void *b_data, void *ro
 static void entries_sort_series(Entry *entries, size_t count, Rows *rows)
 {
     const Vector *first_key = &rows->block->columns[rows->schema->keys[0]];
-    for (size_t i = 0; i < count; i++) {
-        char buffer[CELL_PRINT_MAX];
-        Text text = cell_text(vector_get(first_key, entries[i].row), buffer);
-        uint64_t prefix = 0;
-        memcpy(&prefix, text.bytes, MIN(text.length, sizeof prefix));
-        entries[i].rank = GUINT64_FROM_BE(prefix);
-    }
+    for (size_t i = 0; i < count; i++)
+        entries[i].rank = cell_rank(first_key, entries[i].row);
     g_qsort_with_data(entries, (int)count, sizeof *entries, entry_compare_series, rows);
 }
 

@@ -81,10 +81,11 @@ VECTORIZED static uint32_t lengths_sum(const uint8_t *lengths, size_t rows)
     return sum;
 }
 
-static inline size_t long_cell_bytes(Cell cell, bool plain)
+static inline size_t long_cell_bytes(const Vector *vector, size_t row, bool plain)
 {
-    if (cell.form != FORM_TEXT)
-        return decimal_length(cell.digits, cell.form - FORM_INTEGER);
+    if (vector->forms[row] != FORM_TEXT)
+        return decimal_length(vector->values[row], vector->forms[row] - FORM_INTEGER);
+    Cell cell = vector_get(vector, row);
     return plain ? cell.length + 2 * text_has_outer_space(cell.text, cell.length)
                  : cell_csv_bytes(cell);
 }
@@ -104,8 +105,7 @@ static int64_t vector_bytes(const Vector *vector, size_t first, size_t end)
             continue;
         for (size_t row = 0; row < rows; row++)
             if (lengths[row] == NOT_SHORT)
-                bytes +=
-                    (int64_t)long_cell_bytes(vector_get(vector, first + row), plain) - NOT_SHORT;
+                bytes += (int64_t)long_cell_bytes(vector, first + row, plain) - NOT_SHORT;
     }
     return bytes;
 }

@@ -17,7 +17,8 @@ static const uint64_t ASCII_ZEROS = 0x3030303030303030;
 
 static inline uint64_t magnitude(int64_t value)
 {
-    return value < 0 ? -(uint64_t)value : (uint64_t)value;
+    uint64_t sign = -(uint64_t)(value < 0); /* a branch on it would be badly predicted */
+    return ((uint64_t)value ^ sign) - sign;
 }
 
 /* The digits of @value, which is below 10^4, a byte each with the first in the lowest. */
