@@ -5,7 +5,7 @@ It follows the manual's words and shares nothing with the engine. Columns whose 
 time is "" in a reference table, and the ordinal counts rows of one key under `duplicates = keep`.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
@@ -58,6 +58,7 @@ class Model:
         self.retracted = set()
         self.retractions = set()  # the versions that a retraction made
         self.resent = []  # (version before, version made, times whose values came again)
+        self.replaced_keys = {}  # by version, as the last retraction found them
         self.lines = {}  # each row as it was last printed, which saves time
 
     @property
@@ -113,7 +114,14 @@ class Model:
                 raise Refused("refused")
             rows[(*key, seen[key])] = {column: row[column] for column in columns}
             seen[key] += 1
-        return rows
+        if not self.keep:
+            return rows
+        # A retraction may have left gaps, which stay unless the key gets more rows than it has.
+        stored = defaultdict(list)
+        for name in sorted(self.head.rows):
+            stored[name[:2]].append(name)
+        return {stored[name[:2]][name[2]] if seen[name[:2]] <= len(stored[name[:2]]) else name: row
+                for name, row in rows.items()}
 
     def columns_after(self, delivery):
         head = self.head
@@ -189,13 +197,17 @@ class Model:
                    if before >= number and made not in self.retracted for time in again)
 
     def last_sound_state(self, name, column=None):
-        """(Row exists, cell) after the last change to either that is not withdrawn."""
+        """(Row exists, cell) after the last write to either that is not withdrawn."""
         def state(number):
             row = self.versions[number].rows.get(name)
             return row is not None, (row or {}).get(column)
 
+        def writes(number):
+            return state(number) != state(number - 1) or (
+                not state(number)[0] and name[:2] in self.replaced_keys.get(number, ()))
+
         return next((state(number) for number in range(self.newest, 0, -1)
-                     if state(number) != state(number - 1) and self.stands(number)), state(0))
+                     if self.stands(number) and writes(number)), state(0))
 
     def retracted_row(self, number, name, columns):
         """The row once that version is withdrawn, or None if there is none."""
@@ -218,12 +230,13 @@ class Model:
             column for column in before.columns if column not in left.columns + self.head.columns)
         self.retracted.add(number)
         rows = dict(self.head.rows)
-        rewritten = {name[:2] for later in range(number + 1, self.newest + 1) if self.stands(later)
-                     for name in self.changed_by(later, columns)}
-        for name in self.changed_by(number):
-            if name not in rows and name[:2] in rewritten:
-                continue
-            rows[name] = self.retracted_row(number, name, set(columns))
+        self.replaced_keys = {version: {name[:2] for name in self.changed_by(version, columns)}
+                              for version in range(1, self.newest + 1) if self.keep}
+        held_back = [(earlier, name) for earlier in sorted(self.retracted) if earlier < number
+                     for name in self.changed_by(earlier)
+                     if name[2] and name not in rows and name not in self.versions[earlier].rows]
+        for version, name in [(number, name) for name in self.changed_by(number)] + held_back:
+            rows[name] = self.retracted_row(version, name, set(columns))
             if rows[name] is None:
                 del rows[name]
 

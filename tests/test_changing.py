@@ -364,6 +364,19 @@ class TestUndoing:
         data.run("retract", 2)
         assert data.rows() == "time,a / 2024-01-01,5 / 2024-01-02,3 / 2024-01-02,4"
 
+    def test_an_event_withdrawn_from_among_others_leaves_no_trace(self, data):
+        rows = ["time,a", "2024-01-01,1", "2024-01-01,92", "2024-01-01,3"]
+        for count in (2, 3, 4):
+            data.put(" / ".join(rows[:count]), "--set=duplicates=keep")
+        data.run("retract", 2, "--force")
+        left = "time,a / 2024-01-01,1 / 2024-01-01,3"
+        assert data.rows() == left
+        for mode in ("update", "replace"):
+            assert data.put(left, "--mode", mode)["result"] == "unchanged"
+        data.put("time,a / 2024-01-01,94")
+        data.run("retract", 5)
+        assert data.rows() == left
+
     @pytest.mark.parametrize("setting", ["keys=id", "timezone=UTC"])
     def test_retract_looks_back_to_a_change_of_keys_after_an_earlier_one(self, data, setting):
         data.put("time,id,a / 2024-01-01,A,1 / 2024-01-02,A,2")

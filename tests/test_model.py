@@ -31,6 +31,7 @@ class Shape:
     keep: bool = False
     numbers: int = 3
     text_bytes: int = 0
+    retractions: int = 7  # for every 40 deliveries
 
     @property
     def keys(self):
@@ -49,6 +50,7 @@ SHAPES = {
     "panel": Shape(slots=90, steps=40, stations=("", "B", "a", "a b", "Å")),
     "reference": Shape(slots=200, steps=30, timed=False),
     "events": Shape(slots=100, steps=30, stations=("x", "y"), keep=True),
+    "crowded-events": Shape(slots=4, steps=60, keep=True, numbers=1, retractions=30),
     "tall": Shape(slots=14000, steps=16, numbers=1),
     "wide": Shape(slots=1600, steps=4, numbers=200),
     "long-texts": Shape(slots=260, steps=24, text_bytes=24000),
@@ -323,7 +325,8 @@ class History:
     def run(self):
         self.driver.create(self.name, self.shape.settings)
         self.deliver(self.author.first(self.model))
-        steps = {self.deliver: 40, self.retract: 7, self.revert: 3, self.clone: 1, self.switch: 2}
+        steps = {self.deliver: 40, self.retract: self.shape.retractions, self.revert: 3,
+                 self.clone: 1, self.switch: 2}
         chosen = self.chance.choices(list(steps), steps.values(), k=self.shape.steps)
         chosen.insert(self.chance.randrange(len(chosen) // 2), self.pile_up_patches)
         for step in chosen:
@@ -351,3 +354,26 @@ def test_histories_through_a_mount(store, mount, mounter, seriesfs, shape, seed)
     seriesfs("unmount", mount)  # or the page cache would answer
     mounter(store, mount)
     history.check_nothing_changed()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_retracted_events_are_as_if_they_had_never_come(store, seed):
+    """Needs no model: since no value comes twice, a key has the rows of its last standing file."""
+    chance, values = random.Random(f"events {seed}"), itertools.count()
+    days = [f"2024-01-{day:02}" for day in range(1, 29)]
+    standing = {}
+
+    def content(events):
+        return "time,n\n" + "".join(f"{day},{n}\n" for day in sorted(events) for n in events[day])
+
+    for step in range(24):
+        if step > 4 and len(standing) > 1 and chance.random() < 0.5:
+            number = chance.choice(list(standing)[1:])
+            store.run("retract", "d", number)
+            del standing[number]
+        else:
+            events = {day: [next(values) for _ in range(chance.randint(1, 4))]
+                      for day in chance.sample(days, 20)}
+            standing[store.put("d", content(events), "--set=duplicates=keep")["version"]] = events
+        assert store.read("d/latest/data.csv") == content(
+            {day: rows for events in standing.values() for day, rows in events.items()})

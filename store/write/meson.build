@@ -9,6 +9,7 @@ store_sources += files(
     'configure.c',
     'draft.c',
     'duplicates.c',
+    'gaps.c',
     'intake.c',
     'merge.c',
     'panel.c',

@@ -18,12 +18,11 @@ typedef struct {
     Schema *view;   /* the newest columns, and those that the target dropped */
     Schema *result; /* the same, with the types and precision that the restored rows need */
     GArray *steps;  /* newest first */
-    Batch *edits;
+    Spill *spill;
 } Retraction;
 
 static void retraction_clear(Retraction *retraction)
 {
-    batch_free(retraction->edits);
     draft_free(retraction->draft);
     version_free(retraction->target);
     g_clear_pointer(&retraction->roles, g_hash_table_unref);
@@ -36,14 +35,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Retraction, retraction_clear)
 static VersionRole role_of(const Retraction *retraction, int64_t number)
 {
     return GPOINTER_TO_INT(g_hash_table_lookup(retraction->roles, GSIZE_TO_POINTER(number)));
-}
-
-static bool retraction_undo(Retraction *retraction, const Block *changes, GError **error)
-{
-    const Trail trail = {retraction->draft->store, retraction->draft->parent,
-                         retraction->target->number, retraction->view, retraction->steps};
-    g_autoptr(Block) edits = undo_changes(&trail, changes, retraction->result, error);
-    return edits && (!edits->rows || batch_add(retraction->edits, edits, error));
 }
 
 /*
@@ -104,11 +95,9 @@ static bool retraction_find_steps(Retraction *retraction, GError **error)
         *precision = MAX(*precision, version->schema->time.precision);
         step.touched =
             step.before && step.before == step.number - 1 ? version->touched : INTERVAL_ALL;
-        bool stands;
-        if (!step_stands(retraction, step, &stands, error))
+        if (!step_stands(retraction, step, &step.stands, error))
             return false;
-        if (stands)
-            g_array_append_val(retraction->steps, step);
+        g_array_append_val(retraction->steps, step);
     }
     return true;
 }
@@ -185,32 +174,73 @@ static bool retraction_check(const Retraction *retraction, bool force, GError **
     return read;
 }
 
-static bool retraction_draft(Retraction *retraction, Spill *spill, GError **error)
+/* The removed rows that were not the first of their key. */
+static Block *removed_repeats(const Block *changes)
+{
+    g_autofree Pick *picks = g_new(Pick, changes->rows);
+    size_t rows = 0;
+    for (uint32_t row = 0; row < changes->rows; row++)
+        if (changes->marks[row] == MARK_REMOVED && block_ordinal(changes, row))
+            picks[rows++] = (Pick){0, row};
+    return block_gather(&changes, 1, picks, rows);
+}
+
+/* Adds to @edits what undoes the target, or the removed repeats of another version. */
+static bool retraction_trace(Retraction *retraction, int64_t number, Batch *edits, GError **error)
+{
+    const Version *target = retraction->target;
+    const Trail trail = {retraction->draft->store, retraction->draft->parent, retraction->view,
+                         retraction->steps};
+    bool is_target = number == target->number;
+    g_autoptr(Source) diff =
+        diff_open_numbers(trail.store, target->dataset, number - 1, number,
+                          is_target ? INTERVAL_ALL : target->touched, trail.view, error);
+    int64_t rows = 0;
+    for (Block *block; diff && source_next(diff, &block, error);) {
+        if (!block)
+            return batch_finish(edits, error);
+        g_autoptr(Block) all = block;
+        g_autoptr(Block) changes = is_target ? block_ref(all) : removed_repeats(all);
+        if (!changes->rows)
+            continue;
+        g_autoptr(Block) undone = undo_changes(&trail, changes, retraction->result, error);
+        if (!undone || (undone->rows && !batch_add(edits, undone, error)))
+            return false;
+        progress_report("Rows traced", rows += (int64_t)changes->rows, 0);
+    }
+    return false;
+}
+
+static bool retraction_undo(Retraction *retraction, int64_t number, Tally *tally, GError **error)
+{
+    g_autoptr(Batch) edits = batch_new(retraction->view, DUPLICATES_KEEP, retraction->spill);
+    edits->edits = true;
+    /* A copy, since the draft shares it from here on, and more types may have to widen. */
+    g_autoptr(Schema) shared = retraction->result;
+    retraction->result = schema_copy(shared);
+    return retraction_trace(retraction, number, edits, error) &&
+           draft_apply(retraction->draft, edits, retraction->result, CELLS_ALL, INTERVAL_NONE,
+                       tally, error);
+}
+
+static bool retraction_draft(Retraction *retraction, GError **error)
 {
     Draft *draft = retraction->draft;
     const Version *target = retraction->target;
-    g_autoptr(Source) diff =
-        diff_open_numbers(draft->store, target->dataset, target->number - 1, target->number,
-                          INTERVAL_ALL, retraction->view, error);
-    if (!diff)
-        return false;
-    retraction->edits = batch_new(retraction->view, DUPLICATES_KEEP, spill);
-    retraction->edits->edits = true;
-    for (int64_t rows = 0;;) {
-        g_autoptr(Block) changes = NULL;
-        if (!source_next(diff, &changes, error) ||
-            (changes && !retraction_undo(retraction, changes, error)))
-            return false;
-        if (!changes)
-            break;
-        progress_report("Rows traced", rows += (int64_t)changes->rows, 0);
-    }
-
     g_auto(Tally) tally = tally_new(retraction->result);
-    if (!batch_finish(retraction->edits, error) ||
-        !draft_apply(draft, retraction->edits, retraction->result, CELLS_ALL, INTERVAL_NONE, &tally,
-                     error))
+    if (!retraction_undo(retraction, target->number, &tally, error))
         return false;
+    int64_t unchanged = draft->counts.unchanged;
+    /* An earlier retraction could not bring rows back into a key that the target had replaced. */
+    for (size_t i = 0; i < retraction->steps->len; i++) {
+        const Step *step = &g_array_index(retraction->steps, Step, i);
+        if (!step->stands && step->before && step->number < target->number &&
+            role_of(retraction, step->number) == VERSION_RETRACTED &&
+            interval_overlaps(step->touched, target->touched) &&
+            !retraction_undo(retraction, step->number, &tally, error))
+            return false;
+    }
+    draft->counts.unchanged = unchanged;
     draft->resent = (Spans){0};
     notes_add(draft->notes, "withdraws version %" PRId64, target->number);
     draft_follow_schema(draft);
@@ -222,7 +252,7 @@ LogEntry *dataset_retract(Store *store, int64_t dataset, int64_t number, bool fo
 {
     g_autoptr(Txn) txn = txn_begin(store, error);
     g_autoptr(Spill) spill = spill_new(store_scratch_directory(store));
-    g_auto(Retraction) retraction = {0};
+    g_auto(Retraction) retraction = {.spill = spill};
     if (!txn || !(retraction.draft = draft_begin(store, dataset, NULL, error)) ||
         !(retraction.target = version_load(store, dataset, number, error)) ||
         !(retraction.roles = retraction_list(store, dataset, error)) ||
@@ -232,7 +262,7 @@ LogEntry *dataset_retract(Store *store, int64_t dataset, int64_t number, bool fo
     g_hash_table_insert(retraction.roles, GSIZE_TO_POINTER(number),
                         GINT_TO_POINTER(VERSION_RETRACTED));
     if (!retraction_find_view(&retraction, error) || !retraction_find_steps(&retraction, error) ||
-        !retraction_draft(&retraction, spill, error))
+        !retraction_draft(&retraction, error))
         return NULL;
     g_autoptr(LogEntry) entry = draft_publish(retraction.draft, origin, error);
     if (!entry || !retraction_insert(store, dataset, number, entry->version, error) ||

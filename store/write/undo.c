@@ -4,13 +4,6 @@
 #include "store/table/key.h"
 #include "store/value/number.h"
 
-/* What a diff tells of: the rows as they are, or a version after or before the target. */
-typedef enum {
-    ERA_PRESENT,
-    ERA_LATER,
-    ERA_EARLIER,
-} Era;
-
 /* Some of the rows that the target changed, each once. */
 typedef struct {
     const Schema *view;
@@ -20,7 +13,10 @@ typedef struct {
     Block *now, *past;    /* as they are, and as they go back to; marked if they do not exist */
     bool *settled;        /* by row and then column, with existence as one more column */
     size_t unsettled;
-    bool *superseded; /* by row: later work wrote a row with its key, so it cannot come back */
+    size_t *key_rows;    /* by row: the first that has its key */
+    int64_t *changed_by; /* by such a row: the last standing version on the way to change the key */
+    int64_t *known_at;   /* by row: the last of those that is known to have held the row */
+    bool met_change;
 } Undo;
 
 static void undo_clear(Undo *undo)
@@ -30,7 +26,9 @@ static void undo_clear(Undo *undo)
     block_unref(undo->past);
     g_free(undo->change_rows);
     g_free(undo->settled);
-    g_free(undo->superseded);
+    g_free(undo->key_rows);
+    g_free(undo->changed_by);
+    g_free(undo->known_at);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Undo, undo_clear)
 
@@ -68,51 +66,77 @@ static void undo_begin(Undo *undo, const Schema *view, const Block *changes)
     undo->past = block_absent(undo->left);
     undo->settled = g_malloc0_n(changes->rows, width);
     undo->unsettled = rows * width;
-    undo->superseded = g_new0(bool, changes->rows);
+    undo->changed_by = g_new0(int64_t, changes->rows);
+    undo->known_at = g_new0(int64_t, changes->rows);
+    undo->key_rows = g_new0(size_t, changes->rows);
+    for (size_t row = 1; row < rows; row++)
+        undo->key_rows[row] = row_compare_key(view, undo->left, row - 1, undo->left, row)
+                                  ? row
+                                  : undo->key_rows[row - 1];
 }
 
-/* A file replaces all the rows of a key. Ours with the key of that change lie around @row. */
-static void undo_supersede(Undo *undo, size_t row, const Block *changes, size_t at)
+/* Takes what that change writes: into the past where that is not settled, or into the present. */
+static void undo_take(Undo *undo, size_t row, const Block *changes, size_t at, bool present)
 {
-    for (ptrdiff_t step = -1; step <= 1; step += 2)
-        for (size_t i = step < 0 ? row - 1 : row;
-             i < undo->left->rows && !undo->superseded[i] &&
-             row_compare_key(undo->view, undo->left, i, changes, at) == 0;
-             i += step)
-            undo->superseded[i] = true;
-}
-
-/* Takes from @diff what it writes: into the past where that is not settled, or into the present. */
-static bool undo_absorb(Undo *undo, Source *opened, Era era, GError **error)
-{
-    bool present = era == ERA_PRESENT;
-    g_autoptr(Source) diff = opened;
     Block *into = present ? undo->now : undo->past;
-    size_t row = 0, width = undo->view->count + 1;
+    size_t width = undo->view->count + 1;
+    bool removes = changes->marks[at] == MARK_REMOVED;
+    for (size_t column = 0; column < width; column++) {
+        bool *settled = &undo->settled[row * width + column];
+        if (*settled || !change_writes(changes, at, column))
+            continue;
+        if (column == changes->count)
+            into->marks[row] = removes ? MARK_REMOVED : MARK_ADDED;
+        else if (!removes)
+            vector_set(&into->columns[column], row, vector_get(&changes->columns[column], at));
+        *settled = !present;
+        undo->unsettled -= !present;
+    }
+}
+
+/* Our rows with the key of that change, if there are any, lie just before @row or start there. */
+static void undo_note_key(Undo *undo, size_t row, const Block *changes, size_t at, int64_t version)
+{
+    for (size_t i = row ? row - 1 : 0; i <= row && i < undo->left->rows; i++)
+        if (row_compare_key(undo->view, undo->left, i, changes, at) == 0) {
+            undo->changed_by[undo->key_rows[i]] = version;
+            undo->met_change = true;
+        }
+}
+
+/* A removal that does not stand still counts if a later version that does went without the row. */
+static void undo_take_withdrawn(Undo *undo, size_t row, const Block *changes, size_t at)
+{
+    int64_t changed_by = undo->changed_by[undo->key_rows[row]];
+    if (changes->marks[at] == MARK_ADDED)
+        undo->known_at[row] = changed_by;
+    else if (changes->marks[at] == MARK_REMOVED && undo->known_at[row] != changed_by)
+        undo_take(undo, row, changes, at, false);
+}
+
+/* Goes through the diff of @step, or with NULL through the rows as they are. */
+static bool undo_absorb(Undo *undo, const Trail *trail, const Step *step, GError **error)
+{
+    g_autoptr(Source) diff = diff_open_numbers(
+        trail->store, trail->newest->dataset, step ? step->before : 0,
+        step ? step->number : trail->newest->number, block_times(undo->left), undo->view, error);
+    size_t row = 0;
     for (Block *changes; diff && source_next(diff, &changes, error); block_unref(changes)) {
         if (!changes)
             return true;
         for (size_t at = 0; at < changes->rows; at++) {
             int order = -1;
-            while (row < into->rows &&
+            while (row < undo->left->rows &&
                    (order = row_compare(undo->view, undo->left, row, changes, at)) < 0)
                 row++;
-            if (era == ERA_LATER)
-                undo_supersede(undo, row, changes, at);
-            bool removes = changes->marks[at] == MARK_REMOVED;
-            for (size_t column = 0; !order && changes->marks[at] != MARK_BEFORE && column < width;
-                 column++) {
-                bool *settled = &undo->settled[row * width + column];
-                if (*settled || !change_writes(changes, at, column))
-                    continue;
-                if (column == changes->count)
-                    into->marks[row] = removes ? MARK_REMOVED : MARK_ADDED;
-                else if (!removes)
-                    vector_set(&into->columns[column], row,
-                               vector_get(&changes->columns[column], at));
-                *settled = !present;
-                undo->unsettled -= !present;
-            }
+            if (step && step->stands)
+                undo_note_key(undo, row, changes, at, step->number);
+            if (order || changes->marks[at] == MARK_BEFORE)
+                continue;
+            if (!step || step->stands)
+                undo_take(undo, row, changes, at, !step);
+            else
+                undo_take_withdrawn(undo, row, changes, at);
         }
     }
     return false;
@@ -120,18 +144,13 @@ static bool undo_absorb(Undo *undo, Source *opened, Era era, GError **error)
 
 static bool undo_look_back(Undo *undo, const Trail *trail, GError **error)
 {
-    Interval times = block_times(undo->left);
-    Source *present = diff_open_numbers(trail->store, trail->newest->dataset, 0,
-                                        trail->newest->number, times, undo->view, error);
-    if (!undo_absorb(undo, present, ERA_PRESENT, error))
+    if (!undo_absorb(undo, trail, NULL, error))
         return false;
     for (size_t i = 0; i < trail->steps->len && undo->unsettled; i++) {
         const Step *step = &g_array_index(trail->steps, Step, i);
-        if (interval_overlaps(step->touched, times) &&
-            !undo_absorb(undo,
-                         diff_open_numbers(trail->store, trail->newest->dataset, step->before,
-                                           step->number, times, undo->view, error),
-                         step->number > trail->target ? ERA_LATER : ERA_EARLIER, error))
+        if ((step->stands || undo->met_change) &&
+            interval_overlaps(step->touched, block_times(undo->left)) &&
+            !undo_absorb(undo, trail, step, error))
             return false;
     }
     return true;
@@ -149,7 +168,7 @@ static void undo_decide(const Undo *undo, size_t row, Schema *result, Block *edi
     bool was_removed = undo->left->marks[row] == MARK_REMOVED;
     bool is_absent = undo->now->marks[row] == MARK_REMOVED;
     bool existed = undo->past->marks[row] != MARK_REMOVED;
-    if (was_removed != is_absent || (is_absent && undo->superseded[row]))
+    if (was_removed != is_absent)
         return;
 
     size_t at = edits->rows++;

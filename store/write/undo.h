@@ -2,22 +2,24 @@
  * No provenance is stored, so the diffs between versions are walked from the newest back. The first
  * version on the way that wrote a cell, and is neither retracted nor a retraction, gives the state
  * that the cell goes back to. Adding or removing a row writes all its cells, and whether it exists.
+ * A file replaces all the rows of a key, so changing one of them also writes that the rest, as far
+ * as that version lacks them, do not exist.
  */
 #pragma once
 
 #include "store/db/version.h"
 #include "store/table/block.h"
 
-/* A version whose writes count, as the diff from @before, which is 0 for "all that it holds". */
+/* A version, as the diff from @before, which is 0 for "all that it holds". */
 typedef struct {
     int64_t before, number;
     Interval touched;
+    bool stands; /* its writes count */
 } Step;
 
 typedef struct {
     Store *store;
     const Version *newest;
-    int64_t target;      /* the version that is withdrawn */
     const Schema *view;  /* of every block here */
     const GArray *steps; /* newest first */
 } Trail;
