@@ -130,3 +130,11 @@ def test_every_selector_applies_to_both_sides(reader):
             [str(version), change.replace("after", "changed"), *row] for version in range(1, 6)
             for change, row in difference(tables[version - 1], tables[version])
             if change != "before"], path
+
+
+def test_own_columns_give_way_to_the_labels(reader):
+    reader.put("_version,_change,_change_2\n2024-01-01,a,b\n")
+    assert reader.lines("changes.csv") == ["_change,_version,_change_3,_change_2",
+                                           "added,2024-01-01,a,b"]
+    assert reader.lines("columns/_change/history.csv") == [
+        "_version,_change,_version_2,_change_2", "1,added,2024-01-01,a"]

@@ -24,6 +24,7 @@ typedef struct {
     int64_t dataset;
     const Selection *selection;
     HistoryStyle style;
+    Schema *plain;      /* the source's schema, under the dataset's own names */
     GPtrArray *columns; /* as in the selection, but with the keys of every version */
     GArray *steps;
     size_t steps_begun;
@@ -92,6 +93,38 @@ static void widen_columns(Schema *columns, const Selection *selection, const Sch
     columns->time.precision = MAX(columns->time.precision, schema->time.precision);
 }
 
+static bool name_is_taken(const Schema *schema, const char *name)
+{
+    return schema_find(schema, name) >= 0 ||
+           (schema->time_name && names_match(schema->time_name, name));
+}
+
+/* A name that one of the leading columns has gets a number, as a repeated one in a file does. */
+static void name_give_way(const Schema *schema, char **name)
+{
+    for (size_t i = 0; i < schema->leading; i++) {
+        if (!names_match(schema->columns[i].name, *name))
+            continue;
+        g_autofree char *other = NULL;
+        for (int number = 2; !other || name_is_taken(schema, other); number++) {
+            g_free(other);
+            other = g_strdup_printf("%s_%d", *name, number);
+        }
+        g_free(*name);
+        *name = g_steal_pointer(&other);
+    }
+}
+
+static Schema *with_distinct_names(const Schema *plain)
+{
+    Schema *schema = schema_copy(plain);
+    if (schema->time_name)
+        name_give_way(schema, &schema->time_name);
+    for (size_t i = schema->leading; i < schema->count; i++)
+        name_give_way(schema, &schema->columns[i].name);
+    return schema;
+}
+
 static void set_columns(History *history, const Schema *columns)
 {
     Schema *schema = schema_new(columns->time_name, columns->time);
@@ -103,7 +136,8 @@ static void set_columns(History *history, const Schema *columns)
     schema->leading = schema->count;
     for (size_t i = 0; i < columns->count; i++)
         schema_add(schema, &columns->columns[i]);
-    history->source.schema = schema;
+    history->plain = schema;
+    history->source.schema = with_distinct_names(schema);
 
     history->columns = history->selection->columns ? g_ptr_array_new() : NULL;
     for (size_t i = schema->leading; history->columns && i < schema->count; i++)
@@ -185,7 +219,7 @@ static bool begin_step(History *history, GError **error)
     history->rows = selection_aggregates(&selection) ? diff_aggregates(before, after, &selection)
                                                      : diff_rows(before, after, &selection);
     g_free(history->sources);
-    history->sources = schema_map(history->source.schema, history->rows->schema);
+    history->sources = schema_map(history->plain, history->rows->schema);
     for (size_t i = 0; i < history->source.schema->leading; i++)
         history->sources[i] = -1;
     return true;
@@ -255,6 +289,7 @@ static void history_free(Source *source)
     g_clear_pointer(&history->snapshot, snapshot_unref);
     g_array_unref(history->steps);
     g_clear_pointer(&history->columns, g_ptr_array_unref);
+    schema_unref(history->plain);
     g_free(history->sources);
     g_free(history);
 }
