@@ -64,6 +64,26 @@ def test_a_wrong_header_fails_the_write_of_a_tool_that_ignores_close(demand):
     assert (demand.rejected / "x.csv").read_text() == "time,lode\n2024-02-01,1\n2024-02-02,2\n"
 
 
+@pytest.mark.parametrize("echo, values", [("echo", "11233"), ("echo", "1222"), ("/bin/echo", "11")])
+def test_lines_that_repeat_after_a_refused_write_are_all_kept(demand, echo, values):
+    demand.drop(table(0, 1))
+    lines = ["time,lode", *(f"2024-02-01,{value}" for value in values)]
+    shell(f"for line in {' '.join(lines)}; do {echo} $line; done > x.csv", demand.updates)
+    assert (demand.rejected / "x.csv").read_text().split() == lines
+
+
+def test_a_refused_write_that_is_tried_again_is_kept_once(demand):
+    demand.drop(table(0, 1))
+    with open(demand.updates / "x.csv", "wb", buffering=0) as file:
+        file.write(b"time,lode\n")
+        for _ in range(3):
+            with fails_with(errno.EBADMSG):
+                file.write(b"2024-02-01,1\n")
+        with fails_with(errno.EBADMSG):
+            file.close()
+    assert (demand.rejected / "x.csv").read_text() == "time,lode\n2024-02-01,1\n"
+
+
 def test_a_file_overtaken_by_a_commit_is_checked_again(demand, store):
     fd = os.open(demand.updates / "insert/x.csv", os.O_WRONLY | os.O_CREAT)
     os.write(fd, table(0, 2).encode())

@@ -15,6 +15,13 @@ enum {
     EAGER_MICROS = 250000,
 };
 
+/* The last write that was refused, whose bytes end the file. */
+typedef struct {
+    size_t size;
+    int repeats;  /* how often they came again, and may only have been retried */
+    bool goes_on; /* the writer has shown that it does not retry */
+} Refused;
+
 struct DropHandle {
     Drop *drop;
     uid_t user;
@@ -22,6 +29,7 @@ struct DropHandle {
     atomic_bool has_changed; /* it made, truncated or wrote the file */
     Ticket ticket;
     uint64_t generation; /* the file's, when this handle last knew its content */
+    Refused refused;
 };
 
 /* Locks the file, once the writers that closed it before are out of the way. */
@@ -173,19 +181,32 @@ bool drop_truncate(DropHandle *handle, int64_t size, GError **error)
     return done;
 }
 
+static void spool_at_end(Drop *drop, const char *bytes, size_t size)
+{
+    if (file_write_at(drop->spool.fd, bytes, size, drop->size, NULL))
+        drop_set_size(drop, drop->size + (int64_t)size);
+}
+
 /*
  * A failed write does not move the writer's offset. A shell goes on regardless, and its lines are
- * added so that the rejected file is whole; a library tries the same bytes again.
+ * added so that the rejected file is whole. A library tries the same bytes again, and no others. So
+ * bytes that come again are held back until others follow.
  */
-static void spool_after_failure(Drop *drop, const Write *write)
+static void spool_after_failure(Drop *drop, Refused *refused, const Write *write)
 {
-    size_t size = write->size;
-    g_autofree char *end = g_malloc(size);
-    int64_t start = drop->size - (int64_t)size;
-    bool is_retry = start >= 0 && file_read_at(drop->spool.fd, end, size, start, NULL) &&
-                    memcmp(end, write->bytes, size) == 0;
-    if (!is_retry && file_write_at(drop->spool.fd, write->bytes, size, drop->size, NULL))
-        drop_set_size(drop, drop->size + (int64_t)size);
+    size_t size = refused->goes_on ? 0 : refused->size;
+    g_autofree char *last = g_malloc(size);
+    if (size && file_read_at(drop->spool.fd, last, size, drop->size - (int64_t)size, NULL)) {
+        if (size == write->size && memcmp(last, write->bytes, size) == 0) {
+            refused->repeats++;
+            return;
+        }
+        for (; refused->repeats; refused->repeats--)
+            spool_at_end(drop, last, size);
+        refused->goes_on = true;
+    }
+    spool_at_end(drop, write->bytes, write->size);
+    refused->size = write->size;
 }
 
 /*
@@ -225,10 +246,12 @@ static bool write_locked(DropHandle *handle, Write *write, GError **error)
         return false;
     if (handle->appends)
         write->offset = drop->size;
-    if (error_is(drop->doom, ERROR_REFUSED))
-        spool_after_failure(drop, write);
-    else if (!drop->doom && spool_bytes(drop, write, &drop->doom) && is_worth_checking(drop, write))
-        trial_check_start(drop, &drop->doom);
+    if (error_is(drop->doom, ERROR_REFUSED)) {
+        spool_after_failure(drop, &handle->refused, write);
+    } else if (!drop->doom && spool_bytes(drop, write, &drop->doom)) {
+        bool fits = !is_worth_checking(drop, write) || trial_check_start(drop, &drop->doom);
+        handle->refused = (Refused){.size = fits ? 0 : write->size};
+    }
     return refusal_repeat(drop->doom, error);
 }
 
@@ -287,6 +310,8 @@ bool drop_flush(DropHandle *handle, Flush flush, GError **error)
         barrier_lower(barrier, &handle->ticket);
         lock_in_turn(drop);
     }
+    if (flush == FLUSH_COPY && handle->refused.size && !handle->refused.repeats)
+        handle->refused.goes_on = true; /* what comes next is another process's */
     bool done = !owns_content(handle) || flush_locked(drop, flush == FLUSH_SYNC, error);
     if (flush == FLUSH_OPENER && drop->size)
         barrier_expect(barrier, &handle->ticket, drop_dataset(drop));
