@@ -127,6 +127,43 @@ def test_day_order_is_remembered_only_for_the_very_same_spelling(store):
     assert "time_format" in refusal(store, timed("02/04/2024"))
 
 
+@pytest.mark.parametrize("mark", "./")
+@pytest.mark.parametrize("dates, meant", [
+    ("15.03.24 16.03.24", "2024-03-15 2024-03-16"),
+    ("31.12.23 01.01.24", "2023-12-31 2024-01-01"),
+    ("15.11.23 15.12.23 15.01.24", "2023-11-15 2023-12-15 2024-01-15"),
+    ("31.12.99 31.12.00", "1999-12-31 2000-12-31"),
+    ("24.03.15 24.03.16", None),
+    ("24.03.31 24.04.01", None),
+    ("24.03.22 24.03.15 24.02.22", None),
+    ("23.11.01 23.12.01 24.01.01", None),
+    ("24.01.01 23.10.01", None),
+])
+def test_a_short_year_is_last_unless_the_rows_point_the_other_way(store, mark, dates, meant):
+    content = timed(*dates.replace(".", mark).split())
+    if meant:
+        assert column(read(store, content), 0) == meant.split()
+    else:
+        assert f"time_format = %y{mark}%m{mark}%d" in refusal(store, content)
+
+
+@pytest.mark.parametrize("mark", "./")
+def test_only_a_file_that_shows_where_the_year_is_speaks_for_later_ones(store, mark):
+    def dated(*dates):
+        return timed(*(date.replace(".", mark) for date in dates))
+
+    read(store, dated("15.03.24"))
+    assert "2024-04-01" in read(store, dated("01.04.24"))
+    assert "year first" in refusal(store, dated("15.03.25", "15.03.26"))
+    read(store, dated("16.03.24", "17.03.24"))
+    assert "2026-03-15" in read(store, dated("15.03.25", "15.03.26"))
+
+
+def test_after_a_file_with_the_year_first_one_day_is_not_read_backwards(store):
+    read(store, timed("24/03/15", "24/03/16"), time_format="%y/%m/%d")
+    assert "year first" in refusal(store, timed("24/03/17"))
+
+
 def test_a_time_is_refused_rather_than_rounded(store):
     read(store, timed(SECOND))
     assert "rounded" in refusal(store, timed(SECOND + ".000000001"))

@@ -1,4 +1,7 @@
-/* The memory is a list of words such as dmy:137, each an order and the traits that it came with. */
+/*
+ * The memory is a list of words such as dmy:137, each an order and the traits that it came with. A
+ * word ends in ? if its file told day from month, but might as well have had the year first.
+ */
 #include "store/input/order.h"
 
 static const char *const ORDER_CODES[ORDER_COUNT] = {"dmy:", "mdy:", "ymd:"};
@@ -14,35 +17,47 @@ const char *order_name(DateOrder order)
     return names[order];
 }
 
-/*
- * Nearly any date with a short year is also one backwards. The year may be first where days then
- * vary more than years. Without that, it is a rival only between dashes, and never the last resort,
- * or one mistyped 30-02-24 would turn the whole column around.
- */
-static bool year_may_be_first(const TimeEvidence *evidence, bool has_rivals)
+/* Positive if the last numbers of the dates vary more than the first, and negative if less. */
+static int last_variety(const TimeEvidence *evidence)
 {
-    return __builtin_popcountll(evidence->last_numbers) >
-               __builtin_popcountll(evidence->first_numbers) ||
-           (has_rivals && evidence->traits & TRAIT_DASHES);
+    return __builtin_popcountll(evidence->last_numbers) -
+           __builtin_popcountll(evidence->first_numbers);
 }
 
-/* These two return a bit for each order. */
-static unsigned possible_orders(const TimeEvidence *evidence)
+/* Whether the last number behaves like a day, or the first like a year. */
+static bool points_to_year_first(const TimeEvidence *evidence)
+{
+    unsigned steps = evidence->steps;
+    /* The years of a monthly file vary more than its days too, but they wait for the months. */
+    bool last_waits = steps & STEP_LAST_STAYS && !(steps & STEP_LAST_ALONE);
+    return (last_variety(evidence) > 0 && !last_waits) ||
+           (steps & STEP_CARRY && !(steps & STEP_FIRST_ALONE));
+}
+
+/*
+ * Returns a bit for each order, as does the next. Nearly any date with a short year is also one
+ * backwards. Unless the rows point to that, it is a rival only between dashes or in a dataset that
+ * has had it, and never the last resort, or one mistyped 30-02-24 would turn the column around.
+ */
+static unsigned possible_orders(const TimeEvidence *evidence, const char *spellings)
 {
     unsigned orders = 0;
     for (DateOrder order = 0; order < ORDER_COUNT; order++)
         orders |= !evidence->ruled_out_at[order] << order;
     unsigned others = orders & ~(1U << ORDER_YEAR_FIRST);
-    return year_may_be_first(evidence, others) ? orders : others;
+    bool is_usual =
+        evidence->traits & TRAIT_DASHES || strstr(spellings ?: "", ORDER_CODES[ORDER_YEAR_FIRST]);
+    return points_to_year_first(evidence) || (others && is_usual) ? orders : others;
 }
 
-static unsigned remembered_orders(const char *spellings, unsigned traits)
+static unsigned remembered_orders(const char *spellings, unsigned traits, bool only_certain)
 {
     g_auto(GStrv) words = g_strsplit(spellings ?: "", " ", -1);
     unsigned orders = 0;
     for (GStrv word = words; *word; word++) {
         for (DateOrder order = 0; order < ORDER_COUNT; order++) {
-            if (!g_str_has_prefix(*word, ORDER_CODES[order]))
+            if (!g_str_has_prefix(*word, ORDER_CODES[order]) ||
+                (only_certain && g_str_has_suffix(*word, "?")))
                 continue;
             unsigned earlier = strtoul(*word + strlen(ORDER_CODES[order]), NULL, 10);
             /* 12/11/2024 does not show whether its producer pads. */
@@ -62,7 +77,8 @@ static bool is_single(unsigned orders)
 /* The `time_format` that reads dates like these in @order. */
 static char *format_for(unsigned traits, DateOrder order)
 {
-    char mark = traits & TRAIT_SLASHES ? '/' : '-', year = traits & TRAIT_SHORT_YEAR ? 'y' : 'Y';
+    char mark = traits & TRAIT_SLASHES ? '/' : traits & TRAIT_DOTS ? '.' : '-';
+    char year = traits & TRAIT_SHORT_YEAR ? 'y' : 'Y';
     const char letters[ORDER_COUNT][3] = {{'d', 'm', year}, {'m', 'd', year}, {year, 'm', 'd'}};
     const char *clock = !(traits & TRAIT_CLOCK)   ? ""
                         : traits & TRAIT_MERIDIEM ? " %I:%M"
@@ -94,7 +110,7 @@ static void add_doubt(const TimeEvidence *evidence, unsigned possible, const cha
 DateOrder order_decide(const TimeEvidence *evidence, const char *spellings, const char *column,
                        Faults *doubts)
 {
-    unsigned possible = possible_orders(evidence);
+    unsigned possible = possible_orders(evidence, spellings);
     if (!possible) {
         /* The rows contradict each other. Those that break the first pattern are the ones named. */
         DateOrder longest = 0;
@@ -103,7 +119,8 @@ DateOrder order_decide(const TimeEvidence *evidence, const char *spellings, cons
                 evidence->ruled_out_at[order] > evidence->ruled_out_at[longest] ? order : longest;
         return longest;
     }
-    unsigned remembered = possible & remembered_orders(spellings, evidence->traits);
+    unsigned remembered =
+        possible & remembered_orders(spellings, evidence->traits, possible >> ORDER_YEAR_FIRST);
     if (is_single(remembered))
         return __builtin_ctz(remembered);
     if (doubts)
@@ -111,15 +128,27 @@ DateOrder order_decide(const TimeEvidence *evidence, const char *spellings, cons
     return __builtin_ctz(possible);
 }
 
-char *order_remember(const TimeEvidence *evidence, const char *spellings)
+/* NULL if the file has shown nothing. */
+static char *word_for(const TimeEvidence *evidence, const char *time_format, const char *spellings)
 {
-    unsigned possible = possible_orders(evidence);
+    /* No file has these traits, so this settles nothing, and only warns of a year in front. */
+    if (time_format && g_str_has_prefix(time_format, "%y"))
+        return g_strconcat(ORDER_CODES[ORDER_YEAR_FIRST], "0", NULL);
+    unsigned possible = possible_orders(evidence, spellings);
     if (!is_single(possible))
         return NULL;
-    g_autofree char *word = g_strdup_printf("%s%u", ORDER_CODES[__builtin_ctz(possible)],
-                                            evidence->traits & REMEMBERED);
+    DateOrder order = __builtin_ctz(possible);
+    bool is_assumed = order != ORDER_YEAR_FIRST && !evidence->ruled_out_at[ORDER_YEAR_FIRST] &&
+                      last_variety(evidence) >= 0;
+    return g_strdup_printf("%s%u%s", ORDER_CODES[order], evidence->traits & REMEMBERED,
+                           is_assumed ? "?" : "");
+}
+
+char *order_remember(const TimeEvidence *evidence, const char *time_format, const char *spellings)
+{
+    g_autofree char *word = word_for(evidence, time_format, spellings);
     g_auto(GStrv) words = g_strsplit(spellings ?: "", " ", -1);
-    if (g_strv_contains((const char *const *)words, word))
+    if (!word || g_strv_contains((const char *const *)words, word))
         return NULL;
     return *words ? g_strjoin(" ", spellings, word, NULL) : g_steal_pointer(&word);
 }

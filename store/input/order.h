@@ -10,8 +10,8 @@
 DateOrder order_decide(const TimeEvidence *evidence, const char *spellings, const char *column,
                        Faults *doubts);
 
-/* @spellings with what the column itself proved, or NULL if that is nothing new. */
-char *order_remember(const TimeEvidence *evidence, const char *spellings);
+/* @spellings with what the column or its @time_format showed, or NULL if that is nothing new. */
+char *order_remember(const TimeEvidence *evidence, const char *time_format, const char *spellings);
 
 /* Such as "day first". */
 const char *order_name(DateOrder order);

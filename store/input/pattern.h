@@ -33,6 +33,7 @@ enum {
     TRAIT_YEAR_DAY = 1 << 12, /* PART_DAY counts from the start of the year */
     TRAIT_WEEK = 1 << 13,     /* PART_MONTH is an ISO week, and PART_DAY a weekday */
     TRAIT_AFTERNOON = 1 << 14,
+    TRAIT_DOTS = 1 << 15, /* 01.02.24: day and year may be in either order */
 };
 
 /* The parts of a time as they were written. None has been checked against the calendar. */

@@ -184,7 +184,8 @@ void rules_report(const Rules *rules, const Layout *layout, const ReadContext *c
 {
     if (evidence->time.traits)
         source_note(source, "%s", order_name(rules->time.order));
-    source->spellings = order_remember(&evidence->time, context->spellings);
+    source->spellings =
+        order_remember(&evidence->time, layout->time.spelling.format, context->spellings);
 
     bool commas = false;
     for (size_t i = 0, noted = 0; i < layout->count; i++) {

@@ -25,7 +25,7 @@ static const DateSpelling DATES[] = {
     {"%Y/%m/%d", 0},
     {"%Y.%m.%d", 0},
     {"%d. %m. %Y", 0},
-    {"%d.%m.%y", 0},
+    {"%d.%m.%y", TRAIT_DOTS},
     {"%d/%m/%Y", TRAIT_SLASHES},
     {"%d/%m/%y", TRAIT_SLASHES},
     {"%d-%m-%Y", TRAIT_DASHES},
@@ -239,6 +239,8 @@ bool written_days(const Written *written, DateOrder order, int64_t *days)
     const int *values = written->values;
     unsigned traits = written->traits;
     Date date = {values[PART_YEAR], values[PART_MONTH], values[PART_DAY]};
+    if (traits & TRAIT_DOTS && order == ORDER_MONTH_FIRST)
+        return false;
     if (written_needs_order(written) && order == ORDER_MONTH_FIRST)
         date = (Date){date.year, date.day, date.month};
     if (written_needs_order(written) && order == ORDER_YEAR_FIRST) {

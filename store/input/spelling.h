@@ -18,7 +18,7 @@ typedef struct {
 typedef enum {
     ORDER_DAY_FIRST,
     ORDER_MONTH_FIRST,
-    ORDER_YEAR_FIRST, /* only for 24-03-01 and 24/03/01 */
+    ORDER_YEAR_FIRST, /* only for 24-03-01, 24/03/01 and 24.03.01 */
     ORDER_COUNT,
 } DateOrder;
 
@@ -36,7 +36,7 @@ bool text_is_clock(Text text);
 
 static inline bool written_needs_order(const Written *written)
 {
-    return written->traits & (TRAIT_SLASHES | TRAIT_DASHES);
+    return written->traits & (TRAIT_SLASHES | TRAIT_DASHES | TRAIT_DOTS);
 }
 
 /* Days since 1970. False if there is no such day. @order matters only where one is needed. */

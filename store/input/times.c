@@ -5,7 +5,8 @@
 #include "store/value/number.h"
 
 enum {
-    JOINED_BYTES = 128
+    JOINED_BYTES = 128,
+    CARRY_MONTHS = 9, /* from a year's last quarter back to its first */
 };
 
 void time_evidence_clear(TimeEvidence *evidence)
@@ -23,6 +24,7 @@ void time_evidence_move(TimeEvidence *evidence, TimeEvidence *later)
     evidence->traits |= later->traits;
     evidence->first_numbers |= later->first_numbers;
     evidence->last_numbers |= later->last_numbers;
+    evidence->steps |= later->steps;
     for (DateOrder order = 0; order < ORDER_COUNT; order++) {
         if (!evidence->ruled_out_at[order])
             evidence->ruled_out_at[order] = later->ruled_out_at[order];
@@ -57,12 +59,33 @@ static void weigh_orders(TimeEvidence *evidence, const Written *written, int64_t
                         padding_traits(written, PART_MONTH);
 }
 
+static unsigned steps_between(Date from, Date to)
+{
+    int first = to.day - from.day, middle = to.month - from.month, last = to.year - from.year;
+    if (last)
+        return first || middle ? 0 : STEP_LAST_ALONE;
+    if (!middle)
+        return first ? STEP_LAST_STAYS | STEP_FIRST_ALONE : 0;
+    return STEP_LAST_STAYS | (abs(first) == 1 && first * middle <= -CARRY_MONTHS ? STEP_CARRY : 0);
+}
+
+static void weigh_step(TimeReader *reader)
+{
+    const int *values = reader->written.values;
+    Date date = {values[PART_YEAR], values[PART_MONTH], values[PART_DAY]};
+    if (reader->previous.month)
+        reader->evidence->steps |= steps_between(reader->previous, date);
+    reader->previous = date;
+}
+
 static void start_day(TimeReader *reader, int64_t line, Text text)
 {
     const Written *written = &reader->written;
     int64_t days = 0;
-    if (written_needs_order(written))
+    if (written_needs_order(written)) {
         weigh_orders(reader->evidence, written, line, text);
+        weigh_step(reader);
+    }
     reader->day_is_valid = written_days(written, reader->rule->order, &days);
     reader->day_start = days * SECONDS_PER_DAY;
 

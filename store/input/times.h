@@ -9,6 +9,14 @@ typedef struct {
     DateOrder order;
 } TimeRule;
 
+/* How the three numbers of a date differ from those of the row before. */
+typedef enum {
+    STEP_FIRST_ALONE = 1 << 0,
+    STEP_LAST_ALONE = 1 << 1,
+    STEP_LAST_STAYS = 1 << 2,
+    STEP_CARRY = 1 << 3, /* 23.12.01 to 24.01.01: the first counts on as the months start over */
+} DateStep;
+
 /* Starts zeroed. */
 typedef struct {
     TimePrecision precision;
@@ -17,6 +25,7 @@ typedef struct {
     int64_t ruled_out_at[ORDER_COUNT];    /* the first line that is no date in that order, or 0 */
     Example doubt[ORDER_COUNT];           /* a date that the other two orders read differently */
     uint64_t first_numbers, last_numbers; /* a bit for each that such dates start or end with */
+    unsigned steps;                       /* of DateStep */
 } TimeEvidence;
 
 void time_evidence_clear(TimeEvidence *evidence);
@@ -39,6 +48,7 @@ typedef struct {
 
     Stencil any_day, same_day; /* the second is cut once two rows share a simple day */
     Written written;
+    Date previous; /* the last one whose order is not spelled out, taken as day first */
     bool day_is_valid;
     int64_t day_start; /* in seconds of wall time */
     bool day_is_even;  /* the zone has one offset all day: */
