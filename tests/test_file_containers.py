@@ -189,3 +189,23 @@ def test_own_output_goes_back_in_unchanged(store, name, mode):
     before = read(store, content.encode("windows-1252"), **settings)
     assert read(store, store.read_bytes("d/latest/" + name), name, mode=mode, **settings) == before
     assert json.loads(store.read("d/latest/info.json"))["version"] == 1
+
+
+@pytest.mark.parametrize("name", ["data.csv", "data.xlsx"])
+@pytest.mark.parametrize("cell, rows", [("NA", 1), ("NA", 9000), ("-", 1), ("€", 1), ("1 234", 1),
+                                        ('" 7"', 1), ("-9999", 1), ("n.a.", 1)])
+def test_own_output_keeps_text_that_a_number_column_would_alter(store, name, cell, rows):
+    read(store, f"time,x\n{1700000000 + rows},word\n")
+    lines = [f"{1700000000 + row},{cell if row == rows else row}\n" for row in range(rows + 1)]
+    before = read(store, "time,x\n" + "".join(lines))
+    assert before.endswith(f",{cell}\n")
+    own = store.read_bytes("d/latest/" + name)
+    assert read(store, own, name, mode="replace", missing="-9999,n.a.") == before
+    assert json.loads(store.read("d/latest/info.json"))["version"] == 2
+
+
+def test_a_snapshot_that_corrects_the_last_word_makes_a_number_column(store):
+    content = "time,x\n2024-03-01,1O\n2024-03-02,NA\n"
+    assert read(store, content) == content
+    assert read(store, content.replace("O", "0"), mode="replace") == (
+        "time,x\n2024-03-01,10\n2024-03-02,\n")

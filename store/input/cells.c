@@ -81,6 +81,11 @@ static bool text_is_missing(const Missing *missing, Text text)
     return missing->number_count && number_is_missing(missing, cell_parse(text.bytes, text.length));
 }
 
+unsigned cell_kind(const Missing *missing, Text text)
+{
+    return !text.length || text_is_missing(missing, text) ? CELL_MISSING : numeral_classify(text);
+}
+
 static void note_kind(ColumnEvidence *evidence, unsigned kind, int64_t line, Text text)
 {
     evidence->kinds |= kind;
@@ -139,8 +144,7 @@ static void read_cell(const Pass *pass, size_t index, Text written)
 {
     int64_t line = pass->run->rows[index].line;
     Text text = numeral_trim(written);
-    unsigned kind = !text.length || text_is_missing(pass->missing, text) ? CELL_MISSING
-                                                                         : numeral_classify(text);
+    unsigned kind = cell_kind(pass->missing, text);
     note_kind(pass->evidence, kind | (text.length < written.length ? CELL_REWRITTEN : 0), line,
               text);
     pass->evidence->words += (kind & (CELL_WORD | CELL_CODE)) != 0;

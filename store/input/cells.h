@@ -45,5 +45,8 @@ typedef struct {
 void missing_init(Missing *missing, GStrv texts);
 void missing_clear(Missing *missing);
 
+/* The CellKind of a trimmed cell. */
+unsigned cell_kind(const Missing *missing, Text text);
+
 void cells_read(const RowRun *run, const LayoutColumn *column, ColumnRule rule,
                 const Missing *missing, Vector *vector, ColumnEvidence *evidence);

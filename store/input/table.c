@@ -8,6 +8,7 @@
 #include "store/base/workers.h"
 #include "store/input/fold.h"
 #include "store/input/piece.h"
+#include "store/input/retype.h"
 
 /* One reading from the top. */
 typedef struct {
@@ -68,6 +69,7 @@ static void start_lap(Reader *reader)
 static bool update_rules(Reader *reader, Faults *doubts)
 {
     g_autofree Rules *old = reader->rules;
+    retype_spare_own_text(reader->layout, &reader->context, &reader->missing, reader->evidence);
     reader->rules = rules_decide(reader->layout, &reader->context, reader->evidence, doubts);
     g_clear_pointer(&reader->source.schema, schema_unref);
     reader->source.schema =

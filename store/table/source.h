@@ -64,6 +64,10 @@ typedef struct {
     bool keys_only;        /* only the time and the keys matter; it may leave out the rest */
     const char *spellings; /* what earlier inputs left in Source.spellings, or NULL */
     const char *scratch_directory;
+    /* The stored rows, with the keys and that column of @known alone. NULL if they are not there.
+     */
+    Source *(*open_stored)(void *data, const char *column);
+    void *stored_data;
 } ReadContext;
 
 /* May be called again, if the dataset changes before the input is committed. */

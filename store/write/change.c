@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "store/db/query.h"
+#include "store/read/cursor.h"
 #include "store/write/accidents.h"
 #include "store/write/apply.h"
 #include "store/write/clash.h"
@@ -145,6 +146,17 @@ static bool prepared_begin(Prepared *prepared, GError **error)
     return true;
 }
 
+static Source *draft_open_stored(void *data, const char *column)
+{
+    const Draft *draft = data;
+    g_autoptr(GPtrArray) segments = draft_segments(draft, NULL);
+    g_autofree bool *wanted = g_new(bool, draft->schema->count + 1);
+    for (size_t i = 0; i < draft->schema->count; i++)
+        wanted[i] = g_str_equal(draft->schema->columns[i].name, column);
+    g_autoptr(Schema) view = schema_select(draft->schema, wanted);
+    return segments ? cursor_over(draft->store, segments, INTERVAL_ALL, view) : NULL;
+}
+
 static IntakeRequest prepared_request(const Prepared *prepared)
 {
     const Change *change = &prepared->change;
@@ -152,7 +164,8 @@ static IntakeRequest prepared_request(const Prepared *prepared)
     return (IntakeRequest){
         .plan = {prepared->known, prepared->settings, change->mode, everything, change->input_name},
         .context = {prepared->settings, prepared->known, everything, change->mode == MODE_DELETE,
-                    prepared->spellings, store_scratch_directory(prepared->store)},
+                    prepared->spellings, store_scratch_directory(prepared->store), draft_open_stored,
+                    prepared->draft},
         .open = change->open,
         .open_data = change->open_data,
         .interval = change->interval,
