@@ -70,6 +70,23 @@ def test_a_damaged_dataset_hides_no_other(five, mounter, tmp_path):
         os.listdir(mount / "d")
 
 
+@pytest.mark.parametrize("statement", [
+    "DELETE FROM states WHERE start = (SELECT min(start) FROM states WHERE start > x'')",
+    "UPDATE states SET body = body || 'x' WHERE start = (SELECT min(start) FROM states "
+    "WHERE start > (SELECT min(start) FROM states WHERE start > x''))",
+    "UPDATE chunks SET bytes = bytes || 'x' WHERE id = (SELECT max(id) FROM chunks)",
+])
+def test_a_drop_that_damage_would_make_unreadable_is_kept(store, mounter, tmp_path, statement):
+    store.put("demand", table(0, 35_000))
+    alter(store, statement)
+    assert store.put("demand", table(35_000, 1), status=1)["error"] == "damaged"
+    demand = Folder(mounter(store, tmp_path / "data"))
+    with fails_with(errno.EIO):
+        demand.drop(table(35_000, 1), "x.csv")
+    assert (demand.rejected / "x.csv").read_text() == table(35_000, 1)
+    assert "damaged" in demand.reason("x.csv") and demand.versions() == 1
+
+
 def test_a_backup_of_a_mount_is_a_store_with_the_rejected_files(seriesfs, mount, demand, tmp_path):
     demand.drop(table(0, 3))
     (demand / "tags/first").symlink_to("../versions/1")

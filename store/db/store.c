@@ -44,6 +44,7 @@ static const char TABLES[] =
 struct Store {
     char *directory, *scratch, *spool;
     Pool *pool;
+    _Atomic uint64_t sound_heads[64];
 };
 
 /* Another process may be making a store in it just now. */
@@ -169,6 +170,11 @@ const char *store_spool_directory(const Store *store)
 char *store_rejected_directory(const Store *store, int64_t dataset)
 {
     return g_strdup_printf("%s/" STORE_REJECTED_NAME "/%" PRId64, store->directory, dataset);
+}
+
+_Atomic uint64_t *store_sound_head(Store *store, int64_t dataset)
+{
+    return &store->sound_heads[(uint64_t)dataset % G_N_ELEMENTS(store->sound_heads)];
 }
 
 void store_tidy(Store *store)

@@ -28,6 +28,9 @@ const char *store_spool_directory(const Store *store);
 /* Where a dataset's refused files are kept. It is made by whoever first needs it. */
 char *store_rejected_directory(const Store *store, int64_t dataset);
 
+/* Where this process notes the last head of @dataset that it knows to be whole. Datasets share. */
+_Atomic uint64_t *store_sound_head(Store *store, int64_t dataset);
+
 /*
  * Moves a long write-ahead log into the database. Commits leave this out so that they show sooner:
  * call it after a commit, once nobody waits for that. Cheap when there is nothing to do.

@@ -164,8 +164,8 @@ static IntakeRequest prepared_request(const Prepared *prepared)
     return (IntakeRequest){
         .plan = {prepared->known, prepared->settings, change->mode, everything, change->input_name},
         .context = {prepared->settings, prepared->known, everything, change->mode == MODE_DELETE,
-                    prepared->spellings, store_scratch_directory(prepared->store), draft_open_stored,
-                    prepared->draft},
+                    prepared->spellings, store_scratch_directory(prepared->store),
+                    draft_open_stored, prepared->draft},
         .open = change->open,
         .open_data = change->open_data,
         .interval = change->interval,
@@ -224,6 +224,9 @@ static bool prepared_merge(Prepared *prepared, GError **error)
     g_autoptr(Txn) txn = txn_begin_read(prepared->store, error);
     if (!txn || (prepared_lost_parent(prepared) &&
                  !fail(error, ERROR_BUSY, "the dataset was pruned meanwhile")))
+        return false;
+
+    if (!draft_check_parent(draft, error))
         return false;
 
     bool everything = change_replaces_all(change);

@@ -118,6 +118,22 @@ GPtrArray *draft_segments(const Draft *draft, GError **error)
     return segments;
 }
 
+static uint64_t version_mark(const Version *version)
+{
+    return version->digest ^ (uint64_t)version->dataset << 32 ^ (uint64_t)version->number;
+}
+
+bool draft_check_parent(const Draft *draft, GError **error)
+{
+    const Version *parent = draft->parent;
+    if (!parent || *store_sound_head(draft->store, parent->dataset) == version_mark(parent))
+        return true;
+    g_autoptr(GPtrArray) segments = segment_list(draft->store, parent, error);
+    if (segments)
+        *store_sound_head(draft->store, parent->dataset) = version_mark(parent);
+    return segments;
+}
+
 bool draft_clear(Draft *draft, GError **error)
 {
     g_autoptr(GPtrArray) segments = draft_segments(draft, error);
@@ -203,6 +219,7 @@ static bool draft_store_version(const Draft *draft, const Origin *origin, const 
     for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at))
         if (!segment_insert(draft->store, &version, g_tree_node_value(at), error))
             return false;
+    *store_sound_head(draft->store, version.dataset) = version_mark(&version);
     return version_find_times(draft->store, &version, error) &&
            version_insert(draft->store, &version, error) &&
            dataset_set_head(draft->store, version.dataset, version.number, error);

@@ -43,6 +43,12 @@ bool draft_clear(Draft *draft, GError **error);
 /* Every Segment that has rows as the draft stands, in key order. */
 GPtrArray *draft_segments(const Draft *draft, GError **error);
 
+/*
+ * Fails if a record of the parent's segments is damaged or lost, as the draft would inherit that.
+ * It lists them all, but not for a parent that this process has checked or made.
+ */
+bool draft_check_parent(const Draft *draft, GError **error);
+
 void draft_set_schema(Draft *draft, const Schema *schema);
 
 /* What publishing would log. */

@@ -217,12 +217,24 @@ static bool revise_unread(Revision *revision)
     return true;
 }
 
+/* Rows that are laid over a damaged chunk could never be read. */
+static bool layers_check(const Revision *revision, GError **error)
+{
+    for (size_t i = 0; i < revision->segment->layer_count; i++) {
+        g_autoptr(GBytes) chunk =
+            layer_load(revision->reviser->store, &revision->segment->layers[i], error);
+        if (!chunk)
+            return false;
+    }
+    return true;
+}
+
 static bool revise(Revision *revision, GError **error)
 {
     const MergeRule *rule = revision->reviser->rule;
     bool reads = stored_matters(revision);
     g_autoptr(Block) sent = sent_read(revision, error);
-    if (!sent)
+    if (!sent || (!reads && sent->rows && !layers_check(revision, error)))
         return false;
     const Schema *view = rule->with_dropped ? rule->with_dropped : rule->schema;
     bool sparse = change_is_sparse(revision, sent);
