@@ -128,7 +128,7 @@ bool draft_check_parent(const Draft *draft, GError **error)
     const Version *parent = draft->parent;
     if (!parent || *store_sound_head(draft->store, parent->dataset) == version_mark(parent))
         return true;
-    g_autoptr(GPtrArray) segments = segment_list(draft->store, parent, error);
+    g_autoptr(GPtrArray) segments = segment_list_within(draft->store, parent, INTERVAL_NONE, error);
     if (segments)
         *store_sound_head(draft->store, parent->dataset) = version_mark(parent);
     return segments;
