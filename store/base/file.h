@@ -1,9 +1,12 @@
 /* Whole reads and writes on descriptors; scratch files; syncing and removing by path. */
 #pragma once
 
+#include <stdio.h>
 #include <sys/types.h>
 
 #include "store/base/error.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 /* A file with no name in @directory, gone once it is closed. Returns -1 on failure. */
 int file_open_scratch(const char *directory, GError **error);

@@ -2,10 +2,7 @@
 #include <glib.h>
 
 #include "store/input/spelling.h"
-
-enum {
-    NANOS_PER_SECOND = 1000000000
-};
+#include "store/value/time.h"
 
 /* In seconds. The span is too narrow for one count to fall within it in two units. */
 static const int64_t PLAUSIBLE_FROM = 100000000, PLAUSIBLE_TO = 4133980800;

@@ -7,10 +7,6 @@
 #include "store/value/number.h"
 #include "store/value/stamp.h"
 
-enum {
-    NANOS_PER_SECOND = 1000000000
-};
-
 static const char ROUNDED[] = "would be rounded";
 
 /* Without an exponent, which SQL Server's decimals and PostgreSQL's integers do not take. */

@@ -108,11 +108,11 @@ char *time_print_clock(char *out, const TimeFormat *format, int64_t ticks)
         return out;
 
     uint64_t nanos = format->nanos ? ticks : ticks * 1000;
-    unsigned second = nanos / 1000000000, minute = second / 60;
+    unsigned second = nanos / NANOS_PER_SECOND, minute = second / 60;
     *out = ' ';
     out = triple_print(out + 1, minute / 60, minute % 60, second % 60, ':');
     if (format->precision > PRECISION_SECONDS) {
-        unsigned fraction = nanos % 1000000000;
+        unsigned fraction = nanos % NANOS_PER_SECOND;
         out[0] = '.';
         digits_store(out + 1, digits_spread(fraction / 10));
         out[9] = (char)('0' + fraction % 10);

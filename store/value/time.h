@@ -11,6 +11,7 @@
 #include "store/value/zone.h"
 
 enum {
+    NANOS_PER_SECOND = 1000000000,
     SECONDS_PER_DAY = 86400,
     TIME_PRINT_MAX = 32,
 };
@@ -45,7 +46,7 @@ static inline int64_t floor_divide(int64_t value, int64_t divisor)
 
 static inline int64_t time_ticks_per_second(const TimeFormat *format)
 {
-    return format->nanos ? 1000000000 : 1000000;
+    return format->nanos ? NANOS_PER_SECOND : 1000000;
 }
 
 /* A real day of the years 1 to 9999. */

@@ -27,8 +27,6 @@ static const char LOG_NAME[] = "_delta_log";
 static const char WALL_TIME_FEATURE[] = "timestampNtz";
 static const char *const KNOWN_FEATURES[] = {"appendOnly", "invariants", WALL_TIME_FEATURE, NULL};
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
-
 json_int_t delta_now(void)
 {
     return g_get_real_time() / G_TIME_SPAN_MILLISECOND;
