@@ -3,7 +3,7 @@
 
 #include "store/link/link.h"
 
-const Dialect POSTGRESQL_DIALECT = {
+const SqlDialect POSTGRESQL_DIALECT = {
     .open_quote = '"',
     .close_quote = '"',
     .name_bytes = 63,
@@ -40,7 +40,7 @@ const Dialect POSTGRESQL_DIALECT = {
     "SELECT table_name FROM information_schema.tables JOIN information_schema.engines " \
     "USING (engine) WHERE table_schema = COALESCE($G, DATABASE()) AND "
 
-const Dialect MYSQL_DIALECT = {
+const SqlDialect MYSQL_DIALECT = {
     .open_quote = '`',
     .close_quote = '`',
     .set_up = "SET time_zone = '+00:00', net_write_timeout = 600",
@@ -69,7 +69,7 @@ const Dialect MYSQL_DIALECT = {
 };
 
 /* Without TEXTSIZE, long text is cut silently. XACT_ABORT stops a batch at its first error. */
-const Dialect SQLSERVER_DIALECT = {
+const SqlDialect SQLSERVER_DIALECT = {
     .open_quote = '[',
     .close_quote = ']',
     .set_up = "SET NOCOUNT ON; SET XACT_ABORT ON; SET ANSI_WARNINGS ON; SET TEXTSIZE 2147483647",
@@ -104,12 +104,13 @@ static void print_quoted(GString *out, char open, char close, const char *text)
     g_string_append_c(out, close);
 }
 
-void dialect_print_name(GString *sql, const Dialect *dialect, const char *name)
+void dialect_print_name(GString *sql, const SqlDialect *dialect, const char *name)
 {
     print_quoted(sql, dialect->open_quote, dialect->close_quote, name);
 }
 
-void dialect_print_table(GString *sql, const Dialect *dialect, const char *schema, const char *name)
+void dialect_print_table(GString *sql, const SqlDialect *dialect, const char *schema,
+                         const char *name)
 {
     if (schema) {
         dialect_print_name(sql, dialect, schema);
@@ -118,7 +119,7 @@ void dialect_print_table(GString *sql, const Dialect *dialect, const char *schem
     dialect_print_name(sql, dialect, name);
 }
 
-void dialect_print_type(GString *sql, const Dialect *dialect, const RemoteColumn *column)
+void dialect_print_type(GString *sql, const SqlDialect *dialect, const RemoteColumn *column)
 {
     const char *type = dialect->types[column->holds];
     if (column->holds == HOLDS_TEXT && column->size)
@@ -131,7 +132,7 @@ void dialect_print_type(GString *sql, const Dialect *dialect, const RemoteColumn
         g_string_append(sql, type);
 }
 
-bool dialect_check_name(const Dialect *dialect, const char *name, GError **error)
+bool dialect_check_name(const SqlDialect *dialect, const char *name, GError **error)
 {
     if (dialect->name_bytes && strlen(name) > dialect->name_bytes)
         return fail(error, ERROR_REFUSED, "the server would cut the name \"%s\" to %zu bytes", name,
@@ -163,7 +164,7 @@ static char *take_part(const char **text)
     return g_string_free(part, !*at || !part->len);
 }
 
-bool table_name_parse(TableName *table, const Dialect *dialect, const char *text, GError **error)
+bool table_name_parse(TableName *table, const SqlDialect *dialect, const char *text, GError **error)
 {
     const char *at = text;
     table->name = take_part(&at);

@@ -41,9 +41,9 @@ typedef struct {
     bool free_decimals;                 /* a decimal needs no size, and keeps its spelling */
     bool moments_end_2038;              /* they count seconds from 1970 in 31 bits */
     int time_decimals;
-} Dialect;
+} SqlDialect;
 
-extern const Dialect POSTGRESQL_DIALECT, MYSQL_DIALECT, SQLSERVER_DIALECT;
+extern const SqlDialect POSTGRESQL_DIALECT, MYSQL_DIALECT, SQLSERVER_DIALECT;
 
 typedef struct {
     char *schema; /* NULL for the session's */
@@ -51,14 +51,15 @@ typedef struct {
 } TableName;
 
 /* Splits TABLE or SCHEMA.TABLE. */
-bool table_name_parse(TableName *table, const Dialect *dialect, const char *text, GError **error);
+bool table_name_parse(TableName *table, const SqlDialect *dialect, const char *text,
+                      GError **error);
 void table_name_clear(TableName *table);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TableName, table_name_clear)
 
-bool dialect_check_name(const Dialect *dialect, const char *name, GError **error);
+bool dialect_check_name(const SqlDialect *dialect, const char *name, GError **error);
 
 /* Each of these appends to @sql. */
-void dialect_print_name(GString *sql, const Dialect *dialect, const char *name);
-void dialect_print_table(GString *sql, const Dialect *dialect, const char *schema,
+void dialect_print_name(GString *sql, const SqlDialect *dialect, const char *name);
+void dialect_print_table(GString *sql, const SqlDialect *dialect, const char *schema,
                          const char *name);
-void dialect_print_type(GString *sql, const Dialect *dialect, const RemoteColumn *column);
+void dialect_print_type(GString *sql, const SqlDialect *dialect, const RemoteColumn *column);

@@ -16,7 +16,7 @@ typedef struct Driver Driver;
 
 typedef struct {
     const Driver *driver;
-    const Dialect *dialect;
+    const SqlDialect *dialect;
 } Connection;
 
 struct Driver {

@@ -179,7 +179,7 @@ static char *connection_string(Odbc *self, const Address *address)
     return g_string_free(text, false);
 }
 
-static const Dialect *find_dialect(Odbc *self)
+static const SqlDialect *find_dialect(Odbc *self)
 {
     char name[128] = "";
     api.SQLGetInfo(self->server, SQL_DBMS_NAME, name, sizeof(name), NULL);

@@ -6,7 +6,7 @@ enum {
 };
 
 /* ODBC has one type for all times, so the server's own name for it says the rest. */
-static RemoteColumn describe_time(const Dialect *dialect, const char *type_name, int decimals)
+static RemoteColumn describe_time(const SqlDialect *dialect, const char *type_name, int decimals)
 {
     if (g_ascii_strcasecmp(type_name, dialect->types[HOLDS_MOMENT]) == 0)
         return (RemoteColumn){.holds = HOLDS_MOMENT, .decimals = decimals};
@@ -18,7 +18,7 @@ static RemoteColumn describe_time(const Dialect *dialect, const char *type_name,
     return (RemoteColumn){.holds = HOLDS_WALL_TIME, .decimals = decimals};
 }
 
-RemoteColumn odbc_describe_type(const Dialect *dialect, SQLSMALLINT type, const char *type_name,
+RemoteColumn odbc_describe_type(const SqlDialect *dialect, SQLSMALLINT type, const char *type_name,
                                 int size, int decimals)
 {
     switch (type) {

@@ -16,7 +16,7 @@ static const char *column_name(const Schema *schema, size_t index)
     return index < first ? schema->time_name : schema->columns[index - first].name;
 }
 
-static RemoteColumn plan_time(const Dialect *dialect, const TimeFormat *format, Interval times)
+static RemoteColumn plan_time(const SqlDialect *dialect, const TimeFormat *format, Interval times)
 {
     if (format->precision == PRECISION_DATE)
         return (RemoteColumn){.holds = HOLDS_DATE};
@@ -30,7 +30,7 @@ static RemoteColumn plan_time(const Dialect *dialect, const TimeFormat *format, 
     return TEXT_COLUMN;
 }
 
-static RemoteColumn plan_number(const Dialect *dialect, const Shape *shape)
+static RemoteColumn plan_number(const SqlDialect *dialect, const Shape *shape)
 {
     if (shape->filled && !shape->fraction && !shape->wide)
         return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 8};
@@ -47,8 +47,8 @@ static RemoteColumn plan_number(const Dialect *dialect, const Shape *shape)
     return (RemoteColumn){.holds = HOLDS_DECIMAL, .size = size, .decimals = shape->decimals};
 }
 
-static RemoteColumn plan_column(const Dialect *dialect, const LinkRows *rows, const Shape *shapes,
-                                size_t index)
+static RemoteColumn plan_column(const SqlDialect *dialect, const LinkRows *rows,
+                                const Shape *shapes, size_t index)
 {
     const Schema *schema = rows->schema;
     if (index < fit_first_cell(schema))
@@ -110,7 +110,7 @@ static void note_text_columns(GString *notes, const GArray *columns, const Schem
     }
 }
 
-GArray *plan_new_columns(const Dialect *dialect, const LinkRows *rows, GString *notes,
+GArray *plan_new_columns(const SqlDialect *dialect, const LinkRows *rows, GString *notes,
                          GError **error)
 {
     const Schema *schema = rows->schema;

@@ -7,7 +7,7 @@ enum {
     PROGRESS_ROWS = 1 << 16
 };
 
-static bool print_select(GString *sql, const Dialect *dialect, const LinkSelection *selection,
+static bool print_select(GString *sql, const SqlDialect *dialect, const LinkSelection *selection,
                          GError **error)
 {
     g_auto(TableName) table = {0};

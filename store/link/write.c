@@ -21,7 +21,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Load, load_clear)
 
 static void print_columns(GString *sql, const Load *load, bool with_types)
 {
-    const Dialect *dialect = load->connection->dialect;
+    const SqlDialect *dialect = load->connection->dialect;
     for (size_t i = 0; i < load->columns->len; i++) {
         const RemoteColumn *column = remote_column(load->columns, i);
         g_string_append(sql, i ? ", " : "(");
@@ -127,7 +127,7 @@ static void drop_abandoned(const Load *load)
 static const LoadScript *prepare(Load *load, bool append, const LinkRows *rows, GString *notes,
                                  GError **error)
 {
-    const Dialect *dialect = load->connection->dialect;
+    const SqlDialect *dialect = load->connection->dialect;
     g_autoptr(GError) cause = NULL;
     g_autoptr(GArray) existing = ask(load, "SELECT * FROM $T WHERE 1 = 0", NULL, &cause);
     if (!existing && !error_is(cause, ERROR_NOT_FOUND)) {
