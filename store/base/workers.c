@@ -166,3 +166,13 @@ void *job_queue_pop(JobQueue *queue)
     g_free(g_queue_pop_head(&queue->tasks));
     return job;
 }
+
+bool job_queue_drain(JobQueue *queue, bool all, TakeFunc take, void *data, GError **error)
+{
+    bool taken = true;
+    for (void *job; taken && (all || job_queue_is_full(queue)) && (job = job_queue_pop(queue));) {
+        taken = take(job, data, error);
+        queue->free_job(job);
+    }
+    return taken;
+}

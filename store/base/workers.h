@@ -26,3 +26,9 @@ void job_queue_push(JobQueue *queue, void *job);
 
 /* Hands over the oldest job once it has run, working on the queue meanwhile. NULL if empty. */
 void *job_queue_pop(JobQueue *queue);
+
+/* Takes the result out of a job that has run, which is then freed. */
+typedef bool (*TakeFunc)(void *job, void *data, GError **error);
+
+/* Takes in jobs, oldest first: @all of them, or enough to make room. Stops at one that fails. */
+bool job_queue_drain(JobQueue *queue, bool all, TakeFunc take, void *data, GError **error);

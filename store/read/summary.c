@@ -124,11 +124,9 @@ static void statistics_merge(Statistics *statistics, Statistics *later)
     extreme_merge(&statistics->max, &later->max, 1);
 }
 
-static bool merge_oldest(Survey *total, JobQueue *jobs)
+static bool survey_merge(void *job, void *data, G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(Survey) survey = job_queue_pop(jobs);
-    if (!survey)
-        return false;
+    Survey *survey = job, *total = data;
     statistics_merge(&total->time, &survey->time);
     for (size_t i = 0; i < total->schema->count; i++)
         statistics_merge(&total->columns[i], &survey->columns[i]);
@@ -144,13 +142,10 @@ static bool survey_all(Survey *total, Source *input, GError **error)
             return false;
         if (!block)
             break;
-        if (job_queue_is_full(jobs))
-            merge_oldest(total, jobs);
+        job_queue_drain(jobs, false, survey_merge, total, NULL);
         job_queue_push(jobs, survey_new(total->schema, block));
     }
-    while (merge_oldest(total, jobs))
-        continue;
-    return true;
+    return job_queue_drain(jobs, true, survey_merge, total, NULL);
 }
 
 static Cell cell_of_string(const char *text)

@@ -136,14 +136,12 @@ static void scan_job_free(void *data)
 }
 
 /* False if there was no job left. */
-static bool collect(JobQueue *queue, Shape *shapes)
+static bool scan_job_merge(void *done, void *data, G_GNUC_UNUSED GError **error)
 {
-    ScanJob *job = job_queue_pop(queue);
-    if (!job)
-        return false;
+    ScanJob *job = done;
+    Shape *shapes = data;
     for (size_t i = 0; i < job->schema->count; i++)
         shape_merge(&shapes[i], &job->shapes[i]);
-    scan_job_free(job);
     return true;
 }
 
@@ -162,10 +160,8 @@ Shape *shape_scan(Source *source, GError **error)
         job->schema = schema;
         job->block = block;
         job_queue_push(queue, job);
-        if (job_queue_is_full(queue))
-            collect(queue, shapes);
+        job_queue_drain(queue, false, scan_job_merge, shapes, NULL);
     }
-    while (collect(queue, shapes))
-        continue;
+    job_queue_drain(queue, true, scan_job_merge, shapes, NULL);
     return g_steal_pointer(&shapes);
 }

@@ -118,20 +118,17 @@ static GBytes *share_last_group_end(const Share *share, const Schema *schema)
     return key_group_end(group);
 }
 
-static bool walk_collect(Walk *walk, bool all, GError **error)
+static bool walk_take_in(void *job, void *data, GError **error)
 {
-    while (all || job_queue_is_full(walk->queue)) {
-        g_autoptr(Revision) revision = job_queue_pop(walk->queue);
-        if (!revision)
-            break;
-        if (!error_pass(error, &revision->error))
-            return false;
-        if (revision->replaces)
-            draft_retire(walk->draft, revision->segment);
-        for (size_t i = 0; i < revision->result->len; i++)
-            draft_add(walk->draft, revision->result->pdata[i]);
-        tally_move(walk->tally, &revision->tally, walk->reviser.rule->schema);
-    }
+    Revision *revision = job;
+    Walk *walk = data;
+    if (!error_pass(error, &revision->error))
+        return false;
+    if (revision->replaces)
+        draft_retire(walk->draft, revision->segment);
+    for (size_t i = 0; i < revision->result->len; i++)
+        draft_add(walk->draft, revision->result->pdata[i]);
+    tally_move(walk->tally, &revision->tally, walk->reviser.rule->schema);
     return true;
 }
 
@@ -165,7 +162,7 @@ static size_t shares_joining(const GArray *shares, const Segment *segment, const
 static bool walk_submit(Walk *walk, Revision *revision, GError **error)
 {
     job_queue_push(walk->queue, revision);
-    return walk_collect(walk, false, error);
+    return job_queue_drain(walk->queue, false, walk_take_in, walk, error);
 }
 
 /* The revision of the range of @segment that begins with share @index of the @joining. */
@@ -263,7 +260,7 @@ static bool walk_run(Walk *walk, GError **error)
         if (segment && g_bytes_compare(segment->start, current->start) <= 0)
             return fail(error, ERROR_DAMAGED, "the records of the segments are out of order");
     }
-    return walk_collect(walk, true, error);
+    return job_queue_drain(walk->queue, true, walk_take_in, walk, error);
 }
 
 bool draft_apply(Draft *draft, const Batch *batch, const Schema *schema, CellRule cells,

@@ -69,7 +69,6 @@ static void part_job_free(void *data)
     g_clear_error(&job->error);
     g_free(job);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PartJob, part_job_free)
 
 Batch *batch_new(const Schema *schema, Duplicates policy, Spill *spill)
 {
@@ -96,18 +95,14 @@ void batch_free(Batch *batch)
     g_free(batch);
 }
 
-/* Takes in finished jobs: all of them, or only enough to make room for one more. */
-static bool batch_collect(Batch *batch, bool all, GError **error)
+static bool batch_take_in(void *done, void *data, GError **error)
 {
-    while (all || job_queue_is_full(batch->queue)) {
-        g_autoptr(PartJob) job = job_queue_pop(batch->queue);
-        if (!job)
-            break;
-        if (!error_pass(error, &job->error))
-            return false;
-        g_ptr_array_extend_and_steal(batch->parts, g_steal_pointer(&job->parts));
-        repeats_move(&batch->repeats, &job->repeats);
-    }
+    PartJob *job = done;
+    Batch *batch = data;
+    if (!error_pass(error, &job->error))
+        return false;
+    g_ptr_array_extend_and_steal(batch->parts, g_steal_pointer(&job->parts));
+    repeats_move(&batch->repeats, &job->repeats);
     return true;
 }
 
@@ -159,13 +154,14 @@ bool batch_add(Batch *batch, const Block *block, GError **error)
     }
     batch_hold(batch, block, stragglers, block->rows - stragglers);
     batch->pending_fill += fill;
-    return batch_collect(batch, false, error);
+    return job_queue_drain(batch->queue, false, batch_take_in, batch, error);
 }
 
 bool batch_finish(Batch *batch, GError **error)
 {
     batch_submit(batch);
-    if (!batch_collect(batch, true, error) || (!batch->edits && !runs_merge(batch, error)))
+    if (!job_queue_drain(batch->queue, true, batch_take_in, batch, error) ||
+        (!batch->edits && !runs_merge(batch, error)))
         return false;
     for (size_t i = 0; i < batch->parts->len; i++)
         batch->rows += ((Part *)batch->parts->pdata[i])->layer.rows;

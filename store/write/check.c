@@ -117,23 +117,20 @@ static void probe_free(void *data)
     g_clear_error(&probe->error);
     g_free(probe);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Probe, probe_free)
 
-static void probes_collect(Check *check, bool all)
+static bool probe_take(void *job, void *data, G_GNUC_UNUSED GError **error)
 {
-    while (all || job_queue_is_full(check->queue)) {
-        g_autoptr(Probe) probe = job_queue_pop(check->queue);
-        if (!probe)
-            return;
-        /* A worker may have met a prune. This thread's transaction still sees the chunks. */
-        if (probe->error) {
-            g_clear_error(&probe->error);
-            probe_run(probe);
-        }
-        if (probe->error)
-            g_hash_table_insert(check->faults, state_fingerprint(probe->state, probe->schema),
-                                g_strdup(probe->error->message));
+    Probe *probe = job;
+    Check *check = data;
+    /* A worker may have met a prune. This thread's transaction still sees the chunks. */
+    if (probe->error) {
+        g_clear_error(&probe->error);
+        probe_run(probe);
     }
+    if (probe->error)
+        g_hash_table_insert(check->faults, state_fingerprint(probe->state, probe->schema),
+                            g_strdup(probe->error->message));
+    return true;
 }
 
 static void states_probe(Check *check, const Snapshot *snapshot)
@@ -145,7 +142,7 @@ static void states_probe(Check *check, const Snapshot *snapshot)
             continue;
         Probe probe = {check->store, segment_ref(state), schema_ref(schema), NULL};
         job_queue_push(check->queue, g_memdup2(&probe, sizeof probe));
-        probes_collect(check, false);
+        job_queue_drain(check->queue, false, probe_take, check, NULL);
     }
 }
 
@@ -213,7 +210,7 @@ static gboolean dataset_check(void *id, void *name, void *data)
     g_autoptr(Dataset) dataset = dataset_load(check->store, check->dataset, &error);
     if (dataset) {
         versions_visit(check, dataset->head, version_check);
-        probes_collect(check, true);
+        job_queue_drain(check->queue, true, probe_take, check, NULL);
         if (g_hash_table_size(check->faults))
             versions_visit(check, dataset->head, version_blame);
         g_autoptr(GArray) listed = version_list(check->store, dataset->id, &error);

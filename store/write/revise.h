@@ -39,7 +39,6 @@ typedef struct {
 Revision *revision_new(Reviser *reviser, const Segment *segment);
 void revision_run(void *revision);
 void revision_free(void *revision);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Revision, revision_free)
 
 GArray *shares_new(void);
 Interval share_times(const Share *share);

@@ -86,7 +86,6 @@ static void output_job_free(void *data)
     g_clear_error(&job->error);
     g_free(job);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputJob, output_job_free)
 
 static void merger_clear(Merger *merger)
 {
@@ -147,6 +146,16 @@ static bool merger_admit(Merger *merger, GError **error)
     return true;
 }
 
+static bool output_take(void *done, void *data, GError **error)
+{
+    OutputJob *job = done;
+    Merger *merger = data;
+    if (!error_pass(error, &job->error))
+        return false;
+    g_ptr_array_extend_and_steal(merger->merged, g_steal_pointer(&job->parts));
+    return true;
+}
+
 static bool merger_output(Merger *merger, bool last, GError **error)
 {
     OutputJob next = {merger->batch, merger->blocks, picker_take(&merger->picker), parts_new(),
@@ -155,16 +164,7 @@ static bool merger_output(Merger *merger, bool last, GError **error)
     merger->blocks = g_ptr_array_new_with_free_func((GDestroyNotify)block_unref);
     merger->fill = 0;
     progress_report("Sorting", (int64_t)merger->outputs++, merger->waiting->len);
-
-    while (last || job_queue_is_full(merger->writes)) {
-        g_autoptr(OutputJob) job = job_queue_pop(merger->writes);
-        if (!job)
-            break;
-        if (!error_pass(error, &job->error))
-            return false;
-        g_ptr_array_extend_and_steal(merger->merged, g_steal_pointer(&job->parts));
-    }
-    return true;
+    return job_queue_drain(merger->writes, last, output_take, merger, error);
 }
 
 /* Rows with one key stay in one part, unless they are many and all are kept. */
