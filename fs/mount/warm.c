@@ -33,7 +33,7 @@ static void queries_prepare(Store *store)
     version_free(version_load(store, 0, 0, NULL));
     schema_unref(schema_load(store, 0, NULL));
     g_autoptr(GPtrArray) segments = segment_list(store, &(Version){0}, NULL);
-    g_bytes_unref(layer_load(store, &(Layer){0}, NULL));
+    block_unref(layer_read(store, &(Layer){0}, NULL, NULL, NULL));
 }
 
 /* The transaction keeps this thread's connection from the other, which so opens its own. */

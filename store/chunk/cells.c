@@ -10,6 +10,7 @@
 
 enum {
     FORM_TRIMMED = FORM_TEXT + 1,
+    FORMS_MIXED,
     UNSCALED = 0,
     TEXT_BYTES_MAX = 64 << 20, /* far above what a chunk holds; bounds what damage can ask for */
 };
@@ -40,12 +41,43 @@ VECTORIZED static Census mixed_forms_count(const uint8_t *forms, size_t rows)
     return (Census){filled - texts, texts, (uint8_t)(below_least + 1), most};
 }
 
-static Census forms_count(const uint8_t *forms, size_t rows)
+static Census one_form_count(uint8_t form, size_t rows)
 {
-    if (!rows || !bytes_are_constant(forms, rows))
-        return mixed_forms_count(forms, rows);
-    Census one = mixed_forms_count(forms, 1);
-    return (Census){one.decimals * rows, one.texts * rows, one.least, one.most};
+    bool has_digits = form_has_digits(form);
+    return (Census){has_digits * rows, (form == FORM_TEXT) * rows, form, has_digits * form};
+}
+
+VECTORIZED static void forms_encode(GByteArray *out, const uint8_t *restrict forms, size_t rows,
+                                    const SeriesNumber *series)
+{
+    bool constant = bytes_are_constant(forms, rows);
+    wire_put(out, constant ? forms[0] : FORMS_MIXED);
+    if (constant)
+        return;
+    g_autofree int64_t *numbers = g_new(int64_t, rows);
+    for (size_t row = 0; row < rows; row++)
+        numbers[row] = forms[row];
+    integers_encode(out, numbers, rows, series);
+}
+
+/* Gives the forms of all the stored cells, wanted or not. */
+VECTORIZED static bool forms_decode(Wire *wire, uint8_t *restrict forms, Wanted wanted,
+                                    Census *census)
+{
+    size_t rows = wanted.stored;
+    uint8_t form = wire_get_at_most(wire, FORMS_MIXED);
+    if (form != FORMS_MIXED) {
+        memset(forms, form, rows);
+        *census = one_form_count(form, rows);
+        return !wire->failed;
+    }
+    g_autofree int64_t *numbers = g_new(int64_t, rows);
+    if (!integers_decode(wire, numbers, wanted_all(rows, wanted.series)))
+        return false;
+    for (size_t row = 0; row < rows; row++)
+        forms[row] = (uint8_t)numbers[row];
+    *census = mixed_forms_count(forms, rows);
+    return true;
 }
 
 /* The series of the rows that hold decimals, or NULL if there are no series. */
@@ -107,7 +139,7 @@ static void decimals_encode(GByteArray *out, const Vector *vector, size_t rows, 
     g_autofree uint8_t *trimmed = scale ? forms_trimmed(vector, rows, census.least) : NULL;
     g_autofree SeriesNumber *own = dense ? NULL : series_of_decimals(series, vector->forms, rows);
 
-    packed_encode(out, trimmed ? trimmed : vector->forms, rows, false);
+    forms_encode(out, trimmed ? trimmed : vector->forms, rows, series);
     wire_put(out, scale);
     if (scale)
         wire_put(out, census.least);
@@ -135,12 +167,14 @@ static void texts_encode(GByteArray *out, const Vector *vector, size_t rows, siz
             memcpy(joined + at, cell.text, cell.length);
         at += cell.length;
     }
-    packed_encode(out, in_place ? vector->text : joined, total, true);
+    packed_encode(out, in_place ? vector->text : joined, total, PACKING_TEXT);
 }
 
 void cells_encode(GByteArray *out, const Vector *vector, size_t rows, const SeriesNumber *series)
 {
-    Census census = forms_count(vector->forms, rows);
+    Census census = bytes_are_constant(vector->forms, rows)
+                        ? one_form_count(vector->forms[0], rows)
+                        : mixed_forms_count(vector->forms, rows);
     decimals_encode(out, vector, rows, census, series);
     if (census.texts)
         texts_encode(out, vector, rows, census.texts);
@@ -177,32 +211,58 @@ static bool digits_unscale(Vector *vector, size_t rows, uint8_t scale, uint8_t l
     return true;
 }
 
-static bool decimals_decode(Wire *wire, Vector *vector, size_t rows, Census census,
-                            const SeriesNumber *series)
+/* Where the picked rows that hold decimals stand among all that do. Sets @count to how many. */
+VECTORIZED static Pick *picks_of_decimals(Wanted wanted, const uint8_t *forms, size_t *count)
+{
+    Pick *picks = g_new(Pick, wanted.count + 1), *out = picks;
+    uint32_t before = 0;
+    for (size_t i = 0, row = 0; i < wanted.count; i++) {
+        for (size_t end = wanted.picks[i].row; row < end; row++)
+            before += form_has_digits(forms[row]);
+        *out = (Pick){0, before};
+        out += form_has_digits(forms[row]);
+    }
+    *count = out - picks;
+    return picks;
+}
+
+/* @forms has all the stored cells' forms, of which @decimals hold digits. */
+static bool digits_decode(Wire *wire, Vector *vector, Wanted wanted, const uint8_t *forms,
+                          size_t decimals)
+{
+    if (decimals == wanted.stored)
+        return integers_decode(wire, vector->values, wanted);
+    size_t count = decimals;
+    g_autofree SeriesNumber *series = decimals > 1 && integers_need_series(*wire)
+                                          ? series_of_decimals(wanted.series, forms, wanted.stored)
+                                          : NULL;
+    g_autofree Pick *picks = wanted.picks ? picks_of_decimals(wanted, forms, &count) : NULL;
+    if (!integers_decode(wire, vector->values, (Wanted){decimals, series, picks, count}))
+        return false;
+    if (count)
+        digits_scatter(vector, wanted.count, count);
+    else
+        memset(vector->values, 0, wanted.count * sizeof *vector->values);
+    return true;
+}
+
+/* @vector has the wanted cells' forms. */
+static bool decimals_decode(Wire *wire, Vector *vector, Wanted wanted, const uint8_t *forms,
+                            Census census)
 {
     uint8_t scale = wire_get_at_most(wire, FORM_TEXT - 1);
     uint8_t least = scale ? wire_get_at_most(wire, scale) : 0;
     if (census.most > (scale ? FORM_TRIMMED : FORM_TEXT) ||
         (scale && (!least || scale - least > DIGITS_MAX)))
         return wire_fail(wire);
-    if (!census.decimals) {
-        memset(vector->values, 0, rows * sizeof *vector->values);
-        return !wire->failed;
-    }
-
-    bool dense = census.decimals == rows;
-    g_autofree SeriesNumber *own = dense ? NULL : series_of_decimals(series, vector->forms, rows);
-    if (!integers_decode(wire, vector->values, census.decimals, dense ? series : own))
-        return false;
-    if (!dense)
-        digits_scatter(vector, rows, census.decimals);
-    return !scale || digits_unscale(vector, rows, scale, least) || wire_fail(wire);
+    return digits_decode(wire, vector, wanted, forms, census.decimals) &&
+           (!scale || digits_unscale(vector, wanted.count, scale, least) || wire_fail(wire));
 }
 
 static bool texts_decode(Wire *wire, Vector *vector, size_t rows, size_t texts)
 {
     g_autofree int64_t *lengths = g_new(int64_t, texts);
-    if (!integers_decode(wire, lengths, texts, NULL))
+    if (!integers_decode(wire, lengths, wanted_all(texts, NULL)))
         return false;
 
     int64_t total = 0;
@@ -220,11 +280,39 @@ static bool texts_decode(Wire *wire, Vector *vector, size_t rows, size_t texts)
     return packed_decode(wire, text, total);
 }
 
-bool cells_decode(Wire *wire, Vector *vector, size_t rows, const SeriesNumber *series)
+/* @vector has its forms. */
+static bool all_decode(Wire *wire, Vector *vector, Wanted all, Census census)
 {
-    if (!packed_decode(wire, vector->forms, rows))
+    return decimals_decode(wire, vector, all, vector->forms, census) &&
+           (!census.texts || texts_decode(wire, vector, all.count, census.texts));
+}
+
+static bool picked_decode(Wire *wire, Vector *vector, Wanted wanted)
+{
+    g_autofree uint8_t *forms = g_malloc(wanted.stored);
+    Census census;
+    if (!forms_decode(wire, forms, wanted, &census))
         return false;
-    Census census = forms_count(vector->forms, rows);
-    return decimals_decode(wire, vector, rows, census, series) &&
-           (!census.texts || texts_decode(wire, vector, rows, census.texts));
+    if (!census.texts) {
+        for (size_t i = 0; i < wanted.count; i++)
+            vector->forms[i] = forms[wanted.picks[i].row];
+        return decimals_decode(wire, vector, wanted, forms, census);
+    }
+
+    g_autofree int64_t *values = g_new(int64_t, wanted.stored);
+    Vector all = {.values = values, .forms = forms};
+    bool decoded = all_decode(wire, &all, wanted_all(wanted.stored, wanted.series), census);
+    if (decoded)
+        vector_gather(vector, &all, 1, wanted.picks, wanted.count);
+    g_free(all.text);
+    return decoded;
+}
+
+bool cells_decode(Wire *wire, Vector *vector, Wanted wanted)
+{
+    if (wanted.picks)
+        return picked_decode(wire, vector, wanted);
+    Census census;
+    return forms_decode(wire, vector->forms, wanted, &census) &&
+           all_decode(wire, vector, wanted, census);
 }

@@ -6,5 +6,5 @@
 
 void cells_encode(GByteArray *out, const Vector *vector, size_t rows, const SeriesNumber *series);
 
-/* @vector has room for @rows cells, and no text yet. */
-bool cells_decode(Wire *wire, Vector *vector, size_t rows, const SeriesNumber *series);
+/* @vector has room for the wanted cells, and no text yet. */
+bool cells_decode(Wire *wire, Vector *vector, Wanted wanted);

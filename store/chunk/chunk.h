@@ -11,7 +11,8 @@
 typedef struct {
     const Interval *intervals;
     size_t count;
-} TimeFilter;
+    const Block *keys; /* if set, only those with the key of one of these sorted rows of the view */
+} RowFilter;
 
 /* Keeps times, ordinals, marks and cells, but not lines. Every column of @schema has an id. */
 GBytes *chunk_encode(const Schema *schema, const Block *block);
@@ -20,6 +21,16 @@ GBytes *chunk_encode(const Schema *schema, const Block *block);
  * Decodes only the columns of @view, by id; one that the chunk lacks is empty. @filter is NULL for
  * all rows.
  */
-Block *chunk_decode(GBytes *chunk, const Schema *view, const TimeFilter *filter, GError **error);
+Block *chunk_decode(GBytes *chunk, const Schema *view, const RowFilter *filter, GError **error);
 
-uint64_t chunk_checksum(GBytes *chunk);
+/* A chunk whose @bytes are there only once they have been fetched. */
+typedef struct ChunkBytes ChunkBytes;
+struct ChunkBytes {
+    const uint8_t *bytes;
+    size_t size;
+    bool (*fetch)(ChunkBytes *chunk, size_t first, size_t size, GError **error);
+};
+
+/* As chunk_decode(), and fetches only the streams that it needs. */
+Block *chunk_fetch_and_decode(ChunkBytes *chunk, const Schema *view, const RowFilter *filter,
+                              GError **error);

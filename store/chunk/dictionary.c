@@ -113,19 +113,21 @@ bool dictionary_encode(GByteArray *out, const Vector *vector, size_t rows,
     return true;
 }
 
-bool dictionary_decode(Wire *wire, Vector *vector, size_t rows, const SeriesNumber *series)
+bool dictionary_decode(Wire *wire, Vector *vector, Wanted wanted)
 {
-    size_t count = wire_get_at_most(wire, rows);
-    if (!count || !cells_decode(wire, vector, count, NULL))
-        return wire_fail(wire);
-    g_autofree int64_t *entry_values = g_memdup2(vector->values, count * sizeof(int64_t));
-    g_autofree uint8_t *entry_forms = g_memdup2(vector->forms, count);
-
+    size_t count = wire_get_at_most(wire, wanted.stored);
+    g_autofree int64_t *entry_values = g_new(int64_t, count);
+    g_autofree uint8_t *entry_forms = g_malloc(count);
     int64_t *restrict values = vector->values;
     uint8_t *restrict forms = vector->forms;
-    if (!integers_decode(wire, values, rows, series))
-        return false;
-    for (size_t row = 0; row < rows; row++) {
+
+    /* The entries' text becomes the vector's. */
+    Vector entries = {entry_values, entry_forms, vector->text, 0, vector->text_capacity};
+    bool decoded = count && cells_decode(wire, &entries, wanted_all(count, NULL));
+    *vector = (Vector){values, forms, entries.text, entries.text_bytes, entries.text_capacity};
+    if (!decoded || !integers_decode(wire, values, wanted))
+        return wire_fail(wire);
+    for (size_t row = 0; row < wanted.count; row++) {
         uint64_t index = values[row];
         if (index >= count)
             return wire_fail(wire);

@@ -9,5 +9,5 @@
 bool dictionary_encode(GByteArray *out, const Vector *vector, size_t rows,
                        const SeriesNumber *series);
 
-/* @vector has room for @rows cells, and no text yet. */
-bool dictionary_decode(Wire *wire, Vector *vector, size_t rows, const SeriesNumber *series);
+/* @vector has room for the wanted cells, and no text yet. */
+bool dictionary_decode(Wire *wire, Vector *vector, Wanted wanted);

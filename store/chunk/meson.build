@@ -1,2 +1,3 @@
-store_sources += files('cells.c', 'chunk.c', 'dictionary.c', 'integers.c', 'packed.c', 'series.c')
+store_sources += files('cells.c', 'decode.c', 'dictionary.c', 'encode.c', 'integers.c',
+                       'packed.c', 'planes.c', 'residuals.c', 'series.c')
 store_libraries += dependency('libzstd')

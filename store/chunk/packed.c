@@ -58,12 +58,13 @@ static bool zstd_encode(GByteArray *out, const void *bytes, size_t size, bool te
     return true;
 }
 
-void packed_encode(GByteArray *out, const void *bytes, size_t size, bool text)
+void packed_encode(GByteArray *out, const void *bytes, size_t size, Packing packing)
 {
     if (!size)
         return;
     bool constant = bytes_are_constant(bytes, size);
-    if (!constant && size >= COMPRESS_MIN_BYTES && zstd_encode(out, bytes, size, text))
+    if (!constant && packing != PACKING_NOISE && size >= COMPRESS_MIN_BYTES &&
+        zstd_encode(out, bytes, size, packing == PACKING_TEXT))
         return;
     wire_put(out, constant ? PACKED_CONSTANT : PACKED_RAW);
     g_byte_array_append(out, bytes, constant ? 1 : size);

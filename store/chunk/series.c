@@ -43,7 +43,7 @@ void series_encode(GByteArray *out, const SeriesNumber *series, size_t rows)
 SeriesNumber *series_decode(Wire *wire, size_t rows)
 {
     g_autofree int64_t *numbers = g_new(int64_t, rows + 1);
-    if (!integers_decode(wire, numbers, rows, NULL))
+    if (!integers_decode(wire, numbers, wanted_all(rows, NULL)))
         return NULL;
     SeriesNumber *series = g_new(SeriesNumber, rows + 1);
     for (size_t row = 0; row < rows; row++)

@@ -1,41 +1,160 @@
+/*
+ * A large chunk has a hash for each of its pieces, and its checksum is the hash of those. So a read
+ * of a few columns fetches and checks only the pieces that hold them.
+ */
 #include "store/db/layer.h"
 
 #include <inttypes.h>
+#include <xxhash.h>
 
-#include "store/chunk/chunk.h"
+#include "store/db/blob.h"
 #include "store/db/query.h"
+
+enum {
+    PIECE_BYTES = 8192
+};
+
+static size_t pieces_count(size_t size)
+{
+    return (size + PIECE_BYTES - 1) / PIECE_BYTES;
+}
+
+static size_t piece_size(size_t size, size_t piece)
+{
+    return MIN(PIECE_BYTES, size - piece * PIECE_BYTES);
+}
+
+static uint64_t piece_hash(const uint8_t *bytes, size_t size, size_t piece)
+{
+    return GUINT64_TO_LE(XXH3_64bits(bytes + piece * PIECE_BYTES, piece_size(size, piece)));
+}
+
+/* A lone piece needs no list, as its hash is the checksum. */
+static size_t hashes_size(size_t size)
+{
+    return size > PIECE_BYTES ? pieces_count(size) * sizeof(uint64_t) : 0;
+}
+
+static GBytes *chunk_hashes(GBytes *chunk, uint64_t *checksum)
+{
+    size_t size;
+    const uint8_t *bytes = g_bytes_get_data(chunk, &size);
+    uint64_t *hashes = g_new0(uint64_t, pieces_count(size) + 1);
+    for (size_t piece = 0; piece < pieces_count(size); piece++)
+        hashes[piece] = piece_hash(bytes, size, piece);
+    *checksum =
+        hashes_size(size) ? XXH3_64bits(hashes, hashes_size(size)) : GUINT64_FROM_LE(hashes[0]);
+    return g_bytes_new_take(hashes, hashes_size(size));
+}
+
+static bool layer_fail(const Layer *layer, const char *state, GError **error)
+{
+    return fail(error, ERROR_DAMAGED, "chunk %" PRId64 " is %s", layer->chunk, state);
+}
 
 bool layer_draft(Layer *layer, GBytes *chunk, size_t rows, Spill *spill, GError **error)
 {
-    *layer = (Layer){.rows = (uint32_t)rows, .checksum = chunk_checksum(chunk), .spill = spill};
+    *layer = (Layer){.rows = (uint32_t)rows, .spill = spill};
+    g_bytes_unref(chunk_hashes(chunk, &layer->checksum));
     return spill_put(spill, chunk, &layer->drafted, error);
+}
+
+static GBytes *drafted_load(const Layer *layer, GBytes **hashes, GError **error)
+{
+    g_autoptr(GBytes) chunk = spill_get(layer->spill, &layer->drafted, error);
+    if (!chunk)
+        return NULL;
+    uint64_t checksum;
+    *hashes = chunk_hashes(chunk, &checksum);
+    return checksum == layer->checksum || layer_fail(layer, "damaged", error)
+               ? g_steal_pointer(&chunk)
+               : NULL;
 }
 
 bool layer_insert(Store *store, Layer *layer, GError **error)
 {
-    g_autoptr(GBytes) chunk = layer_load(store, layer, error);
-    return chunk &&
-           query_write(store, "INSERT INTO chunks VALUES (NULL, ?)", PARAMS(BYTES(chunk)), error) &&
-           query_value(store, "SELECT last_insert_rowid()", NULL, &layer->chunk, error);
+    g_autoptr(GBytes) hashes = NULL;
+    g_autoptr(GBytes) chunk = drafted_load(layer, &hashes, error);
+    return chunk && query_insert(store, "INSERT INTO chunks VALUES (NULL, ?, ?)",
+                                 PARAMS(BYTES(hashes), BYTES(chunk)), &layer->chunk, error);
 }
 
-static GBytes *chunk_read(Store *store, int64_t id, GError **error)
+/* A stored chunk, while its pieces are fetched. */
+typedef struct {
+    ChunkBytes chunk;
+    const Layer *layer;
+    Blob blob;
+    uint8_t *bytes;
+    uint64_t *hashes;
+    bool *fetched;
+} Stored;
+
+static void stored_clear(Stored *stored)
 {
-    g_auto(Query) query =
-        query_start(store, "SELECT bytes FROM chunks WHERE id = ?", PARAMS(INT(id)));
-    size_t size = 0;
-    const void *bytes = query_step(&query) ? query_blob(&query, 0, &size) : NULL;
-    return query_check(&query, error) ? g_bytes_new(bytes, size) : NULL;
+    blob_close(&stored->blob);
+    g_free(stored->bytes);
+    g_free(stored->hashes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stored, stored_clear)
+
+static bool stored_fetch(ChunkBytes *chunk, size_t first, size_t size, GError **error)
+{
+    Stored *stored = (Stored *)chunk;
+    for (size_t piece = first / PIECE_BYTES; piece < pieces_count(first + size); piece++) {
+        if (stored->fetched[piece])
+            continue;
+        if (!blob_read(&stored->blob, stored->bytes + piece * PIECE_BYTES,
+                       piece_size(chunk->size, piece), piece * PIECE_BYTES, error))
+            return false;
+        if (piece_hash(stored->bytes, chunk->size, piece) != stored->hashes[piece])
+            return layer_fail(stored->layer, "damaged", error);
+        stored->fetched[piece] = true;
+    }
+    return true;
 }
 
-GBytes *layer_load(Store *store, const Layer *layer, GError **error)
+static bool stored_read_hashes(Stored *stored, Store *store, GError **error)
 {
-    g_autoptr(GBytes) chunk = layer->chunk || !layer->spill
-                                  ? chunk_read(store, layer->chunk, error)
-                                  : spill_get(layer->spill, &layer->drafted, error);
-    if (!chunk || chunk_checksum(chunk) == layer->checksum)
-        return g_steal_pointer(&chunk);
-    error_set(error, ERROR_DAMAGED, "chunk %" PRId64 " is %s", layer->chunk,
-              g_bytes_get_size(chunk) ? "damaged" : "missing, or was pruned just now");
-    return NULL;
+    const Layer *layer = stored->layer;
+    size_t size = hashes_size(stored->blob.size);
+    if (!size) {
+        stored->hashes[0] = GUINT64_TO_LE(layer->checksum);
+        return true;
+    }
+    g_auto(Blob) blob = {0};
+    if (!blob_open(&blob, store, "chunks", "hashes", layer->chunk, error) ||
+        (blob.size == size && !blob_read(&blob, stored->hashes, size, 0, error)))
+        return false;
+    return (blob.size == size && XXH3_64bits(stored->hashes, size) == layer->checksum) ||
+           layer_fail(layer, "damaged", error);
+}
+
+static bool stored_open(Stored *stored, Store *store, GError **error)
+{
+    if (!blob_open(&stored->blob, store, "chunks", "bytes", stored->layer->chunk, error))
+        return false;
+    size_t size = stored->blob.size, pieces = pieces_count(size);
+    if (!size)
+        return layer_fail(stored->layer, "missing, or was pruned just now", error);
+    stored->hashes = g_malloc0(pieces * (sizeof(uint64_t) + sizeof(bool)));
+    stored->fetched = (bool *)(stored->hashes + pieces);
+    if (!stored_read_hashes(stored, store, error))
+        return false;
+    stored->bytes = g_malloc(size);
+    stored->chunk = (ChunkBytes){stored->bytes, size, stored_fetch};
+    return true;
+}
+
+Block *layer_read(Store *store, const Layer *layer, const Schema *view, const RowFilter *filter,
+                  GError **error)
+{
+    if (!layer->chunk && layer->spill) {
+        g_autoptr(GBytes) hashes = NULL;
+        g_autoptr(GBytes) chunk = drafted_load(layer, &hashes, error);
+        return chunk ? chunk_decode(chunk, view, filter, error) : NULL;
+    }
+    g_auto(Stored) stored = {.layer = layer};
+    if (!stored_open(&stored, store, error))
+        return NULL;
+    return chunk_fetch_and_decode(&stored.chunk, view, filter, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/base/spill.h"
+#include "store/chunk/chunk.h"
 #include "store/db/store.h"
 
 typedef struct {
@@ -18,5 +19,6 @@ bool layer_draft(Layer *layer, GBytes *chunk, size_t rows, Spill *spill, GError 
 /* Stores a drafted layer's chunk within the caller's transaction, and gives it its id. */
 bool layer_insert(Store *store, Layer *layer, GError **error);
 
-/* The layer's chunk, which has passed its checksum. */
-GBytes *layer_load(Store *store, const Layer *layer, GError **error);
+/* As chunk_decode(). Every byte that it goes by has passed its checksum. */
+Block *layer_read(Store *store, const Layer *layer, const Schema *view, const RowFilter *filter,
+                  GError **error);

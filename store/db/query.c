@@ -117,10 +117,19 @@ static bool connection_do(Connection *connection, const char *sql, const Param *
     return query_check(&query, error);
 }
 
-bool query_write(Store *store, const char *sql, const Param *params, GError **error)
+bool query_insert(Store *store, const char *sql, const Param *params, int64_t *id, GError **error)
 {
     g_autoptr(Txn) txn = txn_begin(store, error);
-    return txn && connection_do(txn->connection, sql, params, error) && txn_commit(txn, error);
+    if (!txn || !connection_do(txn->connection, sql, params, error))
+        return false;
+    *id = sqlite3_last_insert_rowid(txn->connection->db);
+    return txn_commit(txn, error);
+}
+
+bool query_write(Store *store, const char *sql, const Param *params, GError **error)
+{
+    int64_t unused;
+    return query_insert(store, sql, params, &unused, error);
 }
 
 static Txn *txn_open(Store *store, bool writes, GError **error)

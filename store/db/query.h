@@ -51,6 +51,9 @@ bool query_value(Store *store, const char *sql, const Param *params, int64_t *va
 /* Runs a statement that writes, in a transaction of its own unless one is open. */
 bool query_write(Store *store, const char *sql, const Param *params, GError **error);
 
+/* The same for an INSERT. Sets @id to its row's. */
+bool query_insert(Store *store, const char *sql, const Param *params, int64_t *id, GError **error);
+
 typedef struct Txn Txn;
 
 /* Waits for the writer lock. Inside another transaction it is only a part of that one. */

@@ -26,7 +26,7 @@ static const char TABLES[] =
     "CREATE TABLE schemas (id INTEGER PRIMARY KEY, json TEXT);"
     "CREATE TABLE states (dataset INT, start BLOB, age INT, body BLOB,"
     " PRIMARY KEY (dataset, start, age)) WITHOUT ROWID;"
-    "CREATE TABLE chunks (id INTEGER PRIMARY KEY, bytes BLOB);"
+    "CREATE TABLE chunks (id INTEGER PRIMARY KEY, hashes BLOB, bytes BLOB);"
     "CREATE TABLE log (dataset INT, id INT, at INT, user TEXT, action TEXT, source TEXT,"
     " message TEXT, notes TEXT, result INT, version INT, added INT, changed INT, removed INT,"
     " unchanged INT, discarded INT, resent_from INT, resent_to INT, spool TEXT, checksum INT,"

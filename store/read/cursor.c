@@ -12,18 +12,33 @@ typedef struct {
 } Cursor;
 
 typedef struct {
-    const Cursor *cursor;
-    const Segment *segment;
+    Promise promise;
     Block *block;
     GError *error;
 } ReadJob;
 
+static const void *cursor_claim(Source *source)
+{
+    Cursor *cursor = (Cursor *)source;
+    while (cursor->next_segment < cursor->segments->len) {
+        const Segment *segment = cursor->segments->pdata[cursor->next_segment++];
+        if (interval_overlaps(segment->times, cursor->times))
+            return segment;
+    }
+    return NULL;
+}
+
+static Block *cursor_make(const Source *source, const void *segment, GError **error)
+{
+    const Cursor *cursor = (const Cursor *)source;
+    return segment_read(cursor->store, segment, source->schema,
+                        &(RowFilter){&cursor->times, 1, NULL}, error);
+}
+
 static void read_job_run(void *data)
 {
     ReadJob *job = data;
-    const Cursor *cursor = job->cursor;
-    job->block = segment_read(cursor->store, job->segment, cursor->source.schema,
-                              &(TimeFilter){&cursor->times, 1}, &job->error);
+    job->block = promise_keep(&job->promise, &job->error);
 }
 
 static void read_job_free(void *data)
@@ -39,12 +54,10 @@ static bool cursor_next(Source *source, Block **block, GError **error)
 {
     Cursor *cursor = (Cursor *)source;
     while (!*block) {
-        while (cursor->next_segment < cursor->segments->len && !job_queue_is_full(cursor->queue)) {
-            ReadJob job = {.cursor = cursor,
-                           .segment = cursor->segments->pdata[cursor->next_segment++]};
-            if (interval_overlaps(job.segment->times, cursor->times))
-                job_queue_push(cursor->queue, g_memdup2(&job, sizeof job));
-        }
+        ReadJob next = {0};
+        while (!job_queue_is_full(cursor->queue) && source_promise(source, &next.promise, error) &&
+               next.promise.source)
+            job_queue_push(cursor->queue, g_memdup2(&next, sizeof next));
         g_autoptr(ReadJob) job = job_queue_pop(cursor->queue);
         if (!job)
             return true;
@@ -68,7 +81,11 @@ Source *cursor_over(Store *store, GPtrArray *segments, Interval times, const Sch
 {
     Cursor *cursor = g_new(Cursor, 1);
     *cursor = (Cursor){
-        .source = {.schema = schema_ref(view), .next = cursor_next, .free = cursor_free},
+        .source = {.schema = schema_ref(view),
+                   .next = cursor_next,
+                   .claim = cursor_claim,
+                   .make = cursor_make,
+                   .free = cursor_free},
         .store = store,
         .segments = g_ptr_array_ref(segments),
         .times = times,

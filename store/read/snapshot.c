@@ -59,15 +59,8 @@ GPtrArray *snapshot_unshared(const Snapshot *own, const Snapshot *other, Interva
     return unshared;
 }
 
-Block *layer_read(Store *store, const Layer *layer, const Schema *view, const TimeFilter *filter,
-                  GError **error)
-{
-    g_autoptr(GBytes) chunk = layer_load(store, layer, error);
-    return chunk ? chunk_decode(chunk, view, filter, error) : NULL;
-}
-
 Block *segment_read_patches(Store *store, const Segment *segment, size_t first, const Schema *view,
-                            const TimeFilter *filter, GError **error)
+                            const RowFilter *filter, GError **error)
 {
     /* Newest first, since those are the smallest, and each step copies all that it has so far. */
     size_t index = segment->layer_count - 1;
@@ -81,7 +74,7 @@ Block *segment_read_patches(Store *store, const Segment *segment, size_t first, 
 }
 
 Block *segment_read(Store *store, const Segment *segment, const Schema *view,
-                    const TimeFilter *filter, GError **error)
+                    const RowFilter *filter, GError **error)
 {
     if (!segment->layer_count)
         return block_new(view->count, 0);
@@ -91,5 +84,6 @@ Block *segment_read(Store *store, const Segment *segment, const Schema *view,
     g_autoptr(Block) patch = segment_read_patches(store, segment, 1, view, filter, error);
     if (!patch)
         return NULL;
-    return patch->rows ? block_overlay(view, base, patch, false) : g_steal_pointer(&base);
+    return block_overwrite(view, base, patch) ? g_steal_pointer(&base)
+                                              : block_overlay(view, base, patch, false);
 }

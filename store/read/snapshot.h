@@ -1,7 +1,6 @@
 /* One version's schema and segments. Counted by reference, immutable and thread-safe. */
 #pragma once
 
-#include "store/chunk/chunk.h"
 #include "store/db/segment.h"
 
 typedef struct {
@@ -28,11 +27,8 @@ GPtrArray *snapshot_unshared(const Snapshot *own, const Snapshot *other, Interva
  * it must have the version's keys, as schema_select() gives them. @filter is NULL for all rows.
  */
 Block *segment_read(Store *store, const Segment *segment, const Schema *view,
-                    const TimeFilter *filter, GError **error);
+                    const RowFilter *filter, GError **error);
 
 /* The layers from @first on as one patch, which keeps their tombstones. */
 Block *segment_read_patches(Store *store, const Segment *segment, size_t first, const Schema *view,
-                            const TimeFilter *filter, GError **error);
-
-Block *layer_read(Store *store, const Layer *layer, const Schema *view, const TimeFilter *filter,
-                  GError **error);
+                            const RowFilter *filter, GError **error);

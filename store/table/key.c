@@ -78,6 +78,24 @@ size_t block_find_key(const Schema *schema, const Block *block, GBytes *key)
     return low;
 }
 
+/* Gallops, so that a walk through many rows costs little more than a merge. */
+size_t block_find_row(const Schema *schema, const Block *block, size_t first, const Block *other,
+                      size_t other_row)
+{
+    size_t low = first, high = first;
+    for (; high < block->rows && row_compare_key(schema, block, high, other, other_row) < 0;
+         high += high - first + 1)
+        low = high + 1;
+    for (high = MIN(high, block->rows); low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (row_compare_key(schema, block, middle, other, other_row) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 char *key_describe(const Schema *schema, const Block *block, size_t row)
 {
     /* While an input is being read, its schema may not have its full precision yet. */

@@ -47,5 +47,9 @@ GBytes *key_of_time(int64_t time);
 /* The first row of a sorted block that is not before @key. */
 size_t block_find_key(const Schema *schema, const Block *block, GBytes *key);
 
+/* The same, from row @first on, for the time and key columns of a row of @other. */
+size_t block_find_row(const Schema *schema, const Block *block, size_t first, const Block *other,
+                      size_t other_row);
+
 /* For messages, such as `2024-03-01, station "A"`. */
 char *key_describe(const Schema *schema, const Block *block, size_t row);

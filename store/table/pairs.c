@@ -33,3 +33,24 @@ Block *block_overlay(const Schema *schema, const Block *old, const Block *patch,
         g_clear_pointer(&block->marks, g_free);
     return block;
 }
+
+bool block_overwrite(const Schema *schema, Block *old, const Block *patch)
+{
+    g_autofree size_t *rows = g_new(size_t, patch->rows);
+    for (size_t i = 0, row = 0; i < patch->rows; i++) {
+        row = block_find_row(schema, old, row, patch, i);
+        while (row < old->rows && row_compare(schema, old, row, patch, i) < 0)
+            row++;
+        if (row == old->rows || row_compare(schema, old, row, patch, i) ||
+            block_mark(patch, i) == MARK_REMOVED)
+            return false;
+        rows[i] = row;
+    }
+    for (size_t column = 0; column < old->count; column++) {
+        if (schema_is_key(schema, column))
+            continue;
+        for (size_t i = 0; i < patch->rows; i++)
+            vector_set(&old->columns[column], rows[i], vector_get(&patch->columns[column], i));
+    }
+    return true;
+}

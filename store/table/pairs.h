@@ -21,3 +21,6 @@ Pair *blocks_pair(const Schema *schema, const Block *old, const Block *new, size
  */
 Block *block_overlay(const Schema *schema, const Block *old, const Block *patch,
                      bool keep_tombstones);
+
+/* The same within @old, if @patch only replaces rows. If not, returns false and changes nothing. */
+bool block_overwrite(const Schema *schema, Block *old, const Block *patch);

@@ -26,6 +26,27 @@ void source_note(Source *source, const char *format, ...)
     va_end(arguments);
 }
 
+bool source_promise(Source *source, Promise *promise, GError **error)
+{
+    *promise = (Promise){.claim = source->claim ? source->claim(source) : NULL};
+    if (!source->claim && !source_next(source, &promise->block, error))
+        return false;
+    promise->source = promise->claim || promise->block ? source : NULL;
+    return true;
+}
+
+Block *promise_keep(Promise *promise, GError **error)
+{
+    if (promise->claim)
+        return promise->source->make(promise->source, promise->claim, error);
+    return g_steal_pointer(&promise->block);
+}
+
+void promise_clear(Promise *promise)
+{
+    g_clear_pointer(&promise->block, block_unref);
+}
+
 void source_free(Source *source)
 {
     if (!source)

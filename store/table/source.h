@@ -19,6 +19,10 @@ struct Source {
     GString *notes;  /* how an input was read, for the log; may be NULL */
     char *spellings; /* see ReadContext; NULL to keep the dataset's */
     bool (*next)(Source *source, Block **block, GError **error);
+    /* Optional, for a source whose blocks can be made on any thread. @claim gives NULL at the end.
+     */
+    const void *(*claim)(Source *source);
+    Block *(*make)(const Source *source, const void *claim, GError **error);
     void (*free)(Source *source); /* frees what the implementation added, and the struct */
 };
 
@@ -33,6 +37,20 @@ static inline bool source_next(Source *source, Block **block, GError **error)
     *block = NULL;
     return source->next(source, block, error);
 }
+
+/* A source's next block, which may be left for a job to make, in its own core's cache. */
+typedef struct {
+    const Source *source; /* NULL at the end */
+    const void *claim;
+    Block *block;
+} Promise;
+
+/* In place of source_next(), for all of the source's blocks. */
+bool source_promise(Source *source, Promise *promise, GError **error);
+
+/* Hands over the block, which may have no rows. The source must still be open. */
+Block *promise_keep(Promise *promise, GError **error);
+void promise_clear(Promise *promise);
 
 /* Adds one remark to a log entry's notes, or to the source's. */
 void notes_add(GString *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);

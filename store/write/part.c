@@ -4,7 +4,6 @@
 
 #include "store/chunk/chunk.h"
 #include "store/chunk/integers.h"
-#include "store/read/snapshot.h"
 #include "store/table/spell.h"
 #include "store/value/number.h"
 
@@ -113,6 +112,6 @@ Block *part_read(const Part *part, const Schema *view, bool with_lines, GError *
     if (!lines)
         return NULL;
     Wire wire = wire_of(g_bytes_get_data(lines, NULL), g_bytes_get_size(lines));
-    integers_decode(&wire, block_with_lines(block), block->rows, NULL);
+    integers_decode(&wire, block_with_lines(block), wanted_all(block->rows, NULL));
     return g_steal_pointer(&block);
 }

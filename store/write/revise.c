@@ -96,7 +96,7 @@ static Block *stored_read_at(const Revision *revision, const Block *sent, GError
         if (!row || sent->times[row] != sent->times[row - 1])
             times[count++] = interval_at(sent->times[row]);
     return segment_read(revision->reviser->store, revision->segment,
-                        revision->reviser->rule->schema, &(TimeFilter){times, count}, error);
+                        revision->reviser->rule->schema, &(RowFilter){times, count, sent}, error);
 }
 
 /* Where the first new segment starts: NULL for its own first key. */

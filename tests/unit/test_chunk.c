@@ -7,7 +7,7 @@
 
 enum {
     COLUMNS = 6,
-    STYLES = 9
+    STYLES = 12
 };
 
 static int64_t random_bits(GRand *random, int bits)
@@ -53,6 +53,16 @@ static void cell_spell(GString *text, GRand *random, int style, size_t row, int6
     case 7:
         for (int length = g_rand_int_range(random, 0, 40); length--;)
             g_string_append_c(text, (char)g_rand_int(random));
+        break;
+    case 8:
+        decimal_spell(text, random_bits(random, row % 23 ? 3 + (int)(*walk >> 10 & 15) : 60), 1,
+                      false);
+        break;
+    case 9:
+        decimal_spell(text, g_rand_int_range(random, 0, 3) ? 0 : random_bits(random, 11), 0, false);
+        break;
+    case 10:
+        decimal_spell(text, (int64_t)(row % 50 * (row % 50) * 37 % 1000), 0, false);
         break;
     default:
         break;
@@ -145,50 +155,83 @@ static void columns_are_found_by_id(G_GNUC_UNUSED void **state)
     assert_same_cells(&back->columns[1], &block->columns[4], block->rows);
 }
 
+static void assert_filter_keeps(const Schema *schema, const Block *block, const RowFilter *filter,
+                                const Pick *picks, size_t rows)
+{
+    g_autoptr(Block) expected = block_gather(&block, 1, picks, rows);
+    g_autoptr(GBytes) chunk = chunk_encode(schema, block);
+    g_autoptr(Block) back = chunk_decode(chunk, schema, filter, NULL);
+
+    assert_int_equal(back->rows, rows);
+    for (size_t row = 0; row < rows; row++) {
+        assert_int_equal(row_compare(schema, back, row, expected, row), 0);
+        assert_int_equal(block_mark(back, row), block_mark(expected, row));
+    }
+    for (size_t i = 0; i < COLUMNS; i++)
+        assert_same_cells(&back->columns[i], &expected->columns[i], rows);
+}
+
+/* From no row to all of them, since few rows are found in another way than many. */
 static void a_filter_keeps_the_rows_of_its_times(G_GNUC_UNUSED void **state)
 {
-    static const Interval WANTED[] = {{-5, 1}, {7, 8}, {8, 20}, {160, 900}};
     g_autoptr(GRand) random = random_new();
-    g_autoptr(Schema) schema = schema_invent(true);
-    for (int round = 0; round < 100; round++) {
-        g_autoptr(Block) block = block_invent(random, 500);
+    for (int round = 0; round < 300; round++) {
+        g_autoptr(Schema) schema = schema_invent(round % 2);
+        g_autoptr(Block) block = block_invent(random, g_rand_int_range(random, 1, 1500));
         g_autofree Pick *picks = g_new(Pick, block->rows);
-        size_t rows = 0, intervals = round % (G_N_ELEMENTS(WANTED) + 1);
+        g_autofree Interval *times = g_new(Interval, block->rows + 1);
+        size_t rows = 0, count = 0;
+        times[count++] = (Interval){-5, -1};
         for (size_t row = 0; row < block->rows; row++) {
-            block->times[row] = (int64_t)row / 3;
-            for (size_t i = 0; i < intervals; i++)
-                if (interval_holds(WANTED[i], block->times[row]))
-                    picks[rows++] = (Pick){0, row};
+            int64_t time = block->times[row] = (int64_t)row / 3;
+            if (row % 3 == 0 && !g_rand_int_range(random, 0, 1 << round % 11))
+                times[count++] = interval_at(time);
+            if (interval_holds(times[count - 1], time))
+                picks[rows++] = (Pick){0, row};
         }
-        g_autoptr(Block) expected = block_gather((const Block *[]){block}, 1, picks, rows);
-        g_autoptr(GBytes) chunk = chunk_encode(schema, block);
-        g_autoptr(Block) back = chunk_decode(chunk, schema, &(TimeFilter){WANTED, intervals}, NULL);
-
-        assert_int_equal(back->rows, rows);
-        for (size_t row = 0; row < rows; row++) {
-            assert_int_equal(row_compare(schema, back, row, expected, row), 0);
-            assert_int_equal(block_mark(back, row), block_mark(expected, row));
-        }
-        for (size_t i = 0; i < COLUMNS; i++)
-            assert_same_cells(&back->columns[i], &expected->columns[i], rows);
+        assert_filter_keeps(schema, block, &(RowFilter){times, count, NULL}, picks, rows);
     }
 }
 
-static void damage_changes_the_checksum_and_decodes_safely(G_GNUC_UNUSED void **state)
+static void a_filter_keeps_every_row_of_its_keys(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GRand) random = random_new();
+    g_autoptr(Schema) schema = schema_invent(true);
+    for (int round = 0; round < 200; round++) {
+        g_autoptr(Block) block = block_invent(random, (size_t)2 * g_rand_int_range(random, 1, 700));
+        g_autofree Pick *picks = g_new(Pick, block->rows), *named = g_new(Pick, block->rows);
+        size_t rows = 0;
+        for (size_t row = 0; row < block->rows; row++) {
+            const char key = (char)('a' + row / 2 % 20);
+            block->times[row] = (int64_t)row / 40;
+            vector_set(&block->columns[0], row, cell_of_text(&key, 1));
+            if (row % 2 == 0 && !g_rand_int_range(random, 0, 1 << round % 10)) {
+                named[rows / 2] = picks[rows] = (Pick){0, row};
+                picks[rows + 1] = (Pick){0, row + 1};
+                rows += 2;
+            }
+        }
+        g_autoptr(Block) keys = block_gather((const Block *[]){block}, 1, named, rows / 2);
+        assert_filter_keeps(schema, block, &(RowFilter){&INTERVAL_ALL, 1, keys}, picks, rows);
+    }
+}
+
+static void damage_decodes_safely(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GRand) random = random_new();
     g_autoptr(Schema) schema = schema_invent(true);
     for (int round = 0; round < 2000; round++) {
-        g_autoptr(Block) block = block_invent(random, 1 + round % 100);
+        g_autoptr(Block) block = block_invent(random, 1 + round % 200);
         g_autoptr(GBytes) chunk = chunk_encode(schema, block);
         size_t size = g_bytes_get_size(chunk);
         uint8_t *bytes = g_memdup2(g_bytes_get_data(chunk, NULL), size);
         bytes[g_rand_int_range(random, 0, (int)size)] ^= g_rand_int_range(random, 1, 256);
         g_autoptr(GBytes) damaged = g_bytes_new_take(bytes, size);
 
-        assert_int_not_equal(chunk_checksum(damaged), chunk_checksum(chunk));
         g_autoptr(GError) error = NULL;
-        g_autoptr(Block) back = chunk_decode(damaged, schema, NULL, &error);
+        RowFilter first_row = {&(Interval){block->times[0], block->times[0] + 1}, 1, block};
+        g_autoptr(Block) back =
+            chunk_decode(damaged, schema, round % 2 ? &first_row : NULL, &error);
         assert_true(back ? block_cell_bytes(back, 0, back->rows) >= 0
                          : error_is(error, ERROR_DAMAGED));
     }
@@ -200,7 +243,8 @@ int main(void)
         cmocka_unit_test(any_cell_survives),
         cmocka_unit_test(columns_are_found_by_id),
         cmocka_unit_test(a_filter_keeps_the_rows_of_its_times),
-        cmocka_unit_test(damage_changes_the_checksum_and_decodes_safely),
+        cmocka_unit_test(a_filter_keeps_every_row_of_its_keys),
+        cmocka_unit_test(damage_decodes_safely),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
