@@ -9,8 +9,9 @@
 
 typedef struct {
     const Reduction *reduction;
-    Block *block;
-    Block *first, *inner, *last; /* the latter two may be NULL */
+    Promise rows;
+    Block *first, *inner, *last; /* each may be NULL */
+    GError *error;
 } Job;
 
 typedef struct {
@@ -28,7 +29,9 @@ typedef struct {
 static void job_run(void *data)
 {
     Job *job = data;
-    g_autoptr(Block) block = g_steal_pointer(&job->block);
+    g_autoptr(Block) block = promise_keep(&job->rows, &job->error);
+    if (!block || !block->rows)
+        return;
     const Reduction *reduction = job->reduction;
     const TimeFormat *format = &reduction->schema->time;
     int64_t first_end, last_start, unused;
@@ -47,7 +50,8 @@ static void job_run(void *data)
 static void job_free(void *data)
 {
     Job *job = data;
-    block_unref(job->block);
+    promise_clear(&job->rows);
+    g_clear_error(&job->error);
     block_unref(job->first);
     block_unref(job->inner);
     block_unref(job->last);
@@ -59,10 +63,10 @@ static bool start_jobs(Aggregator *aggregator, GError **error)
 {
     while (!aggregator->input_ended && !job_queue_is_full(aggregator->jobs)) {
         Job job = {.reduction = &aggregator->reduction};
-        if (!source_next(aggregator->input, &job.block, error))
+        if (!source_promise(aggregator->input, &job.rows, error))
             return false;
-        aggregator->input_ended = !job.block;
-        if (job.block)
+        aggregator->input_ended = !job.rows.source;
+        if (job.rows.source)
             job_queue_push(aggregator->jobs, g_memdup2(&job, sizeof job));
     }
     return true;
@@ -87,7 +91,7 @@ static bool add_part(Aggregator *aggregator, const Block *part, GError **error)
 
 static bool take_job(Aggregator *aggregator, Job *job, GError **error)
 {
-    if (!add_part(aggregator, job->first, error))
+    if (!error_pass(error, &job->error) || (job->first && !add_part(aggregator, job->first, error)))
         return false;
     if (job->inner) {
         close_period(aggregator);

@@ -60,6 +60,16 @@ static uint8_t next_form(const CellRange *range, uint8_t form)
     return FORM_TEXT;
 }
 
+uint8_t range_finest_form(const CellRange *range)
+{
+    if (range->most_form != FORM_TEXT)
+        return range->most_form;
+    uint8_t finest = FORM_EMPTY;
+    for (size_t row = 0; row < range->rows; row++)
+        finest = MAX(finest, (uint8_t)(range->cells.forms[row] % FORM_TEXT));
+    return finest;
+}
+
 /* The first row in text form, from @row on. The number of rows if there is none. */
 static size_t next_text(const CellRange *range, size_t row)
 {
@@ -119,7 +129,7 @@ static Cell further(Cell best, Cell other, int sign)
 {
     if (best.form == FORM_EMPTY)
         return other;
-    return wide_compare(wide_of_cell(other), wide_of_cell(best)) * sign > 0 ? other : best;
+    return cell_compare_number(other, best) * sign > 0 ? other : best;
 }
 
 static Cell peak(const CellRange *range, int sign)

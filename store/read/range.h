@@ -13,6 +13,9 @@ typedef struct {
 
 CellRange range_of(const Vector *vector, size_t first, size_t rows);
 
+/* The highest form of its plain decimals, or FORM_EMPTY if there are none. */
+uint8_t range_finest_form(const CellRange *range);
+
 /* These need a filled cell. All but the first two need valid numbers. */
 size_t range_first_row(const CellRange *range);
 size_t range_last_row(const CellRange *range);

@@ -1,19 +1,7 @@
 /* Folds the rows of one block into a row per period and series. */
 #pragma once
 
-#include "store/table/block.h"
-#include "store/table/schema.h"
-#include "store/value/period.h"
-
-typedef enum {
-    AGGREGATE_MEAN,
-    AGGREGATE_MIN,
-    AGGREGATE_MAX,
-    AGGREGATE_SUM,
-    AGGREGATE_COUNT,
-    AGGREGATE_FIRST,
-    AGGREGATE_LAST,
-} Aggregate;
+#include "store/read/fold.h"
 
 /*
  * A period that spans blocks is reduced in parts. A block of parts has each column of the schema,

@@ -1,10 +1,14 @@
 /*
- * Numbers a block's series. Panel data repeats them in one order, so the series that followed the
- * previous row's series before is tried first, and the hash table is rarely asked.
+ * Numbers a block's series. In a decoded block, equal keys mostly share their bytes. So a row is
+ * first looked up by how its cells are held, and their text is rarely hashed or compared.
  */
 #include "store/read/series.h"
 
 #include <xxhash.h>
+
+enum {
+    MEMO_BITS = 12
+};
 
 typedef struct {
     const Block *block;
@@ -56,13 +60,27 @@ static uint32_t find_or_add(Indexer *indexer, size_t row)
 
 static void number_as_they_come(Indexer *indexer)
 {
-    g_autofree uint32_t *follower = g_new0(uint32_t, indexer->end - indexer->first);
-    uint32_t series = find_or_add(indexer, indexer->first);
-    for (size_t row = indexer->first + 1; row < indexer->end; row++) {
-        if (compare_rows(indexer, indexer->index.first_row[follower[series]], row))
-            follower[series] = find_or_add(indexer, row);
-        series = follower[series];
-        indexer->index.of_row[row] = series;
+    const Schema *schema = indexer->schema;
+    size_t key_count = schema->key_count, first = indexer->first, end = indexer->end;
+    Vector keys[LIMIT_KEY_COLUMNS];
+    for (size_t i = 0; i < key_count; i++)
+        keys[i] = indexer->block->columns[schema->keys[i]];
+
+    uint32_t *of_row = indexer->index.of_row, memo[1 << MEMO_BITS] = {0}; /* rows after @first */
+    of_row[first] = find_or_add(indexer, first);
+    for (size_t row = first + 1; row < end; row++) {
+        uint64_t hash = 0;
+        for (size_t i = 0; i < key_count; i++)
+            hash = (hash + (uint64_t)keys[i].values[row]) * 0x9e3779b97f4a7c15;
+        uint32_t *slot = &memo[hash >> (64 - MEMO_BITS)];
+        size_t twin = first + *slot;
+        bool alike = true;
+        for (size_t i = 0; i < key_count; i++)
+            alike &= keys[i].values[row] == keys[i].values[twin] &&
+                     keys[i].forms[row] == keys[i].forms[twin];
+        of_row[row] = alike ? of_row[twin] : find_or_add(indexer, row);
+        if (!alike)
+            *slot = (uint32_t)(row - first);
     }
 }
 

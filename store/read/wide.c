@@ -165,10 +165,15 @@ static char *print_digits(char *end, Int128 digits, int decimals)
 {
     char *at = end;
     Int128 rest = absolute(digits);
-    for (int place = 0; rest || place <= decimals; place++, rest /= 10) {
+    uint64_t next = 0; /* the digits are taken off in runs, as dividing 128 bits is slow */
+    for (int place = 0; rest || next || place <= decimals; place++, next /= 10) {
+        if (place % DIGITS_MAX == 0) {
+            next = (uint64_t)(rest % POWERS_OF_TEN[DIGITS_MAX]);
+            rest /= POWERS_OF_TEN[DIGITS_MAX];
+        }
         if (place && place == decimals)
             *--at = '.';
-        *--at = (char)('0' + (int)(rest % 10));
+        *--at = (char)('0' + next % 10);
     }
     if (digits < 0)
         *--at = '-';

@@ -30,6 +30,17 @@ Wide wide_of_cell(Cell cell);
 Wide wide_add(Wide a, Wide b);
 int wide_compare(Wide a, Wide b);
 
+/* Compares two valid numbers by value. */
+static inline int cell_compare_number(Cell a, Cell b)
+{
+    int finer = a.form - b.form;
+    if (a.form == FORM_TEXT || b.form == FORM_TEXT || finer > DIGITS_MAX || finer < -DIGITS_MAX)
+        return wide_compare(wide_of_cell(a), wide_of_cell(b));
+    Int128 a_digits = (Int128)a.digits * POWERS_OF_TEN[finer < 0 ? -finer : 0];
+    Int128 b_digits = (Int128)b.digits * POWERS_OF_TEN[finer > 0 ? finer : 0];
+    return (a_digits > b_digits) - (a_digits < b_digits);
+}
+
 /* Rounded to MEAN_DIGITS, but never to fewer decimals than @sum has. No zeros trail. */
 Wide wide_mean(Wide sum, int64_t count);
 
