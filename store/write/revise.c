@@ -221,9 +221,8 @@ static bool revise_unread(Revision *revision)
 static bool layers_check(const Revision *revision, GError **error)
 {
     for (size_t i = 0; i < revision->segment->layer_count; i++) {
-        g_autoptr(GBytes) chunk =
-            layer_load(revision->reviser->store, &revision->segment->layers[i], error);
-        if (!chunk)
+        const Layer *layer = &revision->segment->layers[i];
+        if (layer->chunk && !layer_check(revision->reviser->store, layer, error))
             return false;
     }
     return true;
