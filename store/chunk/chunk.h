@@ -12,6 +12,7 @@ typedef struct {
     const Interval *intervals;
     size_t count;
     const Block *keys; /* if set, only those with the key of one of these sorted rows of the view */
+    bool checks_all;   /* fetch the whole chunk all the same, to find any damage */
 } RowFilter;
 
 /* Keeps times, ordinals, marks and cells, but not lines. Every column of @schema has an id. */

@@ -172,6 +172,8 @@ static bool rows_pick_by_key(Decoder *decoder, const Block *wanted)
 
 static Block *decoder_run(Decoder *decoder, const RowFilter *filter)
 {
+    if (filter && filter->checks_all)
+        bytes_fetch(decoder, 0, decoder->chunk->size);
     if (!directory_decode(decoder) || !keys_decode(decoder))
         return NULL;
     decoder->picked = decoder->rows;

@@ -158,10 +158,3 @@ Block *layer_read(Store *store, const Layer *layer, const Schema *view, const Ro
         return NULL;
     return chunk_fetch_and_decode(&stored.chunk, view, filter, error);
 }
-
-bool layer_check(Store *store, const Layer *layer, GError **error)
-{
-    g_auto(Stored) stored = {.layer = layer};
-    return stored_open(&stored, store, error) &&
-           stored_fetch(&stored.chunk, 0, stored.chunk.size, error);
-}

@@ -22,6 +22,3 @@ bool layer_insert(Store *store, Layer *layer, GError **error);
 /* As chunk_decode(). Every byte that it goes by has passed its checksum. */
 Block *layer_read(Store *store, const Layer *layer, const Schema *view, const RowFilter *filter,
                   GError **error);
-
-/* Fails unless every byte of a stored layer passes its checksum. */
-bool layer_check(Store *store, const Layer *layer, GError **error);

@@ -32,7 +32,7 @@ static Block *cursor_make(const Source *source, const void *segment, GError **er
 {
     const Cursor *cursor = (const Cursor *)source;
     return segment_read(cursor->store, segment, source->schema,
-                        &(RowFilter){&cursor->times, 1, NULL}, error);
+                        &(RowFilter){.intervals = &cursor->times, .count = 1}, error);
 }
 
 static void read_job_run(void *data)

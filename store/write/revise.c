@@ -96,7 +96,8 @@ static Block *stored_read_at(const Revision *revision, const Block *sent, GError
         if (!row || sent->times[row] != sent->times[row - 1])
             times[count++] = interval_at(sent->times[row]);
     return segment_read(revision->reviser->store, revision->segment,
-                        revision->reviser->rule->schema, &(RowFilter){times, count, sent}, error);
+                        revision->reviser->rule->schema,
+                        &(RowFilter){times, count, sent, .checks_all = true}, error);
 }
 
 /* Where the first new segment starts: NULL for its own first key. */
@@ -220,12 +221,10 @@ static bool revise_unread(Revision *revision)
 /* Rows that are laid over a damaged chunk could never be read. */
 static bool layers_check(const Revision *revision, GError **error)
 {
-    for (size_t i = 0; i < revision->segment->layer_count; i++) {
-        const Layer *layer = &revision->segment->layers[i];
-        if (layer->chunk && !layer_check(revision->reviser->store, layer, error))
-            return false;
-    }
-    return true;
+    const Reviser *reviser = revision->reviser;
+    g_autoptr(Block) none = segment_read(reviser->store, revision->segment, reviser->rule->schema,
+                                         &(RowFilter){.checks_all = true}, error);
+    return none;
 }
 
 static bool revise(Revision *revision, GError **error)

@@ -189,7 +189,7 @@ static void a_filter_keeps_the_rows_of_its_times(G_GNUC_UNUSED void **state)
             if (interval_holds(times[count - 1], time))
                 picks[rows++] = (Pick){0, row};
         }
-        assert_filter_keeps(schema, block, &(RowFilter){times, count, NULL}, picks, rows);
+        assert_filter_keeps(schema, block, &(RowFilter){times, count, .keys = NULL}, picks, rows);
     }
 }
 
@@ -212,7 +212,8 @@ static void a_filter_keeps_every_row_of_its_keys(G_GNUC_UNUSED void **state)
             }
         }
         g_autoptr(Block) keys = block_gather((const Block *[]){block}, 1, named, rows / 2);
-        assert_filter_keeps(schema, block, &(RowFilter){&INTERVAL_ALL, 1, keys}, picks, rows);
+        assert_filter_keeps(schema, block, &(RowFilter){&INTERVAL_ALL, 1, .keys = keys}, picks,
+                            rows);
     }
 }
 
@@ -229,7 +230,7 @@ static void damage_decodes_safely(G_GNUC_UNUSED void **state)
         g_autoptr(GBytes) damaged = g_bytes_new_take(bytes, size);
 
         g_autoptr(GError) error = NULL;
-        RowFilter first_row = {&(Interval){block->times[0], block->times[0] + 1}, 1, block};
+        RowFilter first_row = {&(Interval){block->times[0], block->times[0] + 1}, 1, .keys = block};
         g_autoptr(Block) back =
             chunk_decode(damaged, schema, round % 2 ? &first_row : NULL, &error);
         assert_true(back ? block_cell_bytes(back, 0, back->rows) >= 0
