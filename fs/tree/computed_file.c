@@ -108,7 +108,7 @@ static bool output_hold(Output *output, const GString *more)
 {
     if (output->text->len + more->len > HELD_FILE_BYTES)
         return false;
-    if ((held_bytes += more->len) > HELD_BYTES) {
+    if (atomic_fetch_add(&held_bytes, more->len) + more->len > HELD_BYTES) {
         held_bytes -= more->len;
         return false;
     }
