@@ -106,14 +106,14 @@ def test_a_commit_that_fills_the_disk_gives_the_room_back(small_disk, cramped, m
 
 
 def test_a_full_disk_fails_a_computed_file_but_no_stored_one(small_disk, cramped, mount):
-    cramped.put("demand", text := table(0, 20_000))
-    computed = mount / "demand/latest/range/2024/data.csv"
+    cramped.put("demand", text := noise(1))
+    path = "demand/latest/range/2024/data.parquet"  # a small CSV file would stay in memory
     fill(small_disk, 100_000)
     with fails_with(errno.ENOSPC):
-        computed.read_text()
+        (mount / path).read_bytes()
     assert Folder(mount).latest() == text and free_bytes(small_disk) > 90_000
     (small_disk / "filler").unlink()
-    assert computed.read_text() == text
+    assert (mount / path).read_bytes() == cramped.read_bytes(path)
 
 
 def test_a_store_on_a_full_disk_can_be_read_and_backed_up(small_disk, cramped, tmp_path):
