@@ -6,5 +6,8 @@
 /* Call first of all, before any thread starts. */
 void heap_tune(void);
 
-/* Faults in enough of this thread's heap for a small request, ahead of a daemon's first. */
+/*
+ * Has this thread's heap grow by huge pages where the system allows, and faults in enough of it for
+ * a small request, ahead of a daemon's first.
+ */
 void heap_warm(void);
