@@ -7,6 +7,7 @@
 enum {
     PRINT_SLACK_BYTES = 1024, /* printers ask for more room than they use */
     CACHE_BYTES = 32 << 20,
+    LARGE_READ_BYTES = 100 << 10,
     PRINTERS_MAX = 8,  /* each holds a decoded block */
     PIECES_BEHIND = 2, /* kept behind a forward reader, whose requests may overtake each other */
 };
@@ -192,14 +193,15 @@ static void ahead_advance(Pieces *file, size_t index)
 }
 
 /* Of several threads that read one file, one runs ahead and the others print for themselves. */
-static void ahead_follow(Pieces *file, size_t index)
+static void ahead_follow(Pieces *file, size_t index, size_t size)
 {
     if (pthread_mutex_trylock(&file->ahead_lock) != 0)
         return;
     bool is_queued = index >= file->first_ahead && index < file->next_ahead;
     bool is_just_behind = index < file->first_ahead && index + PIECES_BEHIND >= file->first_ahead;
-    /* The first piece is a header, so reading on into the second shows no intent. */
-    if (is_queued || (index > 1 && index == file->last_read + 1 && !is_just_behind))
+    /* The first piece is a header, so only a large read shows intent by going on into the second. */
+    bool goes_on = index == file->last_read + 1 && (index > 1 || size >= LARGE_READ_BYTES);
+    if (is_queued || (goes_on && !is_just_behind))
         ahead_advance(file, index);
     file->last_read = index;
     pthread_mutex_unlock(&file->ahead_lock);
@@ -209,7 +211,7 @@ static GBytes *pieces_read(Content *content, int64_t offset, size_t size, GError
 {
     Pieces *file = (Pieces *)content;
     size_t index = piece_at(file, offset);
-    ahead_follow(file, index);
+    ahead_follow(file, index, size);
     g_autoptr(GBytes) piece = piece_get(file, index, error);
     if (!piece)
         return NULL;
