@@ -1,5 +1,6 @@
 """data.parquet, as pyarrow, DuckDB, polars and pandas read it."""
 
+import math
 import random
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
@@ -89,6 +90,25 @@ def test_times_keep_their_meaning(parquet, times, options, kind, expected):
 def test_no_whole_number_is_changed(parquet, values, kind, convert):
     column = read_everywhere(parquet(series(x=values)))["x"]
     assert (column.type, column.to_pylist()) == (kind, [convert(value) for value in values])
+
+
+def test_long_decimals_become_the_nearest_double(parquet):
+    draw, values = random.Random(3), []
+    for _ in range(20_000):
+        low = draw.choice([draw.uniform(1, 2), 1 - 2**-53, 1]) * 2.0 ** draw.randint(-24, 55)
+        tie = (Decimal(low) + Decimal(math.nextafter(low, math.inf))) / 2
+        step = Decimal(10) ** min(tie.adjusted() - draw.randint(14, 17), -1)
+        near = tie.quantize(step) + draw.randint(-1, 1) * step
+        values.append(f"{draw.choice([-1, 1]) * near:f}")
+    assert pq.read_table(parquet(series(x=values)))["x"].to_pylist() == list(map(float, values))
+
+
+def test_values_may_drift_and_leap(parquet):
+    rows = range(40_000)
+    columns = {"up": [row // 3 for row in rows], "down": [-row // 3 for row in rows],
+               "leap": [row % 7 + (row // 30_000 << 40) for row in rows],
+               "ends": [2**63 - 1 - row % 9 if row < 16_384 else row % 9 - 2**63 for row in rows]}
+    assert read_everywhere(parquet(series(**columns))).drop_columns("time").to_pydict() == columns
 
 
 @pytest.mark.parametrize("usual, last, kind", [

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "store/base/vectorize.h"
+
 /* Negative doubles sort backwards by their bits. This is its own inverse. */
 static inline int64_t rank_of(int64_t word, bool is_double)
 {
@@ -18,16 +20,22 @@ static void add_ranks(Bounds *bounds, int64_t least, int64_t greatest)
     bounds->known = true;
 }
 
-void bounds_add_words(Bounds *bounds, FieldType type, const int64_t *words, size_t count)
+VECTORIZED Extent words_extent(const int64_t *words, size_t count, bool are_doubles)
 {
     int64_t least = INT64_MAX, greatest = INT64_MIN;
     for (size_t i = 0; i < count; i++) {
-        int64_t rank = rank_of(words[i], type == FIELD_DOUBLE);
+        int64_t rank = rank_of(words[i], are_doubles);
         least = MIN(least, rank);
         greatest = MAX(greatest, rank);
     }
+    return (Extent){least, greatest};
+}
+
+void bounds_add_words(Bounds *bounds, FieldType type, const int64_t *words, size_t count)
+{
+    Extent extent = words_extent(words, count, type == FIELD_DOUBLE);
     if (count)
-        add_ranks(bounds, least, greatest);
+        add_ranks(bounds, extent.least, extent.greatest);
 }
 
 static Cell cell_of_bound(const Bound *bound)

@@ -20,6 +20,13 @@ typedef struct {
     Bound least, greatest;
 } Bounds;
 
+typedef struct {
+    int64_t least, greatest;
+} Extent;
+
+/* Of the ranks of @words. Without any, the least is above the greatest. */
+Extent words_extent(const int64_t *words, size_t count, bool are_doubles);
+
 void bounds_add_words(Bounds *bounds, FieldType type, const int64_t *words, size_t count);
 void bounds_add_text(Bounds *bounds, Text text);
 void bounds_merge(Bounds *bounds, FieldType type, const Bounds *other);

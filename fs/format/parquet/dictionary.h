@@ -14,8 +14,11 @@ typedef struct {
     size_t count;
     GString *plain;  /* the values, as a dictionary page has them */
     GArray *offsets; /* of uint32_t: where each text is in `plain` */
-    uint16_t *slots; /* an open hash table of numbers plus one */
-    unsigned slot_bits;
+    uint16_t *slots; /* numbers plus one */
+    size_t slot_count;
+    unsigned slot_bits; /* of an open hash table; 0 while each word has a slot of its own */
+    int64_t first_word; /* whose own slot is the first */
+    size_t words_seen;
 } Dictionary;
 
 /* Only its high bits depend on all of @word. */

@@ -77,6 +77,16 @@ static bool emit_page(Encoder *encoder, GString *out, PageInfo page, const GStri
     return true;
 }
 
+static bool has_nulls(const Field *field, const PageRows *rows)
+{
+    for (size_t i = 0; field->column != FIELD_OF_TIME && i < rows->blocks->len; i++) {
+        const Block *block = rows->blocks->pdata[i];
+        if (memchr(block->columns[field->column].forms, FORM_EMPTY, block->rows))
+            return true;
+    }
+    return false;
+}
+
 /* Sets the page's numbers to whether each row has a value, and counts those. */
 static void mark_filled(const Field *field, Page *page)
 {
@@ -98,10 +108,10 @@ static bool put_nulls(Encoder *encoder, Page *page, GError **error)
 {
     const Field *field = encoder->field;
     size_t rows = page->rows->rows;
-    if (field->column == FIELD_OF_TIME)
-        page->filled = rows;
-    else
+    if (has_nulls(field, page->rows))
         mark_filled(field, page);
+    else
+        page->filled = rows;
     encoder->info.bounds.nulls += (int64_t)(rows - page->filled);
     if (field->required)
         return page->filled == rows ||
@@ -110,7 +120,10 @@ static bool put_nulls(Encoder *encoder, Page *page, GError **error)
 
     uint32_t size = 0;
     pack_space(page->body, sizeof size);
-    pack_hybrid(page->body, page->numbers, rows, 1);
+    if (page->filled == rows)
+        pack_repeated(page->body, 1, rows, 1);
+    else
+        pack_hybrid(page->body, page->numbers, rows, 1);
     size = (uint32_t)(page->body->len - sizeof size);
     memcpy(page->body->str, &size, sizeof size);
     return true;
@@ -144,24 +157,28 @@ static void number_texts(Encoder *encoder, Page *page, const Block *block, size_
         uint8_t form;
         uint16_t number;
     } seen[1 << SHARED_BITS] = {0};
-    const Vector *vector = &block->columns[encoder->field->column];
+    const Vector vector = block->columns[encoder->field->column];
+    uint16_t *next = page->numbers + *done;
     char buffer[CELL_PRINT_MAX];
 
-    for (size_t row = 0; row < block->rows && !encoder->plain; row++) {
-        int64_t value = vector->values[row];
-        uint8_t form = vector->forms[row];
+    for (size_t row = 0, rows = block->rows; row < rows; row++) {
+        int64_t value = vector.values[row];
+        uint8_t form = vector.forms[row];
         if (form == FORM_EMPTY)
             continue;
         size_t slot = hash_word(value) >> (64 - SHARED_BITS);
-        if (seen[slot].value != value || seen[slot].form != form) {
+        if (G_UNLIKELY(seen[slot].value != value || seen[slot].form != form)) {
             seen[slot].value = value;
             seen[slot].form = form;
             encoder->plain = !dictionary_find_text(&encoder->dictionary,
-                                                   cell_text(vector_get(vector, row), buffer),
+                                                   cell_text(vector_get(&vector, row), buffer),
                                                    dictionary_limit(encoder), &seen[slot].number);
+            if (encoder->plain)
+                return;
         }
-        page->numbers[(*done)++] = seen[slot].number;
+        *next++ = seen[slot].number;
     }
+    *done = next - page->numbers;
 }
 
 /* Writes nothing if it sets `plain`. */

@@ -1,9 +1,11 @@
 /* Chooses the fields of a Parquet file, and converts cells to their values. */
 #include "fs/format/parquet/field.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "store/base/problems.h"
+#include "store/base/vectorize.h"
 #include "store/value/number.h"
 
 enum {
@@ -17,10 +19,9 @@ enum {
 static const uint64_t KEY_MARK = 0x7FF8000000000000;
 static const uint64_t KEY_DIGITS_BIAS = (uint64_t)1 << (KEY_DIGITS_BITS - 1);
 
-/* By form. A double holds these exactly, so dividing exact digits by one rounds only once. */
-static const double DIVISORS[] = {1,    1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
-                                  1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14,
-                                  1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+/* By form. A double holds these exactly. */
+static const double DIVISORS[] = {1,    1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
+                                  1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20};
 
 /* Dates are local midnights rather than Parquet's dates, which pandas would read as objects. */
 static Field field_of_time(const Schema *schema)
@@ -114,9 +115,22 @@ static bool convert_integer(const Field *field, Cell cell, int64_t *word)
     return *word == value;
 }
 
+VECTORIZED static bool are_plain_integers(const uint8_t *forms, size_t rows)
+{
+    uint8_t others = 0;
+    for (size_t row = 0; row < rows; row++)
+        others |= forms[row] ^ FORM_INTEGER;
+    return !others;
+}
+
 static bool read_integers(const Field *field, const Vector *vector, size_t rows, int64_t *words,
                           size_t *count, GError **error)
 {
+    if (field->type == FIELD_INT64 && are_plain_integers(vector->forms, rows)) {
+        memcpy(words, vector->values, rows * sizeof *words);
+        *count += rows;
+        return true;
+    }
     uint8_t last_quick_form = field->type == FIELD_INT64 ? FORM_INTEGER : FORM_EMPTY;
     size_t filled = 0;
     for (size_t row = 0; row < rows; row++) {
@@ -131,11 +145,23 @@ static bool read_integers(const Field *field, const Vector *vector, size_t rows,
     return true;
 }
 
-static inline bool convert_double(const Vector *vector, size_t row, int64_t *word)
+/*
+ * The nearest double, also of more digits than a double holds. The remainder is exact, and with at
+ * most 20 decimals no quotient comes so close to a tie that rounding its correction could matter.
+ */
+static inline double divide_exactly(int64_t digits, double divisor)
+{
+    double high = (double)digits, low = (double)(digits - (int64_t)high);
+    double quotient = high / divisor;
+    return quotient + (fma(-quotient, divisor, high) + low) / divisor;
+}
+
+G_ALWAYS_INLINE static inline bool convert_double(const Vector *vector, size_t row, int64_t *word)
 {
     uint8_t form = vector->forms[row];
-    bool quick = form < G_N_ELEMENTS(DIVISORS) && digits_fit_double(vector->values[row]);
-    double value = G_LIKELY(quick) ? (double)vector->values[row] / DIVISORS[form]
+    bool quick = form < G_N_ELEMENTS(DIVISORS) &&
+                 (form != FORM_INTEGER || digits_fit_double(vector->values[row]));
+    double value = G_LIKELY(quick) ? divide_exactly(vector->values[row], DIVISORS[form])
                                    : number_to_double(vector_get(vector, row));
     memcpy(word, &value, sizeof value);
     return quick || double_keeps_number(value, vector_get(vector, row));
@@ -152,7 +178,7 @@ static inline int64_t key_of(int64_t digits, uint8_t form)
     return (int64_t)(KEY_MARK | (uint64_t)form << KEY_DIGITS_BITS | key_digits(digits));
 }
 
-static bool read_doubles(const Field *field, Vector vector, size_t rows, bool as_keys,
+VECTORIZED static bool read_doubles(const Field *field, Vector vector, size_t rows, bool as_keys,
                          int64_t *words, size_t *count, GError **error)
 {
     size_t filled = 0;
@@ -182,7 +208,7 @@ bool field_read_words(const Field *field, const TimeFormat *format, const Block 
 }
 
 /* The usual case, in a loop with no branch. False unless every cell is a short plain decimal. */
-static bool read_full_keys(Vector vector, size_t rows, int64_t *restrict keys)
+VECTORIZED static bool read_full_keys(Vector vector, size_t rows, int64_t *restrict keys)
 {
     uint64_t digits = 0;
     uint8_t forms = 0;
@@ -206,7 +232,7 @@ bool field_read_keys(const Field *field, const Block *block, int64_t *keys, size
     return true;
 }
 
-void field_convert_keys(const Field *field, int64_t *keys, size_t count)
+VECTORIZED void field_convert_keys(const Field *field, int64_t *keys, size_t count)
 {
     for (size_t i = 0; field->type == FIELD_DOUBLE && i < count; i++) {
         uint64_t key = (uint64_t)keys[i];

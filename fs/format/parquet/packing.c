@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "store/base/vectorize.h"
+
 enum {
     DELTA_MINIBLOCKS = 4,
     DELTA_MINIBLOCK_VALUES = 64,
@@ -21,20 +23,25 @@ void pack_zigzag(GString *out, int64_t value)
     pack_varint(out, (uint64_t)value << 1 ^ (uint64_t)(value >> 63));
 }
 
-static uint64_t join_four(const uint16_t *values, unsigned width)
+static inline uint64_t join_four(const uint16_t *values, unsigned width)
 {
     uint64_t low = values[0] | (uint64_t)values[1] << width;
     uint64_t high = values[2] | (uint64_t)values[3] << width;
     return low | high << 2 * width;
 }
 
-void pack_hybrid(GString *out, uint16_t *values, size_t count, unsigned width)
+void pack_repeated(GString *out, uint16_t value, size_t count, unsigned width)
+{
+    pack_varint(out, count << 1);
+    g_string_append_len(out, (const char *)&value, (width + 7) / 8);
+}
+
+VECTORIZED void pack_hybrid(GString *out, uint16_t *values, size_t count, unsigned width)
 {
     if (!count)
         return;
     if (memcmp(values, values + 1, (count - 1) * sizeof *values) == 0) {
-        pack_varint(out, count << 1);
-        g_string_append_len(out, (const char *)values, (width + 7) / 8);
+        pack_repeated(out, *values, count, width);
         return;
     }
 
@@ -54,7 +61,7 @@ void pack_hybrid(GString *out, uint16_t *values, size_t count, unsigned width)
 }
 
 /* Returns the width that it chose. */
-static unsigned pack_miniblock(GString *out, const uint64_t *values)
+static inline unsigned pack_miniblock(GString *out, const uint64_t *values)
 {
     uint64_t any = 0;
     for (size_t i = 0; i < DELTA_MINIBLOCK_VALUES; i++)
@@ -80,7 +87,7 @@ static unsigned pack_miniblock(GString *out, const uint64_t *values)
 }
 
 /* Packs the @count steps between @count + 1 values. They wrap around, as they do in readers. */
-static void pack_delta_block(GString *out, const int64_t *values, size_t count)
+VECTORIZED static void pack_delta_block(GString *out, const int64_t *values, size_t count)
 {
     uint64_t steps[DELTA_BLOCK_VALUES] = {0};
     int64_t least = INT64_MAX;

@@ -29,6 +29,7 @@ void pack_zigzag(GString *out, int64_t value);
 
 /* One run of the RLE and bit-packing hybrid. @values has room for PACK_GROUP more. */
 void pack_hybrid(GString *out, uint16_t *values, size_t count, unsigned width);
+void pack_repeated(GString *out, uint16_t value, size_t count, unsigned width);
 
 /* DELTA_BINARY_PACKED, in which evenly spaced times take almost no room. @count is not 0. */
 void pack_deltas(GString *out, const int64_t *values, size_t count);

@@ -9,10 +9,11 @@
 #include "store/base/workers.h"
 
 enum {
-    PAGE_ROWS = 30000,
-    PAGE_MEMORY_BYTES = 8 << 20,
+    PAGE_ROWS = 16000,
+    PAGE_MEMORY_BYTES = 4 << 20,
     GROUP_ROWS = 500000,
     GROUP_MEMORY_BYTES = 40 << 20,
+    CHUNK_BYTES = 6 << 20, /* of one field in a row group, which readers take in whole */
     JOB_CELLS = 30000,
     MAGIC_BYTES = 4,
 };
@@ -129,10 +130,13 @@ static bool await_page(ParquetWriter *writer, GError **error)
 
 static bool group_is_full(const ParquetWriter *writer)
 {
-    size_t bytes = 0;
-    for (size_t i = 0; i < writer->file.fields->len; i++)
+    size_t bytes = 0, largest = 0;
+    for (size_t i = 0; i < writer->file.fields->len; i++) {
         bytes += encoder_memory_bytes(&writer->encoders[i]);
-    return writer->group_rows >= GROUP_ROWS || bytes >= GROUP_MEMORY_BYTES;
+        largest = MAX(largest, writer->encoders[i].pages->len);
+    }
+    return writer->group_rows >= GROUP_ROWS || bytes >= GROUP_MEMORY_BYTES ||
+           largest >= CHUNK_BYTES;
 }
 
 static bool flush_group(ParquetWriter *writer, GError **error)
