@@ -3,5 +3,5 @@
 
 #include "store/db/store.h"
 
-/* Readies the calling thread and a worker. It takes a few milliseconds, whatever the store holds. */
+/* Readies the calling thread and a worker, in a few milliseconds whatever the store holds. */
 void warm_up(Store *store);

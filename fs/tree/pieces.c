@@ -199,7 +199,7 @@ static void ahead_follow(Pieces *file, size_t index, size_t size)
         return;
     bool is_queued = index >= file->first_ahead && index < file->next_ahead;
     bool is_just_behind = index < file->first_ahead && index + PIECES_BEHIND >= file->first_ahead;
-    /* The first piece is a header, so only a large read shows intent by going on into the second. */
+    /* The first piece is a header, so only a large read into the second shows intent. */
     bool goes_on = index == file->last_read + 1 && (index > 1 || size >= LARGE_READ_BYTES);
     if (is_queued || (goes_on && !is_just_behind))
         ahead_advance(file, index);

@@ -1,6 +1,7 @@
 /*
- * Numbers a column's distinct values. Measurements mostly lie close together, and then index a table
- * directly. Other values are hashed, into a table that is kept sparse, as a collision costs a branch.
+ * Numbers a column's distinct values. Measurements mostly lie close together, and then index a
+ * table directly. Other values are hashed, into a table that is kept sparse, as a collision costs a
+ * branch.
  */
 #include "fs/format/parquet/dictionary.h"
 

@@ -179,7 +179,7 @@ static inline int64_t key_of(int64_t digits, uint8_t form)
 }
 
 VECTORIZED static bool read_doubles(const Field *field, Vector vector, size_t rows, bool as_keys,
-                         int64_t *words, size_t *count, GError **error)
+                                    int64_t *words, size_t *count, GError **error)
 {
     size_t filled = 0;
     for (size_t row = 0; row < rows; row++) {
