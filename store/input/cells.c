@@ -132,6 +132,8 @@ static void refuse_cell(const Pass *pass, int64_t line, Text text, unsigned kind
 /* As numeral_read(), but spared what @kind has shown. A missing value is empty. */
 static bool read_number(Text text, unsigned kind, char mark, char *buffer, Cell *number)
 {
+    if (kind & CELL_WORD)
+        return false;
     bool missing = kind & (CELL_MISSING | CELL_SYMBOL);
     if (!missing && !(mark == '.' && kind & CELL_NUMBERS && !(kind & CELL_REWRITTEN)))
         return numeral_read(text, mark, buffer, number);

@@ -109,6 +109,9 @@ unsigned numeral_classify(Text text)
 {
     if (word_is_missing(text))
         return CELL_MISSING;
+    /* Of the numbers, only infinity starts with a letter. */
+    if (g_ascii_isalpha(text.bytes[0]) && g_ascii_tolower(text.bytes[0]) != 'i')
+        return CELL_WORD;
     char buffer[NUMERAL_BYTES_MAX];
     Cell number = cell_of_text(text.bytes, text.length);
     if (number_is_padded(number))

@@ -1,6 +1,6 @@
 /*
- * The source that reads a table. Its first piece is read alone, to learn the rules for the others.
- * If all of them together call for other rules, it starts over.
+ * The source that reads a table. Its first pieces are read alone, to learn the rules for the
+ * others. If all of them together call for other rules, it starts over.
  */
 #include "store/input/table.h"
 
@@ -9,6 +9,10 @@
 #include "store/input/fold.h"
 #include "store/input/piece.h"
 #include "store/input/retype.h"
+
+enum {
+    LEARNING_PIECES = 2
+};
 
 /* One reading from the top. */
 typedef struct {
@@ -96,14 +100,13 @@ static bool push_piece(Reader *reader, GError **error)
     return true;
 }
 
-static bool fill_queue(Reader *reader, GError **error)
+static bool fill_queue(Reader *reader, size_t most_pieces, GError **error)
 {
     Lap *lap = &reader->lap;
-    while (!lap->stopped && !cutter_is_done(&lap->cutter) && !job_queue_is_full(lap->queue)) {
+    while (most_pieces-- && !lap->stopped && !cutter_is_done(&lap->cutter) &&
+           !job_queue_is_full(lap->queue)) {
         if (!push_piece(reader, error))
             return false;
-        if (reader->learning)
-            break;
     }
     progress_report("reading", lap->cutter.offset, reader->table.payload.size);
     return true;
@@ -127,10 +130,18 @@ static void absorb_piece(Reader *reader, Piece *piece)
     lap->stopped |= piece->broken;
     fold_push(lap->fold, g_steal_pointer(&piece->block), piece->repeats, &lap->faults);
     g_queue_push_head(&reader->spares, piece);
+}
 
-    if (reader->learning && update_rules(reader, NULL))
+static bool learn_rules(Reader *reader, GError **error)
+{
+    if (!fill_queue(reader, LEARNING_PIECES, error))
+        return false;
+    for (Piece *piece; (piece = job_queue_pop(reader->lap.queue));)
+        absorb_piece(reader, piece);
+    if (update_rules(reader, NULL))
         start_lap(reader);
     reader->learning = false;
+    return true;
 }
 
 static void write_notes(Reader *reader)
@@ -193,11 +204,14 @@ static bool reader_next(Source *source, Block **block, GError **error)
 {
     Reader *reader = (Reader *)source;
     Lap *lap = &reader->lap;
+    *block = NULL;
+    if (reader->learning && !learn_rules(reader, error))
+        return false;
     while (!(*block = take_block(reader))) {
         if (lap->finished)
             return lap->gave_rows ||
                    fail(error, ERROR_NO_ROWS, "%s has no rows", reader->table.name);
-        if (!fill_queue(reader, error))
+        if (!fill_queue(reader, SIZE_MAX, error))
             return false;
         Piece *piece = job_queue_pop(lap->queue);
         if (piece)

@@ -280,6 +280,15 @@ static inline bool read_same_day(const TimeReader *reader, Text text, int64_t *t
     return in_nanos || nanos % 1000 == 0;
 }
 
+/* In panel data, most rows repeat the time above them. False for long texts. */
+static inline bool texts_match(Text a, Text b)
+{
+    uint64_t same = 0;
+    for (size_t at = 0; at < 2 * sizeof(Lanes); at += sizeof(Lanes))
+        same |= lane_bits(load_lanes(a.bytes + at) == load_lanes(b.bytes + at)) << at;
+    return a.length == b.length && (size_t)__builtin_ctzll(~same) >= a.length;
+}
+
 /* Empty if any part is, since a date that has lost its time of day is not midnight. */
 static Text join_fields(const TimeFields *time, const RowRun *run, const Row *row, char *joined)
 {
@@ -300,13 +309,20 @@ VECTORIZED void times_read(TimeReader *reader, const RowRun *run, int64_t *times
     const Layout *layout = reader->layout;
     const TimeFields *time = &layout->time;
     char joined[JOINED_BYTES] = {0};
+    Text before = {0}; /* the last row's text, if it was the usual case */
     memset(times + run->first, 0, run->count * sizeof *times);
     for (size_t i = 0; time->count && i < run->count; i++) {
         const Row *row = &run->rows[i];
         size_t index = run->first + i;
         Text text = time->count == 1 ? text_trim(fields_get(run->fields, row, time->fields[0]))
                                      : join_fields(time, run, row, joined);
-        if (text.length && read_same_day(reader, text, &times[index]))
+        if (before.length && texts_match(text, before)) {
+            times[index] = times[index - 1];
+            continue;
+        }
+        bool usual = text.length && read_same_day(reader, text, &times[index]);
+        before = usual && time->count == 1 ? text : (Text){0};
+        if (usual)
             continue;
         const char *cause = text.length ? read_time(reader, index, row->line, text, &times[index])
                                         : "a part of the time is empty; fill it, or choose the "
