@@ -21,14 +21,20 @@ typedef struct {
     uint64_t scales[RUN_ROWS];                /* 10 to the tail's length */
 } Words;
 
-/* Returns the cell's length without its sign. */
-static inline size_t fetch_head(Words *restrict words, size_t index, Text text)
+static inline void fetch_head(Words *restrict words, size_t index, Text text)
 {
     size_t negative = text.bytes[0] == '-'; /* an empty field starts with what ends it */
     words->starts[index] = text.bytes + negative;
     words->heads[index] = load_word(text.bytes + negative);
     words->lengths[index] = 2 * text.length - negative;
-    return text.length - negative;
+}
+
+VECTORIZED static bool has_tails(const Words *words, size_t count)
+{
+    uint64_t room = 0; /* turns negative */
+    for (size_t i = 0; i < count; i++)
+        room |= HEAD_BYTES - (words->lengths[i] >> 1);
+    return room >> 63;
 }
 
 /* The values of @count digits, at most eight, after as many zeros as fill the word. */
@@ -131,18 +137,16 @@ bool decimals_read(const Fields *fields, const Row *rows, size_t count, size_t f
 {
     const Fields local = *fields;
     Words words;
-    size_t longest = 0;
     for (size_t i = 0; i < count; i++) {
         Text text = fields_get_raw(&local, &rows[i], field);
-        size_t length = fetch_head(
-            &words, i, G_LIKELY(text.bytes[0] > '"') ? text : fields_get(&local, &rows[i], field));
-        longest = MAX(longest, length);
+        fetch_head(&words, i,
+                   G_LIKELY(text.bytes[0] > '"') ? text : fields_get(&local, &rows[i], field));
     }
-    if (longest <= HEAD_BYTES) {
-        convert_short(&words, count, mark, values);
-    } else {
+    if (has_tails(&words, count)) {
         fetch_tails(&words, count);
         convert_long(&words, count, mark, values);
+    } else {
+        convert_short(&words, count, mark, values);
     }
     return narrow_forms(&words, count, forms);
 }

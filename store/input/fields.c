@@ -11,7 +11,7 @@
 
 enum {
     LIBCSV_STEP_BYTES = 16 << 10,
-    BIT_GROUP = 12,
+    BIT_GROUP = 4,
 };
 
 void fields_clear(Fields *fields)
