@@ -183,32 +183,47 @@ void cells_encode(GByteArray *out, const Vector *vector, size_t rows, const Seri
 /* Moves the first @count values to the rows that have digits, and zeroes the other rows. */
 static void digits_scatter(Vector *vector, size_t rows, size_t count)
 {
+    int64_t *values = vector->values;
+    const uint8_t *forms = vector->forms;
     for (size_t row = rows; row-- > 0;) {
-        bool has_digits = form_has_digits(vector->forms[row]);
+        bool has_digits = form_has_digits(forms[row]);
         count -= has_digits;
-        vector->values[row] = vector->values[count] & -(int64_t)has_digits;
+        values[row] = values[count] & -(int64_t)has_digits;
     }
 }
 
-static bool digits_unscale(Vector *vector, size_t rows, uint8_t scale, uint8_t least)
+/*
+ * Takes a zero off the digits that end in one and have a place to @spare. A multiple of 5 times the
+ * inverse of 5 is its fifth, and any other number gives more than a fifth can be.
+ */
+VECTORIZED static bool digits_shorten(int64_t *restrict values, uint8_t *restrict spare,
+                                      size_t rows)
 {
-    int64_t *restrict values = vector->values;
+    const uint64_t inverse = 0xcccccccccccccccd, most = INT64_MAX / 5;
+    uint64_t any = 0;
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t fifth = (uint64_t)values[row] * inverse, places = spare[row];
+        uint64_t shortens = (fifth + most <= 2 * most ? ~fifth & 1 : 0) & -places >> 63;
+        values[row] = shortens ? (int64_t)fifth >> 1 : values[row];
+        spare[row] = (uint8_t)(places - shortens);
+        any |= -(places - shortens) >> 63 & shortens;
+    }
+    return any;
+}
+
+VECTORIZED static void digits_unscale(Vector *vector, size_t rows, uint8_t scale, uint8_t least)
+{
+    g_autofree uint8_t *spare = g_malloc(rows);
     uint8_t *restrict forms = vector->forms;
     for (size_t row = 0; row < rows; row++) {
-        uint8_t form = forms[row];
-        int64_t digits = values[row];
-        if (form == FORM_TRIMMED) {
-            for (form = scale; form > least && digits % 10 == 0; form--)
-                digits /= 10;
-        } else if (form_has_digits(form) && form != scale) {
-            if (form < least || form > scale)
-                return false;
-            digits /= POWERS_OF_TEN[scale - form];
-        }
+        uint8_t form = forms[row] == FORM_TRIMMED ? least : forms[row];
+        spare[row] = form && form < scale ? scale - form : 0;
         forms[row] = form;
-        values[row] = digits;
     }
-    return true;
+    while (digits_shorten(vector->values, spare, rows))
+        continue;
+    for (size_t row = 0; row < rows; row++)
+        forms[row] += spare[row];
 }
 
 /* Where the picked rows that hold decimals stand among all that do. Sets @count to how many. */
@@ -255,8 +270,11 @@ static bool decimals_decode(Wire *wire, Vector *vector, Wanted wanted, const uin
     if (census.most > (scale ? FORM_TRIMMED : FORM_TEXT) ||
         (scale && (!least || scale - least > DIGITS_MAX)))
         return wire_fail(wire);
-    return digits_decode(wire, vector, wanted, forms, census.decimals) &&
-           (!scale || digits_unscale(vector, wanted.count, scale, least) || wire_fail(wire));
+    if (!digits_decode(wire, vector, wanted, forms, census.decimals))
+        return false;
+    if (scale)
+        digits_unscale(vector, wanted.count, scale, least);
+    return true;
 }
 
 static bool texts_decode(Wire *wire, Vector *vector, size_t rows, size_t texts)

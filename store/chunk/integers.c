@@ -8,7 +8,8 @@
 typedef enum {
     PREDICT_NOTHING,
     PREDICT_PREVIOUS,
-    PREDICT_SERIES
+    PREDICT_SERIES,
+    PREDICT_TABLE, /* each series has one value throughout, as its key has */
 } Predictor;
 
 /* value = prediction + center + step x residual. The first prediction is `seed`. */
@@ -20,7 +21,8 @@ typedef struct {
 enum {
     CENTER_SAMPLES = 7,
     COST_SAMPLES = 64,
-    SPARSE_ONE_IN = 64, /* fewer picks than this are quicker to find one by one */
+    SPARSE_ONE_IN = 64,   /* fewer picks than this are quicker to find one by one */
+    SERIES_PICKS_MAX = 8, /* the same, if each needs a pass over its series */
 };
 
 static uint64_t sample_at(const uint64_t *values, size_t at, bool differences)
@@ -125,8 +127,8 @@ static uint64_t residuals_reduce(uint64_t *residuals, size_t count)
     return step;
 }
 
-void integers_encode(GByteArray *out, const int64_t *values, size_t count,
-                     const SeriesNumber *series)
+static void predicted_encode(GByteArray *out, const int64_t *values, size_t count,
+                             const SeriesNumber *series)
 {
     if (count == 1)
         wire_put_signed(out, values[0]);
@@ -143,6 +145,34 @@ void integers_encode(GByteArray *out, const int64_t *values, size_t count,
     wire_put(out, model.step);
     if (model.step)
         residuals_encode(out, residuals, count);
+}
+
+/* How many series @table then has values for, or 0 if one of them has two. */
+static size_t table_fill(int64_t table[SERIES_MAX], const int64_t *values, size_t count,
+                         const SeriesNumber *series)
+{
+    size_t filled = 0;
+    for (size_t i = 0; i < count; i++) {
+        while (filled <= series[i])
+            table[filled++] = values[i];
+        if (table[series[i]] != values[i])
+            return 0;
+    }
+    return filled;
+}
+
+void integers_encode(GByteArray *out, const int64_t *values, size_t count,
+                     const SeriesNumber *series)
+{
+    int64_t table[SERIES_MAX];
+    size_t entries = series ? table_fill(table, values, count, series) : 0;
+    if (entries && entries < count) {
+        wire_put(out, PREDICT_TABLE);
+        wire_put(out, entries);
+        predicted_encode(out, table, entries, NULL);
+    } else {
+        predicted_encode(out, values, count, series);
+    }
 }
 
 VECTORIZED static void values_count_up(uint64_t *values, size_t count, uint64_t first,
@@ -193,6 +223,15 @@ static void values_seek(uint64_t *values, Wanted wanted, Model model, const Resi
     }
 }
 
+/* Of the steps of @row's series, up to that row. */
+VECTORIZED static uint64_t series_sum(const uint64_t *steps, const SeriesNumber *series, size_t row)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i <= row; i++)
+        sum += steps[i] & -(uint64_t)(series[i] == series[row]);
+    return sum;
+}
+
 static void values_pick(uint64_t *values, Wanted wanted, Model model, const Residuals *residuals)
 {
     if (model.predictor != PREDICT_SERIES && wanted.count * SPARSE_ONE_IN < wanted.stored) {
@@ -200,9 +239,13 @@ static void values_pick(uint64_t *values, Wanted wanted, Model model, const Resi
         return;
     }
     g_autofree uint64_t *all = g_new(uint64_t, wanted.stored);
+    bool sums = model.predictor == PREDICT_SERIES && wanted.count <= SERIES_PICKS_MAX;
+    model.predictor = sums ? PREDICT_NOTHING : model.predictor;
     values_restore(all, wanted.stored, wanted.series, model, residuals);
-    for (size_t i = 0; i < wanted.count; i++)
-        values[i] = all[wanted.picks[i].row];
+    for (size_t i = 0; i < wanted.count; i++) {
+        size_t row = wanted.picks[i].row;
+        values[i] = sums ? model.seed + series_sum(all, wanted.series, row) : all[row];
+    }
 }
 
 static bool model_decode(Wire *wire, Model *model, Wanted wanted)
@@ -214,12 +257,7 @@ static bool model_decode(Wire *wire, Model *model, Wanted wanted)
     return !wire->failed;
 }
 
-bool integers_need_series(Wire wire)
-{
-    return wire_get(&wire) == PREDICT_SERIES;
-}
-
-bool integers_decode(Wire *wire, int64_t *values, Wanted wanted)
+static bool predicted_decode(Wire *wire, int64_t *values, Wanted wanted)
 {
     if (wanted.stored <= 1) {
         int64_t only = wanted.stored ? wire_get_signed(wire) : 0;
@@ -237,4 +275,33 @@ bool integers_decode(Wire *wire, int64_t *values, Wanted wanted)
     else
         values_restore((uint64_t *)values, wanted.stored, wanted.series, model, &residuals);
     return true;
+}
+
+static bool table_decode(Wire *wire, int64_t *values, Wanted wanted)
+{
+    int64_t table[SERIES_MAX];
+    size_t entries = wire_get_at_most(wire, SERIES_MAX);
+    if (!wanted.series || !predicted_decode(wire, table, wanted_all(entries, NULL)))
+        return wire_fail(wire);
+    for (size_t i = 0; i < wanted.count; i++) {
+        SeriesNumber series = wanted.series[wanted.picks ? wanted.picks[i].row : i];
+        if (series >= entries)
+            return wire_fail(wire);
+        values[i] = table[series];
+    }
+    return true;
+}
+
+bool integers_need_series(Wire wire)
+{
+    return wire_get(&wire) >= PREDICT_SERIES;
+}
+
+bool integers_decode(Wire *wire, int64_t *values, Wanted wanted)
+{
+    Wire ahead = *wire;
+    if (wanted.stored <= 1 || wire_get(&ahead) != PREDICT_TABLE)
+        return predicted_decode(wire, values, wanted);
+    *wire = ahead;
+    return table_decode(wire, values, wanted);
 }

@@ -4,10 +4,12 @@
  */
 #include "store/read/fold.h"
 
+#include "store/base/vectorize.h"
 #include "store/read/range.h"
 
-/* No block has enough terms below 2^TERM_BITS to add up to more than a Wide holds. */
+/* No block has enough terms of these sizes to overflow 64 bits, or a Wide. */
 enum {
+    NARROW_BITS = 38,
     TERM_BITS = 96
 };
 
@@ -32,24 +34,37 @@ typedef struct {
     Int128 digits;
     uint64_t forms; /* a bit for each that occurs */
     int64_t filled;
-} Subtotal;
+} Terms;
 
-/* With one form, and empty cells being 0, the digits need only be added. */
-static void subtotals_add_alike(Subtotal *subtotals, const Vector *cells, const Groups *groups)
+/* Whether each is below 2^NARROW_BITS in magnitude. */
+VECTORIZED static bool values_are_narrow(const int64_t *values, size_t rows)
 {
+    uint64_t bits = 0;
+    for (size_t row = 0; row < rows; row++)
+        bits |= (uint64_t)(values[row] ^ values[row] >> 63);
+    return !(bits >> NARROW_BITS);
+}
+
+/* The usual column has short numbers of one @form. As empty cells are 0, they need only be added.
+ */
+static void alike_sum(const Vector *cells, const Groups *groups, uint8_t form, Folded *results)
+{
+    g_autofree int64_t *sums = g_new0(int64_t, 2 * groups->count);
     const uint32_t *of_row = groups->of_row;
     const int64_t *values = cells->values;
     const uint8_t *forms = cells->forms;
     for (size_t row = groups->first, end = groups->end; row < end; row++) {
-        Subtotal *subtotal = &subtotals[of_row[row]];
-        subtotal->digits += values[row];
-        subtotal->filled += forms[row] != FORM_EMPTY;
+        int64_t *own = sums + 2 * (size_t)of_row[row], value = values[row], filled = forms[row] > 0;
+        own[0] += value;
+        own[1] += filled;
     }
+    for (size_t i = 0; i < groups->count; i++)
+        results[i] = (Folded){.sum = {sums[2 * i], form - FORM_INTEGER, 0}, sums[2 * i + 1]};
 }
 
 /* What is too large at the @finest form, or is in text form, goes straight to @results. */
-static void subtotals_add_mixed(Subtotal *subtotals, const Vector *cells, const Groups *groups,
-                                uint8_t finest, Folded *results)
+static void terms_add(Terms *all_terms, const Vector *cells, const Groups *groups, uint8_t finest,
+                      Folded *results)
 {
     int64_t factors[FORM_TEXT + 1] = {[FORM_EMPTY] = 1};
     for (int form = finest; form >= FORM_INTEGER && finest - form <= DIGITS_MAX; form--)
@@ -60,12 +75,12 @@ static void subtotals_add_mixed(Subtotal *subtotals, const Vector *cells, const 
     const uint8_t *forms = cells->forms;
     for (size_t row = groups->first, end = groups->end; row < end; row++) {
         uint8_t form = forms[row];
-        Subtotal *subtotal = &subtotals[of_row[row]];
+        Terms *terms = &all_terms[of_row[row]];
         Int128 term = (Int128)values[row] * factors[form];
-        subtotal->filled += form != FORM_EMPTY;
+        terms->filled += form != FORM_EMPTY;
         if (G_LIKELY(factors[form] && (uint64_t)(term >> TERM_BITS) + 1 <= 1)) {
-            subtotal->digits += term;
-            subtotal->forms |= UINT64_C(1) << form;
+            terms->digits += term;
+            terms->forms |= UINT64_C(1) << form;
         } else {
             Wide *sum = &results[of_row[row]].sum;
             *sum = wide_add(*sum, wide_of_cell(vector_get(cells, row)));
@@ -74,12 +89,12 @@ static void subtotals_add_mixed(Subtotal *subtotals, const Vector *cells, const 
 }
 
 /* A sum has as many decimals as its own finest term. */
-static void subtotal_settle(const Subtotal *subtotal, uint8_t finest, Wide *sum)
+static void terms_settle(const Terms *terms, uint8_t finest, Wide *sum)
 {
-    if (subtotal->forms <= 1 << FORM_EMPTY)
+    if (terms->forms <= 1 << FORM_EMPTY)
         return;
-    int form = 63 - __builtin_clzll(subtotal->forms);
-    Wide own = {.digits = subtotal->digits, .decimals = form - FORM_INTEGER};
+    int form = 63 - __builtin_clzll(terms->forms);
+    Wide own = {.digits = terms->digits, .decimals = form - FORM_INTEGER};
     if (form < finest)
         own.digits /= POWERS_OF_TEN[finest - form];
     *sum = wide_add(*sum, own);
@@ -89,19 +104,16 @@ static void interleaved_sum(const Vector *cells, const Groups *groups, Folded *r
 {
     CellRange all = range_of(cells, groups->first, groups->end - groups->first);
     uint8_t finest = range_finest_form(&all);
-    bool alike = all.least_form == all.most_form && finest;
-    g_autofree Subtotal *subtotals = g_new0(Subtotal, groups->count);
-    if (alike)
-        subtotals_add_alike(subtotals, cells, groups);
-    else
-        subtotals_add_mixed(subtotals, cells, groups, finest, results);
-
+    if (finest && all.least_form == all.most_form &&
+        values_are_narrow(all.cells.values, all.rows)) {
+        alike_sum(cells, groups, finest, results);
+        return;
+    }
+    g_autofree Terms *all_terms = g_new0(Terms, groups->count);
+    terms_add(all_terms, cells, groups, finest, results);
     for (size_t i = 0; i < groups->count; i++) {
-        results[i].filled = subtotals[i].filled;
-        if (alike)
-            results[i].sum = (Wide){subtotals[i].digits, finest - FORM_INTEGER, 0};
-        else
-            subtotal_settle(&subtotals[i], finest, &results[i].sum);
+        results[i].filled = all_terms[i].filled;
+        terms_settle(&all_terms[i], finest, &results[i].sum);
     }
 }
 

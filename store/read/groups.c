@@ -6,22 +6,18 @@ enum {
     STRIDE = 32 /* rows to skip at a time, on the way to the end of a period */
 };
 
-typedef struct {
-    uint32_t series, row;
-} Member;
-
 /* For dividing one period after another by series. */
 typedef struct {
     SeriesIndex series;
-    uint32_t *groups; /* of each series: its latest group + 1, or 0 */
-    Member *members;
+    uint64_t *present; /* a bit for each series */
+    uint32_t *places;  /* of each present series: its first row, and then its group */
 } Divider;
 
 static void divider_clear(Divider *divider)
 {
     series_index_clear(&divider->series);
-    g_free(divider->groups);
-    g_free(divider->members);
+    g_free(divider->present);
+    g_free(divider->places);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Divider, divider_clear)
 
@@ -31,37 +27,29 @@ static void groups_add(Groups *groups, int64_t time, size_t first_row)
     groups->first_rows[groups->count++] = (uint32_t)first_row;
 }
 
-static int member_compare(const void *a_data, const void *b_data)
-{
-    const Member *a = a_data, *b = b_data;
-    return (a->series > b->series) - (a->series < b->series);
-}
-
 /* The rows from @first to before @end are those of the period that starts at @time. */
 static void groups_add_by_series(Groups *groups, Divider *divider, int64_t time, size_t first,
                                  size_t end)
 {
     const uint32_t *series = divider->series.of_row;
-    uint32_t *latest = divider->groups, earlier = (uint32_t)groups->count;
-    Member *members = divider->members;
-    size_t count = 0;
-    bool ordered = true;
+    uint32_t *places = divider->places, *of_row = groups->of_row;
+    uint64_t *present = divider->present;
     for (size_t row = first; row < end; row++) {
-        if (latest[series[row]] > earlier)
-            continue;
-        latest[series[row]] = earlier + 1;
-        ordered &= !count || members[count - 1].series < series[row];
-        members[count++] = (Member){series[row], (uint32_t)row};
+        uint64_t bit = UINT64_C(1) << series[row] % 64;
+        if (!(present[series[row] / 64] & bit)) {
+            present[series[row] / 64] |= bit;
+            places[series[row]] = (uint32_t)row;
+        }
     }
-    if (!ordered)
-        qsort(members, count, sizeof *members, member_compare);
-
-    for (size_t i = 0; i < count; i++) {
-        groups_add(groups, time, members[i].row);
-        latest[members[i].series] = (uint32_t)groups->count;
+    for (size_t word = 0; word <= divider->series.count / 64; word++) {
+        for (; present[word]; present[word] &= present[word] - 1) {
+            uint32_t *place = &places[64 * word + __builtin_ctzll(present[word])];
+            groups_add(groups, time, *place);
+            *place = (uint32_t)groups->count - 1;
+        }
     }
     for (size_t row = first; row < end; row++)
-        groups->of_row[row] = latest[series[row]] - 1;
+        of_row[row] = places[series[row]];
 }
 
 Groups groups_find(const Schema *schema, Period period, const Block *block, size_t first,
@@ -74,8 +62,8 @@ Groups groups_find(const Schema *schema, Period period, const Block *block, size
     g_auto(Divider) divider = {0};
     if (schema->key_count) {
         divider.series = series_index(block, schema, first, end);
-        divider.groups = g_new0(uint32_t, divider.series.count);
-        divider.members = g_new(Member, divider.series.count);
+        divider.present = g_new0(uint64_t, divider.series.count / 64 + 1);
+        divider.places = g_new(uint32_t, divider.series.count);
         groups.of_row = g_new(uint32_t, end);
     }
 
