@@ -21,6 +21,25 @@ static void *optional_grow(void *items, size_t item_bytes, size_t old_count, siz
     return grown;
 }
 
+/* All columns share one allocation. The odd distance keeps a row's cells in different cache sets. */
+static void cells_reserve(Block *block, size_t capacity)
+{
+    if (!block->count)
+        return;
+    g_autofree int64_t *earlier = block->columns[0].values;
+    size_t distance = (capacity + capacity / 8 + 1) | (capacity > 64 ? 8 : 0);
+    int64_t *cells = g_new(int64_t, block->count * distance);
+    for (size_t i = 0; i < block->count; i++, cells += distance) {
+        Vector *vector = &block->columns[i];
+        if (earlier) {
+            memcpy(cells, vector->values, block->capacity * sizeof *cells);
+            memcpy(cells + capacity, vector->forms, block->capacity);
+        }
+        vector->values = cells;
+        vector->forms = (uint8_t *)(cells + capacity);
+    }
+}
+
 static void block_reserve(Block *block, size_t capacity)
 {
     if (capacity <= block->capacity)
@@ -29,10 +48,7 @@ static void block_reserve(Block *block, size_t capacity)
     block->ordinals = optional_grow(block->ordinals, sizeof(int64_t), block->capacity, capacity);
     block->lines = optional_grow(block->lines, sizeof(int64_t), block->capacity, capacity);
     block->marks = optional_grow(block->marks, 1, block->capacity, capacity);
-    for (size_t i = 0; i < block->count; i++) {
-        block->columns[i].values = g_renew(int64_t, block->columns[i].values, capacity);
-        block->columns[i].forms = g_renew(uint8_t, block->columns[i].forms, capacity);
-    }
+    cells_reserve(block, capacity);
     block->capacity = capacity;
 }
 
@@ -52,11 +68,9 @@ Block *block_ref(const Block *block)
 static void block_clear(void *data)
 {
     Block *block = data;
-    for (size_t i = 0; i < block->count; i++) {
-        g_free(block->columns[i].values);
-        g_free(block->columns[i].forms);
+    for (size_t i = 0; i < block->count; i++)
         g_free(block->columns[i].text);
-    }
+    g_free(block->count ? block->columns[0].values : NULL);
     g_free(block->times);
     g_free(block->ordinals);
     g_free(block->lines);
