@@ -1,16 +1,20 @@
-/* All goes through SQLite's own handles, since closing another would drop the process's locks. */
+/* Closing a second handle on the database, unlike one on its log, would drop SQLite's locks. */
 #include "store/db/bulk.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 enum {
-    STEP_BYTES = 64 << 10 /* the most that SQLite itself writes at once */
+    STEP_BYTES = 64 << 10, /* the most that SQLite itself writes at once */
+    SEND_BYTES = 2 << 20,
 };
 
 /* Stands in for the methods of the log's handle. */
 typedef struct {
     sqlite3_io_methods methods;
     const sqlite3_io_methods *real;
+    const char *path;
     int64_t offset; /* of the held bytes */
     int held;
     char bytes[STEP_BYTES];
@@ -37,6 +41,16 @@ static int joiner_flush(Joiner *joiner, sqlite3_file *file)
     return size ? joiner->real->xWrite(file, joiner->bytes, size, joiner->offset) : SQLITE_OK;
 }
 
+/* Starts the disk on the bytes before @end, so that the commit's sync has less to wait for. */
+static void joiner_send(const Joiner *joiner, int64_t end)
+{
+    int fd = open(joiner->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    sync_file_range(fd, end - SEND_BYTES, SEND_BYTES, SYNC_FILE_RANGE_WRITE);
+    close(fd);
+}
+
 static int joined_write(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset)
 {
     Joiner *joiner = joiner_detach(file);
@@ -49,6 +63,8 @@ static int joined_write(sqlite3_file *file, const void *bytes, int size, sqlite3
         joiner->held += step;
         if (step == room)
             status = joiner_flush(joiner, file);
+        if ((offset + done + step) % SEND_BYTES == 0)
+            joiner_send(joiner, offset + done + step);
     }
     return joiner_attach(joiner, file, status);
 }
@@ -81,7 +97,7 @@ static int joined_size(sqlite3_file *file, sqlite3_int64 *size)
     return joiner_attach(joiner, file, status);
 }
 
-static Joiner *joiner_new(const sqlite3_io_methods *real)
+static Joiner *joiner_new(const sqlite3_io_methods *real, const char *path)
 {
     Joiner *joiner = g_new(Joiner, 1);
     joiner->methods = *real;
@@ -91,6 +107,7 @@ static Joiner *joiner_new(const sqlite3_io_methods *real)
     joiner->methods.xSync = joined_sync;
     joiner->methods.xFileSize = joined_size;
     joiner->real = real;
+    joiner->path = path;
     joiner->offset = joiner->held = 0;
     return joiner;
 }
@@ -124,7 +141,8 @@ bool bulk_store(Store *store, BulkFunc store_rows, void *data, GError **error)
     if (!log)
         return store_rows(data, error);
 
-    g_autofree Joiner *joiner = joiner_new(log->pMethods);
+    const char *path = sqlite3_filename_wal(sqlite3_db_filename(connection->db, "main"));
+    g_autofree Joiner *joiner = joiner_new(log->pMethods, path);
     log->pMethods = &joiner->methods;
     bool stored = store_rows(data, error);
     /* A database that someone took out of WAL mode closes its journal when it rolls back. */
