@@ -7,12 +7,12 @@
 
 #include "store/base/vectorize.h"
 #include "store/chunk/packed.h"
+#include "store/chunk/texts.h"
 
 enum {
     FORM_TRIMMED = FORM_TEXT + 1,
     FORMS_MIXED,
     UNSCALED = 0,
-    TEXT_BYTES_MAX = 64 << 20, /* far above what a chunk holds; bounds what damage can ask for */
 };
 
 typedef struct {
@@ -147,29 +147,6 @@ static void decimals_encode(GByteArray *out, const Vector *vector, size_t rows, 
                     dense ? series : own);
 }
 
-static void texts_encode(GByteArray *out, const Vector *vector, size_t rows, size_t texts)
-{
-    g_autofree int64_t *lengths = g_new(int64_t, texts);
-    size_t count = 0, total = 0;
-    bool in_place = true;
-    for (size_t row = 0; row < rows; row++) {
-        if (vector->forms[row] != FORM_TEXT)
-            continue;
-        in_place &= (size_t)(vector->values[row] >> 32) == total;
-        total += lengths[count++] = (uint32_t)vector->values[row];
-    }
-    integers_encode(out, lengths, count, NULL);
-
-    g_autofree char *joined = in_place ? NULL : g_malloc(total);
-    for (size_t row = 0, at = 0; joined && row < rows; row++) {
-        Cell cell = vector_get(vector, row);
-        if (cell.form == FORM_TEXT)
-            memcpy(joined + at, cell.text, cell.length);
-        at += cell.length;
-    }
-    packed_encode(out, in_place ? vector->text : joined, total, PACKING_TEXT);
-}
-
 void cells_encode(GByteArray *out, const Vector *vector, size_t rows, const SeriesNumber *series)
 {
     Census census = bytes_are_constant(vector->forms, rows)
@@ -252,7 +229,7 @@ static bool digits_decode(Wire *wire, Vector *vector, Wanted wanted, const uint8
                                           ? series_of_decimals(wanted.series, forms, wanted.stored)
                                           : NULL;
     g_autofree Pick *picks = wanted.picks ? picks_of_decimals(wanted, forms, &count) : NULL;
-    if (!integers_decode(wire, vector->values, (Wanted){decimals, series, picks, count}))
+    if (!integers_decode(wire, vector->values, (Wanted){decimals, series, picks, count, false}))
         return false;
     if (count)
         digits_scatter(vector, wanted.count, count);
@@ -277,32 +254,11 @@ static bool decimals_decode(Wire *wire, Vector *vector, Wanted wanted, const uin
     return true;
 }
 
-static bool texts_decode(Wire *wire, Vector *vector, size_t rows, size_t texts)
-{
-    g_autofree int64_t *lengths = g_new(int64_t, texts);
-    if (!integers_decode(wire, lengths, wanted_all(texts, NULL)))
-        return false;
-
-    int64_t total = 0;
-    for (size_t row = 0, count = 0; row < rows && count < texts; row++) {
-        if (vector->forms[row] != FORM_TEXT)
-            continue;
-        int64_t length = lengths[count++];
-        if (length <= 0 || length > TEXT_BYTES_MAX - total)
-            return wire_fail(wire);
-        vector->values[row] = total << 32 | length;
-        total += length;
-    }
-    char *text = vector_grow_text(vector, total);
-    vector->text_bytes = total;
-    return packed_decode(wire, text, total);
-}
-
 /* @vector has its forms. */
 static bool all_decode(Wire *wire, Vector *vector, Wanted all, Census census)
 {
     return decimals_decode(wire, vector, all, vector->forms, census) &&
-           (!census.texts || texts_decode(wire, vector, all.count, census.texts));
+           (!census.texts || texts_decode(wire, vector, all.count, census.texts, all.may_stand_in));
 }
 
 static bool picked_decode(Wire *wire, Vector *vector, Wanted wanted)
@@ -319,7 +275,8 @@ static bool picked_decode(Wire *wire, Vector *vector, Wanted wanted)
 
     g_autofree int64_t *values = g_new(int64_t, wanted.stored);
     Vector all = {.values = values, .forms = forms};
-    bool decoded = all_decode(wire, &all, wanted_all(wanted.stored, wanted.series), census);
+    Wanted every = {wanted.stored, wanted.series, NULL, wanted.stored, wanted.may_stand_in};
+    bool decoded = all_decode(wire, &all, every, census);
     if (decoded)
         vector_gather(vector, &all, 1, wanted.picks, wanted.count);
     g_free(all.text);

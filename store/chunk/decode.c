@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     ChunkBytes *chunk;
     const Schema *view;
+    const bool *may_stand_in;
     size_t rows, stream_count;
     Stream *streams; /* by number */
     Block *keys;     /* all rows, without their cells */
@@ -132,7 +133,8 @@ static bool column_decode(Decoder *decoder, size_t column, Block *block)
         vector_clear(vector, block->rows);
         return true;
     }
-    Wanted wanted = {decoder->rows, decoder->series, decoder->picks, decoder->picked};
+    Wanted wanted = {decoder->rows, decoder->series, decoder->picks, decoder->picked,
+                     decoder->may_stand_in && decoder->may_stand_in[column]};
     if (wire_get_at_most(&wire, CODEC_DICTIONARY) == CODEC_DICTIONARY)
         return dictionary_decode(&wire, vector, wanted);
     return cells_decode(&wire, vector, wanted);
@@ -197,7 +199,8 @@ static Block *decoder_run(Decoder *decoder, const RowFilter *filter)
 Block *chunk_fetch_and_decode(ChunkBytes *chunk, const Schema *view, const RowFilter *filter,
                               GError **error)
 {
-    g_auto(Decoder) decoder = {.chunk = chunk, .view = view};
+    g_auto(Decoder) decoder = {
+        .chunk = chunk, .view = view, .may_stand_in = filter ? filter->may_stand_in : NULL};
     g_autoptr(Block) block = decoder_run(&decoder, filter);
     if (!error_pass(error, &decoder.error))
         return NULL;

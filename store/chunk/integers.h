@@ -19,11 +19,12 @@ typedef struct {
     const SeriesNumber *series; /* as it was given for encoding */
     const Pick *picks;          /* rising; NULL for all */
     size_t count;               /* of those to give */
+    bool may_stand_in;          /* see texts_decode() */
 } Wanted;
 
 static inline Wanted wanted_all(size_t count, const SeriesNumber *series)
 {
-    return (Wanted){count, series, NULL, count};
+    return (Wanted){count, series, NULL, count, false};
 }
 
 /* @series may be NULL. */

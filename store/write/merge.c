@@ -1,6 +1,7 @@
 #include "store/write/merge.h"
 
 #include "store/base/problems.h"
+#include "store/chunk/texts.h"
 #include "store/table/pairs.h"
 #include "store/table/spell.h"
 #include "store/value/number.h"
@@ -93,10 +94,9 @@ static inline uint8_t cell_fate(const Merge *merge, size_t column, Pair pair)
 {
     const MergeRule *rule = merge->rule;
     const Vector *stored = &merge->stored->columns[column], *sent = &merge->sent->columns[column];
-    if (sent->forms[pair.new] == FORM_EMPTY) {
-        bool erases = rule->cells == CELLS_ALL || (rule->cells == CELLS_SENT && rule->sent[column]);
-        return erases && stored->forms[pair.old] != FORM_EMPTY ? FATE_WRITTEN : 0;
-    }
+    if (sent->forms[pair.new] == FORM_EMPTY)
+        return rule_erases(rule, column) && stored->forms[pair.old] != FORM_EMPTY ? FATE_WRITTEN
+                                                                                  : 0;
     if (vector_cells_equal(stored, pair.old, sent, pair.new))
         return FATE_RESENT;
     if (stored->forms[pair.old] == FORM_EMPTY)
@@ -192,7 +192,8 @@ static void patch_fill_column(const Merge *merge, size_t column, Vector *out, in
         } else if (pair.old == NO_ROW || cell_fate(merge, column, pair) == FATE_WRITTEN) {
             Cell new = vector_get(&merge->sent->columns[column], pair.new);
             *cell_bytes += (int64_t)cell_csv_bytes(new) - (int64_t)cell_csv_bytes(old);
-            merge->tally->overwritten[column] += old.form != FORM_EMPTY && new.form != FORM_EMPTY;
+            merge->tally->overwritten[column] +=
+                old.form != FORM_EMPTY && new.form != FORM_EMPTY && !cell_is_stand_in(old);
             vector_set(out, i, new);
         } else {
             vector_set(out, i, old);
@@ -238,4 +239,33 @@ Block *merge_blocks(const MergeRule *rule, const Block *stored, const Block *sen
     fates_from_cells(&merge);
     pairs_tally(&merge);
     return patch_build(&merge, cell_bytes);
+}
+
+/* A row's fate is settled once other cells show both that it changes and that it repeats a value.
+ */
+static bool row_needs_true_text(const Merge *merge, Pair pair)
+{
+    const uint8_t settled = FATE_WRITTEN | FATE_RESENT;
+    uint8_t fate = 0;
+    bool has_stand_in = false;
+    for (size_t column = 0; column < merge->rule->schema->count && fate != settled; column++) {
+        if (cell_is_stand_in(vector_get(&merge->stored->columns[column], pair.old)))
+            has_stand_in = true;
+        else if (!schema_is_key(merge->rule->schema, column))
+            fate |= cell_fate(merge, column, pair);
+    }
+    return has_stand_in && fate != settled;
+}
+
+bool merge_needs_true_text(const MergeRule *rule, const Block *stored, const Block *sent)
+{
+    if (rule->cells == CELLS_NONE || !block_text_bytes(stored))
+        return false;
+    Merge merge = {.rule = rule, .stored = stored, .sent = sent};
+    g_autofree Pair *pairs = blocks_pair(rule->schema, stored, sent, &merge.count);
+    for (size_t i = 0; i < merge.count; i++)
+        if (pairs[i].old != NO_ROW &&
+            pairs[i].new != NO_ROW &&row_needs_true_text(&merge, pairs[i]))
+            return true;
+    return false;
 }

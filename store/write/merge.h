@@ -23,6 +23,12 @@ typedef struct {
     const Schema *with_dropped; /* @schema and then the stored columns that it lacks, if any */
 } MergeRule;
 
+/* Whether an empty cell that is sent for @column takes the place of a stored value. */
+static inline bool rule_erases(const MergeRule *rule, size_t column)
+{
+    return rule->cells == CELLS_ALL || (rule->cells == CELLS_SENT && rule->sent[column]);
+}
+
 typedef struct {
     Block *row; /* the stored one */
     size_t column;
@@ -37,7 +43,7 @@ typedef struct {
     int64_t ambiguous;  /* stored rows that share a key which only some cells were sent for */
     GPtrArray *clashes; /* the first PROBLEMS_LISTED */
     int64_t clash_count;
-    int64_t *overwritten; /* by column: how many values became other values */
+    int64_t *overwritten; /* by column: how many values became other values, stand-ins aside */
 } Tally;
 
 Tally tally_new(const Schema *schema);
@@ -55,3 +61,6 @@ void tally_move(Tally *tally, Tally *from, const Schema *schema);
  */
 Block *merge_blocks(const MergeRule *rule, const Block *stored, const Block *sent,
                     size_t named_rows, Tally *tally, int64_t *cell_bytes);
+
+/* Whether @stored has stand-ins for text that would tell what becomes of a row. */
+bool merge_needs_true_text(const MergeRule *rule, const Block *stored, const Block *sent);

@@ -22,6 +22,7 @@ store_sources += files(
     'retract.c',
     'revise.c',
     'runs.c',
+    'sparse.c',
     'undo.c',
     'widen.c',
 )

@@ -4,6 +4,7 @@
 #include "store/table/pairs.h"
 #include "store/table/spell.h"
 #include "store/write/gaps.h"
+#include "store/write/sparse.h"
 
 /* Patches may grow a segment this far beyond a chunk before it is split. */
 static const double FILL_MAX = 1.5;
@@ -80,24 +81,12 @@ static Block *stored_read(const Revision *revision, const Schema *schema, GError
     return block_slice(all, first, end - first);
 }
 
-/* Whether only the stored rows at the sent times matter, and those are few. */
+/* Whether only the stored rows with the sent keys matter, and those are few. */
 static bool change_is_sparse(const Revision *revision, const Block *sent)
 {
     const MergeRule *rule = revision->reviser->rule;
     return !revision->ranged && !revision->named && interval_is_empty(rule->cleared) &&
            !rule->with_dropped && (int64_t)sent->rows * 16 <= revision->segment->rows;
-}
-
-static Block *stored_read_at(const Revision *revision, const Block *sent, GError **error)
-{
-    g_autofree Interval *times = g_new(Interval, sent->rows + 1);
-    size_t count = 0;
-    for (size_t row = 0; row < sent->rows; row++)
-        if (!row || sent->times[row] != sent->times[row - 1])
-            times[count++] = interval_at(sent->times[row]);
-    return segment_read(revision->reviser->store, revision->segment,
-                        revision->reviser->rule->schema,
-                        &(RowFilter){times, count, sent, .checks_all = true}, error);
 }
 
 /* Where the first new segment starts: NULL for its own first key. */
@@ -237,7 +226,8 @@ static bool revise(Revision *revision, GError **error)
     const Schema *view = rule->with_dropped ? rule->with_dropped : rule->schema;
     bool sparse = change_is_sparse(revision, sent);
     g_autoptr(Block) old = !reads   ? block_new(view->count, 0)
-                           : sparse ? stored_read_at(revision, sent, error)
+                           : sparse ? segment_read_for_merge(revision->reviser->store,
+                                                             revision->segment, rule, sent, error)
                                     : stored_read(revision, view, error);
     if (!old)
         return false;
