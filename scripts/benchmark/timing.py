@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from benchmark.results import Figure
+
+STOPWATCH = Path(__file__).with_name("stopwatch.py")
 
 
 def settle(file: Path) -> None:
@@ -29,13 +32,12 @@ def time_call(action: Callable[[], object]) -> Figure:
 
 def time_command(command: Sequence[str | Path], output: IO[bytes] | None = None) -> Figure:
     """Runs a command, which must succeed, and takes its time and peak memory."""
-    # A direct child would report this process's peak as its own, so GNU time stands in between.
-    with tempfile.NamedTemporaryFile("r") as usage:
-        figure = time_call(lambda: subprocess.run(
-            ["/usr/bin/time", "--format=%M", f"--output={usage.name}", *command],
-            stdout=output or subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True))
-        figure.peak_mb = int(usage.read()) / 1024
-    return figure
+    with tempfile.NamedTemporaryFile("r") as report:
+        subprocess.run([sys.executable, "-I", "-S", STOPWATCH, report.name, *command],
+                       stdout=output or subprocess.DEVNULL, stderr=subprocess.PIPE, text=True,
+                       check=True)
+        elapsed_ms, peak_kib = report.read().split()
+    return Figure([float(elapsed_ms)], int(peak_kib) / 1024)
 
 
 def describe(error: Exception) -> str:

@@ -23,13 +23,19 @@ def require_same_bytes(store: Store, path: str, original: Path) -> None:
         raise RuntimeError(f"{path} differs from {original.name}")
 
 
-def measure_size(run: Run, shape: Shape, repeat: int) -> dict[str, tuple[Figure, Target]]:
-    settle(shape.path)
-    imports = sample(repeat, lambda _: run.import_afresh(shape.path))
+def drop_afresh(run: Run, file: Path) -> Figure:
     with run.store() as store:
         store.mount()
         store.create("data")
-        drop = store.drop("data", shape.path)
+        return store.drop("data", file)
+
+
+def measure_size(run: Run, shape: Shape, repeat: int) -> dict[str, tuple[Figure, Target]]:
+    settle(shape.path)
+    imports = sample(repeat, lambda _: run.import_afresh(shape.path))
+    drops = sample(repeat, lambda _: drop_afresh(run, shape.path))
+    with run.store() as store:
+        store.command("import", "data", shape.path)
         reads = sample(repeat, lambda _: store.first_read("data/latest/data.csv"))
         require_same_bytes(store, "data/latest/data.csv", shape.path)
         day = "data/latest/range/2018-01-01/data.csv"
@@ -38,7 +44,7 @@ def measure_size(run: Run, shape: Shape, repeat: int) -> dict[str, tuple[Figure,
         appends = sample(len(files), lambda number: store.drop("data", files[number]))
     return {
         "import by command": (imports, Target("within", 12)),
-        "import through the mount": (drop, Target("within", 12)),
+        "import through the mount": (drops, Target("within", 12)),
         "read a version as CSV": (reads, Target("within", 12)),
         "one day as CSV": (days, Target("within", None)),
         "upsert 100 rows at the end": (appends, SAME),
