@@ -138,6 +138,10 @@ def test_day_order_is_remembered_only_for_the_very_same_spelling(store):
     ("24.03.22 24.03.15 24.02.22", None),
     ("23.11.01 23.12.01 24.01.01", None),
     ("24.01.01 23.10.01", None),
+    ("23.06.01 23.12.01 24.06.01", None),
+    ("24.06.30 24.07.31 24.08.31", None),
+    ("24.05.15 24.06.17 24.07.15 24.08.15", None),
+    ("24.10.01 24.11.01 24.12.02 25.01.03", None),
 ])
 def test_a_short_year_is_last_unless_the_rows_point_the_other_way(store, mark, dates, meant):
     content = timed(*dates.replace(".", mark).split())

@@ -29,9 +29,9 @@ static bool points_to_year_first(const TimeEvidence *evidence)
 {
     unsigned steps = evidence->steps;
     /* The years of a monthly file vary more than its days too, but they wait for the months. */
-    bool last_waits = steps & STEP_LAST_STAYS && !(steps & STEP_LAST_ALONE);
+    bool last_waits = steps & STEP_LAST_TURNS && !(steps & STEP_LAST_ALONE);
     return (last_variety(evidence) > 0 && !last_waits) ||
-           (steps & STEP_CARRY && !(steps & STEP_FIRST_ALONE));
+           (steps & STEP_FIRST_TURNS && !(steps & STEP_FIRST_ALONE));
 }
 
 /*

@@ -6,7 +6,7 @@
 
 enum {
     JOINED_BYTES = 128,
-    CARRY_MONTHS = 9, /* from a year's last quarter back to its first */
+    TURN_MONTHS = 6, /* from a year's second half back to its first */
 };
 
 void time_evidence_clear(TimeEvidence *evidence)
@@ -59,14 +59,18 @@ static void weigh_orders(TimeEvidence *evidence, const Written *written, int64_t
                         padding_traits(written, PART_MONTH);
 }
 
+static bool turns_like_year(int change, int months)
+{
+    return abs(change) == 1 && change * months <= -TURN_MONTHS;
+}
+
 static unsigned steps_between(Date from, Date to)
 {
     int first = to.day - from.day, middle = to.month - from.month, last = to.year - from.year;
-    if (last)
-        return first || middle ? 0 : STEP_LAST_ALONE;
     if (!middle)
-        return first ? STEP_LAST_STAYS | STEP_FIRST_ALONE : 0;
-    return STEP_LAST_STAYS | (abs(first) == 1 && first * middle <= -CARRY_MONTHS ? STEP_CARRY : 0);
+        return (first && !last ? STEP_FIRST_ALONE : 0) | (last && !first ? STEP_LAST_ALONE : 0);
+    return (turns_like_year(first, middle) && !last ? STEP_FIRST_TURNS : 0) |
+           (turns_like_year(last, middle) && first != last ? STEP_LAST_TURNS : 0);
 }
 
 static void weigh_step(TimeReader *reader)

@@ -13,8 +13,8 @@ typedef struct {
 typedef enum {
     STEP_FIRST_ALONE = 1 << 0,
     STEP_LAST_ALONE = 1 << 1,
-    STEP_LAST_STAYS = 1 << 2,
-    STEP_CARRY = 1 << 3, /* 23.12.01 to 24.01.01: the first counts on as the months start over */
+    STEP_FIRST_TURNS = 1 << 2, /* 23.12.01 to 24.01.01: it counts on as the months start over */
+    STEP_LAST_TURNS = 1 << 3,  /* 01.12.23 to 01.01.24 */
 } DateStep;
 
 /* Starts zeroed. */
