@@ -14,7 +14,8 @@ from pathlib import Path
 
 import pytest
 from conftest import Folder, is_mounted, processes_naming, release_mount
-from mounted import HEADER, fails_with, rows, shell, table, wait_until, wait_until_idle
+from mounted import (HEADER, fails_with, rows, shell, table, thread_files, wait_until,
+                     wait_until_idle)
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can set this up")
 NOBODY = pwd.getpwnam("nobody")
@@ -63,6 +64,14 @@ def test_commits_and_reads_leave_no_descriptor_open(mount, demand):
         demand.drop(table(count, 1), f"{count % 7}.csv")
         demand.latest()
     wait_until(lambda: spool_descriptors() == [])
+
+
+def test_quick_requests_wake_only_the_thread_on_duty(mount):
+    for _ in range(3000):
+        os.statvfs(mount)
+    sleeps = [int(count) for status in thread_files(mount, "status")
+              for count in re.findall(r"^voluntary_ctxt_switches:\s*(\d+)", status, re.MULTILINE)]
+    assert sum(count > 500 for count in sleeps) <= 1
 
 
 @pytest.fixture

@@ -49,11 +49,15 @@ static void worker_add(Loop *loop)
     }
 }
 
-/* Under the lock. A set bell rings once. */
-static void bell_set(Loop *loop, bool is_set)
+/*
+ * Under the lock. A set bell rings once. While the device is in the set, even for no event, the
+ * kernel wakes an idle thread at every request.
+ */
+static bool bell_set(Loop *loop, bool is_set)
 {
-    struct epoll_event event = {.events = EPOLLONESHOT | (is_set ? EPOLLIN : 0)};
-    epoll_ctl(loop->bell, EPOLL_CTL_MOD, fuse_session_fd(loop->session), &event);
+    return epoll_ctl(loop->bell, is_set ? EPOLL_CTL_ADD : EPOLL_CTL_DEL,
+                     fuse_session_fd(loop->session),
+                     &(struct epoll_event){.events = EPOLLIN | EPOLLONESHOT}) == 0;
 }
 
 /* Most stalls end before another request comes, and have then woken no thread. */
@@ -64,9 +68,8 @@ static void duty_hand_on(void *data)
     worker->has_duty = false;
     pthread_mutex_lock(&loop->lock);
     loop->duty_taken = worker->is_listening = false;
-    if (!loop->idle && !loop->stopping)
+    if (!(loop->idle && bell_set(loop, true)) && !loop->stopping)
         worker_add(loop);
-    bell_set(loop, true);
     pthread_mutex_unlock(&loop->lock);
 }
 
@@ -140,9 +143,8 @@ Loop *loop_start(struct fuse_session *session)
         .bell = epoll_create1(EPOLL_CLOEXEC),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    struct epoll_event unset = {.events = EPOLLONESHOT};
     pthread_mutex_lock(&loop->lock);
-    if (epoll_ctl(loop->bell, EPOLL_CTL_ADD, fuse_session_fd(session), &unset) == 0) {
+    if (loop->bell >= 0) {
         worker_add(loop);
         worker_add(loop); /* to stand by at the first stall, which then need not start a thread */
     }
