@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 import tarfile
 import zipfile
 
@@ -209,3 +210,12 @@ def test_a_snapshot_that_corrects_the_last_word_makes_a_number_column(store):
     assert read(store, content) == content
     assert read(store, content.replace("O", "0"), mode="replace") == (
         "time,x\n2024-03-01,10\n2024-03-02,\n")
+
+
+def test_a_library_that_cannot_be_loaded_is_named_and_stops_nothing_else(store, tmp_path):
+    (tmp_path / "libarchive.so.13").touch()
+    (tmp_path / "x.zip").write_bytes(zipped({"x.csv": CLEAN}))
+    broken = {**os.environ, "LD_LIBRARY_PATH": str(tmp_path)}
+    store.run("import", "d", "-", input=CLEAN.decode(), env=broken)
+    for words in (["import", "d", tmp_path / "x.zip"], ["cat", "d/latest/data.xlsx"]):
+        assert "libarchive.so.13" in store.run(*words, env=broken, status=1).stderr
