@@ -8,6 +8,7 @@
 enum {
     STEP_BYTES = 64 << 10, /* the most that SQLite itself writes at once */
     SEND_BYTES = 2 << 20,
+    CHECKPOINT_LOCK = 1, /* WAL_CKPT_LOCK in SQLite's "WAL-mode File Format" */
 };
 
 /* Stands in for the methods of the log's handle. */
@@ -17,6 +18,7 @@ typedef struct {
     const char *path;
     int64_t offset; /* of the held bytes */
     int held;
+    int status; /* a failure lasts, as it loses bytes that SQLite takes for written */
     char bytes[STEP_BYTES];
 } Joiner;
 
@@ -38,7 +40,9 @@ static int joiner_flush(Joiner *joiner, sqlite3_file *file)
 {
     int size = joiner->held;
     joiner->held = 0;
-    return size ? joiner->real->xWrite(file, joiner->bytes, size, joiner->offset) : SQLITE_OK;
+    if (size && joiner->status == SQLITE_OK)
+        joiner->status = joiner->real->xWrite(file, joiner->bytes, size, joiner->offset);
+    return joiner->status;
 }
 
 /* Starts the disk on the bytes before @end, so that the commit's sync has less to wait for. */
@@ -63,7 +67,7 @@ static int joined_write(sqlite3_file *file, const void *bytes, int size, sqlite3
         joiner->held += step;
         if (step == room)
             status = joiner_flush(joiner, file);
-        if ((offset + done + step) % SEND_BYTES == 0)
+        if (status == SQLITE_OK && (offset + done + step) % SEND_BYTES == 0)
             joiner_send(joiner, offset + done + step);
     }
     return joiner_attach(joiner, file, status);
@@ -109,6 +113,7 @@ static Joiner *joiner_new(const sqlite3_io_methods *real, const char *path)
     joiner->real = real;
     joiner->path = path;
     joiner->offset = joiner->held = 0;
+    joiner->status = SQLITE_OK;
     return joiner;
 }
 
@@ -162,18 +167,33 @@ static int64_t database_bytes(Connection *connection)
     return bytes;
 }
 
-/* A failure is left for the checkpoint to meet. */
+/* Sets @end to the file's size. */
+static bool file_is_short(sqlite3_file *file, int64_t size, sqlite3_int64 *end)
+{
+    return file->pMethods->xFileSize(file, end) == SQLITE_OK && size - *end >= STEP_BYTES;
+}
+
+static bool checkpoint_lock(sqlite3_file *file, int action)
+{
+    return file->pMethods->xShmLock(file, CHECKPOINT_LOCK, 1, action | SQLITE_SHM_EXCLUSIVE) ==
+           SQLITE_OK;
+}
+
+/*
+ * Another program's checkpoint would not heed the writer lock, and the zeros would land on its
+ * pages. So this holds SQLite's own lock too. A failure is left for the checkpoint to meet.
+ */
 void bulk_extend_database(Connection *connection)
 {
     static char zeros[STEP_BYTES];
     int64_t size = database_bytes(connection);
     sqlite3_file *file = file_find(connection, SQLITE_FCNTL_FILE_POINTER);
     sqlite3_int64 end;
-    if (!file || file->pMethods->xFileSize(file, &end) != SQLITE_OK)
+    if (!file || !file_is_short(file, size, &end) || !checkpoint_lock(file, SQLITE_SHM_LOCK))
         return;
-    for (int step; size - end >= STEP_BYTES; end += step) {
-        step = STEP_BYTES - (int)(end % STEP_BYTES);
-        if (file->pMethods->xWrite(file, zeros, step, end) != SQLITE_OK)
-            return;
-    }
+    while (file_is_short(file, size, &end) &&
+           file->pMethods->xWrite(file, zeros, STEP_BYTES - (int)(end % STEP_BYTES), end) ==
+               SQLITE_OK)
+        continue;
+    checkpoint_lock(file, SQLITE_SHM_UNLOCK);
 }

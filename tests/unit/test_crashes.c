@@ -59,9 +59,9 @@ static bool large_commit(Fixture *fixture, GError **error)
 }
 
 /* Outgrows SQLite's cache, and so is written before it commits. */
-static bool bulk_commit(Fixture *fixture, GError **error)
+static bool bulk_commit_of(Fixture *fixture, uint32_t seed, GError **error)
 {
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GString) csv = g_string_new("time,note\n2024-03-01 00:00,");
     for (int i = 0; i < 120000; i++)
         g_string_append_c(csv, (char)g_rand_int_range(random, 'a', 'z'));
@@ -70,6 +70,11 @@ static bool bulk_commit(Fixture *fixture, GError **error)
     g_autoptr(GError) cause = NULL;
     fixture_change(fixture, (Change){.mode = MODE_MERGE}, csv->str, &cause);
     return error_pass(error, &cause);
+}
+
+static bool bulk_commit(Fixture *fixture, GError **error)
+{
+    return bulk_commit_of(fixture, 1, error);
 }
 
 static bool bulk_checkpoint(Fixture *fixture, GError **error)
@@ -250,6 +255,32 @@ static void bulk_commit_survives_faults(void **state)
     faults_leave_old_or_new(*state, bulk_commit);
 }
 
+static void outsider_checkpoint(void *outsider)
+{
+    sqlite3_wal_checkpoint_v2(outsider, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+}
+
+/* Such as the sqlite3 shell, which knows nothing of the writer lock. */
+static void a_checkpoint_by_another_program_loses_nothing(void **state)
+{
+    Fixture *fixture = *state;
+    g_auto(Sweep) sweep;
+    sweep_begin(&sweep, fixture, bulk_commit);
+    assert_true(bulk_commit(fixture, NULL) && bulk_commit_of(fixture, 2, NULL));
+    g_autofree char *expected = store_describe(fixture);
+    g_autofree char *path = g_build_filename(fixture->directory, STORE_DATABASE_NAME, NULL);
+    sqlite3 *outsider;
+    sqlite3_open_v2(path, &outsider, SQLITE_OPEN_READWRITE, "unix");
+    assert_int_equal(sqlite3_exec(outsider, "PRAGMA user_version", NULL, NULL, NULL), SQLITE_OK);
+
+    disk_watch(outsider_checkpoint, outsider);
+    pool_truncate_log(store_pool(fixture->store));
+    disk_watch(NULL, NULL);
+    sqlite3_close(outsider);
+    g_autofree char *found = store_describe(fixture);
+    assert_string_equal(found, expected);
+}
+
 static char *backup_path(const Sweep *sweep, const char *name)
 {
     return g_strconcat(sweep->fixture->directory, "-backup/", name, NULL);
@@ -314,6 +345,7 @@ int main(void)
         STORE_TEST(large_commit_survives_faults),
         STORE_TEST(bulk_commit_survives_power_cuts),
         STORE_TEST(bulk_commit_survives_faults),
+        STORE_TEST(a_checkpoint_by_another_program_loses_nothing),
         STORE_TEST(retract_survives_power_cuts),
         STORE_TEST(retract_survives_faults),
         STORE_TEST(prune_survives_power_cuts),
