@@ -47,6 +47,22 @@ def test_check_names_the_versions_and_clones_that_a_chunk_touches(store):
     assert store.read("d/versions/1/data.csv") == table(0, 100)
 
 
+def test_damage_to_one_column_spares_the_others_and_is_always_found(store):
+    lines = noise(1, 8000).splitlines()
+    narrow = "".join(f"{line}\n" for line in lines)
+    others = ["other", *(line[20:] for line in noise(2, 8000).splitlines()[1:])]
+    store.put("d", "".join(f"{line},{other}\n" for line, other in zip(lines, others)))
+    store.put("d", narrow, "--mode", "replace")
+    alter(store, "UPDATE chunks SET bytes = CAST(substr(bytes, 1, length(bytes) - 4) || 'oops' "
+                 "AS BLOB)")
+    assert store.read("d/versions/1/columns/load/data.csv") == narrow
+    assert "damaged" in store.run("cat", "d/versions/1/columns/other/data.csv", status=1).stderr
+    # The column was dropped, but its damage still stands in the way of a commit.
+    assert store.read("d/versions/2/data.csv") == narrow
+    assert store.put("d", table(5, 1), status=1)["error"] == "damaged"
+    assert damage(store) == [("d", [1, 2])]
+
+
 @pytest.mark.parametrize("statement, found, path", [
     ("UPDATE datasets SET head = 4", ("d", []), "d/latest/data.csv"),
     ("UPDATE versions SET rows = 9 WHERE number = 2", ("d", [2]), "d/versions/2/data.csv"),

@@ -102,8 +102,9 @@ static bool rows_fit_state(const Block *block, const Segment *state, const Schem
 static void probe_run(void *data)
 {
     Probe *probe = data;
+    RowFilter all = {&INTERVAL_ALL, 1, .checks_all = true}; /* dropped columns too */
     g_autoptr(Block) block =
-        segment_read(probe->store, probe->state, probe->schema, NULL, &probe->error);
+        segment_read(probe->store, probe->state, probe->schema, &all, &probe->error);
     if (block && !rows_fit_state(block, probe->state, probe->schema))
         error_set(&probe->error, ERROR_DAMAGED, "the rows of chunk %" PRId64 " are not as recorded",
                   probe->state->layers[probe->state->layer_count - 1].chunk);
