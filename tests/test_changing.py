@@ -435,6 +435,57 @@ class TestUndoing:
         assert data.run("clone", "copy", status=1)["error"] == "exists"
 
 
+class TestBulkyText:
+    """A small change need not decompress the stored text, which must make no difference."""
+
+    @staticmethod
+    def event(second, a=1, letter="x"):
+        note = f'"{second}, ""{letter * (100 + second % 9)}"""'
+        return f"{datetime(2024, 1, 1) + timedelta(seconds=second)},{a},7,{note}"
+
+    @staticmethod
+    def put(data, lines, *options):
+        outcome = data.put(" / ".join(["time,a,b,note", *lines]), *options)
+        return [outcome[count] for count in ("added", "changed", "removed", "unchanged")]
+
+    @staticmethod
+    def assert_holds(data, lines):
+        assert data.rows().split(" / ")[1:] == lines
+        data.store.run("check")
+
+    @pytest.mark.parametrize("mode", ["update", "merge"])
+    def test_rows_are_counted_and_stored_as_ever(self, data, mode):
+        first = [self.event(i) for i in range(400)]
+        self.put(data, first)
+        lines = first.copy()
+        for row, line, counts in [
+            (3, self.event(3), [0, 0, 0, 1]),
+            (4, self.event(4, letter="y"), [0, 1, 0, 0]),
+            (5, self.event(5, a=2), [0, 1, 0, 0]),
+            (6, self.event(6, a=2, letter="yy"), [0, 1, 0, 0]),
+        ]:
+            assert self.put(data, [line], "--mode", mode) == counts
+            lines[row] = line
+        data.put("time,a,b / 2024-01-01 00:00:07,2,7", "--mode", "merge")
+        lines[7] = self.event(7, a=2)
+        data.put("time / 2024-01-01 00:00:08", "--mode", "delete")
+        del lines[8]
+        self.assert_holds(data, lines)
+        for version in range(2, 7):
+            data.run("retract", version)
+        self.assert_holds(data, first)
+
+    def test_events_are_compared_with_those_that_they_stand_for(self, data):
+        lines = [self.event(0, a) for a in range(3)] + [self.event(i) for i in range(1, 400)]
+        for count in (1, 2, 3):
+            self.put(data, lines[:count], "--set=duplicates=keep")
+        self.put(data, lines)
+        data.run("retract", 1, "--force")
+        del lines[0]
+        assert self.put(data, lines[:2]) == [0, 0, 0, 2]
+        self.assert_holds(data, lines)
+
+
 class TestRealFiles:
     @pytest.fixture
     def empty_bytes(self, data, store):

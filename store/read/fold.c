@@ -45,8 +45,7 @@ VECTORIZED static bool values_are_narrow(const int64_t *values, size_t rows)
     return !(bits >> NARROW_BITS);
 }
 
-/* The usual column has short numbers of one @form. As empty cells are 0, they need only be added.
- */
+/* The usual column has short numbers of one @form, which need only be added: empty cells are 0. */
 static void alike_sum(const Vector *cells, const Groups *groups, uint8_t form, Folded *results)
 {
     g_autofree int64_t *sums = g_new0(int64_t, 2 * groups->count);

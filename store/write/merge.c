@@ -5,6 +5,7 @@
 #include "store/table/pairs.h"
 #include "store/table/spell.h"
 #include "store/value/number.h"
+#include "store/write/gaps.h"
 
 /* What becomes of a pair of rows. */
 enum {
@@ -220,6 +221,12 @@ static Block *patch_build(const Merge *merge, int64_t *cell_bytes)
     return patch;
 }
 
+/* @sent, with the ordinals by which its rows pair with those of @stored. */
+static Block *sent_fit(const MergeRule *rule, const Block *stored, const Block *sent)
+{
+    return rule->whole_keys ? block_follow_gaps(rule->schema, stored, sent) : block_ref(sent);
+}
+
 Block *merge_blocks(const MergeRule *rule, const Block *stored, const Block *sent,
                     size_t named_rows, Tally *tally, int64_t *cell_bytes)
 {
@@ -231,9 +238,10 @@ Block *merge_blocks(const MergeRule *rule, const Block *stored, const Block *sen
     }
 
     size_t count;
-    g_autofree Pair *pairs = blocks_pair(rule->schema, stored, sent, &count);
+    g_autoptr(Block) fitted = sent_fit(rule, stored, sent);
+    g_autofree Pair *pairs = blocks_pair(rule->schema, stored, fitted, &count);
     g_autofree uint8_t *fates = g_malloc(count + 1);
-    Merge merge = {rule, stored, sent, pairs, fates, count, tally};
+    Merge merge = {rule, stored, fitted, pairs, fates, count, tally};
     fates_from_keys(&merge, named_rows);
     pairs_drop_untouched(&merge);
     fates_from_cells(&merge);
@@ -241,8 +249,7 @@ Block *merge_blocks(const MergeRule *rule, const Block *stored, const Block *sen
     return patch_build(&merge, cell_bytes);
 }
 
-/* A row's fate is settled once other cells show both that it changes and that it repeats a value.
- */
+/* A row's fate is settled once other cells show that it both changes and repeats a value. */
 static bool row_needs_true_text(const Merge *merge, Pair pair)
 {
     const uint8_t settled = FATE_WRITTEN | FATE_RESENT;
@@ -261,11 +268,13 @@ bool merge_needs_true_text(const MergeRule *rule, const Block *stored, const Blo
 {
     if (rule->cells == CELLS_NONE || !block_text_bytes(stored))
         return false;
-    Merge merge = {.rule = rule, .stored = stored, .sent = sent};
-    g_autofree Pair *pairs = blocks_pair(rule->schema, stored, sent, &merge.count);
-    for (size_t i = 0; i < merge.count; i++)
-        if (pairs[i].old != NO_ROW &&
-            pairs[i].new != NO_ROW &&row_needs_true_text(&merge, pairs[i]))
+    g_autoptr(Block) fitted = sent_fit(rule, stored, sent);
+    Merge merge = {.rule = rule, .stored = stored, .sent = fitted};
+    g_autofree Pair *pairs = blocks_pair(rule->schema, stored, fitted, &merge.count);
+    for (size_t i = 0; i < merge.count; i++) {
+        bool paired = pairs[i].old != NO_ROW && pairs[i].new != NO_ROW;
+        if (paired && row_needs_true_text(&merge, pairs[i]))
             return true;
+    }
     return false;
 }

@@ -3,7 +3,6 @@
 #include "store/read/snapshot.h"
 #include "store/table/pairs.h"
 #include "store/table/spell.h"
-#include "store/write/gaps.h"
 #include "store/write/sparse.h"
 
 /* Patches may grow a segment this far beyond a chunk before it is split. */
@@ -238,10 +237,8 @@ static bool revise(Revision *revision, GError **error)
     if (rule->with_dropped)
         next->cell_bytes = block_cell_bytes(stored, 0, stored->rows);
     size_t named_rows = revision->named ? block_find_key(rule->schema, stored, revision->named) : 0;
-    g_autoptr(Block) fitted =
-        rule->whole_keys ? block_follow_gaps(rule->schema, stored, sent) : block_ref(sent);
     g_autoptr(Block) patch =
-        merge_blocks(rule, old, fitted, named_rows, &revision->tally, &next->cell_bytes);
+        merge_blocks(rule, old, sent, named_rows, &revision->tally, &next->cell_bytes);
     if (revision->tally.clash_count)
         return true;
 
