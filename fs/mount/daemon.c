@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <syslog.h>
 #include <unistd.h>
 
@@ -149,6 +150,19 @@ static bool serve(Daemon *daemon, const sigset_t *endings, GError **error)
     return true;
 }
 
+/* Ends the command once the daemon that @child starts has answered. All else is then the daemon's.
+ */
+static bool command_await(Daemon *daemon, pid_t child, GError **error)
+{
+    /* While the device is open here, a request to a daemon that has died would wait for ever. */
+    g_clear_pointer(&daemon->session, fuse_session_destroy);
+    waitpid(child, NULL, 0);
+    if (!point_is_stale(daemon->point))
+        _exit(EXIT_SUCCESS);
+    point_unmount(daemon->point, true, NULL);
+    return fail(error, ERROR_SYSTEM, "the daemon did not start; mount with -f to see why");
+}
+
 bool daemon_run(const MountRequest *request, GError **error)
 {
     process_set_up(request->foreground);
@@ -165,7 +179,10 @@ bool daemon_run(const MountRequest *request, GError **error)
     pthread_sigmask(SIG_BLOCK, &endings, NULL);
     if (!session_mount(&daemon, error) || !mount_lock_name(daemon.lock, daemon.point, error))
         return false;
-    if (fuse_daemonize(request->foreground) != 0)
+    pid_t child = request->foreground ? 0 : fork();
+    if (child > 0)
+        return command_await(&daemon, child, error);
+    if (child < 0 || fuse_daemonize(request->foreground) != 0)
         return fail_errno(error, "cannot go into the background");
     fuse_set_log_func(log_for_libfuse);
 
