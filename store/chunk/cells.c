@@ -263,7 +263,7 @@ static bool all_decode(Wire *wire, Vector *vector, Wanted all, Census census)
 
 static bool picked_decode(Wire *wire, Vector *vector, Wanted wanted)
 {
-    g_autofree uint8_t *forms = g_malloc(wanted.stored);
+    g_autofree uint8_t *forms = g_malloc0(wanted.stored);
     Census census;
     if (!forms_decode(wire, forms, wanted, &census))
         return false;

@@ -26,7 +26,7 @@ static void quoting_encode(GByteArray *out, const char *joined, const int64_t *l
 
 void texts_encode(GByteArray *out, const Vector *vector, size_t rows, size_t count)
 {
-    g_autofree int64_t *lengths = g_new(int64_t, count);
+    g_autofree int64_t *lengths = g_new0(int64_t, count);
     size_t total = 0;
     bool in_place = true;
     for (size_t row = 0, i = 0; row < rows; row++) {

@@ -21,7 +21,7 @@ static void *optional_grow(void *items, size_t item_bytes, size_t old_count, siz
     return grown;
 }
 
-/* All columns share one allocation. The odd distance keeps a row's cells in different cache sets. */
+/* All columns share one allocation. An odd distance spreads a row's cells over the cache's sets. */
 static void cells_reserve(Block *block, size_t capacity)
 {
     if (!block->count)
