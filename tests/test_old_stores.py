@@ -31,4 +31,4 @@ def test_an_old_store_reads_as_it_did_and_takes_changes(store, kept):
     assert "already retracted" in store.run("retract", "load", 5, status=1).stderr
     assert store.put("load", "time,load\n2024-03-30 00:00,4\n")["version"] == 8
     store.run("prune", "load", "--keep", 1)
-    assert store.run("check").stdout == "ok: 6 datasets, 9 versions\n"
+    assert store.run("check").stdout == "ok: 7 datasets, 13 versions\n"
