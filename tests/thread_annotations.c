@@ -2,7 +2,7 @@
  * Linked into the build with ThreadSanitizer. GLib is not instrumented, so that cannot see that
  * whoever drops the last reference to a box comes after all who dropped theirs before.
  */
-#include <glib.h>
+#include "store/base/error.h"
 
 void __tsan_acquire(void *address);
 void __tsan_release(void *address);
@@ -22,4 +22,10 @@ void __wrap_g_atomic_rc_box_release_full(void *box, GDestroyNotify clear)
     __tsan_release(box);
     pending_clear = clear;
     __real_g_atomic_rc_box_release_full(box, box_clear);
+}
+
+/* Nor can it see the lock under which the first error of a process registers its domain. */
+__attribute__((constructor)) static void errors_register(void)
+{
+    error_set(NULL, ERROR_SYSTEM, "the first");
 }
