@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -74,7 +75,8 @@ def test_an_open_file_outlives_eviction_and_its_version(store, latest, name):
         store.put("d", "time,count\n2024-01-01,1\n", "--mode", "replace")
         store.run("prune", "d", "--keep", "1")
         evict_everything(latest)
-        assert read_from_daemon(file) == content
+        fresh = subprocess.check_output(["stat", "--cached=never", "-c%s", "-"], stdin=file)
+        assert int(fresh) == len(content) and read_from_daemon(file) == content
 
 
 def test_readers_that_come_at_once_share_one_file(store, mount, latest):
@@ -104,6 +106,7 @@ def hold(store, mount, mounter, tmp_path):
     for folder in "ab":  # not by mkdir, after which the kernel would know the name for a tick
         other.put(folder, table(0, 1))
     gate = mounter(other, tmp_path / "gate")
+    os.statvfs(gate)  # until a mount has answered once, the kernel has its callers wait elsewhere
     [keeper] = processes_naming(gate)
     scratch, real = store.path / "scratch", store.path / "real-scratch"
     scratch.rename(real)

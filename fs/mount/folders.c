@@ -73,7 +73,8 @@ static void look_up(fuse_req_t request, const Node *folder, const char *name)
     g_autoptr(Node) node = folder->kind == NODE_ROOT && g_str_equal(name, STORE_LINK)
                                ? node_ref(server->store_link)
                                : tree_lookup(server->tree, folder, name, &error);
-    reply_node(request, node, error);
+    bool found = node && tree_measure(server->tree, node, &error);
+    reply_node(request, found ? node : NULL, error);
 }
 
 void handle_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)

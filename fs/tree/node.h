@@ -37,7 +37,7 @@ typedef struct {
     char *key; /* equal for two nodes only if they are the same, with the same content */
     int64_t dataset;
     int64_t number;      /* of the version that it is or lies in; for the log, of its last entry */
-    int64_t size;        /* of a file that is not computed */
+    int64_t size;        /* of a file; if that is computed, only after tree_measure() */
     int64_t modified_at; /* in CLOCK_FORMAT; 0 for a folder that changes with its dataset */
     char *text;          /* a small file's content, or a link's target */
     char *path;          /* a rejected file's on disk, or a selection's below its version */

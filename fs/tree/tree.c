@@ -64,6 +64,15 @@ static struct timespec moment_to_timespec(int64_t moment)
     return (struct timespec){seconds, (moment - seconds * G_USEC_PER_SEC) * 1000};
 }
 
+bool tree_measure(Tree *tree, Node *node, GError **error)
+{
+    if (node->kind != NODE_COMPUTED)
+        return true;
+    g_autoptr(Content) content = tree_open(tree, node, error);
+    node->size = content ? content->size : 0;
+    return content != NULL;
+}
+
 bool tree_stat(Tree *tree, const Node *node, struct stat *status, GError **error)
 {
     Access access = access_default();
@@ -75,16 +84,9 @@ bool tree_stat(Tree *tree, const Node *node, struct stat *status, GError **error
         access = dataset->access;
         modified_at = MAX(dataset->created_at, dataset->logged_at);
     }
-    int64_t size = node->size;
-    if (node->kind == NODE_COMPUTED) {
-        g_autoptr(Content) content = tree_open(tree, node, error);
-        if (!content)
-            return false;
-        size = content->size;
-    }
     *status = (struct stat){
         .st_mode = node_mode(node, access.mode), .st_uid = access.owner, .st_gid = access.group};
-    status_set_extent(status, size,
+    status_set_extent(status, node->size,
                       moment_to_timespec(node->modified_at ? node->modified_at : modified_at));
     return true;
 }

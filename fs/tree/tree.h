@@ -47,7 +47,13 @@ void entries_add(GArray *entries, const char *name, mode_t type);
 
 /* Reading: tree.c */
 
-/* Leaves out st_ino. For a computed file's size it makes the file, unless that is cached. */
+/*
+ * Gives a computed file that is not yet shared its size, and for that makes it unless it is cached.
+ * Its status then no longer depends on the cache or on its version. Any other node has its size.
+ */
+bool tree_measure(Tree *tree, Node *node, GError **error);
+
+/* Leaves out st_ino. */
 bool tree_stat(Tree *tree, const Node *node, struct stat *status, GError **error);
 
 Content *tree_open(Tree *tree, const Node *file, GError **error);
