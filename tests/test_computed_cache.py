@@ -106,7 +106,6 @@ def hold(store, mount, mounter, tmp_path):
     for folder in "ab":  # not by mkdir, after which the kernel would know the name for a tick
         other.put(folder, table(0, 1))
     gate = mounter(other, tmp_path / "gate")
-    os.statvfs(gate)  # until a mount has answered once, the kernel has its callers wait elsewhere
     [keeper] = processes_naming(gate)
     scratch, real = store.path / "scratch", store.path / "real-scratch"
     scratch.rename(real)

@@ -150,8 +150,7 @@ static bool serve(Daemon *daemon, const sigset_t *endings, GError **error)
     return true;
 }
 
-/* Ends the command once the daemon that @child starts has answered. All else is then the daemon's.
- */
+/* Ends the command once the daemon that @child starts has answered, and tidies nothing up. */
 static bool command_await(Daemon *daemon, pid_t child, GError **error)
 {
     /* While the device is open here, a request to a daemon that has died would wait for ever. */
