@@ -1,5 +1,7 @@
 #include "store/chunk/dictionary.h"
 
+#include "store/table/hash.h"
+
 enum {
     MIN_ROWS = 4,
     SAMPLES = 16,
@@ -8,7 +10,10 @@ enum {
 };
 
 typedef struct {
-    double number;
+    union {
+        uint64_t word; /* while the entries are found, */
+        double number; /* and while they are sorted */
+    };
     uint32_t row, index;
 } Entry;
 
@@ -27,35 +32,37 @@ static bool vector_is_wordy(const Vector *vector, size_t rows)
     return wordy >= SAMPLES / 4;
 }
 
-static inline bool rows_are_alike(const Vector *vector, size_t a, size_t b)
+/* The cell at @row has @word. */
+static inline bool entry_holds(const Entry *entry, const Vector *vector, size_t row, uint64_t word)
 {
-    if (vector->forms[a] != vector->forms[b])
+    if (entry->word != word || vector->forms[entry->row] != vector->forms[row])
         return false;
-    if (vector->values[a] == vector->values[b])
-        return true;
-    Cell a_cell = vector_get(vector, a), b_cell = vector_get(vector, b);
-    return a_cell.form == FORM_TEXT && a_cell.length == b_cell.length &&
-           memcmp(a_cell.text, b_cell.text, a_cell.length) == 0;
+    Cell own = vector_get(vector, entry->row), cell = vector_get(vector, row);
+    return own.length == cell.length &&
+           (own.length <= sizeof word || memcmp(own.text, cell.text, own.length) == 0);
 }
 
 /* Lists each distinct cell's first row, and each row's place in that list. 0 if there are many. */
 static size_t entries_find(const Vector *vector, size_t rows, Entry *entries, int64_t *indexes)
 {
+    const Vector cells = *vector; /* lets the compiler keep it in registers */
     size_t mask = ((size_t)1 << g_bit_storage(rows)) - 1, count = 0;
     g_autofree uint32_t *slots = g_new0(uint32_t, mask + 1);
     for (size_t row = 0; row < rows; row++) {
-        if (row && rows_are_alike(vector, row, row - 1)) {
+        if (row && cells.values[row] == cells.values[row - 1] &&
+            cells.forms[row] == cells.forms[row - 1]) {
             indexes[row] = indexes[row - 1];
             continue;
         }
-        size_t slot = cell_hash(vector_get(vector, row), 0) & mask;
-        while (slots[slot] && !rows_are_alike(vector, row, entries[slots[slot] - 1].row))
+        uint64_t word = vector_word(&cells, row);
+        size_t slot = word_hash(word) & mask;
+        while (slots[slot] && !entry_holds(&entries[slots[slot] - 1], &cells, row, word))
             slot = (slot + 1) & mask;
         if (!slots[slot]) {
             bool all_new = vector->forms[row] != FORM_TEXT || vector->text_bytes > 24 * rows;
             if (count == rows / 2 || (all_new && count == TRIAL_ROWS && row < count + count / 64))
                 return 0;
-            entries[count] = (Entry){.row = (uint32_t)row, .index = (uint32_t)count};
+            entries[count] = (Entry){.word = word, .row = (uint32_t)row, .index = (uint32_t)count};
             slots[slot] = (uint32_t)++count;
         }
         indexes[row] = slots[slot] - 1;
@@ -75,9 +82,11 @@ static void entries_sort(const Vector *vector, size_t rows, Entry *entries, size
 {
     for (size_t i = 0; i < count; i++) {
         Cell cell = vector_get(vector, entries[i].row);
-        if (form_is_decimal(cell.form))
-            entries[i].number = (double)cell.digits /
-                                (double)POWERS_OF_TEN[MIN(cell.form - FORM_INTEGER, DIGITS_MAX)];
+        entries[i].number =
+            form_is_decimal(cell.form)
+                ? (double)cell.digits /
+                      (double)POWERS_OF_TEN[MIN(cell.form - FORM_INTEGER, DIGITS_MAX)]
+                : 0;
     }
     g_qsort_with_data(entries, (int)count, sizeof *entries, entry_compare, NULL);
 

@@ -1,5 +1,7 @@
 #include "store/chunk/series.h"
 
+#include "store/table/hash.h"
+
 /* Goes by hashes alone: two series taken for one only predict less well. */
 SeriesNumber *series_number(const Block *block, const size_t *keys, size_t key_count)
 {
@@ -18,7 +20,7 @@ SeriesNumber *series_number(const Block *block, const size_t *keys, size_t key_c
     for (size_t row = 0; row < block->rows; row++) {
         uint64_t hash = 0;
         for (size_t key = 0; key < key_count; key++)
-            hash = cell_hash(vector_get(&block->columns[keys[key]], row), hash);
+            hash = vector_hash(&block->columns[keys[key]], row, hash);
         size_t slot = hash & MASK;
         while (slots[slot].number && slots[slot].tag != hash >> 48)
             slot = (slot + 1) & MASK;

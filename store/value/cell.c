@@ -1,7 +1,6 @@
 #include "store/value/cell.h"
 
 #include <glib.h>
-#include <xxhash.h>
 
 Cell cell_parse(const char *text, size_t length)
 {
@@ -63,13 +62,6 @@ int cell_compare(Cell a, Cell b)
     Text a_text = cell_text(a, a_buffer), b_text = cell_text(b, b_buffer);
     int order = memcmp(a_text.bytes, b_text.bytes, MIN(a_text.length, b_text.length));
     return order ? order : (a_text.length > b_text.length) - (a_text.length < b_text.length);
-}
-
-uint64_t cell_hash(Cell cell, uint64_t seed)
-{
-    if (cell.form == FORM_TEXT)
-        return XXH3_64bits_withSeed(cell.text, cell.length, seed);
-    return XXH3_64bits_withSeed(&cell.digits, sizeof cell.digits, seed + cell.form);
 }
 
 typedef char Sixteen __attribute__((vector_size(16)));

@@ -55,9 +55,6 @@ char *cell_dup(Cell cell);
 bool cell_equal(Cell a, Cell b);
 int cell_compare(Cell a, Cell b);
 
-/* Equal for cells with the same form and bytes. */
-uint64_t cell_hash(Cell cell, uint64_t seed);
-
 /* Whether @text holds a comma, a quote or a line end. */
 bool text_has_delimiter(const char *text, size_t length);
 

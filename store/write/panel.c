@@ -1,6 +1,7 @@
 #include "store/write/panel.h"
 
 #include "store/input/words.h"
+#include "store/table/hash.h"
 #include "store/table/sort.h"
 
 enum {
@@ -40,7 +41,7 @@ static void *row_hash(const Block *block, size_t row)
 {
     uint64_t hash = 0;
     for (size_t i = 0; i < block->count; i++)
-        hash = cell_hash(vector_get(&block->columns[i], row), hash);
+        hash = vector_hash(&block->columns[i], row, hash);
     return GSIZE_TO_POINTER(hash);
 }
 
