@@ -6,6 +6,9 @@
 
 #include <inttypes.h>
 #include <xxhash.h>
+#if __has_include(<xxh_x86dispatch.h>) && defined(__x86_64__)
+#include <xxh_x86dispatch.h> /* the same hashes, by the widest vectors that the processor has */
+#endif
 
 #include "store/db/blob.h"
 #include "store/db/query.h"
