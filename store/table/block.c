@@ -233,8 +233,34 @@ void vector_gather(Vector *vector, const Vector *from, size_t sources, const Pic
             values[row] = vector_adopt_text(vector, memo, &from[picks[row].block], values[row]);
 }
 
+/* The first and last pick of one block. */
+typedef struct {
+    uint32_t first, last;
+} Reach;
+
+static Reach *picks_reaches(const Pick *picks, size_t rows, size_t blocks)
+{
+    Reach *reaches = g_new0(Reach, blocks);
+    for (size_t i = 0; i < rows; i++) {
+        reaches[picks[i].block].last = picks[i].row;
+        reaches[picks[rows - 1 - i].block].first = picks[rows - 1 - i].row;
+    }
+    return reaches;
+}
+
+/* A merge reads a short stretch of each of many blocks, which the processor does not foresee. */
+static void vector_prefetch(const Vector *vector, Reach reach)
+{
+    for (size_t row = reach.first; row <= reach.last; row += 8)
+        __builtin_prefetch(&vector->values[row]);
+    for (size_t row = reach.first; row <= reach.last; row += 64)
+        __builtin_prefetch(&vector->forms[row]);
+}
+
 Block *block_gather(const Block *const *from, size_t blocks, const Pick *picks, size_t rows)
 {
+    g_autofree Reach *reaches = blocks > 2 ? picks_reaches(picks, rows, blocks) : NULL;
+
     Block *block = block_new(from[0]->count, rows);
     block->rows = rows;
     for (size_t row = 0; row < rows; row++) {
@@ -251,8 +277,11 @@ Block *block_gather(const Block *const *from, size_t blocks, const Pick *picks, 
 
     g_autofree Vector *vectors = g_new(Vector, blocks);
     for (size_t column = 0; column < block->count; column++) {
-        for (size_t i = 0; i < blocks; i++)
+        for (size_t i = 0; i < blocks; i++) {
             vectors[i] = from[i]->columns[column];
+            if (reaches)
+                vector_prefetch(&vectors[i], reaches[i]);
+        }
         vector_gather(&block->columns[column], vectors, blocks, picks, rows);
     }
     return block;

@@ -10,8 +10,8 @@ void repeats_move(Repeats *repeats, Repeats *from)
 
 void picker_clear(Picker *picker)
 {
+    picker->last_block = NULL;
     g_auto(Picked) rest = picker_take(picker);
-    g_clear_pointer(&picker->last_block, block_unref);
 }
 
 static void picker_report(Picker *picker, const Block *block, size_t row)
@@ -60,15 +60,14 @@ void picker_add(Picker *picker, const Block *block, Pick pick, bool news)
         g_array_append_val(picker->ordinals, picker->ordinal);
     }
     g_array_append_val(picker->picks, pick);
-    if (picker->last_block != block) {
-        block_unref(picker->last_block);
-        picker->last_block = block_ref(block);
-    }
+    picker->last_block = block;
     picker->last_row = pick.row;
 }
 
 Picked picker_take(Picker *picker)
 {
+    g_autoptr(Block) earlier = picker->held;
+    picker->held = picker->last_block ? block_ref(picker->last_block) : NULL;
     return (Picked){g_steal_pointer(&picker->picks), g_steal_pointer(&picker->ordinals)};
 }
 

@@ -19,7 +19,8 @@ typedef struct {
     Duplicates policy;
     Repeats *repeats;
     GArray *picks, *ordinals;
-    Block *last_block;
+    const Block *last_block;
+    Block *held; /* keeps that alive after a take */
     size_t last_row;
     int64_t ordinal;
 } Picker;
@@ -34,7 +35,10 @@ static inline bool picker_repeats(const Picker *picker, const Block *block, size
            row_compare_key(picker->schema, picker->last_block, picker->last_row, block, row) == 0;
 }
 
-/* @pick is a row of @block. Unless it is @news, a repeat of the last row was reported before. */
+/*
+ * @pick is a row of @block, which lasts until the next take. Unless it is @news, a repeat of the
+ * last row was reported before.
+ */
 void picker_add(Picker *picker, const Block *block, Pick pick, bool news);
 
 /* The picks so far, with their ordinals. The picker goes on from there. */
