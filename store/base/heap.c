@@ -2,15 +2,10 @@
 
 #include <glib.h>
 #include <malloc.h>
-#include <stdint.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum {
-    WARM_BYTES = 3 << 20,
-    STRETCH_BYTES = 15 << 20, /* below the size that gets a mapping of its own */
-    STRETCHES = 4,
+    WARM_BYTES = 3 << 20
 };
 
 /*
@@ -25,22 +20,8 @@ void heap_tune(void)
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
 }
 
-/* The advice outlasts the blocks, which are never touched. */
-static void heap_prefer_huge_pages(void)
-{
-    char *stretches[STRETCHES];
-    for (size_t i = 0; i < STRETCHES; i++) {
-        stretches[i] = g_malloc(STRETCH_BYTES);
-        size_t skew = (uintptr_t)stretches[i] % getpagesize();
-        madvise(stretches[i] - skew, STRETCH_BYTES + skew, MADV_HUGEPAGE);
-    }
-    for (size_t i = 0; i < STRETCHES; i++)
-        g_free(stretches[i]);
-}
-
 void heap_warm(void)
 {
-    heap_prefer_huge_pages();
     g_autofree char *bytes = g_malloc(WARM_BYTES);
     explicit_bzero(bytes, WARM_BYTES);
 }

@@ -6,8 +6,5 @@
 /* Call first of all, before any thread starts. */
 void heap_tune(void);
 
-/*
- * Has this thread's heap grow by huge pages where the system allows, and faults in enough of it for
- * a small request, ahead of a daemon's first.
- */
+/* Faults in enough of this thread's heap for a small request, ahead of a daemon's first. */
 void heap_warm(void);
