@@ -187,3 +187,14 @@ def test_a_command_shows_in_the_mount_at_once(mount, store):
 
 def test_df_shows_the_disk_of_the_store(mount, store):
     assert shutil.disk_usage(mount).total == shutil.disk_usage(store).total
+
+
+def test_a_long_listing_of_versions_gives_each_its_own_status(demand):
+    for number in range(300):
+        demand.drop(table(number, 1))
+    listed = {entry.name: entry.stat() for entry in os.scandir(demand / "versions")}
+    assert sorted(map(int, listed)) == list(range(1, 301))
+    assert len({status.st_ino for status in listed.values()}) == 300
+    for name in ("1", "129", "300"):
+        rows_file = demand / "versions" / name / "data.csv"
+        assert listed[name].st_mtime_ns == rows_file.stat().st_mtime_ns

@@ -8,7 +8,8 @@
 #define UNKNOWN_SERIAL 0xffffffff /* as libfuse's own listings have it */
 
 enum {
-    HIDDEN_MICROS = 5 * G_USEC_PER_SEC
+    HIDDEN_MICROS = 5 * G_USEC_PER_SEC,
+    LOOK_AHEAD_ENTRIES = 128, /* few enough to be used before the kernel forgets their names */
 };
 
 typedef struct {
@@ -151,21 +152,34 @@ static bool listing_fill(Server *server, Listing *listing, fuse_ino_t inode, GEr
     return true;
 }
 
-void handle_readdir(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
-                    struct fuse_file_info *info)
+/* The entries to go on with from @offset, or NULL once the request is answered. */
+static const GArray *listing_at(fuse_req_t request, fuse_ino_t inode, off_t offset,
+                                const struct fuse_file_info *info)
 {
     Listing *listing = (Listing *)(uintptr_t)info->fh;
     g_autoptr(GError) error = NULL;
-    if ((offset == 0 || !listing->entries) &&
-        !listing_fill(server_of(request), listing, inode, &error)) {
-        reply_result(request, error);
+    if ((offset && listing->entries) || listing_fill(server_of(request), listing, inode, &error))
+        return listing->entries;
+    reply_result(request, error);
+    return NULL;
+}
+
+static struct stat entry_status(const Entry *entry)
+{
+    return (struct stat){.st_ino = UNKNOWN_SERIAL, .st_mode = entry->type};
+}
+
+void handle_readdir(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
+                    struct fuse_file_info *info)
+{
+    const GArray *entries = listing_at(request, inode, offset, info);
+    if (!entries)
         return;
-    }
     g_autofree char *buffer = g_malloc(size);
     size_t used = 0;
-    for (size_t i = (size_t)offset; i < listing->entries->len; i++) {
-        const Entry *entry = &g_array_index(listing->entries, Entry, i);
-        struct stat status = {.st_ino = UNKNOWN_SERIAL, .st_mode = entry->type};
+    for (size_t i = (size_t)offset; i < entries->len; i++) {
+        const Entry *entry = &g_array_index(entries, Entry, i);
+        struct stat status = entry_status(entry);
         size_t needed = fuse_add_direntry(request, buffer + used, size - used, entry->name, &status,
                                           (off_t)i + 1);
         if (needed > size - used)
@@ -173,6 +187,46 @@ void handle_readdir(fuse_req_t request, fuse_ino_t inode, size_t size, off_t off
         used += needed;
     }
     fuse_reply_buf(request, buffer, used);
+}
+
+/* Only a version is looked up, and counted. Any other entry is left for the kernel to ask about. */
+static struct fuse_entry_param entry_look_ahead(Server *server, const Node *folder,
+                                                const Entry *entry)
+{
+    bool is_version = folder && folder->kind == NODE_VERSIONS && entry->name[0] != '.';
+    g_autoptr(Node) node = is_version ? tree_lookup(server->tree, folder, entry->name, NULL) : NULL;
+    struct fuse_entry_param found;
+    if (node && entry_of_node(server, node, &found, NULL))
+        return found;
+    return (struct fuse_entry_param){.attr = entry_status(entry)};
+}
+
+/* Spares `ls -l` a request for each version. */
+void handle_readdirplus(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
+                        struct fuse_file_info *info)
+{
+    const GArray *entries = listing_at(request, inode, offset, info);
+    if (!entries)
+        return;
+    Server *server = server_of(request);
+    g_autoptr(Node) folder = inodes_find(server->inodes, inode, NULL);
+    g_autofree char *buffer = g_malloc(size);
+    fuse_ino_t counted[LOOK_AHEAD_ENTRIES];
+    size_t used = 0, count = 0;
+    for (size_t i = (size_t)offset; i < entries->len && count < LOOK_AHEAD_ENTRIES; i++) {
+        const Entry *entry = &g_array_index(entries, Entry, i);
+        if (fuse_add_direntry_plus(request, NULL, 0, entry->name, NULL, 0) > size - used)
+            break;
+        struct fuse_entry_param found = entry_look_ahead(server, folder, entry);
+        counted[count++] = found.ino;
+        used += fuse_add_direntry_plus(request, buffer + used, size - used, entry->name, &found,
+                                       (off_t)i + 1);
+    }
+    if (fuse_reply_buf(request, buffer, used) == 0)
+        return;
+    while (count--)
+        if (counted[count])
+            inodes_forget(server->inodes, counted[count], 1);
 }
 
 void handle_releasedir(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode,

@@ -11,7 +11,7 @@
 
 /*
  * How long the kernel may keep the name of a dataset or a version, which it rounds up to two ticks
- * of its clock. That spares `ls -l` five lookups in six.
+ * of its clock. That spares `ls -l` nearly all its lookups.
  */
 #define NAME_LEASE_SECONDS 0.001
 

@@ -70,9 +70,7 @@ static bool node_status(Server *server, const Node *node, struct stat *status, G
     return true;
 }
 
-/* Also counts a lookup. */
-static bool entry_of_node(Server *server, const Node *node, struct fuse_entry_param *entry,
-                          GError **error)
+bool entry_of_node(Server *server, const Node *node, struct fuse_entry_param *entry, GError **error)
 {
     *entry = (struct fuse_entry_param){
         .attr_timeout = status_seconds(server, node),

@@ -74,6 +74,7 @@ const struct fuse_lowlevel_ops SERVER_OPERATIONS = {
     .readlink = handle_readlink,
     .opendir = handle_opendir,
     .readdir = handle_readdir,
+    .readdirplus = handle_readdirplus,
     .releasedir = handle_releasedir,
     .mkdir = handle_mkdir,
     .rmdir = handle_rmdir,

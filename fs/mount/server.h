@@ -50,6 +50,9 @@ void server_settle(Server *server, int64_t dataset);
 /* Replies with success if @error is NULL. */
 void reply_result(fuse_req_t request, const GError *error);
 
+/* Also counts a lookup. */
+bool entry_of_node(Server *server, const Node *node, struct fuse_entry_param *entry,
+                   GError **error);
 bool entry_of_drop(Drop *drop, struct fuse_entry_param *entry, GError **error);
 
 /* Replies with @node, or if that is NULL with @error. */
@@ -65,6 +68,8 @@ void handle_readlink(fuse_req_t request, fuse_ino_t inode);
 void handle_opendir(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info);
 void handle_readdir(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
                     struct fuse_file_info *info);
+void handle_readdirplus(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
+                        struct fuse_file_info *info);
 void handle_releasedir(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info);
 void listings_release_all(Server *server);
 
