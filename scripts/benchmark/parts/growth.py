@@ -71,13 +71,11 @@ def measure_commits(run: Run, store: Store) -> None:
         file.write_bytes(header + b"".join(lines[end - COMMIT_ROWS:end]))
         return store.drop("data", file)
 
-    def grow(first: int, last: int) -> dict[str, Figure]:
-        """Commits these versions, and times the last of them and a read of the early one."""
+    def grow(first: int, last: int) -> Figure:
+        """Commits these versions, and times the last of them."""
         commits = sample(last - first + 1, lambda number: commit(first + number))
         del commits.samples[:-window]
-        path = f"data/versions/{early}/data.csv"
-        return {"a ten-row commit": commits,
-                f"read version {early}": sample(run.quick_repeat, lambda _: store.first_read(path))}
+        return commits
 
     def list_versions(_: int) -> Figure:
         store.mount()
@@ -86,12 +84,19 @@ def measure_commits(run: Run, store: Store) -> None:
 
     store.mount()
     store.create("data")
-    young, old = grow(1, early), grow(early + 1, count)
+    table, before, after = "Many commits", f"after {early:,}", f"after {count:,}"
+    commits = {before: grow(1, early)}
+    reads = {before: Figure(), after: Figure()}
+    with run.store() as young:
+        store.command("backup", young.path)
+        commits[after] = grow(early + 1, count)
+        for _ in range(run.quick_repeat):  # In turns, so that the machine's drift meets both.
+            for age, aged in ((before, young), (after, store)):
+                reads[age].add(aged.first_read(f"data/versions/{early}/data.csv"))
     require_same_bytes(store, "data/latest/data.csv", shape.path)
 
-    table, before, after = "Many commits", f"after {early:,}", f"after {count:,}"
-    for job, target in zip(old, [Target("within", 1.5), SAME]):
-        run.record(Row(table, job, {before: young[job], after: old[job]}, target, after))
+    run.record(Row(table, "a ten-row commit", commits, Target("within", 1.5), after))
+    run.record(Row(table, f"read version {early}", reads, SAME, after))
     run.record(Row(table, "ls -l versions/", {after: sample(run.repeat, list_versions)},
                    Target("under", 1000), after))
     run.record(Row(table, "size of the store", {after: Figure([store.size_mb()])},
