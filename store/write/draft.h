@@ -56,7 +56,7 @@ LogEntry *draft_entry(const Draft *draft, const Origin *origin);
 
 /*
  * Stores the draft and its log entry. The caller holds a transaction, within which the dataset is
- * still as the draft found it.
+ * still as the draft found it. Even a failure spends the draft, as its chunks then have ids.
  */
 LogEntry *draft_publish(Draft *draft, const Origin *origin, GError **error);
 
