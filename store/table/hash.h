@@ -11,7 +11,7 @@ static inline uint64_t vector_word(const Vector *vector, size_t row)
     Cell cell = vector_get(vector, row);
     if (cell.form != FORM_TEXT)
         return (uint64_t)cell.digits;
-    if (cell.length > sizeof(uint64_t))
+    if (!cell.length || cell.length > sizeof(uint64_t))
         return XXH3_64bits(cell.text, cell.length);
     uint64_t word; /* may reach into the text's slack */
     memcpy(&word, cell.text, sizeof word);
