@@ -22,6 +22,11 @@ static inline uint64_t unzigzag(uint64_t value)
     return value >> 1 ^ -(value & 1);
 }
 
+static inline unsigned bits_needed(uint64_t number)
+{
+    return number ? 64 - __builtin_clzll(number) : 0;
+}
+
 static inline void wire_put(GByteArray *out, uint64_t value)
 {
     uint8_t bytes[10];

@@ -25,8 +25,3 @@ void planes_join(const Planes *planes, uint64_t *values, uint64_t low);
 
 /* Of the numbers from @first to before @end. */
 uint64_t planes_sum(const Planes *planes, size_t first, size_t end);
-
-static inline unsigned bits_needed(uint64_t number)
-{
-    return number ? 64 - __builtin_clzll(number) : 0;
-}

@@ -135,7 +135,6 @@ static void scan_job_free(void *data)
     g_free(job);
 }
 
-/* False if there was no job left. */
 static bool scan_job_merge(void *done, void *data, G_GNUC_UNUSED GError **error)
 {
     ScanJob *job = done;

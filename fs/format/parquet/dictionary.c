@@ -80,7 +80,7 @@ static void reset_slots(Dictionary *dictionary, size_t count)
 
 static void make_hashed_slots(Dictionary *dictionary)
 {
-    dictionary->slot_bits = MAX(pack_width(dictionary->count * SLOTS_PER_ENTRY), FIRST_SLOT_BITS);
+    dictionary->slot_bits = MAX(bits_needed(dictionary->count * SLOTS_PER_ENTRY), FIRST_SLOT_BITS);
     reset_slots(dictionary, (size_t)1 << dictionary->slot_bits);
     for (size_t number = 0; number < dictionary->count; number++) {
         uint64_t hash = dictionary->offsets ? hash_text(dictionary_text(dictionary, number))

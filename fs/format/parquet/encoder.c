@@ -196,7 +196,7 @@ static bool put_numbers(Encoder *encoder, Page *page, GError **error)
         dictionary_close(&encoder->dictionary, entries_before);
         return true;
     }
-    unsigned width = MAX(pack_width(encoder->dictionary.count - 1), 1);
+    unsigned width = MAX(bits_needed(encoder->dictionary.count - 1), 1);
     g_string_append_c(page->body, (char)width);
     pack_hybrid(page->body, page->numbers, done, width);
     return true;
@@ -207,7 +207,7 @@ static bool deltas_pay(const Field *field, const Bounds *bounds)
 {
     uint64_t span = (uint64_t)bounds_word(bounds, field->type, true) -
                     (uint64_t)bounds_word(bounds, field->type, false);
-    return field->type == FIELD_INT64 && pack_width(span) <= DELTA_SPAN_BITS;
+    return field->type == FIELD_INT64 && bits_needed(span) <= DELTA_SPAN_BITS;
 }
 
 static bool put_words(Encoder *encoder, Page *page, Encoding *encoding, GError **error)

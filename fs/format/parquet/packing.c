@@ -66,7 +66,7 @@ static inline unsigned pack_miniblock(GString *out, const uint64_t *values)
     uint64_t any = 0;
     for (size_t i = 0; i < DELTA_MINIBLOCK_VALUES; i++)
         any |= values[i];
-    unsigned width = pack_width(any);
+    unsigned width = bits_needed(any);
     if (!width)
         return 0;
 

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdint.h>
 
+#include "store/base/wire.h"
+
 /* Plain values and packed bits are copied straight from memory. */
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
@@ -16,12 +18,6 @@ static inline char *pack_space(GString *out, size_t bytes)
 {
     g_string_set_size(out, out->len + bytes);
     return out->str + out->len - bytes;
-}
-
-/* The bits that the values from 0 to @largest need. */
-static inline unsigned pack_width(uint64_t largest)
-{
-    return largest ? 64 - (unsigned)__builtin_clzll(largest) : 0;
 }
 
 void pack_varint(GString *out, uint64_t value);
