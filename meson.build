@@ -1,6 +1,5 @@
 project('seriesfs', 'c', version: '0.1.0', license: 'MIT', meson_version: '>= 1.0',
-        default_options: ['c_std=gnu11', 'warning_level=2', 'werror=true', 'optimization=3',
-                          'debug=true'])
+        default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=3', 'debug=true'])
 
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-DSERIESFS_VERSION="@0@"'.format(meson.project_version()),

@@ -1,7 +1,6 @@
 # Each folder adds its sources and libraries, and includes only the folders before it.
 fs_sources = []
 fs_libraries = []
-subdir('format')
 subdir('tree')
 subdir('drop')
 subdir('mount')

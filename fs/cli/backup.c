@@ -1,5 +1,5 @@
 /* seriesfs backup: copies a store, even while it is mounted and being written. */
-#include "store/write/backup.h"
+#include "store/upkeep/backup.h"
 #include "fs/cli/command.h"
 
 static bool backup_run(char **arguments, GError **error)

@@ -1,5 +1,5 @@
 /* seriesfs check: verifies a store, and names the versions that damage touches. */
-#include "store/write/check.h"
+#include "store/upkeep/check.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* seriesfs clone: starts a new dataset from a version. */
 #include "fs/cli/command.h"
-#include "store/write/restore.h"
+#include "store/change/restore.h"
 
 static char *message;
 

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "fs/tree/tree.h"
+#include "store/change/change.h"
 #include "store/input/input.h"
-#include "store/write/change.h"
 
 typedef struct {
     const char *name;

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "fs/cli/command.h"
-#include "fs/format/delta.h"
-#include "store/link/link.h"
+#include "store/output/delta/delta.h"
+#include "store/sql/client.h"
 
 static struct {
     char *to, *table, *method;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fs/cli/sources.h"
-#include "store/read/cursor.h"
+#include "store/select/cursor.h"
 
 typedef struct {
     const Endpoint *endpoint;

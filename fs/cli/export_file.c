@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "fs/cli/export.h"
-#include "fs/format/append.h"
-#include "fs/format/csv.h"
-#include "fs/format/parquet.h"
-#include "fs/format/xlsx.h"
+#include "store/output/append.h"
+#include "store/output/csv.h"
+#include "store/output/parquet/parquet.h"
+#include "store/output/xlsx/xlsx.h"
 
 /* What a writer works with. The descriptors are -1 until they are open. */
 typedef struct {

@@ -4,21 +4,25 @@ fs_sources += files(
     'check.c',
     'clone.c',
     'command.c',
+    'export.c',
+    'export_file.c',
     'import.c',
     'ls.c',
     'meter.c',
     'mount.c',
     'outcome.c',
     'prune.c',
+    'pull.c',
+    'pull_request.c',
+    'recipe.c',
     'remove.c',
     'retract.c',
     'revert.c',
+    'run.c',
+    'sources.c',
     'suggest.c',
     'target.c',
     'unmount.c',
+    'yaml_tree.c',
 )
-
-# pull, export and run
-fs_sources += files('export.c', 'export_file.c', 'pull.c', 'pull_request.c', 'recipe.c', 'run.c',
-                    'sources.c', 'yaml_tree.c')
 fs_libraries += dependency('yaml-0.1')

@@ -75,7 +75,7 @@ bool command_conclude(Store *store, const char *name, const Origin *origin, LogE
     }
     entry_print(name, entry, false);
     log_entry_free(entry);
-    store_tidy(store);
+    store_checkpoint(store);
     return true;
 }
 

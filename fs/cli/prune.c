@@ -1,5 +1,5 @@
 /* seriesfs prune: removes old versions, and gives their space back. */
-#include "store/write/prune.h"
+#include "store/upkeep/prune.h"
 
 #include <inttypes.h>
 

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "fs/format/csv.h"
 #include "store/db/version.h"
+#include "store/output/csv.h"
 
 enum {
     PREVIEW_ROWS = 10,

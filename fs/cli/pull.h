@@ -4,7 +4,7 @@
 #include "fs/cli/command.h"
 #include "fs/cli/sources.h"
 #include "store/input/input.h"
-#include "store/input/records.h"
+#include "store/input/reader/records.h"
 
 /* As on the command line. What is not given is NULL. */
 typedef struct {

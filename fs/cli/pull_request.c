@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "store/base/problems.h"
-#include "store/link/link.h"
+#include "store/sql/client.h"
 
 static const char MEMO[] = "pull";
 

@@ -5,7 +5,7 @@
 #include "fs/cli/command.h"
 #include "fs/mount/lock.h"
 #include "store/db/version.h"
-#include "store/write/remove.h"
+#include "store/upkeep/remove.h"
 
 static gboolean yes;
 

@@ -1,5 +1,5 @@
 /* seriesfs retract: withdraws one delivery and keeps later work. */
-#include "store/write/retract.h"
+#include "store/change/retract.h"
 #include "fs/cli/command.h"
 #include "store/db/version.h"
 

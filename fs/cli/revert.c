@@ -1,7 +1,7 @@
 /* seriesfs revert: goes back to an earlier version by making a new one like it. */
 #include "fs/cli/command.h"
+#include "store/change/restore.h"
 #include "store/db/version.h"
-#include "store/write/restore.h"
 
 static char *message;
 

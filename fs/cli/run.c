@@ -4,7 +4,7 @@
 
 #include "fs/cli/recipe.h"
 #include "store/base/file.h"
-#include "store/write/restore.h"
+#include "store/change/restore.h"
 
 static gboolean dry_run;
 

@@ -2,7 +2,7 @@
 #include "fs/cli/sources.h"
 
 #include "fs/cli/suggest.h"
-#include "store/link/link.h"
+#include "store/sql/client.h"
 
 #define DELTA_PREFIX "delta:"
 

@@ -1,7 +1,7 @@
 /* What a SOURCE or a pipeline's name stands for, by itself or in the user's sources.ini. */
 #pragma once
 
-#include "store/link/address.h"
+#include "store/sql/address.h"
 
 typedef enum {
     ENDPOINT_SERVER,

@@ -1,7 +1,7 @@
 /* Orders requests behind the closed files that are not yet published. */
 #include "fs/drop/barrier.h"
 
-#include "fs/tree/stall.h"
+#include "store/base/blocking.h"
 
 enum {
     EXPECTED_MICROS = 250000
@@ -28,7 +28,7 @@ static const Ticket *find_blocker(const Barrier *barrier, int64_t dataset, uint6
 static void wait_below(Barrier *barrier, int64_t dataset, uint64_t number, bool through_ajar)
 {
     for (const Ticket *blocker; (blocker = find_blocker(barrier, dataset, number, through_ajar));) {
-        stall_announce();
+        about_to_block();
         struct timespec deadline = {blocker->deadline / G_USEC_PER_SEC,
                                     blocker->deadline % G_USEC_PER_SEC * 1000};
         if (blocker->deadline)

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 
 #include "fs/drop/drop.h"
-#include "fs/tree/stall.h"
+#include "store/base/blocking.h"
 #include "store/base/file.h"
 #include "store/base/limits.h"
 
@@ -36,7 +36,7 @@ struct DropHandle {
 static void lock_in_turn(Drop *drop)
 {
     barrier_wait(&drop->drops->barrier, drop_dataset(drop));
-    stall_lock(&drop->lock);
+    blocking_lock(&drop->lock);
 }
 
 /* The handle that is writing the file has nobody to wait for. */
@@ -47,7 +47,7 @@ static void lock_to_write(DropHandle *handle)
     bool is_writer = drop->writer == handle;
     pthread_mutex_unlock(&drop->drops->lock);
     if (is_writer)
-        stall_lock(&drop->lock);
+        blocking_lock(&drop->lock);
     else
         lock_in_turn(drop);
 }
@@ -110,7 +110,7 @@ static bool begin_change(Drop *drop, int64_t offset, GError **error)
 static bool resize(Drop *drop, int64_t size, GError **error)
 {
     if (drop->size > QUICK_BYTES)
-        stall_announce();
+        about_to_block();
     return begin_change(drop, size, error) &&
            (size == drop->size || spool_resize(&drop->spool, size, error));
 }
@@ -165,7 +165,7 @@ Drop *drop_of(const DropHandle *handle)
 GBytes *drop_read(DropHandle *handle, int64_t offset, size_t size, GError **error)
 {
     Drop *drop = handle->drop;
-    stall_lock(&drop->lock);
+    blocking_lock(&drop->lock);
     size = (size_t)CLAMP(drop->size - offset, 0, (int64_t)size);
     g_autofree char *bytes = g_malloc(size);
     bool done = file_read_at(drop->spool.fd, bytes, size, offset, error);
@@ -258,7 +258,7 @@ static bool write_locked(DropHandle *handle, Write *write, GError **error)
 void drop_write(DropHandle *handle, Write write)
 {
     if (write.size > QUICK_BYTES)
-        stall_announce();
+        about_to_block();
     Drop *drop = handle->drop;
     g_autoptr(GError) error = NULL;
     lock_to_write(handle);
@@ -282,7 +282,7 @@ static bool flush_locked(Drop *drop, bool sync, GError **error)
     if (!drop->spool.path || !drop->size)
         return true;
     if (sync) {
-        stall_announce();
+        about_to_block();
         if (!file_sync_path(drop->spool.path, error) ||
             !file_sync_path(store_spool_directory(drop->drops->store), error))
             return false;
@@ -291,7 +291,7 @@ static bool flush_locked(Drop *drop, bool sync, GError **error)
     if (drop_is_scratch(drop) || !is_worth_trying(drop))
         return true;
 
-    stall_announce();
+    about_to_block();
     g_autoptr(GError) refusal = NULL;
     return receipt_compare(drop) == REPLAY_YES || trial_run(drop, &refusal) ||
            error_is(refusal, ERROR_NO_ROWS) || error_pass(error, &refusal);
@@ -305,7 +305,7 @@ bool drop_flush(DropHandle *handle, Flush flush, GError **error)
     Barrier *barrier = &drop->drops->barrier;
     /* A child must not wait here, since others may be waiting for it to let go of their files. */
     if (flush == FLUSH_COPY) {
-        stall_lock(&drop->lock);
+        blocking_lock(&drop->lock);
     } else {
         barrier_lower(barrier, &handle->ticket);
         lock_in_turn(drop);
@@ -322,7 +322,7 @@ bool drop_flush(DropHandle *handle, Flush flush, GError **error)
 void drop_abandon(DropHandle *handle, const char *reason)
 {
     Drop *drop = handle->drop;
-    stall_lock(&drop->lock);
+    blocking_lock(&drop->lock);
     if (owns_content(handle) && !drop->doom)
         error_set(&drop->doom, ERROR_REFUSED, "%s may be incomplete: %s", drop->name, reason);
     drop_unlock(drop);
@@ -335,10 +335,10 @@ void drop_release(DropHandle *handle)
     bool has_changed = handle->has_changed;
     if (has_changed) {
         barrier_raise(&drops->barrier, &handle->ticket, drop_dataset(drop));
-        stall_announce();
+        about_to_block();
     }
 
-    stall_lock(&drop->lock);
+    blocking_lock(&drop->lock);
     if (drop->writer == handle)
         set_writer(drop, NULL, drop->user);
     if (owns_content(handle))
@@ -349,5 +349,5 @@ void drop_release(DropHandle *handle)
     drop_unlock(drop);
     g_free(handle);
     if (has_changed)
-        store_tidy(drops->store);
+        store_checkpoint(drops->store);
 }

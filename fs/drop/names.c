@@ -3,13 +3,13 @@
 
 #include "fs/drop/drop.h"
 #include "fs/drop/rejected.h"
-#include "fs/tree/stall.h"
+#include "store/base/blocking.h"
 #include "store/base/file.h"
 
 /* A writer only gets an errno, so the reason is left where it would look for it. */
 static bool refuse(Drops *drops, Place place, uid_t user, GError *refusal, GError **error)
 {
-    stall_announce();
+    about_to_block();
     SpoolLabel label = {.dataset = place.folder->dataset, .user = user, .name = place.name};
     verdict_record_refusal(drops->store, place.folder, &label, NULL, refusal->message);
     g_propagate_error(error, refusal);
@@ -20,7 +20,7 @@ static bool refuse(Drops *drops, Place place, uid_t user, GError *refusal, GErro
 static void explain_replace(Place place, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    interval_check_spelling(place.name, &cause);
+    interval_check_syntax(place.name, &cause);
     error_set(error, ERROR_DENIED,
               "a file goes into replace/all/ or replace/FROM..TO/, and %s is neither: %s",
               place.name, cause ? cause->message : "it is a file");
@@ -108,7 +108,7 @@ DropHandle *drops_edit_settings(Drops *drops, const Node *settings, int flags, u
 
 void drop_unlink(Drop *drop)
 {
-    stall_announce();
+    about_to_block();
     pthread_mutex_lock(&drop->lock);
     drop_unlist(drop);
     spool_remove(&drop->spool);
@@ -219,7 +219,7 @@ static bool check_not_written(Drops *drops, Place place, GError **error)
 
 bool drops_rename(Drops *drops, Place from, Place to, uid_t user, GError **error)
 {
-    stall_announce();
+    about_to_block();
     barrier_wait(&drops->barrier, from.folder->dataset);
     barrier_wait(&drops->barrier, to.folder->dataset);
     if (!check_place(drops, to, user, error) || !check_not_written(drops, to, error))

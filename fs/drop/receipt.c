@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 #include "fs/drop/drop.h"
-#include "fs/tree/stall.h"
+#include "store/base/blocking.h"
 
 static char *receipt_name(const Drop *drop)
 {
@@ -39,7 +39,7 @@ static char *stamp_print(Drop *drop)
 
 static char *digest_print(Drop *drop)
 {
-    stall_announce();
+    about_to_block();
     return spool_open(&drop->spool, NULL) ? file_digest(drop->spool.fd, drop->size, NULL) : NULL;
 }
 

@@ -1,7 +1,7 @@
 /* The state of one dropped file: its status, what its name makes it, and its spool's token. */
 #include "fs/drop/drop.h"
 
-#include "fs/tree/stall.h"
+#include "store/base/blocking.h"
 
 uint64_t drop_id(const Drop *drop)
 {
@@ -63,7 +63,7 @@ void drop_set_mtime(Drop *drop, const struct timespec *time)
     pthread_cond_broadcast(&drops->stamped);
     pthread_mutex_unlock(&drops->lock);
 
-    stall_lock(&drop->lock);
+    blocking_lock(&drop->lock);
     if (time && !drop->dirty && drop->accepted_size && !drop_is_scratch(drop))
         receipt_amend(drop);
     drop_unlock(drop);

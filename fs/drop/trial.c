@@ -2,9 +2,9 @@
 #include <sys/statvfs.h>
 
 #include "fs/drop/drop.h"
-#include "fs/tree/stall.h"
+#include "store/base/blocking.h"
 #include "store/base/file.h"
-#include "store/write/configure.h"
+#include "store/change/configure.h"
 
 enum {
     SMALL_BYTES = 4 << 20,
@@ -60,7 +60,7 @@ bool trial_check_start(Drop *drop, GError **error)
     if (drop_is_settings(drop)) {
         g_autoptr(Settings) settings = settings_read(drop, &refusal);
     } else if (input_kind(drop->name) == INPUT_TEXT && drop->spool.path) {
-        stall_announce();
+        about_to_block();
         change_check_columns(drop->drops->store, change_describe(drop, true), &refusal);
         drop->start_checks_left =
             error_is(refusal, ERROR_NO_ROWS) ? drop->start_checks_left - 1 : 0;

@@ -9,7 +9,7 @@
 #include <syslog.h>
 #include <unistd.h>
 
-#include "fs/tree/stall.h"
+#include "store/base/blocking.h"
 
 enum {
     THREADS_MAX = 256, /* most of them only wait, at the barrier */
@@ -116,10 +116,10 @@ static void *worker_run(void *data)
 
     struct fuse_buf buffer = {0};
     while ((worker.has_duty = duty_take(&worker))) {
-        stall_watch(duty_hand_on, &worker);
+        blocking_watch(duty_hand_on, &worker);
         while (worker.has_duty && !loop->stopping)
             serve_request(loop, &buffer);
-        stall_announce();
+        about_to_block();
     }
     free(buffer.mem);
     pthread_mutex_lock(&loop->lock);

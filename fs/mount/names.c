@@ -4,14 +4,14 @@
 #include <unistd.h>
 
 #include "fs/mount/server.h"
-#include "fs/tree/stall.h"
+#include "store/base/blocking.h"
 #include "store/db/tag.h"
-#include "store/write/remove.h"
+#include "store/upkeep/remove.h"
 
 /* The folder that is to be changed, once the drops that came before are in it. */
 static Node *folder_to_change(Server *server, fuse_ino_t inode, GError **error)
 {
-    stall_announce();
+    about_to_block();
     Node *folder = inodes_find(server->inodes, inode, error);
     if (folder && folder->dataset)
         server_settle(server, folder->dataset);
@@ -191,5 +191,5 @@ void handle_rename(fuse_req_t request, fuse_ino_t parent, const char *name, fuse
     if (to)
         move(request, (Place){from, name}, (Place){to, new_name}, &error);
     reply_result(request, error);
-    store_tidy(server->store);
+    store_checkpoint(server->store);
 }

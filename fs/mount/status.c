@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "fs/mount/server.h"
-#include "fs/tree/stall.h"
+#include "store/base/blocking.h"
 
 enum {
     SET_ACCESS = FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID
@@ -40,7 +40,7 @@ static bool set_size(fuse_req_t request, fuse_ino_t inode, const struct fuse_fil
 static bool set_access(Store *store, int64_t id, const struct stat *wanted, int fields,
                        GError **error)
 {
-    stall_announce();
+    about_to_block();
     g_autoptr(Dataset) dataset = dataset_load(store, id, error);
     if (!dataset)
         return false;

@@ -2,14 +2,14 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "fs/format/chart.h"
-#include "fs/format/csv.h"
-#include "fs/format/parquet.h"
-#include "fs/format/xlsx.h"
 #include "fs/tree/computed_path.h"
 #include "store/base/file.h"
-#include "store/read/history.h"
-#include "store/read/summary.h"
+#include "store/output/chart/chart.h"
+#include "store/output/csv.h"
+#include "store/output/parquet/parquet.h"
+#include "store/output/xlsx/xlsx.h"
+#include "store/select/aggregate/summary.h"
+#include "store/select/history.h"
 
 enum {
     HELD_FILE_BYTES = 4 << 20,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fs/tree/computed.h"
-#include "store/read/select.h"
+#include "store/select/select.h"
 
 typedef enum {
     COMPUTED_FOLDER,

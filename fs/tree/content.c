@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "fs/tree/stall.h"
+#include "store/base/blocking.h"
 #include "store/base/file.h"
 
 enum {
@@ -46,7 +46,7 @@ Content *content_of_text(const char *text)
 
 static GBytes *file_read(Content *content, int64_t offset, size_t size, GError **error)
 {
-    stall_announce();
+    about_to_block();
     g_autofree char *bytes = g_malloc(size);
     if (!file_read_at(((FileContent *)content)->fd, bytes, size, offset, error))
         return NULL;

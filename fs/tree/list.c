@@ -1,9 +1,9 @@
 /* What a folder shows. Selectors, computed files, moments and intervals are only found by name. */
 #include <inttypes.h>
 
-#include "fs/tree/layout.h"
-#include "fs/tree/stall.h"
+#include "fs/tree/fixed_names.h"
 #include "fs/tree/tree.h"
+#include "store/base/blocking.h"
 #include "store/db/tag.h"
 
 void entries_add(GArray *entries, const char *name, mode_t type)
@@ -106,7 +106,7 @@ static bool list_stored(Tree *tree, const Node *folder, GArray *entries, GError 
 GArray *tree_list(Tree *tree, const Node *folder, GError **error)
 {
     if (folder->kind != NODE_VERSION)
-        stall_announce();
+        about_to_block();
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
     g_array_set_clear_func(entries, entry_clear);
     if (!list_fixed(tree, folder, entries, error) || !list_stored(tree, folder, entries, error))

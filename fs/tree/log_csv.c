@@ -1,15 +1,15 @@
-/* Prints log.csv: a piece for the header, and one for each run of entries. */
+/* Prints log.csv: a section for the header, and one for each run of entries. */
 #include "fs/tree/log_csv.h"
 
 #include <inttypes.h>
 
-#include "fs/format/csv.h"
-#include "fs/tree/pieces.h"
-#include "fs/tree/stall.h"
+#include "fs/tree/printed.h"
+#include "store/base/blocking.h"
 #include "store/db/log.h"
+#include "store/output/csv.h"
 
 enum {
-    PIECE_ENTRIES = 128
+    SECTION_ENTRIES = 128
 };
 
 static const char HEADER[] =
@@ -18,7 +18,7 @@ static const char HEADER[] =
 struct LogSizes {
     Store *store;
     pthread_mutex_t lock;
-    GHashTable *ends; /* a dataset's id to the ends of its complete pieces; under lock */
+    GHashTable *ends; /* a dataset's id to the ends of its complete sections; under lock */
 };
 
 typedef struct {
@@ -67,12 +67,12 @@ static bool log_print(void *data, size_t index, GString *out, GError **error)
         g_string_append(out, HEADER);
         return true;
     }
-    int64_t after = (int64_t)(index - 1) * PIECE_ENTRIES;
-    return log_each(file->store, file->dataset, after, MIN(after + PIECE_ENTRIES, file->last),
+    int64_t after = (int64_t)(index - 1) * SECTION_ENTRIES;
+    return log_each(file->store, file->dataset, after, MIN(after + SECTION_ENTRIES, file->last),
                     print_entry, out, error);
 }
 
-/* Measures pieces until @ends has @count. */
+/* Measures sections until @ends has @count. */
 static bool ends_extend(GArray *ends, size_t count, LogFile *file, GError **error)
 {
     while (ends->len < count) {
@@ -86,10 +86,10 @@ static bool ends_extend(GArray *ends, size_t count, LogFile *file, GError **erro
     return true;
 }
 
-/* The ends of the file's complete pieces, which no later entry moves. */
+/* The ends of the file's complete sections, which no later entry moves. */
 static GArray *complete_ends(LogSizes *sizes, LogFile *file, GError **error)
 {
-    size_t count = 1 + (size_t)(file->last / PIECE_ENTRIES);
+    size_t count = 1 + (size_t)(file->last / SECTION_ENTRIES);
     pthread_mutex_lock(&sizes->lock);
     GArray *known = g_hash_table_lookup(sizes->ends, GSIZE_TO_POINTER(file->dataset));
     if (!known) {
@@ -103,13 +103,13 @@ static GArray *complete_ends(LogSizes *sizes, LogFile *file, GError **error)
 
 Content *log_csv_open(LogSizes *sizes, int64_t dataset, int64_t last, GError **error)
 {
-    stall_announce();
+    about_to_block();
     LogFile file = {sizes->store, dataset, last};
     g_autoptr(GArray) ends = complete_ends(sizes, &file, error);
-    if (!ends || !ends_extend(ends, ends->len + (last % PIECE_ENTRIES != 0), &file, error))
+    if (!ends || !ends_extend(ends, ends->len + (last % SECTION_ENTRIES != 0), &file, error))
         return NULL;
-    return content_of_pieces(g_steal_pointer(&ends), log_print, g_memdup2(&file, sizeof file),
-                             g_free);
+    return content_of_sections(g_steal_pointer(&ends), log_print, g_memdup2(&file, sizeof file),
+                               g_free);
 }
 
 LogSizes *log_sizes_new(Store *store)

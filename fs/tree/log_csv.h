@@ -1,4 +1,4 @@
-/* Each dataset's log as log.csv. The sizes of full pieces are kept, so each is measured once. */
+/* Each dataset's log as log.csv. The sizes of full sections are kept, so each is measured once. */
 #pragma once
 
 #include "fs/tree/content.h"

@@ -1,7 +1,7 @@
 /* From a folder and a name to a node, and from a path. */
 #include <inttypes.h>
 
-#include "fs/tree/layout.h"
+#include "fs/tree/fixed_names.h"
 #include "fs/tree/tree.h"
 #include "fs/tree/version_files.h"
 #include "store/db/tag.h"
@@ -144,7 +144,7 @@ static Node *find_report(Tree *tree, const Node *folder, const char *name, GErro
 static Node *find_interval(const Node *folder, const char *name, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    if (!interval_check_spelling(name, &cause))
+    if (!interval_check_syntax(name, &cause))
         return not_found(cause, error);
     Node *node = node_new(NODE_DROP_FOLDER, folder, "%s", name);
     node->mode = MODE_REPLACE;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fs/tree/computed.h"
-#include "store/write/change.h"
+#include "store/change/change.h"
 
 #define SETTINGS_NAME "dataset.ini"
 

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "fs/tree/stall.h"
 #include "fs/tree/version_files.h"
+#include "store/base/blocking.h"
 
 enum {
     TRANSFER_BYTES = 256 * 1024, /* tools such as cp read and write st_blksize at a time */
@@ -105,12 +105,12 @@ Content *tree_open(Tree *tree, const Node *file, GError **error)
 {
     switch (file->kind) {
     case NODE_DATA:
-        stall_announce();
+        about_to_block();
         return data_csv_open(tree->store, file->dataset, file->number, error);
     case NODE_LOG:
         return log_csv_open(tree->log_sizes, file->dataset, file->number, error);
     case NODE_COMPUTED:
-        stall_announce();
+        about_to_block();
         return computed_open(tree->computed, file->computed, error);
     case NODE_REJECTED_FILE:
         return open_rejected(file, error);

@@ -1,10 +1,10 @@
-/* Prints data.csv, a piece for the header and one for each segment, and info.json. */
+/* Prints data.csv, a section for the header and one for each segment, and info.json. */
 #include "fs/tree/version_files.h"
 
-#include "fs/format/csv.h"
-#include "fs/tree/pieces.h"
+#include "fs/tree/printed.h"
 #include "store/db/log.h"
-#include "store/read/snapshot.h"
+#include "store/output/csv.h"
+#include "store/select/snapshot.h"
 
 static bool data_print(void *data, size_t index, GString *out, GError **error)
 {
@@ -35,7 +35,7 @@ Content *data_csv_open(Store *store, int64_t dataset, int64_t number, GError **e
         end += schema_rows_bytes(schema, segment->rows, segment->cell_bytes);
         g_array_append_val(ends, end);
     }
-    return content_of_pieces(ends, data_print, snapshot, (GDestroyNotify)snapshot_unref);
+    return content_of_sections(ends, data_print, snapshot, (GDestroyNotify)snapshot_unref);
 }
 
 static json_t *time_to_json(const TimeFormat *format, int64_t time)

@@ -1,4 +1,14 @@
-store_sources += files('budget.c', 'error.c', 'file.c', 'heap.c', 'library.c', 'problems.c',
-                       'progress.c', 'spill.c', 'workers.c')
+store_sources += files(
+    'blocking.c',
+    'budget.c',
+    'error.c',
+    'file.c',
+    'heap.c',
+    'library.c',
+    'problems.c',
+    'progress.c',
+    'spill.c',
+    'workers.c',
+)
 store_libraries += [dependency('dl'), dependency('glib-2.0', version: '>= 2.74'),
                     dependency('jansson'), dependency('threads')]

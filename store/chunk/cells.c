@@ -18,14 +18,14 @@ enum {
 typedef struct {
     size_t decimals, texts;
     uint8_t least, most; /* the decimals' forms */
-} Census;
+} FormCounts;
 
 static bool form_has_digits(uint8_t form)
 {
     return (form != FORM_EMPTY) & (form != FORM_TEXT);
 }
 
-VECTORIZED static Census mixed_forms_count(const uint8_t *forms, size_t rows)
+VECTORIZED static FormCounts mixed_forms_count(const uint8_t *forms, size_t rows)
 {
     uint32_t filled = 0, texts = 0;
     uint8_t below_least = UINT8_MAX, most = 0;
@@ -38,13 +38,13 @@ VECTORIZED static Census mixed_forms_count(const uint8_t *forms, size_t rows)
         below_least = below < below_least ? below : below_least;
         most = own > most ? own : most;
     }
-    return (Census){filled - texts, texts, (uint8_t)(below_least + 1), most};
+    return (FormCounts){filled - texts, texts, (uint8_t)(below_least + 1), most};
 }
 
-static Census one_form_count(uint8_t form, size_t rows)
+static FormCounts one_form_count(uint8_t form, size_t rows)
 {
     bool has_digits = form_has_digits(form);
-    return (Census){has_digits * rows, (form == FORM_TEXT) * rows, form, has_digits * form};
+    return (FormCounts){has_digits * rows, (form == FORM_TEXT) * rows, form, has_digits * form};
 }
 
 VECTORIZED static void forms_encode(GByteArray *out, const uint8_t *restrict forms, size_t rows,
@@ -62,13 +62,13 @@ VECTORIZED static void forms_encode(GByteArray *out, const uint8_t *restrict for
 
 /* Gives the forms of all the stored cells, wanted or not. */
 VECTORIZED static bool forms_decode(Wire *wire, uint8_t *restrict forms, Wanted wanted,
-                                    Census *census)
+                                    FormCounts *form_counts)
 {
     size_t rows = wanted.stored;
     uint8_t form = wire_get_at_most(wire, FORMS_MIXED);
     if (form != FORMS_MIXED) {
         memset(forms, form, rows);
-        *census = one_form_count(form, rows);
+        *form_counts = one_form_count(form, rows);
         return !wire->failed;
     }
     g_autofree int64_t *numbers = g_new(int64_t, rows);
@@ -76,7 +76,7 @@ VECTORIZED static bool forms_decode(Wire *wire, uint8_t *restrict forms, Wanted 
         return false;
     for (size_t row = 0; row < rows; row++)
         forms[row] = (uint8_t)numbers[row];
-    *census = mixed_forms_count(forms, rows);
+    *form_counts = mixed_forms_count(forms, rows);
     return true;
 }
 
@@ -123,38 +123,39 @@ static uint8_t *forms_trimmed(const Vector *vector, size_t rows, uint8_t least)
     return needless ? NULL : g_steal_pointer(&forms);
 }
 
-static void decimals_encode(GByteArray *out, const Vector *vector, size_t rows, Census census,
-                            const SeriesNumber *series)
+static void decimals_encode(GByteArray *out, const Vector *vector, size_t rows,
+                            FormCounts form_counts, const SeriesNumber *series)
 {
-    bool dense = census.decimals == rows, mixed = census.least < census.most;
-    uint8_t scale = mixed && census.most - census.least <= DIGITS_MAX ? census.most : UNSCALED;
+    bool dense = form_counts.decimals == rows, mixed = form_counts.least < form_counts.most;
+    uint8_t scale =
+        mixed && form_counts.most - form_counts.least <= DIGITS_MAX ? form_counts.most : UNSCALED;
     g_autofree int64_t *gathered = NULL;
-    if (census.decimals && (scale || !dense)) {
+    if (form_counts.decimals && (scale || !dense)) {
         gathered = g_new(int64_t, rows + 1);
         if (!digits_gather(gathered, vector, rows, scale)) {
             scale = UNSCALED;
             digits_gather(gathered, vector, rows, scale);
         }
     }
-    g_autofree uint8_t *trimmed = scale ? forms_trimmed(vector, rows, census.least) : NULL;
+    g_autofree uint8_t *trimmed = scale ? forms_trimmed(vector, rows, form_counts.least) : NULL;
     g_autofree SeriesNumber *own = dense ? NULL : series_of_decimals(series, vector->forms, rows);
 
     forms_encode(out, trimmed ? trimmed : vector->forms, rows, series);
     wire_put(out, scale);
     if (scale)
-        wire_put(out, census.least);
-    integers_encode(out, gathered ? gathered : vector->values, census.decimals,
+        wire_put(out, form_counts.least);
+    integers_encode(out, gathered ? gathered : vector->values, form_counts.decimals,
                     dense ? series : own);
 }
 
 void cells_encode(GByteArray *out, const Vector *vector, size_t rows, const SeriesNumber *series)
 {
-    Census census = bytes_are_constant(vector->forms, rows)
-                        ? one_form_count(vector->forms[0], rows)
-                        : mixed_forms_count(vector->forms, rows);
-    decimals_encode(out, vector, rows, census, series);
-    if (census.texts)
-        texts_encode(out, vector, rows, census.texts);
+    FormCounts form_counts = bytes_are_constant(vector->forms, rows)
+                                 ? one_form_count(vector->forms[0], rows)
+                                 : mixed_forms_count(vector->forms, rows);
+    decimals_encode(out, vector, rows, form_counts, series);
+    if (form_counts.texts)
+        texts_encode(out, vector, rows, form_counts.texts);
 }
 
 /* Moves the first @count values to the rows that have digits, and zeroes the other rows. */
@@ -240,14 +241,14 @@ static bool digits_decode(Wire *wire, Vector *vector, Wanted wanted, const uint8
 
 /* @vector has the wanted cells' forms. */
 static bool decimals_decode(Wire *wire, Vector *vector, Wanted wanted, const uint8_t *forms,
-                            Census census)
+                            FormCounts form_counts)
 {
     uint8_t scale = wire_get_at_most(wire, FORM_TEXT - 1);
     uint8_t least = scale ? wire_get_at_most(wire, scale) : 0;
-    if (census.most > (scale ? FORM_TRIMMED : FORM_TEXT) ||
+    if (form_counts.most > (scale ? FORM_TRIMMED : FORM_TEXT) ||
         (scale && (!least || scale - least > DIGITS_MAX)))
         return wire_fail(wire);
-    if (!digits_decode(wire, vector, wanted, forms, census.decimals))
+    if (!digits_decode(wire, vector, wanted, forms, form_counts.decimals))
         return false;
     if (scale)
         digits_unscale(vector, wanted.count, scale, least);
@@ -255,28 +256,29 @@ static bool decimals_decode(Wire *wire, Vector *vector, Wanted wanted, const uin
 }
 
 /* @vector has its forms. */
-static bool all_decode(Wire *wire, Vector *vector, Wanted all, Census census)
+static bool all_decode(Wire *wire, Vector *vector, Wanted all, FormCounts form_counts)
 {
-    return decimals_decode(wire, vector, all, vector->forms, census) &&
-           (!census.texts || texts_decode(wire, vector, all.count, census.texts, all.may_stand_in));
+    return decimals_decode(wire, vector, all, vector->forms, form_counts) &&
+           (!form_counts.texts ||
+            texts_decode(wire, vector, all.count, form_counts.texts, all.may_stand_in));
 }
 
 static bool picked_decode(Wire *wire, Vector *vector, Wanted wanted)
 {
     g_autofree uint8_t *forms = g_malloc0(wanted.stored);
-    Census census;
-    if (!forms_decode(wire, forms, wanted, &census))
+    FormCounts form_counts;
+    if (!forms_decode(wire, forms, wanted, &form_counts))
         return false;
-    if (!census.texts) {
+    if (!form_counts.texts) {
         for (size_t i = 0; i < wanted.count; i++)
             vector->forms[i] = forms[wanted.picks[i].row];
-        return decimals_decode(wire, vector, wanted, forms, census);
+        return decimals_decode(wire, vector, wanted, forms, form_counts);
     }
 
     g_autofree int64_t *values = g_new(int64_t, wanted.stored);
     Vector all = {.values = values, .forms = forms};
     Wanted every = {wanted.stored, wanted.series, NULL, wanted.stored, wanted.may_stand_in};
-    bool decoded = all_decode(wire, &all, every, census);
+    bool decoded = all_decode(wire, &all, every, form_counts);
     if (decoded)
         vector_gather(vector, &all, 1, wanted.picks, wanted.count);
     g_free(all.text);
@@ -287,7 +289,7 @@ bool cells_decode(Wire *wire, Vector *vector, Wanted wanted)
 {
     if (wanted.picks)
         return picked_decode(wire, vector, wanted);
-    Census census;
-    return forms_decode(wire, vector->forms, wanted, &census) &&
-           all_decode(wire, vector, wanted, census);
+    FormCounts form_counts;
+    return forms_decode(wire, vector->forms, wanted, &form_counts) &&
+           all_decode(wire, vector, wanted, form_counts);
 }

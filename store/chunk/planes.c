@@ -4,7 +4,7 @@
 #include "store/chunk/packed.h"
 
 enum {
-    FOLD_GROUP = 64,
+    BITPACK_GROUP = 64,
     SKEW_SAMPLES = 256,
     REPEAT_BYTES = 32,
     REPEAT_REACH = 2048,
@@ -17,17 +17,17 @@ typedef uint64_t __attribute__((aligned(1), may_alias)) Word;
 
 static size_t folded_size(size_t count, unsigned bits)
 {
-    return count / FOLD_GROUP * 8 * bits + count % FOLD_GROUP;
+    return count / BITPACK_GROUP * 8 * bits + count % BITPACK_GROUP;
 }
 
 /*
  * Cuts the plane into eight stretches, and lays their @bits one above the other through @bits rows
  * of that length. Whole words can then be shifted, with no shuffling of bytes.
  */
-VECTORIZED static void plane_fold(uint8_t *restrict folded, const uint8_t *restrict plane,
-                                  size_t count, unsigned bits)
+VECTORIZED static void plane_bitpack(uint8_t *restrict folded, const uint8_t *restrict plane,
+                                     size_t count, unsigned bits)
 {
-    size_t words = count / FOLD_GROUP;
+    size_t words = count / BITPACK_GROUP;
     memset(folded, 0, 8 * words * bits);
     for (unsigned stretch = 0; stretch < 8; stretch++) {
         unsigned shift = stretch * bits % 8;
@@ -40,13 +40,13 @@ VECTORIZED static void plane_fold(uint8_t *restrict folded, const uint8_t *restr
             for (size_t i = 0; i < words; i++)
                 row[words + i] |= (from[i] & ~fitting) >> (8 - shift);
     }
-    memcpy(folded + 8 * words * bits, plane + FOLD_GROUP * words, count % FOLD_GROUP);
+    memcpy(folded + 8 * words * bits, plane + BITPACK_GROUP * words, count % BITPACK_GROUP);
 }
 
-VECTORIZED static void plane_unfold(uint8_t *restrict plane, const uint8_t *restrict folded,
-                                    size_t count, unsigned bits)
+VECTORIZED static void plane_bitunpack(uint8_t *restrict plane, const uint8_t *restrict folded,
+                                       size_t count, unsigned bits)
 {
-    size_t words = count / FOLD_GROUP;
+    size_t words = count / BITPACK_GROUP;
     for (unsigned stretch = 0; stretch < 8; stretch++) {
         unsigned shift = stretch * bits % 8;
         const Word *row = (const Word *)folded + stretch * bits / 8 * words;
@@ -56,7 +56,7 @@ VECTORIZED static void plane_unfold(uint8_t *restrict plane, const uint8_t *rest
         for (size_t i = 0; i < words; i++)
             to[i] = ((row[i] >> shift & fitting) | (next[i] << (8 - shift) & ~fitting)) & all;
     }
-    memcpy(plane + FOLD_GROUP * words, folded + 8 * words * bits, count % FOLD_GROUP);
+    memcpy(plane + BITPACK_GROUP * words, folded + 8 * words * bits, count % BITPACK_GROUP);
 }
 
 /* Whether two bytes are equal far more often than in a bell curve that fills these @bits. */
@@ -119,7 +119,7 @@ void planes_encode(GByteArray *out, const uint64_t *values, size_t count, uint64
             wire_put(out, 2 * bits + compresses);
         own = compresses ? bits_aligned(own) : own;
         if (own < 8)
-            plane_fold(plane + count, plane, count, own);
+            plane_bitpack(plane + count, plane, count, own);
         packed_encode(out, own < 8 ? plane + count : plane, folded_size(count, own),
                       compresses ? PACKING_NUMBERS : PACKING_NOISE);
     }
@@ -136,7 +136,7 @@ bool planes_decode(Wire *wire, Planes *planes, size_t count)
         if (!packed_decode(wire, own < 8 ? folded : plane, folded_size(count, own)))
             return false;
         if (own < 8)
-            plane_unfold(plane, folded, count, own);
+            plane_bitunpack(plane, folded, count, own);
     }
     return !wire->failed;
 }

@@ -1,6 +1,6 @@
 /*
- * A large chunk has a hash for each of its pieces, and its checksum is the hash of those. So a read
- * of a few columns fetches and checks only the pieces that hold them.
+ * A large chunk has a hash for each of its hash pages, and its checksum is the hash of those. So a
+ * read of a few columns fetches and checks only the hash pages that hold them.
  */
 #include "store/db/layer.h"
 
@@ -14,37 +14,38 @@
 #include "store/db/query.h"
 
 enum {
-    PIECE_BYTES = 8192
+    HASH_PAGE_BYTES = 8192
 };
 
-static size_t pieces_count(size_t size)
+static size_t hash_pages_count(size_t size)
 {
-    return (size + PIECE_BYTES - 1) / PIECE_BYTES;
+    return (size + HASH_PAGE_BYTES - 1) / HASH_PAGE_BYTES;
 }
 
-static size_t piece_size(size_t size, size_t piece)
+static size_t hash_page_size(size_t size, size_t hash_page)
 {
-    return MIN(PIECE_BYTES, size - piece * PIECE_BYTES);
+    return MIN(HASH_PAGE_BYTES, size - hash_page * HASH_PAGE_BYTES);
 }
 
-static uint64_t piece_hash(const uint8_t *bytes, size_t size, size_t piece)
+static uint64_t hash_page_hash(const uint8_t *bytes, size_t size, size_t hash_page)
 {
-    return GUINT64_TO_LE(XXH3_64bits(bytes + piece * PIECE_BYTES, piece_size(size, piece)));
+    return GUINT64_TO_LE(
+        XXH3_64bits(bytes + hash_page * HASH_PAGE_BYTES, hash_page_size(size, hash_page)));
 }
 
-/* A lone piece needs no list, as its hash is the checksum. */
+/* A lone hash page needs no list, as its hash is the checksum. */
 static size_t hashes_size(size_t size)
 {
-    return size > PIECE_BYTES ? pieces_count(size) * sizeof(uint64_t) : 0;
+    return size > HASH_PAGE_BYTES ? hash_pages_count(size) * sizeof(uint64_t) : 0;
 }
 
 static GBytes *chunk_hashes(GBytes *chunk, uint64_t *checksum)
 {
     size_t size;
     const uint8_t *bytes = g_bytes_get_data(chunk, &size);
-    uint64_t *hashes = g_new0(uint64_t, pieces_count(size) + 1);
-    for (size_t piece = 0; piece < pieces_count(size); piece++)
-        hashes[piece] = piece_hash(bytes, size, piece);
+    uint64_t *hashes = g_new0(uint64_t, hash_pages_count(size) + 1);
+    for (size_t hash_page = 0; hash_page < hash_pages_count(size); hash_page++)
+        hashes[hash_page] = hash_page_hash(bytes, size, hash_page);
     *checksum =
         hashes_size(size) ? XXH3_64bits(hashes, hashes_size(size)) : GUINT64_FROM_LE(hashes[0]);
     return g_bytes_new_take(hashes, hashes_size(size));
@@ -82,7 +83,7 @@ bool layer_insert(Store *store, Layer *layer, GError **error)
                                  PARAMS(BYTES(hashes), BYTES(chunk)), &layer->chunk, error);
 }
 
-/* A stored chunk, while its pieces are fetched. */
+/* A stored chunk, while its hash pages are fetched. */
 typedef struct {
     ChunkBytes chunk;
     const Layer *layer;
@@ -103,15 +104,16 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stored, stored_clear)
 static bool stored_fetch(ChunkBytes *chunk, size_t first, size_t size, GError **error)
 {
     Stored *stored = (Stored *)chunk;
-    for (size_t piece = first / PIECE_BYTES; piece < pieces_count(first + size); piece++) {
-        if (stored->fetched[piece])
+    for (size_t hash_page = first / HASH_PAGE_BYTES; hash_page < hash_pages_count(first + size);
+         hash_page++) {
+        if (stored->fetched[hash_page])
             continue;
-        if (!blob_read(&stored->blob, stored->bytes + piece * PIECE_BYTES,
-                       piece_size(chunk->size, piece), piece * PIECE_BYTES, error))
+        if (!blob_read(&stored->blob, stored->bytes + hash_page * HASH_PAGE_BYTES,
+                       hash_page_size(chunk->size, hash_page), hash_page * HASH_PAGE_BYTES, error))
             return false;
-        if (piece_hash(stored->bytes, chunk->size, piece) != stored->hashes[piece])
+        if (hash_page_hash(stored->bytes, chunk->size, hash_page) != stored->hashes[hash_page])
             return layer_fail(stored->layer, "damaged", error);
-        stored->fetched[piece] = true;
+        stored->fetched[hash_page] = true;
     }
     return true;
 }
@@ -136,11 +138,11 @@ static bool stored_open(Stored *stored, Store *store, GError **error)
 {
     if (!blob_open(&stored->blob, store, "chunks", "bytes", stored->layer->chunk, error))
         return false;
-    size_t size = stored->blob.size, pieces = pieces_count(size);
+    size_t size = stored->blob.size, hash_pages = hash_pages_count(size);
     if (!size)
         return layer_fail(stored->layer, "missing, or was pruned just now", error);
-    stored->hashes = g_malloc0(pieces * (sizeof(uint64_t) + sizeof(bool)));
-    stored->fetched = (bool *)(stored->hashes + pieces);
+    stored->hashes = g_malloc0(hash_pages * (sizeof(uint64_t) + sizeof(bool)));
+    stored->fetched = (bool *)(stored->hashes + hash_pages);
     if (!stored_read_hashes(stored, store, error))
         return false;
     stored->bytes = g_malloc(size);

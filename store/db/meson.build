@@ -1,4 +1,18 @@
-store_sources += files('blob.c', 'bulk.c', 'checksum.c', 'dataset.c', 'layer.c', 'log.c', 'pool.c',
-                       'query.c', 'retraction.c', 'schemas.c', 'segment.c', 'store.c', 'tag.c',
-                       'upkeep.c', 'version.c')
+store_sources += files(
+    'blob.c',
+    'bulk.c',
+    'checksum.c',
+    'dataset.c',
+    'layer.c',
+    'log.c',
+    'pool.c',
+    'query.c',
+    'retraction.c',
+    'schemas.c',
+    'segment.c',
+    'store.c',
+    'tag.c',
+    'upkeep.c',
+    'version.c',
+)
 store_libraries += dependency('sqlite3')

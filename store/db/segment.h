@@ -49,7 +49,7 @@ Segment *segment_at(Store *store, const Version *version, GBytes *key, GError **
 bool segment_next(Store *store, const Version *version, const Segment *segment, Segment **next,
                   GError **error);
 
-/* Within the caller's transaction, once its layers are stored. For store/write/ alone. */
+/* Within the caller's transaction, once its layers are stored. For store/change/ alone. */
 bool segment_insert(Store *store, const Version *version, const Segment *segment, GError **error);
 
 /*

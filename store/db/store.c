@@ -172,12 +172,12 @@ char *store_rejected_directory(const Store *store, int64_t dataset)
     return g_strdup_printf("%s/" STORE_REJECTED_NAME "/%" PRId64, store->directory, dataset);
 }
 
-_Atomic uint64_t *store_sound_head(Store *store, int64_t dataset)
+_Atomic uint64_t *store_verified_head(Store *store, int64_t dataset)
 {
     return &store->sound_heads[(uint64_t)dataset % G_N_ELEMENTS(store->sound_heads)];
 }
 
-void store_tidy(Store *store)
+void store_checkpoint(Store *store)
 {
     pool_checkpoint(store->pool);
 }

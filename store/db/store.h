@@ -29,10 +29,10 @@ const char *store_spool_directory(const Store *store);
 char *store_rejected_directory(const Store *store, int64_t dataset);
 
 /* Where this process notes the last head of @dataset that it knows to be whole. Datasets share. */
-_Atomic uint64_t *store_sound_head(Store *store, int64_t dataset);
+_Atomic uint64_t *store_verified_head(Store *store, int64_t dataset);
 
 /*
  * Moves a long write-ahead log into the database. Commits leave this out so that they show sooner:
  * call it after a commit, once nobody waits for that. Cheap when there is nothing to do.
  */
-void store_tidy(Store *store);
+void store_checkpoint(Store *store);

@@ -21,7 +21,7 @@ bool database_used_bytes(Store *store, int64_t *bytes, GError **error);
 /* Gives free pages back to the disk, in steps so small that a nearly full one allows them. */
 bool database_shrink(Store *store, GError **error);
 
-/* These two work within the caller's transaction, and are for store/write/ alone. */
+/* These two work within the caller's transaction, and are for store/change/ alone. */
 bool version_prune(Store *store, const Version *version, GError **error);
 
 /* Deletes the dataset's states that none of its versions reaches. */

@@ -45,5 +45,5 @@ bool version_is_pruned(Store *store, int64_t dataset, int64_t number);
 char *versions_describe(const GArray *numbers);
 json_t *versions_to_json(const GArray *numbers);
 
-/* Within the caller's transaction. For store/write/ alone. */
+/* Within the caller's transaction. For store/change/ alone. */
 bool version_insert(Store *store, const Version *version, GError **error);

@@ -1,10 +1,11 @@
 /* Takes a file out of its containers, by its extensions, until delimited UTF-8 text is left. */
 #include "store/input/input.h"
 
-#include "store/input/header.h"
+#include "store/input/container/members.h"
 #include "store/input/json.h"
-#include "store/input/members.h"
-#include "store/input/sheet.h"
+#include "store/input/layout/header.h"
+#include "store/input/reader/reader.h"
+#include "store/input/xlsx/sheet.h"
 
 enum {
     LAYERS_MAX = 3,
@@ -80,17 +81,17 @@ InputKind input_kind(const char *name)
 }
 
 /*
- * Replaces @packed's payload, which is @payload, with the file in it, and returns that one's name.
+ * Replaces @archive's payload, which is @payload, with the file in it, and returns that one's name.
  */
-static char *unwrap(const Packed *packed, const char *name, Payload *payload, GError **error)
+static char *unwrap(const Archive *archive, const char *name, Payload *payload, GError **error)
 {
     g_auto(Payload) plain = {0};
     Format format = format_of(name);
     const char *extension = strrchr(name, '.');
     char *inner = NULL;
     if (format == FORMAT_ARCHIVE)
-        inner = unpack_only_file(packed, &plain, error);
-    else if ((format == FORMAT_GZIP ? unpack_gzip : unpack_zstd)(packed, &plain, error))
+        inner = unpack_only_file(archive, &plain, error);
+    else if ((format == FORMAT_GZIP ? unpack_gzip : unpack_zstd)(archive, &plain, error))
         inner = g_strdup_printf("%.*s%s", (int)(extension - name), name,
                                 g_ascii_strcasecmp(extension, ".tgz") ? "" : ".tar");
     payload_clear(payload);
@@ -99,14 +100,15 @@ static char *unwrap(const Packed *packed, const char *name, Payload *payload, GE
 }
 
 /* Leaves the innermost file in @table, and its format in @format. */
-static bool unpack(Table *table, const ReadContext *context, Format *format, GError **error)
+static bool unpack(DelimitedText *table, const ReadContext *context, Format *format, GError **error)
 {
     g_autofree char *name = g_strdup(table->name);
-    Packed packed = {table->name, &table->payload, context->scratch_directory, table->payload.size};
+    Archive archive = {table->name, &table->payload, context->scratch_directory,
+                       table->payload.size};
     for (int layers = 0; (*format = format_of(name)) >= FORMAT_GZIP && layers < LAYERS_MAX;
          layers++) {
         g_autofree char *outer = name;
-        if (!(name = unwrap(&packed, outer, &table->payload, error)))
+        if (!(name = unwrap(&archive, outer, &table->payload, error)))
             return false;
     }
     return *format < FORMAT_UNSUPPORTED ||
@@ -115,17 +117,17 @@ static bool unpack(Table *table, const ReadContext *context, Format *format, GEr
 }
 
 /* Some files are UTF-8 by their very form, whatever `encoding` says of the others. */
-static bool is_utf8_by_form(const Table *table, Format format, const ReadContext *context)
+static bool is_utf8_by_form(const DelimitedText *table, Format format, const ReadContext *context)
 {
     g_auto(Header) header = {0};
     if (format != FORMAT_JSON && format != FORMAT_NRT && !payload_text_start(&table->payload) &&
         !header_find_own(table, context, &header))
         return false;
     Cutter lines = {&table->payload, {.separator = ','}, 0, 1, 0};
-    g_auto(Stretch) stretch = {0};
+    g_auto(RowText) row_text = {0};
     while (!cutter_is_done(&lines)) {
-        if (!cutter_next(&lines, BLOCK_ROWS, &stretch, NULL) ||
-            !g_utf8_validate_len(stretch.text, stretch.size, NULL))
+        if (!cutter_next(&lines, BLOCK_ROWS, &row_text, NULL) ||
+            !g_utf8_validate_len(row_text.text, row_text.size, NULL))
             return false;
     }
     return true;
@@ -145,23 +147,23 @@ static bool convert(Payload *payload, const char *name, const ReadContext *conte
 }
 
 /* The committed start takes the same steps as the whole, to tell where it ends in the text. */
-static bool decode(Table *table, Format format, const InputFile *file, const ReadContext *context,
-                   GError **error)
+static bool decode(DelimitedText *table, Format format, const InputFile *file,
+                   const ReadContext *context, GError **error)
 {
     bool converts = context->settings->encoding && !is_utf8_by_form(table, format, context);
     if (converts && !convert(&table->payload, table->name, context, error))
         return false;
     if (!file->committed_size)
         return true;
-    g_auto(Table) earlier = {.name = g_strdup(file->name),
-                             .payload = {.fd = file->fd, .size = file->committed_size}};
+    g_auto(DelimitedText) earlier = {.name = g_strdup(file->name),
+                                     .payload = {.fd = file->fd, .size = file->committed_size}};
     return unpack(&earlier, context, &format, error) &&
            (!converts || convert(&earlier.payload, table->name, context, error)) &&
            payload_line_at(&table->payload, earlier.payload.size, &table->first_new_line, error);
 }
 
 /* Leaves out the last line, which may not be whole yet. */
-static bool trim_partial(Table *table, const ReadContext *context, GError **error)
+static bool trim_partial(DelimitedText *table, const ReadContext *context, GError **error)
 {
     Format format = format_of(table->name);
     g_autofree char *tail = g_malloc(TAIL_BYTES);
@@ -178,23 +180,26 @@ static bool trim_partial(Table *table, const ReadContext *context, GError **erro
 }
 
 /* Replaces a workbook or JSON in @table with its rows. */
-static bool spool(Table *table, Format format, const ReadContext *context, GError **error)
+static bool stage_rows(DelimitedText *table, Format format, const ReadContext *context,
+                       GError **error)
 {
     g_autoptr(Records) records = records_new(table->name, context->scratch_directory, error);
-    Packed packed = {table->name, &table->payload, context->scratch_directory, table->payload.size};
-    if (!records || !(format == FORMAT_XLSX ? sheet_read(&packed, records, error)
+    Archive archive = {table->name, &table->payload, context->scratch_directory,
+                       table->payload.size};
+    if (!records || !(format == FORMAT_XLSX ? sheet_read(&archive, records, error)
                                             : json_read(table, records, error)))
         return false;
     int64_t first_new_line = table->first_new_line;
-    table_clear(table);
-    if (!records_to_table(records, table, error))
+    delimited_text_clear(table);
+    if (!records_to_text(records, table, error))
         return false;
     table->first_new_line = first_new_line;
     table->format = format == FORMAT_XLSX ? "first sheet of a workbook" : "JSON";
     return true;
 }
 
-static bool prepare(Table *table, const InputFile *file, const ReadContext *context, GError **error)
+static bool prepare(DelimitedText *table, const InputFile *file, const ReadContext *context,
+                    GError **error)
 {
     Format format;
     if (!file->size)
@@ -209,14 +214,14 @@ static bool prepare(Table *table, const InputFile *file, const ReadContext *cont
     }
     if (format != FORMAT_XLSX && !decode(table, format, file, context, error))
         return false;
-    return format <= FORMAT_NRT || spool(table, format, context, error);
+    return format <= FORMAT_NRT || stage_rows(table, format, context, error);
 }
 
 Source *input_open(void *data, const ReadContext *context, GError **error)
 {
     const InputFile *file = data;
-    g_auto(Table) table = {.name = g_strdup(file->name),
-                           .payload = {.fd = file->fd, .size = file->size},
-                           .dialect.quoting = true};
-    return prepare(&table, file, context, error) ? table_open(&table, context, error) : NULL;
+    g_auto(DelimitedText) table = {.name = g_strdup(file->name),
+                                   .payload = {.fd = file->fd, .size = file->size},
+                                   .dialect.quoting = true};
+    return prepare(&table, file, context, error) ? reader_open(&table, context, error) : NULL;
 }

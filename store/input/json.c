@@ -4,7 +4,7 @@
  */
 #include "store/input/json.h"
 
-#include "store/input/faults.h"
+#include "store/input/split/faults.h"
 #include "store/value/number.h"
 
 enum {
@@ -19,7 +19,7 @@ typedef struct {
 } Member;
 
 typedef struct {
-    const Table *table;
+    const DelimitedText *table;
     Records *records;
     char *buffer;
     char *at, *end; /* a NUL is at the end */
@@ -259,7 +259,7 @@ static bool read_rows(Scanner *scanner, GError **error)
     return false;
 }
 
-bool json_read(const Table *table, Records *records, GError **error)
+bool json_read(const DelimitedText *table, Records *records, GError **error)
 {
     g_autofree char *buffer = g_malloc0(MIN(table->payload.size, BUFFER_BYTES) + 1);
     g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func((GDestroyNotify)member_free);

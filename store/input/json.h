@@ -1,7 +1,7 @@
 /* Reads JSON Lines, or one JSON array of objects, as rows. */
 #pragma once
 
-#include "store/input/table.h"
+#include "store/input/reader/records.h"
 
 /* Takes the text from @table's payload. */
-bool json_read(const Table *table, Records *records, GError **error);
+bool json_read(const DelimitedText *table, Records *records, GError **error);

@@ -70,7 +70,7 @@ Schema *schema_select(const Schema *schema, const bool *wanted)
     return view;
 }
 
-char *name_fold(const char *name)
+char *name_casefold(const char *name)
 {
     g_autofree char *folded = g_utf8_casefold(name, -1);
     return g_utf8_normalize(folded, -1, G_NORMALIZE_NFC);
@@ -83,8 +83,8 @@ bool names_match(const char *a, const char *b)
     if ((g_str_is_ascii(a) && g_str_is_ascii(b)) || !g_utf8_validate(a, -1, NULL) ||
         !g_utf8_validate(b, -1, NULL))
         return false;
-    g_autofree char *a_folded = name_fold(a);
-    g_autofree char *b_folded = name_fold(b);
+    g_autofree char *a_folded = name_casefold(a);
+    g_autofree char *b_folded = name_casefold(b);
     return g_str_equal(a_folded, b_folded);
 }
 

@@ -45,7 +45,7 @@ size_t schema_add(Schema *schema, const Column *column);
 Schema *schema_select(const Schema *schema, const bool *wanted);
 
 /* Equal for names that match. @name is valid UTF-8. */
-char *name_fold(const char *name);
+char *name_casefold(const char *name);
 
 /* Whether two names are the same in NFC, ignoring letter case. */
 bool names_match(const char *a, const char *b);

@@ -26,25 +26,25 @@ void source_note(Source *source, const char *format, ...)
     va_end(arguments);
 }
 
-bool source_promise(Source *source, Promise *promise, GError **error)
+bool source_defer(Source *source, DeferredBlock *deferred, GError **error)
 {
-    *promise = (Promise){.claim = source->claim ? source->claim(source) : NULL};
-    if (!source->claim && !source_next(source, &promise->block, error))
+    *deferred = (DeferredBlock){.reserved = source->reserve ? source->reserve(source) : NULL};
+    if (!source->reserve && !source_next(source, &deferred->block, error))
         return false;
-    promise->source = promise->claim || promise->block ? source : NULL;
+    deferred->source = deferred->reserved || deferred->block ? source : NULL;
     return true;
 }
 
-Block *promise_keep(Promise *promise, GError **error)
+Block *deferred_resolve(DeferredBlock *deferred, GError **error)
 {
-    if (promise->claim)
-        return promise->source->make(promise->source, promise->claim, error);
-    return g_steal_pointer(&promise->block);
+    if (deferred->reserved)
+        return deferred->source->make(deferred->source, deferred->reserved, error);
+    return g_steal_pointer(&deferred->block);
 }
 
-void promise_clear(Promise *promise)
+void deferred_clear(DeferredBlock *deferred)
 {
-    g_clear_pointer(&promise->block, block_unref);
+    g_clear_pointer(&deferred->block, block_unref);
 }
 
 void source_free(Source *source)
@@ -57,7 +57,7 @@ void source_free(Source *source)
     schema_unref(common.schema);
     if (common.notes)
         g_string_free(common.notes, true);
-    g_free(common.spellings);
+    g_free(common.date_orders);
 }
 
 typedef struct {

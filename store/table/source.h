@@ -16,13 +16,14 @@ struct Source {
      * so its types, time precision and zone are final only at the end.
      */
     Schema *schema;
-    GString *notes;  /* how an input was read, for the log; may be NULL */
-    char *spellings; /* see ReadContext; NULL to keep the dataset's */
+    GString *notes;    /* how an input was read, for the log; may be NULL */
+    char *date_orders; /* see ReadContext; NULL to keep the dataset's */
     bool (*next)(Source *source, Block **block, GError **error);
-    /* Optional, for a source whose blocks can be made on any thread. @claim gives NULL at the end.
+    /* Optional, for a source whose blocks can be made on any thread. @reserve gives NULL at the
+     * end.
      */
-    const void *(*claim)(Source *source);
-    Block *(*make)(const Source *source, const void *claim, GError **error);
+    const void *(*reserve)(Source *source);
+    Block *(*make)(const Source *source, const void *reserved, GError **error);
     void (*free)(Source *source); /* frees what the implementation added, and the struct */
 };
 
@@ -41,16 +42,16 @@ static inline bool source_next(Source *source, Block **block, GError **error)
 /* A source's next block, which may be left for a job to make, in its own core's cache. */
 typedef struct {
     const Source *source; /* NULL at the end */
-    const void *claim;
+    const void *reserved;
     Block *block;
-} Promise;
+} DeferredBlock;
 
 /* In place of source_next(), for all of the source's blocks. */
-bool source_promise(Source *source, Promise *promise, GError **error);
+bool source_defer(Source *source, DeferredBlock *deferred, GError **error);
 
 /* Hands over the block, which may have no rows. The source must still be open. */
-Block *promise_keep(Promise *promise, GError **error);
-void promise_clear(Promise *promise);
+Block *deferred_resolve(DeferredBlock *deferred, GError **error);
+void deferred_clear(DeferredBlock *deferred);
 
 /* Adds one remark to a log entry's notes, or to the source's. */
 void notes_add(GString *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -77,10 +78,10 @@ typedef Source *(*RowsOpener)(void *data, GError **error);
  */
 typedef struct {
     const Settings *settings;
-    const Schema *known;   /* the newest version's, or NULL before the first */
-    bool retype;           /* the input replaces everything, so stored types do not bind it */
-    bool keys_only;        /* only the time and the keys matter; it may leave out the rest */
-    const char *spellings; /* what earlier inputs left in Source.spellings, or NULL */
+    const Schema *known;     /* the newest version's, or NULL before the first */
+    bool retype;             /* the input replaces everything, so stored types do not bind it */
+    bool keys_only;          /* only the time and the keys matter; it may leave out the rest */
+    const char *date_orders; /* what earlier inputs left in Source.spellings, or NULL */
     const char *scratch_directory;
     /* The stored rows, with the keys and that column of @known alone. NULL if they are not there.
      */

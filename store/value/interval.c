@@ -5,7 +5,7 @@
 typedef struct {
     bool given[2];
     Stamp ends[2];
-} Spelling;
+} TimeSyntax;
 
 /* Where the period that @stamp names is over. */
 static Stamp stamp_after(Stamp stamp)
@@ -21,26 +21,27 @@ static Stamp stamp_after(Stamp stamp)
     }
     const TimeFormat plain = {0};
     int64_t ticks = time_ticks_per_second(&plain), start, end;
-    period_around(LENGTHS[stamp.last_part], &plain, stamp.wall_seconds * ticks, &start, &end);
+    period_around(LENGTHS[stamp.last_component], &plain, stamp.wall_seconds * ticks, &start, &end);
     stamp.wall_seconds = end / ticks;
     return stamp;
 }
 
-static bool spelling_read(const char *text, Spelling *spelling, GError **error)
+static bool spelling_read(const char *text, TimeSyntax *spelling, GError **error)
 {
-    g_auto(GStrv) parts = g_strsplit(text, strstr(text, "..") ? ".." : "/", 2);
-    *spelling = (Spelling){0};
-    bool valid = parts[0];
-    for (size_t i = 0; valid && i < 2 && parts[i]; i++) {
-        spelling->given[i] = *parts[i];
-        valid = !*parts[i] || stamp_parse_iso(parts[i], strlen(parts[i]), &spelling->ends[i]);
+    g_auto(GStrv) components = g_strsplit(text, strstr(text, "..") ? ".." : "/", 2);
+    *spelling = (TimeSyntax){0};
+    bool valid = components[0];
+    for (size_t i = 0; valid && i < 2 && components[i]; i++) {
+        spelling->given[i] = *components[i];
+        valid = !*components[i] ||
+                stamp_parse_iso(components[i], strlen(components[i]), &spelling->ends[i]);
     }
     if (!valid)
         return fail(error, ERROR_REFUSED,
                     "\"%s\" is not an interval: write FROM..TO with ISO times, such as "
                     "2024-03-01..2024-03-03T12:00, or one period, such as 2024-03",
                     text);
-    if (!parts[1]) {
+    if (!components[1]) {
         spelling->given[1] = true;
         spelling->ends[1] = stamp_after(spelling->ends[0]);
     }
@@ -59,7 +60,7 @@ static bool end_resolve(const char *text, const Stamp *stamp, const TimeFormat *
     int64_t seconds[2] = {stamp->wall_seconds - stamp->offset_seconds};
     if (!stamp->has_offset && format->zone &&
         zone_resolve(format->zone, stamp->wall_seconds, seconds) == 2 &&
-        stamp->last_part > STAMP_DAY)
+        stamp->last_component > STAMP_DAY)
         return fail(error, ERROR_REFUSED,
                     "the interval \"%s\" has a time that the clocks of %s showed twice: "
                     "add its offset",
@@ -68,7 +69,7 @@ static bool end_resolve(const char *text, const Stamp *stamp, const TimeFormat *
     return true;
 }
 
-static bool ends_in_order(const char *text, const Spelling *spelling, GError **error)
+static bool ends_in_order(const char *text, const TimeSyntax *spelling, GError **error)
 {
     const Stamp *from = &spelling->ends[0], *to = &spelling->ends[1];
     if (!spelling->given[0] || !spelling->given[1])
@@ -86,15 +87,15 @@ static bool ends_in_order(const char *text, const Spelling *spelling, GError **e
                 text);
 }
 
-bool interval_check_spelling(const char *text, GError **error)
+bool interval_check_syntax(const char *text, GError **error)
 {
-    Spelling spelling;
+    TimeSyntax spelling;
     return spelling_read(text, &spelling, error) && ends_in_order(text, &spelling, error);
 }
 
 bool interval_has_offsets(const char *text)
 {
-    Spelling spelling;
+    TimeSyntax spelling;
     return spelling_read(text, &spelling, NULL) &&
            spelling.given[0] == spelling.ends[0].has_offset &&
            spelling.given[1] == spelling.ends[1].has_offset;
@@ -102,7 +103,7 @@ bool interval_has_offsets(const char *text)
 
 bool interval_parse(const char *text, const TimeFormat *format, Interval *interval, GError **error)
 {
-    Spelling spelling;
+    TimeSyntax spelling;
     if (!spelling_read(text, &spelling, error) || !ends_in_order(text, &spelling, error))
         return false;
     *interval = INTERVAL_ALL;

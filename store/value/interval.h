@@ -44,7 +44,7 @@ static inline Interval interval_at(int64_t time)
 }
 
 /* Whether @text is spelled as an interval, whichever dataset it is meant for. */
-bool interval_check_spelling(const char *text, GError **error);
+bool interval_check_syntax(const char *text, GError **error);
 
 /* Whether each end that the well-spelled interval @text gives has an offset. */
 bool interval_has_offsets(const char *text);

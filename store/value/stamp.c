@@ -33,8 +33,8 @@ static bool scan_date(Scan *scan, Stamp *stamp)
     int *later[] = {&date.month, &date.day};
     if (!scan_digits(scan, 4, &date.year))
         return false;
-    for (; stamp->last_part < STAMP_DAY && scan_char(scan, '-'); stamp->last_part++)
-        if (!scan_digits(scan, 2, later[stamp->last_part]))
+    for (; stamp->last_component < STAMP_DAY && scan_char(scan, '-'); stamp->last_component++)
+        if (!scan_digits(scan, 2, later[stamp->last_component]))
             return false;
     if (!date_is_valid(date))
         return false;
@@ -55,17 +55,19 @@ static bool scan_fraction(Scan *scan, Stamp *stamp)
 
 static bool scan_clock(Scan *scan, Stamp *stamp)
 {
-    int parts[3] = {0};
+    int components[3] = {0};
     do {
-        if (!scan_digits(scan, 2, &parts[stamp->last_part++ - STAMP_DAY]))
+        if (!scan_digits(scan, 2, &components[stamp->last_component++ - STAMP_DAY]))
             return false;
-    } while (stamp->last_part < STAMP_SECOND && scan_char(scan, ':'));
-    if (stamp->last_part == STAMP_SECOND && scan_char(scan, '.') && !scan_fraction(scan, stamp))
+    } while (stamp->last_component < STAMP_SECOND && scan_char(scan, ':'));
+    if (stamp->last_component == STAMP_SECOND && scan_char(scan, '.') &&
+        !scan_fraction(scan, stamp))
         return false;
 
-    int seconds = parts[0] * 3600 + parts[1] * 60 + parts[2];
+    int seconds = components[0] * 3600 + components[1] * 60 + components[2];
     stamp->wall_seconds += seconds;
-    return parts[1] < 60 && parts[2] < 60 && seconds + (stamp->nanos > 0) <= SECONDS_PER_DAY;
+    return components[1] < 60 && components[2] < 60 &&
+           seconds + (stamp->nanos > 0) <= SECONDS_PER_DAY;
 }
 
 static bool scan_offset(Scan *scan, Stamp *stamp)
@@ -86,10 +88,10 @@ static bool scan_offset(Scan *scan, Stamp *stamp)
 bool stamp_parse_iso(const char *text, size_t length, Stamp *stamp)
 {
     Scan scan = {text, text + length};
-    *stamp = (Stamp){.last_part = STAMP_YEAR};
+    *stamp = (Stamp){.last_component = STAMP_YEAR};
     if (!scan_date(&scan, stamp))
         return false;
-    if (stamp->last_part == STAMP_DAY && (scan_char(&scan, 'T') || scan_char(&scan, ' '))) {
+    if (stamp->last_component == STAMP_DAY && (scan_char(&scan, 'T') || scan_char(&scan, ' '))) {
         if (!scan_clock(&scan, stamp) || (scan.at < scan.end && !scan_offset(&scan, stamp)))
             return false;
     }

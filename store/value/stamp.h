@@ -3,7 +3,7 @@
 
 #include "store/value/time.h"
 
-/* The smallest part that was written. */
+/* The smallest component that was written. */
 typedef enum {
     STAMP_YEAR,
     STAMP_MONTH,
@@ -11,14 +11,14 @@ typedef enum {
     STAMP_HOUR,
     STAMP_MINUTE,
     STAMP_SECOND,
-} StampPart;
+} StampComponent;
 
 typedef struct {
     int64_t wall_seconds;
     int32_t nanos;
     int32_t offset_seconds;
     bool has_offset;
-    StampPart last_part;
+    StampComponent last_component;
 } Stamp;
 
 /*

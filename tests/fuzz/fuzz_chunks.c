@@ -4,7 +4,7 @@
  */
 #include "store/chunk/chunk.h"
 #include "store/chunk/texts.h"
-#include "store/table/spell.h"
+#include "store/table/cell_print.h"
 #include "tests/fuzz/support.h"
 
 enum {
@@ -33,7 +33,7 @@ static void assert_same_row(const Block *found, size_t found_row, const Block *b
              block_mark(found, found_row) == block_mark(block, row));
     for (size_t i = 0; i < COLUMNS; i++) {
         Cell cell = vector_get(&found->columns[i], found_row);
-        g_assert(cell_is_stand_in(cell)
+        g_assert(cell_is_placeholder(cell)
                      ? cell_csv_bytes(cell) == cell_csv_bytes(vector_get(&block->columns[i], row))
                      : vector_cells_equal(&found->columns[i], found_row, &block->columns[i], row));
     }

@@ -1,5 +1,5 @@
 /* Any text keeps its spelling as a cell, and whatever is read as a number is a valid one. */
-#include "store/input/numeral.h"
+#include "store/input/syntax/numeral.h"
 #include "store/value/number.h"
 #include "tests/fuzz/support.h"
 

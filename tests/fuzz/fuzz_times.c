@@ -1,18 +1,18 @@
 /* A time, an interval or a period; after a line end, the `time_format` to read it by. */
-#include "store/input/spelling.h"
+#include "store/input/syntax/time_syntax.h"
 #include "store/value/stamp.h"
 #include "tests/fuzz/support.h"
 
-static void spelling_try(const char *time_format, Text text)
+static void syntax_try(const char *time_format, Text text)
 {
-    Spelling spelling = {.joined = text.length % 2, .bare_year = true, .bare_month = true};
-    spelling_set_format(&spelling, time_format);
+    TimeSyntax syntax = {.joined = text.length % 2, .bare_year = true, .bare_month = true};
+    time_syntax_set_format(&syntax, time_format);
     int64_t count;
     int seconds;
     Written written;
-    if (spelling.epoch_per_second) {
-        epoch_parse(&spelling, text, &count, &seconds);
-    } else if (spelling_parse(&spelling, text, &written)) {
+    if (syntax.epoch_per_second) {
+        epoch_parse(&syntax, text, &count, &seconds);
+    } else if (time_syntax_parse(&syntax, text, &written)) {
         written_seconds(&written, &seconds);
         for (DateOrder order = 0; order < ORDER_COUNT; order++)
             written_days(&written, order, &count);
@@ -55,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     g_autoptr(Settings) settings = settings_new();
     settings_set(settings, "time_format", lines[1], NULL);
     Text text = {lines[0], strlen(lines[0])};
-    spelling_try(settings->time_format, text);
+    syntax_try(settings->time_format, text);
     stamp_try(text);
     interval_try(lines[0], lines[1]);
     return 0;

@@ -1,7 +1,7 @@
 /* What the libFuzzer targets share. scripts/fuzz builds and runs them. */
 #pragma once
 
-#include "store/write/change.h"
+#include "store/change/change.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

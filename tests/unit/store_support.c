@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "fs/format/csv.h"
 #include "store/base/file.h"
 #include "store/input/input.h"
-#include "store/read/cursor.h"
-#include "store/write/check.h"
+#include "store/output/csv.h"
+#include "store/select/cursor.h"
+#include "store/upkeep/check.h"
 
 /* Inputs must outlive what is prepared from them, so they are kept until the test ends. */
 static GPtrArray *inputs;

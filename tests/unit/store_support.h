@@ -10,7 +10,7 @@
 /* The project has a fail() of its own. */
 #undef fail
 
-#include "store/write/change.h"
+#include "store/change/change.h"
 
 typedef struct {
     char *directory;

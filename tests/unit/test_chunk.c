@@ -2,8 +2,8 @@
 #include "tests/unit/store_support.h"
 
 #include "store/chunk/chunk.h"
+#include "store/table/cell_print.h"
 #include "store/table/key.h"
-#include "store/table/spell.h"
 
 enum {
     COLUMNS = 6,

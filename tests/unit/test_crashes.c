@@ -8,11 +8,11 @@
 #include "tests/unit/store_support.h"
 
 #include "store/base/file.h"
+#include "store/change/retract.h"
 #include "store/db/query.h"
 #include "store/db/upkeep.h"
-#include "store/write/backup.h"
-#include "store/write/prune.h"
-#include "store/write/retract.h"
+#include "store/upkeep/backup.h"
+#include "store/upkeep/prune.h"
 #include "tests/unit/faulty_disk.h"
 
 static const char *const DATABASE_FILES[] = {STORE_DATABASE_NAME, STORE_DATABASE_NAME "-wal"};

@@ -4,11 +4,11 @@
 #include "tests/unit/store_support.h"
 
 #include "fs/tree/tree.h"
+#include "store/change/restore.h"
+#include "store/change/retract.h"
 #include "store/db/tag.h"
-#include "store/write/check.h"
-#include "store/write/prune.h"
-#include "store/write/restore.h"
-#include "store/write/retract.h"
+#include "store/upkeep/check.h"
+#include "store/upkeep/prune.h"
 
 static const char *const PATHS[] = {
     "test/latest/data.csv",

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 #undef fail /* store/base/error.h has its own */
 
-#include "fs/format/delta/table.h"
+#include "store/output/delta/table.h"
 
 static void the_first_writer_wins(G_GNUC_UNUSED void **state)
 {

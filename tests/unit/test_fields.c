@@ -6,7 +6,7 @@
 #include <cmocka.h>
 #undef fail /* store/base/error.h has its own */
 
-#include "store/input/decimals.h"
+#include "store/input/typing/decimals.h"
 
 static GRand *seeded(void)
 {
@@ -74,13 +74,13 @@ static void make_table(GRand *random, char separator, bool simple, GString *text
 static char *split_all(const Payload *payload, Dialect dialect, size_t row_limit, bool directly)
 {
     GString *out = g_string_new(NULL);
-    g_auto(Stretch) stretch = {0};
+    g_auto(RowText) row_text = {0};
     g_auto(Fields) fields = {0};
     for (Cutter cutter = {payload, dialect, 0, 1, 0}; !cutter_is_done(&cutter);) {
-        assert_true(cutter_next(&cutter, row_limit, &stretch, NULL));
-        assert_true(directly ? fields_split_directly(&fields, &stretch, &dialect)
-                             : fields_split_with_libcsv(&fields, &stretch, &dialect, NULL));
-        assert_int_equal(fields.row_count, stretch.rows);
+        assert_true(cutter_next(&cutter, row_limit, &row_text, NULL));
+        assert_true(directly ? fields_split_directly(&fields, &row_text, &dialect)
+                             : fields_split_with_libcsv(&fields, &row_text, &dialect, NULL));
+        assert_int_equal(fields.row_count, row_text.rows);
         for (const Row *row = fields.rows; row < fields.rows + fields.row_count; row++) {
             g_string_append_printf(out, "\n%d:", (int)row->line);
             for (size_t i = 0; i < row->count; i++) {
@@ -121,14 +121,14 @@ static void the_direct_splitter_takes_only_what_libcsv_reads_alike(G_GNUC_UNUSED
         for (int length = g_rand_int_range(random, 1, 16); length--;)
             g_string_append_c(text, pick(random, "a \"\",,\n"));
         g_auto(Payload) payload = payload_of(text);
-        g_auto(Stretch) stretch = {0};
+        g_auto(RowText) row_text = {0};
         g_auto(Fields) fields = {0};
         Cutter cutter = {&payload, dialect, 0, 1, 0};
-        if (!cutter_next(&cutter, 99, &stretch, NULL) || !cutter_is_done(&cutter))
+        if (!cutter_next(&cutter, 99, &row_text, NULL) || !cutter_is_done(&cutter))
             continue;
-        if (!fields_split_directly(&fields, &stretch, &dialect)) {
-            fields_split_with_libcsv(&fields, &stretch, &dialect, NULL);
-            assert_true(fields.row_count <= stretch.rows);
+        if (!fields_split_directly(&fields, &row_text, &dialect)) {
+            fields_split_with_libcsv(&fields, &row_text, &dialect, NULL);
+            assert_true(fields.row_count <= row_text.rows);
             continue;
         }
         g_autofree char *direct = split_all(&payload, dialect, 99, true);
@@ -157,10 +157,10 @@ static void decimals_are_those_of_cell_parse(G_GNUC_UNUSED void **state)
             g_string_append_c(text, '\n');
         }
         g_auto(Payload) payload = payload_of(text);
-        g_auto(Stretch) stretch = {0};
+        g_auto(RowText) row_text = {0};
         g_auto(Fields) fields = {0};
-        assert_true(cutter_next(&(Cutter){&payload, dialect, 0, 1, 0}, RUN_ROWS, &stretch, NULL));
-        assert_true(fields_split_directly(&fields, &stretch, &dialect));
+        assert_true(cutter_next(&(Cutter){&payload, dialect, 0, 1, 0}, RUN_ROWS, &row_text, NULL));
+        assert_true(fields_split_directly(&fields, &row_text, &dialect));
 
         int64_t values[RUN_ROWS];
         uint8_t forms[RUN_ROWS];
@@ -179,23 +179,23 @@ static void decimals_are_those_of_cell_parse(G_GNUC_UNUSED void **state)
 
 static void text_is_refused_where_glib_refuses_it(G_GNUC_UNUSED void **state)
 {
-    static const char *const PIECES[] = {"ü", "€", "\U0001F321", "\n", "plain text between them"};
+    static const char *const JOBS[] = {"ü", "€", "\U0001F321", "\n", "plain text between them"};
     g_autoptr(GRand) random = seeded();
     const Dialect dialect = {.separator = ','};
     for (int round = 0; round < 4000; round++) {
         g_autoptr(GString) text = g_string_new("a");
-        for (int pieces = g_rand_int_range(random, 0, 60); pieces--;)
-            g_string_append(text, PIECES[g_rand_int_range(random, 0, 3 + round % 3)]);
+        for (int jobs = g_rand_int_range(random, 0, 60); jobs--;)
+            g_string_append(text, JOBS[g_rand_int_range(random, 0, 3 + round % 3)]);
         text->str[g_rand_int_range(random, 0, (int)text->len)] =
             "a\0\x80\xC3\xED"[g_rand_int_range(random, 0, 5)];
         g_auto(Payload) payload = payload_of(text);
-        g_auto(Stretch) stretch = {0};
+        g_auto(RowText) row_text = {0};
         g_auto(Fields) fields = {0};
-        assert_true(cutter_next(&(Cutter){&payload, dialect, 0, 1, 0}, 99, &stretch, NULL));
+        assert_true(cutter_next(&(Cutter){&payload, dialect, 0, 1, 0}, 99, &row_text, NULL));
 
         const char *end;
         bool valid = g_utf8_validate_len(text->str, text->len, &end);
-        assert_int_equal(fields_split(&fields, &stretch, &dialect, NULL), valid);
+        assert_int_equal(fields_split(&fields, &row_text, &dialect, NULL), valid);
         int64_t line = 1;
         for (const char *at = text->str; at < end; at++)
             line += *at == '\n';

@@ -8,9 +8,10 @@
 #include <cmocka.h>
 #undef fail /* store/base/error.h has its own */
 
-#include "fs/format/csv.h"
 #include "store/input/input.h"
-#include "store/input/layout.h"
+#include "store/input/layout/layout.h"
+#include "store/input/reader/records.h"
+#include "store/output/csv.h"
 
 typedef struct {
     GString *csv;
@@ -216,7 +217,7 @@ static void records_follow_their_hints(G_GNUC_UNUSED void **state)
 
 static void a_layout_is_known_before_any_row_is_read(G_GNUC_UNUSED void **state)
 {
-    g_auto(Table)
+    g_auto(DelimitedText)
         table = {.name = g_strdup("x.csv"),
                  .payload = payload_of("Title\n\n;Day;Time;x;\n;;;kW;\n0;1.3.2024;1:00;5;\n"),
                  .dialect.quoting = true};

@@ -1,12 +1,12 @@
 /* What stays after a prune reads as before, and work that was under way goes on. */
 #include "tests/unit/store_support.h"
 
+#include "store/change/restore.h"
 #include "store/db/query.h"
 #include "store/db/tag.h"
 #include "store/db/upkeep.h"
 #include "store/input/input.h"
-#include "store/write/prune.h"
-#include "store/write/restore.h"
+#include "store/upkeep/prune.h"
 
 static size_t prune(Fixture *fixture, int64_t keep)
 {

@@ -2,10 +2,10 @@
 #include "tests/unit/store_support.h"
 
 #include "store/base/budget.h"
+#include "store/change/restore.h"
 #include "store/db/query.h"
-#include "store/read/snapshot.h"
-#include "store/write/remove.h"
-#include "store/write/restore.h"
+#include "store/select/snapshot.h"
+#include "store/upkeep/remove.h"
 
 static const Change UPDATE = {.mode = MODE_UPDATE};
 

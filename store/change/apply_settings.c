@@ -1,0 +1,241 @@
+#include "store/change/apply_settings.h"
+
+#include "store/base/problems.h"
+#include "store/change/draft/apply.h"
+#include "store/change/intake/intake.h"
+#include "store/input/reader/records.h"
+#include "store/select/cursor.h"
+#include "store/value/number.h"
+
+static const char STORED_ROWS[] = "the stored data.csv";
+
+static bool keys_apply(Schema *schema, GStrv names, GError **error)
+{
+    schema->key_count = 0;
+    for (; *names; names++) {
+        g_autoptr(GError) cause = NULL;
+        int column = schema_require(schema, *names, &cause);
+        if (column < 0)
+            return fail(error, ERROR_REFUSED, "keys: %s", cause->message);
+        if (schema_is_key(schema, column) || schema->key_count == LIMIT_KEY_COLUMNS)
+            return fail(error, ERROR_REFUSED, "keys must name at most %d columns, each once",
+                        LIMIT_KEY_COLUMNS);
+        schema->keys[schema->key_count++] = column;
+        schema->columns[column].type = TYPE_TEXT;
+    }
+    return schema->key_count || schema->time_name ||
+           fail(error, ERROR_REFUSED, "with time = none, keys must name at least one column");
+}
+
+static bool types_are_consistent(const Settings *settings, GError **error)
+{
+    for (GStrv name = settings->number; name && *name; name++)
+        if (settings_lists(settings->text, *name) || settings_lists(settings->keys, *name))
+            return fail(error, ERROR_REFUSED,
+                        "\"%s\" is listed in number, and also in text or keys: keep one", *name);
+    return true;
+}
+
+static void types_apply(Schema *schema, GStrv names, ColumnType type)
+{
+    for (; names && *names; names++) {
+        int column = schema_find(schema, *names);
+        if (column >= 0 && !schema_is_key(schema, column))
+            schema->columns[column].type = type;
+    }
+}
+
+static Schema *schema_as_set(const Schema *stored, const Settings *settings, GError **error)
+{
+    if (settings->time && settings_is_timeless(settings) != !stored->time_name) {
+        error_set(error, ERROR_REFUSED,
+                  "time = none cannot be set or unset once there is a version: make a new dataset");
+        return NULL;
+    }
+    g_autoptr(Schema) schema = schema_copy(stored);
+    if (settings->keys && !keys_apply(schema, settings->keys, error))
+        return NULL;
+    types_apply(schema, settings->text, TYPE_TEXT);
+    types_apply(schema, settings->number, TYPE_NUMBER);
+    if (settings->timezone && schema->time_name) {
+        schema->time.zone = settings->timezone;
+        schema->time.zoned = true;
+    }
+    return g_steal_pointer(&schema);
+}
+
+static bool column_becomes_number(const Schema *stored, const Schema *schema, size_t column)
+{
+    return stored->columns[column].type == TYPE_TEXT && schema->columns[column].type == TYPE_NUMBER;
+}
+
+static bool cell_is_listed(Cell cell, GStrv values)
+{
+    for (; values && *values; values++) {
+        Cell listed = cell_of_text(*values, strlen(*values));
+        if (cell_equal(cell, listed) || number_equal(cell, listed))
+            return true;
+    }
+    return false;
+}
+
+/* `missing` applies only to columns that become numbers: it must not erase stored numbers. */
+static bool records_add_block(Records *records, const Draft *draft, const Schema *schema,
+                              const Block *block, GError **error)
+{
+    const Schema *stored = draft->schema;
+    for (size_t row = 0; row < block->rows; row++) {
+        char buffer[MAX(CELL_PRINT_MAX, (int)TIME_PRINT_MAX)];
+        if (stored->time_name)
+            records_add_field(records, buffer,
+                              time_print(buffer, &stored->time, block->times[row]) - buffer);
+        for (size_t i = 0; i < block->count; i++) {
+            Cell cell = vector_get(&block->columns[i], row);
+            Text text = cell_text(cell, buffer);
+            bool missing = column_becomes_number(stored, schema, i) &&
+                           cell_is_listed(cell, draft->settings->missing);
+            records_add_field(records, text.bytes, missing ? 0 : text.length);
+        }
+        if (!records_end_row(records, error))
+            return false;
+    }
+    return true;
+}
+
+/* The stored rows as an input, so that they are read by the very rules that files are. */
+static Records *records_of_stored(const Draft *draft, const Schema *schema, GError **error)
+{
+    const Schema *stored = draft->schema;
+    g_autoptr(GPtrArray) segments = draft_segments(draft, error);
+    g_autoptr(Records) records =
+        segments ? records_new(STORED_ROWS, store_scratch_directory(draft->store), error) : NULL;
+    if (!records)
+        return NULL;
+    if (stored->time_name)
+        records_add_column(records, stored->time_name, HINT_TIME);
+    for (size_t i = 0; i < stored->count; i++) {
+        ColumnHint kept = schema->columns[i].type == TYPE_TEXT ? HINT_TEXT : HINT_NUMBER;
+        records_add_column(records, stored->columns[i].name,
+                           column_becomes_number(stored, schema, i) ? HINT_NONE : kept);
+    }
+
+    if (!records_end_row(records, error)) /* for the header, so that lines count as in data.csv */
+        return NULL;
+
+    g_autoptr(Source) cursor = cursor_over(draft->store, segments, INTERVAL_ALL, stored);
+    for (;;) {
+        g_autoptr(Block) block = NULL;
+        if (!source_next(cursor, &block, error))
+            return NULL;
+        if (!block)
+            return g_steal_pointer(&records);
+        if (!records_add_block(records, draft, schema, block, error))
+            return NULL;
+    }
+}
+
+static bool draft_reread(Draft *draft, const Schema *schema, Spill *spill, GError **error)
+{
+    g_autoptr(Records) records = records_of_stored(draft, schema, error);
+    if (!records)
+        return false;
+    g_autoptr(Settings) settings = settings_new();
+    const Settings *given = draft->settings;
+    settings_set(settings, "time", schema->time_name ? NULL : "none", NULL);
+    settings_set(settings, "timezone", schema->time.zone ? zone_name(schema->time.zone) : NULL,
+                 NULL);
+    settings_set(settings, "decimal", settings_get(given, "decimal"), NULL);
+    settings_set(settings, "number", settings_get(given, "number"), NULL);
+    /* Neither `first` nor `last` may drop a row that is already stored. */
+    settings_set(settings, "duplicates", given->duplicates == DUPLICATES_KEEP ? "keep" : NULL,
+                 NULL);
+
+    const IntakeRequest request = {
+        .plan = {schema, settings, MODE_REPLACE, false, STORED_ROWS},
+        .context = {settings, schema, .scratch_directory = store_scratch_directory(draft->store)},
+        .open = records_open,
+        .open_data = records,
+    };
+    g_autoptr(Intake) intake = intake_read(&request, spill, error);
+    bool paired = schema_same_key(draft->schema, schema);
+    int64_t rows_before = draft->rows;
+    g_auto(MergeStats) stats = stats_new(schema);
+    if (!intake || (!paired && !draft_clear(draft, error)) ||
+        !draft_apply(draft, intake->batch, intake->schema, CELLS_ALL, INTERVAL_ALL, &stats, error))
+        return false;
+    draft->resent = (Spans){0};
+    if (!paired)
+        draft->counts = (Counts){.removed = rows_before - draft->rows, .unchanged = draft->rows};
+    return true;
+}
+
+bool draft_follow_settings(Draft *draft, bool replacing, Spill *spill, GError **error)
+{
+    if (!types_are_consistent(draft->settings, error))
+        return false;
+    const Schema *stored = draft->schema;
+    g_autoptr(Schema) schema = stored ? schema_as_set(stored, draft->settings, error) : NULL;
+    if (!schema)
+        return !stored;
+
+    bool paired = schema_same_key(stored, schema), reread = !paired;
+    for (size_t i = 0; i < schema->count; i++)
+        reread |= column_becomes_number(stored, schema, i);
+    draft->restructured |=
+        !paired || stored->time.zone != schema->time.zone || columns_differ(stored, schema);
+
+    if (replacing && paired && reread) {
+        /* The types are about to be decided anew; until then the old ones describe the rows. */
+        for (size_t i = 0; i < schema->count; i++)
+            schema->columns[i].type = stored->columns[i].type;
+    } else if (replacing && !paired) {
+        if (!draft_clear(draft, error))
+            return false;
+    } else if (reread && draft->rows) {
+        return draft_reread(draft, schema, spill, error);
+    }
+    draft_set_schema(draft, schema);
+    return true;
+}
+
+/* Takes out of the list @key the columns that are not text or, without @text, those that are. */
+static void list_follow(Settings *settings, const char *key, GStrv names, const Schema *schema,
+                        bool text)
+{
+    g_autoptr(GPtrArray) kept = g_ptr_array_new_null_terminated(1, NULL, true);
+    for (GStrv name = names; name && *name; name++) {
+        int column = schema_find(schema, *name);
+        if (column < 0 || (schema->columns[column].type == TYPE_TEXT) == text)
+            g_ptr_array_add(kept, *name);
+    }
+    if (!names || kept->len == g_strv_length(names))
+        return;
+    g_autofree char *value = settings_join((const char *const *)kept->pdata);
+    settings_set(settings, key, value, NULL);
+}
+
+void draft_follow_schema(Draft *draft)
+{
+    const Schema *schema = draft->schema;
+    Settings *settings = draft->settings;
+    if (!schema)
+        return;
+
+    const char *keys[LIMIT_KEY_COLUMNS + 1] = {0};
+    bool same = (settings->keys ? g_strv_length(settings->keys) : 0) == schema->key_count;
+    for (size_t key = 0; key < schema->key_count; key++) {
+        keys[key] = schema->columns[schema->keys[key]].name;
+        same = same && settings->keys && names_match(keys[key], settings->keys[key]);
+    }
+    if (!same) {
+        g_autofree char *value = settings_join(keys);
+        settings_set(settings, "keys", value, NULL);
+    }
+    const Zone *zone = schema->time.zone;
+    if (schema->time_name && settings->timezone != zone)
+        settings_set(settings, "timezone", zone ? zone_name(zone) : NULL, NULL);
+    if (settings_is_timeless(settings) != !schema->time_name)
+        settings_set(settings, "time", schema->time_name ? NULL : "none", NULL);
+    list_follow(settings, "text", settings->text, schema, true);
+    list_follow(settings, "number", settings->number, schema, false);
+}

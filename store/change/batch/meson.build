@@ -1,0 +1,6 @@
+store_sources += files(
+    'batch.c',
+    'duplicates.c',
+    'part.c',
+    'runs.c',
+)

@@ -1,0 +1,48 @@
+/*
+ * Changes a dataset by what an input says. Preparing does the work without the writer lock, and
+ * publishing makes it the newest version, entirely or not at all. Neither logs a refusal: the
+ * caller does, with log_record(), once it is final.
+ */
+#pragma once
+
+#include "store/change/intake/mode.h"
+#include "store/db/dataset.h"
+#include "store/db/log.h"
+#include "store/table/source.h"
+
+/* All that it points to must outlive what is prepared from it. */
+typedef struct {
+    int64_t dataset;      /* 0 to create one when publishing */
+    const char *new_name; /* its name; if that exists by then, it is the one changed */
+    Mode mode;
+    const char *interval;   /* for replace and delete; may be NULL */
+    char *const *overrides; /* NULL, or "key=value" up to a NULL; [dataset] keys are stored */
+    bool has_if_version;
+    int64_t if_version; /* refuse unless this is the newest; 0 means that there is none */
+    const char *input_name;
+    SourceOpener open; /* NULL only to delete an interval */
+    void *open_data;
+    void *whole_data; /* if @open_data gives only rows that were appended: all the rows; or NULL */
+} Change;
+
+typedef struct Prepared Prepared;
+
+/* Opens the input but reads no row, and fails on what is already certain from its columns. */
+bool change_check_columns(Store *store, const Change *change, GError **error);
+
+/* Reads all of the input, and drafts the next version. Fails as ERROR_NO_ROWS if it has none. */
+Prepared *change_prepare(Store *store, const Change *change, GError **error);
+void prepared_free(Prepared *prepared);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Prepared, prepared_free)
+
+/* The size of the chunks that publishing would store. */
+int64_t prepared_chunk_bytes(const Prepared *prepared);
+
+/* What publishing would log if nothing came between: a dry run. */
+LogEntry *prepared_preview(const Prepared *prepared, const Origin *origin);
+
+/*
+ * Commits and logs the change, drafting it again if the dataset has moved on. Returns the log
+ * entry, whose result is committed or unchanged. It is durable by then.
+ */
+LogEntry *prepared_publish(Prepared *prepared, const Origin *origin, GError **error);

@@ -1,0 +1,284 @@
+#include "store/change/draft/draft.h"
+
+#include <inttypes.h>
+
+#include "store/db/bulk.h"
+#include "store/db/query.h"
+
+const char DATE_ORDERS_MEMO[] = "spellings";
+
+static Dataset *dataset_find_or_invent(Store *store, const char *name, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    Dataset *dataset = dataset_find(store, name, &cause);
+    if (!error_is(cause, ERROR_NOT_FOUND)) {
+        error_pass(error, &cause);
+        return dataset;
+    }
+    if (!name_check(name, error))
+        return NULL;
+    dataset = g_new0(Dataset, 1);
+    dataset->name = g_strdup(name);
+    dataset->access = access_default();
+    dataset->settings = settings_new();
+    return dataset;
+}
+
+static int start_compare(const void *a, const void *b, G_GNUC_UNUSED void *unused)
+{
+    return g_bytes_compare(a, b);
+}
+
+static GTree *states_new(void)
+{
+    return g_tree_new_full(start_compare, NULL, NULL, (GDestroyNotify)segment_unref);
+}
+
+/* Takes @state, which also owns the key. */
+static void states_put(GTree *states, Segment *state)
+{
+    g_tree_replace(states, state->start, state);
+}
+
+Draft *draft_begin(Store *store, int64_t id, const char *name, GError **error)
+{
+    g_autoptr(Draft) draft = g_new(Draft, 1);
+    *draft = (Draft){.store = store,
+                     .states = states_new(),
+                     .touched = INTERVAL_NONE,
+                     .notes = g_string_new(NULL)};
+    g_autoptr(Txn) txn = txn_begin_read(store, error);
+    if (txn)
+        draft->dataset =
+            id ? dataset_load(store, id, error) : dataset_find_or_invent(store, name, error);
+    if (!draft->dataset)
+        return NULL;
+    draft->settings = settings_copy(draft->dataset->settings);
+    if (!draft->dataset->head)
+        return g_steal_pointer(&draft);
+
+    draft->parent = version_load(store, draft->dataset->id, draft->dataset->head, error);
+    if (!draft->parent)
+        return NULL;
+    draft->schema = schema_ref(draft->parent->schema);
+    draft->rows = draft->parent->rows;
+    draft->cell_bytes = draft->parent->cell_bytes;
+    draft->digest = draft->parent->digest;
+    return g_steal_pointer(&draft);
+}
+
+void draft_free(Draft *draft)
+{
+    if (!draft)
+        return;
+    dataset_free(draft->dataset);
+    version_free(draft->parent);
+    settings_free(draft->settings);
+    schema_unref(draft->schema);
+    g_tree_unref(draft->states);
+    g_string_free(draft->notes, true);
+    g_free(draft->date_orders);
+    g_free(draft);
+}
+
+void draft_retire(Draft *draft, const Segment *segment)
+{
+    if (!segment->rows)
+        return;
+    draft->rows -= segment->rows;
+    draft->cell_bytes -= segment->cell_bytes;
+    draft->digest -= segment_checksum(segment);
+    states_put(draft->states, segment_new(segment->start));
+}
+
+void draft_add(Draft *draft, const Segment *segment)
+{
+    draft->rows += segment->rows;
+    draft->cell_bytes += segment->cell_bytes;
+    draft->digest += segment_checksum(segment);
+    states_put(draft->states, segment_ref(segment));
+}
+
+GPtrArray *draft_segments(const Draft *draft, GError **error)
+{
+    g_autoptr(GPtrArray) stored =
+        draft->parent ? segment_list(draft->store, draft->parent, error) : g_ptr_array_new();
+    if (!stored)
+        return NULL;
+    g_autoptr(GTree) all = states_new();
+    for (size_t i = 0; i < stored->len; i++)
+        states_put(all, segment_ref(stored->pdata[i]));
+    for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at))
+        states_put(all, segment_ref(g_tree_node_value(at)));
+
+    GPtrArray *segments = segments_new();
+    for (GTreeNode *at = g_tree_node_first(all); at; at = g_tree_node_next(at))
+        if (((Segment *)g_tree_node_value(at))->rows)
+            g_ptr_array_add(segments, segment_ref(g_tree_node_value(at)));
+    return segments;
+}
+
+static uint64_t version_mark(const Version *version)
+{
+    return version->digest ^ (uint64_t)version->dataset << 32 ^ (uint64_t)version->number;
+}
+
+bool draft_check_parent(const Draft *draft, GError **error)
+{
+    const Version *parent = draft->parent;
+    if (!parent || *store_verified_head(draft->store, parent->dataset) == version_mark(parent))
+        return true;
+    g_autoptr(GPtrArray) segments = segment_list_within(draft->store, parent, INTERVAL_NONE, error);
+    if (segments)
+        *store_verified_head(draft->store, parent->dataset) = version_mark(parent);
+    return segments;
+}
+
+bool draft_clear(Draft *draft, GError **error)
+{
+    g_autoptr(GPtrArray) segments = draft_segments(draft, error);
+    for (size_t i = 0; segments && i < segments->len; i++)
+        draft_retire(draft, segments->pdata[i]);
+    draft->touched = INTERVAL_ALL;
+    return segments;
+}
+
+void draft_set_schema(Draft *draft, const Schema *schema)
+{
+    g_autoptr(Schema) earlier = draft->schema;
+    draft->schema = schema_ref(schema);
+}
+
+LogEntry *draft_entry(const Draft *draft, const Origin *origin)
+{
+    const Counts *counts = &draft->counts;
+    bool differs = draft->restructured || counts->added || counts->changed || counts->removed;
+    LogEntry *entry =
+        log_entry_new(origin, differs ? RESULT_COMMITTED : RESULT_UNCHANGED, draft->notes->str);
+    entry->version = differs ? draft->dataset->head + 1 : 0;
+    entry->counts = *counts;
+    entry->resent = spans_extent(&draft->resent);
+    return entry;
+}
+
+static bool draft_check_time(const Draft *draft, const Origin *origin, GError **error)
+{
+    if (!origin->back_dated)
+        return true;
+    if (origin->at > g_get_real_time())
+        return fail(error, ERROR_REFUSED, "a version cannot be dated in the future");
+    if (!draft->parent || origin->at >= draft->parent->committed_at)
+        return true;
+    g_autofree char *newest = time_dup(&CLOCK_FORMAT, draft->parent->committed_at);
+    return fail(error, ERROR_REFUSED,
+                "a version cannot be dated before the newest one, of %s: import a history oldest "
+                "first",
+                newest);
+}
+
+/* From the first and last segments, once the version's states are stored. */
+static bool version_find_times(Store *store, Version *version, GError **error)
+{
+    g_autoptr(GBytes) start = g_bytes_new(NULL, 0);
+    g_autoptr(Segment) first = segment_at(store, version, start, error);
+    g_autoptr(Segment) last = first ? segment_at(store, version, NULL, error) : NULL;
+    g_autoptr(Segment) second = NULL;
+    if (!last || (!first->rows && !segment_next(store, version, first, &second, error)))
+        return false;
+    version->times = interval_join((second ? second : first)->times, last->times);
+    return true;
+}
+
+static bool draft_store_chunks(void *data, GError **error)
+{
+    Draft *draft = data;
+    for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at)) {
+        Segment *state = g_tree_node_value(at);
+        for (Layer *layer = state->layers; layer < state->layers + state->layer_count; layer++)
+            if (!layer->chunk && !layer_insert(draft->store, layer, error))
+                return false;
+    }
+    return true;
+}
+
+static bool draft_store_version(const Draft *draft, const Origin *origin, const LogEntry *entry,
+                                GError **error)
+{
+    int64_t earliest = draft->parent ? draft->parent->committed_at : INT64_MIN;
+    Version version = {
+        .dataset = draft->dataset->id,
+        .number = entry->version,
+        .committed_at = MAX(origin->back_dated ? origin->at : entry->at, earliest),
+        .log = entry->id,
+        .schema = draft->schema,
+        .rows = draft->rows,
+        .cell_bytes = draft->cell_bytes,
+        .touched = draft->touched,
+        .digest = draft->digest,
+    };
+    for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at))
+        if (!segment_insert(draft->store, &version, g_tree_node_value(at), error))
+            return false;
+    *store_verified_head(draft->store, version.dataset) = version_mark(&version);
+    return version_find_times(draft->store, &version, error) &&
+           version_insert(draft->store, &version, error) &&
+           dataset_set_head(draft->store, version.dataset, version.number, error);
+}
+
+/* The log has only the extent of what was sent again. This memo tells any gaps in it. */
+static char *resent_memo_name(const LogEntry *entry)
+{
+    return g_strdup_printf("resent/%" PRId64, entry->id);
+}
+
+static bool draft_store_resent(const Draft *draft, const LogEntry *entry, GError **error)
+{
+    if (draft->resent.count < 2)
+        return true;
+    g_autofree char *name = resent_memo_name(entry);
+    g_autofree char *value = spans_print(&draft->resent);
+    return memo_set(draft->store, draft->dataset->id, name, value, error);
+}
+
+bool entry_resent_within(Store *store, int64_t dataset, const LogEntry *entry, Interval period)
+{
+    if (!interval_overlaps(entry->resent, period))
+        return false;
+    g_autofree char *name = resent_memo_name(entry);
+    g_autofree char *value = NULL;
+    if (!memo_get(store, dataset, name, &value, NULL) || !value)
+        return true;
+    Spans spans = spans_parse(value);
+    return spans_overlap(&spans, period);
+}
+
+static bool draft_store_memory(const Draft *draft, const Origin *origin, GError **error)
+{
+    Store *store = draft->store;
+    int64_t id = draft->dataset->id;
+    return (settings_equal(draft->settings, draft->dataset->settings) ||
+            dataset_set_settings(store, id, draft->settings, error)) &&
+           (!draft->date_orders ||
+            memo_set(store, id, DATE_ORDERS_MEMO, draft->date_orders, error)) &&
+           (!origin->memo_name ||
+            memo_set(store, id, origin->memo_name, origin->memo_value, error));
+}
+
+LogEntry *draft_publish(Draft *draft, const Origin *origin, GError **error)
+{
+    Dataset *dataset = draft->dataset;
+    if (!draft_check_time(draft, origin, error))
+        return NULL;
+    g_autoptr(LogEntry) entry = draft_entry(draft, origin);
+    /* First, since SQLite goes over all of its log again if a page in it changes once more. */
+    if (entry->version && !bulk_store(draft->store, draft_store_chunks, draft, error))
+        return NULL;
+
+    if (!dataset->id)
+        dataset->id = dataset_create(draft->store, dataset->name, dataset->access, error);
+    if (!dataset->id || !log_append(draft->store, dataset->id, entry, origin->spool, error) ||
+        (entry->version && !draft_store_version(draft, origin, entry, error)) ||
+        !draft_store_resent(draft, entry, error) || !draft_store_memory(draft, origin, error))
+        return NULL;
+    return g_steal_pointer(&entry);
+}

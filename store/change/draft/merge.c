@@ -1,0 +1,280 @@
+#include "store/change/draft/merge.h"
+
+#include "store/base/problems.h"
+#include "store/change/draft/gaps.h"
+#include "store/chunk/texts.h"
+#include "store/table/cell_print.h"
+#include "store/table/pairs.h"
+#include "store/value/number.h"
+
+/* What becomes of a pair of rows. */
+enum {
+    FATE_COMPARED = 1 << 0, /* both rows exist, and their cells decide */
+    FATE_WRITTEN = 1 << 1,
+    FATE_REMOVED = 1 << 2,
+    FATE_CLASHES = 1 << 3,
+    FATE_RESENT = 1 << 4, /* it sent a stored value again */
+    FATE_LOSES = 1 << 5,  /* it had a value in a column that is dropped */
+};
+
+typedef struct {
+    const MergeRule *rule;
+    const Block *stored, *sent;
+    Pair *pairs;
+    uint8_t *fates;
+    size_t count;
+    MergeStats *stats;
+} Merge;
+
+static void clash_free(void *data)
+{
+    Clash *clash = data;
+    block_unref(clash->row);
+    g_free(clash->sent);
+    g_free(clash);
+}
+
+MergeStats stats_new(const Schema *schema)
+{
+    return (MergeStats){.touched = INTERVAL_NONE,
+                        .clashes = g_ptr_array_new_with_free_func(clash_free),
+                        .overwritten = g_new0(int64_t, schema->count + 1)};
+}
+
+void stats_clear(MergeStats *stats)
+{
+    g_clear_pointer(&stats->clashes, g_ptr_array_unref);
+    g_clear_pointer(&stats->overwritten, g_free);
+}
+
+void stats_move(MergeStats *stats, MergeStats *from, const Schema *schema)
+{
+    stats->counts.added += from->counts.added;
+    stats->counts.changed += from->counts.changed;
+    stats->counts.removed += from->counts.removed;
+    stats->counts.unchanged += from->counts.unchanged;
+    stats->touched = interval_join(stats->touched, from->touched);
+    for (size_t i = 0; i < from->resent.count; i++)
+        spans_add(&stats->resent, from->resent.all[i]);
+    stats->ambiguous += from->ambiguous;
+    stats->clash_count += from->clash_count;
+    while (from->clashes->len && stats->clashes->len < PROBLEMS_LISTED)
+        g_ptr_array_add(stats->clashes, g_ptr_array_steal_index(from->clashes, 0));
+    for (size_t i = 0; i < schema->count; i++)
+        stats->overwritten[i] += from->overwritten[i];
+}
+
+/* What can be told without looking at the cells. */
+static void fates_from_keys(Merge *merge, size_t named_rows)
+{
+    const MergeRule *rule = merge->rule;
+    int32_t last_sent = NO_ROW;
+    for (size_t i = 0; i < merge->count; i++) {
+        Pair pair = merge->pairs[i];
+        if (pair.new != NO_ROW) {
+            last_sent = pair.new;
+            if (rule->cells == CELLS_NONE || block_mark(merge->sent, pair.new) == MARK_REMOVED)
+                merge->fates[i] = pair.old != NO_ROW ? FATE_REMOVED : 0;
+            else
+                merge->fates[i] = pair.old != NO_ROW ? FATE_COMPARED : FATE_WRITTEN;
+            continue;
+        }
+        bool named = rule->whole_keys && block_ordinal(merge->stored, pair.old) &&
+                     (last_sent == NO_ROW ? (size_t)pair.old < named_rows
+                                          : row_compare_key(rule->schema, merge->stored, pair.old,
+                                                            merge->sent, last_sent) == 0);
+        merge->stats->ambiguous +=
+            named && (rule->cells == CELLS_FILLED || rule->cells == CELLS_GAPS);
+        bool cleared = interval_holds(rule->cleared, merge->stored->times[pair.old]);
+        merge->fates[i] = named || cleared ? FATE_REMOVED : 0;
+    }
+}
+
+/* FATE_WRITTEN, FATE_CLASHES, FATE_RESENT or 0, for one cell of two rows with the same key. */
+static inline uint8_t cell_fate(const Merge *merge, size_t column, Pair pair)
+{
+    const MergeRule *rule = merge->rule;
+    const Vector *stored = &merge->stored->columns[column], *sent = &merge->sent->columns[column];
+    if (sent->forms[pair.new] == FORM_EMPTY)
+        return rule_erases(rule, column) && stored->forms[pair.old] != FORM_EMPTY ? FATE_WRITTEN
+                                                                                  : 0;
+    if (vector_cells_equal(stored, pair.old, sent, pair.new))
+        return FATE_RESENT;
+    if (stored->forms[pair.old] == FORM_EMPTY)
+        return FATE_WRITTEN;
+    if (rule->numeric[column] &&
+        number_respells(vector_get(stored, pair.old), vector_get(sent, pair.new)))
+        return FATE_RESENT;
+    return rule->cells == CELLS_GAPS ? FATE_CLASHES : FATE_WRITTEN;
+}
+
+/* Forgets the stored rows that stay as they are, so that a small change takes few steps. */
+static void pairs_drop_untouched(Merge *merge)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < merge->count; i++) {
+        merge->pairs[kept] = merge->pairs[i];
+        merge->fates[kept] = merge->fates[i];
+        kept += merge->fates[i] || merge->pairs[i].new != NO_ROW;
+    }
+    merge->count = kept;
+}
+
+static void fates_from_cells(Merge *merge)
+{
+    for (size_t column = 0; column < merge->rule->schema->count; column++) {
+        if (schema_is_key(merge->rule->schema, column))
+            continue;
+        const Merge fixed = *merge; /* lets the compiler keep it in registers */
+        for (size_t i = 0; i < fixed.count; i++)
+            if (fixed.fates[i] & FATE_COMPARED)
+                fixed.fates[i] |= cell_fate(&fixed, column, fixed.pairs[i]);
+    }
+    for (size_t column = merge->rule->schema->count; column < merge->stored->count; column++)
+        for (size_t i = 0; i < merge->count; i++)
+            if (merge->fates[i] & FATE_COMPARED &&
+                merge->stored->columns[column].forms[merge->pairs[i].old] != FORM_EMPTY)
+                merge->fates[i] |= FATE_LOSES;
+}
+
+static void row_list_clashes(const Merge *merge, Pair pair)
+{
+    MergeStats *stats = merge->stats;
+    for (size_t column = 0; column < merge->rule->schema->count; column++) {
+        if (cell_fate(merge, column, pair) != FATE_CLASHES ||
+            stats->clash_count++ >= PROBLEMS_LISTED)
+            continue;
+        Clash clash = {block_slice(merge->stored, pair.old, 1), column,
+                       cell_dup(vector_get(&merge->sent->columns[column], pair.new))};
+        g_ptr_array_add(stats->clashes, g_memdup2(&clash, sizeof clash));
+    }
+}
+
+/* Counts the rows, and keeps only the pairs that go into the patch. */
+static void pairs_count(Merge *merge)
+{
+    MergeStats *stats = merge->stats;
+    size_t kept = 0;
+    for (size_t i = 0; i < merge->count; i++) {
+        Pair pair = merge->pairs[i];
+        uint8_t fate = merge->fates[i];
+        Interval time = interval_at(pair.new != NO_ROW ? merge->sent->times[pair.new]
+                                                       : merge->stored->times[pair.old]);
+        if (fate & FATE_RESENT)
+            spans_add(&stats->resent, time);
+        if (fate & FATE_CLASHES)
+            row_list_clashes(merge, pair);
+        if (!(fate & (FATE_WRITTEN | FATE_REMOVED))) {
+            stats->counts.changed += (fate & FATE_LOSES) != 0;
+            stats->counts.unchanged += !(fate & FATE_LOSES);
+            continue;
+        }
+        stats->counts.removed += (fate & FATE_REMOVED) != 0;
+        stats->counts.added += pair.old == NO_ROW;
+        stats->counts.changed += (fate & FATE_COMPARED) != 0;
+        stats->touched = interval_join(stats->touched, time);
+        merge->pairs[kept] = pair;
+        merge->fates[kept++] = fate;
+    }
+    merge->count = kept;
+}
+
+static void patch_fill_column(const Merge *merge, size_t column, Vector *out, int64_t *cell_bytes)
+{
+    bool is_key = schema_is_key(merge->rule->schema, column);
+    const Cell empty = {.form = FORM_EMPTY};
+    for (size_t i = 0; i < merge->count; i++) {
+        Pair pair = merge->pairs[i];
+        Cell old =
+            pair.old != NO_ROW ? vector_get(&merge->stored->columns[column], pair.old) : empty;
+        if (merge->fates[i] & FATE_REMOVED) {
+            *cell_bytes -= (int64_t)cell_csv_bytes(old);
+            vector_set(out, i, is_key ? old : empty);
+        } else if (pair.old == NO_ROW || cell_fate(merge, column, pair) == FATE_WRITTEN) {
+            Cell new = vector_get(&merge->sent->columns[column], pair.new);
+            *cell_bytes += (int64_t)cell_csv_bytes(new) - (int64_t)cell_csv_bytes(old);
+            merge->stats->overwritten[column] +=
+                old.form != FORM_EMPTY && new.form != FORM_EMPTY && !cell_is_placeholder(old);
+            vector_set(out, i, new);
+        } else {
+            vector_set(out, i, old);
+        }
+    }
+}
+
+static Block *patch_build(const Merge *merge, int64_t *cell_bytes)
+{
+    Block *patch = block_new(merge->rule->schema->count, merge->count);
+    patch->rows = merge->count;
+    for (size_t i = 0; i < merge->count; i++) {
+        Pair pair = merge->pairs[i];
+        const Block *from = pair.old != NO_ROW ? merge->stored : merge->sent;
+        size_t row = pair.old != NO_ROW ? pair.old : pair.new;
+        patch->times[i] = from->times[row];
+        if (block_ordinal(from, row))
+            block_with_ordinals(patch)[i] = from->ordinals[row];
+        if (merge->fates[i] & FATE_REMOVED)
+            block_with_marks(patch)[i] = MARK_REMOVED;
+    }
+    for (size_t column = 0; column < patch->count; column++)
+        patch_fill_column(merge, column, &patch->columns[column], cell_bytes);
+    return patch;
+}
+
+/* @sent, with the ordinals by which its rows pair with those of @stored. */
+static Block *sent_fit(const MergeRule *rule, const Block *stored, const Block *sent)
+{
+    return rule->whole_keys ? block_follow_gaps(rule->schema, stored, sent) : block_ref(sent);
+}
+
+Block *merge_blocks(const MergeRule *rule, const Block *stored, const Block *sent,
+                    size_t named_rows, MergeStats *stats, int64_t *cell_bytes)
+{
+    if (!stored->rows && !sent->marks && rule->cells != CELLS_NONE) {
+        stats->counts.added += (int64_t)sent->rows;
+        stats->touched = interval_join(stats->touched, block_times(sent));
+        *cell_bytes += block_cell_bytes(sent, 0, sent->rows);
+        return block_ref(sent);
+    }
+
+    size_t count;
+    g_autoptr(Block) fitted = sent_fit(rule, stored, sent);
+    g_autofree Pair *pairs = blocks_pair(rule->schema, stored, fitted, &count);
+    g_autofree uint8_t *fates = g_malloc(count + 1);
+    Merge merge = {rule, stored, fitted, pairs, fates, count, stats};
+    fates_from_keys(&merge, named_rows);
+    pairs_drop_untouched(&merge);
+    fates_from_cells(&merge);
+    pairs_count(&merge);
+    return patch_build(&merge, cell_bytes);
+}
+
+/* A row's fate is settled once other cells show that it both changes and repeats a value. */
+static bool row_needs_true_text(const Merge *merge, Pair pair)
+{
+    const uint8_t settled = FATE_WRITTEN | FATE_RESENT;
+    uint8_t fate = 0;
+    bool has_placeholder = false;
+    for (size_t column = 0; column < merge->rule->schema->count && fate != settled; column++) {
+        if (cell_is_placeholder(vector_get(&merge->stored->columns[column], pair.old)))
+            has_placeholder = true;
+        else if (!schema_is_key(merge->rule->schema, column))
+            fate |= cell_fate(merge, column, pair);
+    }
+    return has_placeholder && fate != settled;
+}
+
+bool merge_needs_true_text(const MergeRule *rule, const Block *stored, const Block *sent)
+{
+    if (rule->cells == CELLS_NONE || !block_text_bytes(stored))
+        return false;
+    g_autoptr(Block) fitted = sent_fit(rule, stored, sent);
+    Merge merge = {.rule = rule, .stored = stored, .sent = fitted};
+    g_autofree Pair *pairs = blocks_pair(rule->schema, stored, fitted, &merge.count);
+    for (size_t i = 0; i < merge.count; i++) {
+        bool paired = pairs[i].old != NO_ROW && pairs[i].new != NO_ROW;
+        if (paired && row_needs_true_text(&merge, pairs[i]))
+            return true;
+    }
+    return false;
+}

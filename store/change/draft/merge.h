@@ -1,0 +1,66 @@
+/* The one merge behind every mode: a rule for each cell, and an interval that is cleared. */
+#pragma once
+
+#include "store/db/log.h"
+#include "store/table/key.h"
+#include "store/value/spans.h"
+
+typedef enum {
+    CELLS_SENT,   /* every cell of the input's columns is written, empty ones too */
+    CELLS_FILLED, /* only its filled cells */
+    CELLS_GAPS,   /* only into empty cells; any other difference is a clash */
+    CELLS_ALL,    /* as CELLS_SENT, and the columns that it lacks are emptied */
+    CELLS_NONE,   /* the rows that it names are removed */
+} CellRule;
+
+typedef struct {
+    const Schema *schema; /* of the stored rows, the sent rows and the result */
+    CellRule cells;
+    Interval cleared;           /* stored rows here are removed unless they are sent */
+    bool whole_keys;            /* naming a key replaces all the stored rows that have it */
+    const bool *sent;           /* by column */
+    const bool *numeric;        /* by column: a number that respells the stored one is no change */
+    const Schema *with_dropped; /* @schema and then the stored columns that it lacks, if any */
+} MergeRule;
+
+/* Whether an empty cell that is sent for @column takes the place of a stored value. */
+static inline bool rule_erases(const MergeRule *rule, size_t column)
+{
+    return rule->cells == CELLS_ALL || (rule->cells == CELLS_SENT && rule->sent[column]);
+}
+
+typedef struct {
+    Block *row; /* the stored one */
+    size_t column;
+    char *sent;
+} Clash;
+
+/* What merging found. */
+typedef struct {
+    Counts counts;
+    Interval touched;
+    Spans resent;
+    int64_t ambiguous;  /* stored rows that share a key which only some cells were sent for */
+    GPtrArray *clashes; /* the first PROBLEMS_LISTED */
+    int64_t clash_count;
+    int64_t *overwritten; /* by column: how many values became other values, placeholders aside */
+} MergeStats;
+
+MergeStats stats_new(const Schema *schema);
+void stats_clear(MergeStats *stats);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MergeStats, stats_clear)
+
+/* Adds @from, which is of later rows, and takes its clashes. */
+void stats_move(MergeStats *stats, MergeStats *from, const Schema *schema);
+
+/*
+ * The patch that applies @sent to @stored: whole rows and tombstones, or no rows if nothing
+ * changes. The first @named_rows stored rows have a key that was sent before these rows.
+ * @stored may have the columns of `with_dropped`. Adds the growth of the cells' size to
+ * @cell_bytes.
+ */
+Block *merge_blocks(const MergeRule *rule, const Block *stored, const Block *sent,
+                    size_t named_rows, MergeStats *stats, int64_t *cell_bytes);
+
+/* Whether @stored has placeholders for text that would tell what becomes of a row. */
+bool merge_needs_true_text(const MergeRule *rule, const Block *stored, const Block *sent);

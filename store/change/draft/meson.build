@@ -1,0 +1,9 @@
+store_sources += files(
+    'apply.c',
+    'clash.c',
+    'draft.c',
+    'gaps.c',
+    'merge.c',
+    'segment_job.c',
+    'sparse.c',
+)

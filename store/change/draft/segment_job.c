@@ -1,0 +1,270 @@
+#include "store/change/draft/segment_job.h"
+
+#include "store/change/draft/sparse.h"
+#include "store/select/snapshot.h"
+#include "store/table/cell_print.h"
+#include "store/table/pairs.h"
+
+/* Patches may grow a segment this far beyond a chunk before it is split. */
+static const double FILL_MAX = 1.5;
+
+static void slice_clear(void *slice)
+{
+    block_unref(((PartSlice *)slice)->block);
+}
+
+GArray *slices_new(void)
+{
+    GArray *slices = g_array_new(false, false, sizeof(PartSlice));
+    g_array_set_clear_func(slices, slice_clear);
+    return slices;
+}
+
+Interval slice_times(const PartSlice *slice)
+{
+    return slice->block ? block_times(slice->block) : slice->part->times;
+}
+
+SegmentJob *segment_job_new(SegmentContext *context, const Segment *segment)
+{
+    SegmentJob *segment_job = g_new(SegmentJob, 1);
+    *segment_job = (SegmentJob){
+        .context = context,
+        .segment = segment_ref(segment),
+        .slices = slices_new(),
+        .result = segments_new(),
+        .stats = stats_new(context->rule->schema),
+    };
+    return segment_job;
+}
+
+void segment_job_free(void *data)
+{
+    SegmentJob *segment_job = data;
+    segment_unref(segment_job->segment);
+    g_array_unref(segment_job->slices);
+    g_bytes_unref(segment_job->named);
+    g_bytes_unref(segment_job->from);
+    g_bytes_unref(segment_job->to);
+    g_ptr_array_unref(segment_job->result);
+    stats_clear(&segment_job->stats);
+    g_clear_error(&segment_job->error);
+    g_free(segment_job);
+}
+
+static Block *sent_read(const SegmentJob *segment_job, GError **error)
+{
+    const Schema *schema = segment_job->context->rule->schema;
+    g_autoptr(Block) sent = NULL;
+    for (size_t i = 0; i < segment_job->slices->len; i++) {
+        const PartSlice *slice = &g_array_index(segment_job->slices, PartSlice, i);
+        g_autoptr(Block) block =
+            slice->block ? block_ref(slice->block) : part_read(slice->part, schema, false, error);
+        if (!block || segment_job->slices->len == 1)
+            return g_steal_pointer(&block);
+        if (!sent)
+            sent = block_new(schema->count, block->rows);
+        block_append(sent, block, 0, block->rows);
+    }
+    return sent ? g_steal_pointer(&sent) : block_new(schema->count, 0);
+}
+
+static Block *stored_read(const SegmentJob *segment_job, const Schema *schema, GError **error)
+{
+    g_autoptr(Block) all =
+        segment_read(segment_job->context->store, segment_job->segment, schema, NULL, error);
+    if (!all)
+        return NULL;
+    size_t first = segment_job->from ? block_find_key(schema, all, segment_job->from) : 0;
+    size_t end = segment_job->to ? block_find_key(schema, all, segment_job->to) : all->rows;
+    return block_slice(all, first, end - first);
+}
+
+/* Whether only the stored rows with the sent keys matter, and those are few. */
+static bool change_is_sparse(const SegmentJob *segment_job, const Block *sent)
+{
+    const MergeRule *rule = segment_job->context->rule;
+    return !segment_job->ranged && !segment_job->named && interval_is_empty(rule->cleared) &&
+           !rule->with_dropped && (int64_t)sent->rows * 16 <= segment_job->segment->rows;
+}
+
+/* Where the first new segment starts: NULL for its own first key. */
+static GBytes *segment_job_start(const SegmentJob *segment_job)
+{
+    return segment_job->from ? NULL : segment_job->segment->start;
+}
+
+static bool bases_write(SegmentJob *segment_job, const Block *stored, const Block *patch,
+                        GError **error)
+{
+    const SegmentContext *context = segment_job->context;
+    g_autoptr(Block) rows = stored->rows
+                                ? block_overlay(context->rule->schema, stored, patch, false)
+                                : block_ref(patch);
+    g_autoptr(GPtrArray) parts = parts_new();
+    if (!parts_add(parts, context->rule->schema, rows, context->spill, error))
+        return false;
+    for (size_t i = 0; i < parts->len; i++)
+        g_ptr_array_add(
+            segment_job->result,
+            part_to_segment(parts->pdata[i], i ? NULL : segment_job_start(segment_job)));
+    return true;
+}
+
+/* @next has the segment's old layers and its new size. */
+static bool base_is_due(SegmentContext *context, const Segment *next, const Block *patch)
+{
+    size_t base_rows = next->layers[0].rows, patch_rows = patch->rows;
+    for (size_t i = 1; i < next->layer_count; i++)
+        patch_rows += next->layers[i].rows;
+    if (4 * patch->rows >= base_rows || 2 * patch_rows >= base_rows ||
+        chunk_fill(context->rule->schema, next->rows, next->cell_bytes) > FILL_MAX)
+        return true;
+    /* Scattered corrections bring many segments here at once, and would make one commit slow. */
+    return 4 * patch_rows >= base_rows && atomic_fetch_sub(&context->compactions, 1) > 0;
+}
+
+/*
+ * With no room for another layer, the newest patches are merged, as far as their sizes are alike.
+ */
+static bool patch_write(const SegmentContext *context, Segment *next, const Block *patch,
+                        GError **error)
+{
+    const Schema *schema = context->rule->schema;
+    g_autoptr(Block) merged = NULL;
+    if (next->layer_count == SEGMENT_LAYERS) {
+        size_t first = SEGMENT_LAYERS - 1, rows = patch->rows + next->layers[first].rows;
+        while (first > 1 && next->layers[first - 1].rows <= rows)
+            rows += next->layers[--first].rows;
+        g_autoptr(Block) older =
+            segment_read_patches(context->store, next, first, schema, NULL, error);
+        if (!older)
+            return false;
+        patch = merged = block_overlay(schema, older, patch, true);
+        next->layer_count = first;
+    }
+    g_autoptr(GBytes) chunk = chunk_encode(schema, patch);
+    return layer_draft(&next->layers[next->layer_count++], chunk, patch->rows, context->spill,
+                       error);
+}
+
+/* @stored is all the segment's rows, or NULL if finding the patch did not take them. */
+static bool state_write(SegmentJob *segment_job, Segment *next, const Block *stored,
+                        const Block *patch, GError **error)
+{
+    SegmentContext *context = segment_job->context;
+    const Counts *counts = &segment_job->stats.counts;
+    next->rows += counts->added - counts->removed;
+    if (!next->rows)
+        return true;
+
+    Interval times = block_times(patch);
+    bool compactions = patch->rows && base_is_due(context, next, patch);
+    bool may_shrink =
+        counts->removed && (times.from <= next->times.from || times.to >= next->times.to);
+    next->times = interval_join(next->times, times);
+    if (compactions || may_shrink) {
+        g_autoptr(Block) all =
+            stored ? block_ref(stored) : stored_read(segment_job, context->rule->schema, error);
+        if (!all || compactions)
+            return all && bases_write(segment_job, all, patch, error);
+        g_autoptr(Block) left = block_overlay(context->rule->schema, all, patch, false);
+        next->times = block_times(left);
+    }
+    g_ptr_array_add(segment_job->result, segment_ref(next));
+    return !patch->rows || patch_write(context, next, patch, error);
+}
+
+/* Whether the stored rows must be read to find the patch. */
+static bool stored_matters(const SegmentJob *segment_job)
+{
+    const MergeRule *rule = segment_job->context->rule;
+    Interval reach = rule->cleared;
+    for (size_t i = 0; i < segment_job->slices->len; i++)
+        reach =
+            interval_join(reach, slice_times(&g_array_index(segment_job->slices, PartSlice, i)));
+    return segment_job->segment->rows &&
+           (segment_job->ranged || segment_job->named || rule->with_dropped ||
+            interval_overlaps(reach, segment_job->segment->times));
+}
+
+/* The cases in which nothing has to be decoded. */
+static bool revise_unread(SegmentJob *segment_job)
+{
+    const Segment *segment = segment_job->segment;
+    const Interval cleared = segment_job->context->rule->cleared;
+    MergeStats *stats = &segment_job->stats;
+    if (!segment_job->slices->len && segment->rows && cleared.from <= segment->times.from &&
+        cleared.to >= segment->times.to) {
+        stats->counts.removed = segment->rows;
+        stats->touched = segment->times;
+        segment_job->replaces = true;
+        return true;
+    }
+
+    const PartSlice *slice = (const PartSlice *)segment_job->slices->data;
+    if (segment->rows || segment_job->slices->len != 1 || slice->block ||
+        !segment_job->context->adopts)
+        return false;
+    stats->counts.added = slice->part->layer.rows;
+    stats->touched = slice->part->times;
+    g_ptr_array_add(segment_job->result,
+                    part_to_segment(slice->part, segment_job_start(segment_job)));
+    return true;
+}
+
+/* Rows that are laid over a damaged chunk could never be read. */
+static bool layers_check(const SegmentJob *segment_job, GError **error)
+{
+    const SegmentContext *context = segment_job->context;
+    g_autoptr(Block) none =
+        segment_read(context->store, segment_job->segment, context->rule->schema,
+                     &(RowFilter){.checks_all = true}, error);
+    return none;
+}
+
+static bool revise(SegmentJob *segment_job, GError **error)
+{
+    const MergeRule *rule = segment_job->context->rule;
+    bool reads = stored_matters(segment_job);
+    g_autoptr(Block) sent = sent_read(segment_job, error);
+    if (!sent || (!reads && sent->rows && !layers_check(segment_job, error)))
+        return false;
+    const Schema *view = rule->with_dropped ? rule->with_dropped : rule->schema;
+    bool sparse = change_is_sparse(segment_job, sent);
+    g_autoptr(Block) old = !reads ? block_new(view->count, 0)
+                           : sparse
+                               ? segment_read_for_merge(segment_job->context->store,
+                                                        segment_job->segment, rule, sent, error)
+                               : stored_read(segment_job, view, error);
+    if (!old)
+        return false;
+    g_autofree int *kept = rule->with_dropped ? schema_map(rule->schema, view) : NULL;
+    g_autoptr(Block) stored = kept ? block_arrange(old, kept, sent->count) : block_ref(old);
+
+    g_autoptr(Segment) next = segment_copy(segment_job->segment);
+    if (rule->with_dropped)
+        next->cell_bytes = block_cell_bytes(stored, 0, stored->rows);
+    size_t named_rows =
+        segment_job->named ? block_find_key(rule->schema, stored, segment_job->named) : 0;
+    g_autoptr(Block) patch =
+        merge_blocks(rule, old, sent, named_rows, &segment_job->stats, &next->cell_bytes);
+    if (segment_job->stats.clash_count)
+        return true;
+
+    if (segment_job->ranged) {
+        segment_job->replaces = !segment_job->from;
+        return bases_write(segment_job, stored, patch, error);
+    }
+    segment_job->replaces = patch->rows || next->cell_bytes != segment_job->segment->cell_bytes;
+    return !segment_job->replaces ||
+           state_write(segment_job, next, reads && !sparse ? stored : NULL, patch, error);
+}
+
+void segment_job_run(void *data)
+{
+    SegmentJob *segment_job = data;
+    if (!revise_unread(segment_job))
+        revise(segment_job, &segment_job->error);
+    g_array_set_size(segment_job->slices, 0);
+}

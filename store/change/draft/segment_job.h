@@ -1,0 +1,44 @@
+/* Gives one segment its new state: a patch over the old layers, or new bases. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "store/change/batch/part.h"
+#include "store/change/draft/merge.h"
+
+/* Sent rows: all of @part or, once it had to be decoded to be divided, those in @block. */
+typedef struct {
+    const Part *part;
+    Block *block;
+} PartSlice;
+
+/* What all the jobs of one commit have in common. */
+typedef struct {
+    Store *store;
+    const MergeRule *rule;
+    Spill *spill;
+    bool adopts;            /* a part with nothing stored in its range can be a base as it is */
+    atomic_int compactions; /* how many more bases may be written that are due but not needed */
+} SegmentContext;
+
+typedef struct {
+    SegmentContext *context;
+    Segment *segment; /* one with no rows if the slices lie beyond what is stored */
+    GArray *slices;
+    GBytes *named; /* if set, the end of a key that was sent earlier and may go on here */
+    /* A segment that gets many rows is rewritten in several ranges. An end that is NULL is open. */
+    bool ranged;
+    GBytes *from, *to;
+
+    bool replaces;     /* the result takes the segment's place; otherwise it only joins it */
+    GPtrArray *result; /* of Segment */
+    MergeStats stats;
+    GError *error;
+} SegmentJob;
+
+SegmentJob *segment_job_new(SegmentContext *context, const Segment *segment);
+void segment_job_run(void *segment_job);
+void segment_job_free(void *segment_job);
+
+GArray *slices_new(void);
+Interval slice_times(const PartSlice *slice);

@@ -1,0 +1,11 @@
+/* Rows appended to a file may repeat its earlier keys, and must then be judged with those rows. */
+#pragma once
+
+#include "store/change/intake/intake.h"
+
+/*
+ * @appended has the rows that were added to the input of @whole. Returns all the rows of that input
+ * which have one of their keys, as `duplicates` leaves them.
+ */
+Intake *intake_add_earlier_rows(const Intake *appended, const IntakeRequest *whole, Spill *spill,
+                                GError **error);

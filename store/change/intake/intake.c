@@ -1,0 +1,184 @@
+#include "store/change/intake/intake.h"
+
+#include <inttypes.h>
+
+#include "store/change/intake/panel.h"
+#include "store/input/syntax/words.h"
+
+void intake_free(Intake *intake)
+{
+    if (!intake)
+        return;
+    batch_free(intake->batch);
+    schema_unref(intake->schema);
+    g_free(intake->notes);
+    g_free(intake->date_orders);
+    g_free(intake);
+}
+
+static Block *block_keep_within(const Block *block, Interval interval)
+{
+    g_autofree Pick *picks = g_new(Pick, block->rows);
+    size_t rows = 0;
+    for (size_t row = 0; row < block->rows; row++)
+        if (interval_holds(interval, block->times[row]))
+            picks[rows++] = (Pick){0, row};
+    return rows == block->rows ? block_ref(block) : block_gather(&block, 1, picks, rows);
+}
+
+/* One reading of @source. With @guess, it stops at once if the first block suggests keys. */
+static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *source, Spill *spill,
+                        char **guess, GError **error)
+{
+    g_autoptr(Schema) batch_schema = plan_batch_schema(&request->plan, source->schema, error);
+    Interval interval = INTERVAL_ALL;
+    if (!batch_schema ||
+        (request->interval &&
+         !interval_parse(request->interval, &batch_schema->time, &interval, error)))
+        return false;
+    g_autofree int *sources = schema_map(batch_schema, source->schema);
+    Duplicates policy = request->plan.settings->duplicates;
+    intake->batch = batch_new(batch_schema,
+                              request->plan.mode == MODE_DELETE ? DUPLICATES_FIRST : policy, spill);
+
+    for (;; guess = NULL) {
+        g_autoptr(Block) read = NULL;
+        if (!source_next(source, &read, error))
+            return false;
+        if (!read)
+            break;
+        if (guess && (*guess = panel_keys_guess(source->schema, read)))
+            return true;
+        g_autoptr(Block) arranged = block_arrange(read, sources, batch_schema->count);
+        g_autoptr(Block) kept =
+            request->interval ? block_keep_within(arranged, interval) : block_ref(arranged);
+        intake->discarded += (int64_t)(read->rows - kept->rows);
+        if (kept->rows && !batch_add(intake->batch, kept, error))
+            return false;
+    }
+    intake->schema = plan_schema(&request->plan, batch_schema, source->schema);
+    return batch_finish(intake->batch, error);
+}
+
+static void intake_conclude(Intake *intake, const IntakeRequest *request, Source *source)
+{
+    const Batch *batch = intake->batch;
+    if (batch->repeats.dropped && request->plan.mode != MODE_DELETE)
+        source_note(source, "%" PRId64 " duplicate rows dropped (duplicates = %s)",
+                    batch->repeats.dropped, settings_get(request->plan.settings, "duplicates"));
+    intake->notes = source->notes ? g_strdup(source->notes->str) : NULL;
+    intake->date_orders = g_strdup(source->date_orders);
+
+    for (size_t i = 0; request->plan.mode != MODE_DELETE && i < batch->parts->len; i++)
+        for (size_t key = 0; key < batch->schema->key_count; key++)
+            intake->schema->columns[intake->schema->keys[key]].padded |=
+                ((Part *)batch->parts->pdata[i])->padded_keys >> key & 1;
+}
+
+static Intake *intake_try(const IntakeRequest *request, Spill *spill, char **guess, GError **error)
+{
+    g_autoptr(Source) source = request->open(request->open_data, &request->context, error);
+    while (source) {
+        g_autoptr(Intake) intake = g_new0(Intake, 1);
+        g_autoptr(GError) cause = NULL;
+        if (intake_fill(intake, request, source, spill, guess, &cause)) {
+            if (intake->schema)
+                intake_conclude(intake, request, source);
+            return g_steal_pointer(&intake);
+        }
+        if (!error_is(cause, ERROR_REREAD)) {
+            error_pass(error, &cause);
+            break;
+        }
+    }
+    return NULL;
+}
+
+/* Opens the input anew, because a key column is read differently from other text. */
+static Intake *intake_try_keys(const IntakeRequest *request, const char *keys, Spill *spill,
+                               GError **error)
+{
+    g_autoptr(Settings) settings = settings_copy(request->plan.settings);
+    if (!settings_set(settings, "keys", keys, error))
+        return NULL;
+    IntakeRequest keyed = *request;
+    keyed.plan.settings = keyed.context.settings = settings;
+    Intake *intake = intake_try(&keyed, spill, NULL, error);
+    if (intake) {
+        g_autofree char *notes = intake->notes;
+        intake->notes = g_strdup_printf("%s%spanel data: keys = %s", notes ? notes : "",
+                                        notes && *notes ? "; " : "", keys);
+    }
+    return intake;
+}
+
+static bool intake_has_duplicates(const Intake *intake)
+{
+    return intake->batch->repeats.refused.count;
+}
+
+static Intake *intake_find_keys(const IntakeRequest *request, Spill *spill, GError **error)
+{
+    g_autofree char *guess = NULL;
+    g_autoptr(Intake) plain = intake_try(request, spill, &guess, error);
+    if (guess) {
+        g_autoptr(Intake) keyed = intake_try_keys(request, guess, spill, error);
+        if (!keyed || !intake_has_duplicates(keyed))
+            return g_steal_pointer(&keyed);
+        intake_free(plain);
+        plain = intake_try(request, spill, NULL, error);
+    }
+    if (!plain || !intake_has_duplicates(plain))
+        return g_steal_pointer(&plain);
+    g_autofree char *keys = panel_keys_find(plain->batch, plain->schema, true);
+    return keys ? intake_try_keys(request, keys, spill, error) : g_steal_pointer(&plain);
+}
+
+/* Rows also repeat where the wrong column was taken for the time, or only a part of it. */
+static char *advise_time(const Schema *schema)
+{
+    for (size_t i = schema->count; schema->time_name && i-- > 0;)
+        if (name_is_calendar(schema->columns[i].name))
+            return g_strdup_printf(
+                "If \"%s\" holds the time or a part of it, set time to all the columns that do. ",
+                schema->columns[i].name);
+    return g_strdup("");
+}
+
+static void duplicates_refuse(const Intake *intake, const IntakeRequest *request, GError **error)
+{
+    const Batch *batch = intake->batch;
+    g_autofree char *keys =
+        batch->schema->key_count ? NULL : panel_keys_find(batch, batch->schema, false);
+    g_autofree char *other_time = advise_time(batch->schema);
+    g_autoptr(GError) list = NULL;
+    problems_check(&batch->repeats.refused, ERROR_REFUSED, request->plan.input_name, &list);
+
+    const TimeFormat *time = &intake->schema->time;
+    bool clocks_may_repeat = !time->zoned && time->precision > PRECISION_DATE;
+    /* The advice ends the first line, which is the one that the log keeps. */
+    g_auto(GStrv) lines = g_strsplit(list->message, "\n", 2);
+    error_set(
+        error, ERROR_REFUSED,
+        "%s. %sIf these are different series, set keys%s%s; %sotherwise set duplicates = first, "
+        "last or keep%s%s",
+        lines[0], other_time, keys ? " = " : " to the columns that tell them apart",
+        keys ? keys : "",
+        clocks_may_repeat ? "if the clocks were put back then, set timezone; " : "",
+        lines[1] ? "\n" : "", lines[1] ? lines[1] : "");
+    if (error)
+        error_attach_problems(*error, error_problems(list));
+}
+
+Intake *intake_read(const IntakeRequest *request, Spill *spill, GError **error)
+{
+    const Settings *settings = request->plan.settings;
+    bool may_be_panel =
+        !request->plan.known && !settings->keys && settings->duplicates == DUPLICATES_REFUSE;
+    g_autoptr(Intake) intake = may_be_panel ? intake_find_keys(request, spill, error)
+                                            : intake_try(request, spill, NULL, error);
+    if (!intake || !intake_has_duplicates(intake))
+        return g_steal_pointer(&intake);
+    duplicates_refuse(intake, request, error);
+    return NULL;
+}

@@ -1,0 +1,27 @@
+/* Reads an input to its end into a batch, and works out the schema that it leads to. */
+#pragma once
+
+#include "store/change/batch/batch.h"
+#include "store/change/intake/plan.h"
+
+typedef struct {
+    Plan plan;
+    ReadContext context; /* with the same settings and known schema as the plan */
+    SourceOpener open;
+    void *open_data;
+    const char *interval; /* rows outside it are discarded; may be NULL */
+} IntakeRequest;
+
+typedef struct {
+    Batch *batch;
+    Schema *schema; /* of the next version */
+    int64_t discarded;
+    char *notes, *date_orders; /* may be NULL */
+    bool has_earlier_rows;     /* it is from intake_add_earlier_rows() */
+} Intake;
+
+/* Refuses duplicates as the settings say, unless they show a first file to be panel data. */
+Intake *intake_read(const IntakeRequest *request, Spill *spill, GError **error);
+
+void intake_free(Intake *intake);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Intake, intake_free)

@@ -1,0 +1,7 @@
+store_sources += files(
+    'earlier_rows.c',
+    'intake.c',
+    'mode.c',
+    'panel.c',
+    'plan.c',
+)

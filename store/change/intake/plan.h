@@ -1,0 +1,27 @@
+/* Fits an input's columns to a dataset's, by the rules of its mode. */
+#pragma once
+
+#include "store/change/intake/mode.h"
+#include "store/table/source.h"
+
+/* @known is the dataset's schema, or NULL before its first version. */
+typedef struct {
+    const Schema *known;
+    const Settings *settings;
+    Mode mode;
+    bool everything; /* the input becomes the whole dataset */
+    const char *input_name;
+} Plan;
+
+/* The columns of @input that matter, with ids and keys. Refuses columns that do not fit. */
+Schema *plan_batch_schema(const Plan *plan, const Schema *input, GError **error);
+
+/* The next version's schema, from that @batch_schema and the schema that the @input had at its end.
+ */
+Schema *plan_schema(const Plan *plan, const Schema *batch_schema, const Schema *input);
+
+/* Whether a reader would see other columns. */
+bool columns_differ(const Schema *a, const Schema *b);
+
+/* The same, whatever their types. */
+bool column_names_differ(const Schema *a, const Schema *b);

@@ -1,0 +1,114 @@
+#include "store/change/restore.h"
+
+#include <inttypes.h>
+
+#include "store/change/apply_settings.h"
+#include "store/change/intake/plan.h"
+#include "store/db/query.h"
+#include "store/select/diff.h"
+
+static bool draft_count_changes(Draft *draft, const Snapshot *parent, const Snapshot *model,
+                                GError **error)
+{
+    g_autoptr(Source) diff = diff_open(parent, model, INTERVAL_ALL, NULL);
+    Counts *counts = &draft->counts;
+    for (Block *block; source_next(diff, &block, error); block_unref(block)) {
+        if (!block) {
+            counts->unchanged = model->version->rows - counts->added - counts->changed;
+            return true;
+        }
+        for (size_t row = 0; row < block->rows; row++) {
+            counts->added += block->marks[row] == MARK_ADDED;
+            counts->removed += block->marks[row] == MARK_REMOVED;
+            counts->changed += block->marks[row] == MARK_AFTER;
+        }
+        draft->touched = interval_join(draft->touched, block_times(block));
+    }
+    return false;
+}
+
+/* Writes states only for the segments of @own that @other, which may be NULL, lacks. */
+static void segments_put(Draft *draft, const Snapshot *own, const Snapshot *other,
+                         void (*put)(Draft *draft, const Segment *segment))
+{
+    g_autoptr(GPtrArray) unshared = snapshot_unshared(own, other, INTERVAL_ALL);
+    for (size_t i = 0; i < unshared->len; i++)
+        put(draft, unshared->pdata[i]);
+}
+
+static bool draft_become(Draft *draft, const Snapshot *model, GError **error)
+{
+    const Schema *old = draft->schema, *new = model->version->schema;
+    g_autoptr(Snapshot) parent = NULL;
+    if (draft->parent) {
+        parent = snapshot_open(draft->store, draft->parent->dataset, draft->parent->number, error);
+        if (!parent || !draft_count_changes(draft, parent, model, error))
+            return false;
+        segments_put(draft, parent, model, draft_retire);
+    } else {
+        draft->counts.added = model->version->rows;
+    }
+    segments_put(draft, model, parent, draft_add);
+
+    draft->restructured = !parent || !schema_same_key(old, new) || columns_differ(old, new) ||
+                          old->time.zone != new->time.zone ||
+                          old->time.precision != new->time.precision;
+    if (draft->restructured)
+        draft->touched = INTERVAL_ALL;
+    draft_set_schema(draft, new);
+    draft_follow_schema(draft);
+    return true;
+}
+
+static bool draft_inherit(Draft *draft, const Dataset *model, GError **error)
+{
+    settings_free(draft->settings);
+    draft->settings = settings_copy(model->settings);
+    return memo_get(draft->store, model->id, DATE_ORDERS_MEMO, &draft->date_orders, error);
+}
+
+/* Into the dataset itself if @name is NULL. */
+static LogEntry *restore(Store *store, int64_t dataset, int64_t number, const char *name,
+                         bool may_exist, const Origin *origin, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(store, error);
+    g_autoptr(Dataset) from = txn ? dataset_load(store, dataset, error) : NULL;
+    g_autoptr(Snapshot) model = from ? snapshot_open(store, dataset, number, error) : NULL;
+    g_autoptr(Draft) draft = model ? draft_begin(store, name ? 0 : dataset, name, error) : NULL;
+    if (!draft)
+        return NULL;
+    if (draft->dataset->id && !may_exist) {
+        error_set(error, ERROR_EXISTS, "there is already a dataset \"%s\": choose another name",
+                  name);
+        return NULL;
+    }
+    /* A clone must not show a private dataset's rows to more users than that does. */
+    if (!draft->dataset->id)
+        draft->dataset->access = from->access;
+
+    notes_add(draft->notes, "as version %" PRId64 "%s%s", number, name ? " of " : "",
+              name ? from->name : "");
+    if ((!draft->parent && !draft_inherit(draft, from, error)) ||
+        !draft_become(draft, model, error))
+        return NULL;
+    g_autoptr(LogEntry) entry = draft_publish(draft, origin, error);
+    return entry && txn_commit(txn, error) ? g_steal_pointer(&entry) : NULL;
+}
+
+LogEntry *dataset_revert(Store *store, int64_t dataset, int64_t number, const Origin *origin,
+                         GError **error)
+{
+    return restore(store, dataset, number, NULL, true, origin, error);
+}
+
+LogEntry *dataset_clone(Store *store, int64_t dataset, int64_t number, const char *name,
+                        const Origin *origin, GError **error)
+{
+    return restore(store, dataset, number, name, false, origin, error);
+}
+
+LogEntry *dataset_mirror(Store *store, int64_t dataset, int64_t number, const char *name,
+                         const Origin *origin, GError **error)
+{
+    return restore(store, dataset, number, name, true, origin, error);
+}

@@ -1,0 +1,273 @@
+/* Checks that a version can be withdrawn, finds the versions that count, and commits the undo. */
+#include "store/change/retract.h"
+
+#include <inttypes.h>
+
+#include "store/base/progress.h"
+#include "store/change/apply_settings.h"
+#include "store/change/draft/apply.h"
+#include "store/change/undo.h"
+#include "store/db/query.h"
+#include "store/db/retraction.h"
+#include "store/select/diff.h"
+
+typedef struct {
+    Draft *draft;
+    Version *target;
+    GHashTable *roles;
+    Schema *view;   /* the newest columns, and those that the target dropped */
+    Schema *result; /* the same, with the types and precision that the restored rows need */
+    GArray *steps;  /* newest first */
+    Spill *spill;
+} Retraction;
+
+static void retraction_clear(Retraction *retraction)
+{
+    draft_free(retraction->draft);
+    version_free(retraction->target);
+    g_clear_pointer(&retraction->roles, g_hash_table_unref);
+    schema_unref(retraction->view);
+    schema_unref(retraction->result);
+    g_clear_pointer(&retraction->steps, g_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Retraction, retraction_clear)
+
+static VersionRole role_of(const Retraction *retraction, int64_t number)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(retraction->roles, GSIZE_TO_POINTER(number)));
+}
+
+/*
+ * A step over pruned versions, or ones with other keys, holds the writes of them all. They stand
+ * unless one was retracted outside the step, or retracted one outside it, and then nothing tells
+ * them apart.
+ */
+static bool step_stands(const Retraction *retraction, Step step, bool *stands, GError **error)
+{
+    *stands = role_of(retraction, step.number) == VERSION_STANDS;
+    if (step.before == step.number - 1)
+        return true;
+    *stands = true;
+    int64_t retracted;
+    return retraction_across(retraction->draft->store, retraction->target->dataset, step.before,
+                             step.number, &retracted, error) &&
+           (!retracted ||
+            fail(error, ERROR_REFUSED,
+                 "versions were pruned around the retraction of version %" PRId64
+                 ", so its values cannot be told from others: use revert, or send the right values",
+                 retracted));
+}
+
+/*
+ * Sets where @step starts: the last version before it whose rows can be paired with its own, or 0.
+ */
+static bool step_find_start(const Retraction *retraction, Step *step, GError **error)
+{
+    Store *store = retraction->draft->store;
+    int64_t dataset = retraction->target->dataset;
+    for (step->before = step->number;;) {
+        if (!version_before(store, dataset, step->before, &step->before, error))
+            return false;
+        if (!step->before)
+            return true;
+        g_autoptr(Version) version = version_load(store, dataset, step->before, error);
+        if (!version || schema_same_key(version->schema, retraction->view))
+            return version;
+    }
+}
+
+/* Below the oldest retracted version, one version's rows tell all the rest. */
+static bool retraction_find_steps(Retraction *retraction, GError **error)
+{
+    Store *store = retraction->draft->store;
+    int64_t dataset = retraction->target->dataset, oldest = INT64_MAX;
+    g_autoptr(GList) numbers = g_hash_table_get_keys(retraction->roles);
+    for (const GList *number = numbers; number; number = number->next)
+        oldest = MIN(oldest, (int64_t)GPOINTER_TO_SIZE(number->data));
+
+    retraction->steps = g_array_new(false, false, sizeof(Step));
+    for (Step step = {.before = retraction->draft->parent->number}; (step.number = step.before);) {
+        g_autoptr(Version) version = version_load(store, dataset, step.number, error);
+        step.before = 0;
+        if (!version || (step.number >= oldest && !step_find_start(retraction, &step, error)))
+            return false;
+        TimePrecision *precision = &retraction->result->time.precision;
+        *precision = MAX(*precision, version->schema->time.precision);
+        step.touched =
+            step.before && step.before == step.number - 1 ? version->touched : INTERVAL_ALL;
+        if (!step_stands(retraction, step, &step.stands, error))
+            return false;
+        g_array_append_val(retraction->steps, step);
+    }
+    return true;
+}
+
+static bool retraction_find_view(Retraction *retraction, GError **error)
+{
+    const Version *target = retraction->target;
+    const Schema *newest = retraction->draft->schema;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Version) before =
+        version_load(retraction->draft->store, target->dataset, target->number - 1, &cause);
+    if (!before && !error_is(cause, ERROR_NOT_FOUND)) {
+        error_pass(error, &cause);
+        return false;
+    }
+    if (!before && target->number > 1)
+        return fail(error, ERROR_REFUSED,
+                    "the version before it was pruned, so what it changed is not known");
+    if (!schema_same_key(target->schema, newest) ||
+        (before && !schema_same_key(before->schema, newest)))
+        return fail(error, ERROR_REFUSED,
+                    "keys or timezone changed with or after version %" PRId64
+                    ", so its rows cannot be told: use revert, or send the right values",
+                    target->number);
+
+    Schema *view = retraction->view = schema_copy(newest);
+    for (size_t i = 0; before && i < before->schema->count; i++) {
+        const Column *column = &before->schema->columns[i];
+        if (schema_find(target->schema, column->name) < 0 && schema_find(newest, column->name) < 0)
+            schema_add(view, &(Column){column->name, column->type, ++view->last_id, true, false});
+    }
+    retraction->result = schema_copy(view);
+    return true;
+}
+
+typedef struct {
+    const Retraction *retraction;
+    char *drop;
+} Resender;
+
+static void resender_visit(const LogEntry *entry, void *data)
+{
+    Resender *resender = data;
+    const Version *target = resender->retraction->target;
+    if (resender->drop || role_of(resender->retraction, entry->version) != VERSION_STANDS ||
+        !entry_resent_within(resender->retraction->draft->store, target->dataset, entry,
+                             target->touched))
+        return;
+    g_autofree char *at = time_dup(&CLOCK_FORMAT, entry->at);
+    resender->drop =
+        entry->version ? g_strdup_printf("%s (version %" PRId64 ")", entry->source, entry->version)
+                       : g_strdup_printf("%s (at %s, which changed nothing)", entry->source, at);
+}
+
+static bool retraction_check(const Retraction *retraction, bool force, GError **error)
+{
+    const Version *target = retraction->target;
+    VersionRole role = role_of(retraction, target->number);
+    if (role != VERSION_STANDS)
+        return fail(error, ERROR_REFUSED, "version %" PRId64 " is %s: use revert to go back",
+                    target->number,
+                    role == VERSION_RETRACTED ? "already retracted" : "itself a retraction");
+
+    Resender resender = {retraction, NULL};
+    bool read = force || log_each(retraction->draft->store, target->dataset, target->log, INT64_MAX,
+                                  resender_visit, &resender, error);
+    g_autofree char *drop = resender.drop;
+    if (read && drop)
+        return fail(error, ERROR_REFUSED,
+                    "the later drop %s sent stored values again within the period of version "
+                    "%" PRId64
+                    ", so they may be that drop's too: use --force to withdraw them anyway",
+                    drop, target->number);
+    return read;
+}
+
+/* The removed rows that were not the first of their key. */
+static Block *removed_repeats(const Block *changes)
+{
+    g_autofree Pick *picks = g_new(Pick, changes->rows);
+    size_t rows = 0;
+    for (uint32_t row = 0; row < changes->rows; row++)
+        if (changes->marks[row] == MARK_REMOVED && block_ordinal(changes, row))
+            picks[rows++] = (Pick){0, row};
+    return block_gather(&changes, 1, picks, rows);
+}
+
+/* Adds to @edits what undoes the target, or the removed repeats of another version. */
+static bool retraction_trace(Retraction *retraction, int64_t number, Batch *edits, GError **error)
+{
+    const Version *target = retraction->target;
+    const UndoHistory history = {retraction->draft->store, retraction->draft->parent,
+                                 retraction->view, retraction->steps};
+    bool is_target = number == target->number;
+    g_autoptr(Source) diff =
+        diff_open_numbers(history.store, target->dataset, number - 1, number,
+                          is_target ? INTERVAL_ALL : target->touched, history.view, error);
+    int64_t rows = 0;
+    for (Block *block; diff && source_next(diff, &block, error);) {
+        if (!block)
+            return batch_finish(edits, error);
+        g_autoptr(Block) all = block;
+        g_autoptr(Block) changes = is_target ? block_ref(all) : removed_repeats(all);
+        if (!changes->rows)
+            continue;
+        g_autoptr(Block) undone = undo_changes(&history, changes, retraction->result, error);
+        if (!undone || (undone->rows && !batch_add(edits, undone, error)))
+            return false;
+        progress_report("Rows traced", rows += (int64_t)changes->rows, 0);
+    }
+    return false;
+}
+
+static bool retraction_undo(Retraction *retraction, int64_t number, MergeStats *stats,
+                            GError **error)
+{
+    g_autoptr(Batch) edits = batch_new(retraction->view, DUPLICATES_KEEP, retraction->spill);
+    edits->edits = true;
+    /* A copy, since the draft shares it from here on, and more types may have to widen. */
+    g_autoptr(Schema) shared = retraction->result;
+    retraction->result = schema_copy(shared);
+    return retraction_trace(retraction, number, edits, error) &&
+           draft_apply(retraction->draft, edits, retraction->result, CELLS_ALL, INTERVAL_NONE,
+                       stats, error);
+}
+
+static bool retraction_draft(Retraction *retraction, GError **error)
+{
+    Draft *draft = retraction->draft;
+    const Version *target = retraction->target;
+    g_auto(MergeStats) stats = stats_new(retraction->result);
+    if (!retraction_undo(retraction, target->number, &stats, error))
+        return false;
+    int64_t unchanged = draft->counts.unchanged;
+    /* An earlier retraction could not bring rows back into a key that the target had replaced. */
+    for (size_t i = 0; i < retraction->steps->len; i++) {
+        const Step *step = &g_array_index(retraction->steps, Step, i);
+        if (!step->stands && step->before && step->number < target->number &&
+            role_of(retraction, step->number) == VERSION_RETRACTED &&
+            interval_overlaps(step->touched, target->touched) &&
+            !retraction_undo(retraction, step->number, &stats, error))
+            return false;
+    }
+    draft->counts.unchanged = unchanged;
+    draft->resent = (Spans){0};
+    notes_add(draft->notes, "withdraws version %" PRId64, target->number);
+    draft_follow_schema(draft);
+    return true;
+}
+
+LogEntry *dataset_retract(Store *store, int64_t dataset, int64_t number, bool force,
+                          const Origin *origin, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(store, error);
+    g_autoptr(Spill) spill = spill_new(store_scratch_directory(store));
+    g_auto(Retraction) retraction = {.spill = spill};
+    if (!txn || !(retraction.draft = draft_begin(store, dataset, NULL, error)) ||
+        !(retraction.target = version_load(store, dataset, number, error)) ||
+        !(retraction.roles = retraction_list(store, dataset, error)) ||
+        !retraction_check(&retraction, force, error))
+        return NULL;
+
+    g_hash_table_insert(retraction.roles, GSIZE_TO_POINTER(number),
+                        GINT_TO_POINTER(VERSION_RETRACTED));
+    if (!retraction_find_view(&retraction, error) || !retraction_find_steps(&retraction, error) ||
+        !retraction_draft(&retraction, error))
+        return NULL;
+    g_autoptr(LogEntry) entry = draft_publish(retraction.draft, origin, error);
+    if (!entry || !retraction_insert(store, dataset, number, entry->version, error) ||
+        !txn_commit(txn, error))
+        return NULL;
+    return g_steal_pointer(&entry);
+}

@@ -1,0 +1,209 @@
+#include "store/change/undo.h"
+
+#include "store/select/diff.h"
+#include "store/table/key.h"
+#include "store/value/number.h"
+
+/* Some of the rows that the target changed, each once. */
+typedef struct {
+    const Schema *view;
+    const Block *changes; /* the target's diff */
+    Block *left;          /* the rows as the target left them; marked if it removed them */
+    size_t *change_rows;  /* where each is in @changes */
+    Block *now, *past;    /* as they are, and as they go back to; marked if they do not exist */
+    bool *settled;        /* by row and then column, with existence as one more column */
+    size_t unsettled;
+    size_t *key_rows;    /* by row: the first that has its key */
+    int64_t *changed_by; /* by such a row: the last standing version on the way to change the key */
+    int64_t *known_at;   /* by row: the last of those that is known to have held the row */
+    bool met_change;
+} Undo;
+
+static void undo_clear(Undo *undo)
+{
+    block_unref(undo->left);
+    block_unref(undo->now);
+    block_unref(undo->past);
+    g_free(undo->change_rows);
+    g_free(undo->settled);
+    g_free(undo->key_rows);
+    g_free(undo->changed_by);
+    g_free(undo->known_at);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Undo, undo_clear)
+
+/* Whether that row of a diff, which is not a MARK_BEFORE, wrote the column or its existence. */
+static bool change_writes(const Block *changes, size_t row, size_t column)
+{
+    if (changes->marks[row] != MARK_AFTER)
+        return true;
+    return column < changes->count &&
+           !vector_cells_equal(&changes->columns[column], row - 1, &changes->columns[column], row);
+}
+
+static Block *block_absent(const Block *like)
+{
+    Block *block = block_new(like->count, like->rows);
+    block->rows = like->rows;
+    memset(block_with_marks(block), MARK_REMOVED, like->rows);
+    for (size_t i = 0; i < block->count; i++)
+        vector_clear(&block->columns[i], block->rows);
+    return block;
+}
+
+static void undo_begin(Undo *undo, const Schema *view, const Block *changes)
+{
+    g_autofree Pick *picks = g_new(Pick, changes->rows);
+    *undo = (Undo){.view = view, .changes = changes, .change_rows = g_new0(size_t, changes->rows)};
+    size_t rows = 0, width = view->count + 1;
+    for (size_t row = 0; row < changes->rows; row++) {
+        undo->change_rows[rows] = row;
+        picks[rows] = (Pick){0, row};
+        rows += changes->marks[row] != MARK_BEFORE;
+    }
+    undo->left = block_gather(&changes, 1, picks, rows);
+    undo->now = block_absent(undo->left);
+    undo->past = block_absent(undo->left);
+    undo->settled = g_malloc0_n(changes->rows, width);
+    undo->unsettled = rows * width;
+    undo->changed_by = g_new0(int64_t, changes->rows);
+    undo->known_at = g_new0(int64_t, changes->rows);
+    undo->key_rows = g_new0(size_t, changes->rows);
+    for (size_t row = 1; row < rows; row++)
+        undo->key_rows[row] = row_compare_key(view, undo->left, row - 1, undo->left, row)
+                                  ? row
+                                  : undo->key_rows[row - 1];
+}
+
+/* Takes what that change writes: into the past where that is not settled, or into the present. */
+static void undo_take(Undo *undo, size_t row, const Block *changes, size_t at, bool present)
+{
+    Block *into = present ? undo->now : undo->past;
+    size_t width = undo->view->count + 1;
+    bool removes = changes->marks[at] == MARK_REMOVED;
+    for (size_t column = 0; column < width; column++) {
+        bool *settled = &undo->settled[row * width + column];
+        if (*settled || !change_writes(changes, at, column))
+            continue;
+        if (column == changes->count)
+            into->marks[row] = removes ? MARK_REMOVED : MARK_ADDED;
+        else if (!removes)
+            vector_set(&into->columns[column], row, vector_get(&changes->columns[column], at));
+        *settled = !present;
+        undo->unsettled -= !present;
+    }
+}
+
+/* Our rows with the key of that change, if there are any, lie just before @row or start there. */
+static void undo_note_key(Undo *undo, size_t row, const Block *changes, size_t at, int64_t version)
+{
+    for (size_t i = row ? row - 1 : 0; i <= row && i < undo->left->rows; i++)
+        if (row_compare_key(undo->view, undo->left, i, changes, at) == 0) {
+            undo->changed_by[undo->key_rows[i]] = version;
+            undo->met_change = true;
+        }
+}
+
+/* A removal that does not stand still counts if a later version that does went without the row. */
+static void undo_take_withdrawn(Undo *undo, size_t row, const Block *changes, size_t at)
+{
+    int64_t changed_by = undo->changed_by[undo->key_rows[row]];
+    if (changes->marks[at] == MARK_ADDED)
+        undo->known_at[row] = changed_by;
+    else if (changes->marks[at] == MARK_REMOVED && undo->known_at[row] != changed_by)
+        undo_take(undo, row, changes, at, false);
+}
+
+/* Goes through the diff of @step, or with NULL through the rows as they are. */
+static bool undo_absorb(Undo *undo, const UndoHistory *history, const Step *step, GError **error)
+{
+    g_autoptr(Source) diff = diff_open_numbers(
+        history->store, history->newest->dataset, step ? step->before : 0,
+        step ? step->number : history->newest->number, block_times(undo->left), undo->view, error);
+    size_t row = 0;
+    for (Block *changes; diff && source_next(diff, &changes, error); block_unref(changes)) {
+        if (!changes)
+            return true;
+        for (size_t at = 0; at < changes->rows; at++) {
+            int order = -1;
+            while (row < undo->left->rows &&
+                   (order = row_compare(undo->view, undo->left, row, changes, at)) < 0)
+                row++;
+            if (step && step->stands)
+                undo_note_key(undo, row, changes, at, step->number);
+            if (order || changes->marks[at] == MARK_BEFORE)
+                continue;
+            if (!step || step->stands)
+                undo_take(undo, row, changes, at, !step);
+            else
+                undo_take_withdrawn(undo, row, changes, at);
+        }
+    }
+    return false;
+}
+
+static bool undo_look_back(Undo *undo, const UndoHistory *history, GError **error)
+{
+    if (!undo_absorb(undo, history, NULL, error))
+        return false;
+    for (size_t i = 0; i < history->steps->len && undo->unsettled; i++) {
+        const Step *step = &g_array_index(history->steps, Step, i);
+        if ((step->stands || undo->met_change) &&
+            interval_overlaps(step->touched, block_times(undo->left)) &&
+            !undo_absorb(undo, history, step, error))
+            return false;
+    }
+    return true;
+}
+
+static void column_admit(Column *column, Cell cell)
+{
+    if (cell.form != FORM_EMPTY && column->type != TYPE_TEXT)
+        column->type = number_is_valid(cell) && !number_is_padded(cell) ? TYPE_NUMBER : TYPE_TEXT;
+}
+
+/* Appends to @edits what that row must become, unless later work has taken it over. */
+static void undo_decide(const Undo *undo, size_t row, Schema *result, Block *edits)
+{
+    bool was_removed = undo->left->marks[row] == MARK_REMOVED;
+    bool is_absent = undo->now->marks[row] == MARK_REMOVED;
+    bool existed = undo->past->marks[row] != MARK_REMOVED;
+    if (was_removed != is_absent)
+        return;
+
+    size_t at = edits->rows++;
+    bool holds_value = false;
+    for (size_t column = 0; column < edits->count; column++) {
+        Cell left = vector_get(&undo->left->columns[column], row);
+        Cell cell = vector_get(&undo->now->columns[column], row);
+        if (schema_is_key(undo->view, column)) {
+            vector_set(&edits->columns[column], at, left);
+            continue;
+        }
+        if (is_absent || (change_writes(undo->changes, undo->change_rows[row], column) &&
+                          cell_equal(cell, left))) {
+            cell = vector_get(&undo->past->columns[column], row);
+            if (result->columns[column].type == TYPE_UNDECIDED || !number_is_valid(cell))
+                column_admit(&result->columns[column], cell);
+        }
+        holds_value |= cell.form != FORM_EMPTY;
+        vector_set(&edits->columns[column], at, cell);
+    }
+    edits->times[at] = undo->left->times[row];
+    block_with_ordinals(edits)[at] = block_ordinal(undo->left, row);
+    block_with_marks(edits)[at] = existed || holds_value ? MARK_ADDED : MARK_REMOVED;
+    edits->rows -= is_absent && edits->marks[at] == MARK_REMOVED;
+}
+
+Block *undo_changes(const UndoHistory *history, const Block *changes, Schema *result,
+                    GError **error)
+{
+    g_auto(Undo) undo = {0};
+    undo_begin(&undo, history->view, changes);
+    if (!undo_look_back(&undo, history, error))
+        return NULL;
+    Block *edits = block_new(changes->count, undo.left->rows);
+    for (size_t row = 0; row < undo.left->rows; row++)
+        undo_decide(&undo, row, result, edits);
+    return edits;
+}

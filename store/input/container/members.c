@@ -1,0 +1,171 @@
+/* libarchive would move a descriptor's position, so it gets callbacks. */
+#include "store/input/container/members.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <locale.h>
+#include <string.h>
+
+#include "store/base/library.h"
+
+/* clang-format off */
+#define EACH_FUNCTION(DO) \
+    DO(archive_entry_filetype) DO(archive_entry_pathname) DO(archive_error_string) \
+    DO(archive_read_data) DO(archive_read_free) DO(archive_read_new) DO(archive_read_next_header) \
+    DO(archive_read_open1) DO(archive_read_set_callback_data) DO(archive_read_set_read_callback) \
+    DO(archive_read_set_seek_callback) DO(archive_read_support_format_tar) \
+    DO(archive_read_support_format_zip_seekable) DO(archive_set_error)
+/* clang-format on */
+
+static struct {
+    EACH_FUNCTION(LIBRARY_POINTER)
+} api;
+
+enum {
+    BUFFER_BYTES = 128 << 10
+};
+
+typedef struct {
+    const Archive *archive;
+    struct archive *reader;
+    locale_t utf8; /* 0, which uselocale() ignores, if the host has none */
+    int64_t position;
+    char buffer[BUFFER_BYTES];
+} Members;
+
+static la_ssize_t read_bytes(struct archive *archive, void *data, const void **bytes)
+{
+    Members *members = data;
+    g_autoptr(GError) cause = NULL;
+    ssize_t size = payload_read(members->archive->payload, members->position, members->buffer,
+                                BUFFER_BYTES, &cause);
+    if (size < 0)
+        api.archive_set_error(archive, EIO, "%s", cause->message);
+    members->position += MAX(size, 0);
+    *bytes = members->buffer;
+    return size;
+}
+
+static la_int64_t seek_bytes(G_GNUC_UNUSED struct archive *archive, void *data, la_int64_t offset,
+                             int whence)
+{
+    Members *members = data;
+    int64_t size = members->archive->payload->size;
+    int64_t origin = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? members->position : size;
+    return members->position = origin + CLAMP(offset, -origin, size - origin);
+}
+
+static void members_free(Members *members)
+{
+    api.archive_read_free(members->reader);
+    if (members->utf8)
+        freelocale(members->utf8);
+    g_free(members);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Members, members_free)
+
+static bool members_fail(const Members *members, GError **error)
+{
+    return archive_refuse_damaged(members->archive, api.archive_error_string(members->reader),
+                                  error);
+}
+
+static Members *members_open(const Archive *archive, GError **error)
+{
+    if (!LIBRARY_LOAD(LIBARCHIVE_FILE, EACH_FUNCTION, api, error))
+        return NULL;
+    g_autoptr(Members) members = g_new(Members, 1);
+    members->archive = archive;
+    members->position = 0;
+    members->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    members->reader = api.archive_read_new();
+    /* Only by its directory, which a zip that was cut short lacks. */
+    api.archive_read_support_format_zip_seekable(members->reader);
+    api.archive_read_support_format_tar(members->reader);
+    api.archive_read_set_read_callback(members->reader, read_bytes);
+    api.archive_read_set_seek_callback(members->reader, seek_bytes);
+    api.archive_read_set_callback_data(members->reader, members);
+    if (api.archive_read_open1(members->reader) == ARCHIVE_OK)
+        return g_steal_pointer(&members);
+    members_fail(members, error);
+    return NULL;
+}
+
+/* Lends the next file's path in @path, or sets that to NULL at the end. */
+static bool members_next(Members *members, const char **path, GError **error)
+{
+    for (*path = NULL; !*path;) {
+        struct archive_entry *entry;
+        /* libarchive gives no name at all if the locale cannot show it. */
+        locale_t host = uselocale(members->utf8);
+        int status = api.archive_read_next_header(members->reader, &entry);
+        uselocale(host);
+        if (status == ARCHIVE_EOF)
+            return true;
+
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+            return members_fail(members, error);
+        if (api.archive_entry_filetype(entry) == AE_IFREG)
+            *path = api.archive_entry_pathname(entry) ?: "";
+    }
+    return true;
+}
+
+static bool members_read(Members *members, BytesFunc take, void *data, GError **error)
+{
+    g_autofree char *bytes = g_malloc(BUFFER_BYTES);
+    for (int64_t total = 0;;) {
+        la_ssize_t size = api.archive_read_data(members->reader, bytes, BUFFER_BYTES);
+        if (size <= 0)
+            return size == 0 || members_fail(members, error);
+        if (!archive_check_expansion(members->archive, total += size, error) ||
+            !take(data, bytes, size, error))
+            return false;
+    }
+}
+
+static bool append_bytes(void *payload, const char *bytes, size_t size, GError **error)
+{
+    return payload_append(payload, bytes, size, error);
+}
+
+char *unpack_only_file(const Archive *archive, Payload *plain, GError **error)
+{
+    g_autoptr(Members) members = members_open(archive, error);
+    g_autofree char *found = NULL;
+    for (const char *path; members && members_next(members, &path, error);) {
+        if (!path) {
+            if (!found)
+                error_set(error, ERROR_REFUSED, "%s holds no file", archive->name);
+            return g_steal_pointer(&found);
+        }
+        const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+        /* macOS adds a dot file beside each real one. */
+        if (name[0] == '.')
+            continue;
+        if (found) {
+            error_set(error, ERROR_REFUSED, "%s holds more than one file; drop each by itself",
+                      archive->name);
+            return NULL;
+        }
+        found = g_utf8_make_valid(name, -1);
+        if (!payload_open_scratch(plain, archive->scratch_directory, error) ||
+            !members_read(members, append_bytes, plain, error))
+            return NULL;
+    }
+    return NULL;
+}
+
+bool unpack_member(const Archive *archive, const char *path, BytesFunc take, void *data,
+                   GError **error)
+{
+    g_autoptr(Members) members = members_open(archive, error);
+    for (const char *next; members && members_next(members, &next, error);) {
+        if (!next)
+            return fail(error, ERROR_NOT_FOUND, "%s has no part %s", archive->name, path);
+        if (!g_ascii_strcasecmp(next, path))
+            return members_read(members, take, data, error);
+    }
+    return false;
+}

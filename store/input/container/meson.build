@@ -1,0 +1,5 @@
+store_sources += files(
+    'members.c',
+    'payload.c',
+    'unpack.c',
+)

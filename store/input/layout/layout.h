@@ -1,0 +1,41 @@
+/* How a table is laid out, as its first rows show. Decided once, and then only read. */
+#pragma once
+
+#include "store/input/layout/time_fields.h"
+
+typedef struct {
+    char *name;
+    size_t field;
+    ColumnType type; /* as stored or set; undecided if its values are to decide */
+    bool key;
+    bool native;   /* see FieldHint */
+    bool was_text; /* it is being typed anew, and stays text unless it holds numbers */
+} LayoutColumn;
+
+typedef struct {
+    Dialect dialect;
+    bool own;            /* it has the form of the dataset's own output */
+    char decimal;        /* the mark that is set, or 0 */
+    int64_t header_line; /* 0 if the names were given */
+    int64_t data_offset, data_line;
+    int64_t lines_above;  /* skipped, other than the header */
+    GHashTable *preamble; /* signatures of the lines above the rows, which may come again */
+
+    size_t named_fields;              /* the last of these has a name; later ones are empty */
+    size_t least_fields, most_fields; /* of a row */
+    GArray *spacers;                  /* unnamed fields before that, which are empty too */
+    bool row_numbers;                 /* the first field holds them, and is dropped */
+
+    TimeFields time;
+    char *time_name;   /* NULL in a reference table */
+    char *time_source; /* the names of its fields, as the `time` setting would list them */
+    size_t count;
+    LayoutColumn *columns;
+} Layout;
+
+Layout *layout_detect(const DelimitedText *table, const ReadContext *context, GError **error);
+void layout_free(Layout *layout);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Layout, layout_free)
+
+/* In words, for the log. */
+char *layout_print(const Layout *layout);

@@ -1,0 +1,322 @@
+/*
+ * The `time` setting comes first, then the dataset's own name for its time, and then the leftmost
+ * field that holds times. A bare number is weaker evidence than a spelled time, so it comes last
+ * unless its name speaks for it.
+ */
+#include "store/input/layout/time_fields.h"
+
+#include "store/input/syntax/numeral.h"
+#include "store/input/syntax/words.h"
+
+enum {
+    NO_FIELD = -1,
+    YEAR_DIGITS = 4
+};
+
+typedef bool (*CellTest)(const char *cell, const TimeSyntax *syntax);
+
+static const char *name_at(const TimeSearch *search, size_t field)
+{
+    return search->names[field];
+}
+
+/* Whether at least half of the field's filled cells pass. */
+static bool mostly(const TimeSearch *search, size_t field, CellTest test, const TimeSyntax *syntax)
+{
+    size_t filled = 0, passed = 0;
+    for (size_t i = 0; i < search->row_count; i++) {
+        const char *cell = row_cell(search->rows[i], field);
+        filled += *cell != '\0';
+        passed += *cell && test(cell, syntax);
+    }
+    return passed > 0 && 2 * passed >= filled;
+}
+
+static bool is_time(const char *cell, const TimeSyntax *syntax)
+{
+    return time_syntax_fits(syntax, text_of(cell));
+}
+
+static bool is_date(const char *cell, const TimeSyntax *syntax)
+{
+    Written written;
+    return time_syntax_parse(syntax, text_of(cell), &written) && written.traits & TRAIT_DAY &&
+           !(written.traits & TRAIT_CLOCK);
+}
+
+static bool is_clock(const char *cell, G_GNUC_UNUSED const TimeSyntax *syntax)
+{
+    return text_is_clock(text_of(cell));
+}
+
+static bool is_number(const char *cell, G_GNUC_UNUSED const TimeSyntax *syntax)
+{
+    return text_is_numeral(text_of(cell));
+}
+
+static bool is_year(const char *cell, G_GNUC_UNUSED const TimeSyntax *syntax)
+{
+    return strspn(cell, "0123456789") == YEAR_DIGITS && !cell[YEAR_DIGITS];
+}
+
+static bool is_small_component(const char *cell, G_GNUC_UNUSED const TimeSyntax *syntax)
+{
+    size_t digits = strspn(cell, "0123456789");
+    return digits ? digits <= 2 && !cell[digits] : month_named(text_of(cell));
+}
+
+static bool is_unknown_time(const char *cell, const TimeSyntax *syntax)
+{
+    return g_ascii_isdigit(*cell) && !is_number(cell, syntax) && !is_clock(cell, syntax);
+}
+
+/* A column of the dataset is never taken for the time. */
+static bool is_free(const TimeSearch *search, size_t field)
+{
+    const Settings *settings = search->context->settings;
+    const char *name = name_at(search, field);
+    return (search->context->retype || !name_index_find(search->known, name)) &&
+           !settings_lists(settings->keys, name) && !settings_lists(settings->text, name) &&
+           !settings_lists(settings->number, name);
+}
+
+static TimeSyntax base_syntax(const TimeSearch *search)
+{
+    TimeSyntax syntax = {.typed = search->table->dialect.generated, .utc = search->table->nrt};
+    if (!search->table->nrt)
+        time_syntax_set_format(&syntax, search->context->settings->time_format);
+    return syntax;
+}
+
+static bool is_set(const TimeSyntax *syntax)
+{
+    return syntax->format || syntax->epoch_per_second;
+}
+
+static void add_field(TimeFields *found, size_t field)
+{
+    found->fields[found->count++] = field;
+    found->syntax.joined = found->count > 1;
+}
+
+bool time_fields_has(const TimeFields *time, size_t field)
+{
+    for (size_t i = 0; i < time->count; i++) {
+        if (time->fields[i] == field)
+            return true;
+    }
+    return false;
+}
+
+bool time_fields_fit(const TimeFields *time, const SampleRow *row)
+{
+    g_autoptr(GString) joined = g_string_new(NULL);
+    for (size_t i = 0; i < time->count; i++)
+        g_string_append(i ? g_string_append_c(joined, ' ') : joined,
+                        row_cell(row, time->fields[i]));
+    return is_time(joined->str, &time->syntax);
+}
+
+static bool most_rows_fit(const TimeSearch *search, const TimeFields *time)
+{
+    size_t fitting = 0;
+    for (size_t i = 0; i < search->row_count; i++)
+        fitting += time_fields_fit(time, search->rows[i]);
+    return fitting > 0 && 2 * fitting >= search->row_count;
+}
+
+/* Joins the time of day that goes with a date: one with a time-like name, or else the only one. */
+static void join_clock(const TimeSearch *search, TimeFields *found)
+{
+    int best = NO_FIELD;
+    Likeness best_likeness = LIKENESS_NONE;
+    for (int field = 0; name_at(search, field); field++) {
+        if (time_fields_has(found, field) || !mostly(search, field, is_clock, NULL) ||
+            !is_free(search, field) || name_is_measured_clock(name_at(search, field)))
+            continue;
+        Likeness likeness = name_time_likeness(name_at(search, field));
+        found->rival_clocks = best != NO_FIELD && !likeness && !best_likeness;
+        if (best == NO_FIELD || likeness > best_likeness) {
+            best = field;
+            best_likeness = likeness;
+        }
+    }
+    if (best != NO_FIELD)
+        add_field(found, best);
+}
+
+static int find_component(const TimeSearch *search, const TimeFields *found,
+                          TimeComponent component)
+{
+    for (int field = 0; name_at(search, field); field++) {
+        const char *name = name_at(search, field);
+        bool minimum = !g_ascii_strcasecmp(name, "min") && names_find(search->names, "max") >= 0;
+        if (!time_fields_has(found, field) && mostly(search, field, is_small_component, NULL) &&
+            name_is_component(name, component) && is_free(search, field) && !minimum)
+            return field;
+    }
+    return NO_FIELD;
+}
+
+/* Follows a year with its month, day and so on, as far as there are any. */
+static void join_components(const TimeSearch *search, TimeFields *found)
+{
+    for (TimeComponent component = COMPONENT_MONTH; component <= COMPONENT_SECOND; component++) {
+        int field = find_component(search, found, component);
+        if (field == NO_FIELD) {
+            if (component == COMPONENT_HOUR)
+                join_clock(search, found);
+            return;
+        }
+        add_field(found, field);
+    }
+}
+
+/* Sets @syntax for numbers that are no compact dates, but may be months or epochs. */
+static bool fit_numbers(const TimeSearch *search, size_t field, TimeSyntax *syntax)
+{
+    TimeSyntax months = *syntax, epoch = *syntax;
+    months.bare_month = epoch.epoch_guessed = true;
+    for (size_t i = 0; i < search->row_count && !epoch.epoch_per_second; i++)
+        epoch.epoch_per_second = epoch_guess_unit(text_of(row_cell(search->rows[i], field)));
+    if (epoch.epoch_per_second && mostly(search, field, is_time, &epoch))
+        *syntax = epoch;
+    else if (name_time_likeness(name_at(search, field)) == LIKENESS_FULL &&
+             mostly(search, field, is_time, &months))
+        *syntax = months;
+    else
+        return false;
+    return true;
+}
+
+/* Whether the time starts in @field. With @trusted, its name does not have to speak for numbers. */
+static bool try_field(const TimeSearch *search, size_t field, bool trusted, TimeFields *found)
+{
+    *found = (TimeFields){.syntax = base_syntax(search)};
+    add_field(found, field);
+    TimeSyntax *syntax = &found->syntax;
+    const char *name = name_at(search, field);
+    if (is_set(syntax)) {
+        if (mostly(search, field, is_date, syntax) ||
+            mostly(search, field, is_date, &(TimeSyntax){0}))
+            join_clock(search, found);
+        return most_rows_fit(search, found) &&
+               (trusted || syntax->format || name_time_likeness(name));
+    }
+    if (mostly(search, field, is_year, NULL)) {
+        syntax->bare_year = name_is_component(name, COMPONENT_YEAR);
+        if (syntax->bare_year)
+            join_components(search, found);
+        return syntax->bare_year;
+    }
+    if (mostly(search, field, is_time, syntax)) {
+        if (mostly(search, field, is_date, syntax))
+            join_clock(search, found);
+        return trusted || !mostly(search, field, is_number, NULL) || name_time_likeness(name);
+    }
+    Likeness needed = trusted ? LIKENESS_SOME : LIKENESS_FULL;
+    return mostly(search, field, is_number, NULL) && name_time_likeness(name) >= needed &&
+           fit_numbers(search, field, syntax);
+}
+
+/* Whether @whole spells the very times that the year and its components in @components begin. */
+static bool refines_components(const TimeSearch *search, const TimeFields *whole,
+                               const TimeFields *components)
+{
+    for (size_t i = 0; i < search->row_count; i++) {
+        const SampleRow *row = search->rows[i];
+        Written written;
+        if (!time_syntax_parse(&whole->syntax, text_of(row_cell(row, whole->fields[0])), &written))
+            continue;
+        bool clock = written.traits & TRAIT_CLOCK || whole->count > 1;
+        size_t fineness = clock ? TIME_FIELDS_MAX : written.traits & TRAIT_DAY ? 3 : 2;
+        if (fineness < components->count ||
+            written.values[COMPONENT_YEAR] % 100 !=
+                strtol(row_cell(row, components->fields[0]), NULL, 10) % 100)
+            return false;
+    }
+    return true;
+}
+
+static bool find_leftmost(const TimeSearch *search, size_t from, bool trusted, TimeFields *found)
+{
+    for (size_t field = from; name_at(search, field); field++) {
+        if (is_free(search, field) && try_field(search, field, trusted, found))
+            return true;
+    }
+    return false;
+}
+
+/* A column that is plainly meant as the time is not passed over for being misspelled. */
+static void prefer_misspelled(const TimeSearch *search, TimeFields *found)
+{
+    for (size_t field = 0; field < found->fields[0]; field++) {
+        if (!time_fields_has(found, field) && mostly(search, field, is_unknown_time, NULL) &&
+            name_time_likeness(name_at(search, field)) == LIKENESS_FULL && is_free(search, field) &&
+            name_time_likeness(name_at(search, found->fields[0])) != LIKENESS_FULL) {
+            *found = (TimeFields){.syntax = base_syntax(search)};
+            add_field(found, field);
+        }
+    }
+}
+
+static bool find_unnamed(const TimeSearch *search, TimeFields *found)
+{
+    if (!find_leftmost(search, 0, false, found) && !find_leftmost(search, 0, true, found))
+        return false;
+    TimeFields whole;
+    if (found->syntax.bare_year && find_leftmost(search, found->fields[0] + 1, false, &whole) &&
+        !whole.syntax.bare_year && refines_components(search, &whole, found))
+        *found = whole;
+    prefer_misspelled(search, found);
+    return true;
+}
+
+static bool take_setting(const TimeSearch *search, TimeFields *found)
+{
+    GStrv wanted = search->context->settings->time;
+    *found = (TimeFields){.syntax = base_syntax(search)};
+    for (; wanted && *wanted; wanted++) {
+        int field = names_find(search->names, *wanted);
+        if (field == NO_FIELD || found->count == TIME_FIELDS_MAX)
+            return false;
+        add_field(found, field);
+    }
+    /* The number after a year would be read as its month. */
+    if (found->count > 1 && name_divides_year(name_at(search, found->fields[1])))
+        found->syntax.joined = false;
+    found->syntax.bare_year = true;
+    if (found->count == 1 && !is_set(&found->syntax) && !most_rows_fit(search, found))
+        fit_numbers(search, found->fields[0], &found->syntax);
+    return found->count > 0;
+}
+
+static int known_field(const TimeSearch *search)
+{
+    const Schema *known = search->context->known;
+    return known && known->time_name ? names_find(search->names, known->time_name) : NO_FIELD;
+}
+
+bool time_fields_find(const TimeSearch *search, TimeFields *found)
+{
+    if (take_setting(search, found))
+        return most_rows_fit(search, found);
+    int known = known_field(search);
+    if (known != NO_FIELD && try_field(search, known, true, found))
+        return true;
+    return !search->context->settings->time && find_unnamed(search, found);
+}
+
+bool time_fields_named(const TimeSearch *search, TimeFields *found)
+{
+    if (take_setting(search, found))
+        return true;
+    int field = known_field(search);
+    for (int i = 0; field == NO_FIELD && !search->context->settings->time && name_at(search, i);
+         i++)
+        field = name_time_likeness(name_at(search, i)) == LIKENESS_FULL ? i : NO_FIELD;
+    *found = (TimeFields){.syntax = base_syntax(search)};
+    if (field != NO_FIELD)
+        add_field(found, field);
+    return field != NO_FIELD;
+}

@@ -1,0 +1,5 @@
+store_sources += files(
+    'parse_job.c',
+    'reader.c',
+    'records.c',
+)

@@ -1,0 +1,36 @@
+/*
+ * Rows that do not come from delimited text: a query, a sheet or JSON. They are spooled to a
+ * scratch file and read back by the rules for files, so they can be read as often as need be.
+ */
+#pragma once
+
+#include "store/input/split/delimited_text.h"
+#include "store/table/source.h"
+
+typedef struct Records Records;
+
+/* @name is for messages, in which a line is the number of a row. */
+Records *records_new(const char *name, const char *scratch_directory, GError **error);
+void records_free(Records *records);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Records, records_free)
+
+/* Names the next column. A column that is added late is empty in the earlier rows. */
+void records_add_column(Records *records, const char *name, ColumnHint hint);
+
+/* Adds the next field of the row, in UTF-8. A NULL has length 0, as empty text has. */
+void records_add_field(Records *records, const char *text, size_t length);
+
+/* For sheets and JSON: adds a number of the producer's own to the row. */
+void records_add_number(Records *records, const char *text, size_t length);
+
+/* Fields that were not added are empty. Fails on a full disk, or a row past the limits. */
+bool records_end_row(Records *records, GError **error);
+
+/* Adds empty rows, so that the next one is at @line unless that has passed. */
+bool records_skip_to(Records *records, int64_t line, GError **error);
+
+/* A SourceOpener whose data is a Records with all its rows, which must outlive the source. */
+Source *records_open(void *records, const ReadContext *context, GError **error);
+
+/* Fills @table, which does not need @records afterwards. */
+bool records_to_text(Records *records, DelimitedText *table, GError **error);

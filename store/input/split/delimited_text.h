@@ -1,0 +1,34 @@
+/* Rows as delimited UTF-8 text, with what their format says about them. */
+#pragma once
+
+#include "store/input/container/payload.h"
+#include "store/input/split/scan.h"
+
+/* What the producer knows of a column. The dataset's types and settings come first. */
+typedef enum {
+    HINT_NONE,   /* its values decide, as in a file */
+    HINT_NUMBER, /* spelled with a decimal point and no thousands separators */
+    HINT_TEXT,   /* text even if it spells numbers; it may still hold the times */
+    HINT_TIME,   /* ISO 8601 dates or times, or times of day; text unless it gives the row's time */
+} ColumnHint;
+
+typedef struct {
+    ColumnHint hint;
+    bool native; /* it holds a producer's own numbers, so its decimal mark is a point */
+} FieldHint;
+
+/* Owns all that it points to. */
+typedef struct {
+    char *name;
+    const char *format; /* for the log, unless it is plain text */
+    Payload payload;
+    Dialect dialect; /* its separator is 0 if that must be found */
+    GStrv names;     /* NULL if the header is among the lines */
+    GArray *hints;   /* a FieldHint for each of the first fields, or NULL */
+    bool nrt;
+    bool partial;           /* see InputFile */
+    int64_t first_new_line; /* the rows above it were committed before */
+} DelimitedText;
+
+void delimited_text_clear(DelimitedText *table);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DelimitedText, delimited_text_clear)

@@ -1,0 +1,6 @@
+store_sources += files(
+    'cutter.c',
+    'delimited_text.c',
+    'faults.c',
+    'fields.c',
+)

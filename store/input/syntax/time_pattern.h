@@ -1,0 +1,65 @@
+/*
+ * Matches the text of a time against a pattern in strptime's notation, without the host's locale.
+ */
+#pragma once
+
+#include "store/value/cell.h"
+
+typedef enum {
+    COMPONENT_YEAR,
+    COMPONENT_MONTH,
+    COMPONENT_DAY,
+    COMPONENT_HOUR,
+    COMPONENT_MINUTE,
+    COMPONENT_SECOND,
+    COMPONENT_FRACTION, /* in nanoseconds */
+    COMPONENT_COUNT,
+} TimeComponent;
+
+/* How a time is spelled. Datasets remember these values, so they never change. */
+enum {
+    TRAIT_SLASHES = 1 << 0, /* this or the next: day and month may be in either order */
+    TRAIT_DASHES = 1 << 1,
+    TRAIT_SHORT_YEAR = 1 << 2,
+    TRAIT_CLOCK = 1 << 3,
+    TRAIT_SECONDS = 1 << 4,
+    TRAIT_MERIDIEM = 1 << 5,
+    TRAIT_OFFSET = 1 << 6,
+    TRAIT_PADDED = 1 << 7,   /* 01/02/2024 */
+    TRAIT_UNPADDED = 1 << 8, /* 1/2/2024 */
+    TRAIT_COMPACT = 1 << 9,  /* 20240102 */
+    TRAIT_YEAR = 1 << 10,
+    TRAIT_DAY = 1 << 11,
+    TRAIT_YEAR_DAY = 1 << 12, /* COMPONENT_DAY counts from the start of the year */
+    TRAIT_WEEK = 1 << 13,     /* COMPONENT_MONTH is an ISO week, and COMPONENT_DAY a weekday */
+    TRAIT_AFTERNOON = 1 << 14,
+    TRAIT_DOTS = 1 << 15, /* 01.02.24: day and year may be in either order */
+};
+
+/* The components of a time as they were written. None has been checked against the calendar. */
+typedef struct {
+    int values[COMPONENT_COUNT];
+    struct {
+        uint8_t at, width; /* 0 wide unless the value is just these digits */
+    } digits[COMPONENT_COUNT];
+    int32_t offset_seconds;
+    unsigned traits;
+} Written;
+
+typedef struct {
+    const char *start, *at, *end;
+    /* For the built-in patterns: a number takes all its digits, and minutes have two. */
+    bool strict;
+    Written written;
+} Match;
+
+Match match_start(Text text, bool strict);
+
+/*
+ * Goes on through @pattern, or changes nothing if the text does not fit. Besides strptime's, it
+ * knows %f (a fraction), %q (a quarter), and in a strict match `_` (any spaces and punctuation).
+ */
+bool match_pattern(Match *match, const char *pattern);
+
+/* The first of a NULL-terminated list that fits. */
+bool match_any(Match *match, const char *const *patterns);

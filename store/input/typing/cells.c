@@ -1,0 +1,299 @@
+/* Each cell is parsed once, straight into its vector. Only unusual ones are looked at twice. */
+#include "store/input/typing/cells.h"
+
+#include "store/base/vectorize.h"
+#include "store/value/number.h"
+
+/* One column of one run of rows, while it is read. */
+typedef struct {
+    const RowRun *run;
+    const LayoutColumn *column;
+    ColumnRule rule;
+    const Missing *missing;
+    Vector *vector;
+    ColumnEvidence *evidence;
+} ColumnPass;
+
+void column_evidence_clear(ColumnEvidence *evidence)
+{
+    g_free(evidence->word.cell);
+    g_free(evidence->doubt_point.cell);
+    g_free(evidence->doubt_comma.cell);
+    g_free(evidence->comma.cell);
+    *evidence = (ColumnEvidence){0};
+}
+
+void column_evidence_move(ColumnEvidence *evidence, ColumnEvidence *later)
+{
+    evidence->kinds |= later->kinds;
+    evidence->numbers += later->numbers;
+    evidence->words += later->words;
+    example_move(&evidence->word, &later->word);
+    example_move(&evidence->doubt_point, &later->doubt_point);
+    example_move(&evidence->doubt_comma, &later->doubt_comma);
+    example_move(&evidence->comma, &later->comma);
+    *later = (ColumnEvidence){0};
+}
+
+static Cell without_trailing_zeros(Cell number)
+{
+    while (number.form > FORM_INTEGER && number.form != FORM_TEXT && number.digits % 10 == 0) {
+        number.digits /= 10;
+        number.form--;
+    }
+    return number;
+}
+
+void missing_init(Missing *missing, GStrv texts)
+{
+    *missing = (Missing){texts, 0, texts ? g_new(Cell, g_strv_length(texts)) : NULL};
+    for (; texts && *texts; texts++) {
+        Cell number = cell_parse(*texts, strlen(*texts));
+        if (number_is_valid(number))
+            missing->numbers[missing->number_count++] = without_trailing_zeros(number);
+    }
+}
+
+void missing_clear(Missing *missing)
+{
+    g_free(missing->numbers);
+}
+
+static bool number_is_missing(const Missing *missing, Cell number)
+{
+    number = without_trailing_zeros(number);
+    for (size_t i = 0; i < missing->number_count; i++) {
+        Cell marker = missing->numbers[i];
+        if (number.form == FORM_TEXT || marker.form == FORM_TEXT
+                ? number_equal(number, marker)
+                : number.form == marker.form && number.digits == marker.digits)
+            return true;
+    }
+    return false;
+}
+
+static bool text_is_missing(const Missing *missing, Text text)
+{
+    for (GStrv marker = missing->texts; marker && *marker; marker++) {
+        if (strlen(*marker) == text.length && !memcmp(*marker, text.bytes, text.length))
+            return true;
+    }
+    return missing->number_count && number_is_missing(missing, cell_parse(text.bytes, text.length));
+}
+
+unsigned cell_kind(const Missing *missing, Text text)
+{
+    return !text.length || text_is_missing(missing, text) ? CELL_MISSING : numeral_classify(text);
+}
+
+static void note_kind(ColumnEvidence *evidence, unsigned kind, int64_t line, Text text)
+{
+    evidence->kinds |= kind;
+    Example *example = kind & (CELL_WORD | CELL_CODE) ? &evidence->word
+                       : kind & CELL_DOUBT_POINT      ? &evidence->doubt_point
+                       : kind & CELL_DOUBT_COMMA      ? &evidence->doubt_comma
+                       : kind & CELL_COMMA            ? &evidence->comma
+                                                      : NULL;
+    if (example)
+        example_set(example, line, text);
+}
+
+static void store_text(const ColumnPass *pass, size_t index, Text text)
+{
+    const RowRun *run = pass->run;
+    g_autofree char *normal = NULL;
+    if (text.length > LIMIT_CELL_BYTES) {
+        faults_add(run->faults, run->rows[index].line, pass->column->name, text,
+                   "is longer than the limit of %d MiB", LIMIT_CELL_BYTES >> 20);
+        text.length = 0;
+    }
+    if (pass->column->key && !run->fields->ascii) {
+        normal = g_utf8_normalize(text.bytes, (gssize)text.length, G_NORMALIZE_NFC);
+        text = text_of(normal);
+    }
+    vector_set(pass->vector, run->first + index, cell_of_text(text.bytes, text.length));
+}
+
+static void refuse_cell(const ColumnPass *pass, int64_t line, Text text, unsigned kind)
+{
+    const char *name = pass->column->name;
+    if (kind & CELL_NUMBERS)
+        faults_add(pass->run->faults, line, name, text,
+                   "is not a number where the decimal mark is a %s; correct it, or set "
+                   "`decimal = %c`",
+                   pass->rule.mark == '.' ? "point" : "comma", pass->rule.mark == '.' ? ',' : '.');
+    else
+        faults_add(pass->run->faults, line, name, text,
+                   "is not a number; if it marks a missing value, add it to `missing`, or else "
+                   "make the column text with `text = %s`",
+                   name);
+}
+
+/* As numeral_read(), but spared what @kind has shown. A missing value is empty. */
+static bool read_number(Text text, unsigned kind, char mark, char *buffer, Cell *number)
+{
+    if (kind & CELL_WORD)
+        return false;
+    bool missing = kind & (CELL_MISSING | CELL_SYMBOL);
+    if (!missing && !(mark == '.' && kind & CELL_NUMBERS && !(kind & CELL_REWRITTEN)))
+        return numeral_read(text, mark, buffer, number);
+    *number = cell_parse(text.bytes, missing ? 0 : text.length);
+    return true;
+}
+
+/* Any cell of a column that is, or may yet turn out to be, a number column. */
+static void read_cell(const ColumnPass *pass, size_t index, Text written)
+{
+    int64_t line = pass->run->rows[index].line;
+    Text text = numeral_trim(written);
+    unsigned kind = cell_kind(pass->missing, text);
+    note_kind(pass->evidence, kind | (text.length < written.length ? CELL_REWRITTEN : 0), line,
+              text);
+    pass->evidence->words += (kind & (CELL_WORD | CELL_CODE)) != 0;
+    pass->evidence->numbers += (kind & CELL_NUMBERS) != 0;
+
+    char buffer[NUMERAL_BYTES_MAX];
+    Cell number;
+    if (pass->rule.mark && text.length <= LIMIT_CELL_BYTES &&
+        read_number(text, kind, pass->rule.mark, buffer, &number)) {
+        if (pass->missing->number_count && number.form != FORM_EMPTY &&
+            number_is_missing(pass->missing, number))
+            number = (Cell){.form = FORM_EMPTY};
+        vector_set(pass->vector, pass->run->first + index, number);
+        return;
+    }
+    if (pass->column->type == TYPE_NUMBER && text.length <= LIMIT_CELL_BYTES)
+        refuse_cell(pass, line, text, kind);
+    store_text(pass, index, written);
+}
+
+/* The kind of a plain decimal, as if its mark were a point. 0 if it is empty. */
+static inline unsigned decimal_kind(int64_t digits, uint8_t form)
+{
+    bool in_doubt = (form == FORM_INTEGER + 3) & (magnitude(digits) - 1000 < 999000);
+    return (form == FORM_INTEGER) * CELL_WHOLE | in_doubt * CELL_DOUBT_POINT |
+           ((form > FORM_INTEGER) & !in_doubt) * CELL_POINT;
+}
+
+static unsigned kinds_with_mark(unsigned kinds, char mark)
+{
+    if (mark == '.' || !(kinds & ~CELL_WHOLE))
+        return kinds;
+    return (kinds & CELL_WHOLE) | (kinds & CELL_POINT ? CELL_COMMA : 0) |
+           (kinds & CELL_DOUBT_POINT ? CELL_DOUBT_COMMA : 0) | CELL_REWRITTEN;
+}
+
+static Text text_at(const ColumnPass *pass, size_t index)
+{
+    return fields_get(pass->run->fields, &pass->run->rows[index], pass->column->field);
+}
+
+/* All of these cells are plain decimals or empty. */
+VECTORIZED static void note_decimals(const ColumnPass *pass, const int64_t *values,
+                                     const uint8_t *forms)
+{
+    ColumnEvidence *evidence = pass->evidence;
+    size_t count = pass->run->count;
+    unsigned kinds = 0, filled = 0;
+    for (size_t i = 0; i < count; i++) {
+        kinds |= decimal_kind(values[i], forms[i]);
+        filled += forms[i] != FORM_EMPTY;
+    }
+    evidence->numbers += filled;
+    kinds = kinds_with_mark(kinds, pass->rule.mark);
+    for (size_t i = 0; kinds & ~evidence->kinds; i++) {
+        unsigned kind = kinds_with_mark(decimal_kind(values[i], forms[i]), pass->rule.mark);
+        if (kind & ~evidence->kinds)
+            note_kind(evidence, kind, pass->run->rows[i].line, text_at(pass, i));
+    }
+}
+
+static bool read_rare_decimal(Text text, char mark, Cell *number)
+{
+    *number = cell_parse(text.bytes, text.length);
+    return number->form == FORM_INTEGER || (mark == '.' && form_is_decimal(number->form));
+}
+
+/* Adds the rarer plain decimals, and takes out the missing ones. Lists the cells that are left. */
+static size_t sift_decimals(const ColumnPass *pass, int64_t *values, uint8_t *forms, uint16_t *left)
+{
+    const Missing *missing = pass->missing;
+    char mark = pass->rule.mark;
+    size_t count = 0;
+    for (size_t i = 0; i < pass->run->count; i++) {
+        Cell number = {.digits = values[i], .form = forms[i]};
+        if (number.form != FORM_EMPTY && !missing->texts)
+            continue;
+        Text text = text_at(pass, i);
+        if (!text.length)
+            continue;
+        bool plain = (number.form != FORM_EMPTY || read_rare_decimal(text, mark, &number)) &&
+                     !(missing->texts && (number_is_missing(missing, number) ||
+                                          (mark != '.' && text_is_missing(missing, text))));
+        values[i] = plain ? number.digits : 0;
+        forms[i] = plain ? number.form : FORM_EMPTY;
+        left[count] = i;
+        count += !plain;
+    }
+    return count;
+}
+
+static void read_numbers(const ColumnPass *pass)
+{
+    const RowRun *run = pass->run;
+    int64_t *values = pass->vector->values + run->first;
+    uint8_t *forms = pass->vector->forms + run->first;
+    uint16_t left[RUN_ROWS];
+    bool all_read = decimals_read(run->fields, run->rows, run->count, pass->column->field,
+                                  pass->rule.mark, values, forms);
+    size_t count = all_read && !pass->missing->texts ? 0 : sift_decimals(pass, values, forms, left);
+    note_decimals(pass, values, forms);
+    for (size_t i = 0; i < count; i++)
+        read_cell(pass, left[i], text_at(pass, left[i]));
+}
+
+static void read_texts(const ColumnPass *pass)
+{
+    const Fields fields = *pass->run->fields;
+    const Row *rows = pass->run->rows;
+    const size_t field = pass->column->field, count = pass->run->count;
+    const size_t short_bytes = pass->column->key && !fields.ascii ? 0 : TEXT_SLACK;
+    Vector *vector = pass->vector;
+    int64_t *values = vector->values + pass->run->first;
+    uint8_t *forms = vector->forms + pass->run->first;
+    char *out = vector_grow_text(vector, count * TEXT_SLACK), *start = vector->text;
+    for (size_t i = 0; i < count; i++) {
+        Text text = fields_get(&fields, &rows[i], field);
+        if (text.length > short_bytes) {
+            vector->text_bytes = out - start;
+            store_text(pass, i, text);
+            out = vector_grow_text(vector, (count - i) * TEXT_SLACK);
+            start = vector->text;
+            continue;
+        }
+        memcpy(out, text.bytes, TEXT_SLACK);
+        values[i] = text.length ? (int64_t)((uint64_t)(out - start) << 32 | text.length) : 0;
+        forms[i] = text.length ? FORM_TEXT : FORM_EMPTY;
+        out += text.length;
+    }
+    vector->text_bytes = out - start;
+}
+
+void cells_read(const RowRun *run, const LayoutColumn *column, ColumnRule rule,
+                const Missing *missing, Vector *vector, ColumnEvidence *evidence)
+{
+    const ColumnPass pass = {run, column, rule, missing, vector, evidence};
+    if (rule.mark) {
+        read_numbers(&pass);
+    } else if (rule.settled) {
+        read_texts(&pass);
+    } else {
+        for (size_t i = 0; i < run->count; i++) {
+            Text text = text_at(&pass, i);
+            if (text.length)
+                read_cell(&pass, i, text);
+            else
+                store_text(&pass, i, text);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+/*
+ * Reads one column of some rows into a vector, and notes what its cells say about how to read it.
+ */
+#pragma once
+
+#include "store/input/layout/layout.h"
+#include "store/input/split/faults.h"
+#include "store/input/syntax/numeral.h"
+#include "store/input/typing/decimals.h"
+
+/* Rows that are read together, few enough to stay in the cache from column to column. */
+typedef struct {
+    const Fields *fields;
+    const Row *rows;
+    size_t count;
+    size_t first; /* where in the block they go */
+    Faults *faults;
+} RowRun;
+
+typedef struct {
+    ColumnType type;
+    char mark;    /* the decimal mark, or 0 if cells are kept as they are */
+    bool settled; /* it is text, whatever more cells there are */
+} ColumnRule;
+
+/* Starts zeroed. */
+typedef struct {
+    unsigned kinds; /* of CellKind */
+    int64_t numbers, words;
+    Example word, doubt_point, doubt_comma, comma;
+} ColumnEvidence;
+
+void column_evidence_clear(ColumnEvidence *evidence);
+
+/* Adds what a later part of the column showed, and leaves @later zeroed. */
+void column_evidence_move(ColumnEvidence *evidence, ColumnEvidence *later);
+
+/* The `missing` setting, made ready for comparing. */
+typedef struct {
+    GStrv texts;
+    size_t number_count;
+    Cell *numbers; /* plain decimals have no trailing zeros */
+} Missing;
+
+void missing_init(Missing *missing, GStrv texts);
+void missing_clear(Missing *missing);
+
+/* The CellKind of a trimmed cell. */
+unsigned cell_kind(const Missing *missing, Text text);
+
+void cells_read(const RowRun *run, const LayoutColumn *column, ColumnRule rule,
+                const Missing *missing, Vector *vector, ColumnEvidence *evidence);

@@ -1,0 +1,9 @@
+store_sources += files(
+    'cells.c',
+    'date_order.c',
+    'decimals.c',
+    'repeated_hour.c',
+    'retype.c',
+    'rules.c',
+    'times.c',
+)

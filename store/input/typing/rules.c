@@ -1,0 +1,203 @@
+/*
+ * Evidence never depends on the rules that it was gathered under, and only grows. So once the whole
+ * input has been seen, a second reading is the last.
+ */
+#include "store/input/typing/rules.h"
+
+#include "store/input/typing/date_order.h"
+
+enum {
+    COMMAS = CELL_COMMA | CELL_DOUBT_COMMA,
+    TEXT_COLUMNS_NOTED = 5,
+};
+
+Evidence *evidence_new(size_t columns)
+{
+    Evidence *evidence = g_malloc0(sizeof *evidence + columns * sizeof(ColumnEvidence));
+    evidence->count = columns;
+    return evidence;
+}
+
+void evidence_free(Evidence *evidence)
+{
+    time_evidence_clear(&evidence->time);
+    for (size_t i = 0; i < evidence->count; i++)
+        column_evidence_clear(&evidence->columns[i]);
+    g_free(evidence);
+}
+
+void evidence_move(Evidence *evidence, Evidence *later)
+{
+    time_evidence_move(&evidence->time, &later->time);
+    for (size_t i = 0; i < evidence->count; i++)
+        column_evidence_move(&evidence->columns[i], &later->columns[i]);
+}
+
+static TimeFormat decide_time_format(const ReadContext *context, const TimeEvidence *evidence)
+{
+    const Zone *zone = context->settings->timezone;
+    TimeFormat format = {evidence->precision, evidence->precision == PRECISION_NANOS,
+                         zone || evidence->offsets, zone};
+    if (context->known && context->known->time_name) {
+        const TimeFormat *known = &context->known->time;
+        format = (TimeFormat){evidence->precision, known->nanos, known->zoned,
+                              known->zoned ? zone ?: known->zone : NULL};
+    }
+    return format;
+}
+
+static bool is_text(const Layout *layout, const LayoutColumn *column,
+                    const ColumnEvidence *evidence)
+{
+    unsigned words = CELL_WORD | CELL_CODE | (layout->own && column->was_text ? COMMAS : 0);
+    return column->type == TYPE_TEXT || (column->type == TYPE_UNDECIDED && evidence->kinds & words);
+}
+
+/* What the number columns show together. */
+typedef struct {
+    unsigned proven; /* CELL_POINT, CELL_COMMA or both */
+    char set;        /* the `decimal` setting, if it applies */
+} Marks;
+
+static Marks find_marks(const Layout *layout, const Evidence *evidence)
+{
+    unsigned kinds = 0;
+    for (size_t i = 0; i < layout->count; i++) {
+        const LayoutColumn *column = &layout->columns[i];
+        if (!is_text(layout, column, &evidence->columns[i]) && !column->native)
+            kinds |= evidence->columns[i].kinds;
+    }
+    /* A comma in a number shows that the file only resembles the dataset's own output. */
+    bool own = layout->own && !(kinds & COMMAS);
+    return (Marks){kinds & (CELL_POINT | CELL_COMMA), own ? '.' : layout->decimal};
+}
+
+/* For a column that proves no mark itself. Sets @doubt to a cell that it has to guess at. */
+static char infer_mark(const Layout *layout, const ColumnEvidence *evidence, unsigned proven,
+                       const Example **doubt)
+{
+    char separator = layout->dialect.separator;
+    bool points = evidence->kinds & CELL_DOUBT_POINT, commas = evidence->kinds & CELL_DOUBT_COMMA;
+    /* Between commas, a bare 1.234 is not a thousand merely because a quoted cell has a comma. */
+    if (proven == CELL_COMMA && !(separator == ',' && points))
+        return ',';
+    if (proven == CELL_POINT)
+        return '.';
+    if (commas)
+        *doubt = &evidence->doubt_comma;
+    else if (points && (separator == ';' || proven == CELL_COMMA))
+        *doubt = &evidence->doubt_point;
+    return '.';
+}
+
+static char decide_mark(const Layout *layout, const LayoutColumn *column,
+                        const ColumnEvidence *evidence, Marks marks, const Example **doubt)
+{
+    unsigned own = evidence->kinds & (CELL_POINT | CELL_COMMA);
+    bool semicolons = layout->dialect.separator == ';';
+    if (column->native) {
+        if (evidence->kinds & CELL_DOUBT_COMMA && layout->decimal != '.')
+            *doubt = &evidence->doubt_comma;
+        return '.';
+    }
+    if (marks.set)
+        return marks.set;
+    if (!own)
+        return infer_mark(layout, evidence, marks.proven, doubt);
+    if (own != CELL_COMMA)
+        return own != CELL_POINT && semicolons ? ',' : '.';
+    /* Beside decimal points, 2,5 is as likely a list, unless semicolons suggest decimal commas. */
+    if (!semicolons && marks.proven & CELL_POINT && column->type != TYPE_NUMBER)
+        return '.';
+    /* One mistyped cell must not multiply the others by a thousand. */
+    if (layout->dialect.separator == ',' && evidence->kinds & CELL_DOUBT_POINT)
+        *doubt = &evidence->doubt_point;
+    return ',';
+}
+
+static ColumnRule decide_column(const Layout *layout, size_t index, const ColumnEvidence *evidence,
+                                Marks marks, Faults *doubts)
+{
+    const LayoutColumn *column = &layout->columns[index];
+    unsigned kinds = evidence->kinds;
+    if (is_text(layout, column, evidence))
+        return (ColumnRule){TYPE_TEXT, '\0',
+                            column->type == TYPE_TEXT || evidence->words >= evidence->numbers};
+
+    const Example *doubt = NULL;
+    char mark = decide_mark(layout, column, evidence, marks, &doubt);
+    if (column->type == TYPE_UNDECIDED) {
+        bool only_symbols =
+            !(kinds & CELL_NUMBERS) && kinds && (kinds & CELL_SYMBOL || column->was_text);
+        if (only_symbols || kinds & (mark == '.' ? CELL_COMMA : CELL_POINT))
+            return (ColumnRule){TYPE_TEXT, '\0', false};
+    }
+    if (doubt && doubts)
+        faults_add(doubts, doubt->line, column->name, text_of(doubt->cell),
+                   "is ambiguous: its mark may set off decimals or thousands, and nothing in the "
+                   "file decides; set `decimal = .` or `decimal = ,`");
+    return (ColumnRule){kinds & CELL_NUMBERS ? TYPE_NUMBER : column->type, mark, false};
+}
+
+Rules *rules_decide(const Layout *layout, const ReadContext *context, const Evidence *evidence,
+                    Faults *doubts)
+{
+    Rules *rules = g_malloc(sizeof *rules + layout->count * sizeof(ColumnRule));
+    rules->time.format = decide_time_format(context, &evidence->time);
+    rules->time.order =
+        order_decide(&evidence->time, context->date_orders, layout->time_source, doubts);
+    Marks marks = find_marks(layout, evidence);
+    for (size_t i = 0; i < layout->count; i++)
+        rules->columns[i] = decide_column(layout, i, &evidence->columns[i], marks, doubts);
+    return rules;
+}
+
+bool rules_differ(const Rules *a, const Rules *b, const Evidence *evidence)
+{
+    for (size_t i = 0; i < evidence->count; i++) {
+        char one = a->columns[i].mark, other = b->columns[i].mark;
+        unsigned affected = CELL_MISSING | CELL_SYMBOL | CELL_REWRITTEN;
+        if (one == ',' || other == ',')
+            affected |= CELL_POINT | CELL_DOUBT_POINT | CELL_CODE;
+        if (one != other && evidence->columns[i].kinds & affected)
+            return true;
+    }
+    return a->time.order != b->time.order || a->time.format.nanos != b->time.format.nanos ||
+           a->time.format.zoned != b->time.format.zoned;
+}
+
+Schema *rules_schema(const Rules *rules, const Layout *layout, const ReadContext *context,
+                     const Evidence *evidence)
+{
+    TimeFormat format = layout->time_name ? rules->time.format : (TimeFormat){0};
+    if (!context->known && format.zoned && !format.zone && !evidence->time.nonzero_offsets)
+        format.zone = zone_find("UTC");
+    Schema *schema = schema_new(layout->time_name, format);
+    for (size_t i = 0; i < layout->count; i++)
+        schema_add(schema,
+                   &(Column){.name = layout->columns[i].name, .type = rules->columns[i].type});
+    return schema;
+}
+
+void rules_report(const Rules *rules, const Layout *layout, const ReadContext *context,
+                  const Evidence *evidence, Source *source)
+{
+    if (evidence->time.traits)
+        source_note(source, "%s", order_name(rules->time.order));
+    source->date_orders =
+        order_remember(&evidence->time, layout->time.syntax.format, context->date_orders);
+
+    bool commas = false;
+    for (size_t i = 0, noted = 0; i < layout->count; i++) {
+        const ColumnEvidence *column = &evidence->columns[i];
+        commas |= rules->columns[i].mark == ',';
+        const Example *cause = column->word.cell ? &column->word : &column->comma;
+        if (rules->columns[i].type == TYPE_TEXT && cause->cell &&
+            (column->numbers >= column->words || !(column->kinds & CELL_WORD)) &&
+            noted++ < TEXT_COLUMNS_NOTED)
+            source_note(source, "column \"%s\" is text because of \"%s\" on line %" G_GINT64_FORMAT,
+                        layout->columns[i].name, cause->cell, cause->line);
+    }
+    if (commas)
+        source_note(source, "decimal comma");
+}

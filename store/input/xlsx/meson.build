@@ -1,0 +1,5 @@
+store_sources += files(
+    'sheet.c',
+    'workbook.c',
+    'xml.c',
+)

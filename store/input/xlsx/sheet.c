@@ -1,0 +1,198 @@
+/* A sheet holds doubles. Each is spelled as a time if its style shows one, else as its shortest. */
+#include "store/input/xlsx/sheet.h"
+
+#include <math.h>
+
+#include "store/input/split/faults.h"
+#include "store/input/xlsx/workbook.h"
+#include "store/input/xlsx/xml.h"
+#include "store/value/number.h"
+
+enum {
+    SHEET_ROWS = 1 << 20,
+    MILLIS_PER_DAY = SECONDS_PER_DAY * 1000,
+    /* The serial numbers of 1970-01-01, and of a 29 February 1900 that only Excel has. */
+    UNIX_SERIAL = 25569,
+    UNIX_SERIAL_FROM_1904 = 24107,
+    FALSE_LEAP_SERIAL = 60,
+    EXACT_DIGITS = 15,
+    PLAIN_BYTES = 24,
+    PRINT_BYTES = 64,
+};
+
+typedef struct {
+    const Archive *archive;
+    const Workbook *workbook;
+    Records *records;
+    int64_t line;
+    size_t fields; /* added to this row so far */
+    bool in_rows, in_phonetics;
+    /* The cell being read. */
+    size_t column;
+    char type[16];
+    unsigned shows;
+    bool formula, has_value;
+    GString *value;
+} Sheet;
+
+static bool refuse_sheet(const Sheet *sheet, const char *cause, GError **error)
+{
+    return refuse(error, sheet->archive->name, sheet->line, "%s", cause);
+}
+
+/* The fewest digits that mean the same double, with an exponent only if it is far from 1. */
+static size_t print_number(char out[PRINT_BYTES], double value)
+{
+    char shortest[CELL_PRINT_MAX];
+    size_t length = double_print(shortest, value, false).length;
+    char *end = number_print_plain(out, PLAIN_BYTES, cell_of_text(shortest, length));
+    return end ? (size_t)(end - out) : g_strlcpy(out, shortest, PRINT_BYTES);
+}
+
+/* Returns its length, or 0 if @serial is no time. */
+static size_t print_time(const Sheet *sheet, char out[PRINT_BYTES], double serial)
+{
+    if (fabs(serial) > 1e7)
+        return 0;
+    int64_t millis = llround(serial * MILLIS_PER_DAY);
+    if (!(sheet->shows & SHOWS_DATE) && millis >= 0 &&
+        (millis <= MILLIS_PER_DAY || sheet->shows & SHOWS_ELAPSED)) {
+        int64_t seconds = millis / 1000;
+        return g_snprintf(out, PRINT_BYTES,
+                          millis % 1000 ? "%02d:%02d:%02d.%03d" : "%02d:%02d:%02d",
+                          (int)(seconds / 3600), (int)(seconds / 60 % 60), (int)(seconds % 60),
+                          (int)(millis % 1000));
+    }
+    bool before_false_leap =
+        serial >= 1 && serial < FALSE_LEAP_SERIAL && !sheet->workbook->true_1900;
+    int64_t unix_serial =
+        sheet->workbook->from_1904 ? UNIX_SERIAL_FROM_1904 : UNIX_SERIAL - before_false_leap;
+    millis -= unix_serial * MILLIS_PER_DAY;
+    int64_t seconds = floor_divide(millis, 1000), time;
+    int32_t nanos = (int32_t)(millis - seconds * 1000) * 1000000;
+    bool whole_day = !(sheet->shows & SHOWS_CLOCK) && millis % MILLIS_PER_DAY == 0;
+    TimeFormat format = {.precision = whole_day ? PRECISION_DATE : time_precision_needed(nanos)};
+    return time_from_seconds(&format, seconds, nanos, &time) ? time_print(out, &format, time) - out
+                                                             : 0;
+}
+
+static bool add_number(Sheet *sheet, GError **error)
+{
+    const GString *text = sheet->value;
+    Cell number = cell_parse(text->str, text->len);
+    char printed[PRINT_BYTES];
+    size_t length;
+    /* Whole numbers and short ones stand as they were written. */
+    bool exact = number.form == FORM_INTEGER ||
+                 (form_is_decimal(number.form) && number.digits % 10 != 0 &&
+                  magnitude(number.digits) < (uint64_t)POWERS_OF_TEN[EXACT_DIGITS]);
+    double value = exact && !sheet->shows ? 0 : number_to_double(number);
+    if (!isfinite(value))
+        return refuse_sheet(sheet, "a number cell holds no number", error);
+    if (sheet->shows && (length = print_time(sheet, printed, value)))
+        records_add_field(sheet->records, printed, length);
+    else if (exact)
+        records_add_number(sheet->records, text->str, text->len);
+    else
+        records_add_number(sheet->records, printed, print_number(printed, value));
+    return true;
+}
+
+static bool add_cell(Sheet *sheet, GError **error)
+{
+    Text text = {sheet->value->str, sheet->value->len};
+    bool number = !*sheet->type || g_str_equal(sheet->type, "n");
+    if (sheet->formula && (!sheet->has_value || (number && !text.length)))
+        return refuse_sheet(
+            sheet, "a formula was never calculated; open and save the workbook in a spreadsheet",
+            error);
+    if (!text.length)
+        return true;
+    if (sheet->column < sheet->fields)
+        return refuse_sheet(sheet, "the cells of the row are out of order", error);
+    for (; sheet->fields < sheet->column; sheet->fields++)
+        records_add_field(sheet->records, "", 0);
+    sheet->fields++;
+    if (number)
+        return add_number(sheet, error);
+    if (g_str_equal(sheet->type, "b"))
+        text = text.bytes[0] == '0' ? (Text){"FALSE", 5} : (Text){"TRUE", 4};
+    if (g_str_equal(sheet->type, "s") &&
+        !workbook_string(sheet->workbook, strtoul(text.bytes, NULL, 10), &text))
+        return refuse_sheet(sheet, "a cell refers to a string that the workbook lacks", error);
+    records_add_field(sheet->records, text.bytes, text.length);
+    return true;
+}
+
+static bool open_cell(Sheet *sheet, const char **attributes, GError **error)
+{
+    size_t column = 0;
+    for (const char *at = xml_attribute(attributes, "r");
+         g_ascii_isupper(*at) && column <= LIMIT_COLUMNS; at++)
+        column = column * 26 + (*at - 'A' + 1);
+    sheet->column = column ? column - 1 : sheet->column + 1;
+    const GByteArray *styles = sheet->workbook->styles;
+    size_t style = strtoul(xml_attribute(attributes, "s"), NULL, 10);
+    sheet->shows = style < styles->len ? styles->data[style] : 0;
+    g_strlcpy(sheet->type, xml_attribute(attributes, "t"), sizeof sheet->type);
+    sheet->formula = sheet->has_value = false;
+    g_string_truncate(sheet->value, 0);
+    return sheet->column < LIMIT_COLUMNS ||
+           refuse_sheet(sheet, "the row has more columns than a sheet may", error);
+}
+
+static bool open_row(Sheet *sheet, const char **attributes, GError **error)
+{
+    int64_t line = strtol(xml_attribute(attributes, "r"), NULL, 10);
+    sheet->line = MAX(line, sheet->line + 1);
+    sheet->fields = 0;
+    sheet->column = SIZE_MAX;
+    return sheet->line <= SHEET_ROWS
+               ? records_skip_to(sheet->records, sheet->line, error)
+               : refuse_sheet(sheet, "there are more rows than a sheet may have", error);
+}
+
+static bool on_open(void *data, const char *element, const char **attributes, GError **error)
+{
+    Sheet *sheet = data;
+    if (!sheet->in_rows) {
+        sheet->in_rows = g_str_equal(element, "sheetData");
+        return true;
+    }
+    if (g_str_equal(element, "c"))
+        return open_cell(sheet, attributes, error);
+    sheet->formula |= g_str_equal(element, "f");
+    sheet->in_phonetics |= g_str_equal(element, "rPh");
+    return !g_str_equal(element, "row") || open_row(sheet, attributes, error);
+}
+
+static bool on_close(void *data, const char *element, const GString *text, GError **error)
+{
+    Sheet *sheet = data;
+    if (!sheet->in_rows)
+        return true;
+    if (g_str_equal(element, "v") || (g_str_equal(element, "t") && !sheet->in_phonetics)) {
+        sheet->has_value = true;
+        xml_append_unescaped(sheet->value, text);
+        return sheet->value->len <= LIMIT_CELL_BYTES ||
+               refuse_sheet(sheet, "a cell is longer than the limit", error);
+    }
+    if (g_str_equal(element, "c"))
+        return add_cell(sheet, error);
+    sheet->in_phonetics &= !g_str_equal(element, "rPh");
+    sheet->in_rows = !g_str_equal(element, "sheetData");
+    return !g_str_equal(element, "row") || records_end_row(sheet->records, error);
+}
+
+bool sheet_read(const Archive *archive, Records *records, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Workbook) workbook = workbook_open(archive, &cause);
+    g_autoptr(GString) value = g_string_new(NULL);
+    Sheet sheet = {.archive = archive, .workbook = workbook, .records = records, .value = value};
+    if (workbook)
+        xml_read(archive, workbook->sheet_path, &(XmlHandlers){on_open, on_close}, &sheet, &cause);
+    if (error_is(cause, ERROR_NOT_FOUND))
+        return fail(error, ERROR_REFUSED, "%s, so it is not a valid workbook", cause->message);
+    return error_pass(error, &cause);
+}

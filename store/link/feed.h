@@ -1,9 +1,0 @@
-/* Feeds rows to a driver, spelling the next ones on other cores while the server stores these. */
-#pragma once
-
-#include "store/link/driver.h"
-#include "store/link/link.h"
-
-/* One whole load into @target, whose RemoteColumns are @columns. Refuses a value that misfits. */
-bool feed_rows(Connection *connection, const char *target, const GArray *columns,
-               const LinkRows *rows, GError **error);

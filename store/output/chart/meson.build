@@ -1,0 +1,6 @@
+store_sources += files(
+    'axis.c',
+    'chart.c',
+    'plot.c',
+    'sketch.c',
+)

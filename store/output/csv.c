@@ -1,0 +1,220 @@
+/* Spells a few rows at a time column by column, and then joins their cells into lines. */
+#include "store/output/csv.h"
+
+#include "store/base/file.h"
+#include "store/base/workers.h"
+#include "store/table/cell_print.h"
+
+enum {
+    DATE_WIDTH = 10,
+    TILE_ROWS = PRINT_SHORT_ROWS / 2,
+};
+
+/* Rows are mostly on the day of the row before, whose date is then not worked out again. */
+typedef struct {
+    const TimeFormat *format;
+    int64_t day_start;
+    uint64_t day_ticks; /* 0 until a date is known */
+    char date[TIME_PRINT_MAX];
+} TimePrinter;
+
+static char *time_printer_print(TimePrinter *printer, char *out, int64_t time)
+{
+    if (printer->format->precision == PRECISION_DATE)
+        return time_print(out, printer->format, time);
+    if ((uint64_t)time - (uint64_t)printer->day_start >= printer->day_ticks) {
+        int64_t day_ticks = SECONDS_PER_DAY * time_ticks_per_second(printer->format);
+        printer->day_start = floor_divide(time, day_ticks) * day_ticks;
+        printer->day_ticks = day_ticks;
+        time_print(printer->date, printer->format, time);
+    }
+    memcpy(out, printer->date, 16);
+    return time_print_clock(out + DATE_WIDTH, printer->format, time - printer->day_start);
+}
+
+/* @out has room for every byte twice, and two quotes. */
+static char *quoted_print(char *out, const char *text, size_t length)
+{
+    const char *end = text + length;
+    *out++ = '"';
+    for (const char *quote; (quote = memchr(text, '"', end - text)); text = quote + 1) {
+        out = mempcpy(out, text, quote + 1 - text);
+        *out++ = '"';
+    }
+    out = mempcpy(out, text, end - text);
+    *out++ = '"';
+    return out;
+}
+
+/* Makes sure of @bytes of room at @at, which lies in @out. Returns where that is now. */
+static inline char *room_at(GString *out, char *at, size_t bytes)
+{
+    size_t used = at - out->str;
+    if (G_UNLIKELY(used + bytes >= out->allocated_len))
+        g_string_set_size(out, used + bytes);
+    return out->str + used;
+}
+
+void csv_print_text(GString *out, const char *text)
+{
+    size_t length = strlen(text);
+    char *at = room_at(out, out->str + out->len, 2 * length + 2);
+    at = text_needs_quotes(text, length) ? quoted_print(at, text, length)
+                                         : mempcpy(at, text, length);
+    g_string_set_size(out, at - out->str);
+}
+
+void csv_print_header(GString *out, const Schema *schema)
+{
+    for (size_t i = 0; i <= schema->count; i++) {
+        if (i == schema->leading && schema->time_name) {
+            csv_print_text(out, schema->time_name);
+            g_string_append_c(out, ',');
+        }
+        if (i < schema->count) {
+            csv_print_text(out, schema->columns[i].name);
+            g_string_append_c(out, ',');
+        }
+    }
+    out->str[out->len - 1] = '\n';
+}
+
+/* @plain: the cell's vector is known to hold no delimiter. */
+static inline char *text_print(char *out, Cell cell, bool plain)
+{
+    if (text_has_outer_space(cell.text, cell.length) ||
+        (!plain && text_has_delimiter(cell.text, cell.length)))
+        return quoted_print(out, cell.text, cell.length);
+    if (cell.length > TEXT_SLACK)
+        return mempcpy(out, cell.text, cell.length);
+    memcpy(out, cell.text, TEXT_SLACK);
+    return out + cell.length;
+}
+
+/*
+ * A column's cells in the rows that are being printed. Its size keeps neighbours apart in caches.
+ */
+typedef struct {
+    uint64_t words[TILE_ROWS];
+    uint8_t lengths[TILE_ROWS];
+    const Vector *vector;
+    bool plain;
+} Tile;
+
+typedef struct {
+    GString *out;
+    size_t row_room; /* enough for any row, its texts aside */
+    size_t first;    /* the tiles' first row */
+} Printer;
+
+static inline char *cells_print(Printer printer, char *at, size_t row, const Tile *tile,
+                                const Tile *end)
+{
+    for (; tile < end; tile++) {
+        size_t length = tile->lengths[row];
+        if (G_LIKELY(length != NOT_SHORT)) {
+            memcpy(at, &tile->words[row], sizeof(uint64_t));
+            at += length;
+        } else {
+            Cell cell = vector_get(tile->vector, printer.first + row);
+            if (cell.form == FORM_TEXT)
+                at =
+                    text_print(room_at(printer.out, at, 2 * (size_t)cell.length + printer.row_room),
+                               cell, tile->plain);
+            else
+                at = decimal_print(at, cell.digits, cell.form - FORM_INTEGER);
+        }
+        *at++ = ',';
+    }
+    return at;
+}
+
+void csv_print_rows(GString *out, const Schema *schema, const Block *block)
+{
+    g_autofree Tile *tiles = g_new0(Tile, block->count + 1);
+    const Tile *after_time = tiles + schema->leading, *end = tiles + block->count;
+    for (size_t i = 0; i < block->count; i++) {
+        tiles[i].vector = &block->columns[i];
+        tiles[i].plain = vector_is_plain(&block->columns[i], block->rows);
+    }
+    Printer printer = {out, (block->count + 1) * CELL_PRINT_MAX, 0};
+    TimePrinter times = {.format = &schema->time};
+    bool timed = schema->time_name;
+
+    char *at = out->str + out->len;
+    for (; printer.first < block->rows; printer.first += TILE_ROWS) {
+        size_t rows = MIN(block->rows - printer.first, TILE_ROWS);
+        for (Tile *tile = tiles; tile < end; tile++)
+            vector_print_short(tile->vector, printer.first, rows, tile->lengths, tile->words);
+        for (size_t row = 0; row < rows; row++) {
+            at = cells_print(printer, room_at(out, at, printer.row_room), row, tiles, after_time);
+            if (timed) {
+                at = time_printer_print(&times, at, block->times[printer.first + row]);
+                *at++ = ',';
+            }
+            at = cells_print(printer, at, row, after_time, end);
+            at[-1] = '\n';
+        }
+    }
+    g_string_set_size(out, at - out->str);
+}
+
+typedef struct {
+    const Schema *schema;
+    Block *block;
+    GString *text;
+} PrintJob;
+
+static void print_job_run(void *data)
+{
+    PrintJob *job = data;
+    job->text = g_string_sized_new(job->block->rows * (TIME_PRINT_MAX + 8 * job->block->count));
+    csv_print_rows(job->text, job->schema, job->block);
+    g_clear_pointer(&job->block, block_unref);
+}
+
+static void print_job_free(void *data)
+{
+    PrintJob *job = data;
+    block_unref(job->block);
+    if (job->text)
+        g_string_free(job->text, true);
+    g_free(job);
+}
+
+bool csv_print_source(Source *source, TextSink sink, void *data, GError **error)
+{
+    g_autoptr(GString) header = g_string_new(NULL);
+    csv_print_header(header, source->schema);
+    if (!sink(data, header, error))
+        return false;
+
+    g_autoptr(JobQueue) queue = job_queue_new(print_job_run, print_job_free);
+    for (bool more = true;;) {
+        while (more && !job_queue_is_full(queue)) {
+            PrintJob job = {.schema = source->schema};
+            if (!source_next(source, &job.block, error))
+                return false;
+            more = job.block;
+            if (more)
+                job_queue_push(queue, g_memdup2(&job, sizeof job));
+        }
+        PrintJob *job = job_queue_pop(queue);
+        if (!job)
+            return true;
+        bool written = sink(data, job->text, error);
+        print_job_free(job);
+        if (!written)
+            return false;
+    }
+}
+
+static bool text_write(void *fd, const GString *text, GError **error)
+{
+    return file_write(*(int *)fd, text->str, text->len, error);
+}
+
+bool csv_write_source(Source *source, int fd, GError **error)
+{
+    return csv_print_source(source, text_write, &fd, error);
+}

@@ -1,0 +1,10 @@
+subdir('chart')
+subdir('delta')
+subdir('parquet')
+subdir('xlsx')
+store_sources += files(
+    'append.c',
+    'csv.c',
+)
+store_libraries += [dependency('libxxhash'), dependency('libzstd'),
+                    dependency('xlsxwriter').partial_dependency(compile_args: true)]

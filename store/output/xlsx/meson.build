@@ -1,0 +1,5 @@
+store_sources += files(
+    'lookahead.c',
+    'sheet.c',
+    'xlsx.c',
+)

@@ -1,0 +1,27 @@
+/* Accumulates one column's cells, group by group. Empty cells are passed over. */
+#pragma once
+
+#include "store/select/aggregate/groups.h"
+#include "store/value/decimal128.h"
+
+typedef enum {
+    AGGREGATE_MEAN,
+    AGGREGATE_MIN,
+    AGGREGATE_MAX,
+    AGGREGATE_SUM,
+    AGGREGATE_COUNT,
+    AGGREGATE_FIRST,
+    AGGREGATE_LAST,
+} Aggregate;
+
+typedef struct {
+    union {
+        Decimal128 sum; /* for a mean or a sum */
+        Cell chosen;    /* otherwise; lent by the column */
+    };
+    int64_t filled;
+} Accumulated;
+
+/* Sets one of @results for each group. Extremes are chosen as range_min() does. */
+void column_accumulate(const Vector *cells, const Groups *groups, Aggregate aggregate,
+                       Accumulated *results);

@@ -1,0 +1,18 @@
+/* One row per period and series, on every core and in bounded memory. */
+#pragma once
+
+#include "store/select/aggregate/reduce.h"
+#include "store/table/source.h"
+
+/* The least precision that prints the start of every period. */
+static inline TimePrecision period_precision(Period period)
+{
+    return period_is_whole_days(period) ? PRECISION_DATE : PRECISION_SECONDS;
+}
+
+/*
+ * Takes over @input, which is in key order and has only keys and number columns. A period without
+ * rows gives none. @scratch_directory is for periods with more series than memory may hold.
+ */
+Source *aggregate_open(Source *input, Period period, Aggregate aggregate,
+                       const char *scratch_directory);

@@ -1,0 +1,10 @@
+store_sources += files(
+    'accumulate.c',
+    'aggregate.c',
+    'cell_range.c',
+    'groups.c',
+    'reduce.c',
+    'series.c',
+    'subtotals.c',
+    'summary.c',
+)

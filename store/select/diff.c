@@ -1,0 +1,227 @@
+#include "store/select/diff.h"
+
+#include "store/select/cursor.h"
+#include "store/table/pairs.h"
+
+/* One version's rows, arranged as the diff's columns. */
+typedef struct {
+    Source *cursor; /* NULL once it has ended */
+    int *sources;
+    Block *rest; /* what is read but not yet compared; NULL if nothing */
+} Side;
+
+typedef struct {
+    Source source;
+    Interval times;
+    bool paired;
+    Side before, after;
+} Diff;
+
+Schema *diff_schema(const Schema *before, const Schema *after)
+{
+    Schema *schema = schema_copy(after);
+    if (!before)
+        return schema;
+    schema->time.precision = MAX(after->time.precision, before->time.precision);
+    g_autofree int *kept = schema_map(before, after);
+    for (size_t i = 0; i < before->count; i++) {
+        if (kept[i] < 0)
+            schema_add(schema, &before->columns[i]);
+        else if (before->columns[i].type > after->columns[kept[i]].type)
+            schema->columns[kept[i]].type = before->columns[i].type;
+    }
+    return schema;
+}
+
+/* Whether every column of @some is in @all, under its name and its id. */
+static bool columns_within(const Schema *some, const Schema *all)
+{
+    g_autofree int *found = schema_map(some, all);
+    for (size_t i = 0; i < some->count; i++)
+        if (found[i] < 0 || all->columns[found[i]].id != some->columns[i].id)
+            return false;
+    return true;
+}
+
+/*
+ * A state's checksum covers the size of its cells. So if one version only has more columns than
+ * the other, those are empty in a state that both have.
+ */
+static bool states_mean_the_same(const Schema *a, const Schema *b)
+{
+    return a == b || (schema_same_key(a, b) && (columns_within(a, b) || columns_within(b, a)));
+}
+
+static Side side_of(Source *rows, const Schema *view)
+{
+    return (Side){rows, schema_map(view, rows->schema), NULL};
+}
+
+static Side side_open(const Snapshot *own, const Snapshot *sharing, Interval times,
+                      const Schema *view)
+{
+    const Schema *schema = own->version->schema;
+    g_autofree int *in_view = schema_map(schema, view);
+    g_autofree bool *wanted = g_new(bool, schema->count + 1);
+    for (size_t i = 0; i < schema->count; i++)
+        wanted[i] = in_view[i] >= 0;
+    g_autoptr(Schema) own_view = schema_select(schema, wanted);
+    g_autoptr(GPtrArray) segments = snapshot_unshared(own, sharing, times);
+    return side_of(cursor_over(own->store, segments, times, own_view), view);
+}
+
+static void side_close(Side *side)
+{
+    source_free(side->cursor);
+    g_free(side->sources);
+    block_unref(side->rest);
+}
+
+static bool side_fill(Side *side, const Diff *diff, GError **error)
+{
+    const Schema *view = diff->source.schema;
+    while (!side->rest && side->cursor) {
+        g_autoptr(Block) block = NULL;
+        if (!source_next(side->cursor, &block, error))
+            return false;
+        if (!block) {
+            g_clear_pointer(&side->cursor, source_free);
+            break;
+        }
+        for (size_t row = 0; !diff->paired && side == &diff->before && row < block->rows; row++)
+            block->times[row] =
+                time_convert(&side->cursor->schema->time, &view->time, block->times[row]);
+        g_autoptr(Block) within = block_within(block, diff->times.from, diff->times.to);
+        if (within->rows)
+            side->rest = block_arrange(within, side->sources, view->count);
+    }
+    return true;
+}
+
+/* Takes the rows up to and including the key @last, or all if that is NULL. */
+static Block *side_take(Side *side, const Schema *view, GBytes *last)
+{
+    g_autoptr(Block) rest = g_steal_pointer(&side->rest);
+    if (!rest)
+        return block_new(view->count, 0);
+    size_t rows = last ? block_find_key(view, rest, last) : rest->rows;
+    if (rows < rest->rows) {
+        g_autoptr(GBytes) key = key_encode(view, rest, rows, KEY_EXACT);
+        rows += g_bytes_equal(key, last);
+    }
+    if (rows < rest->rows)
+        side->rest = block_slice(rest, rows, rest->rows - rows);
+    return block_slice(rest, 0, rows);
+}
+
+static Block *blocks_diff(const Schema *view, const Block *before, const Block *after)
+{
+    size_t count, rows = 0;
+    g_autofree Pair *pairs = blocks_pair(view, before, after, &count);
+    g_autofree bool *differs = g_new0(bool, count + 1);
+    for (size_t column = 0; column < view->count; column++)
+        for (size_t i = 0; i < count; i++)
+            if (pairs[i].old != NO_ROW && pairs[i].new != NO_ROW)
+                differs[i] |= !vector_cells_equal(&before->columns[column], pairs[i].old,
+                                                  &after->columns[column], pairs[i].new);
+
+    g_autofree Pick *picks = g_new(Pick, 2 * count + 1);
+    g_autofree uint8_t *marks = g_malloc(2 * count + 1);
+    for (size_t i = 0; i < count; i++) {
+        if (differs[i] || pairs[i].new == NO_ROW) {
+            marks[rows] = differs[i] ? MARK_BEFORE : MARK_REMOVED;
+            picks[rows++] = (Pick){0, pairs[i].old};
+        }
+        if (differs[i] || pairs[i].old == NO_ROW) {
+            marks[rows] = differs[i] ? MARK_AFTER : MARK_ADDED;
+            picks[rows++] = (Pick){1, pairs[i].new};
+        }
+    }
+    Block *block = block_gather((const Block *[]){before, after}, 2, picks, rows);
+    memcpy(block_with_marks(block), marks, rows);
+    return block;
+}
+
+/* The last key up to which both sides have been read, or NULL if one has ended. */
+static GBytes *diff_frontier(const Diff *diff)
+{
+    const Block *before = diff->before.rest, *after = diff->after.rest;
+    if (!before || !after)
+        return NULL;
+    const Schema *view = diff->source.schema;
+    const Block *behind =
+        row_compare(view, before, before->rows - 1, after, after->rows - 1) < 0 ? before : after;
+    return key_encode(view, behind, behind->rows - 1, KEY_EXACT);
+}
+
+static bool diff_next(Source *source, Block **block, GError **error)
+{
+    Diff *diff = (Diff *)source;
+    const Schema *view = source->schema;
+    for (;;) {
+        if (!side_fill(&diff->before, diff, error))
+            return false;
+        if ((diff->paired || !diff->before.rest) && !side_fill(&diff->after, diff, error))
+            return false;
+        if (!diff->before.rest && !diff->after.rest)
+            return true;
+
+        g_autoptr(GBytes) frontier = diff_frontier(diff);
+        g_autoptr(Block) before = side_take(&diff->before, view, frontier);
+        g_autoptr(Block) after = side_take(&diff->after, view, frontier);
+        g_autoptr(Block) differences = blocks_diff(view, before, after);
+        if (differences->rows) {
+            *block = g_steal_pointer(&differences);
+            return true;
+        }
+    }
+}
+
+static void diff_free(Source *source)
+{
+    Diff *diff = (Diff *)source;
+    side_close(&diff->before);
+    side_close(&diff->after);
+    g_free(diff);
+}
+
+static Diff *diff_new(const Schema *old, const Schema *new, Interval times, const Schema *view)
+{
+    Diff *diff = g_new0(Diff, 1);
+    diff->source = (Source){.schema = view ? schema_ref(view) : diff_schema(old, new),
+                            .next = diff_next,
+                            .free = diff_free};
+    diff->times = times;
+    diff->paired = !old || schema_same_key(old, new);
+    return diff;
+}
+
+Source *diff_open_sources(Source *before, Source *after)
+{
+    Diff *diff = diff_new(before ? before->schema : NULL, after->schema, INTERVAL_ALL, NULL);
+    if (before)
+        diff->before = side_of(before, diff->source.schema);
+    diff->after = side_of(after, diff->source.schema);
+    return &diff->source;
+}
+
+Source *diff_open(const Snapshot *before, const Snapshot *after, Interval times, const Schema *view)
+{
+    const Schema *old = before ? before->version->schema : NULL, *new = after->version->schema;
+    Diff *diff = diff_new(old, new, times, view);
+    bool sharing = old && states_mean_the_same(old, new);
+    view = diff->source.schema;
+    if (before)
+        diff->before =
+            side_open(before, sharing ? after : NULL, diff->paired ? times : INTERVAL_ALL, view);
+    diff->after = side_open(after, sharing ? before : NULL, times, view);
+    return &diff->source;
+}
+
+Source *diff_open_numbers(Store *store, int64_t dataset, int64_t before, int64_t after,
+                          Interval times, const Schema *view, GError **error)
+{
+    g_autoptr(Snapshot) old = before ? snapshot_open(store, dataset, before, error) : NULL;
+    g_autoptr(Snapshot) new = old || !before ? snapshot_open(store, dataset, after, error) : NULL;
+    return new ? diff_open(old, new, times, view) : NULL;
+}

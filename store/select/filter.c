@@ -1,0 +1,166 @@
+/* Tests one column at a time, then gathers the rows that passed every test. */
+#include "store/select/filter.h"
+
+#include "store/value/number.h"
+
+static const int64_t NO_DIGITS = INT64_MIN;
+
+typedef struct {
+    int column;
+    bool by_value;
+    char *text;
+    Cell wanted;
+    int64_t digits[FORM_TEXT]; /* what it is in each other form, or NO_DIGITS */
+} Test;
+
+typedef struct {
+    Source source;
+    Source *input;
+    size_t test_count;
+    Test tests[];
+} Filter;
+
+static void test_rows(const Test *test, const Block *block, bool *dropped)
+{
+    const Vector vector = block->columns[test->column];
+    for (size_t row = 0, rows = block->rows; row < rows; row++) {
+        Cell cell = vector_get(&vector, row);
+        if (cell.form != FORM_TEXT)
+            dropped[row] |= cell.digits != test->digits[cell.form];
+        else if (!dropped[row])
+            dropped[row] = test->by_value ? !number_equal(cell, test->wanted)
+                                          : !cell_equal(cell, test->wanted);
+    }
+}
+
+static bool shows_no_change(const Block *block, size_t before, size_t columns)
+{
+    for (size_t i = 0; i < columns; i++) {
+        const Vector *vector = &block->columns[i];
+        if (!cell_equal(vector_get(vector, before), vector_get(vector, before + 1)))
+            return false;
+    }
+    return true;
+}
+
+static void drop_unchanged_pairs(const Block *block, size_t columns, bool *dropped)
+{
+    for (size_t row = 0; row < block->rows; row++)
+        if (block_mark(block, row) == MARK_BEFORE && !dropped[row] && !dropped[row + 1])
+            dropped[row] = dropped[row + 1] = shows_no_change(block, row, columns);
+}
+
+static RowMark mark_among_kept(const Block *block, size_t row, const bool *dropped)
+{
+    RowMark mark = block_mark(block, row);
+    if (mark == MARK_BEFORE && dropped[row + 1])
+        return MARK_REMOVED;
+    return mark == MARK_AFTER && dropped[row - 1] ? MARK_ADDED : mark;
+}
+
+/* NULL if every row was dropped. */
+static Block *gather_kept(const Block *block, const bool *dropped)
+{
+    g_autofree Pick *picks = g_new(Pick, block->rows);
+    size_t rows = 0;
+    for (uint32_t row = 0; row < block->rows; row++) {
+        picks[rows] = (Pick){0, row};
+        rows += !dropped[row];
+    }
+    if (!rows)
+        return NULL;
+
+    Block *kept = block_gather(&block, 1, picks, rows);
+    for (size_t row = 0; kept->marks && row < rows; row++)
+        kept->marks[row] = mark_among_kept(block, picks[row].row, dropped);
+    return kept;
+}
+
+static Block *first_columns(const Block *block, size_t columns)
+{
+    if (columns == block->count)
+        return block_ref(block);
+    g_autofree int *sources = g_new(int, block->count);
+    for (size_t i = 0; i < columns; i++)
+        sources[i] = (int)i;
+    return block_arrange(block, sources, columns);
+}
+
+static Block *filter_block(const Filter *filter, const Block *block)
+{
+    size_t columns = filter->source.schema->count;
+    g_autofree bool *dropped = g_new0(bool, block->rows + 1);
+    for (size_t i = 0; i < filter->test_count; i++)
+        test_rows(&filter->tests[i], block, dropped);
+    if (block->marks)
+        drop_unchanged_pairs(block, columns, dropped);
+
+    g_autoptr(Block) kept = gather_kept(block, dropped);
+    return kept ? first_columns(kept, columns) : NULL;
+}
+
+static bool filter_next(Source *source, Block **block, GError **error)
+{
+    Filter *filter = (Filter *)source;
+    for (size_t i = 0; i < filter->test_count; i++)
+        if (filter->tests[i].column < 0)
+            return true;
+
+    while (!*block) {
+        g_autoptr(Block) next = NULL;
+        if (!source_next(filter->input, &next, error))
+            return false;
+        if (!next)
+            break;
+        *block = filter_block(filter, next);
+    }
+    return true;
+}
+
+static void filter_free(Source *source)
+{
+    Filter *filter = (Filter *)source;
+    for (size_t i = 0; i < filter->test_count; i++)
+        g_free(filter->tests[i].text);
+    source_free(filter->input);
+    g_free(filter);
+}
+
+static int64_t digits_in_form(const Test *test, uint8_t form)
+{
+    __int128_t scaled;
+    if (form == test->wanted.form)
+        return test->wanted.digits;
+    if (test->by_value && form != FORM_EMPTY &&
+        number_to_scaled(test->wanted, DIGITS_MAX, form - FORM_INTEGER, &scaled))
+        return (int64_t)scaled;
+    return NO_DIGITS;
+}
+
+static Test test_of(const Condition *condition, const Schema *schema)
+{
+    Test test = {.column = schema_find(schema, condition->column)};
+    if (test.column < 0)
+        return test;
+
+    test.text = schema_is_key(schema, (size_t)test.column)
+                    ? g_utf8_normalize(condition->value, -1, G_NORMALIZE_NFC)
+                    : g_strdup(condition->value);
+    test.wanted = cell_parse(test.text, strlen(test.text));
+    test.by_value = schema->columns[test.column].type != TYPE_TEXT && number_is_valid(test.wanted);
+    for (int form = 0; form < FORM_TEXT; form++)
+        test.digits[form] = digits_in_form(&test, form);
+    return test;
+}
+
+Source *filter_open(Source *input, const GArray *conditions, const Schema *shown)
+{
+    Filter *filter = g_malloc(sizeof(Filter) + conditions->len * sizeof(Test));
+    filter->source =
+        (Source){.schema = schema_ref(shown), .next = filter_next, .free = filter_free};
+    filter->input = input;
+    filter->test_count = conditions->len;
+    for (size_t i = 0; i < conditions->len; i++)
+        filter->tests[i] = test_of(&g_array_index(conditions, Condition, i), input->schema);
+    return &filter->source;
+}

@@ -1,0 +1,311 @@
+/*
+ * Plans a step for each pair of versions that may differ within the selection, from their records
+ * alone. Then reads one step's difference after the other, and labels its rows.
+ */
+#include "store/select/history.h"
+
+#include "store/select/aggregate/aggregate.h"
+#include "store/select/diff.h"
+
+/* In the order of RowMark. A state that was replaced is no row of HISTORY_STATES. */
+static const char *const CHANGE_NAMES[][4] = {
+    [HISTORY_PAIRS] = {"added", "removed", "before", "after"},
+    [HISTORY_STATES] = {"added", "removed", "", "changed"},
+};
+
+typedef struct {
+    int64_t before, after; /* versions; @before may be 0 */
+    Interval times;
+} Step;
+
+typedef struct {
+    Source source;
+    Store *store;
+    int64_t dataset;
+    const Selection *selection;
+    HistoryStyle style;
+    Schema *plain;      /* the source's schema, under the dataset's own names */
+    GPtrArray *columns; /* as in the selection, but with the keys of every version */
+    GArray *steps;
+    size_t steps_begun;
+
+    /* Of the step that is being read. */
+    Snapshot *snapshot; /* the later version */
+    Source *rows;
+    int *sources;
+} History;
+
+static Interval convert_times(Interval times, const TimeFormat *from, const TimeFormat *to)
+{
+    return (Interval){times.from == INT64_MIN ? INT64_MIN : time_convert(from, to, times.from),
+                      times.to == INT64_MAX ? INT64_MAX : time_convert(from, to, times.to)};
+}
+
+static Interval whole_periods(Interval times, Period period, const TimeFormat *format)
+{
+    int64_t unused;
+    if (times.from != INT64_MIN)
+        period_around(period, format, times.from, &times.from, &unused);
+    if (times.to != INT64_MAX)
+        period_around(period, format, times.to - 1, &unused, &times.to);
+    return times;
+}
+
+/* Holds every row of the selection that may differ between the two. */
+static Interval changed_times(const Selection *selection, const Version *before,
+                              const Version *after)
+{
+    if (!before || !schema_same_key(before->schema, after->schema))
+        return INTERVAL_ALL;
+    if (after->number == before->number)
+        return INTERVAL_NONE;
+    if (after->number != before->number + 1)
+        return INTERVAL_ALL;
+    if (!selection_aggregates(selection))
+        return after->touched;
+    if (!schema_equal(before->schema, after->schema))
+        return INTERVAL_ALL; /* a column may have become a number column, with no row touched */
+    if (interval_is_empty(after->touched))
+        return INTERVAL_NONE;
+    return whole_periods(after->touched, selection->period, &after->schema->time);
+}
+
+static void plan_step(History *history, const Version *before, const Version *after,
+                      const TimeFormat *format)
+{
+    const Selection *selection = history->selection;
+    Interval times =
+        interval_intersect(convert_times(selection->times, format, &after->schema->time),
+                           changed_times(selection, before, after));
+    Step step = {before ? before->number : 0, after->number, times};
+    if (!interval_is_empty(times))
+        g_array_append_val(history->steps, step);
+}
+
+/* Adds the columns of @schema that @columns lacks, and makes its times fine enough for both. */
+static void widen_columns(Schema *columns, const Selection *selection, const Schema *schema)
+{
+    g_autoptr(Schema) shown = selection_shown(selection, schema);
+    g_autofree int *known = schema_map(shown, columns);
+    for (size_t i = 0; i < shown->count; i++)
+        if (known[i] < 0)
+            schema_add(columns, &shown->columns[i]);
+    columns->time.precision = MAX(columns->time.precision, schema->time.precision);
+}
+
+static bool name_is_taken(const Schema *schema, const char *name)
+{
+    return schema_find(schema, name) >= 0 ||
+           (schema->time_name && names_match(schema->time_name, name));
+}
+
+/* A name that one of the leading columns has gets a number, as a repeated one in a file does. */
+static void name_give_way(const Schema *schema, char **name)
+{
+    for (size_t i = 0; i < schema->leading; i++) {
+        if (!names_match(schema->columns[i].name, *name))
+            continue;
+        g_autofree char *other = NULL;
+        for (int number = 2; !other || name_is_taken(schema, other); number++) {
+            g_free(other);
+            other = g_strdup_printf("%s_%d", *name, number);
+        }
+        g_free(*name);
+        *name = g_steal_pointer(&other);
+    }
+}
+
+static Schema *with_distinct_names(const Schema *plain)
+{
+    Schema *schema = schema_copy(plain);
+    if (schema->time_name)
+        name_give_way(schema, &schema->time_name);
+    for (size_t i = schema->leading; i < schema->count; i++)
+        name_give_way(schema, &schema->columns[i].name);
+    return schema;
+}
+
+static void set_columns(History *history, const Schema *columns)
+{
+    Schema *schema = schema_new(columns->time_name, columns->time);
+    if (selection_aggregates(history->selection))
+        schema->time.precision = period_precision(history->selection->period);
+    if (history->style == HISTORY_STATES)
+        schema_add(schema, &(Column){.name = "_version", .type = TYPE_NUMBER});
+    schema_add(schema, &(Column){.name = "_change", .type = TYPE_TEXT});
+    schema->leading = schema->count;
+    for (size_t i = 0; i < columns->count; i++)
+        schema_add(schema, &columns->columns[i]);
+    history->plain = schema;
+    history->source.schema = with_distinct_names(schema);
+
+    history->columns = history->selection->columns ? g_ptr_array_new() : NULL;
+    for (size_t i = schema->leading; history->columns && i < schema->count; i++)
+        g_ptr_array_add(history->columns, schema->columns[i].name);
+}
+
+static bool plan(History *history, const GArray *versions, GError **error)
+{
+    g_autoptr(Version) last =
+        version_load(history->store, history->dataset,
+                     g_array_index(versions, int64_t, versions->len - 1), error);
+    if (!last)
+        return false;
+    g_autoptr(Schema) columns = selection_shown(history->selection, last->schema);
+
+    g_autoptr(Version) before = NULL;
+    for (size_t i = g_array_index(versions, int64_t, 0) == 0; i < versions->len; i++) {
+        g_autoptr(Version) after = version_load(history->store, history->dataset,
+                                                g_array_index(versions, int64_t, i), error);
+        if (!after)
+            return false;
+        if (!before || !schema_equal(before->schema, after->schema))
+            widen_columns(columns, history->selection, after->schema);
+        if (i)
+            plan_step(history, before, after, &last->schema->time);
+        g_clear_pointer(&before, version_free);
+        before = g_steal_pointer(&after);
+    }
+    set_columns(history, columns);
+    return true;
+}
+
+static Source *diff_aggregates(const Snapshot *before, const Snapshot *after,
+                               const Selection *selection)
+{
+    if (!before)
+        return diff_open_sources(NULL, select_open(after, selection));
+    Selection earlier = *selection;
+    earlier.times = convert_times(selection->times, &after->version->schema->time,
+                                  &before->version->schema->time);
+    return diff_open_sources(select_open(before, &earlier), select_open(after, selection));
+}
+
+static Source *diff_rows(const Snapshot *before, const Snapshot *after, const Selection *selection)
+{
+    g_autoptr(Schema) both =
+        diff_schema(before ? before->version->schema : NULL, after->version->schema);
+    g_autoptr(Schema) needed = selection_needed(selection, both);
+    Source *rows = diff_open(before, after, selection->times, needed);
+    if (!selection->conditions->len)
+        return rows;
+    g_autoptr(Schema) shown = selection_shown(selection, both);
+    return filter_open(rows, selection->conditions, shown);
+}
+
+/* One step's later version is mostly the next one's earlier. */
+static Snapshot *open_snapshot(const History *history, int64_t number, GError **error)
+{
+    if (history->snapshot && history->snapshot->version->number == number)
+        return snapshot_ref(history->snapshot);
+    return snapshot_open(history->store, history->dataset, number, error);
+}
+
+static bool begin_step(History *history, GError **error)
+{
+    Step step = g_array_index(history->steps, Step, history->steps_begun++);
+    g_autoptr(Snapshot) before = step.before ? open_snapshot(history, step.before, error) : NULL;
+    if (step.before && !before)
+        return false;
+    Snapshot *after = open_snapshot(history, step.after, error);
+    if (!after)
+        return false;
+    g_clear_pointer(&history->snapshot, snapshot_unref);
+    history->snapshot = after;
+
+    Selection selection = *history->selection;
+    selection.times = step.times;
+    selection.columns = history->columns;
+    history->rows = selection_aggregates(&selection) ? diff_aggregates(before, after, &selection)
+                                                     : diff_rows(before, after, &selection);
+    g_free(history->sources);
+    history->sources = schema_map(history->plain, history->rows->schema);
+    for (size_t i = 0; i < history->source.schema->leading; i++)
+        history->sources[i] = -1;
+    return true;
+}
+
+static Block *without_replaced_states(const Block *block)
+{
+    g_autofree Pick *picks = g_new(Pick, block->rows);
+    size_t rows = 0;
+    for (uint32_t row = 0; row < block->rows; row++)
+        if (block_mark(block, row) != MARK_BEFORE)
+            picks[rows++] = (Pick){0, row};
+    return rows == block->rows ? block_ref(block) : block_gather(&block, 1, picks, rows);
+}
+
+static void label_changes(const History *history, const Block *block, Vector *labels)
+{
+    int64_t values[G_N_ELEMENTS(CHANGE_NAMES[0])];
+    for (size_t mark = 0; mark < G_N_ELEMENTS(values); mark++) {
+        const char *name = CHANGE_NAMES[history->style][mark];
+        values[mark] = vector_add_text(labels, name, strlen(name));
+    }
+    memset(labels->forms, FORM_TEXT, block->rows);
+    for (size_t row = 0; row < block->rows; row++)
+        labels->values[row] = values[block_mark(block, row)];
+}
+
+static Block *label_rows(const History *history, const Block *marked)
+{
+    bool with_version = history->style == HISTORY_STATES;
+    g_autoptr(Block) kept = with_version ? without_replaced_states(marked) : block_ref(marked);
+    Block *block = block_arrange(kept, history->sources, history->source.schema->count);
+
+    Cell version = {.digits = history->snapshot->version->number, .form = FORM_INTEGER};
+    for (size_t row = 0; with_version && row < block->rows; row++)
+        vector_set(&block->columns[0], row, version);
+    label_changes(history, block, &block->columns[with_version]);
+
+    const TimeFormat *from = &history->rows->schema->time, *to = &history->source.schema->time;
+    for (size_t row = 0; row < block->rows; row++)
+        block->times[row] = time_convert(from, to, block->times[row]);
+    return block;
+}
+
+static bool history_next(Source *source, Block **block, GError **error)
+{
+    History *history = (History *)source;
+    while (history->rows || history->steps_begun < history->steps->len) {
+        if (!history->rows && !begin_step(history, error))
+            return false;
+        g_autoptr(Block) marked = NULL;
+        if (!source_next(history->rows, &marked, error))
+            return false;
+        if (marked) {
+            *block = label_rows(history, marked);
+            break;
+        }
+        g_clear_pointer(&history->rows, source_free);
+    }
+    return true;
+}
+
+static void history_free(Source *source)
+{
+    History *history = (History *)source;
+    g_clear_pointer(&history->rows, source_free);
+    g_clear_pointer(&history->snapshot, snapshot_unref);
+    g_array_unref(history->steps);
+    g_clear_pointer(&history->columns, g_ptr_array_unref);
+    schema_unref(history->plain);
+    g_free(history->sources);
+    g_free(history);
+}
+
+Source *history_open(Store *store, int64_t dataset, const GArray *versions,
+                     const Selection *selection, HistoryStyle style, GError **error)
+{
+    History *history = g_new(History, 1);
+    *history = (History){
+        .source = {.next = history_next, .free = history_free},
+        .store = store,
+        .dataset = dataset,
+        .selection = selection,
+        .style = style,
+        .steps = g_array_new(false, false, sizeof(Step)),
+    };
+    g_autoptr(Source) source = &history->source;
+    return plan(history, versions, error) ? g_steal_pointer(&source) : NULL;
+}

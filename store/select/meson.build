@@ -1,0 +1,10 @@
+subdir('aggregate')
+store_sources += files(
+    'cursor.c',
+    'diff.c',
+    'filter.c',
+    'history.c',
+    'pack.c',
+    'select.c',
+    'snapshot.c',
+)

@@ -1,0 +1,33 @@
+/* A slice of a version: some times, rows and columns, perhaps folded into periods. */
+#pragma once
+
+#include "store/select/aggregate/reduce.h"
+#include "store/select/filter.h"
+#include "store/select/snapshot.h"
+
+/* Columns go by name, so that one selection suits every version. */
+typedef struct {
+    Interval times;
+    GPtrArray *columns; /* of names, or NULL for all; those that a version lacks are left out */
+    GArray *conditions; /* of Condition, which must all hold */
+    Period period;      /* if set, rows are aggregated once the rest has been applied */
+    Aggregate aggregate;
+} Selection;
+
+/* Everything, to be narrowed. */
+Selection selection_all(void);
+void selection_clear(Selection *selection);
+
+static inline bool selection_aggregates(const Selection *selection)
+{
+    return period_is_set(selection->period);
+}
+
+/* The stored columns that it shows: with `columns`, the keys and then those, in the order given. */
+Schema *selection_shown(const Selection *selection, const Schema *schema);
+
+/* Those, and after them the ones that only its conditions need. */
+Schema *selection_needed(const Selection *selection, const Schema *schema);
+
+/* Decodes only the segments and columns that it needs. */
+Source *select_open(const Snapshot *snapshot, const Selection *selection);

@@ -1,0 +1,89 @@
+#include "store/select/snapshot.h"
+
+#include "store/db/query.h"
+#include "store/table/pairs.h"
+
+Snapshot *snapshot_open(Store *store, int64_t dataset, int64_t number, GError **error)
+{
+    return snapshot_open_within(store, dataset, number, INTERVAL_ALL, error);
+}
+
+Snapshot *snapshot_open_within(Store *store, int64_t dataset, int64_t number, Interval times,
+                               GError **error)
+{
+    /* One view of the store, or a prune could come between the two reads. */
+    g_autoptr(Txn) txn = txn_begin_read(store, error);
+    g_autoptr(Version) version = txn ? version_load(store, dataset, number, error) : NULL;
+    GPtrArray *segments = version ? segment_list_within(store, version, times, error) : NULL;
+    if (!segments)
+        return NULL;
+    Snapshot *snapshot = g_atomic_rc_box_new(Snapshot);
+    *snapshot = (Snapshot){store, g_steal_pointer(&version), segments};
+    return snapshot;
+}
+
+Snapshot *snapshot_ref(const Snapshot *snapshot)
+{
+    return g_atomic_rc_box_acquire((Snapshot *)snapshot);
+}
+
+static void snapshot_clear(void *data)
+{
+    Snapshot *snapshot = data;
+    version_free(snapshot->version);
+    g_ptr_array_unref(snapshot->segments);
+}
+
+void snapshot_unref(Snapshot *snapshot)
+{
+    if (snapshot)
+        g_atomic_rc_box_release_full(snapshot, snapshot_clear);
+}
+
+GPtrArray *snapshot_unshared(const Snapshot *own, const Snapshot *other, Interval times)
+{
+    GPtrArray *unshared = segments_new();
+    size_t at = 0, others = other ? other->segments->len : 0;
+    for (size_t i = 0; i < own->segments->len; i++) {
+        const Segment *segment = own->segments->pdata[i], *twin = NULL;
+        if (!interval_overlaps(segment->times, times))
+            continue;
+        for (; at < others; at++) {
+            twin = other->segments->pdata[at];
+            if (g_bytes_compare(twin->start, segment->start) >= 0)
+                break;
+        }
+        if (!twin || segment_checksum(twin) != segment_checksum(segment))
+            g_ptr_array_add(unshared, segment_ref(segment));
+    }
+    return unshared;
+}
+
+Block *segment_read_patches(Store *store, const Segment *segment, size_t first, const Schema *view,
+                            const RowFilter *filter, GError **error)
+{
+    /* Newest first, since those are the smallest, and each step copies all that it has so far. */
+    size_t index = segment->layer_count - 1;
+    g_autoptr(Block) merged = layer_read(store, &segment->layers[index], view, filter, error);
+    while (merged && index-- > first) {
+        g_autoptr(Block) newer = g_steal_pointer(&merged);
+        g_autoptr(Block) older = layer_read(store, &segment->layers[index], view, filter, error);
+        merged = older ? block_overlay(view, older, newer, true) : NULL;
+    }
+    return g_steal_pointer(&merged);
+}
+
+Block *segment_read(Store *store, const Segment *segment, const Schema *view,
+                    const RowFilter *filter, GError **error)
+{
+    if (!segment->layer_count)
+        return block_new(view->count, 0);
+    g_autoptr(Block) base = layer_read(store, &segment->layers[0], view, filter, error);
+    if (!base || segment->layer_count == 1)
+        return g_steal_pointer(&base);
+    g_autoptr(Block) patch = segment_read_patches(store, segment, 1, view, filter, error);
+    if (!patch)
+        return NULL;
+    return block_overwrite(view, base, patch) ? g_steal_pointer(&base)
+                                              : block_overlay(view, base, patch, false);
+}

@@ -1,0 +1,46 @@
+/*
+ * Reads rows from database servers, and writes rows to them. Each call makes its own connection,
+ * and no message holds a password.
+ *
+ * A table is named as TABLE or SCHEMA.TABLE, in the server's own letter case. A part that has a
+ * dot in it goes in double quotes.
+ */
+#pragma once
+
+#include "store/input/reader/records.h"
+#include "store/sql/address.h"
+#include "store/value/interval.h"
+
+/* Whether this build can speak to such a server. Makes no connection. */
+bool link_check_address(const Address *address, GError **error);
+
+/* Spells @name so that all of it is taken as a table's name. */
+char *link_whole_name(const char *name);
+
+/* Either a query, or a table and what to take of it. */
+typedef struct {
+    const char *query;
+    const char *table;
+    char *const *columns; /* NULL for all */
+    const char *where;    /* may be NULL */
+    int64_t limit;        /* stop after this many rows; 0 for all */
+} LinkSelection;
+
+/* Adds the columns and rows to @records, which has none yet. Changes nothing on the server. */
+bool link_pull(const Address *address, const LinkSelection *selection, Records *records,
+               GError **error);
+
+typedef struct {
+    RowsOpener open;
+    void *data;
+    const Schema *schema;
+    int64_t count;
+    Interval times;
+} LinkRows;
+
+/*
+ * Writes all of the rows, or leaves the server as it was. A missing table is created. A value that
+ * its column would round or cut is refused. Appends remarks for the user to @notes.
+ */
+bool link_export(const Address *address, const char *table, bool append, const LinkRows *rows,
+                 GString *notes, GError **error);

@@ -1,0 +1,65 @@
+/* How the SQL of the three kinds of server differs. It is apart from drivers, as ODBC meets all. */
+#pragma once
+
+#include "store/base/error.h"
+#include "store/sql/remote_column.h"
+
+/*
+ * The statements around a load. In all SQL here, these stand for quoted names:
+ *   $T      the table
+ *   $N, $O  spare tables beside it, for the new rows and the old
+ *   $C, $D  the columns that are loaded, without and with their types
+ * and these for names as strings: $G the table's schema or NULL, $H the table, and $L that of $N.
+ */
+typedef struct {
+    const char *before;
+    const char *into; /* the table that takes the rows */
+    const char *after;
+    const char *undo[2]; /* tried on a new connection after a failure; a transaction needs none */
+} LoadScript;
+
+typedef struct {
+    char open_quote, close_quote;
+    size_t name_bytes;        /* the server cuts a longer name short; 0 if it refuses by itself */
+    const char *set_up;       /* makes a session exact, and in UTC */
+    const char *begin_export; /* more set-up, which would alter a user's query; may be NULL */
+    const char *begin_query;  /* nothing that follows may last */
+    /* These two list tables, and are NULL where there can be none. */
+    const char *find_untransacted; /* $T, if it cannot roll back */
+    const char *find_abandoned;    /* the spare ones of exports that were killed */
+
+    LoadScript create;  /* where there is no table */
+    LoadScript replace; /* where it has other columns */
+    LoadScript refill;  /* where it has these columns already, so that its indexes can stay */
+    LoadScript append;
+
+    /* The types of new columns. Those with a size have it added, in brackets. */
+    const char *types[HOLDS_MOMENT + 1];
+    const char *short_text;
+    const char *table_options;
+    int decimal_digits, decimal_places; /* the most of a decimal */
+    bool free_decimals;                 /* a decimal needs no size, and keeps its spelling */
+    bool moments_end_2038;              /* they count seconds from 1970 in 31 bits */
+    int time_decimals;
+} SqlDialect;
+
+extern const SqlDialect POSTGRESQL_DIALECT, MYSQL_DIALECT, SQLSERVER_DIALECT;
+
+typedef struct {
+    char *schema; /* NULL for the session's */
+    char *name;
+} TableName;
+
+/* Splits TABLE or SCHEMA.TABLE. */
+bool table_name_parse(TableName *table, const SqlDialect *dialect, const char *text,
+                      GError **error);
+void table_name_clear(TableName *table);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TableName, table_name_clear)
+
+bool dialect_check_name(const SqlDialect *dialect, const char *name, GError **error);
+
+/* Each of these appends to @sql. */
+void dialect_print_name(GString *sql, const SqlDialect *dialect, const char *name);
+void dialect_print_table(GString *sql, const SqlDialect *dialect, const char *schema,
+                         const char *name);
+void dialect_print_type(GString *sql, const SqlDialect *dialect, const RemoteColumn *column);

@@ -1,0 +1,9 @@
+/* Feeds rows to a driver, spelling the next ones on other cores while the server stores these. */
+#pragma once
+
+#include "store/sql/client.h"
+#include "store/sql/driver.h"
+
+/* One whole load into @target, whose RemoteColumns are @columns. Refuses a value that misfits. */
+bool feed_rows(SqlConnection *connection, const char *target, const GArray *columns,
+               const LinkRows *rows, GError **error);

@@ -1,0 +1,58 @@
+/* Describes the columns of an ODBC result. */
+#include "store/sql/odbc_types.h"
+
+enum {
+    TYPE_DATETIMEOFFSET = -155, /* SQL_SS_TIMESTAMPOFFSET */
+};
+
+/* ODBC has one type for all times, so the server's own name for it says the rest. */
+static RemoteColumn describe_time(const SqlDialect *dialect, const char *type_name, int decimals)
+{
+    if (g_ascii_strcasecmp(type_name, dialect->types[HOLDS_MOMENT]) == 0)
+        return (RemoteColumn){.holds = HOLDS_MOMENT, .decimals = decimals};
+    if (dialect == &SQLSERVER_DIALECT && !g_str_equal(type_name, "datetime2")) {
+        /* FreeTDS calls a smalldatetime "datetime" too. The real one counts in 1/300 s. */
+        bool small = g_str_equal(type_name, "smalldatetime") || decimals == 0;
+        decimals = small ? DECIMALS_NO_SECONDS : 2;
+    }
+    return (RemoteColumn){.holds = HOLDS_WALL_TIME, .decimals = decimals};
+}
+
+RemoteColumn odbc_describe_type(const SqlDialect *dialect, SQLSMALLINT type, const char *type_name,
+                                int size, int decimals)
+{
+    switch (type) {
+    case SQL_TINYINT:
+    case SQL_SMALLINT:
+    case SQL_INTEGER:
+    case SQL_BIT:
+        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 4};
+    case SQL_BIGINT:
+        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 8};
+    case SQL_NUMERIC:
+    case SQL_DECIMAL:
+        return (RemoteColumn){.holds = HOLDS_DECIMAL, .size = size, .decimals = decimals};
+    case SQL_REAL:
+        return (RemoteColumn){.holds = HOLDS_SINGLE, .decimals = DECIMALS_ANY};
+    case SQL_FLOAT:
+    case SQL_DOUBLE:
+        return (RemoteColumn){.holds = HOLDS_DOUBLE, .decimals = DECIMALS_ANY};
+    case SQL_TYPE_DATE:
+        return (RemoteColumn){.holds = HOLDS_DATE};
+    case SQL_TYPE_TIMESTAMP:
+        return describe_time(dialect, type_name, decimals);
+    case TYPE_DATETIMEOFFSET:
+        return (RemoteColumn){.holds = HOLDS_MOMENT, .decimals = decimals};
+    case SQL_CHAR:
+    case SQL_VARCHAR:
+    case SQL_LONGVARCHAR:
+        return (RemoteColumn){
+            .holds = HOLDS_TEXT, .size = size, .ascii_only = dialect == &SQLSERVER_DIALECT};
+    case SQL_WCHAR:
+    case SQL_WVARCHAR:
+    case SQL_WLONGVARCHAR:
+        return (RemoteColumn){.holds = HOLDS_TEXT, .size = size};
+    default:
+        return (RemoteColumn){.holds = HOLDS_OTHER};
+    }
+}

@@ -1,0 +1,290 @@
+/* PostgreSQL through libpq. Rows go both ways as COPY text, which streams and keeps offsets. */
+#include <libpq-fe.h>
+
+#include "store/base/library.h"
+#include "store/sql/driver.h"
+
+/* clang-format off */
+#define EACH_FUNCTION(DO) \
+    DO(PQclear) DO(PQconnectdbParams) DO(PQdescribePrepared) DO(PQerrorMessage) DO(PQexec) \
+    DO(PQexecParams) DO(PQfinish) DO(PQfmod) DO(PQfname) DO(PQfreemem) DO(PQftype) \
+    DO(PQgetCopyData) DO(PQgetResult) DO(PQnfields) DO(PQprepare) DO(PQputCopyData) \
+    DO(PQputCopyEnd) DO(PQresultErrorField) DO(PQresultStatus) DO(PQstatus)
+/* clang-format on */
+
+static struct {
+    EACH_FUNCTION(LIBRARY_POINTER)
+} api;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, api.PQclear)
+
+enum {
+    SEND_BYTES = 64 * 1024
+};
+
+typedef struct {
+    SqlConnection base;
+    PGconn *server;
+    size_t columns;
+    char *row;         /* the last one fetched */
+    GString *outgoing; /* rows not yet sent */
+} Postgres;
+
+/* Fails unless @result, which may be NULL, has this status. */
+static bool expect(Postgres *self, const PGresult *result, ExecStatusType status, GError **error)
+{
+    if (api.PQresultStatus(result) == status)
+        return true;
+    const char *message = api.PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    if (!message)
+        return driver_fail(error, NULL, api.PQerrorMessage(self->server));
+
+    g_autoptr(GString) text = g_string_new(message);
+    const int remarks[] = {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT};
+    for (size_t i = 0; i < G_N_ELEMENTS(remarks); i++) {
+        const char *remark = api.PQresultErrorField(result, remarks[i]);
+        if (remark)
+            g_string_append_printf(text, " (%s)", remark);
+    }
+    return driver_fail(error, api.PQresultErrorField(result, PG_DIAG_SQLSTATE), text->str);
+}
+
+/* As expect(), and frees @result. */
+static bool settle(Postgres *self, PGresult *result, ExecStatusType status, GError **error)
+{
+    g_autoptr(PGresult) owned = result;
+    return expect(self, owned, status, error);
+}
+
+static void postgres_close(SqlConnection *connection)
+{
+    Postgres *self = (Postgres *)connection;
+    api.PQfreemem(self->row);
+    api.PQfinish(self->server);
+    g_string_free(self->outgoing, true);
+    g_free(self);
+}
+
+static SqlConnection *postgres_connect(const Address *address, GError **error)
+{
+    if (!LIBRARY_LOAD("libpq.so.5", EACH_FUNCTION, api, error))
+        return NULL;
+
+    /* The URL overrides what stands before it. It has no password, as libpq's errors quote it. */
+    const char *names[] = {"connect_timeout", "fallback_application_name", "dbname", "password",
+                           "sslpassword",     "client_encoding",           NULL};
+    g_autofree char *seconds = g_strdup_printf("%d", CONNECT_SECONDS);
+    const char *values[] = {g_getenv("PGCONNECT_TIMEOUT") ? NULL : seconds,
+                            "seriesfs",
+                            address->shown,
+                            address->password,
+                            g_hash_table_lookup(address->options, "sslpassword"),
+                            "UTF8",
+                            NULL};
+
+    Postgres *self = g_new0(Postgres, 1);
+    self->base = (SqlConnection){&POSTGRESQL_DRIVER, &POSTGRESQL_DIALECT};
+    self->outgoing = g_string_new(NULL);
+    self->server = api.PQconnectdbParams(names, values, true);
+    if (api.PQstatus(self->server) == CONNECTION_OK)
+        return &self->base;
+    driver_set_error(error, NULL, api.PQerrorMessage(self->server));
+    postgres_close(&self->base);
+    return NULL;
+}
+
+static bool postgres_execute(SqlConnection *connection, const char *sql, GError **error)
+{
+    Postgres *self = (Postgres *)connection;
+    return settle(self, api.PQexec(self->server, sql), PGRES_COMMAND_OK, error);
+}
+
+/* The numbers of the built-in types are fixed, but only the server's own headers name them. */
+enum {
+    OID_INT8 = 20,
+    OID_INT2 = 21,
+    OID_INT4 = 23,
+    OID_TEXT = 25,
+    OID_FLOAT4 = 700,
+    OID_FLOAT8 = 701,
+    OID_VARCHAR = 1043,
+    OID_DATE = 1082,
+    OID_TIMESTAMP = 1114,
+    OID_TIMESTAMPTZ = 1184,
+    OID_NUMERIC = 1700,
+    MODIFIER_BIAS = 4, /* added to the modifiers of numeric and varchar */
+};
+
+static RemoteColumn describe_type(Oid type, int modifier)
+{
+    int size = modifier < MODIFIER_BIAS ? 0 : modifier - MODIFIER_BIAS;
+    switch (type) {
+    case OID_INT2:
+        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 2};
+    case OID_INT4:
+        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 4};
+    case OID_INT8:
+        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 8};
+    case OID_NUMERIC: /* the precision, and then a scale of 11 bits with a sign */
+        return (RemoteColumn){.holds = HOLDS_DECIMAL,
+                              .size = size >> 16,
+                              .decimals = size ? ((size & 0x7ff) ^ 0x400) - 0x400 : DECIMALS_ANY};
+    case OID_FLOAT4:
+        return (RemoteColumn){.holds = HOLDS_SINGLE, .decimals = DECIMALS_ANY};
+    case OID_FLOAT8:
+        return (RemoteColumn){.holds = HOLDS_DOUBLE, .decimals = DECIMALS_ANY};
+    case OID_TEXT:
+    case OID_VARCHAR:
+        return (RemoteColumn){.holds = HOLDS_TEXT, .size = size};
+    case OID_DATE:
+        return (RemoteColumn){.holds = HOLDS_DATE};
+    case OID_TIMESTAMP:
+    case OID_TIMESTAMPTZ:
+        return (RemoteColumn){.holds = type == OID_TIMESTAMP ? HOLDS_WALL_TIME : HOLDS_MOMENT,
+                              .decimals = modifier < 0 ? 6 : modifier};
+    default:
+        return (RemoteColumn){.holds = HOLDS_OTHER};
+    }
+}
+
+static GArray *describe_query(Postgres *self, const char *sql, GError **error)
+{
+    if (!settle(self, api.PQprepare(self->server, "", sql, 0, NULL), PGRES_COMMAND_OK, error))
+        return NULL;
+    g_autoptr(PGresult) result = api.PQdescribePrepared(self->server, "");
+    if (!expect(self, result, PGRES_COMMAND_OK, error))
+        return NULL;
+
+    GArray *columns = remote_columns_new();
+    for (int i = 0; i < api.PQnfields(result); i++) {
+        RemoteColumn column = describe_type(api.PQftype(result, i), api.PQfmod(result, i));
+        column.name = g_strdup(api.PQfname(result, i));
+        g_array_append_val(columns, column);
+    }
+    return columns;
+}
+
+static GArray *postgres_query(SqlConnection *connection, const char *sql, GError **error)
+{
+    Postgres *self = (Postgres *)connection;
+    g_autoptr(GArray) columns = describe_query(self, sql, error);
+    if (!columns || !columns->len)
+        return g_steal_pointer(&columns);
+    self->columns = columns->len;
+
+    /* The line end closes any comment. Unlike PQexec(), this call takes one statement only. */
+    g_autofree char *copy = g_strdup_printf("COPY (%s\n) TO STDOUT", sql);
+    PGresult *result = api.PQexecParams(self->server, copy, 0, NULL, NULL, NULL, NULL, 0);
+    return settle(self, result, PGRES_COPY_OUT, error) ? g_steal_pointer(&columns) : NULL;
+}
+
+/* Only the server's last word says whether a COPY was whole. */
+static bool finish_copy(Postgres *self, GError **error)
+{
+    bool whole = settle(self, api.PQgetResult(self->server), PGRES_COMMAND_OK, error);
+    api.PQclear(api.PQgetResult(self->server));
+    return whole;
+}
+
+/* Undoes the escapes of the value at @start, in place. Returns where the next one starts. */
+static char *take_value(char *start, Text *value)
+{
+    static const char UNESCAPED[128] = {['b'] = '\b', ['f'] = '\f', ['n'] = '\n', ['r'] = '\r',
+                                        ['t'] = '\t', ['v'] = '\v', ['\\'] = '\\'};
+    char *in = start + strcspn(start, "\t\n\\"), *out = in;
+    while (*in && *in != '\t' && *in != '\n') {
+        if (*in != '\\' || !in[1]) {
+            *out++ = *in++;
+            continue;
+        }
+        if (in[1] != 'N')
+            *out++ = UNESCAPED[in[1] & 0x7f];
+        in += 2;
+    }
+    *value = (Text){start, (size_t)(out - start)};
+    return *in ? in + 1 : in;
+}
+
+static bool postgres_fetch(SqlConnection *connection, Text *values, bool *ended, GError **error)
+{
+    Postgres *self = (Postgres *)connection;
+    api.PQfreemem(g_steal_pointer(&self->row));
+    int size = api.PQgetCopyData(self->server, &self->row, false);
+    *ended = size == -1;
+    if (size < 0)
+        return *ended ? finish_copy(self, error)
+                      : driver_fail(error, NULL, api.PQerrorMessage(self->server));
+
+    char *at = self->row;
+    for (size_t i = 0; i < self->columns; i++)
+        at = take_value(at, &values[i]);
+    return true;
+}
+
+static bool postgres_load_begin(SqlConnection *connection, const char *target, size_t columns,
+                                GError **error)
+{
+    Postgres *self = (Postgres *)connection;
+    self->columns = columns;
+    g_autofree char *copy = g_strdup_printf("COPY %s FROM STDIN", target);
+    return settle(self, api.PQexec(self->server, copy), PGRES_COPY_IN, error);
+}
+
+static bool send_rows(Postgres *self, GError **error)
+{
+    if (api.PQputCopyData(self->server, self->outgoing->str, (int)self->outgoing->len) != 1)
+        return driver_fail(error, NULL, api.PQerrorMessage(self->server));
+    g_string_truncate(self->outgoing, 0);
+    return true;
+}
+
+static char *print_value(char *out, Text value)
+{
+    static const char ESCAPED[256] = {['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\\'] = '\\'};
+    if (!value.length)
+        return mempcpy(out, "\\N", 2);
+    for (size_t i = 0; i < value.length; i++) {
+        char escaped = ESCAPED[(uint8_t)value.bytes[i]];
+        if (escaped)
+            *out++ = '\\';
+        *out++ = escaped ? escaped : value.bytes[i];
+    }
+    return out;
+}
+
+static bool postgres_load_row(SqlConnection *connection, const Text *values, GError **error)
+{
+    Postgres *self = (Postgres *)connection;
+    size_t used = self->outgoing->len, most = 0;
+    for (size_t i = 0; i < self->columns; i++)
+        most += 2 * values[i].length + strlen("\\N\t");
+    char *out = g_string_set_size(self->outgoing, used + most)->str + used;
+    for (size_t i = 0; i < self->columns; i++) {
+        out = print_value(out, values[i]);
+        *out++ = i + 1 < self->columns ? '\t' : '\n';
+    }
+    g_string_truncate(self->outgoing, (size_t)(out - self->outgoing->str));
+    return self->outgoing->len < SEND_BYTES || send_rows(self, error);
+}
+
+static bool postgres_load_end(SqlConnection *connection, GError **error)
+{
+    Postgres *self = (Postgres *)connection;
+    if (!send_rows(self, error))
+        return false;
+    if (api.PQputCopyEnd(self->server, NULL) != 1)
+        return driver_fail(error, NULL, api.PQerrorMessage(self->server));
+    return finish_copy(self, error);
+}
+
+const Driver POSTGRESQL_DRIVER = {
+    .password_places = "~/.pgpass or $PGPASSWORD",
+    .connect = postgres_connect,
+    .close = postgres_close,
+    .execute = postgres_execute,
+    .query = postgres_query,
+    .fetch = postgres_fetch,
+    .load_begin = postgres_load_begin,
+    .load_row = postgres_load_row,
+    .load_end = postgres_load_end,
+};

@@ -1,0 +1,128 @@
+/* Runs a user's query, and hands its rows to the reader that files go through too. */
+#include "store/base/progress.h"
+#include "store/sql/client.h"
+#include "store/sql/driver.h"
+
+enum {
+    PROGRESS_ROWS = 1 << 16
+};
+
+static bool print_select(GString *sql, const SqlDialect *dialect, const LinkSelection *selection,
+                         GError **error)
+{
+    g_auto(TableName) table = {0};
+    if (!table_name_parse(&table, dialect, selection->table, error))
+        return false;
+    g_string_append(sql, selection->columns ? "SELECT " : "SELECT *");
+    for (char *const *name = selection->columns; name && *name; name++) {
+        if (name != selection->columns)
+            g_string_append(sql, ", ");
+        dialect_print_name(sql, dialect, *name);
+    }
+    g_string_append(sql, " FROM ");
+    dialect_print_table(sql, dialect, table.schema, table.name);
+    if (selection->where)
+        g_string_append_printf(sql, " WHERE %s", selection->where);
+    return true;
+}
+
+static GArray *start_query(SqlConnection *connection, const LinkSelection *selection,
+                           GError **error)
+{
+    g_autoptr(GString) sql = g_string_new(selection->query);
+    if (!selection->query && !print_select(sql, connection->dialect, selection, error))
+        return NULL;
+    while (sql->len && strchr("; \t\r\n", sql->str[sql->len - 1]))
+        g_string_truncate(sql, sql->len - 1);
+
+    if (!connection->driver->execute(connection, connection->dialect->begin_query, error))
+        return NULL;
+    g_autoptr(GArray) columns = connection->driver->query(connection, sql->str, error);
+    if (columns && !columns->len) {
+        error_set(error, ERROR_REFUSED, "the query gives no columns");
+        return NULL;
+    }
+    return g_steal_pointer(&columns);
+}
+
+static ColumnHint hint_of(RemoteType holds)
+{
+    if (holds_number(holds))
+        return HINT_NUMBER;
+    return holds_time(holds) ? HINT_TIME : HINT_TEXT;
+}
+
+/* Drivers leave the offset out where it is the session's, or put a space before it. */
+static void add_moment(Records *records, Text value)
+{
+    const size_t seconds_end = strlen("2024-03-01 13:00:00");
+    char spelled[64];
+    if (value.length < seconds_end || value.length >= sizeof(spelled)) {
+        records_add_field(records, value.bytes, value.length);
+        return;
+    }
+    size_t end = seconds_end;
+    while (end < value.length && (value.bytes[end] == '.' || g_ascii_isdigit(value.bytes[end])))
+        end++;
+    size_t offset = end + (end < value.length && value.bytes[end] == ' ');
+    char *out = mempcpy(spelled, value.bytes, end);
+    out = mempcpy(out, value.bytes + offset, value.length - offset);
+    if (offset == value.length)
+        *out++ = 'Z';
+    records_add_field(records, spelled, (size_t)(out - spelled));
+}
+
+static bool add_row(Records *records, const GArray *columns, const Text *values, int64_t row,
+                    GError **error)
+{
+    for (size_t i = 0; i < columns->len; i++) {
+        const RemoteColumn *column = remote_column(columns, i);
+        if (values[i].length > LIMIT_CELL_BYTES)
+            return fail(error, ERROR_REFUSED,
+                        "row %" G_GINT64_FORMAT ": column \"%s\": a value is longer than %d bytes",
+                        row, column->name, LIMIT_CELL_BYTES);
+        if (column->holds == HOLDS_MOMENT)
+            add_moment(records, values[i]);
+        else
+            records_add_field(records, values[i].bytes, values[i].length);
+    }
+    return records_end_row(records, error);
+}
+
+static bool read_rows(SqlConnection *connection, const LinkSelection *selection, Records *records,
+                      GError **error)
+{
+    g_autoptr(GArray) columns = start_query(connection, selection, error);
+    if (!columns)
+        return false;
+    for (size_t i = 0; i < columns->len; i++) {
+        const RemoteColumn *column = remote_column(columns, i);
+        records_add_column(records, column->name, hint_of(column->holds));
+    }
+
+    g_autofree Text *values = g_new(Text, columns->len);
+    for (int64_t row = 1; !selection->limit || row <= selection->limit; row++) {
+        bool ended = false;
+        if (!connection->driver->fetch(connection, values, &ended, error))
+            return false;
+        if (ended)
+            break;
+        if (!add_row(records, columns, values, row, error))
+            return false;
+        if (row % PROGRESS_ROWS == 0)
+            progress_report("Rows received", row, 0);
+    }
+    return true;
+}
+
+bool link_pull(const Address *address, const LinkSelection *selection, Records *records,
+               GError **error)
+{
+    g_autoptr(SqlConnection) connection = sql_connection_open(address, error);
+    if (!connection)
+        return false;
+    if (read_rows(connection, selection, records, error))
+        return true;
+    g_prefix_error(error, "cannot pull from %s: ", address->shown);
+    return false;
+}

@@ -1,0 +1,49 @@
+/* A column on a server, described by what it can hold, in the same terms for every server. */
+#pragma once
+
+#include <glib.h>
+#include <limits.h>
+#include <stdbool.h>
+
+typedef enum {
+    HOLDS_OTHER, /* booleans, JSON and so on: read as text, and judged by the server when written */
+    HOLDS_TEXT,
+    HOLDS_INTEGER,
+    HOLDS_DECIMAL,
+    HOLDS_SINGLE,
+    HOLDS_DOUBLE,
+    HOLDS_DATE,
+    HOLDS_WALL_TIME,
+    HOLDS_MOMENT, /* a time with a zone; one that is spelled without an offset is in UTC */
+} RemoteType;
+
+enum {
+    DECIMALS_ANY = INT_MAX,
+    DECIMALS_NO_SECONDS = -1, /* of a time that is kept to the minute */
+};
+
+typedef struct {
+    char *name;
+    RemoteType holds;
+    int size;        /* an integer's bytes, a decimal's digits or a text's characters; 0 for any */
+    int decimals;    /* of a number, or of a time's seconds */
+    bool ascii_only; /* the server might swap other characters for ? */
+} RemoteColumn;
+
+static inline bool holds_number(RemoteType holds)
+{
+    return holds >= HOLDS_INTEGER && holds <= HOLDS_DOUBLE;
+}
+
+static inline bool holds_time(RemoteType holds)
+{
+    return holds >= HOLDS_DATE;
+}
+
+/* An empty array of RemoteColumn, which owns their names. */
+GArray *remote_columns_new(void);
+
+static inline RemoteColumn *remote_column(const GArray *columns, size_t index)
+{
+    return &g_array_index(columns, RemoteColumn, index);
+}

@@ -1,0 +1,119 @@
+#include "store/table/cell_print.h"
+
+#include "store/base/vectorize.h"
+
+enum {
+    SHORT_MAX = 8,
+    TOO_LARGE = 100000000
+};
+
+/* Steps that each keep to one width of number compile to far better code than a single loop. */
+VECTORIZED static void values_narrow(const int64_t *restrict values, size_t rows,
+                                     int32_t *restrict narrow)
+{
+    for (size_t row = 0; row < rows; row++) {
+        int64_t value = values[row] < TOO_LARGE ? values[row] : TOO_LARGE;
+        narrow[row] = (int32_t)(value > -TOO_LARGE ? value : -TOO_LARGE);
+    }
+}
+
+VECTORIZED static void lengths_find(const int32_t *restrict values, const uint8_t *restrict forms,
+                                    size_t rows, uint8_t *restrict lengths)
+{
+    for (size_t row = 0; row < rows; row++) {
+        int32_t value = abs(values[row]), form = forms[row];
+        int32_t digits = (form != FORM_EMPTY) + (value >= 10) + (value >= 100) + (value >= 1000) +
+                         (value >= 10000) + (value >= 100000) + (value >= 1000000) +
+                         (value >= 10000000) + (value >= TOO_LARGE);
+        int32_t length = MAX(digits, form) + (form > FORM_INTEGER) + (values[row] < 0);
+        lengths[row] = length > SHORT_MAX ? NOT_SHORT : length;
+    }
+}
+
+VECTORIZED static void words_spread(const int32_t *restrict values, size_t rows,
+                                    uint64_t *restrict words)
+{
+    for (size_t row = 0; row < rows; row++)
+        words[row] = digits_spread(abs(values[row]));
+}
+
+/* Puts the point and the sign among the eight digits, and shifts the leading zeros out. */
+VECTORIZED static void words_finish(const int64_t *restrict values, const uint8_t *restrict forms,
+                                    const uint8_t *restrict lengths, size_t rows,
+                                    uint64_t *restrict words)
+{
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t digits = words[row] | ASCII_ZEROS, form = forms[row], length = lengths[row];
+        uint64_t point = (64 - 8 * form) & 63;
+        uint64_t whole = digits << ((56 - point) & 63) >> ((56 - point) & 63) >> 8;
+        uint64_t pointed = whole | ((digits >> point & ~0xffULL) | '.') << point;
+        uint64_t word = (form > FORM_INTEGER ? pointed : digits) >> ((64 - 8 * length) & 63);
+        words[row] = htole64(word ^ (values[row] < 0 ? '0' ^ '-' : 0));
+    }
+}
+
+void vector_print_short(const Vector *vector, size_t first, size_t rows, uint8_t *lengths,
+                        uint64_t *words)
+{
+    int32_t narrow[PRINT_SHORT_ROWS];
+    values_narrow(vector->values + first, rows, narrow);
+    lengths_find(narrow, vector->forms + first, rows, lengths);
+    if (lengths[0] == NOT_SHORT && memcmp(lengths, lengths + 1, rows - 1) == 0)
+        return;
+    words_spread(narrow, rows, words);
+    words_finish(vector->values + first, vector->forms + first, lengths, rows, words);
+}
+
+bool vector_is_plain(const Vector *vector, size_t rows)
+{
+    enum {
+        WORTHWHILE_BYTES_PER_ROW = 64
+    };
+    return vector->text_bytes <= rows * WORTHWHILE_BYTES_PER_ROW &&
+           !text_has_delimiter(vector->text, vector->text_bytes);
+}
+
+VECTORIZED static uint32_t lengths_sum(const uint8_t *lengths, size_t rows)
+{
+    uint32_t sum = 0;
+    for (size_t row = 0; row < rows; row++)
+        sum += lengths[row];
+    return sum;
+}
+
+static inline size_t long_cell_bytes(const Vector *vector, size_t row, bool plain)
+{
+    if (vector->forms[row] != FORM_TEXT)
+        return decimal_length(vector->values[row], vector->forms[row] - FORM_INTEGER);
+    Cell cell = vector_get(vector, row);
+    return plain ? cell.length + 2 * text_has_outer_space(cell.text, cell.length)
+                 : cell_csv_bytes(cell);
+}
+
+static int64_t vector_bytes(const Vector *vector, size_t first, size_t end)
+{
+    bool plain = vector_is_plain(vector, end - first);
+    int64_t bytes = 0;
+    for (; first < end; first += PRINT_SHORT_ROWS) {
+        size_t rows = MIN(end - first, PRINT_SHORT_ROWS);
+        uint8_t lengths[PRINT_SHORT_ROWS];
+        int32_t narrow[PRINT_SHORT_ROWS];
+        values_narrow(vector->values + first, rows, narrow);
+        lengths_find(narrow, vector->forms + first, rows, lengths);
+        bytes += lengths_sum(lengths, rows);
+        if (!memchr(lengths, NOT_SHORT, rows))
+            continue;
+        for (size_t row = 0; row < rows; row++)
+            if (lengths[row] == NOT_SHORT)
+                bytes += (int64_t)long_cell_bytes(vector, first + row, plain) - NOT_SHORT;
+    }
+    return bytes;
+}
+
+int64_t block_cell_bytes(const Block *block, size_t first, size_t rows)
+{
+    int64_t bytes = 0;
+    for (size_t i = 0; i < block->count; i++)
+        bytes += vector_bytes(&block->columns[i], first, first + rows);
+    return bytes;
+}

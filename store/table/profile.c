@@ -1,0 +1,166 @@
+/* Measures columns. Plain decimals, which nearly all numbers are, never pass through text. */
+#include "store/table/profile.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "store/base/workers.h"
+#include "store/value/number.h"
+
+typedef struct {
+    const Schema *schema;
+    Block *block;
+    ValueProfile profiles[];
+} ScanJob;
+
+ValueKind profile_kind(const ValueProfile *profile, ColumnType type)
+{
+    if (type == TYPE_TEXT)
+        return KIND_TEXT;
+    if (!profile->filled || (profile->fraction && !profile->inexact))
+        return KIND_DOUBLE;
+    if (!profile->fraction && !profile->wide)
+        return KIND_INTEGER;
+    if (!profile->infinite && profile->digits + profile->decimals <= PROFILE_DECIMAL_DIGITS)
+        return KIND_DECIMAL;
+    return KIND_TEXT;
+}
+
+bool double_keeps_number(double nearest, Cell cell)
+{
+    if (cell.form == FORM_INTEGER)
+        return (int64_t)nearest == cell.digits;
+    if (cell.form != FORM_TEXT)
+        return true;
+
+    NumberSize size = number_measure(cell);
+    if (size.infinite || !size.significant)
+        return true;
+    if (!isfinite(nearest) || nearest == 0)
+        return false;
+    if (!size.whole)
+        return true;
+    char exact[DBL_MAX_10_EXP + sizeof "-1"];
+    int length = g_snprintf(exact, sizeof exact, "%.0f", nearest);
+    return number_equal(cell, cell_of_text(exact, length));
+}
+
+void profile_merge(ValueProfile *profile, const ValueProfile *other)
+{
+    profile->filled |= other->filled;
+    profile->fraction |= other->fraction;
+    profile->infinite |= other->infinite;
+    profile->wide |= other->wide;
+    profile->inexact |= other->inexact;
+    profile->digits = MAX(profile->digits, other->digits);
+    profile->decimals = MAX(profile->decimals, other->decimals);
+    profile->text_bytes = MAX(profile->text_bytes, other->text_bytes);
+}
+
+static void add_number(ValueProfile *profile, Cell cell)
+{
+    NumberSize size = number_measure(cell);
+    int64_t integer = 0;
+    /* What is certain already is not tested again, as these two take long. */
+    bool wide = !profile->wide && size.whole && !number_to_integer(cell, &integer);
+    bool inexact = !profile->inexact && !double_keeps_number(number_to_double(cell), cell);
+    profile_merge(profile, &(ValueProfile){.filled = true,
+                                           .fraction = !size.whole,
+                                           .infinite = size.infinite,
+                                           .wide = wide,
+                                           .inexact = inexact,
+                                           .digits = size.digits,
+                                           .decimals = size.decimals});
+}
+
+/* Of the plain decimals of one form, only the largest needs measuring, and integers past 2^53. */
+static void add_numbers(ValueProfile *profile, const Vector *vector, size_t rows)
+{
+    int64_t largest[FORM_TEXT + 1];
+    for (size_t form = 0; form <= FORM_TEXT; form++)
+        largest[form] = -1;
+
+    for (size_t row = 0; row < rows; row++) {
+        uint8_t form = vector->forms[row];
+        int64_t digits = ABS(vector->values[row]);
+        if (G_LIKELY(digits <= largest[form]))
+            continue;
+        if (form == FORM_TEXT)
+            add_number(profile, vector_get(vector, row));
+        else
+            largest[form] = digits;
+    }
+    for (uint8_t form = FORM_INTEGER; form_is_decimal(form); form++)
+        if (largest[form] >= 0)
+            add_number(profile, (Cell){.digits = largest[form], .form = form});
+
+    for (size_t row = 0; !digits_fit_double(largest[FORM_INTEGER]) && row < rows; row++)
+        if (vector->forms[row] == FORM_INTEGER)
+            profile->inexact |=
+                !double_keeps_number((double)vector->values[row], vector_get(vector, row));
+}
+
+static void add_texts(ValueProfile *profile, const Vector *vector, size_t rows)
+{
+    for (size_t row = 0; row < rows; row++) {
+        Cell cell = vector_get(vector, row);
+        size_t length = form_is_decimal(cell.form)
+                            ? decimal_length(cell.digits, cell.form - FORM_INTEGER)
+                            : cell.length;
+        profile->text_bytes = MAX(profile->text_bytes, (int)length);
+    }
+    profile->filled = profile->text_bytes > 0;
+}
+
+void profile_add_cells(ValueProfile *profile, ColumnType type, const Vector *vector, size_t rows)
+{
+    if (type == TYPE_TEXT)
+        add_texts(profile, vector, rows);
+    else
+        add_numbers(profile, vector, rows);
+}
+
+static void scan_job_run(void *data)
+{
+    ScanJob *job = data;
+    for (size_t i = 0; i < job->schema->count; i++)
+        profile_add_cells(&job->profiles[i], job->schema->columns[i].type, &job->block->columns[i],
+                          job->block->rows);
+}
+
+static void scan_job_free(void *data)
+{
+    ScanJob *job = data;
+    block_unref(job->block);
+    g_free(job);
+}
+
+static bool scan_job_merge(void *done, void *data, G_GNUC_UNUSED GError **error)
+{
+    ScanJob *job = done;
+    ValueProfile *profiles = data;
+    for (size_t i = 0; i < job->schema->count; i++)
+        profile_merge(&profiles[i], &job->profiles[i]);
+    return true;
+}
+
+ValueProfile *profile_scan(Source *source, GError **error)
+{
+    const Schema *schema = source->schema;
+    g_autofree ValueProfile *profiles = g_new0(ValueProfile, MAX(schema->count, 1));
+    g_autoptr(JobQueue) queue = job_queue_new(scan_job_run, scan_job_free);
+    for (;;) {
+        Block *block = NULL;
+        if (!source_next(source, &block, error))
+            return NULL;
+        if (!block)
+            break;
+        ScanJob *job = g_malloc0(sizeof *job + schema->count * sizeof(ValueProfile));
+        job->schema = schema;
+        job->block = block;
+        job_queue_push(queue, job);
+        job_queue_drain(queue, false, scan_job_merge, profiles, NULL);
+    }
+    job_queue_drain(queue, true, scan_job_merge, profiles, NULL);
+    return g_steal_pointer(&profiles);
+}

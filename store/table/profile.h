@@ -1,0 +1,50 @@
+/*
+ * What a column's values need of a typed destination. A number column has no stored width, so
+ * whether it fits an integer, a double or a decimal is known only from all of its values.
+ */
+#pragma once
+
+#include "store/table/source.h"
+
+/* The widest decimal that most engines have. */
+enum {
+    PROFILE_DECIMAL_DIGITS = 38
+};
+
+/* Starts zeroed. Of a text column, only `filled` and `text_bytes` are set. */
+typedef struct {
+    bool filled;    /* it has a value */
+    bool fraction;  /* a value is spelled with a point or an exponent, or is infinite */
+    bool infinite;  /* a value is inf or -inf, which no decimal holds */
+    bool wide;      /* a whole number does not fit 64 bits */
+    bool inexact;   /* a double would change a whole number, or overflow, or flush a value to 0 */
+    int digits;     /* the most before the point, with any exponent applied */
+    int decimals;   /* the most after it */
+    int text_bytes; /* of a text column's longest value */
+} ValueProfile;
+
+typedef enum {
+    KIND_INTEGER, /* 64 bits */
+    KIND_DOUBLE,  /* also a number column with no value */
+    KIND_DECIMAL, /* neither of those keeps its whole numbers, but PROFILE_DECIMAL_DIGITS do */
+    KIND_TEXT,    /* a text column, or numbers that only their spelling holds */
+} ValueKind;
+
+ValueKind profile_kind(const ValueProfile *profile, ColumnType type);
+
+/* Whether a double is sure to hold these digits of a plain decimal exactly. */
+static inline bool digits_fit_double(int64_t digits)
+{
+    const uint64_t limit = (uint64_t)1 << 53;
+    return (uint64_t)digits + limit <= 2 * limit;
+}
+
+/* False if @cell, whose nearest double is @nearest, makes a column `inexact`. */
+bool double_keeps_number(double nearest, Cell cell);
+
+/* Widens @profile to cover @rows cells of a column of this @type, or to cover @other. */
+void profile_add_cells(ValueProfile *profile, ColumnType type, const Vector *vector, size_t rows);
+void profile_merge(ValueProfile *profile, const ValueProfile *other);
+
+/* Reads @source to its end, on every core. Returns a ValueProfile per column, for g_free(). */
+ValueProfile *profile_scan(Source *source, GError **error);

@@ -1,0 +1,6 @@
+store_sources += files(
+    'backup.c',
+    'check.c',
+    'prune.c',
+    'remove.c',
+)
