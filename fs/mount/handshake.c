@@ -6,19 +6,15 @@
 #include <stdbool.h>
 #include <unistd.h>
 
-#include "fs/mount/server.h"
-#include "fs/mount/warm.h"
-
 static _Thread_local bool is_answering_init;
 
-void handle_init(void *data, struct fuse_conn_info *connection)
+void handle_init(G_GNUC_UNUSED void *data, struct fuse_conn_info *connection)
 {
     /* Content never changes under an inode, so reads need not ask whether it has. */
     connection->want &= ~(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_ASYNC_DIO);
     /* A release is a background request. Held back behind readers, it would come after a lookup. */
     connection->max_background = UINT16_MAX;
     connection->congestion_threshold = UINT16_MAX;
-    warm_up((*(Server **)data)->store);
     is_answering_init = connection->capable & FUSE_CAP_PARALLEL_DIROPS;
 }
 

@@ -39,17 +39,17 @@ static char *lock_point(const char *directory)
 }
 
 /* Processes that have the same user and mount namespace can reach the same mounts. */
-static char *vantage_print(void)
+static char *mount_view_print(void)
 {
     g_autofree char *namespace = g_file_read_link("/proc/self/ns/mnt", NULL);
     return g_strdup_printf("%u %s", geteuid(), namespace ?: "");
 }
 
-static bool daemon_shares_vantage(const char *directory)
+static bool daemon_sees_same_mounts(const char *directory)
 {
     g_autofree char *path = lock_path(directory);
     g_autofree char *text = NULL;
-    g_autofree char *own = vantage_print();
+    g_autofree char *own = mount_view_print();
     size_t size = 0;
     return g_file_get_contents(path, &text, &size, NULL) && strlen(text) < size &&
            g_str_equal(text + strlen(text) + 1, own);
@@ -71,8 +71,8 @@ static char *daemon_settle(const char *directory, int foreign_polls)
     for (int polls = 0; lock_is_held(directory);) {
         g_autofree char *point = lock_point(directory);
         g_autofree char *answer = point ? mount_find_store(point) : NULL;
-        if (answer ||
-            (point && polls++ >= (daemon_shares_vantage(directory) ? NOTICE_POLLS : foreign_polls)))
+        if (answer || (point && polls++ >= (daemon_sees_same_mounts(directory) ? NOTICE_POLLS
+                                                                               : foreign_polls)))
             return g_steal_pointer(&point);
         g_usleep(POLL_MICROS);
     }
@@ -135,9 +135,9 @@ int mount_lock_take(const char *directory, char **stale_point, GError **error)
 bool mount_lock_name(int lock, const char *point, GError **error)
 {
     /* Written before it is cut, so that its block is there even if the disk is full. */
-    g_autofree char *vantage = vantage_print();
+    g_autofree char *view = mount_view_print();
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s%c%s", point, '\0', vantage);
+    g_string_printf(text, "%s%c%s", point, '\0', view);
     return file_write_at(lock, text->str, text->len, 0, error) &&
            (ftruncate(lock, (off_t)text->len) == 0 || fail_errno(error, "cannot write mount.lock"));
 }

@@ -22,10 +22,10 @@ struct Loop {
     struct fuse_session *session;
     pthread_t starter;
     atomic_bool stopping;
-    int bell; /* an epoll set, which wakes one idle thread if a request finds nobody on duty */
+    int epoll; /* where followers sleep; it holds the device only while there is no leader */
     pthread_mutex_t lock; /* guards the rest */
     GQueue workers;
-    bool duty_taken;
+    bool has_leader;
     int threads, idle;
 };
 
@@ -33,13 +33,13 @@ typedef struct {
     Loop *loop;
     pthread_t thread;
     GList link;
-    bool has_duty;
-    bool is_listening; /* idle or on duty, and so to be woken to stop; under the loop's lock */
+    bool is_leader;
+    bool is_listening; /* leading or following, and so to be woken to stop; under the loop's lock */
 } Worker;
 
 static void *worker_run(void *data);
 
-/* Under the lock. Without a new thread, the next one to finish takes the duty. */
+/* Under the lock. Without a new thread, the next one to finish leads. */
 static void worker_add(Loop *loop)
 {
     pthread_t thread;
@@ -50,46 +50,49 @@ static void worker_add(Loop *loop)
 }
 
 /*
- * Under the lock. A set bell rings once. While the device is in the set, even for no event, the
- * kernel wakes an idle thread at every request.
+ * Under the lock. Has the next request wake one follower, or none. The device must leave the set
+ * for that: FUSE wakes its pollers at every request, even those that ask for no event.
  */
-static bool bell_set(Loop *loop, bool is_set)
+static bool wake_on_request(Loop *loop, bool wakes)
 {
-    return epoll_ctl(loop->bell, is_set ? EPOLL_CTL_ADD : EPOLL_CTL_DEL,
+    return epoll_ctl(loop->epoll, wakes ? EPOLL_CTL_ADD : EPOLL_CTL_DEL,
                      fuse_session_fd(loop->session),
                      &(struct epoll_event){.events = EPOLLIN | EPOLLONESHOT}) == 0;
 }
 
-/* Most stalls end before another request comes, and have then woken no thread. */
-static void duty_hand_on(void *data)
+/*
+ * A condition variable would wake a follower here every time. But a slow request mostly ends before
+ * the next one comes, and then this thread leads again, with its caches warm.
+ */
+static void step_down(void *data)
 {
     Worker *worker = data;
     Loop *loop = worker->loop;
-    worker->has_duty = false;
+    worker->is_leader = false;
     pthread_mutex_lock(&loop->lock);
-    loop->duty_taken = worker->is_listening = false;
-    if (!(loop->idle && bell_set(loop, true)) && !loop->stopping)
+    loop->has_leader = worker->is_listening = false;
+    if (!(loop->idle && wake_on_request(loop, true)) && !loop->stopping)
         worker_add(loop);
     pthread_mutex_unlock(&loop->lock);
 }
 
 /* False if this thread is not needed any more. */
-static bool duty_take(Worker *worker)
+static bool become_leader(Worker *worker)
 {
     Loop *loop = worker->loop;
     pthread_mutex_lock(&loop->lock);
     worker->is_listening = true;
-    while (loop->duty_taken && !loop->stopping && loop->idle < IDLE_THREADS_MAX) {
+    while (loop->has_leader && !loop->stopping && loop->idle < IDLE_THREADS_MAX) {
         loop->idle++;
         pthread_mutex_unlock(&loop->lock);
-        epoll_wait(loop->bell, &(struct epoll_event){0}, 1, -1);
+        epoll_wait(loop->epoll, &(struct epoll_event){0}, 1, -1);
         pthread_mutex_lock(&loop->lock);
         loop->idle--;
     }
-    bool taken = !loop->duty_taken && !loop->stopping;
+    bool taken = !loop->has_leader && !loop->stopping;
     if (taken) {
-        loop->duty_taken = true;
-        bell_set(loop, false);
+        loop->has_leader = true;
+        wake_on_request(loop, false);
     }
     pthread_mutex_unlock(&loop->lock);
     return taken;
@@ -115,9 +118,9 @@ static void *worker_run(void *data)
     pthread_mutex_unlock(&loop->lock);
 
     struct fuse_buf buffer = {0};
-    while ((worker.has_duty = duty_take(&worker))) {
-        blocking_watch(duty_hand_on, &worker);
-        while (worker.has_duty && !loop->stopping)
+    while ((worker.is_leader = become_leader(&worker))) {
+        blocking_watch(step_down, &worker);
+        while (worker.is_leader && !loop->stopping)
             serve_request(loop, &buffer);
         about_to_block();
     }
@@ -140,13 +143,13 @@ Loop *loop_start(struct fuse_session *session)
     *loop = (Loop){
         .session = session,
         .starter = pthread_self(),
-        .bell = epoll_create1(EPOLL_CLOEXEC),
+        .epoll = epoll_create1(EPOLL_CLOEXEC),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     pthread_mutex_lock(&loop->lock);
-    if (loop->bell >= 0) {
+    if (loop->epoll >= 0) {
         worker_add(loop);
-        worker_add(loop); /* to stand by at the first stall, which then need not start a thread */
+        worker_add(loop); /* so that the first slow request need not start a follower */
     }
     if (!loop->threads) {
         syslog(LOG_ERR, "cannot start to take requests");
@@ -171,6 +174,6 @@ void loop_stop(Loop *loop)
         pthread_mutex_unlock(&loop->lock);
         g_usleep(STOP_POLL_MICROS);
     }
-    close(loop->bell);
+    close(loop->epoll);
     g_free(loop);
 }

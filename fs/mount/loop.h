@@ -1,8 +1,7 @@
 /*
- * Takes the kernel's requests. Only the thread on duty reads the device, and it handles what it has
- * read until that stalls (see stall.h) before the next request is read. So a release has raised
- * the barrier before any later request is seen, and another thread is woken only for a request
- * that comes during a stall.
+ * Takes the kernel's requests, in the leader/followers pattern. Only the leader reads the device.
+ * It handles each request itself, and steps down when that calls about_to_block(). So a release
+ * has raised the barrier before any later request is read, and quick requests wake no other thread.
  */
 #pragma once
 

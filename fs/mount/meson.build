@@ -11,7 +11,6 @@ fs_sources += files(
     'reply.c',
     'server.c',
     'status.c',
-    'warm.c',
     'writers.c',
 )
 fs_libraries += declare_dependency(dependencies: dependency('fuse3', version: '>= 3.14'),

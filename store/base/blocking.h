@@ -1,6 +1,6 @@
 /*
  * A thread that takes requests for everybody answers quick ones itself. Code that is about to wait
- * or to work for long says so first, and that thread then hands its duty on.
+ * or to work for long says so first, and that thread then lets another take over.
  */
 #pragma once
 

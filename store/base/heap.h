@@ -5,6 +5,3 @@
 
 /* Call first of all, before any thread starts. */
 void heap_tune(void);
-
-/* Faults in enough of this thread's heap for a small request, ahead of a daemon's first. */
-void heap_warm(void);

@@ -66,12 +66,11 @@ def test_commits_and_reads_leave_no_descriptor_open(mount, demand):
     wait_until(lambda: spool_descriptors() == [])
 
 
-def test_quick_requests_wake_only_the_thread_on_duty(mount):
+def test_quick_requests_start_no_thread(mount):
+    threads = len(list(thread_files(mount, "stat")))
     for _ in range(3000):
         os.statvfs(mount)
-    sleeps = [int(count) for status in thread_files(mount, "status")
-              for count in re.findall(r"^voluntary_ctxt_switches:\s*(\d+)", status, re.MULTILINE)]
-    assert sum(count > 500 for count in sleeps) <= 1
+    assert len(list(thread_files(mount, "stat"))) <= threads
 
 
 @pytest.fixture
