@@ -1,4 +1,5 @@
 store_sources += files(
+    'advice.c',
     'blocking.c',
     'budget.c',
     'error.c',

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "store/base/advice.h"
+
 enum {
     EXCERPT_CHARACTERS = 60
 };
@@ -42,6 +44,7 @@ json_t *problems_add(Problems *problems, int64_t line, const char *column, const
     if (column)
         json_object_set_new(problem, "column", json_of_bytes(column));
     json_object_set_new(problem, "message", json_of_bytes(message));
+    advice_attach(problem, message);
     json_array_append_new(problems->listed, problem);
     return problem;
 }

@@ -9,7 +9,7 @@ enum {
 
 /* Starts zeroed. */
 typedef struct {
-    json_t *listed; /* objects with "message" and, where known, "line" and "column" */
+    json_t *listed; /* objects with "message" and, where known, "line", "column" and "settings" */
     int64_t count;  /* including those past PROBLEMS_LISTED */
 } Problems;
 
@@ -18,7 +18,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Problems, problems_clear)
 
 /*
  * @line may be 0 and @column NULL. Lends the problem's object, for more fields, or returns NULL
- * once the list is full.
+ * once the list is full. advice.h says how a message names a setting.
  */
 json_t *problems_add(Problems *problems, int64_t line, const char *column, const char *format, ...)
     G_GNUC_PRINTF(4, 5);

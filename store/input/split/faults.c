@@ -1,6 +1,8 @@
 /* A short list of problems, kept in the order of their lines. */
 #include "store/input/split/faults.h"
 
+#include "store/base/advice.h"
+
 typedef struct {
     int64_t line;
     const char *column;
@@ -89,6 +91,7 @@ bool faults_check(const Faults *faults, const char *name, GError **error)
         json_t *problem = problems_add(&problems, fault->line, fault->column, "\"%s\" %s",
                                        fault->cell, fault->cause);
         json_object_set_new(problem, "cell", json_string(fault->cell));
+        advice_attach(problem, fault->cause);
     }
     problems.count = faults->count;
     return problems_check(&problems, ERROR_REFUSED, name, error);

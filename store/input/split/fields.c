@@ -252,11 +252,10 @@ bool fields_split(Fields *fields, const RowText *row_text, const Dialect *dialec
         fields->row_count = 0;
         fields->failed_line =
             row_text->line + count_line_ends(row_text->text, end - row_text->text);
-        return fail(
-            error, ERROR_REFUSED,
-            "the byte 0x%02X does not belong in UTF-8 text; name the file's encoding, as in "
-            "`encoding = windows-1252` or `encoding = utf-16`",
-            (unsigned char)*end);
+        return fail(error, ERROR_REFUSED,
+                    "the byte 0x%02X does not belong in UTF-8 text; save the file as UTF-8, or set "
+                    "`encoding` to the one that its maker uses",
+                    (unsigned char)*end);
     }
     return fields_split_directly(fields, row_text, dialect) ||
            fields_split_with_libcsv(fields, row_text, dialect, error);
