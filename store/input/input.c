@@ -1,4 +1,4 @@
-/* Takes a file out of its containers, by its extensions, until delimited UTF-8 text is left. */
+/* Lists the input formats, takes a file out of its containers, and opens what is left. */
 #include "store/input/input.h"
 
 #include "store/input/container/members.h"
@@ -12,115 +12,72 @@ enum {
     TAIL_BYTES = 64 << 10
 };
 
-typedef enum {
-    FORMAT_UNKNOWN,
-    FORMAT_TEXT,
-    FORMAT_NRT,
-    FORMAT_JSON,
-    FORMAT_XLSX,
-    FORMAT_UNSUPPORTED,
-    FORMAT_GZIP, /* this and the rest hold another file */
-    FORMAT_ZSTD,
-    FORMAT_ARCHIVE,
-} Format;
+/* A file that is out of its containers. */
+typedef struct {
+    const InputFile *file;
+    Payload payload; /* an opener may steal it */
+} Content;
 
-static const struct {
-    const char *extension;
-    Format format;
-} EXTENSIONS[] = {
-    {".csv", FORMAT_TEXT},
-    {".tsv", FORMAT_TEXT},
-    {".txt", FORMAT_TEXT},
-    {".dat", FORMAT_TEXT},
-    {".nrt", FORMAT_NRT},
-    {".jsonl", FORMAT_JSON},
-    {".ndjson", FORMAT_JSON},
-    {".json", FORMAT_JSON},
-    {".xlsx", FORMAT_XLSX},
-    {".gz", FORMAT_GZIP},
-    {".tgz", FORMAT_GZIP},
-    {".zst", FORMAT_ZSTD},
-    {".zip", FORMAT_ARCHIVE},
-    {".tar", FORMAT_ARCHIVE},
-    {".xls", FORMAT_UNSUPPORTED},
-    {".xlsb", FORMAT_UNSUPPORTED},
-    {".ods", FORMAT_UNSUPPORTED},
-    {".parquet", FORMAT_UNSUPPORTED},
-    {".feather", FORMAT_UNSUPPORTED},
-    {".bz2", FORMAT_UNSUPPORTED},
-    {".xz", FORMAT_UNSUPPORTED},
-    {".7z", FORMAT_UNSUPPORTED},
-};
+/* A container has @unwrap, a format with rows has @open, and one that is refused has neither. */
+typedef struct {
+    const char *extensions[8];
+    InputKind kind;
+    Source *(*open)(Content *content, const ReadContext *context, GError **error);
+    /* Fills @plain with the file in @archive, and returns its name. @stem is the archive's own. */
+    char *(*unwrap)(const Archive *archive, const char *stem, Payload *plain, GError **error);
+} InputFormat;
 
-static Format format_of(const char *name)
+static const InputFormat *format_of(const char *name);
+
+static char *unwrap_gzip(const Archive *archive, const char *stem, Payload *plain, GError **error)
 {
-    const char *extension = strrchr(name, '.');
-    for (size_t i = 0; extension && i < G_N_ELEMENTS(EXTENSIONS); i++) {
-        if (!g_ascii_strcasecmp(extension, EXTENSIONS[i].extension))
-            return EXTENSIONS[i].format;
-    }
-    return FORMAT_UNKNOWN;
+    return unpack_gzip(archive, plain, error) ? g_strdup(stem) : NULL;
 }
 
-InputKind input_kind(const char *name)
+static char *unwrap_tgz(const Archive *archive, const char *stem, Payload *plain, GError **error)
 {
-    /* Excel keeps ~$name.xlsx beside a workbook while that is open. */
-    switch (name[0] == '.' || g_str_has_prefix(name, "~$") ? FORMAT_UNKNOWN : format_of(name)) {
-    case FORMAT_UNKNOWN:
-        return INPUT_SCRATCH;
-    case FORMAT_TEXT:
-    case FORMAT_NRT:
-        return INPUT_TEXT;
-    case FORMAT_JSON:
-        return INPUT_LINES;
-    case FORMAT_UNSUPPORTED:
-        return INPUT_UNSUPPORTED;
-    default:
-        return INPUT_PACKED;
-    }
+    return unpack_gzip(archive, plain, error) ? g_strconcat(stem, ".tar", NULL) : NULL;
 }
 
-/*
- * Replaces @archive's payload, which is @payload, with the file in it, and returns that one's name.
- */
-static char *unwrap(const Archive *archive, const char *name, Payload *payload, GError **error)
+static char *unwrap_zstd(const Archive *archive, const char *stem, Payload *plain, GError **error)
 {
-    g_auto(Payload) plain = {0};
-    Format format = format_of(name);
-    const char *extension = strrchr(name, '.');
-    char *inner = NULL;
-    if (format == FORMAT_ARCHIVE)
-        inner = unpack_only_file(archive, &plain, error);
-    else if ((format == FORMAT_GZIP ? unpack_gzip : unpack_zstd)(archive, &plain, error))
-        inner = g_strdup_printf("%.*s%s", (int)(extension - name), name,
-                                g_ascii_strcasecmp(extension, ".tgz") ? "" : ".tar");
-    payload_clear(payload);
-    *payload = payload_steal(&plain);
-    return inner;
+    return unpack_zstd(archive, plain, error) ? g_strdup(stem) : NULL;
 }
 
-/* Leaves the innermost file in @table, and its format in @format. */
-static bool unpack(DelimitedText *table, const ReadContext *context, Format *format, GError **error)
+static char *unwrap_archive(const Archive *archive, const char *stem G_GNUC_UNUSED, Payload *plain,
+                            GError **error)
 {
-    g_autofree char *name = g_strdup(table->name);
-    Archive archive = {table->name, &table->payload, context->scratch_directory,
-                       table->payload.size};
-    for (int layers = 0; (*format = format_of(name)) >= FORMAT_GZIP && layers < LAYERS_MAX;
-         layers++) {
-        g_autofree char *outer = name;
-        if (!(name = unwrap(&archive, outer, &table->payload, error)))
-            return false;
+    return unpack_only_file(archive, plain, error);
+}
+
+/* Replaces @payload, which is that of the file @outer, with the innermost file's. */
+static const InputFormat *unpack(const char *outer, Payload *payload, const ReadContext *context,
+                                 GError **error)
+{
+    g_autofree char *name = g_strdup(outer);
+    Archive archive = {outer, payload, context->scratch_directory, payload->size};
+    const InputFormat *format;
+    for (int layers = 0; (format = format_of(name))->unwrap && layers < LAYERS_MAX; layers++) {
+        g_autofree char *stem = name;
+        *strrchr(stem, '.') = '\0';
+        g_auto(Payload) plain = {0};
+        if (!(name = format->unwrap(&archive, stem, &plain, error)))
+            return NULL;
+        payload_clear(payload);
+        *payload = payload_steal(&plain);
     }
-    return *format < FORMAT_UNSUPPORTED ||
-           fail(error, ERROR_REFUSED, "%s: %s files are not read; save it as CSV or xlsx",
-                table->name, strrchr(name, '.'));
+    if (format->open)
+        return format;
+    error_set(error, ERROR_REFUSED, "%s: %s files are not read; save it as CSV or xlsx", outer,
+              strrchr(name, '.'));
+    return NULL;
 }
 
 /* Some files are UTF-8 by their very form, whatever `encoding` says of the others. */
-static bool is_utf8_by_form(const DelimitedText *table, Format format, const ReadContext *context)
+static bool is_utf8_by_form(const DelimitedText *table, const ReadContext *context)
 {
     g_auto(Header) header = {0};
-    if (format != FORMAT_JSON && format != FORMAT_NRT && !payload_text_start(&table->payload) &&
+    if (!table->format && !payload_text_start(&table->payload) &&
         !header_find_own(table, context, &header))
         return false;
     Cutter lines = {&table->payload, {.separator = ','}, 0, 1, 0};
@@ -147,81 +104,135 @@ static bool convert(Payload *payload, const char *name, const ReadContext *conte
 }
 
 /* The committed start takes the same steps as the whole, to tell where it ends in the text. */
-static bool decode(DelimitedText *table, Format format, const InputFile *file,
-                   const ReadContext *context, GError **error)
+static bool decode(DelimitedText *table, const InputFile *file, const ReadContext *context,
+                   GError **error)
 {
-    bool converts = context->settings->encoding && !is_utf8_by_form(table, format, context);
+    bool converts = context->settings->encoding && !is_utf8_by_form(table, context);
     if (converts && !convert(&table->payload, table->name, context, error))
         return false;
     if (!file->committed_size)
         return true;
-    g_auto(DelimitedText) earlier = {.name = g_strdup(file->name),
-                                     .payload = {.fd = file->fd, .size = file->committed_size}};
-    return unpack(&earlier, context, &format, error) &&
-           (!converts || convert(&earlier.payload, table->name, context, error)) &&
-           payload_line_at(&table->payload, earlier.payload.size, &table->first_new_line, error);
+    g_auto(Payload) earlier = {.fd = file->fd, .size = file->committed_size};
+    return unpack(file->name, &earlier, context, error) &&
+           (!converts || convert(&earlier, table->name, context, error)) &&
+           payload_line_at(&table->payload, earlier.size, &table->first_new_line, error);
+}
+
+/* Takes the payload. @format is for the log, and NULL for plain text. */
+static DelimitedText take_text(Content *content, const char *format)
+{
+    return (DelimitedText){.name = g_strdup(content->file->name),
+                           .format = format,
+                           .payload = payload_steal(&content->payload),
+                           .dialect.quoting = true,
+                           .partial = content->file->partial};
+}
+
+static Source *open_text(Content *content, const ReadContext *context, GError **error)
+{
+    g_auto(DelimitedText) table = take_text(content, NULL);
+    return decode(&table, content->file, context, error) ? reader_open(&table, context, error)
+                                                         : NULL;
+}
+
+static Source *open_nrt(Content *content, const ReadContext *context, GError **error)
+{
+    g_auto(DelimitedText) table = take_text(content, "NRT");
+    table.dialect = (Dialect){.separator = '\t'};
+    table.nrt = true;
+    return decode(&table, content->file, context, error) ? reader_open(&table, context, error)
+                                                         : NULL;
+}
+
+static Source *open_json(Content *content, const ReadContext *context, GError **error)
+{
+    g_auto(DelimitedText) json = take_text(content, "JSON"), table = {0};
+    g_autoptr(Records) records = records_new(json.name, context->scratch_directory, error);
+    if (!records || !decode(&json, content->file, context, error) ||
+        !json_read(&json, records, error) || !records_to_text(records, &table, error))
+        return NULL;
+    table.format = json.format;
+    table.first_new_line = json.first_new_line;
+    return reader_open(&table, context, error);
+}
+
+static Source *open_workbook(Content *content, const ReadContext *context, GError **error)
+{
+    const char *name = content->file->name;
+    Archive archive = {name, &content->payload, context->scratch_directory, content->payload.size};
+    g_autoptr(Records) records = records_new(name, context->scratch_directory, error);
+    g_auto(DelimitedText) table = {0};
+    if (!records || !sheet_read(&archive, records, error) ||
+        !records_to_text(records, &table, error))
+        return NULL;
+    table.format = "first sheet of a workbook";
+    return reader_open(&table, context, error);
+}
+
+static const InputFormat FORMATS[] = {
+    {{".csv", ".tsv", ".txt", ".dat", ".rdb", ".log", ".prn", ".asc"},
+     INPUT_TEXT,
+     .open = open_text},
+    {{".nrt"}, INPUT_TEXT, .open = open_nrt},
+    {{".json", ".jsonl", ".ndjson"}, INPUT_LINES, .open = open_json},
+    {{".xlsx"}, INPUT_PACKED, .open = open_workbook},
+    {{".gz"}, INPUT_PACKED, .unwrap = unwrap_gzip},
+    {{".tgz"}, INPUT_PACKED, .unwrap = unwrap_tgz},
+    {{".zst"}, INPUT_PACKED, .unwrap = unwrap_zstd},
+    {{".zip", ".tar"}, INPUT_PACKED, .unwrap = unwrap_archive},
+    {{".xls", ".xlsb", ".ods", ".parquet", ".feather", ".bz2", ".xz", ".7z"},
+     .kind = INPUT_UNSUPPORTED},
+};
+
+static const InputFormat *format_of(const char *name)
+{
+    static const InputFormat unknown = {.kind = INPUT_SCRATCH, .open = open_text};
+    const char *extension = strrchr(name, '.');
+    for (size_t i = 0; extension && i < G_N_ELEMENTS(FORMATS); i++) {
+        const char *const *known = FORMATS[i].extensions;
+        for (size_t j = 0; j < G_N_ELEMENTS(FORMATS[i].extensions) && known[j]; j++) {
+            if (!g_ascii_strcasecmp(extension, known[j]))
+                return &FORMATS[i];
+        }
+    }
+    return &unknown;
+}
+
+InputKind input_kind(const char *name)
+{
+    /* Excel keeps ~$name.xlsx beside a workbook while that is open. */
+    return name[0] == '.' || g_str_has_prefix(name, "~$") ? INPUT_SCRATCH : format_of(name)->kind;
 }
 
 /* Leaves out the last line, which may not be whole yet. */
-static bool trim_partial(DelimitedText *table, const ReadContext *context, GError **error)
+static bool trim_partial(Content *content, const ReadContext *context, GError **error)
 {
-    Format format = format_of(table->name);
+    const char *name = content->file->name;
     g_autofree char *tail = g_malloc(TAIL_BYTES);
-    int64_t start = MAX(table->payload.size - TAIL_BYTES, 0);
-    ssize_t size = payload_read(&table->payload, start, tail, TAIL_BYTES, error);
+    int64_t start = MAX(content->payload.size - TAIL_BYTES, 0);
+    ssize_t size = payload_read(&content->payload, start, tail, TAIL_BYTES, error);
     if (size < 0)
         return false;
     const char *line_end = memrchr(tail, '\n', size);
-    if (!line_end || format > FORMAT_NRT || context->settings->encoding)
-        return fail(error, ERROR_NO_ROWS, "too little of %s has arrived", table->name);
-    table->payload.size = start + (line_end + 1 - tail);
-    table->partial = true;
+    InputKind kind = format_of(name)->kind;
+    if (!line_end || (kind != INPUT_TEXT && kind != INPUT_SCRATCH) || context->settings->encoding)
+        return fail(error, ERROR_NO_ROWS, "too little of %s has arrived", name);
+    content->payload.size = start + (line_end + 1 - tail);
     return true;
-}
-
-/* Replaces a workbook or JSON in @table with its rows. */
-static bool stage_rows(DelimitedText *table, Format format, const ReadContext *context,
-                       GError **error)
-{
-    g_autoptr(Records) records = records_new(table->name, context->scratch_directory, error);
-    Archive archive = {table->name, &table->payload, context->scratch_directory,
-                       table->payload.size};
-    if (!records || !(format == FORMAT_XLSX ? sheet_read(&archive, records, error)
-                                            : json_read(table, records, error)))
-        return false;
-    int64_t first_new_line = table->first_new_line;
-    delimited_text_clear(table);
-    if (!records_to_text(records, table, error))
-        return false;
-    table->first_new_line = first_new_line;
-    table->format = format == FORMAT_XLSX ? "first sheet of a workbook" : "JSON";
-    return true;
-}
-
-static bool prepare(DelimitedText *table, const InputFile *file, const ReadContext *context,
-                    GError **error)
-{
-    Format format;
-    if (!file->size)
-        return fail(error, ERROR_NO_ROWS, "%s is empty", file->name);
-    if ((file->partial && !trim_partial(table, context, error)) ||
-        !unpack(table, context, &format, error))
-        return false;
-    if (format == FORMAT_NRT) {
-        table->dialect = (Dialect){.separator = '\t'};
-        table->nrt = true;
-        table->format = "NRT";
-    }
-    if (format != FORMAT_XLSX && !decode(table, format, file, context, error))
-        return false;
-    return format <= FORMAT_NRT || stage_rows(table, format, context, error);
 }
 
 Source *input_open(void *data, const ReadContext *context, GError **error)
 {
     const InputFile *file = data;
-    g_auto(DelimitedText) table = {.name = g_strdup(file->name),
-                                   .payload = {.fd = file->fd, .size = file->size},
-                                   .dialect.quoting = true};
-    return prepare(&table, file, context, error) ? reader_open(&table, context, error) : NULL;
+    if (!file->size) {
+        error_set(error, ERROR_NO_ROWS, "%s is empty", file->name);
+        return NULL;
+    }
+    Content content = {file, {.fd = file->fd, .size = file->size}};
+    const InputFormat *format = !file->partial || trim_partial(&content, context, error)
+                                    ? unpack(file->name, &content.payload, context, error)
+                                    : NULL;
+    Source *source = format ? format->open(&content, context, error) : NULL;
+    payload_clear(&content.payload);
+    return source;
 }

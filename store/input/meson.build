@@ -1,3 +1,4 @@
+subdir('check')
 subdir('container')
 subdir('layout')
 subdir('reader')

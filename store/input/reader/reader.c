@@ -6,6 +6,7 @@
 
 #include "store/base/progress.h"
 #include "store/base/workers.h"
+#include "store/input/check/check.h"
 #include "store/input/reader/parse_job.h"
 #include "store/input/typing/repeated_hour.h"
 #include "store/input/typing/retype.h"
@@ -61,11 +62,11 @@ static void start_attempt(Reader *reader)
 }
 
 /* No job may be at work. True if rows that were read would now be read otherwise. */
-static bool update_rules(Reader *reader, Faults *doubts)
+static bool update_rules(Reader *reader)
 {
     g_autofree Rules *old = reader->rules;
     retype_spare_own_text(reader->layout, &reader->context, &reader->missing, reader->evidence);
-    reader->rules = rules_decide(reader->layout, &reader->context, reader->evidence, doubts);
+    reader->rules = rules_decide(reader->layout, &reader->context, reader->evidence);
     g_clear_pointer(&reader->source.schema, schema_unref);
     reader->source.schema =
         rules_schema(reader->rules, reader->layout, &reader->context, reader->evidence);
@@ -131,7 +132,7 @@ static bool learn_rules(Reader *reader, GError **error)
         return false;
     for (ParseJob *job; (job = job_queue_pop(reader->attempt.queue));)
         absorb_job(reader, job);
-    if (update_rules(reader, NULL))
+    if (update_rules(reader))
         start_attempt(reader);
     reader->learning = false;
     return true;
@@ -166,12 +167,15 @@ static bool finish_attempt(Reader *reader, GError **error)
 {
     Attempt *attempt = &reader->attempt;
     repeated_hour_finish(attempt->repeated_hour, &attempt->faults);
-    /* The rows that were never reached might have settled a doubt. */
-    if (update_rules(reader, attempt->stopped ? NULL : &attempt->faults)) {
+    if (update_rules(reader)) {
         bool gave_rows = attempt->gave_rows;
         start_attempt(reader);
         return !gave_rows || fail(error, ERROR_REREAD, "%s must be read again", reader->table.name);
     }
+    /* The rows that were never reached might have settled a doubt. */
+    if (!attempt->stopped)
+        reading_check(&(Reading){&reader->context, reader->layout, reader->rules, reader->evidence},
+                      &attempt->faults);
     if (!faults_check(&attempt->faults, reader->table.name, error))
         return false;
     attempt->finished = true;
@@ -247,7 +251,7 @@ Source *reader_open(DelimitedText *table, const ReadContext *context, GError **e
     *table = (DelimitedText){0};
     reader->layout = g_steal_pointer(&layout);
     missing_init(&reader->missing, context->settings->missing);
-    update_rules(reader, NULL);
+    update_rules(reader);
     start_attempt(reader);
     return &reader->source;
 }

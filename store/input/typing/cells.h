@@ -19,8 +19,9 @@ typedef struct {
 
 typedef struct {
     ColumnType type;
-    char mark;    /* the decimal mark, or 0 if cells are kept as they are */
-    bool settled; /* it is text, whatever more cells there are */
+    char mark;            /* the decimal mark, or 0 if cells are kept as they are */
+    bool settled;         /* it is text, whatever more cells there are */
+    const Example *doubt; /* a cell that the mark is only a guess for, or NULL */
 } ColumnRule;
 
 /* Starts zeroed. */

@@ -74,58 +74,24 @@ static bool is_single(unsigned orders)
     return orders && !(orders & (orders - 1));
 }
 
-/* The `time_format` that reads dates like these in @order. */
-static char *format_for(unsigned traits, DateOrder order)
-{
-    char mark = traits & TRAIT_SLASHES ? '/' : traits & TRAIT_DOTS ? '.' : '-';
-    char year = traits & TRAIT_SHORT_YEAR ? 'y' : 'Y';
-    const char letters[ORDER_COUNT][3] = {{'d', 'm', year}, {'m', 'd', year}, {year, 'm', 'd'}};
-    const char *clock = !(traits & TRAIT_CLOCK)   ? ""
-                        : traits & TRAIT_MERIDIEM ? " %I:%M"
-                                                  : " %H:%M";
-    return g_strdup_printf("%%%c%c%%%c%c%%%c%s%s%s%s", letters[order][0], mark, letters[order][1],
-                           mark, letters[order][2], clock, traits & TRAIT_SECONDS ? ":%S" : "",
-                           traits & TRAIT_MERIDIEM ? " %p" : "",
-                           traits & TRAIT_OFFSET ? " %z" : "");
-}
-
-static void add_doubt(const TimeEvidence *evidence, unsigned possible, const char *column,
-                      Faults *doubts)
-{
-    for (DateOrder third = ORDER_COUNT; third-- > 0;) {
-        DateOrder one = third == 0, other = third == 2 ? 1 : 2;
-        const Example *doubt = &evidence->doubt[third];
-        if (!doubt->cell || !(possible >> one & 1) || !(possible >> other & 1))
-            continue;
-        g_autofree char *one_format = format_for(evidence->traits, one);
-        g_autofree char *other_format = format_for(evidence->traits, other);
-        faults_add(doubts, doubt->line, column, text_of(doubt->cell),
-                   "is ambiguous: it may be %s or %s, and no row decides; set `time_format = %s` "
-                   "or `time_format = %s`",
-                   order_name(one), order_name(other), one_format, other_format);
-        return;
-    }
-}
-
-DateOrder order_decide(const TimeEvidence *evidence, const char *date_orders, const char *column,
-                       Faults *doubts)
+unsigned order_candidates(const TimeEvidence *evidence, const char *date_orders)
 {
     unsigned possible = possible_orders(evidence, date_orders);
-    if (!possible) {
-        /* The rows contradict each other. Those that break the first pattern are the ones named. */
-        DateOrder longest = 0;
-        for (DateOrder order = 1; order < ORDER_COUNT; order++)
-            longest =
-                evidence->ruled_out_at[order] > evidence->ruled_out_at[longest] ? order : longest;
-        return longest;
-    }
     unsigned remembered =
         possible & remembered_orders(date_orders, evidence->traits, possible >> ORDER_YEAR_FIRST);
-    if (is_single(remembered))
-        return __builtin_ctz(remembered);
-    if (doubts)
-        add_doubt(evidence, possible, column, doubts);
-    return __builtin_ctz(possible);
+    return is_single(remembered) ? remembered : possible;
+}
+
+DateOrder order_decide(const TimeEvidence *evidence, const char *date_orders)
+{
+    unsigned candidates = order_candidates(evidence, date_orders);
+    if (candidates)
+        return __builtin_ctz(candidates);
+    /* The rows contradict each other. Those that break the first pattern are the ones named. */
+    DateOrder longest = 0;
+    for (DateOrder order = 1; order < ORDER_COUNT; order++)
+        longest = evidence->ruled_out_at[order] > evidence->ruled_out_at[longest] ? order : longest;
+    return longest;
 }
 
 /* NULL if the file has shown nothing. */

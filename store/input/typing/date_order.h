@@ -3,12 +3,11 @@
 
 #include "store/input/typing/times.h"
 
-/*
- * By the column, else by @date_orders, the dataset's memory. If neither tells, it returns a likely
- * one and adds the doubt to @doubts, which may be NULL.
- */
-DateOrder order_decide(const TimeEvidence *evidence, const char *date_orders, const char *column,
-                       Faults *doubts);
+/* A bit for each order that the column leaves open, and @date_orders, the dataset's memory, too. */
+unsigned order_candidates(const TimeEvidence *evidence, const char *date_orders);
+
+/* The likeliest of them. */
+DateOrder order_decide(const TimeEvidence *evidence, const char *date_orders);
 
 /* @date_orders with what the column or its @time_format showed, or NULL if that is nothing new. */
 char *order_remember(const TimeEvidence *evidence, const char *time_format,

@@ -116,13 +116,14 @@ static char decide_mark(const Layout *layout, const LayoutColumn *column,
 }
 
 static ColumnRule decide_column(const Layout *layout, size_t index, const ColumnEvidence *evidence,
-                                Marks marks, Faults *doubts)
+                                Marks marks)
 {
     const LayoutColumn *column = &layout->columns[index];
     unsigned kinds = evidence->kinds;
     if (is_text(layout, column, evidence))
         return (ColumnRule){TYPE_TEXT, '\0',
-                            column->type == TYPE_TEXT || evidence->words >= evidence->numbers};
+                            column->type == TYPE_TEXT || evidence->words >= evidence->numbers,
+                            NULL};
 
     const Example *doubt = NULL;
     char mark = decide_mark(layout, column, evidence, marks, &doubt);
@@ -130,25 +131,19 @@ static ColumnRule decide_column(const Layout *layout, size_t index, const Column
         bool only_symbols =
             !(kinds & CELL_NUMBERS) && kinds && (kinds & CELL_SYMBOL || column->was_text);
         if (only_symbols || kinds & (mark == '.' ? CELL_COMMA : CELL_POINT))
-            return (ColumnRule){TYPE_TEXT, '\0', false};
+            return (ColumnRule){TYPE_TEXT, '\0', false, NULL};
     }
-    if (doubt && doubts)
-        faults_add(doubts, doubt->line, column->name, text_of(doubt->cell),
-                   "is ambiguous: its mark may set off decimals or thousands, and nothing in the "
-                   "file decides; set `decimal = .` or `decimal = ,`");
-    return (ColumnRule){kinds & CELL_NUMBERS ? TYPE_NUMBER : column->type, mark, false};
+    return (ColumnRule){kinds & CELL_NUMBERS ? TYPE_NUMBER : column->type, mark, false, doubt};
 }
 
-Rules *rules_decide(const Layout *layout, const ReadContext *context, const Evidence *evidence,
-                    Faults *doubts)
+Rules *rules_decide(const Layout *layout, const ReadContext *context, const Evidence *evidence)
 {
     Rules *rules = g_malloc(sizeof *rules + layout->count * sizeof(ColumnRule));
     rules->time.format = decide_time_format(context, &evidence->time);
-    rules->time.order =
-        order_decide(&evidence->time, context->date_orders, layout->time_source, doubts);
+    rules->time.order = order_decide(&evidence->time, context->date_orders);
     Marks marks = find_marks(layout, evidence);
     for (size_t i = 0; i < layout->count; i++)
-        rules->columns[i] = decide_column(layout, i, &evidence->columns[i], marks, doubts);
+        rules->columns[i] = decide_column(layout, i, &evidence->columns[i], marks);
     return rules;
 }
 

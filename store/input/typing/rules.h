@@ -20,9 +20,8 @@ typedef struct {
     ColumnRule columns[];
 } Rules;
 
-/* The best reading of the rows so far, for g_free(). What is still in doubt goes to @doubts. */
-Rules *rules_decide(const Layout *layout, const ReadContext *context, const Evidence *evidence,
-                    Faults *doubts);
+/* The best reading of the rows so far, for g_free(). It may point into @evidence. */
+Rules *rules_decide(const Layout *layout, const ReadContext *context, const Evidence *evidence);
 
 /* Whether the two give other results for rows like those in @evidence. */
 bool rules_differ(const Rules *a, const Rules *b, const Evidence *evidence);

@@ -1,0 +1,12 @@
+#include "store/input/check/check.h"
+
+static void (*const CHECKS[])(const Reading *reading, Faults *faults) = {
+    check_date_order,
+    check_decimal_marks,
+};
+
+void reading_check(const Reading *reading, Faults *faults)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(CHECKS); i++)
+        CHECKS[i](reading, faults);
+}

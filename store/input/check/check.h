@@ -1,0 +1,24 @@
+/*
+ * The last stage of reading. The layout and the rules are the best reading that could be found, and
+ * each check holds them against the evidence of the whole input. Any fault refuses the input, so
+ * its message names a setting that settles the matter.
+ */
+#pragma once
+
+#include "store/input/typing/rules.h"
+
+typedef struct {
+    const ReadContext *context;
+    const Layout *layout;
+    const Rules *rules;
+    const Evidence *evidence; /* of every row */
+} Reading;
+
+/* Runs all of the checks below. */
+void reading_check(const Reading *reading, Faults *faults);
+
+/* No other order of day, month and year fits as well. */
+void check_date_order(const Reading *reading, Faults *faults);
+
+/* No decimal mark was a guess. */
+void check_decimal_marks(const Reading *reading, Faults *faults);

@@ -1,0 +1,5 @@
+store_sources += files(
+    'check.c',
+    'date_order.c',
+    'numbers.c',
+)
