@@ -13,6 +13,7 @@ static int error_to_errno(const GError *error)
 {
     switch (error_code(error)) {
     case ERROR_REFUSED:
+    case ERROR_ACCIDENT:
     case ERROR_NO_ROWS:
     case ERROR_USAGE:
         return EBADMSG; /* with EINVAL, mv would speak of a subdirectory of itself */

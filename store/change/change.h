@@ -19,6 +19,9 @@ typedef struct {
     char *const *overrides; /* NULL, or "key=value" up to a NULL; [dataset] keys are stored */
     bool has_if_version;
     int64_t if_version; /* refuse unless this is the newest; 0 means that there is none */
+    bool force;         /* confirms every likely accident */
+    const char
+        *confirmed; /* NULL, or an earlier refusal: confirms the accidents that it tells of */
     const char *input_name;
     SourceOpener open; /* NULL only to delete an interval */
     void *open_data;

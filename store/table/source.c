@@ -26,6 +26,12 @@ void source_note(Source *source, const char *format, ...)
     va_end(arguments);
 }
 
+void file_facts_clear(FileFacts *facts)
+{
+    g_clear_pointer(&facts->titles, g_free);
+    g_clear_pointer(&facts->open_column, g_free);
+}
+
 bool source_defer(Source *source, DeferredBlock *deferred, GError **error)
 {
     *deferred = (DeferredBlock){.reserved = source->reserve ? source->reserve(source) : NULL};

@@ -10,6 +10,18 @@
 
 typedef struct Source Source;
 
+/* What a file shows besides its rows, from which accidents are told. Zero for other sources. */
+typedef struct {
+    int64_t size_bytes; /* of all of it, once unpacked */
+    char *titles;       /* the lines above its header, or NULL */
+    bool grown;         /* it has earlier rows, which were left out */
+    bool unfinished;    /* its last line has no line end */
+    char *open_column;  /* the column of a last cell that more bytes could lengthen, or NULL */
+    char last_byte;
+} FileFacts;
+
+void file_facts_clear(FileFacts *facts);
+
 struct Source {
     /*
      * The column names are final from the start. An input may replace the schema while it is read,
@@ -18,6 +30,7 @@ struct Source {
     Schema *schema;
     GString *notes;    /* how an input was read, for the log; may be NULL */
     char *date_orders; /* see ReadContext; NULL to keep the dataset's */
+    FileFacts file;    /* final at the end */
     bool (*next)(Source *source, Block **block, GError **error);
     /* Optional, for a source whose blocks can be made on any thread. @reserve gives NULL at the
      * end.
