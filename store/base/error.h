@@ -19,10 +19,11 @@ typedef enum {
     ERROR_NOT_EMPTY,
     ERROR_DENIED,
     ERROR_BUSY,
-    ERROR_DAMAGED, /* stored bytes fail their checks */
-    ERROR_FULL,    /* no room on the disk */
-    ERROR_SYSTEM,  /* any other failure of the system, a library or a server */
-    ERROR_REREAD,  /* not a failure: see source_next() */
+    ERROR_DAMAGED,   /* stored bytes fail their checks */
+    ERROR_FULL,      /* no room on the disk */
+    ERROR_SYSTEM,    /* any other failure of the system, a library or a server */
+    ERROR_CANCELLED, /* see cancel.h */
+    ERROR_REREAD,    /* not a failure: see source_next() */
 } ErrorCode;
 
 void error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -5,6 +5,8 @@
 #include <sched.h>
 #include <signal.h>
 
+#include "store/base/cancel.h"
+
 /* Each job in flight holds a block or two, so memory bounds how many cores can be kept busy. */
 enum {
     CORES_MAX = 12,
@@ -20,6 +22,7 @@ typedef enum {
 typedef struct {
     JobQueue *queue;
     void *job;
+    Cancel *cancel;  /* of the thread that pushed it */
     TaskState state; /* pool.lock */
     GList link;      /* in pool.waiting */
 } Task;
@@ -53,7 +56,9 @@ static void task_run(Task *task)
     g_queue_unlink(&pool.waiting, &task->link);
     task->state = TASK_RUNNING;
     pthread_mutex_unlock(&pool.lock);
+    Cancel *before = cancel_adopt(task->cancel);
     task->queue->run(task->job);
+    cancel_adopt(before);
     pthread_mutex_lock(&pool.lock);
     task->state = TASK_DONE;
     pthread_cond_signal(&task->queue->finished);
@@ -125,7 +130,8 @@ bool job_queue_is_full(const JobQueue *queue)
 void job_queue_push(JobQueue *queue, void *job)
 {
     Task *task = g_new0(Task, 1);
-    *task = (Task){.queue = queue, .job = job, .link.data = task};
+    *task = (Task){
+        .queue = queue, .job = job, .cancel = cancel_ref(cancel_current()), .link.data = task};
     g_queue_push_tail(&queue->tasks, task);
 
     pthread_mutex_lock(&pool.lock);
@@ -163,6 +169,7 @@ void *job_queue_pop(JobQueue *queue)
     pthread_mutex_unlock(&pool.lock);
 
     void *job = oldest->job;
+    cancel_unref(oldest->cancel);
     g_free(g_queue_pop_head(&queue->tasks));
     return job;
 }
@@ -171,7 +178,7 @@ bool job_queue_drain(JobQueue *queue, bool all, TakeFunc take, void *data, GErro
 {
     bool taken = true;
     for (void *job; taken && (all || job_queue_is_full(queue)) && (job = job_queue_pop(queue));) {
-        taken = take(job, data, error);
+        taken = (!error || cancel_check(error)) && take(job, data, error);
         queue->free_job(job);
     }
     return taken;

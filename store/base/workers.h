@@ -30,5 +30,8 @@ void *job_queue_pop(JobQueue *queue);
 /* Takes the result out of a job that has run, which is then freed. */
 typedef bool (*TakeFunc)(void *job, void *data, GError **error);
 
-/* Takes in jobs, oldest first: @all of them, or enough to make room. Stops at one that fails. */
+/*
+ * Takes in jobs, oldest first: @all of them, or enough to make room. Stops at one that fails and,
+ * if there is an @error to say so, when the work is cancelled.
+ */
 bool job_queue_drain(JobQueue *queue, bool all, TakeFunc take, void *data, GError **error);

@@ -287,6 +287,17 @@ Block *block_gather(const Block *const *from, size_t blocks, const Pick *picks, 
     return block;
 }
 
+Block *block_filter(const Block *block, const bool *keep)
+{
+    g_autofree Pick *picks = g_new(Pick, block->rows);
+    size_t rows = 0;
+    for (size_t row = 0; row < block->rows; row++) {
+        picks[rows] = (Pick){0, row};
+        rows += keep[row];
+    }
+    return rows == block->rows ? block_ref(block) : block_gather(&block, 1, picks, rows);
+}
+
 Block *block_arrange(const Block *block, const int *sources, size_t columns)
 {
     bool same = columns == block->count;

@@ -121,6 +121,9 @@ Block *block_slice(const Block *block, size_t first, size_t rows);
 /* A new block of the picked rows, in that order. @from has @blocks entries, with equal columns. */
 Block *block_gather(const Block *const *from, size_t blocks, const Pick *picks, size_t rows);
 
+/* The rows for which @keep is true, in order. It is @block itself if that is all of them. */
+Block *block_filter(const Block *block, const bool *keep);
+
 /*
  * A block whose column i is column @sources[i] of @block, or empty where that is -1. It is @block
  * itself if nothing moves.

@@ -43,6 +43,8 @@ bool source_defer(Source *source, DeferredBlock *deferred, GError **error)
 
 Block *deferred_resolve(DeferredBlock *deferred, GError **error)
 {
+    if (!cancel_check(error))
+        return NULL;
     if (deferred->reserved)
         return deferred->source->make(deferred->source, deferred->reserved, error);
     return g_steal_pointer(&deferred->block);

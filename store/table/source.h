@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "store/base/cancel.h"
 #include "store/table/block.h"
 #include "store/table/schema.h"
 #include "store/table/settings.h"
@@ -49,7 +50,7 @@ struct Source {
 static inline bool source_next(Source *source, Block **block, GError **error)
 {
     *block = NULL;
-    return source->next(source, block, error);
+    return cancel_check(error) && source->next(source, block, error);
 }
 
 /* A source's next block, which may be left for a job to make, in its own core's cache. */
