@@ -164,3 +164,34 @@ Source *filter_open(Source *input, const GArray *conditions, const Schema *shown
         filter->tests[i] = test_of(&g_array_index(conditions, Condition, i), input->schema);
     return &filter->source;
 }
+
+static void condition_clear(void *data)
+{
+    Condition *condition = data;
+    g_free(condition->column);
+    g_free(condition->value);
+}
+
+GArray *conditions_new(void)
+{
+    GArray *conditions = g_array_new(false, false, sizeof(Condition));
+    g_array_set_clear_func(conditions, condition_clear);
+    return conditions;
+}
+
+void conditions_add(GArray *conditions, const char *column, const char *value)
+{
+    Condition condition = {g_strdup(column), g_strdup(value)};
+    g_array_append_val(conditions, condition);
+}
+
+bool *conditions_unmet(const GArray *conditions, const Schema *schema, const Block *block)
+{
+    bool *unmet = g_new0(bool, block->rows + 1);
+    for (size_t i = 0; i < conditions->len; i++) {
+        Test test = test_of(&g_array_index(conditions, Condition, i), schema);
+        test_rows(&test, block, unmet);
+        g_free(test.text);
+    }
+    return unmet;
+}

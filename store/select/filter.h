@@ -8,6 +8,13 @@ typedef struct {
     char *column, *value;
 } Condition;
 
+/* An array of Condition that owns them. */
+GArray *conditions_new(void);
+void conditions_add(GArray *conditions, const char *column, const char *value);
+
+/* By row of @block, whether it fails one of @conditions. @schema has all their columns. */
+bool *conditions_unmet(const GArray *conditions, const Schema *schema, const Block *block);
+
 /*
  * Takes over @input, and gives the columns of @shown, which are its first ones. No row meets a
  * Condition whose column it lacks.

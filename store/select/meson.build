@@ -6,5 +6,6 @@ store_sources += files(
     'history.c',
     'pack.c',
     'select.c',
+    'selector.c',
     'snapshot.c',
 )

@@ -5,24 +5,16 @@
 #include "store/select/cursor.h"
 #include "store/select/pack.h"
 
-static void condition_clear(void *data)
-{
-    Condition *condition = data;
-    g_free(condition->column);
-    g_free(condition->value);
-}
-
 Selection selection_all(void)
 {
-    GArray *conditions = g_array_new(false, false, sizeof(Condition));
-    g_array_set_clear_func(conditions, condition_clear);
-    return (Selection){.times = INTERVAL_ALL, .conditions = conditions};
+    return (Selection){.times = INTERVAL_ALL, .conditions = conditions_new()};
 }
 
 void selection_clear(Selection *selection)
 {
     g_clear_pointer(&selection->columns, g_ptr_array_unref);
     g_clear_pointer(&selection->conditions, g_array_unref);
+    g_clear_pointer(&selection->since, g_free);
 }
 
 /* A schema in the making, out of the columns of another. */

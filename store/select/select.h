@@ -5,6 +5,15 @@
 #include "store/select/filter.h"
 #include "store/select/snapshot.h"
 
+typedef enum {
+    SELECTOR_RANGE,
+    SELECTOR_COLUMNS,
+    SELECTOR_WHERE,
+    SELECTOR_EVERY,
+    SELECTOR_AGG,
+    SELECTOR_SINCE,
+} Selector;
+
 /* Columns go by name, so that one selection suits every version. */
 typedef struct {
     Interval times;
@@ -12,11 +21,19 @@ typedef struct {
     GArray *conditions; /* of Condition, which must all hold */
     Period period;      /* if set, rows are aggregated once the rest has been applied */
     Aggregate aggregate;
+    char *since;    /* a version, as it was written, to which changes are relative; or NULL */
+    unsigned given; /* a bit for each Selector that was read */
 } Selection;
 
 /* Everything, to be narrowed. */
 Selection selection_all(void);
 void selection_clear(Selection *selection);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Selection, selection_clear)
+
+static inline bool selection_has(const Selection *selection, Selector selector)
+{
+    return selection->given >> selector & 1;
+}
 
 static inline bool selection_aggregates(const Selection *selection)
 {
