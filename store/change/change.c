@@ -16,41 +16,16 @@ static const CellRule CELL_RULES[] = {
     [MODE_REPLACE] = CELLS_ALL, [MODE_DELETE] = CELLS_NONE,
 };
 
-struct Prepared {
-    Store *store;
+typedef struct {
+    Prepared base;
     Change change;
-    Spill *spill;
-    Draft *draft;
 
     /* The input, and what it was read by. While those hold, it need not be read again. */
     Intake *intake;
     Settings *settings;
     Schema *known;
     char *date_orders;
-};
-
-static Prepared *prepared_new(Store *store, const Change *change)
-{
-    Prepared *prepared = g_new(Prepared, 1);
-    *prepared = (Prepared){
-        .store = store, .change = *change, .spill = spill_new(store_scratch_directory(store))};
-    if (!change->input_name)
-        prepared->change.input_name = "the input";
-    return prepared;
-}
-
-void prepared_free(Prepared *prepared)
-{
-    if (!prepared)
-        return;
-    draft_free(prepared->draft);
-    intake_free(prepared->intake);
-    settings_free(prepared->settings);
-    schema_unref(prepared->known);
-    g_free(prepared->date_orders);
-    spill_free(prepared->spill);
-    g_free(prepared);
-}
+} Update;
 
 static bool change_replaces_all(const Change *change)
 {
@@ -91,17 +66,15 @@ static bool interval_resolve(const char *text, const TimeFormat *format, const S
 }
 
 /* Starts a draft with the stored settings overridden, and forgets an input read by other ones. */
-static bool prepared_begin(Prepared *prepared, GError **error)
+static bool update_begin(Update *update, GError **error)
 {
-    const Change *change = &prepared->change;
-    draft_free(prepared->draft);
-    Draft *draft = draft_begin(prepared->store, change->dataset, change->new_name, error);
-    prepared->draft = draft;
+    const Change *change = &update->change;
+    Draft *draft = prepared_begin_draft(&update->base, error);
     if (!draft || !settings_override(draft->settings, change->overrides, true, error) ||
         !change_suits(change, draft, error))
         return false;
     if (!settings_equal(draft->settings, draft->dataset->settings)) {
-        if (!draft_follow_settings(draft, change_replaces_all(change), prepared->spill, error))
+        if (!draft_follow_settings(draft, change_replaces_all(change), update->base.spill, error))
             return false;
         if (!change_replaces_all(change))
             draft_follow_schema(draft);
@@ -109,21 +82,21 @@ static bool prepared_begin(Prepared *prepared, GError **error)
 
     g_autoptr(Settings) settings = settings_copy(draft->settings);
     Interval interval;
-    g_clear_pointer(&prepared->date_orders, g_free);
+    g_clear_pointer(&update->date_orders, g_free);
     if (!settings_override(settings, change->overrides, false, error) ||
-        !memo_get(prepared->store, draft->dataset->id, DATE_ORDERS_MEMO, &prepared->date_orders,
+        !memo_get(update->base.store, draft->dataset->id, DATE_ORDERS_MEMO, &update->date_orders,
                   error) ||
         (change->interval && draft->schema &&
          !interval_resolve(change->interval, &draft->schema->time, settings, &interval, error)))
         return false;
 
-    if (prepared->intake && !(settings_equal(settings, prepared->settings) && prepared->known &&
-                              draft->schema && schema_equal(draft->schema, prepared->known)))
-        g_clear_pointer(&prepared->intake, intake_free);
-    settings_free(prepared->settings);
-    prepared->settings = g_steal_pointer(&settings);
-    schema_unref(prepared->known);
-    prepared->known = draft->schema ? schema_ref(draft->schema) : NULL;
+    if (update->intake && !(settings_equal(settings, update->settings) && update->known &&
+                            draft->schema && schema_equal(draft->schema, update->known)))
+        g_clear_pointer(&update->intake, intake_free);
+    settings_free(update->settings);
+    update->settings = g_steal_pointer(&settings);
+    schema_unref(update->known);
+    update->known = draft->schema ? schema_ref(draft->schema) : NULL;
     return true;
 }
 
@@ -138,33 +111,33 @@ static Source *draft_open_stored(void *data, const char *column)
     return segments ? cursor_over(draft->store, segments, INTERVAL_ALL, view) : NULL;
 }
 
-static IntakeRequest prepared_request(const Prepared *prepared)
+static IntakeRequest update_request(const Update *update)
 {
-    const Change *change = &prepared->change;
+    const Change *change = &update->change;
     bool everything = change_replaces_all(change);
     return (IntakeRequest){
-        .plan = {prepared->known, prepared->settings, change->mode, everything, change->input_name},
-        .context = {prepared->settings, prepared->known, everything, change->mode == MODE_DELETE,
-                    prepared->date_orders, store_scratch_directory(prepared->store),
-                    draft_open_stored, prepared->draft},
+        .plan = {update->known, update->settings, change->mode, everything, change->input_name},
+        .context = {update->settings, update->known, everything, change->mode == MODE_DELETE,
+                    update->date_orders, store_scratch_directory(update->base.store),
+                    draft_open_stored, update->base.draft},
         .open = change->open,
         .open_data = change->open_data,
         .interval = change->interval,
     };
 }
 
-static bool prepared_read(Prepared *prepared, GError **error)
+static bool update_read(Update *update, GError **error)
 {
-    const Change *change = &prepared->change;
+    const Change *change = &update->change;
     if (!change->open) {
-        prepared->intake = g_new0(Intake, 1);
-        prepared->intake->schema = schema_ref(prepared->known);
-        prepared->intake->batch = batch_new(prepared->known, DUPLICATES_FIRST, prepared->spill);
+        update->intake = g_new0(Intake, 1);
+        update->intake->schema = schema_ref(update->known);
+        update->intake->batch = batch_new(update->known, DUPLICATES_FIRST, update->base.spill);
         return true;
     }
 
-    IntakeRequest request = prepared_request(prepared);
-    g_autoptr(Intake) intake = intake_read(&request, prepared->spill, error);
+    IntakeRequest request = update_request(update);
+    g_autoptr(Intake) intake = intake_read(&request, update->base.spill, error);
     if (!intake)
         return false;
     if (!intake->batch->rows && intake->discarded)
@@ -174,14 +147,8 @@ static bool prepared_read(Prepared *prepared, GError **error)
                     change->input_name, intake->discarded, change->interval);
     if (!intake->batch->rows)
         return fail(error, ERROR_NO_ROWS, "%s has no rows", change->input_name);
-    prepared->intake = g_steal_pointer(&intake);
+    update->intake = g_steal_pointer(&intake);
     return true;
-}
-
-static bool prepared_lost_parent(const Prepared *prepared)
-{
-    const Version *parent = prepared->draft ? prepared->draft->parent : NULL;
-    return parent && version_is_pruned(prepared->store, parent->dataset, parent->number);
 }
 
 /* Rows with one key outlast `duplicates = keep`, if that is unset later or a revert brings them. */
@@ -196,24 +163,24 @@ static bool ambiguity_check(const Change *change, const MergeStats *stats, GErro
                change->input_name, mode_name(change->mode));
 }
 
-static bool prepared_merge(Prepared *prepared, GError **error)
+static bool update_merge(Update *update, GError **error)
 {
-    const Change *change = &prepared->change;
-    const Intake *intake = prepared->intake;
-    Draft *draft = prepared->draft;
+    const Change *change = &update->change;
+    const Intake *intake = update->intake;
+    Draft *draft = update->base.draft;
     /* One view of the parent's segments, of which a prune could otherwise take some away. */
-    g_autoptr(Txn) txn = txn_begin_read(prepared->store, error);
-    if (!txn || (prepared_lost_parent(prepared) &&
-                 !fail(error, ERROR_BUSY, "the dataset was pruned meanwhile")))
+    g_autoptr(Txn) txn = txn_begin_read(update->base.store, error);
+    if (!txn)
         return false;
-
+    if (prepared_lost_parent(&update->base))
+        return fail(error, ERROR_BUSY, "the dataset was pruned meanwhile");
     if (!draft_check_parent(draft, error))
         return false;
 
     bool everything = change_replaces_all(change);
     Interval cleared = everything ? INTERVAL_ALL : INTERVAL_NONE;
     if (change->interval && (change->mode == MODE_REPLACE || !change->open) &&
-        !interval_resolve(change->interval, &intake->schema->time, prepared->settings, &cleared,
+        !interval_resolve(change->interval, &intake->schema->time, update->settings, &cleared,
                           error))
         return false;
 
@@ -242,43 +209,63 @@ static bool prepared_merge(Prepared *prepared, GError **error)
 }
 
 /* Appended rows that meet stored ones may repeat a key of their own file. Others cannot. */
-static bool prepared_may_repeat(const Prepared *prepared)
+static bool update_may_repeat(const Update *update)
 {
-    const Counts *counts = &prepared->draft->counts;
-    return prepared->change.whole_data && !prepared->intake->has_earlier_rows &&
-           prepared->change.mode != MODE_DELETE &&
-           prepared->settings->duplicates != DUPLICATES_LAST &&
+    const Counts *counts = &update->base.draft->counts;
+    return update->change.whole_data && !update->intake->has_earlier_rows &&
+           update->change.mode != MODE_DELETE && update->settings->duplicates != DUPLICATES_LAST &&
            (counts->changed || counts->unchanged);
 }
 
-static bool prepared_add_earlier_rows(Prepared *prepared, GError **error)
+static bool update_add_earlier_rows(Update *update, GError **error)
 {
-    IntakeRequest request = prepared_request(prepared);
-    request.open_data = prepared->change.whole_data;
-    g_autoptr(Intake) appended = prepared->intake;
-    prepared->intake = intake_add_earlier_rows(appended, &request, prepared->spill, error);
-    return prepared->intake;
+    IntakeRequest request = update_request(update);
+    request.open_data = update->change.whole_data;
+    g_autoptr(Intake) appended = update->intake;
+    update->intake = intake_add_earlier_rows(appended, &request, update->base.spill, error);
+    return update->intake;
 }
 
-static bool prepared_draft(Prepared *prepared, GError **error)
+static bool update_draft(Prepared *prepared, GError **error)
 {
-    while (prepared_begin(prepared, error) &&
-           (prepared->intake || prepared_read(prepared, error)) &&
-           prepared_merge(prepared, error)) {
-        if (!prepared_may_repeat(prepared))
+    Update *update = (Update *)prepared;
+    while (update_begin(update, error) && (update->intake || update_read(update, error)) &&
+           update_merge(update, error)) {
+        if (!update_may_repeat(update))
             return true;
-        if (!prepared_add_earlier_rows(prepared, error))
+        if (!update_add_earlier_rows(update, error))
             break;
     }
     return false;
 }
 
+static void update_clear(Prepared *prepared)
+{
+    Update *update = (Update *)prepared;
+    intake_free(update->intake);
+    settings_free(update->settings);
+    schema_unref(update->known);
+    g_free(update->date_orders);
+}
+
+static Prepared *update_new(Store *store, const Change *change)
+{
+    static const PreparedKind KIND = {.draft = update_draft, .clear = update_clear};
+    Update *update = g_new(Update, 1);
+    *update =
+        (Update){prepared_init(&KIND, store, change->dataset, change->new_name), .change = *change};
+    if (!change->input_name)
+        update->change.input_name = "the input";
+    return &update->base;
+}
+
 bool change_check_columns(Store *store, const Change *change, GError **error)
 {
-    g_autoptr(Prepared) prepared = prepared_new(store, change);
-    if (!prepared_begin(prepared, error))
+    g_autoptr(Prepared) prepared = update_new(store, change);
+    Update *update = (Update *)prepared;
+    if (!update_begin(update, error))
         return false;
-    IntakeRequest request = prepared_request(prepared);
+    IntakeRequest request = update_request(update);
     g_autoptr(Source) source = change->open(change->open_data, &request.context, error);
     g_autoptr(Schema) layout =
         source ? plan_batch_schema(&request.plan, source->schema, error) : NULL;
@@ -287,51 +274,5 @@ bool change_check_columns(Store *store, const Change *change, GError **error)
 
 Prepared *change_prepare(Store *store, const Change *change, GError **error)
 {
-    g_autoptr(Prepared) prepared = prepared_new(store, change);
-    g_autoptr(GError) cause = NULL;
-    /* Without the writer lock, a commit and a prune may take the parent away under the draft. */
-    while (!prepared_draft(prepared, &cause) && prepared_lost_parent(prepared))
-        g_clear_error(&cause);
-    return error_pass(error, &cause) ? g_steal_pointer(&prepared) : NULL;
-}
-
-int64_t prepared_chunk_bytes(const Prepared *prepared)
-{
-    int64_t bytes = 0;
-    for (GTreeNode *at = g_tree_node_first(prepared->draft->states); at;
-         at = g_tree_node_next(at)) {
-        const Segment *state = g_tree_node_value(at);
-        for (size_t i = 0; i < state->layer_count; i++)
-            bytes += state->layers[i].chunk ? 0 : (int64_t)state->layers[i].drafted.size;
-    }
-    return bytes;
-}
-
-LogEntry *prepared_preview(const Prepared *prepared, const Origin *origin)
-{
-    return draft_entry(prepared->draft, origin);
-}
-
-static bool prepared_is_current(const Prepared *prepared)
-{
-    const Dataset *then = prepared->draft ? prepared->draft->dataset : NULL;
-    g_autoptr(Dataset) now = prepared->change.dataset
-                                 ? dataset_load(prepared->store, prepared->change.dataset, NULL)
-                                 : dataset_find(prepared->store, prepared->change.new_name, NULL);
-    if (!then || !now)
-        return then && !then->id;
-    return now->id == then->id && now->head == then->head &&
-           now->settings_revision == then->settings_revision;
-}
-
-LogEntry *prepared_publish(Prepared *prepared, const Origin *origin, GError **error)
-{
-    g_autoptr(Txn) txn = txn_begin(prepared->store, error);
-    if (!txn)
-        return NULL;
-    bool drafted = prepared_is_current(prepared) || prepared_draft(prepared, error);
-    /* Whether or not it is published, this draft is spent. */
-    g_autoptr(Draft) draft = g_steal_pointer(&prepared->draft);
-    g_autoptr(LogEntry) entry = drafted ? draft_publish(draft, origin, error) : NULL;
-    return entry && txn_commit(txn, error) ? g_steal_pointer(&entry) : NULL;
+    return prepared_start(update_new(store, change), error);
 }

@@ -1,10 +1,7 @@
-/*
- * Changes a dataset by what an input says. Preparing does the work without the writer lock, and
- * publishing makes it the newest version, entirely or not at all. Neither logs a refusal: the
- * caller does, with log_record(), once it is final.
- */
+/* Changes a dataset by what an input says. */
 #pragma once
 
+#include "store/change/commit.h"
 #include "store/change/intake/mode.h"
 #include "store/db/dataset.h"
 #include "store/db/log.h"
@@ -28,24 +25,8 @@ typedef struct {
     void *whole_data; /* if @open_data gives only rows that were appended: all the rows; or NULL */
 } Change;
 
-typedef struct Prepared Prepared;
-
 /* Opens the input but reads no row, and fails on what is already certain from its columns. */
 bool change_check_columns(Store *store, const Change *change, GError **error);
 
 /* Reads all of the input, and drafts the next version. Fails as ERROR_NO_ROWS if it has none. */
 Prepared *change_prepare(Store *store, const Change *change, GError **error);
-void prepared_free(Prepared *prepared);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Prepared, prepared_free)
-
-/* The size of the chunks that publishing would store. */
-int64_t prepared_chunk_bytes(const Prepared *prepared);
-
-/* What publishing would log if nothing came between: a dry run. */
-LogEntry *prepared_preview(const Prepared *prepared, const Origin *origin);
-
-/*
- * Commits and logs the change, drafting it again if the dataset has moved on. Returns the log
- * entry, whose result is committed or unchanged. It is durable by then.
- */
-LogEntry *prepared_publish(Prepared *prepared, const Origin *origin, GError **error);

@@ -3,24 +3,47 @@
 #include "store/change/apply_settings.h"
 #include "store/db/query.h"
 
-LogEntry *dataset_configure(Store *store, int64_t dataset, const Settings *settings,
-                            const Origin *origin, bool dry_run, GError **error)
+typedef struct {
+    Prepared prepared;
+    Settings *settings;
+} Configuration;
+
+static bool configuration_draft(Prepared *prepared, GError **error)
 {
-    g_autoptr(Txn) txn = dry_run ? txn_begin_read(store, error) : txn_begin(store, error);
-    g_autoptr(Spill) spill = spill_new(store_scratch_directory(store));
-    g_autoptr(Draft) draft = txn ? draft_begin(store, dataset, NULL, error) : NULL;
+    g_autoptr(Txn) txn = txn_begin_read(prepared->store, error);
+    Draft *draft = txn ? prepared_begin_draft(prepared, error) : NULL;
     if (!draft)
-        return NULL;
+        return false;
     settings_free(draft->settings);
-    draft->settings = settings_copy(settings);
-    if (!draft_follow_settings(draft, false, spill, error))
-        return NULL;
+    draft->settings = settings_copy(((Configuration *)prepared)->settings);
+    if (!draft_follow_settings(draft, false, prepared->spill, error))
+        return false;
     draft_follow_schema(draft);
 
     g_autofree char *changed = settings_describe_change(draft->dataset->settings, draft->settings);
     notes_add(draft->notes, "%s", *changed ? changed : "the settings are as they were");
-    if (dry_run)
-        return draft_entry(draft, origin);
-    g_autoptr(LogEntry) entry = draft_publish(draft, origin, error);
-    return entry && txn_commit(txn, error) ? g_steal_pointer(&entry) : NULL;
+    return true;
+}
+
+static void configuration_clear(Prepared *prepared)
+{
+    settings_free(((Configuration *)prepared)->settings);
+}
+
+Prepared *configure_prepare(Store *store, int64_t dataset, const Settings *settings, GError **error)
+{
+    static const PreparedKind KIND = {.draft = configuration_draft, .clear = configuration_clear};
+    Configuration *configuration = g_new(Configuration, 1);
+    *configuration =
+        (Configuration){prepared_init(&KIND, store, dataset, NULL), settings_copy(settings)};
+    return prepared_start(&configuration->prepared, error);
+}
+
+LogEntry *dataset_configure(Store *store, int64_t dataset, const Settings *settings,
+                            const Origin *origin, bool dry_run, GError **error)
+{
+    g_autoptr(Prepared) prepared = configure_prepare(store, dataset, settings, error);
+    if (!prepared)
+        return NULL;
+    return dry_run ? prepared_preview(prepared, origin) : prepared_publish(prepared, origin, error);
 }

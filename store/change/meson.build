@@ -5,6 +5,7 @@ store_sources += files(
     'accidents.c',
     'apply_settings.c',
     'change.c',
+    'commit.c',
     'configure.c',
     'restore.c',
     'retract.c',

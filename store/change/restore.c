@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "store/change/apply_settings.h"
+#include "store/change/commit.h"
 #include "store/change/intake/plan.h"
 #include "store/db/query.h"
 #include "store/select/diff.h"
@@ -67,32 +68,63 @@ static bool draft_inherit(Draft *draft, const Dataset *model, GError **error)
     return memo_get(draft->store, model->id, DATE_ORDERS_MEMO, &draft->date_orders, error);
 }
 
-/* Into the dataset itself if @name is NULL. */
-static LogEntry *restore(Store *store, int64_t dataset, int64_t number, const char *name,
-                         bool may_exist, const Origin *origin, GError **error)
+/* Makes a dataset like the version @number of the dataset @model. */
+typedef struct {
+    Prepared prepared;
+    int64_t model, number;
+    bool may_exist;
+} Restoration;
+
+static bool restoration_draft(Prepared *prepared, GError **error)
 {
-    g_autoptr(Txn) txn = txn_begin(store, error);
-    g_autoptr(Dataset) from = txn ? dataset_load(store, dataset, error) : NULL;
-    g_autoptr(Snapshot) model = from ? snapshot_open(store, dataset, number, error) : NULL;
-    g_autoptr(Draft) draft = model ? draft_begin(store, name ? 0 : dataset, name, error) : NULL;
+    const Restoration *restoration = (Restoration *)prepared;
+    Store *store = prepared->store;
+    const char *name = prepared->name;
+    int64_t number = restoration->number;
+    g_autoptr(Txn) txn = txn_begin_read(store, error);
+    g_autoptr(Dataset) from = txn ? dataset_load(store, restoration->model, error) : NULL;
+    g_autoptr(Snapshot) model = from ? snapshot_open(store, from->id, number, error) : NULL;
+    Draft *draft = model ? prepared_begin_draft(prepared, error) : NULL;
     if (!draft)
-        return NULL;
-    if (draft->dataset->id && !may_exist) {
-        error_set(error, ERROR_EXISTS, "there is already a dataset \"%s\": choose another name",
-                  name);
-        return NULL;
-    }
+        return false;
+    if (draft->dataset->id && !restoration->may_exist)
+        return fail(error, ERROR_EXISTS, "there is already a dataset \"%s\": choose another name",
+                    name);
     /* A clone must not show a private dataset's rows to more users than that does. */
     if (!draft->dataset->id)
         draft->dataset->access = from->access;
 
     notes_add(draft->notes, "as version %" PRId64 "%s%s", number, name ? " of " : "",
               name ? from->name : "");
-    if ((!draft->parent && !draft_inherit(draft, from, error)) ||
-        !draft_become(draft, model, error))
-        return NULL;
-    g_autoptr(LogEntry) entry = draft_publish(draft, origin, error);
-    return entry && txn_commit(txn, error) ? g_steal_pointer(&entry) : NULL;
+    return (draft->parent || draft_inherit(draft, from, error)) &&
+           draft_become(draft, model, error);
+}
+
+/* The draft names the model's chunks, which last only as long as a version has them. */
+static bool restoration_holds(const Prepared *prepared)
+{
+    const Restoration *restoration = (const Restoration *)prepared;
+    g_autoptr(Version) model =
+        version_load(prepared->store, restoration->model, restoration->number, NULL);
+    return model;
+}
+
+/* Into the dataset itself if @name is NULL. */
+static Prepared *restore_prepare(Store *store, int64_t dataset, int64_t number, const char *name,
+                                 bool may_exist, GError **error)
+{
+    static const PreparedKind KIND = {.draft = restoration_draft, .holds = restoration_holds};
+    Restoration *restoration = g_new(Restoration, 1);
+    *restoration = (Restoration){prepared_init(&KIND, store, name ? 0 : dataset, name), dataset,
+                                 number, may_exist};
+    return prepared_start(&restoration->prepared, error);
+}
+
+static LogEntry *restore(Store *store, int64_t dataset, int64_t number, const char *name,
+                         bool may_exist, const Origin *origin, GError **error)
+{
+    g_autoptr(Prepared) prepared = restore_prepare(store, dataset, number, name, may_exist, error);
+    return prepared ? prepared_publish(prepared, origin, error) : NULL;
 }
 
 LogEntry *dataset_revert(Store *store, int64_t dataset, int64_t number, const Origin *origin,

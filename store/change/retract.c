@@ -5,14 +5,16 @@
 
 #include "store/base/progress.h"
 #include "store/change/apply_settings.h"
+#include "store/change/commit.h"
 #include "store/change/draft/apply.h"
 #include "store/change/undo.h"
 #include "store/db/query.h"
 #include "store/db/retraction.h"
 #include "store/select/diff.h"
 
+/* What one draft works with. */
 typedef struct {
-    Draft *draft;
+    Draft *draft; /* lent */
     Version *target;
     GHashTable *roles;
     Schema *view;   /* the newest columns, and those that the target dropped */
@@ -23,7 +25,6 @@ typedef struct {
 
 static void retraction_clear(Retraction *retraction)
 {
-    draft_free(retraction->draft);
     version_free(retraction->target);
     g_clear_pointer(&retraction->roles, g_hash_table_unref);
     schema_unref(retraction->view);
@@ -38,9 +39,9 @@ static VersionRole role_of(const Retraction *retraction, int64_t number)
 }
 
 /*
- * A step over pruned versions, or ones with other keys, holds the writes of them all. They stand
- * unless one was retracted outside the step, or retracted one outside it, and then nothing tells
- * them apart.
+ * A step over pruned versions, or over ones with other keys, holds the writes of them all. That is
+ * harmless unless a retraction crosses its edge. If 2 and 3 are one step, and version 5 retracted
+ * 2, then the step mixes writes that count with writes that do not.
  */
 static bool step_stands(const Retraction *retraction, Step step, bool *stands, GError **error)
 {
@@ -248,26 +249,76 @@ static bool retraction_draft(Retraction *retraction, GError **error)
     return true;
 }
 
+typedef struct {
+    Prepared prepared;
+    int64_t number;
+    bool force;
+    int64_t pruned, roles; /* how many of each there were when the draft began */
+} RetractRequest;
+
+static int64_t roles_count(Store *store, int64_t dataset)
+{
+    g_autoptr(GHashTable) roles = retraction_list(store, dataset, NULL);
+    return roles ? (int64_t)g_hash_table_size(roles) : -1;
+}
+
+static bool request_draft(Prepared *prepared, GError **error)
+{
+    RetractRequest *request = (RetractRequest *)prepared;
+    Store *store = prepared->store;
+    g_autoptr(Txn) txn = txn_begin_read(store, error);
+    g_auto(Retraction) retraction = {.spill = prepared->spill};
+    if (!txn || !(retraction.draft = prepared_begin_draft(prepared, error)))
+        return false;
+    request->pruned = versions_count_pruned(store, prepared->dataset);
+    request->roles = roles_count(store, prepared->dataset);
+    if (!(retraction.target = version_load(store, prepared->dataset, request->number, error)) ||
+        !(retraction.roles = retraction_list(store, prepared->dataset, error)) ||
+        !retraction_check(&retraction, request->force, error))
+        return false;
+
+    g_hash_table_insert(retraction.roles, GSIZE_TO_POINTER(request->number),
+                        GINT_TO_POINTER(VERSION_RETRACTED));
+    return retraction_find_view(&retraction, error) && retraction_find_steps(&retraction, error) &&
+           retraction_draft(&retraction, error);
+}
+
+static void entry_note_resent(const LogEntry *entry, void *resent)
+{
+    *(bool *)resent |= !interval_is_empty(entry->resent);
+}
+
+/* Three things matter to a retraction that make no version: a prune, a resend, a retraction. */
+static bool request_holds(const Prepared *prepared)
+{
+    const RetractRequest *request = (const RetractRequest *)prepared;
+    Store *store = prepared->store;
+    bool resent = false;
+    if (!request->force)
+        log_each(store, prepared->dataset, prepared->draft->dataset->last_log, INT64_MAX,
+                 entry_note_resent, &resent, NULL);
+    return !resent && request->pruned == versions_count_pruned(store, prepared->dataset) &&
+           request->roles == roles_count(store, prepared->dataset);
+}
+
+static bool request_record(const Prepared *prepared, const LogEntry *entry, GError **error)
+{
+    return retraction_insert(prepared->store, prepared->dataset,
+                             ((const RetractRequest *)prepared)->number, entry->version, error);
+}
+
+Prepared *retract_prepare(Store *store, int64_t dataset, int64_t number, bool force, GError **error)
+{
+    static const PreparedKind KIND = {
+        .draft = request_draft, .holds = request_holds, .record = request_record};
+    RetractRequest *request = g_new(RetractRequest, 1);
+    *request = (RetractRequest){prepared_init(&KIND, store, dataset, NULL), number, .force = force};
+    return prepared_start(&request->prepared, error);
+}
+
 LogEntry *dataset_retract(Store *store, int64_t dataset, int64_t number, bool force,
                           const Origin *origin, GError **error)
 {
-    g_autoptr(Txn) txn = txn_begin(store, error);
-    g_autoptr(Spill) spill = spill_new(store_scratch_directory(store));
-    g_auto(Retraction) retraction = {.spill = spill};
-    if (!txn || !(retraction.draft = draft_begin(store, dataset, NULL, error)) ||
-        !(retraction.target = version_load(store, dataset, number, error)) ||
-        !(retraction.roles = retraction_list(store, dataset, error)) ||
-        !retraction_check(&retraction, force, error))
-        return NULL;
-
-    g_hash_table_insert(retraction.roles, GSIZE_TO_POINTER(number),
-                        GINT_TO_POINTER(VERSION_RETRACTED));
-    if (!retraction_find_view(&retraction, error) || !retraction_find_steps(&retraction, error) ||
-        !retraction_draft(&retraction, error))
-        return NULL;
-    g_autoptr(LogEntry) entry = draft_publish(retraction.draft, origin, error);
-    if (!entry || !retraction_insert(store, dataset, number, entry->version, error) ||
-        !txn_commit(txn, error))
-        return NULL;
-    return g_steal_pointer(&entry);
+    g_autoptr(Prepared) prepared = retract_prepare(store, dataset, number, force, error);
+    return prepared ? prepared_publish(prepared, origin, error) : NULL;
 }

@@ -1,6 +1,5 @@
 store_sources += files(
     'blob.c',
-    'bulk.c',
     'checksum.c',
     'dataset.c',
     'layer.c',
@@ -12,6 +11,7 @@ store_sources += files(
     'segment.c',
     'store.c',
     'tag.c',
+    'turn.c',
     'upkeep.c',
     'version.c',
 )

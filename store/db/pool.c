@@ -7,7 +7,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "store/db/bulk.h"
 #include "store/db/checksum.h"
 
 enum {
@@ -211,7 +210,6 @@ static void pool_checkpoint_from(Pool *pool, int truncate_pages)
     if (!connection || !connection_lock(connection, NULL))
         return;
     int pages = atomic_exchange(&pool->log_pages, 0);
-    bulk_extend_database(connection);
     connection_checkpoint(connection, pages < truncate_pages ? SQLITE_CHECKPOINT_PASSIVE
                                                              : SQLITE_CHECKPOINT_TRUNCATE);
     connection_unlock(connection);

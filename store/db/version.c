@@ -8,7 +8,11 @@
 #include "store/db/schemas.h"
 #include "store/db/tag.h"
 
-/* The columns of its row, in their order, up to the checksum. */
+#define COLUMNS                                                                           \
+    "dataset, number, committed_at, log, schema, rows, cell_bytes, times_from, times_to," \
+    " touched_from, touched_to, digest, modified_at, checksum"
+
+/* The columns before the checksum. */
 enum {
     FIELDS = 13
 };
@@ -32,7 +36,7 @@ static bool fields_load(Store *store, int64_t dataset, int64_t number, int64_t f
                         GError **error)
 {
     g_auto(Query) query =
-        query_start(store, "SELECT * FROM versions WHERE dataset = ? AND number = ?",
+        query_start(store, "SELECT " COLUMNS " FROM versions WHERE dataset = ? AND number = ?",
                     PARAMS(INT(dataset), INT(number)));
     if (!query_step(&query))
         return query_check(&query, error) &&
@@ -98,8 +102,9 @@ bool version_insert(Store *store, const Version *version, GError **error)
     Param params[FIELDS + 2] = {[FIELDS] = INT(fields_checksum(fields))};
     for (size_t i = 0; i < FIELDS; i++)
         params[i] = INT(fields[i]);
-    return query_write(store, "INSERT INTO versions VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)", params,
-                       error);
+    return query_write(store,
+                       "INSERT INTO versions (" COLUMNS ") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+                       params, error);
 }
 
 int64_t version_csv_bytes(const Version *version)
@@ -243,6 +248,22 @@ bool version_is_pruned(Store *store, int64_t dataset, int64_t number)
     int64_t at;
     bool pruned;
     return commit_time_load(store, dataset, number, &at, &pruned, NULL) && pruned;
+}
+
+bool version_is_gone(Store *store, int64_t dataset, int64_t number)
+{
+    g_autoptr(GError) cause = NULL;
+    int64_t fields[FIELDS];
+    return !fields_load(store, dataset, number, fields, &cause) && error_is(cause, ERROR_NOT_FOUND);
+}
+
+int64_t versions_count_pruned(Store *store, int64_t dataset)
+{
+    int64_t count;
+    return query_value(store, "SELECT count(*) FROM pruned WHERE dataset = ?", PARAMS(INT(dataset)),
+                       &count, NULL)
+               ? count
+               : -1;
 }
 
 int64_t version_at(Store *store, int64_t dataset, int64_t moment, GError **error)

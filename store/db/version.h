@@ -41,6 +41,12 @@ bool version_from(Store *store, int64_t dataset, int64_t number, int64_t *found,
 /* False too if that cannot be read. */
 bool version_is_pruned(Store *store, int64_t dataset, int64_t number);
 
+/* Whether a version that once existed was pruned, or removed with its dataset. */
+bool version_is_gone(Store *store, int64_t dataset, int64_t number);
+
+/* How many of the dataset's versions were pruned, which only grows. -1 if that cannot be read. */
+int64_t versions_count_pruned(Store *store, int64_t dataset);
+
 /* Rising numbers, as in "versions 1-3, 7", "version 2" or "no version". */
 char *versions_describe(const GArray *numbers);
 json_t *versions_to_json(const GArray *numbers);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "store/db/bulk.h"
 #include "store/db/query.h"
 
 const char DATE_ORDERS_MEMO[] = "spellings";
@@ -189,9 +188,8 @@ static bool version_find_times(Store *store, Version *version, GError **error)
     return true;
 }
 
-static bool draft_store_chunks(void *data, GError **error)
+static bool draft_store_chunks(Draft *draft, GError **error)
 {
-    Draft *draft = data;
     for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at)) {
         Segment *state = g_tree_node_value(at);
         for (Layer *layer = state->layers; layer < state->layers + state->layer_count; layer++)
@@ -271,7 +269,7 @@ LogEntry *draft_publish(Draft *draft, const Origin *origin, GError **error)
         return NULL;
     g_autoptr(LogEntry) entry = draft_entry(draft, origin);
     /* First, since SQLite goes over all of its log again if a page in it changes once more. */
-    if (entry->version && !bulk_store(draft->store, draft_store_chunks, draft, error))
+    if (entry->version && !draft_store_chunks(draft, error))
         return NULL;
 
     if (!dataset->id)
