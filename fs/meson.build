@@ -4,6 +4,7 @@ fs_libraries = []
 subdir('tree')
 subdir('drop')
 subdir('mount')
+subdir('job')
 subdir('cli')
 
 fs_library = static_library('fs', fs_sources, dependencies: [store, fs_libraries])

@@ -6,9 +6,9 @@
 
 static bool cat_run(char **arguments, GError **error)
 {
-    g_autoptr(Store) store = command_open_store(arguments[0], false, error);
+    g_autoptr(Store) store = target_open_store(arguments[0], false, error);
     g_autoptr(Tree) tree = store ? tree_new(store) : NULL;
-    g_autoptr(Node) node = tree ? command_find_node(tree, arguments[1], error) : NULL;
+    g_autoptr(Node) node = tree ? target_find_node(tree, arguments[1], error) : NULL;
     if (!node)
         return false;
     if (node_kind_type(node->kind) == S_IFDIR)

@@ -12,17 +12,17 @@ static const GOptionEntry OPTIONS[] = {
 static bool clone_run(char **arguments, GError **error)
 {
     int64_t number = 0;
-    g_autoptr(Store) store = command_open_store(arguments[0], false, error);
+    g_autoptr(Store) store = target_open_store(arguments[0], false, error);
     g_autoptr(Dataset) dataset =
-        store ? command_find_version(store, arguments[1], &number, error) : NULL;
+        store ? target_find_version(store, arguments[1], &number, error) : NULL;
     if (!dataset)
         return false;
 
     const char *name = arguments[2];
     g_autofree char *source = g_strdup_printf("%s@%" G_GINT64_FORMAT, dataset->name, number);
-    Origin origin = command_origin("clone", source, message);
+    Origin origin = job_origin("clone", source, message);
     LogEntry *entry = dataset_clone(store, dataset->id, number, name, &origin, error);
-    return command_conclude(store, name, &origin, entry, error);
+    return command_report(job_conclude(store, name, &origin, entry, error));
 }
 
 const Command CLONE_COMMAND = {

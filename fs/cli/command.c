@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "fs/cli/meter.h"
-#include "fs/cli/suggest.h"
+#include "store/base/suggest.h"
 
 enum {
     STATUS_DONE,
@@ -30,28 +30,20 @@ void command_print(const json_t *json, const char *text)
     fflush(stdout);
 }
 
-/* The kinds of failure that programs can tell apart. */
-static const char *failure_name(ErrorCode code)
+bool command_report(Outcome *outcome)
 {
-    static const char *const NAMES[] = {
-        [ERROR_REFUSED] = "refused",     [ERROR_CLASH] = "clash",
-        [ERROR_NO_ROWS] = "no_rows",     [ERROR_USAGE] = "usage",
-        [ERROR_NOT_FOUND] = "not_found", [ERROR_EXISTS] = "exists",
-        [ERROR_NOT_EMPTY] = "not_empty", [ERROR_DENIED] = "denied",
-        [ERROR_BUSY] = "busy",           [ERROR_DAMAGED] = "damaged",
-        [ERROR_FULL] = "full",
-    };
-    return code < G_N_ELEMENTS(NAMES) ? NAMES[code] : "system";
+    if (!outcome)
+        return false;
+    command_print(outcome->json, outcome->text);
+    outcome_free(outcome);
+    return true;
 }
 
 int command_fail(const GError *error)
 {
     g_autofree char *message = g_utf8_make_valid(error->message, -1);
     if (wants_json) {
-        json_t *problems = error_problems(error);
-        g_autoptr(json_t) json = json_pack(
-            "{ss ss ss so}", "result", "rejected", "error", failure_name(error_code(error)),
-            "message", message, "problems", problems ? json_incref(problems) : json_array());
+        g_autoptr(json_t) json = failure_to_json(error);
         command_print(json, message);
     } else {
         meter_clear();

@@ -1,11 +1,7 @@
 /* seriesfs export: writes a version to a SQL table, a file or a Delta table. */
-#include "fs/cli/export.h"
-
-#include <inttypes.h>
+#include "fs/job/export.h"
 
 #include "fs/cli/command.h"
-#include "store/output/delta/delta.h"
-#include "store/sql/client.h"
 
 static struct {
     char *to, *table, *method;
@@ -20,123 +16,6 @@ static const GOptionEntry OPTIONS[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-bool export_parse_method(const char *method, bool *append, GError **error)
-{
-    *append = g_str_equal(method, "append");
-    return *append || g_str_equal(method, "overwrite") ||
-           fail(error, ERROR_USAGE, "the method is overwrite or append, not \"%s\"", method);
-}
-
-bool export_check(const Export *export, GError **error)
-{
-    if (export->table && export->endpoint->kind != ENDPOINT_SERVER)
-        return fail(error, ERROR_USAGE, "%s is not a server, so no table can be named",
-                    export->endpoint->name);
-    return export->endpoint->kind != ENDPOINT_FILE ||
-           export_file_check(export->endpoint->path, error);
-}
-
-Source *export_open_rows(void *snapshot, G_GNUC_UNUSED GError **error)
-{
-    return cursor_open(snapshot, INTERVAL_ALL, NULL);
-}
-
-/* Each of these two adds what it has to say to @result and @notes. */
-static bool to_server(const Export *export, const char *dataset, Snapshot *snapshot, json_t *result,
-                      GString *notes, GError **error)
-{
-    const Version *version = snapshot->version;
-    const LinkRows rows = {export_open_rows, snapshot, version->schema, version->rows,
-                           version->times};
-    g_autofree char *table = export->table ? g_strdup(export->table) : link_whole_name(dataset);
-    json_object_set_new(result, "table", json_string(table));
-    return link_export(export->endpoint->address, table, export->append, &rows, notes, error);
-}
-
-static bool to_delta(const Export *export, const char *dataset, Snapshot *snapshot, json_t *result,
-                     GString *notes, GError **error)
-{
-    DeltaResult delta;
-    if (!delta_export(snapshot, dataset, export->endpoint->path,
-                      export->append ? DELTA_APPEND : DELTA_OVERWRITE, &delta, error))
-        return false;
-    json_object_update_new(result,
-                           json_pack("{sI sI sI sI}", "delta_version", (json_int_t)delta.version,
-                                     "files_written", (json_int_t)delta.files_written, "files_kept",
-                                     (json_int_t)delta.files_kept, "files_removed",
-                                     (json_int_t)delta.files_removed));
-    g_string_printf(notes,
-                    "Delta version %" PRId64 "; files: %" PRId64 " written, %" PRId64
-                    " kept, %" PRId64 " removed",
-                    delta.version, delta.files_written, delta.files_kept, delta.files_removed);
-    return true;
-}
-
-/* Prints the result, and returns its words for the log. */
-static char *report(const Export *export, const char *dataset, const Version *version,
-                    json_t *result, const char *notes)
-{
-    g_autofree char *endpoint = g_utf8_make_valid(export->endpoint->name, -1);
-    json_object_update_new(
-        result, json_pack("{ss ss ss sI sI ss ss ss}", "dataset", dataset, "action", "export",
-                          "result", "exported", "version", (json_int_t)version->number, "rows",
-                          (json_int_t)version->rows, "method",
-                          export->append ? "append" : "overwrite", "to", endpoint, "notes", notes));
-
-    const char *table = json_string_value(json_object_get(result, "table"));
-    GString *words = g_string_new(NULL);
-    g_string_printf(words, "%s version %" PRId64 ", %" PRId64 " %s, to ",
-                    export->append ? "appended" : "exported", version->number, version->rows,
-                    version->rows == 1 ? "row" : "rows");
-    if (table)
-        g_string_append_printf(words, "table %s at ", table);
-    g_string_append(words, endpoint);
-    if (*notes)
-        g_string_append_printf(words, " (%s)", notes);
-    g_autofree char *line = g_strconcat(dataset, ": ", words->str, NULL);
-    command_print(result, line);
-    return g_string_free(words, false);
-}
-
-/* Returns what report() does. */
-static char *send_version(const Export *export, Store *store, const char *name, GError **error)
-{
-    int64_t number = 0;
-    g_autoptr(Dataset) dataset = command_find_version(store, name, &number, error);
-    g_autoptr(Snapshot) snapshot =
-        dataset ? snapshot_open(store, dataset->id, number, error) : NULL;
-    if (!snapshot)
-        return NULL;
-
-    g_autoptr(json_t) result = json_object();
-    g_autoptr(GString) notes = g_string_new(NULL);
-    bool done;
-    if (export->endpoint->kind == ENDPOINT_SERVER)
-        done = to_server(export, dataset->name, snapshot, result, notes, error);
-    else if (export->endpoint->kind == ENDPOINT_DELTA)
-        done = to_delta(export, dataset->name, snapshot, result, notes, error);
-    else
-        done = export_file(export->endpoint->path, export->append, snapshot, error);
-    return done ? report(export, dataset->name, snapshot->version, result, notes->str) : NULL;
-}
-
-static void log_export(const Export *export, Store *store, const char *name, Result result,
-                       const char *notes)
-{
-    g_autofree char *bare = command_bare_name(store, name);
-    Origin origin =
-        command_origin("export", export->endpoint ? export->endpoint->name : NULL, export->message);
-    command_log(store, bare, &origin, result, notes);
-}
-
-bool export_dataset(const Export *export, Store *store, const char *name, GError **error)
-{
-    g_autofree char *words = send_version(export, store, name, error);
-    log_export(export, store, name, words ? RESULT_UNCHANGED : RESULT_REJECTED,
-               words ?: (*error)->message);
-    return words != NULL;
-}
-
 static bool export_run(char **arguments, GError **error)
 {
     Export export = {.table = given.table};
@@ -150,10 +29,10 @@ static bool export_run(char **arguments, GError **error)
     bool sound = endpoint && export_check(&export, error);
     if (error_is(*error, ERROR_USAGE))
         return false;
-    g_autoptr(Store) store = command_open_store(arguments[0], false, sound ? error : NULL);
+    g_autoptr(Store) store = target_open_store(arguments[0], false, sound ? error : NULL);
     if (store && !sound)
-        log_export(&export, store, arguments[1], RESULT_REJECTED, (*error)->message);
-    return store && sound && export_dataset(&export, store, arguments[1], error);
+        export_log(&export, store, arguments[1], RESULT_REJECTED, (*error)->message);
+    return store && sound && command_report(export_dataset(&export, store, arguments[1], error));
 }
 
 const Command EXPORT_COMMAND = {

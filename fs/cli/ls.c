@@ -7,9 +7,9 @@
 static bool ls_run(char **arguments, GError **error)
 {
     const char *path = arguments[1] ? arguments[1] : "";
-    g_autoptr(Store) store = command_open_store(arguments[0], false, error);
+    g_autoptr(Store) store = target_open_store(arguments[0], false, error);
     g_autoptr(Tree) tree = store ? tree_new(store) : NULL;
-    g_autoptr(Node) node = tree ? command_find_node(tree, path, error) : NULL;
+    g_autoptr(Node) node = tree ? target_find_node(tree, path, error) : NULL;
     if (!node)
         return false;
     if (node_kind_type(node->kind) != S_IFDIR) {

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "fs/cli/command.h"
-#include "fs/cli/suggest.h"
 #include "store/base/heap.h"
+#include "store/base/suggest.h"
 
 /* In the order of --help: a line `DO(NAME) \` for the NAME_COMMAND that name.c defines. */
 /* clang-format off */

@@ -51,16 +51,16 @@ static bool prune_run(char **arguments, GError **error)
     PruneRule rule;
     if (!rule_parse(&rule, error))
         return false;
-    g_autoptr(Store) store = command_open_store(arguments[0], false, error);
-    g_autoptr(Dataset) dataset = store ? command_find_dataset(store, arguments[1], error) : NULL;
+    g_autoptr(Store) store = target_open_store(arguments[0], false, error);
+    g_autoptr(Dataset) dataset = store ? target_find_dataset(store, arguments[1], error) : NULL;
     if (!dataset)
         return false;
 
     g_autofree char *source = g_strconcat(keep ? "keep " : "before ", keep ? keep : before, NULL);
-    Origin origin = command_origin("prune", source, message);
+    Origin origin = job_origin("prune", source, message);
     g_auto(Pruning) pruning = {0};
     if (!dataset_prune(store, dataset->id, rule, &origin, &pruning, error))
-        return !dry_run && command_conclude(store, dataset->name, &origin, NULL, error);
+        return !dry_run && command_report(job_conclude(store, dataset->name, &origin, NULL, error));
     mount_outlast_names(store_directory(store));
     if (!dry_run && !database_shrink(store, error)) {
         g_prefix_error(error, "the versions are pruned, but the store has not shrunk yet: ");

@@ -1,10 +1,9 @@
 /* seriesfs pull: commits a table or a query as a file would be, or shows its first rows. */
-#include "fs/cli/pull.h"
+#include "fs/job/pull.h"
 
 #include <stdio.h>
 
-#include "store/db/version.h"
-#include "store/output/csv.h"
+#include "fs/cli/command.h"
 
 enum {
     PREVIEW_ROWS = 10,
@@ -45,73 +44,35 @@ static const GOptionEntry OPTIONS[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-/* Reads to the end, since only then is it certain how the times print. */
-static bool print_first_rows(Pull *pull, const ReadContext *context, GError **error)
-{
-    g_autoptr(Source) source = pull_open(pull, context, error);
-    if (!source)
-        return false;
-    size_t wanted = (size_t)pull->limit;
-    g_autoptr(Block) kept = block_new(source->schema->count, wanted);
-    for (;;) {
-        g_autoptr(Block) block = NULL;
-        g_autoptr(GError) cause = NULL;
-        if (source_next(source, &block, &cause) && !block)
-            break;
-        if (block)
-            block_append(kept, block, 0, MIN(block->rows, wanted - kept->rows));
-        else if (error_is(cause, ERROR_REREAD))
-            kept->rows = 0;
-        else
-            return error_pass(error, &cause);
-    }
-    g_autoptr(GString) text = g_string_new(NULL);
-    csv_print_header(text, source->schema);
-    csv_print_rows(text, source->schema, kept);
-    fwrite(text->str, 1, text->len, stdout);
-    return true;
-}
-
-/* Rows that the dataset would not take are still shown, as they came. */
 static bool preview(Pull *pull, Store *store, GError **error)
 {
-    g_autoptr(Dataset) dataset = store ? dataset_find(store, pull->dataset, NULL) : NULL;
-    g_autoptr(Settings) settings = dataset ? settings_copy(dataset->settings) : settings_new();
-    if (!settings_override(settings, pull->overrides, true, error) ||
-        !settings_override(settings, pull->overrides, false, error))
-        return false;
-    pull->limit = preview_rows;
-    const ReadContext context = {.settings = settings, .scratch_directory = g_get_tmp_dir()};
-    g_autoptr(GError) cause = NULL;
-    if (print_first_rows(pull, &context, &cause) || !error_is(cause, ERROR_REFUSED) ||
-        !pull->records)
-        return error_pass(error, &cause);
-
-    fprintf(stderr, "seriesfs: a pull would be refused: %s\n", cause->message);
-    g_autoptr(Settings) timeless = settings_new();
-    settings_set(timeless, "time", "none", NULL);
-    return print_first_rows(
-        pull, &(ReadContext){.settings = timeless, .scratch_directory = g_get_tmp_dir()}, error);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GError) refusal = NULL;
+    bool read = pull_preview(pull, store, preview_rows, text, &refusal, error);
+    if (refusal)
+        fprintf(stderr, "seriesfs: a pull would be refused: %s\n", refusal->message);
+    fwrite(text->str, 1, text->len, stdout);
+    return read;
 }
 
 static bool pull_run(char **arguments, GError **error)
 {
     /* A store is made only once the request is known to be sound, and never for a preview. */
-    g_autoptr(Store) store = command_open_store(arguments[0], false, request.from ? NULL : error);
+    g_autoptr(Store) store = target_open_store(arguments[0], false, request.from ? NULL : error);
     if (!store && !request.from)
         return false;
     g_autoptr(Pull) pull = pull_new(store, arguments[1], &request, error);
     if (!pull && store && !preview_rows && !error_is(*error, ERROR_USAGE)) {
-        Origin origin = command_origin("pull", NULL, message);
-        return command_conclude(store, arguments[1], &origin, NULL, error);
+        Origin origin = job_origin("pull", NULL, message);
+        return command_report(job_conclude(store, arguments[1], &origin, NULL, error));
     }
     if (!pull)
         return false;
     if (preview_rows)
         return preview(pull, store, error);
     if (!store)
-        store = command_open_store(arguments[0], true, error);
-    return store && pull_commit(pull, store, message, error);
+        store = target_open_store(arguments[0], true, error);
+    return store && command_report(pull_commit(pull, store, message, error));
 }
 
 const Command PULL_COMMAND = {

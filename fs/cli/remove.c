@@ -26,8 +26,8 @@ static bool user_agrees(const char *name, const char *versions)
 
 static bool remove_run(char **arguments, GError **error)
 {
-    g_autoptr(Store) store = command_open_store(arguments[0], false, error);
-    g_autoptr(Dataset) dataset = store ? command_find_dataset(store, arguments[1], error) : NULL;
+    g_autoptr(Store) store = target_open_store(arguments[0], false, error);
+    g_autoptr(Dataset) dataset = store ? target_find_dataset(store, arguments[1], error) : NULL;
     g_autoptr(GArray) numbers = dataset ? version_list(store, dataset->id, error) : NULL;
     if (!numbers)
         return false;

@@ -15,17 +15,17 @@ static const GOptionEntry OPTIONS[] = {
 
 static bool retract_run(char **arguments, GError **error)
 {
-    g_autoptr(Store) store = command_open_store(arguments[0], false, error);
-    g_autoptr(Dataset) dataset = store ? command_find_dataset(store, arguments[1], error) : NULL;
+    g_autoptr(Store) store = target_open_store(arguments[0], false, error);
+    g_autoptr(Dataset) dataset = store ? target_find_dataset(store, arguments[1], error) : NULL;
     if (!dataset)
         return false;
 
     g_autofree char *source = g_strconcat("version ", arguments[2], NULL);
-    Origin origin = command_origin("retract", source, message);
+    Origin origin = job_origin("retract", source, message);
     int64_t number = version_resolve(store, dataset->id, arguments[2], error);
     LogEntry *entry =
         number ? dataset_retract(store, dataset->id, number, force, &origin, error) : NULL;
-    return command_conclude(store, dataset->name, &origin, entry, error);
+    return command_report(job_conclude(store, dataset->name, &origin, entry, error));
 }
 
 const Command RETRACT_COMMAND = {

@@ -10,6 +10,7 @@ store_sources += files(
     'problems.c',
     'progress.c',
     'spill.c',
+    'suggest.c',
     'workers.c',
 )
 store_libraries += [dependency('dl'), dependency('glib-2.0', version: '>= 2.74'),

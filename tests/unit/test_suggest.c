@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "fs/cli/suggest.h"
+#include "store/base/suggest.h"
 
 static const char *const NAMES[] = {"unmount", "mount", "import", "revert", "retract", "ls", NULL};
 

@@ -1,7 +1,8 @@
 /* Sends one version to a server, a file or a Delta table. */
 #pragma once
 
-#include "fs/cli/sources.h"
+#include "fs/job/change.h"
+#include "fs/job/sources.h"
 #include "store/select/cursor.h"
 
 typedef struct {
@@ -16,8 +17,12 @@ bool export_parse_method(const char *method, bool *append, GError **error);
 /* Refuses what is certain to fail, without any contact. */
 bool export_check(const Export *export, GError **error);
 
-/* Exports DATASET[@VERSION], and prints and logs the result. @error must not be NULL. */
-bool export_dataset(const Export *export, Store *store, const char *name, GError **error);
+/* Exports DATASET[@VERSION], and logs the result. */
+Outcome *export_dataset(const Export *export, Store *store, const char *name, GError **error);
+
+/* For an export that failed before export_dataset(). */
+void export_log(const Export *export, Store *store, const char *name, Result result,
+                const char *notes);
 
 /* A RowsOpener whose data is a Snapshot. */
 Source *export_open_rows(void *snapshot, GError **error);

@@ -1,7 +1,7 @@
 /*
  * Copies libyaml's document, which allows repeated keys and aliases that loop, into a plain tree.
  */
-#include "fs/cli/yaml_tree.h"
+#include "fs/job/yaml_tree.h"
 
 #include <stdio.h>
 #include <yaml.h>

@@ -1,8 +1,8 @@
 /* A recipe: named steps in YAML. Loading checks all of it, and changes and contacts nothing. */
 #pragma once
 
-#include "fs/cli/export.h"
-#include "fs/cli/pull.h"
+#include "fs/job/export.h"
+#include "fs/job/pull.h"
 
 typedef enum {
     STEP_REFRESH,  /* import_from_dataset */
@@ -31,3 +31,6 @@ typedef struct {
  * none yet.
  */
 GPtrArray *recipe_load(const char *path, Store *store, GError **error);
+
+/* Runs a step once. @recipe is the path that it was loaded from. */
+Outcome *step_run(Step *step, Store *store, const char *recipe, GError **error);

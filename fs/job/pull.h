@@ -1,9 +1,8 @@
 /* One pull: where its rows come from, what is taken and how it is committed. */
 #pragma once
 
-#include "fs/cli/command.h"
-#include "fs/cli/sources.h"
-#include "store/input/input.h"
+#include "fs/job/import.h"
+#include "fs/job/sources.h"
 #include "store/input/reader/records.h"
 
 /* As on the command line. What is not given is NULL. */
@@ -33,8 +32,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pull, pull_free)
 /* A SourceOpener whose data is a Pull. A server is asked only the first time. */
 Source *pull_open(void *pull, const ReadContext *context, GError **error);
 
-/* Commits the rows, prints the result and remembers the pull. */
-bool pull_commit(Pull *pull, Store *store, const char *message, GError **error);
+/* Commits the rows, and remembers the pull. */
+Outcome *pull_commit(Pull *pull, Store *store, const char *message, GError **error);
 
 /* Replaces the whole dataset by the rows, and leaves the remembered pull as it is. */
-bool pull_reload(Pull *pull, Store *store, const char *message, GError **error);
+Outcome *pull_reload(Pull *pull, Store *store, const char *message, GError **error);
+
+/*
+ * Adds the first @rows rows to @text, as CSV. Rows that the dataset would not take are given as
+ * they came, and @refusal says why. @store may be NULL.
+ */
+bool pull_preview(Pull *pull, Store *store, int64_t rows, GString *text, GError **refusal,
+                  GError **error);

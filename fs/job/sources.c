@@ -1,7 +1,7 @@
 /* Reads sources.ini. Its lines may hold passwords, so no message quotes one. */
-#include "fs/cli/sources.h"
+#include "fs/job/sources.h"
 
-#include "fs/cli/suggest.h"
+#include "store/base/suggest.h"
 #include "store/sql/client.h"
 
 #define DELTA_PREFIX "delta:"

@@ -1,5 +1,5 @@
 /* Nearness is the number of letters added, dropped, changed or swapped, in any letter case. */
-#include "fs/cli/suggest.h"
+#include "store/base/suggest.h"
 
 #include <glib.h>
 #include <string.h>

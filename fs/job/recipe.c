@@ -1,9 +1,10 @@
 /* Checks a recipe's steps against the store, sources.ini and the steps before them. */
-#include "fs/cli/recipe.h"
+#include "fs/job/recipe.h"
 
-#include "fs/cli/suggest.h"
-#include "fs/cli/yaml_tree.h"
+#include "fs/job/target.h"
+#include "fs/job/yaml_tree.h"
 #include "store/base/problems.h"
+#include "store/base/suggest.h"
 
 typedef struct {
     Store *store;
@@ -110,8 +111,7 @@ static bool check_dataset(Checker *checker, const YamlEntry *entry)
     }
     g_autoptr(GError) cause = NULL;
     int64_t version;
-    g_autoptr(Dataset) dataset =
-        command_find_version(checker->store, entry->text, &version, &cause);
+    g_autoptr(Dataset) dataset = target_find_version(checker->store, entry->text, &version, &cause);
     complain_of(checker, entry, &cause);
     return dataset != NULL;
 }

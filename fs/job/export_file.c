@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "fs/cli/export.h"
+#include "fs/job/export.h"
 #include "store/output/append.h"
 #include "store/output/csv.h"
 #include "store/output/parquet/parquet.h"

@@ -1,5 +1,5 @@
 /* Completes a pull from the one before it, and carries it out. */
-#include "fs/cli/pull.h"
+#include "fs/job/pull.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -92,8 +92,8 @@ static bool check_terms(Pull *pull, GError **error)
                     "give either --table or --query");
     if (columns && (!(pull->columns = settings_split(columns, NULL)) || !pull->columns[0]))
         return fail(error, ERROR_USAGE, "--columns takes names with commas, quoted as in CSV");
-    return (!mode || command_parse_mode(mode, &pull->mode, error)) &&
-           command_check_change(pull->mode, term(terms, "interval"), pull->overrides, error);
+    return (!mode || job_parse_mode(mode, &pull->mode, error)) &&
+           job_check_change(pull->mode, term(terms, "interval"), pull->overrides, error);
 }
 
 /* Stands before each problem in a refusal, so it is short. */
@@ -199,28 +199,28 @@ Source *pull_open(void *data, const ReadContext *context, GError **error)
     return records_open(pull->records, context, error);
 }
 
-static bool apply(Pull *pull, Store *store, Change change, Origin origin, GError **error)
+static Outcome *apply(Pull *pull, Store *store, Change change, Origin origin, GError **error)
 {
     origin.action = mode_name(change.mode);
     change.overrides = pull->overrides;
     change.input_name = input_name(pull);
     change.open = pull_open;
     change.open_data = pull;
-    return command_change(store, pull->dataset, change, &origin, false, error);
+    return job_change(store, pull->dataset, change, &origin, false, error);
 }
 
-bool pull_commit(Pull *pull, Store *store, const char *message, GError **error)
+Outcome *pull_commit(Pull *pull, Store *store, const char *message, GError **error)
 {
     g_autofree char *memo = json_dumps(pull->terms, JSON_COMPACT);
-    Origin origin = command_origin(NULL, pull->source, message);
+    Origin origin = job_origin(NULL, pull->source, message);
     origin.memo_name = MEMO;
     origin.memo_value = memo;
     Change change = {.mode = pull->mode, .interval = term(pull->terms, "interval")};
     return apply(pull, store, change, origin, error);
 }
 
-bool pull_reload(Pull *pull, Store *store, const char *message, GError **error)
+Outcome *pull_reload(Pull *pull, Store *store, const char *message, GError **error)
 {
     return apply(pull, store, (Change){.mode = MODE_REPLACE},
-                 command_origin(NULL, pull->source, message), error);
+                 job_origin(NULL, pull->source, message), error);
 }

@@ -1,0 +1,77 @@
+#include "fs/job/change.h"
+
+#include "store/base/suggest.h"
+
+bool job_parse_mode(const char *name, Mode *mode, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (mode_parse(name, mode, &cause))
+        return true;
+
+    const char *names[MODE_DELETE + 2] = {NULL};
+    for (Mode each = MODE_UPDATE; each <= MODE_DELETE; each++)
+        names[each] = mode_name(each);
+    g_autofree char *ending = suggest_ending(name, names, "");
+    return fail(error, ERROR_USAGE, "%s%s", cause->message, ending);
+}
+
+bool job_check_change(Mode mode, const char *interval, char *const *overrides, GError **error)
+{
+    if (interval && mode != MODE_REPLACE && mode != MODE_DELETE)
+        return fail(error, ERROR_USAGE, "--interval needs --mode replace or --mode delete");
+    for (; overrides && *overrides; overrides++)
+        if (!strchr(*overrides, '='))
+            return fail(error, ERROR_USAGE, "--set takes KEY=VALUE, not \"%s\"", *overrides);
+    return true;
+}
+
+Origin job_origin(const char *action, const char *source, const char *message)
+{
+    return (Origin){
+        .user = g_get_user_name(), .action = action, .source = source, .message = message};
+}
+
+void job_log(Store *store, const char *name, const Origin *origin, Result result, const char *notes)
+{
+    g_autoptr(Dataset) dataset = dataset_find(store, name, NULL);
+    if (dataset)
+        log_record(store, dataset->id, origin, result, notes, NULL);
+}
+
+Outcome *job_conclude(Store *store, const char *name, const Origin *origin, LogEntry *entry,
+                      GError **error)
+{
+    if (!entry) {
+        job_log(store, name, origin, RESULT_REJECTED, (*error)->message);
+        return NULL;
+    }
+    Outcome *outcome = outcome_of_entry(name, entry, false);
+    log_entry_free(entry);
+    store_checkpoint(store);
+    return outcome;
+}
+
+Outcome *job_change(Store *store, const char *name, Change change, const Origin *origin,
+                    bool dry_run, GError **error)
+{
+    if (!name_check(name, error))
+        return NULL;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Dataset) dataset = dataset_find(store, name, &cause);
+    if (!dataset && !error_is(cause, ERROR_NOT_FOUND)) {
+        error_pass(error, &cause);
+        return NULL;
+    }
+    change.dataset = dataset ? dataset->id : 0;
+    change.new_name = name;
+
+    g_autoptr(Prepared) prepared = change_prepare(store, &change, error);
+    if (!dry_run) {
+        LogEntry *entry = prepared ? prepared_publish(prepared, origin, error) : NULL;
+        return job_conclude(store, name, origin, entry, error);
+    }
+    if (!prepared)
+        return NULL;
+    g_autoptr(LogEntry) preview = prepared_preview(prepared, origin);
+    return outcome_of_entry(name, preview, true);
+}

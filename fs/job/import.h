@@ -1,0 +1,29 @@
+/* Changes a dataset by a file or a stream. */
+#pragma once
+
+#include "fs/job/change.h"
+#include "store/input/input.h"
+
+/* As on the command line. What is not given is NULL. */
+typedef struct {
+    const char *path; /* "-" for standard input */
+    char *mode, *interval, *message, *if_version, *at;
+    GStrv overrides;
+    gboolean dry_run;
+} ImportRequest;
+
+typedef struct Import Import;
+
+/* Checks @request, which must outlive it, and opens its file. That needs no store yet. */
+Import *import_new(const ImportRequest *request, GError **error);
+void import_free(Import *import);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Import, import_free)
+
+/* Whether it can start a dataset, and so a store. */
+bool import_may_create(const Import *import);
+
+Outcome *import_commit(Import *import, Store *store, const char *dataset, GError **error);
+
+/* For a job that owns its input's descriptor, which is -1 until it is open. */
+void input_file_close(InputFile *file);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InputFile, input_file_close)

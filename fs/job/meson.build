@@ -1,0 +1,15 @@
+fs_sources += files(
+    'change.c',
+    'export.c',
+    'export_file.c',
+    'import.c',
+    'outcome.c',
+    'pull.c',
+    'pull_preview.c',
+    'recipe.c',
+    'sources.c',
+    'step.c',
+    'target.c',
+    'yaml_tree.c',
+)
+fs_libraries += dependency('yaml-0.1')

@@ -1,0 +1,67 @@
+#include "fs/job/target.h"
+
+#include "fs/mount/lock.h"
+#include "store/base/suggest.h"
+#include "store/db/version.h"
+
+Store *target_open_store(const char *path, bool create, GError **error)
+{
+    g_autofree char *directory = mount_settle_store(path);
+    return store_open(directory, create, error);
+}
+
+Dataset *target_find_dataset(Store *store, const char *name, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    Dataset *dataset = dataset_find(store, name, &cause);
+    if (!error_is(cause, ERROR_NOT_FOUND)) {
+        error_pass(error, &cause);
+        return dataset;
+    }
+
+    g_auto(GStrv) names = dataset_list(store, error);
+    if (!names)
+        return NULL;
+    g_autofree char *ending =
+        suggest_ending(name, (const char *const *)names, "; seriesfs ls STORE lists them");
+    error_set(error, ERROR_NOT_FOUND, "there is no dataset \"%s\"%s", name, ending);
+    return NULL;
+}
+
+char *target_bare_name(Store *store, const char *name)
+{
+    /* A dataset's own name may hold an @. */
+    const char *at = strrchr(name, '@');
+    g_autoptr(Dataset) whole = at ? dataset_find(store, name, NULL) : NULL;
+    return at && !whole ? g_strndup(name, (size_t)(at - name)) : g_strdup(name);
+}
+
+Dataset *target_find_version(Store *store, const char *name, int64_t *version, GError **error)
+{
+    g_autofree char *bare = target_bare_name(store, name);
+    const char *wanted = name[strlen(bare)] ? name + strlen(bare) + 1 : NULL;
+    g_autoptr(Dataset) dataset = target_find_dataset(store, bare, error);
+    if (!dataset)
+        return NULL;
+
+    *version = wanted ? version_resolve(store, dataset->id, wanted, error) : dataset->head;
+    if (*version)
+        return g_steal_pointer(&dataset);
+    if (!wanted)
+        error_set(error, ERROR_NOT_FOUND, "\"%s\" has no version yet", dataset->name);
+    return NULL;
+}
+
+Node *target_find_node(Tree *tree, const char *path, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    Node *node = tree_resolve(tree, path, &cause);
+    if (node)
+        return node;
+    g_autofree char *name = g_strndup(path, strcspn(path, "/"));
+    g_autoptr(Node) top = tree_resolve(tree, name, NULL);
+    g_autoptr(Dataset) dataset = top ? NULL : target_find_dataset(tree->store, name, error);
+    if (top || dataset)
+        error_pass(error, &cause);
+    return NULL;
+}

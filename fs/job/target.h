@@ -1,0 +1,20 @@
+/* Finds the store, dataset, version or path that a user names. */
+#pragma once
+
+#include "fs/tree/tree.h"
+#include "store/db/dataset.h"
+
+/* @path is its directory or its mount point. Waits for the files that were closed in its mount. */
+Store *target_open_store(const char *path, bool create, GError **error);
+
+/* As dataset_find(), but suggests the nearest name. */
+Dataset *target_find_dataset(Store *store, const char *name, GError **error);
+
+/* The DATASET of DATASET[@VERSION]. */
+char *target_bare_name(Store *store, const char *name);
+
+/* Finds DATASET[@VERSION], and sets @version. Without one it is the newest, which must exist. */
+Dataset *target_find_version(Store *store, const char *name, int64_t *version, GError **error);
+
+/* As tree_resolve(), but suggests the nearest name of a dataset. */
+Node *target_find_node(Tree *tree, const char *path, GError **error);
