@@ -7,6 +7,7 @@
 
 #include <glib.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -30,8 +31,13 @@ typedef struct {
     int64_t dataset;
     uint64_t number;  /* 0 unless it is in the queue */
     int64_t deadline; /* monotonic microseconds; 0 unless its release is only expected */
-    bool ajar;
+    bool admits_setattr;
+    pid_t closer;             /* the thread that closed the file, or 0 if that is not known */
+    atomic_bool closer_waits; /* it has since asked for something that waits for this ticket */
 } Ticket;
+
+/* Says whose request the calling thread handles from now on. */
+void barrier_set_requester(pid_t thread);
 
 /*
  * A file that its opener has closed may still be held by a child between fork and exec. Takes
@@ -39,7 +45,7 @@ typedef struct {
  */
 void barrier_expect(Barrier *barrier, Ticket *ticket, int64_t dataset);
 
-/* Takes or keeps @ticket before anything can stall, and returns when it is its dataset's oldest. */
+/* Takes or keeps @ticket before anything can block, and returns when it is its dataset's oldest. */
 void barrier_raise(Barrier *barrier, Ticket *ticket, int64_t dataset);
 
 /* Gives @ticket up, if it was taken. */
@@ -47,6 +53,10 @@ void barrier_lower(Barrier *barrier, Ticket *ticket);
 
 void barrier_wait(Barrier *barrier, int64_t dataset);
 
-/* A publish that waits for its file's mtime lets through the requests that setting it takes. */
-void barrier_set_ajar(Barrier *barrier, Ticket *ticket, bool ajar);
-void barrier_wait_unless_ajar(Barrier *barrier, int64_t dataset);
+/*
+ * `install -p` closes x.csv, looks it up again, and sets its mtime. If the commit waits for that
+ * mtime, those two requests must not wait for the commit. So they use the second function, which a
+ * ticket lets pass while it @admits them.
+ */
+void barrier_admit_setattr(Barrier *barrier, Ticket *ticket, bool admits);
+void barrier_wait_to_setattr(Barrier *barrier, int64_t dataset);

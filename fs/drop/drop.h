@@ -1,43 +1,62 @@
-/* The inside of a dropped file, for this folder alone. Lock a file before the table of files. */
+/*
+ * The inside of a dropped file, for this folder alone. Calls between its files run downwards:
+ *
+ *   handle.c  names.c  expiry.c  recover.c    what happens to a file
+ *   state.c                                   what that makes of it: the state machine
+ *   validation.c  record.c                   what it would commit; the log and rejected/
+ *   drops.c  status.c                         the table of files; what each one is
+ *   barrier.c  rejected.c  spool.c
+ *
+ * Lock a file before the table of files.
+ */
 #pragma once
 
 #include <semaphore.h>
 
 #include "fs/drop/drops.h"
 #include "fs/drop/spool.h"
-#include "store/input/input.h"
-
-enum {
-    START_CHECKS = 64
-};
+#include "store/change/arrival.h"
 
 struct Drops {
     Tree *tree;
     Store *store;
     Barrier barrier;
-    /* Each trial holds some blocks, so only a few run at once. Small files never wait for large. */
+    /* A validation holds some blocks, so only a few run at once. Small ones never wait for large.
+     */
     sem_t small_turns, large_turns;
     pthread_mutex_t lock; /* guards the rest, and is never held for long */
-    pthread_cond_t stamped;
     GHashTable *by_id;    /* a reference to each file that is listed or open */
     GHashTable *by_place; /* the listed ones */
     uint64_t last_id;
 };
 
+/* Drawn in state.h. */
+typedef enum {
+    DROP_SETTLED,  /* it holds nothing that is not dealt with */
+    DROP_PENDING,  /* it has bytes that are still to be committed, skipped or refused */
+    DROP_FAILED,   /* the same, but they will be refused */
+    DROP_REJECTED, /* it has gone to rejected/, and its handles can write no more */
+    DROP_UNLINKED, /* its handles can go on, but nothing comes of it */
+} DropState;
+
 /* The outcome of preparing a file as it stands. */
 typedef struct {
-    InputFile input, whole; /* without and with the rows that were committed before */
+    InputFile input;
     Change change;
+    Arrival *arrival;   /* of rows */
+    Settings *settings; /* of dataset.ini */
     Prepared *prepared;
     GError *refusal;
     bool done;
-} Trial;
+} Validation;
 
-/* What trials have cost since the file was last published or emptied. */
+/* What validations have cost since the file was last finished or emptied. */
 typedef struct {
-    int trials;
+    int runs;
+    int start_checks;
+    bool has_good_start;
     int64_t micros, last_size;
-} Effort;
+} ValidationCost;
 
 struct Drop {
     Drops *drops;
@@ -46,8 +65,8 @@ struct Drop {
     /* Under the table's lock. */
     char *listed_as; /* its key in by_place, or NULL */
     struct timespec mtime;
-    bool stamped;    /* the mtime was set by the writer, not by the clock */
-    int64_t used_at; /* monotonic */
+    bool mtime_was_set; /* by the writer, not by the clock */
+    int64_t used_at;    /* monotonic */
 
     /* Changed under both locks, and read under either. */
     Node *folder;
@@ -58,92 +77,60 @@ struct Drop {
 
     pthread_mutex_t lock; /* guards the rest, and is held while the file is prepared or published */
     Spool spool;
-    char token[TOKEN_BYTES];
     int handles;
-    bool rejected;
-    bool dirty;            /* no log entry covers its bytes as they are */
-    int64_t accepted_size; /* this much of its start is committed */
-    int64_t flushed_size;  /* the writer was told that this much had arrived */
-    uint64_t generation;   /* grows when a handle starts to write, or truncates */
-    GError *doom;          /* why it will be refused, unless it is written anew */
-    int start_checks_left;
-    Trial trial;
-    Effort effort;
+    Validation validation;
+    ValidationCost cost;
+
+    /* Only state.c changes these. */
+    DropState state;
+    GError *failure;         /* what every write and close is told, until the file is emptied */
+    char token[TOKEN_BYTES]; /* in the spool file's name */
+    int64_t accepted_size;   /* this much of its start is committed */
+    Receipt accepted;        /* for those bytes */
+    int64_t flushed_size;    /* the writer was told that this much had arrived */
+    uint64_t generation;     /* grows when another handle's bytes take the place of one's own */
+    char *earlier_refusal;   /* while it is moved back from rejected/, which confirms an accident */
+    bool has_notice;         /* rejected/ says that its name is not read */
 };
 
-/* Needs no lock. In state.c. */
-int64_t drop_dataset(Drop *drop);
+/* drops.c */
 
-/* drops.c. From here on, whatever takes a file needs its lock. */
-
-/* Not listed yet, and locked. Its spool is still to be made. */
+/* Settled, empty, without a spool, not listed yet, and locked. */
 Drop *drop_new(Drops *drops, Place place, uid_t user);
 
-/* Unlocks it. If no handle is open it closes the spool, and if it is not listed either, deletes. */
-void drop_unlock(Drop *drop);
+/* No other file may be listed under its name. */
+void drops_add_name(Drop *drop);
+void drops_remove_name(Drop *drop);
 
-/* Lists it under its name. A file that had that name is unlinked. */
-void drop_list(Drop *drop);
-void drop_unlist(Drop *drop);
+/* Takes a file out of the table unless it is listed, and says whether it did. */
+bool drops_forget(Drop *drop);
 
-/* state.c */
+/* status.c. Only the first three do without the file's lock. */
+
+int64_t drop_dataset(Drop *drop);
+
+/* Sets the mtime: to now if @time is NULL. */
+void drop_touch(Drop *drop, const struct timespec *time);
+
+/* Fills in and returns @mtime if the writer has set one. Otherwise NULL. */
+const struct timespec *drop_given_mtime(Drop *drop, struct timespec *mtime);
 
 void drop_set_size(Drop *drop, int64_t size);
 SpoolLabel drop_label(const Drop *drop);
-bool drop_is_settings(const Drop *drop);
-bool drop_is_scratch(const Drop *drop);
 
-/* Marks it as changed since its last log entry, so that recovery would keep it. */
-bool drop_mark_dirty(Drop *drop, GError **error);
+/* What a file's name and folder make it. */
+typedef enum {
+    DROP_ROWS,
+    DROP_SETTINGS, /* a private copy of dataset.ini, which replaces that when it is saved */
+    DROP_SCRATCH,  /* nothing, until it is renamed */
+} DropKind;
 
-/* Gives it a new, empty spool file with a new token. The old one stays with the caller. */
-bool drop_respool(Drop *drop, GError **error);
+DropKind place_kind(Place place);
+DropKind drop_kind(const Drop *drop);
 
-/* expiry.c */
+/* Scratch that a desktop leaves behind, such as .DS_Store, and that is nobody's data. */
+bool name_is_litter(const char *name);
 
-void drops_retire_all(Drops *drops);
-
-/* handle.c */
+/* handle.c, for names.c */
 
 DropHandle *drop_open_locked(Drop *drop, int flags, uid_t user, GError **error);
-
-/* trial.c: finds out what a file would do. Only trial_publish() stores anything. */
-
-/* Fails on what is certain although more may be written. */
-bool trial_check_start(Drop *drop, GError **error);
-
-/* A trial that is done repeats its outcome. Fails as ERROR_NO_ROWS if the file has no rows. */
-bool trial_run(Drop *drop, GError **error);
-
-/* Fails as @refusal did, unless that is NULL. */
-bool refusal_repeat(const GError *refusal, GError **error);
-
-/* Commits what a trial has accepted. */
-LogEntry *trial_publish(Drop *drop, const Origin *origin, GError **error);
-void trial_clear(Trial *trial);
-
-/* verdict.c: ends a drop with a log entry. */
-
-/* Publishes, skips or rejects a dirty file with a real name. @ticket is NULL in a rename. */
-bool verdict_reach(Drop *drop, Ticket *ticket, GError **error);
-void verdict_reject(Drop *drop, const GError *refusal);
-
-/* Logs a refusal, and keeps the file unless @spool is NULL. @folder may be NULL if not known. */
-void verdict_record_refusal(Store *store, const Node *folder, const SpoolLabel *label, Spool *spool,
-                            const char *reason);
-
-/* receipt.c: what a folder remembers of the last file that it accepted under each name. */
-
-typedef enum {
-    REPLAY_NO,
-    REPLAY_YES,
-    REPLAY_IF_STAMPED, /* the bytes are the same, and the mtime may yet be set */
-} Replay;
-
-Replay receipt_compare(Drop *drop);
-
-/* The memo to set with the commit. @value stays NULL if none needs setting. */
-void receipt_write(Drop *drop, char **name, char **value);
-
-/* Remembers an mtime that was set after the commit. */
-void receipt_amend(Drop *drop);

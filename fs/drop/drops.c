@@ -2,8 +2,8 @@
 #include "fs/drop/drop.h"
 
 enum {
-    SMALL_TRIALS_MAX = 6,
-    LARGE_TRIALS_MAX = 3,
+    SMALL_VALIDATIONS_MAX = 6,
+    LARGE_VALIDATIONS_MAX = 3,
 };
 
 Drops *drops_new(Tree *tree)
@@ -14,19 +14,17 @@ Drops *drops_new(Tree *tree)
         .store = tree->store,
         .barrier = BARRIER_INIT,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .stamped = PTHREAD_COND_INITIALIZER,
         .by_id =
             g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)drop_unref),
         .by_place = g_hash_table_new(g_str_hash, g_str_equal),
     };
-    sem_init(&drops->small_turns, 0, SMALL_TRIALS_MAX);
-    sem_init(&drops->large_turns, 0, LARGE_TRIALS_MAX);
+    sem_init(&drops->small_turns, 0, SMALL_VALIDATIONS_MAX);
+    sem_init(&drops->large_turns, 0, LARGE_VALIDATIONS_MAX);
     return drops;
 }
 
 void drops_free(Drops *drops)
 {
-    drops_retire_all(drops);
     g_hash_table_destroy(drops->by_place);
     g_hash_table_destroy(drops->by_id);
     g_free(drops);
@@ -47,7 +45,6 @@ Drop *drop_new(Drops *drops, Place place, uid_t user)
         .user = user,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .spool.fd = -1,
-        .start_checks_left = START_CHECKS,
     };
     pthread_mutex_lock(&drop->lock);
     drop_set_size(drop, 0);
@@ -66,7 +63,7 @@ Drop *drop_ref(Drop *drop)
 static void drop_clear(void *data)
 {
     Drop *drop = data;
-    g_clear_error(&drop->doom);
+    g_clear_error(&drop->failure);
     node_unref(drop->folder);
     g_free(drop->name);
 }
@@ -77,21 +74,15 @@ void drop_unref(Drop *drop)
         g_atomic_rc_box_release_full(drop, drop_clear);
 }
 
-void drop_unlock(Drop *drop)
+bool drops_forget(Drop *drop)
 {
     Drops *drops = drop->drops;
-    if (!drop->handles) {
-        trial_clear(&drop->trial);
-        spool_close(&drop->spool);
-        pthread_mutex_lock(&drops->lock);
-        bool is_gone = !drop->listed_as;
-        if (is_gone)
-            g_hash_table_remove(drops->by_id, &drop->id);
-        pthread_mutex_unlock(&drops->lock);
-        if (is_gone)
-            spool_remove(&drop->spool);
-    }
-    pthread_mutex_unlock(&drop->lock);
+    pthread_mutex_lock(&drops->lock);
+    bool is_gone = !drop->listed_as;
+    if (is_gone)
+        g_hash_table_remove(drops->by_id, &drop->id);
+    pthread_mutex_unlock(&drops->lock);
+    return is_gone;
 }
 
 static char *place_key(Place place)
@@ -118,13 +109,10 @@ Drop *drops_find_id(Drops *drops, uint64_t id)
     return table_find(drops, drops->by_id, &id);
 }
 
-void drop_list(Drop *drop)
+void drops_add_name(Drop *drop)
 {
     Drops *drops = drop->drops;
     Place place = {drop->folder, drop->name};
-    g_autoptr(Drop) replaced = drops_find(drops, place);
-    if (replaced)
-        drop_unlink(replaced);
     pthread_mutex_lock(&drops->lock);
     drop->listed_as = place_key(place);
     drop->used_at = g_get_monotonic_time();
@@ -132,7 +120,7 @@ void drop_list(Drop *drop)
     pthread_mutex_unlock(&drops->lock);
 }
 
-void drop_unlist(Drop *drop)
+void drops_remove_name(Drop *drop)
 {
     pthread_mutex_lock(&drop->drops->lock);
     if (drop->listed_as)
@@ -155,7 +143,8 @@ void drops_list(Drops *drops, const Node *folder, GArray *entries)
 static gboolean holds_bytes(G_GNUC_UNUSED void *key, void *value, void *dataset)
 {
     const Drop *drop = value;
-    return drop->size && drop->folder->dataset == *(const int64_t *)dataset;
+    return drop->size && !name_is_litter(drop->name) &&
+           drop->folder->dataset == *(const int64_t *)dataset;
 }
 
 bool drops_hold_bytes(Drops *drops, int64_t dataset)

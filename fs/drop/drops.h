@@ -5,8 +5,8 @@
  * final, as the descriptor may have copies. The file is published, or rejected, once it has a real
  * name and the handle that wrote it is released. It then lingers in its folder for a while.
  *
- * So rows pass from drop_write() and drop_flush() in handle.c to change_prepare() in trial.c, and
- * drop_release() has verdict.c commit or reject them.
+ * So rows pass from drop_write() and drop_flush() in handle.c to change_prepare() in
+ * validation.c, and drop_release() has state.c commit or reject them. state.h draws the states.
  *
  * Everything here is thread-safe, and waits at the barrier itself.
  */
@@ -32,13 +32,10 @@ bool drops_recover(Store *store, GError **error);
 
 Drops *drops_new(Tree *tree);
 
-/* Rejects what is still scratch, and forgets the rest. No handle may be open. */
+/* Call drops_retire_all() first. */
 void drops_free(Drops *drops);
 
 Barrier *drops_barrier(Drops *drops);
-
-/* Removes the files that have lingered long enough. Call it every few seconds. In expiry.c. */
-void drops_expire(Drops *drops);
 
 /* These return a reference, or NULL. An id is never used again. */
 Drop *drops_find(Drops *drops, Place place);
@@ -54,10 +51,23 @@ Drop *drop_ref(Drop *drop);
 void drop_unref(Drop *drop);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Drop, drop_unref)
 
-/* Their status: state.c */
+/* How long they stay: expiry.c */
+
+/* Removes the files that have lingered long enough at the monotonic time @now. */
+void drops_expire(Drops *drops, int64_t now);
+
+/* Rejects what is still scratch, and forgets the rest. No handle may be open. */
+void drops_retire_all(Drops *drops);
+
+/* Their status: status.c */
 
 uint64_t drop_id(const Drop *drop);
 bool drop_stat(Drop *drop, struct stat *status, GError **error);
+
+/* What can happen to one that is not open: state.c */
+
+/* A file that is still being written is then never published. */
+void drop_unlink(Drop *drop);
 
 /* Sets the mtime: to now if @time is NULL. */
 void drop_set_mtime(Drop *drop, const struct timespec *time);
@@ -76,9 +86,6 @@ bool drops_refuse_folder(Drops *drops, Place place, uid_t user, GError **error);
 
 /* Moves a dropped or rejected file, or copies dataset.ini. A real name publishes it at once. */
 bool drops_rename(Drops *drops, Place from, Place to, uid_t user, GError **error);
-
-/* A file that is still being written is then never published. */
-void drop_unlink(Drop *drop);
 
 /* Reading and writing them: handle.c */
 
@@ -116,5 +123,5 @@ bool drop_flush(DropHandle *handle, Flush flush, GError **error);
 /* Has what this handle wrote rejected, because it may be incomplete. */
 void drop_abandon(DropHandle *handle, const char *reason);
 
-/* Frees the handle, and publishes what it wrote. Raises the barrier before it stalls. */
+/* Frees the handle, and publishes what it wrote. Raises the barrier before it blocks. */
 void drop_release(DropHandle *handle);

@@ -1,7 +1,8 @@
 /* How long a file stays in its folder once nobody uses it. */
-#include "fs/drop/drop.h"
+#include "fs/drop/state.h"
 
 enum {
+    NOTICE_SECONDS = 2,
     LINGER_SECONDS = 600,
     LARGE_LINGER_SECONDS = 60,
     LARGE_BYTES = 64 << 20,
@@ -9,30 +10,29 @@ enum {
     LINGERING_MAX = 10000,
 };
 
-/* Scratch may be somebody's only copy, so it is kept. A file with a log entry just goes. */
-static void drop_retire(Drop *drop)
+/* The endings with which programs save a file before they rename it. */
+static bool name_is_temporary(const char *name)
 {
-    if (drop->dirty && drop->size) {
-        g_autoptr(GError) refusal = NULL;
-        error_set(&refusal, ERROR_REFUSED,
-                  "%s was never given a name that is read: one that ends like .csv, .xlsx or "
-                  ".jsonl, and does not start with a dot",
-                  drop->name);
-        verdict_reject(drop, refusal);
-    }
-    drop_unlist(drop);
+    return name[0] == '.' || name_is_litter(name) ||
+           g_regex_match_simple("(~|\\.(part|partial|filepart|crdownload|tmp|temp|bak))$", name,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-static bool drop_has_expired(Drop *drop, bool is_surplus)
+static void drop_age(Drop *drop, int64_t now, bool is_surplus)
 {
-    int64_t seconds = drop->dirty                ? SCRATCH_SECONDS
+    pthread_mutex_lock(&drop->drops->lock);
+    int64_t idle_seconds = (now - drop->used_at) / G_USEC_PER_SEC;
+    pthread_mutex_unlock(&drop->drops->lock);
+    bool is_waiting = drop_is_unfinished(drop);
+    int64_t seconds = is_waiting                 ? SCRATCH_SECONDS
                       : is_surplus               ? 0
                       : drop->size > LARGE_BYTES ? LARGE_LINGER_SECONDS
                                                  : LINGER_SECONDS;
-    pthread_mutex_lock(&drop->drops->lock);
-    int64_t idle = g_get_monotonic_time() - drop->used_at;
-    pthread_mutex_unlock(&drop->drops->lock);
-    return !drop->handles && idle >= seconds * G_USEC_PER_SEC;
+    if (idle_seconds >= seconds)
+        drop_retire(drop);
+    else if (is_waiting && idle_seconds >= NOTICE_SECONDS && drop->size && !drop->has_notice &&
+             !name_is_temporary(drop->name))
+        drop_give_notice(drop);
 }
 
 static int compare_use(const void *a, const void *b)
@@ -55,15 +55,15 @@ static GPtrArray *drops_by_use(Drops *drops)
     return all;
 }
 
-void drops_expire(Drops *drops)
+void drops_expire(Drops *drops, int64_t now)
 {
     g_autoptr(GPtrArray) all = drops_by_use(drops);
     for (guint i = 0; i < all->len; i++) {
         Drop *drop = all->pdata[i];
         if (pthread_mutex_trylock(&drop->lock) != 0)
             continue;
-        if (drop->spool.path && drop_has_expired(drop, all->len - i > LINGERING_MAX))
-            drop_retire(drop);
+        if (drop->spool.path && !drop->handles)
+            drop_age(drop, now, all->len - i > LINGERING_MAX);
         drop_unlock(drop);
     }
 }

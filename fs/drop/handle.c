@@ -2,7 +2,8 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 
-#include "fs/drop/drop.h"
+#include "fs/drop/state.h"
+#include "fs/drop/validation.h"
 #include "store/base/blocking.h"
 #include "store/base/file.h"
 #include "store/base/limits.h"
@@ -11,8 +12,6 @@ enum {
     QUICK_BYTES = 64 * 1024,
     SECTOR_BYTES = 512,
     SHORT_WRITE_BYTES = 4096,
-    EAGER_TRIALS = 8,
-    EAGER_MICROS = 250000,
 };
 
 /* The last write that was refused, whose bytes end the file. */
@@ -52,24 +51,17 @@ static void lock_to_write(DropHandle *handle)
         lock_in_turn(drop);
 }
 
-static void set_writer(Drop *drop, DropHandle *writer, uid_t user)
-{
-    pthread_mutex_lock(&drop->drops->lock);
-    drop->writer = writer;
-    drop->user = user;
-    pthread_mutex_unlock(&drop->drops->lock);
-}
-
 /* Whether the file's present content is this handle's doing. */
 static bool owns_content(const DropHandle *handle)
 {
     const Drop *drop = handle->drop;
-    return handle->has_changed && handle->generation == drop->generation && !drop->rejected;
+    return handle->has_changed && handle->generation == drop->generation &&
+           drop->state != DROP_REJECTED;
 }
 
 static bool check_alone(const Drop *drop, const DropHandle *handle, GError **error)
 {
-    if (drop->rejected || (drop->writer && drop->writer != handle))
+    if (drop->state == DROP_REJECTED || (drop->writer && drop->writer != handle))
         return fail(error, ERROR_BUSY, "another program is writing %s", drop->name);
     return true;
 }
@@ -77,8 +69,7 @@ static bool check_alone(const Drop *drop, const DropHandle *handle, GError **err
 static void take_content(DropHandle *handle, DropHandle *writer)
 {
     handle->has_changed = true;
-    handle->generation = ++handle->drop->generation;
-    set_writer(handle->drop, writer, handle->user);
+    handle->generation = drop_take_over(handle->drop, writer, handle->user);
 }
 
 /* Makes @handle the writer, unless its bytes would land among those of another. */
@@ -101,10 +92,7 @@ static bool begin_change(Drop *drop, int64_t offset, GError **error)
     if (offset > LIMIT_DROP_BYTES)
         return fail(error, ERROR_FULL, "%s is larger than the limit of %d GiB", drop->name,
                     (int)(LIMIT_DROP_BYTES >> 30));
-    if (offset < drop->accepted_size)
-        drop->accepted_size = 0;
-    drop->flushed_size = MIN(drop->flushed_size, offset);
-    return drop_mark_dirty(drop, error);
+    return drop_begin_change(drop, offset, error);
 }
 
 static bool resize(Drop *drop, int64_t size, GError **error)
@@ -125,10 +113,7 @@ static bool truncate_locked(DropHandle *handle, int64_t size, GError **error)
         return false;
     if (size == 0) {
         take_content(handle, drop->writer);
-        g_clear_error(&drop->doom);
-        drop->accepted_size = drop->flushed_size = 0;
-        drop->effort = (Effort){0};
-        drop->start_checks_left = START_CHECKS;
+        drop_emptied(drop);
     }
     drop_set_size(drop, size);
     return true;
@@ -217,10 +202,11 @@ static void spool_after_failure(Drop *drop, Refused *refused, const Write *write
 static bool is_worth_checking(const Drop *drop, const Write *write)
 {
     size_t size = write->size;
-    if (!drop->start_checks_left || size >= SHORT_WRITE_BYTES || size % SECTOR_BYTES == 0 ||
+    if (size >= SHORT_WRITE_BYTES || size % SECTOR_BYTES == 0 ||
         write->offset + (int64_t)size != drop->size || write->bytes[size - 1] != '\n')
         return false;
-    return write->offset > 0 || drop_is_settings(drop) || memchr(write->bytes, '\n', size - 1);
+    return write->offset > 0 || drop_kind(drop) == DROP_SETTINGS ||
+           memchr(write->bytes, '\n', size - 1);
 }
 
 /*
@@ -246,13 +232,17 @@ static bool write_locked(DropHandle *handle, Write *write, GError **error)
         return false;
     if (handle->appends)
         write->offset = drop->size;
-    if (error_is(drop->doom, ERROR_REFUSED)) {
+    if (error_is(drop->failure, ERROR_REFUSED)) {
         spool_after_failure(drop, &handle->refused, write);
-    } else if (!drop->doom && spool_bytes(drop, write, &drop->doom)) {
-        bool fits = !is_worth_checking(drop, write) || trial_check_start(drop, &drop->doom);
-        handle->refused = (Refused){.size = fits ? 0 : write->size};
+    } else if (!drop->failure) {
+        GError *failure = NULL;
+        if (spool_bytes(drop, write, &failure)) {
+            bool fits = !is_worth_checking(drop, write) || validation_check_start(drop, &failure);
+            handle->refused = (Refused){.size = fits ? 0 : write->size};
+        }
+        drop_fail(drop, failure);
     }
-    return refusal_repeat(drop->doom, error);
+    return refusal_repeat(drop->failure, error);
 }
 
 void drop_write(DropHandle *handle, Write write)
@@ -268,16 +258,9 @@ void drop_write(DropHandle *handle, Write write)
         write.answer(&write, error);
 }
 
-/* A loop in a shell closes the file once for each line, and must not take quadratic time. */
-static bool is_worth_trying(const Drop *drop)
-{
-    return drop->trial.done || drop->effort.trials < EAGER_TRIALS ||
-           drop->effort.micros < EAGER_MICROS || drop->size >= 2 * drop->effort.last_size;
-}
-
 static bool flush_locked(Drop *drop, bool sync, GError **error)
 {
-    if (!refusal_repeat(drop->doom, error))
+    if (!refusal_repeat(drop->failure, error))
         return false;
     if (!drop->spool.path || !drop->size)
         return true;
@@ -287,14 +270,15 @@ static bool flush_locked(Drop *drop, bool sync, GError **error)
             !file_sync_path(store_spool_directory(drop->drops->store), error))
             return false;
     }
-    drop->flushed_size = drop->size;
-    if (drop_is_scratch(drop) || !is_worth_trying(drop))
+    drop_flushed(drop);
+    if (drop->state != DROP_PENDING || drop_kind(drop) == DROP_SCRATCH ||
+        !validation_is_affordable(drop))
         return true;
 
     about_to_block();
     g_autoptr(GError) refusal = NULL;
-    return receipt_compare(drop) == REPLAY_YES || trial_run(drop, &refusal) ||
-           error_is(refusal, ERROR_NO_ROWS) || error_pass(error, &refusal);
+    return validation_run(drop, &refusal) || error_is(refusal, ERROR_NO_ROWS) ||
+           error_pass(error, &refusal);
 }
 
 bool drop_flush(DropHandle *handle, Flush flush, GError **error)
@@ -323,8 +307,10 @@ void drop_abandon(DropHandle *handle, const char *reason)
 {
     Drop *drop = handle->drop;
     blocking_lock(&drop->lock);
-    if (owns_content(handle) && !drop->doom)
-        error_set(&drop->doom, ERROR_REFUSED, "%s may be incomplete: %s", drop->name, reason);
+    GError *failure = NULL;
+    if (owns_content(handle) && drop->state == DROP_PENDING)
+        error_set(&failure, ERROR_REFUSED, "%s may be incomplete: %s", drop->name, reason);
+    drop_fail(drop, failure);
     drop_unlock(drop);
 }
 
@@ -340,9 +326,9 @@ void drop_release(DropHandle *handle)
 
     blocking_lock(&drop->lock);
     if (drop->writer == handle)
-        set_writer(drop, NULL, drop->user);
+        drop_clear_writer(drop);
     if (owns_content(handle))
-        verdict_reach(drop, &handle->ticket, NULL);
+        drop_finish(drop, &handle->ticket, NULL);
     if (has_changed)
         barrier_lower(&drops->barrier, &handle->ticket);
     drop->handles--;

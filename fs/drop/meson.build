@@ -4,12 +4,11 @@ fs_sources += files(
     'expiry.c',
     'handle.c',
     'names.c',
-    'receipt.c',
+    'record.c',
     'recover.c',
     'rejected.c',
     'spool.c',
     'state.c',
-    'trial.c',
-    'verdict.c',
+    'status.c',
+    'validation.c',
 )
-fs_libraries += dependency('libxxhash')

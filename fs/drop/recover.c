@@ -3,6 +3,7 @@
 #include <syslog.h>
 
 #include "fs/drop/drop.h"
+#include "fs/drop/record.h"
 
 static void recover_file(Store *store, const char *file_name)
 {
@@ -11,7 +12,8 @@ static void recover_file(Store *store, const char *file_name)
         return;
     Spool spool = {g_build_filename(store_spool_directory(store), file_name, NULL), -1};
     struct stat status;
-    bool is_settled = stat(spool.path, &status) == 0 && status.st_size == 0;
+    bool is_settled = spool_label_is_settled(&label) || name_is_litter(label.name) ||
+                      (stat(spool.path, &status) == 0 && status.st_size == 0);
     g_autoptr(GError) error = NULL;
     if (!is_settled && !log_names_spool(store, label.dataset, label.token, &is_settled, &error))
         syslog(LOG_ERR, "cannot tell whether %s was committed: %s", label.name, error->message);
@@ -20,11 +22,14 @@ static void recover_file(Store *store, const char *file_name)
         spool_remove(&spool);
         return;
     }
-    g_autofree char *reason = g_strdup_printf(
-        "%s was not committed when the mount stopped, and may be incomplete; if it is whole, move "
-        "it back to the folder that it was meant for",
-        label.name);
-    verdict_record_refusal(store, NULL, &label, &spool, reason);
+    g_autoptr(GError) refusal = NULL;
+    error_set(&refusal, ERROR_REFUSED,
+              "the last save of %s was not committed when the mount stopped, and may be "
+              "incomplete; if it is whole, move "
+              "it back to the folder that it was meant for, where rows that it had before are not "
+              "applied again",
+              label.name);
+    record_refusal(store, NULL, &label, &spool, refusal);
 }
 
 bool drops_recover(Store *store, GError **error)

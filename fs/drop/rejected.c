@@ -31,7 +31,7 @@ static bool paths_equal(const char *a, const char *b)
 }
 
 /* x.csv.gz becomes x~TIME.csv.gz, so that it can still be dropped as it is. */
-static char *aside_path(const char *directory, const char *name)
+static char *dated_path(const char *directory, const char *name)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S-%f");
@@ -46,12 +46,12 @@ static bool make_way(const char *directory, const char *name, const char *newcom
     struct stat status;
     if (stat(path, &status) != 0 || (newcomer && paths_equal(path, newcomer)))
         return true;
-    g_autofree char *aside = aside_path(directory, name);
-    if (rename(path, aside) != 0)
+    g_autofree char *dated = dated_path(directory, name);
+    if (rename(path, dated) != 0)
         return fail_errno(error, "cannot rename %s", path);
     g_autofree char *reason = reason_path(path);
-    g_autofree char *aside_reason = reason_path(aside);
-    return rename(reason, aside_reason) == 0 || errno == ENOENT ||
+    g_autofree char *dated_reason = reason_path(dated);
+    return rename(reason, dated_reason) == 0 || errno == ENOENT ||
            fail_errno(error, "cannot rename %s", reason);
 }
 
@@ -75,12 +75,16 @@ static bool keep(const char *directory, const char *name, const char *from, cons
            g_file_set_contents_full(beside, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
 }
 
+static char *kept_name(const SpoolLabel *label)
+{
+    return g_strconcat(name_shortened(label->name),
+                       g_str_has_suffix(label->name, REASON_SUFFIX) ? ".txt" : "", NULL);
+}
+
 void rejected_keep(Store *store, const SpoolLabel *label, Spool *spool, const char *reason)
 {
     g_autofree char *directory = store_rejected_directory(store, label->dataset);
-    g_autofree char *name =
-        g_strconcat(name_shortened(label->name),
-                    g_str_has_suffix(label->name, REASON_SUFFIX) ? ".txt" : "", NULL);
+    g_autofree char *name = kept_name(label);
     g_autofree char *from = spool ? g_steal_pointer(&spool->path) : NULL;
     g_autoptr(GError) error = NULL;
     /* Whoever sees the file in rejected/ may delete their own copy. */
@@ -92,8 +96,20 @@ void rejected_keep(Store *store, const SpoolLabel *label, Spool *spool, const ch
     pthread_mutex_unlock(&naming);
 }
 
-void rejected_forget_reason(const char *path)
+char *rejected_take_reason(const char *path)
 {
     g_autofree char *reason = reason_path(path);
+    char *text = NULL;
+    g_file_get_contents(reason, &text, NULL, NULL);
     unlink(reason);
+    return text;
+}
+
+void rejected_withdraw_reason(Store *store, const SpoolLabel *label)
+{
+    g_autofree char *directory = store_rejected_directory(store, label->dataset);
+    g_autofree char *name = kept_name(label);
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    if (access(path, F_OK) != 0)
+        g_free(rejected_take_reason(path));
 }

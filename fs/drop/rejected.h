@@ -10,5 +10,8 @@
  */
 void rejected_keep(Store *store, const SpoolLabel *label, Spool *spool, const char *reason);
 
-/* Removes the reason that stood beside the rejected file at @path. */
-void rejected_forget_reason(const char *path);
+/* Removes the reason that stood beside the rejected file at @path, and returns it or NULL. */
+char *rejected_take_reason(const char *path);
+
+/* Removes the reason that rejected_keep() left without a file. */
+void rejected_withdraw_reason(Store *store, const SpoolLabel *label);

@@ -5,18 +5,25 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "store/base/file.h"
 
+#define SETTLED_MARK '='
+
 enum {
-    NAME_KEPT_BYTES = 200,
-    DIGEST_STEP_BYTES = 256 * 1024,
+    NAME_KEPT_BYTES = 200
 };
 
-void spool_label_renew(SpoolLabel *label)
+void spool_label_renew(SpoolLabel *label, bool is_settled)
 {
     g_snprintf(label->token, sizeof label->token, "%08x%08x", g_random_int(), g_random_int());
+    if (is_settled)
+        label->token[0] = SETTLED_MARK;
+}
+
+bool spool_label_is_settled(const SpoolLabel *label)
+{
+    return label->token[0] == SETTLED_MARK;
 }
 
 bool spool_label_parse(const char *file_name, SpoolLabel *label)
@@ -99,17 +106,4 @@ void spool_remove(Spool *spool)
     if (spool->path)
         unlink(spool->path);
     g_clear_pointer(&spool->path, g_free);
-}
-
-char *file_digest(int fd, int64_t size, GError **error)
-{
-    g_autofree char *bytes = g_malloc(DIGEST_STEP_BYTES);
-    uint64_t digest = 0;
-    for (int64_t offset = 0; offset < size; offset += DIGEST_STEP_BYTES) {
-        size_t step = (size_t)MIN(size - offset, DIGEST_STEP_BYTES);
-        if (!file_read_at(fd, bytes, step, offset, error))
-            return NULL;
-        digest = XXH3_64bits_withSeed(bytes, step, digest);
-    }
-    return g_strdup_printf("%016" PRIx64, digest);
 }

@@ -25,7 +25,9 @@ typedef struct {
     int fd;     /* -1 while it is closed */
 } Spool;
 
-void spool_label_renew(SpoolLabel *label);
+/* A token that @is_settled marks bytes that need no log entry, such as a copy of committed ones. */
+void spool_label_renew(SpoolLabel *label, bool is_settled);
+bool spool_label_is_settled(const SpoolLabel *label);
 
 /* The label's name is lent from @file_name. False if that is not a spool file's. */
 bool spool_label_parse(const char *file_name, SpoolLabel *label);
@@ -46,6 +48,3 @@ bool spool_resize(Spool *spool, int64_t size, GError **error);
 
 /* Deletes the file. An open descriptor stays usable. */
 void spool_remove(Spool *spool);
-
-/* A checksum of the first @size bytes of @fd, as text. */
-char *file_digest(int fd, int64_t size, GError **error);

@@ -1,112 +1,345 @@
-/* The state of one dropped file: its status, what its name makes it, and its spool's token. */
-#include "fs/drop/drop.h"
+/* The only file in which a dropped file's state changes. */
+#include "fs/drop/state.h"
 
+#include <errno.h>
+#include <signal.h>
+#include <syslog.h>
+
+#include "fs/drop/record.h"
+#include "fs/drop/rejected.h"
+#include "fs/drop/validation.h"
 #include "store/base/blocking.h"
+#include "store/base/file.h"
 
-uint64_t drop_id(const Drop *drop)
+#define NOT_READ \
+    "a name that is read ends like .csv, .xlsx or .jsonl, and does not start with a dot"
+
+enum {
+    MTIME_WAIT_MICROS = 3 * G_USEC_PER_SEC,
+    MTIME_POLL_MICROS = 2000,
+};
+
+typedef bool (*SpoolMaker)(Spool *spool, Store *store, const SpoolLabel *label, GError **error);
+
+/* Enters SETTLED or PENDING, with a spool file whose name tells recovery so. */
+static bool enter(Drop *drop, DropState state, SpoolMaker make, GError **error)
 {
-    return drop->id;
-}
-
-int64_t drop_dataset(Drop *drop)
-{
-    pthread_mutex_lock(&drop->drops->lock);
-    int64_t dataset = drop->folder->dataset;
-    pthread_mutex_unlock(&drop->drops->lock);
-    return dataset;
-}
-
-/* Whoever may read and change the dataset may overwrite a file, whatever mode it came with. */
-bool drop_stat(Drop *drop, struct stat *status, GError **error)
-{
-    pthread_mutex_lock(&drop->drops->lock);
-    g_autoptr(Node) folder = node_ref(drop->folder);
-    uid_t user = drop->user;
-    int64_t size = drop->size;
-    struct timespec mtime = drop->mtime;
-    pthread_mutex_unlock(&drop->drops->lock);
-
-    if (!tree_stat(drop->drops->tree, folder, status, error))
+    SpoolLabel label = drop_label(drop);
+    spool_label_renew(&label, state == DROP_SETTLED);
+    if (!make(&drop->spool, drop->drops->store, &label, error))
         return false;
-    status->st_mode = S_IFREG | 0600 | (mode_for_readers(status->st_mode) & 0066);
-    status->st_uid = user;
-    status_set_extent(status, size, mtime);
+    memcpy(drop->token, label.token, sizeof drop->token);
+    drop->state = state;
     return true;
 }
 
-/* Under the table's lock. */
-static void touch(Drop *drop, const struct timespec *time)
+static void forget_accepted(Drop *drop)
 {
-    if (time)
-        drop->mtime = *time;
-    else
-        clock_gettime(CLOCK_REALTIME, &drop->mtime);
-    drop->stamped = time != NULL;
-    drop->used_at = g_get_monotonic_time();
+    drop->accepted_size = 0;
+    drop->accepted = (Receipt){0};
 }
 
-void drop_set_size(Drop *drop, int64_t size)
+static void withdraw_notice(Drop *drop)
+{
+    SpoolLabel label = drop_label(drop);
+    if (drop->has_notice)
+        rejected_withdraw_reason(drop->drops->store, &label);
+    drop->has_notice = false;
+}
+
+bool drop_start_empty(Drop *drop, GError **error)
+{
+    return enter(drop, DROP_PENDING, spool_create, error);
+}
+
+bool drop_start_as_copy(Drop *drop, const char *text, int64_t size, GError **error)
+{
+    if (!enter(drop, DROP_SETTLED, spool_create, error) ||
+        !file_write_at(drop->spool.fd, text, (size_t)size, 0, error))
+        return false;
+    drop_set_size(drop, size);
+    return true;
+}
+
+bool drop_start_from_rejected(Drop *drop, const Node *file, GError **error)
+{
+    drop->spool.path = g_strdup(file->path);
+    if (!enter(drop, DROP_PENDING, spool_relabel, error)) {
+        g_clear_pointer(&drop->spool.path, g_free); /* or it would be deleted */
+        return false;
+    }
+    drop_set_size(drop, file->size);
+    drop->earlier_refusal = rejected_take_reason(file->path);
+    return true;
+}
+
+void drop_unlock(Drop *drop)
+{
+    g_clear_pointer(&drop->earlier_refusal, g_free);
+    if (!drop->handles) {
+        validation_clear(drop);
+        spool_close(&drop->spool);
+        if (drops_forget(drop))
+            spool_remove(&drop->spool);
+    }
+    pthread_mutex_unlock(&drop->lock);
+}
+
+void drop_unlink(Drop *drop)
+{
+    about_to_block();
+    pthread_mutex_lock(&drop->lock);
+    withdraw_notice(drop);
+    drops_remove_name(drop);
+    spool_remove(&drop->spool);
+    if (drop->state != DROP_REJECTED)
+        drop->state = DROP_UNLINKED;
+    drop_unlock(drop);
+}
+
+void drop_list(Drop *drop)
+{
+    g_autoptr(Drop) replaced = drops_find(drop->drops, (Place){drop->folder, drop->name});
+    if (replaced)
+        drop_unlink(replaced);
+    drops_add_name(drop);
+}
+
+static void set_writer(Drop *drop, DropHandle *writer, uid_t user)
 {
     pthread_mutex_lock(&drop->drops->lock);
-    drop->size = size;
-    touch(drop, NULL);
+    drop->writer = writer;
+    drop->user = user;
     pthread_mutex_unlock(&drop->drops->lock);
+}
+
+uint64_t drop_take_over(Drop *drop, DropHandle *writer, uid_t user)
+{
+    set_writer(drop, writer, user);
+    return ++drop->generation;
+}
+
+void drop_clear_writer(Drop *drop)
+{
+    set_writer(drop, NULL, drop->user);
+}
+
+bool drop_begin_change(Drop *drop, int64_t offset, GError **error)
+{
+    validation_clear(drop);
+    if (offset < drop->accepted_size)
+        forget_accepted(drop);
+    drop->flushed_size = MIN(drop->flushed_size, offset);
+    return drop->state != DROP_SETTLED || !drop->spool.path ||
+           enter(drop, DROP_PENDING, spool_relabel, error);
+}
+
+void drop_emptied(Drop *drop)
+{
+    g_clear_error(&drop->failure);
+    if (drop->state == DROP_FAILED)
+        drop->state = DROP_PENDING;
+    drop->cost = (ValidationCost){0};
+}
+
+void drop_flushed(Drop *drop)
+{
+    drop->flushed_size = drop->size;
+}
+
+void drop_fail(Drop *drop, GError *failure)
+{
+    if (!failure || drop->failure) {
+        g_clear_error(&failure);
+        return;
+    }
+    drop->failure = failure;
+    if (drop->state == DROP_SETTLED || drop->state == DROP_PENDING)
+        drop->state = DROP_FAILED;
+}
+
+bool drop_move(Drop *drop, Place to, uid_t user, GError **error)
+{
+    if (!drop->spool.path)
+        return fail(error, ERROR_NOT_FOUND, "%s has gone", drop->name);
+    /* Within its folder, a file that has been applied is not applied again. */
+    bool means_more =
+        place_kind(to) == DROP_SETTINGS || !g_str_equal(drop->folder->key, to.folder->key);
+    SpoolLabel label = drop_label(drop);
+    label.dataset = to.folder->dataset;
+    label.user = user;
+    label.name = to.name;
+    if (means_more)
+        spool_label_renew(&label, false);
+    if (!spool_relabel(&drop->spool, drop->drops->store, &label, error))
+        return false;
+
+    validation_clear(drop);
+    withdraw_notice(drop);
+    drops_remove_name(drop);
+    memcpy(drop->token, label.token, sizeof drop->token);
+    if (means_more) {
+        drop->state = drop->failure ? DROP_FAILED : DROP_PENDING;
+        forget_accepted(drop);
+    }
+    pthread_mutex_lock(&drop->drops->lock);
+    node_unref(drop->folder);
+    drop->folder = node_ref(to.folder);
+    g_free(drop->name);
+    drop->name = g_strdup(to.name);
+    drop->user = user;
+    pthread_mutex_unlock(&drop->drops->lock);
+    return true;
+}
+
+/*
+ * The bytes of a file that filled the disk would keep it full. Its writer has been told, so only
+ * what an earlier close or fsync had taken is kept.
+ */
+static void trim_if_disk_full(Drop *drop)
+{
+    if (error_is(drop->failure, ERROR_FULL) && spool_resize(&drop->spool, drop->flushed_size, NULL))
+        drop_set_size(drop, drop->flushed_size);
+}
+
+/* After a bad append the committed start stays in the folder, so that the next one has a header. */
+static bool restore_accepted(Drop *drop)
+{
+    Spool refused = drop->spool;
+    if (!enter(drop, DROP_SETTLED, spool_create, NULL))
+        return false;
+    bool is_copied = file_copy(refused.fd, drop->accepted_size, drop->spool.fd, NULL);
+    spool_close(&refused);
+    if (!is_copied)
+        return false;
+    drop_set_size(drop, drop->accepted_size);
+    drop->flushed_size = drop->size;
+    drop->generation++;
+    g_clear_error(&drop->failure);
+    return true;
+}
+
+static void reject(Drop *drop, const GError *refusal)
+{
+    if (error_code(refusal) >= ERROR_DAMAGED)
+        syslog(LOG_ERR, "%s", refusal->message);
+    if (spool_open(&drop->spool, NULL))
+        trim_if_disk_full(drop);
+    SpoolLabel label = drop_label(drop);
+    record_refusal(drop->drops->store, drop->folder, &label, drop->size ? &drop->spool : NULL,
+                   refusal);
+    spool_remove(&drop->spool);
+    validation_clear(drop);
+    drop->has_notice = false;
+    if (drop->accepted_size && restore_accepted(drop))
+        return;
+    drop->state = DROP_REJECTED;
+    forget_accepted(drop);
+    drops_remove_name(drop);
+}
+
+static bool thread_has_exited(pid_t thread)
+{
+    return thread && kill(thread, 0) != 0 && errno == ESRCH;
+}
+
+/*
+ * `rsync --inplace` and `install -p` set the mtime just after they close the file. A writer that
+ * has exited, or that waits for this very file, is not going to.
+ */
+static void await_mtime(Drop *drop, Ticket *ticket)
+{
+    Drops *drops = drop->drops;
+    int64_t deadline = g_get_monotonic_time() + MTIME_WAIT_MICROS;
+    barrier_admit_setattr(&drops->barrier, ticket, true);
+    struct timespec mtime;
+    while (!drop_given_mtime(drop, &mtime) && g_get_monotonic_time() < deadline &&
+           !ticket->closer_waits && !thread_has_exited(ticket->closer))
+        g_usleep(MTIME_POLL_MICROS);
+    barrier_admit_setattr(&drops->barrier, ticket, false);
+}
+
+/* Only a log entry marks a pending spool file as dealt with, and a repeated skip makes none. */
+static void skip(Drop *drop, const Origin *origin, const char *reason)
+{
+    if (!record_skip(drop->drops->store, drop->folder->dataset, drop->validation.arrival, origin,
+                     reason))
+        enter(drop, DROP_SETTLED, spool_relabel, NULL);
+}
+
+static bool accept(Drop *drop, Ticket *ticket, const Origin *origin, GError **error)
+{
+    validation_refresh(drop);
+    if (!validation_run(drop, error))
+        return false;
+    if (ticket && validation_repeats(drop) == REPEAT_IF_MTIME)
+        await_mtime(drop, ticket);
+    if (validation_repeats(drop) == REPEAT_YES)
+        skip(drop, origin, REPEAT_NOTE);
+    else if (!validation_publish(drop, *origin, error))
+        return false;
+    drop->accepted_size = drop->size;
+    if (drop->validation.arrival)
+        drop->accepted = *arrival_receipt(drop->validation.arrival);
+    return true;
+}
+
+bool drop_finish(Drop *drop, Ticket *ticket, GError **error)
+{
+    if (!drop_is_unfinished(drop) || drop_kind(drop) == DROP_SCRATCH)
+        return true;
+    g_autofree char *user = user_name(drop->user);
+    Origin origin = {.user = user,
+                     .action = action_name(drop->folder),
+                     .source = drop->name,
+                     .spool = drop->token};
+
+    g_autoptr(GError) refusal = NULL;
+    if (refusal_repeat(drop->failure, &refusal) && spool_open(&drop->spool, &refusal))
+        accept(drop, ticket, &origin, &refusal);
+    drop->cost = (ValidationCost){0};
+    if (refusal && !error_is(refusal, ERROR_NO_ROWS)) {
+        reject(drop, refusal);
+        return error_pass(error, &refusal);
+    }
+    if (refusal)
+        skip(drop, &origin, refusal->message);
+    validation_clear(drop);
+    drop->state = DROP_SETTLED;
+    return true;
 }
 
 void drop_set_mtime(Drop *drop, const struct timespec *time)
 {
-    Drops *drops = drop->drops;
-    barrier_wait_unless_ajar(&drops->barrier, drop_dataset(drop));
-
-    pthread_mutex_lock(&drops->lock);
-    touch(drop, time);
-    pthread_cond_broadcast(&drops->stamped);
-    pthread_mutex_unlock(&drops->lock);
+    barrier_wait_to_setattr(&drop->drops->barrier, drop_dataset(drop));
+    drop_touch(drop, time);
 
     blocking_lock(&drop->lock);
-    if (time && !drop->dirty && drop->accepted_size && !drop_is_scratch(drop))
-        receipt_amend(drop);
+    if (time && drop->state == DROP_SETTLED && drop->size && drop->accepted_size == drop->size &&
+        drop_kind(drop) == DROP_ROWS) {
+        about_to_block();
+        validation_amend_receipt(drop, time);
+    }
     drop_unlock(drop);
 }
 
-SpoolLabel drop_label(const Drop *drop)
+void drop_give_notice(Drop *drop)
 {
-    SpoolLabel label = {.dataset = drop->folder->dataset, .user = drop->user, .name = drop->name};
-    memcpy(label.token, drop->token, sizeof label.token);
-    return label;
-}
-
-bool drop_is_settings(const Drop *drop)
-{
-    return drop->folder->kind != NODE_DROP_FOLDER && g_str_equal(drop->name, SETTINGS_NAME);
-}
-
-bool drop_is_scratch(const Drop *drop)
-{
-    return !drop_is_settings(drop) && input_kind(drop->name) == INPUT_SCRATCH;
-}
-
-/* Gives the spool file a new token, by @make. */
-static bool renew(Drop *drop, bool (*make)(Spool *, Store *, const SpoolLabel *, GError **),
-                  GError **error)
-{
+    if (drop->has_notice)
+        return;
+    drop->has_notice = true;
+    g_autofree char *reason =
+        g_strdup_printf("%s is not read until it is renamed: " NOT_READ, drop->name);
     SpoolLabel label = drop_label(drop);
-    spool_label_renew(&label);
-    if (!make(&drop->spool, drop->drops->store, &label, error))
-        return false;
-    memcpy(drop->token, label.token, sizeof drop->token);
-    drop->dirty = true;
-    return true;
+    record_notice(drop->drops->store, drop->folder, &label, reason);
 }
 
-bool drop_mark_dirty(Drop *drop, GError **error)
+void drop_retire(Drop *drop)
 {
-    trial_clear(&drop->trial);
-    return drop->dirty || !drop->spool.path || renew(drop, spool_relabel, error);
-}
-
-bool drop_respool(Drop *drop, GError **error)
-{
-    trial_clear(&drop->trial);
-    return renew(drop, spool_create, error);
+    if (drop_is_unfinished(drop) && drop->size && !name_is_litter(drop->name)) {
+        g_autoptr(GError) refusal = NULL;
+        error_set(&refusal, ERROR_REFUSED, "%s was never renamed: " NOT_READ, drop->name);
+        reject(drop, refusal);
+    }
+    drops_remove_name(drop);
 }

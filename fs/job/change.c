@@ -1,6 +1,7 @@
 #include "fs/job/change.h"
 
 #include "store/base/suggest.h"
+#include "store/change/arrival.h"
 
 bool job_parse_mode(const char *name, Mode *mode, GError **error)
 {
@@ -51,27 +52,56 @@ Outcome *job_conclude(Store *store, const char *name, const Origin *origin, LogE
     return outcome;
 }
 
+static bool change_aim(Change *change, Store *store, const char *name, GError **error)
+{
+    if (!name_check(name, error))
+        return false;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Dataset) dataset = dataset_find(store, name, &cause);
+    change->dataset = dataset ? dataset->id : 0;
+    change->new_name = name;
+    return error_is(cause, ERROR_NOT_FOUND) || error_pass(error, &cause);
+}
+
+static Outcome *skip(const Arrival *arrival, const char *name, const Origin *origin,
+                     const char *reason, bool dry_run, GError **error)
+{
+    bool is_logged;
+    if (!dry_run && !arrival_log_skip(arrival, origin, reason, &is_logged, error))
+        return NULL;
+    g_autoptr(LogEntry) entry = log_entry_new(origin, RESULT_SKIPPED, reason);
+    return outcome_of_entry(name, entry, dry_run);
+}
+
+Outcome *job_change_by_file(Store *store, const char *name, Change change, InputFile *file,
+                            Origin origin, bool dry_run, GError **error)
+{
+    g_autoptr(Arrival) arrival = NULL;
+    if (!change_aim(&change, store, name, error) ||
+        (file && !(arrival = arrival_open(store, &change, file, NULL, error))))
+        return NULL;
+    if (arrival && arrival_repeats(arrival, NULL) == REPEAT_YES)
+        return skip(arrival, name, &origin, REPEAT_NOTE, dry_run, error);
+
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Prepared) prepared = change_prepare(store, &change, &cause);
+    if (arrival && file->committed_size && error_is(cause, ERROR_NO_ROWS))
+        return skip(arrival, name, &origin, cause->message, dry_run, error);
+    error_pass(error, &cause);
+    if (dry_run) {
+        g_autoptr(LogEntry) preview = prepared ? prepared_preview(prepared, &origin) : NULL;
+        return preview ? outcome_of_entry(name, preview, true) : NULL;
+    }
+    LogEntry *entry = prepared && (!arrival || arrival_sign(arrival, NULL, &origin, error))
+                          ? prepared_publish(prepared, &origin, error)
+                          : NULL;
+    if (entry && arrival)
+        arrival_committed(arrival, entry);
+    return job_conclude(store, name, &origin, entry, error);
+}
+
 Outcome *job_change(Store *store, const char *name, Change change, const Origin *origin,
                     bool dry_run, GError **error)
 {
-    if (!name_check(name, error))
-        return NULL;
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(Dataset) dataset = dataset_find(store, name, &cause);
-    if (!dataset && !error_is(cause, ERROR_NOT_FOUND)) {
-        error_pass(error, &cause);
-        return NULL;
-    }
-    change.dataset = dataset ? dataset->id : 0;
-    change.new_name = name;
-
-    g_autoptr(Prepared) prepared = change_prepare(store, &change, error);
-    if (!dry_run) {
-        LogEntry *entry = prepared ? prepared_publish(prepared, origin, error) : NULL;
-        return job_conclude(store, name, origin, entry, error);
-    }
-    if (!prepared)
-        return NULL;
-    g_autoptr(LogEntry) preview = prepared_preview(prepared, origin);
-    return outcome_of_entry(name, preview, true);
+    return job_change_by_file(store, name, change, NULL, *origin, dry_run, error);
 }

@@ -3,6 +3,7 @@
 
 #include "fs/job/outcome.h"
 #include "store/change/change.h"
+#include "store/input/input.h"
 
 /* As mode_parse(), but fails as bad usage and suggests the nearest name. */
 bool job_parse_mode(const char *name, Mode *mode, GError **error);
@@ -20,6 +21,10 @@ Origin job_origin(const char *action, const char *source, const char *message);
  */
 Outcome *job_change(Store *store, const char *name, Change change, const Origin *origin,
                     bool dry_run, GError **error);
+
+/* The same, but of a @file that has grown only the new rows apply: see store/change/arrival.h. */
+Outcome *job_change_by_file(Store *store, const char *name, Change change, InputFile *file,
+                            Origin origin, bool dry_run, GError **error);
 
 /* Logs what made no version, if there is a dataset @name. A failure to do so is passed over. */
 void job_log(Store *store, const char *name, const Origin *origin, Result result,

@@ -138,5 +138,10 @@ Outcome *import_commit(Import *import, Store *store, const char *dataset, GError
     change.input_name = import->source;
     change.open = request->path ? input_open : NULL;
     change.open_data = &import->file;
-    return job_change(store, dataset, change, &import->origin, request->dry_run, error);
+    /* A stream has no name by which it could be known again. */
+    bool is_named = request->path && !g_str_equal(request->path, "-") &&
+                    g_file_test(request->path, G_FILE_TEST_IS_REGULAR) &&
+                    !g_str_equal(request->path, "/dev/stdin");
+    return job_change_by_file(store, dataset, change, is_named ? &import->file : NULL,
+                              import->origin, request->dry_run, error);
 }

@@ -18,7 +18,7 @@
 #define WITHOUT_FUSE "The other commands, such as import, ls and cat, work without a mount."
 
 enum {
-    EXPIRY_SECONDS = 5
+    EXPIRY_SECONDS = 2
 };
 
 typedef struct {
@@ -136,7 +136,7 @@ static bool serve(Daemon *daemon, const sigset_t *endings, GError **error)
     handshake_prepare(daemon->session);
     Loop *loop = loop_start(daemon->session);
     while (sigtimedwait(endings, NULL, &(struct timespec){.tv_sec = EXPIRY_SECONDS}) < 0)
-        drops_expire(server->drops);
+        drops_expire(server->drops, g_get_monotonic_time());
 
     bool has_ended = fuse_session_exited(daemon->session);
     if (!has_ended)

@@ -46,7 +46,7 @@ static bool is_hidden(fuse_req_t request, const Node *folder, const char *name)
 static void settle_folder(Server *server, const Node *folder)
 {
     if (folder->kind == NODE_DROP_FOLDER || folder->kind == NODE_REPLACE)
-        barrier_wait_unless_ajar(drops_barrier(server->drops), folder->dataset);
+        barrier_wait_to_setattr(drops_barrier(server->drops), folder->dataset);
     else if (folder->dataset && !folder->number)
         server_settle(server, folder->dataset);
 }

@@ -3,12 +3,14 @@
 
 #include <errno.h>
 #include <glib.h>
+#include <linux/fuse.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/epoll.h>
 #include <syslog.h>
 #include <unistd.h>
 
+#include "fs/drop/barrier.h"
 #include "store/base/blocking.h"
 
 enum {
@@ -102,6 +104,7 @@ static void serve_request(Loop *loop, struct fuse_buf *buffer)
 {
     int size = fuse_session_receive_buf(loop->session, buffer);
     if (size > 0) {
+        barrier_set_requester((pid_t)((const struct fuse_in_header *)buffer->mem)->pid);
         fuse_session_process_buf(loop->session, buffer);
     } else if (size != -EINTR && size != -EAGAIN) {
         loop->stopping = true;

@@ -45,6 +45,7 @@ void server_free(Server *server, bool all_closed)
     listings_release_all(server);
     node_unref(server->store_link);
     inodes_free(server->inodes);
+    drops_retire_all(server->drops);
     drops_free(server->drops);
     tree_free(server->tree);
     g_free(server);

@@ -4,9 +4,11 @@ subdir('intake')
 store_sources += files(
     'accidents.c',
     'apply_settings.c',
+    'arrival.c',
     'change.c',
     'commit.c',
     'configure.c',
+    'receipt.c',
     'restore.c',
     'retract.c',
     'undo.c',

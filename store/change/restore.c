@@ -5,6 +5,7 @@
 #include "store/change/apply_settings.h"
 #include "store/change/commit.h"
 #include "store/change/intake/plan.h"
+#include "store/change/receipt.h"
 #include "store/db/query.h"
 #include "store/select/diff.h"
 
@@ -109,11 +110,18 @@ static bool restoration_holds(const Prepared *prepared)
     return model;
 }
 
+static bool restoration_record(const Prepared *prepared, G_GNUC_UNUSED const LogEntry *entry,
+                               GError **error)
+{
+    return prepared->name || receipts_forget(prepared->store, prepared->dataset, error);
+}
+
 /* Into the dataset itself if @name is NULL. */
 static Prepared *restore_prepare(Store *store, int64_t dataset, int64_t number, const char *name,
                                  bool may_exist, GError **error)
 {
-    static const PreparedKind KIND = {.draft = restoration_draft, .holds = restoration_holds};
+    static const PreparedKind KIND = {
+        .draft = restoration_draft, .holds = restoration_holds, .record = restoration_record};
     Restoration *restoration = g_new(Restoration, 1);
     *restoration = (Restoration){prepared_init(&KIND, store, name ? 0 : dataset, name), dataset,
                                  number, may_exist};

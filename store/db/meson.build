@@ -4,6 +4,7 @@ store_sources += files(
     'dataset.c',
     'layer.c',
     'log.c',
+    'memo_age.c',
     'pool.c',
     'query.c',
     'retraction.c',

@@ -1,0 +1,115 @@
+/*
+ * The memo is "SIZE DIGEST MTIME", with - for no mtime, which is all that 0.1.0 wrote. Then follow
+ * the other fields as decimal numbers, and last "@TIME", by which the oldest are found.
+ */
+#include "store/change/receipt.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+#include "store/base/file.h"
+#include "store/db/memo_age.h"
+
+#define RECEIPT_PREFIX "drop/"
+#define REVERTS_MEMO "reverts"
+
+enum {
+    STEP_BYTES = 256 * 1024
+};
+
+enum {
+    WORD_SIZE,
+    WORD_DIGEST,
+    WORD_MTIME,
+    WORD_WHOLE_STEPS,
+    WORD_HAS_GROWN,
+    WORD_REVERTS,
+    WORD_LOGGED_SKIP,
+    WORD_COUNT,
+};
+
+bool fingerprint_extend(Fingerprint *fingerprint, int fd, int64_t size, GError **error)
+{
+    if (size == fingerprint->size)
+        return true;
+    g_autofree char *bytes = g_malloc(MIN(size, STEP_BYTES));
+    for (int64_t at = fingerprint->size / STEP_BYTES * STEP_BYTES; at < size; at += STEP_BYTES) {
+        size_t step = (size_t)MIN(size - at, STEP_BYTES);
+        if (!file_read_at(fd, bytes, step, at, error))
+            return false;
+        fingerprint->digest = XXH3_64bits_withSeed(bytes, step, fingerprint->whole_steps);
+        if (step == STEP_BYTES)
+            fingerprint->whole_steps = fingerprint->digest;
+    }
+    fingerprint->size = size;
+    return true;
+}
+
+char *receipt_name(const Change *change)
+{
+    return g_strconcat(RECEIPT_PREFIX, mode_name(change->mode), "/", change->interval ?: "", "/",
+                       change->input_name, NULL);
+}
+
+static int64_t decimal(const char *word)
+{
+    return g_ascii_strtoll(word, NULL, 10);
+}
+
+bool receipt_load(Store *store, int64_t dataset, const char *name, Receipt *receipt, GError **error)
+{
+    *receipt = (Receipt){0};
+    g_autofree char *memo = NULL;
+    if (!memo_get(store, dataset, name, &memo, error))
+        return false;
+    g_auto(GStrv) words = g_strsplit(memo ?: "", " ", -1);
+    if (g_strv_length(words) <= WORD_MTIME)
+        return true;
+    receipt->bytes.size = MAX(decimal(words[WORD_SIZE]), 0);
+    receipt->bytes.digest = g_ascii_strtoull(words[WORD_DIGEST], NULL, 16);
+    const char *point = strchr(words[WORD_MTIME], '.');
+    receipt->has_mtime = point != NULL;
+    if (point)
+        receipt->mtime = (struct timespec){decimal(words[WORD_MTIME]), decimal(point + 1)};
+    if (g_strv_length(words) < WORD_COUNT)
+        return true;
+    receipt->bytes.whole_steps = g_ascii_strtoull(words[WORD_WHOLE_STEPS], NULL, 10);
+    receipt->has_grown = decimal(words[WORD_HAS_GROWN]);
+    receipt->reverts = decimal(words[WORD_REVERTS]);
+    receipt->logged_skip = (unsigned)decimal(words[WORD_LOGGED_SKIP]);
+    return true;
+}
+
+char *receipt_print(const Receipt *receipt)
+{
+    g_autofree char *mtime =
+        receipt->has_mtime
+            ? g_strdup_printf("%jd.%09ld", (intmax_t)receipt->mtime.tv_sec, receipt->mtime.tv_nsec)
+            : g_strdup("-");
+    return g_strdup_printf("%" PRId64 " %016" PRIx64 " %s %" PRIu64 " %d %" PRId64 " %u @%" PRId64,
+                           receipt->bytes.size, receipt->bytes.digest, mtime,
+                           receipt->bytes.whole_steps, receipt->has_grown, receipt->reverts,
+                           receipt->logged_skip, g_get_real_time());
+}
+
+bool receipts_count_reverts(Store *store, int64_t dataset, int64_t *reverts, GError **error)
+{
+    g_autofree char *memo = NULL;
+    bool is_read = memo_get(store, dataset, REVERTS_MEMO, &memo, error);
+    *reverts = memo ? decimal(memo) : 0;
+    return is_read;
+}
+
+bool receipts_forget(Store *store, int64_t dataset, GError **error)
+{
+    int64_t reverts;
+    if (!receipts_count_reverts(store, dataset, &reverts, error))
+        return false;
+    g_autofree char *memo = g_strdup_printf("%" PRId64, reverts + 1);
+    return memo_set(store, dataset, REVERTS_MEMO, memo, error);
+}
+
+bool receipts_trim(Store *store, int64_t dataset, int64_t count, GError **error)
+{
+    return memos_keep_newest(store, dataset, RECEIPT_PREFIX, count, error);
+}

@@ -1,0 +1,47 @@
+/*
+ * What a drop folder remembers of the last file that it accepted under a name. It is a memo of the
+ * dataset, set in the transaction that commits the file.
+ */
+#pragma once
+
+#include <time.h>
+
+#include "store/change/change.h"
+#include "store/input/input.h"
+
+/* Identifies the first @size bytes of a file, and can be extended over more. Starts zeroed. */
+typedef struct {
+    int64_t size;
+    uint64_t digest;
+    uint64_t whole_steps; /* the digest before its last, partial step */
+} Fingerprint;
+
+/* Reads the bytes from where @fingerprint ends up to @size. */
+bool fingerprint_extend(Fingerprint *fingerprint, int fd, int64_t size, GError **error);
+
+/* Zeroed if nothing was accepted. */
+typedef struct {
+    Fingerprint bytes;
+    bool has_mtime; /* its writer set one, as `rsync -a` does */
+    struct timespec mtime;
+    bool has_grown;       /* some file of this name began with the one before it */
+    int64_t reverts;      /* how many the dataset had had when the file was accepted */
+    unsigned logged_skip; /* a hash of why the name was last skipped, or 0 */
+} Receipt;
+
+/* The memo's name for the input of @change, in the folder that its mode and interval stand for. */
+char *receipt_name(const Change *change);
+
+/* One that is missing or cannot be read comes back zeroed. */
+bool receipt_load(Store *store, int64_t dataset, const char *name, Receipt *receipt,
+                  GError **error);
+char *receipt_print(const Receipt *receipt);
+
+/* How often receipts_forget() was called. */
+bool receipts_count_reverts(Store *store, int64_t dataset, int64_t *reverts, GError **error);
+
+/* For a revert, within its transaction: no earlier file counts as applied any more. */
+bool receipts_forget(Store *store, int64_t dataset, GError **error);
+
+/* Keeps only the @count receipts that were written last. */
+bool receipts_trim(Store *store, int64_t dataset, int64_t count, GError **error);
