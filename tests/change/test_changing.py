@@ -180,10 +180,6 @@ class TestKeys:
                               "2024-10-27 02:00,3 / 2024-10-27 03:00,4")
         assert mentions(message, "2024-10-27 02:00:00", "timezone") and "kw" not in message
 
-    def test_numbered_stations_are_suggested_as_keys(self, data):
-        assert "keys = id;" in data.refuse("time,a,id / 2024-01-01,1,260 / 2024-01-01,2,270 / "
-                                           "2024-01-02,3,260 / 2024-01-02,4,270")
-
     @pytest.mark.parametrize("rule, values", [("first", "123"), ("last", "423"), ("keep", "1423")])
     def test_the_duplicates_setting_decides(self, data, rule, values):
         data.put(self.TWICE, f"--set=duplicates={rule}")

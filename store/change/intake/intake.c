@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "store/change/intake/panel.h"
-#include "store/input/syntax/words.h"
+#include "store/change/intake/repeats_advice.h"
 
 void intake_free(Intake *intake)
 {
@@ -128,46 +128,8 @@ static Intake *intake_find_keys(const IntakeRequest *request, Spill *spill, GErr
         intake_free(plain);
         plain = intake_try(request, spill, NULL, error);
     }
-    if (!plain || !intake_has_duplicates(plain))
-        return g_steal_pointer(&plain);
-    g_autofree char *keys = panel_keys_find(plain->batch, plain->schema, true);
+    g_autofree char *keys = plain ? panel_keys_find(plain->batch, plain->schema) : NULL;
     return keys ? intake_try_keys(request, keys, spill, error) : g_steal_pointer(&plain);
-}
-
-/* Rows also repeat where the wrong column was taken for the time, or only a part of it. */
-static char *advise_time(const Schema *schema)
-{
-    for (size_t i = schema->count; schema->time_name && i-- > 0;)
-        if (name_is_calendar(schema->columns[i].name))
-            return g_strdup_printf(
-                "If \"%s\" holds the time or a part of it, set time to all the columns that do. ",
-                schema->columns[i].name);
-    return g_strdup("");
-}
-
-static void duplicates_refuse(const Intake *intake, const IntakeRequest *request, GError **error)
-{
-    const Batch *batch = intake->batch;
-    g_autofree char *keys =
-        batch->schema->key_count ? NULL : panel_keys_find(batch, batch->schema, false);
-    g_autofree char *other_time = advise_time(batch->schema);
-    g_autoptr(GError) list = NULL;
-    problems_check(&batch->repeats.refused, ERROR_REFUSED, request->plan.input_name, &list);
-
-    const TimeFormat *time = &intake->schema->time;
-    bool clocks_may_repeat = !time->zoned && time->precision > PRECISION_DATE;
-    /* The advice ends the first line, which is the one that the log keeps. */
-    g_auto(GStrv) lines = g_strsplit(list->message, "\n", 2);
-    error_set(
-        error, ERROR_REFUSED,
-        "%s. %sIf these are different series, set keys%s%s; %sotherwise set duplicates = first, "
-        "last or keep%s%s",
-        lines[0], other_time, keys ? " = " : " to the columns that tell them apart",
-        keys ? keys : "",
-        clocks_may_repeat ? "if the clocks were put back then, set timezone; " : "",
-        lines[1] ? "\n" : "", lines[1] ? lines[1] : "");
-    if (error)
-        error_attach_problems(*error, error_problems(list));
 }
 
 Intake *intake_read(const IntakeRequest *request, Spill *spill, GError **error)
@@ -179,6 +141,6 @@ Intake *intake_read(const IntakeRequest *request, Spill *spill, GError **error)
                                             : intake_try(request, spill, NULL, error);
     if (!intake || !intake_has_duplicates(intake))
         return g_steal_pointer(&intake);
-    duplicates_refuse(intake, request, error);
+    repeats_refuse(intake->batch, intake->schema, request->plan.input_name, error);
     return NULL;
 }

@@ -1,157 +1,216 @@
+/*
+ * Where most rows share their time, the keys are the fewest columns that tell those apart.
+ * Otherwise the rows prove nothing, and only a name such as sensor_id makes a key.
+ */
 #include "store/change/intake/panel.h"
 
-#include "store/input/syntax/words.h"
-#include "store/table/hash.h"
+#include "store/change/intake/key_roles.h"
+#include "store/change/intake/row_groups.h"
 #include "store/table/sort.h"
 
 enum {
     KEYS_FOUND_MAX = 3,
-    CANDIDATES_MAX = 32,
-    ROWS_PER_TIME_MAX = 1 << 20, /* bounds the memory of the search */
-    SAMPLE_BLOCKS = 8,
+    CHOICES_MAX = 8,
+    FEW_REPEATS = 4, /* as a divisor of the repeats that there are without keys */
 };
 
-/* Sorted rows that can be read again and again: a batch, or one block. */
 typedef struct {
-    const Schema *schema;
-    const Batch *batch;
-    Block *block;
-} Rows;
+    SortedRows rows;
+    Groups times;
+    Choice candidates;
+    KeyRole *roles; /* by column */
+    int64_t most_repeats;
+    Choice found[CHOICES_MAX];
+    size_t found_count;
+} Search;
 
-typedef struct {
-    size_t columns[CANDIDATES_MAX];
-    size_t count;
-} Choice;
-
-static Source *rows_open(const Rows *rows, const Choice *choice)
+static void search_clear(Search *search)
 {
-    g_autoptr(Schema) view = schema_new(rows->schema->time_name, rows->schema->time);
-    int sources[CANDIDATES_MAX];
-    for (size_t i = 0; i < choice->count; i++) {
-        schema_add(view, &rows->schema->columns[choice->columns[i]]);
-        sources[i] = (int)choice->columns[i];
-    }
-    if (rows->batch)
-        return batch_replay(rows->batch, view);
-    g_autoptr(Block) block = block_arrange(rows->block, sources, choice->count);
-    return source_of_blocks(view, &block, 1);
+    g_free(search->roles);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
+
+static KeyRole role_of(const SortedRows *rows, size_t column)
+{
+    g_autoptr(Source) source = sorted_rows_open(rows, &(Choice){{column}, 1});
+    g_autoptr(Block) block = NULL;
+    if (!source_next(source, &block, NULL) || !block)
+        return ROLE_NEVER;
+    return key_role(&rows->schema->columns[column], block->columns, block->rows);
 }
 
-static void *row_hash(const Block *block, size_t row)
+/* Leaves out the columns below @least, and those whose values seldom come again. */
+static void list_candidates(Search *search, KeyRole least)
 {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < block->count; i++)
-        hash = vector_hash(&block->columns[i], row, hash);
-    return GSIZE_TO_POINTER(hash);
-}
-
-/* Whether no two rows with one time agree in all the chosen columns. */
-static bool choice_separates(const Rows *rows, const Choice *choice)
-{
-    g_autoptr(Source) source = rows_open(rows, choice);
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (int64_t time = INT64_MIN;;) {
-        g_autoptr(Block) block = NULL;
-        if (!source_next(source, &block, NULL))
-            return false;
-        if (!block)
-            return true;
-        for (size_t row = 0; row < block->rows; row++) {
-            if (block->times[row] != time)
-                g_hash_table_remove_all(seen);
-            time = block->times[row];
-            if (!g_hash_table_add(seen, row_hash(block, row)) ||
-                g_hash_table_size(seen) > ROWS_PER_TIME_MAX)
-                return false;
-        }
-    }
-}
-
-/* Whether most rows have a time, or a value of the one chosen column, that another has too. */
-static bool mostly_recurs(const Rows *rows, const Choice *choice)
-{
-    g_autoptr(Source) source = rows_open(rows, choice);
-    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-    int64_t total = 0, recurring = 0;
-    for (Block *block; g_hash_table_size(counts) < ROWS_PER_TIME_MAX &&
-                       source_next(source, &block, NULL) && block;
-         block_unref(block)) {
-        for (size_t row = 0; row < block->rows; row++) {
-            void *value =
-                choice->count ? row_hash(block, row) : GSIZE_TO_POINTER(block->times[row]);
-            size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, value));
-            recurring += count == 1 ? 2 : count > 1;
-            g_hash_table_insert(counts, value, GSIZE_TO_POINTER(count + 1));
-        }
-        total += (int64_t)block->rows;
-        if (total >= SAMPLE_BLOCKS * BLOCK_ROWS && 4 * recurring > 3 * total) {
-            block_unref(block);
-            break;
-        }
-    }
-    return 2 * recurring > total;
-}
-
-static void candidates_add(Choice *candidates, const Rows *rows, bool text, bool must_recur)
-{
-    for (size_t i = 0; i < rows->schema->count && candidates->count < CANDIDATES_MAX; i++) {
-        const Column *column = &rows->schema->columns[i];
-        if ((column->type == TYPE_TEXT) == text && !name_is_calendar(column->name) &&
-            (!must_recur || mostly_recurs(rows, &(Choice){{i}, 1})))
+    const Schema *schema = search->rows.schema;
+    Choice *candidates = &search->candidates;
+    search->roles = g_new0(KeyRole, schema->count);
+    for (size_t i = 0; i < schema->count && candidates->count < CHOICE_MAX; i++) {
+        if (key_role_by_name(&schema->columns[i]) < least)
+            continue;
+        KeyRole role = search->roles[i] = role_of(&search->rows, i);
+        /* With one time, each series has one row, and so has each event. */
+        bool may_be_single = (search->times.groups == 1 && role >= ROLE_ID &&
+                              g_ascii_strcasecmp(schema->columns[i].name, "id") != 0) ||
+                             (least == ROLE_POSSIBLE && schema->columns[i].type == TYPE_TEXT);
+        if (role >= least &&
+            (may_be_single || groups_mostly_recur(rows_group(&search->rows, &(Choice){{i}, 1}))))
             candidates->columns[candidates->count++] = i;
     }
 }
 
-/* Extends @choice, leftmost first, by @more of the candidates from @first on. */
-static bool choice_complete(const Rows *rows, const Choice *candidates, size_t first, size_t more,
-                            Choice *choice)
+static bool separates(const Search *search, const Choice *choice)
 {
-    if (!more)
-        return choice_separates(rows, choice);
-    for (size_t i = first; i < candidates->count; i++) {
-        choice->columns[choice->count++] = candidates->columns[i];
-        if (choice_complete(rows, candidates, i + 1, more - 1, choice))
-            return true;
-        choice->count--;
-    }
-    return false;
+    return rows_count_repeats(&search->rows, choice, search->most_repeats) <= search->most_repeats;
 }
 
-static char *keys_search(const Rows *rows, bool certain)
+/* Extends @choice in every way by @more of the candidates from @first on. */
+static void try_choices(Search *search, size_t first, size_t more, Choice choice)
 {
-    Choice choice = {0}, candidates = {0};
-    bool times_shared = mostly_recurs(rows, &choice);
-    if (times_shared || !certain)
-        candidates_add(&candidates, rows, true, certain);
-    /*
-     * Any measurement tells a few rows apart, so numbers must at least look like codes of series.
-     */
-    if (times_shared && !certain)
-        candidates_add(&candidates, rows, false, true);
-    if (!candidates.count || !choice_separates(rows, &candidates))
-        return NULL;
-
-    for (size_t count = 1; count <= (certain ? KEYS_FOUND_MAX : 2); count++) {
-        if (!choice_complete(rows, &candidates, 0, count, &choice))
-            continue;
-        const char *names[KEYS_FOUND_MAX + 1] = {0};
-        for (size_t i = 0; i < count; i++)
-            names[i] = rows->schema->columns[choice.columns[i]].name;
-        return settings_join(names);
+    if (!more && separates(search, &choice))
+        search->found[search->found_count++] = choice;
+    choice.count++;
+    for (size_t i = first;
+         more && i < search->candidates.count && search->found_count < CHOICES_MAX; i++) {
+        choice.columns[choice.count - 1] = search->candidates.columns[i];
+        try_choices(search, i + 1, more - 1, choice);
     }
-    return NULL;
+}
+
+static void find_smallest(Search *search)
+{
+    size_t count = search->candidates.count;
+    if (count > KEYS_FOUND_MAX && !separates(search, &search->candidates))
+        return;
+    for (size_t size = 1; size <= MIN(count, KEYS_FOUND_MAX) && !search->found_count; size++)
+        try_choices(search, 0, size, (Choice){0});
+}
+
+static Choice choices_join(Choice a, const Choice *b)
+{
+    memcpy(a.columns + a.count, b->columns, b->count * sizeof *b->columns);
+    a.count += b->count;
+    return a;
+}
+
+/* As a country's name and its code do. */
+static bool give_same_series(const Search *search, const Choice *a, const Choice *b)
+{
+    Choice both = choices_join(*a, b);
+    int64_t groups = rows_group(&search->rows, &both).groups;
+    return rows_group(&search->rows, a).groups == groups &&
+           rows_group(&search->rows, b).groups == groups;
+}
+
+static KeyRole weakest_role(const Search *search, const Choice *choice)
+{
+    KeyRole role = ROLE_ID;
+    for (size_t i = 0; i < choice->count; i++)
+        role = MIN(role, search->roles[choice->columns[i]]);
+    return role;
+}
+
+static size_t count_numbers(const Search *search, const Choice *choice)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < choice->count; i++)
+        count += search->rows.schema->columns[choice->columns[i]].type != TYPE_TEXT;
+    return count;
+}
+
+/* Of the choices that were found, ids beat other labels. The rest must all mean the same. */
+static const Choice *clear_choice(const Search *search)
+{
+    const Choice *best = search->found, *end = search->found + search->found_count;
+    for (const Choice *other = best; other < end; other++) {
+        if (weakest_role(search, other) > weakest_role(search, best))
+            best = other;
+    }
+    const Choice *plainest = best;
+    for (const Choice *other = search->found; other < end; other++) {
+        if (other == best)
+            continue;
+        if (!give_same_series(search, best, other)) {
+            if (weakest_role(search, other) == weakest_role(search, best))
+                return NULL;
+        } else if (count_numbers(search, other) < count_numbers(search, plainest)) {
+            plainest = other;
+        }
+    }
+    return search->found_count ? plainest : NULL;
+}
+
+static char *choice_print(const Search *search, const Choice *choice)
+{
+    const char *names[CHOICE_MAX + 1] = {0};
+    for (size_t i = 0; i < choice->count; i++)
+        names[i] = search->rows.schema->columns[choice->columns[i]].name;
+    return choice->count ? settings_join(names) : NULL;
+}
+
+/* Each candidate that splits the series of those before it. */
+static char *keys_by_name(const Search *search)
+{
+    Choice choice = {0};
+    int64_t groups = 1;
+    for (size_t i = 0; i < search->candidates.count && choice.count < KEYS_FOUND_MAX; i++) {
+        Choice wider = choices_join(choice, &(Choice){{search->candidates.columns[i]}, 1});
+        Groups split = rows_group(&search->rows, &wider);
+        if (split.groups > groups && groups_mostly_recur(split))
+            choice = wider, groups = split.groups;
+    }
+    return choice.count && separates(search, &choice) ? choice_print(search, &choice) : NULL;
+}
+
+static char *keys_find(SortedRows rows, bool has_repeats)
+{
+    g_auto(Search) search = {.rows = rows};
+    if (has_repeats)
+        search.times = rows_group(&rows, &(Choice){0});
+    bool shared = groups_mostly_recur(search.times);
+    list_candidates(&search, shared ? ROLE_LABEL : ROLE_SERIES);
+    if (!shared)
+        return keys_by_name(&search);
+    find_smallest(&search);
+    const Choice *choice = clear_choice(&search);
+    return choice ? choice_print(&search, choice) : NULL;
 }
 
 char *panel_keys_guess(const Schema *schema, const Block *block)
 {
     if (block_is_ascending(schema, block))
-        return NULL;
+        return keys_find((SortedRows){schema, NULL, block}, false);
     g_autofree Pick *order = block_sort(schema, block);
     g_autoptr(Block) sorted = block_gather(&block, 1, order, block->rows);
-    return keys_search(&(Rows){schema, NULL, sorted}, true);
+    return keys_find((SortedRows){schema, NULL, sorted}, true);
 }
 
-char *panel_keys_find(const Batch *batch, const Schema *schema, bool certain)
+char *panel_keys_find(const Batch *batch, const Schema *schema)
 {
-    return keys_search(&(Rows){schema, batch, NULL}, certain);
+    return keys_find((SortedRows){schema, batch, NULL}, batch->repeats.refused.count);
+}
+
+GStrv panel_keys_suggest(const Batch *batch, const Schema *schema, bool *complete)
+{
+    g_auto(Search) search = {.rows = {schema, batch, NULL}};
+    search.times = rows_group(&search.rows, &(Choice){0});
+    /* Any column tells a few rows apart, so it then takes at least a label. */
+    bool shared = groups_mostly_recur(search.times);
+    list_candidates(&search, shared ? ROLE_POSSIBLE : ROLE_LABEL);
+    find_smallest(&search);
+    *complete = search.found_count || !shared;
+    if (!*complete) {
+        search.most_repeats = batch->repeats.refused.count / FEW_REPEATS;
+        find_smallest(&search);
+    }
+    g_autoptr(GStrvBuilder) choices = g_strv_builder_new();
+    KeyRole best = ROLE_NEVER;
+    for (size_t i = 0; i < search.found_count; i++)
+        best = MAX(best, MIN(weakest_role(&search, &search.found[i]), ROLE_LABEL));
+    for (size_t i = 0; i < search.found_count; i++) {
+        g_autofree char *keys = choice_print(&search, &search.found[i]);
+        if (weakest_role(&search, &search.found[i]) >= best)
+            g_strv_builder_add(choices, keys);
+    }
+    return g_strv_builder_end(choices);
 }

@@ -1,16 +1,19 @@
-/*
- * Finds the columns that tell apart rows with one time. Each returns a value for `keys`, or NULL.
- */
+/* Finds the columns that tell apart the series of an input. Results are values for `keys`. */
 #pragma once
 
 #include "store/change/batch/batch.h"
 
-/* From the first block of an input, in any order. Only reading the rest can confirm it. */
+/*
+ * The one choice that is clearly right, or NULL. This goes by the first block of an input, in any
+ * order, so only reading the rest can confirm it.
+ */
 char *panel_keys_guess(const Schema *schema, const Block *block);
 
+/* The same from a whole batch that has no keys. @schema is the batch's, with the final types. */
+char *panel_keys_find(const Batch *batch, const Schema *schema);
+
 /*
- * From a whole batch that has no keys. With @certain, only what makes it panel data: most rows
- * share their time, and text columns with recurring values tell them apart. Otherwise likely
- * columns that do, as a suggestion. @schema is the batch's, with the final types.
+ * The choices that the user might mean, the likeliest first. If none tells all rows apart, it may
+ * give one that leaves only a few, and then clears @complete.
  */
-char *panel_keys_find(const Batch *batch, const Schema *schema, bool certain);
+GStrv panel_keys_suggest(const Batch *batch, const Schema *schema, bool *complete);

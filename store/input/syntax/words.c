@@ -78,8 +78,12 @@ static bool list_has_word(const char *list, const char *word)
     return list_has(list, (Text){word, strlen(word)}, true);
 }
 
-/* The words of @name in lower case, up to any unit in brackets. camelCase is two. */
-static GStrv name_words(const char *name)
+bool words_have(const char *list, Text word)
+{
+    return list_has(list, word, true);
+}
+
+GStrv name_words(const char *name)
 {
     g_autoptr(GString) spaced = g_string_new(NULL);
     gunichar previous = ' ';
@@ -97,7 +101,7 @@ static GStrv name_words(const char *name)
     return g_strsplit(spaced->str, " ", -1);
 }
 
-static bool name_has_word(const char *name, const char *list)
+bool name_has_word(const char *name, const char *list)
 {
     g_auto(GStrv) words = name_words(name);
     for (GStrv word = words; *word; word++) {

@@ -1,6 +1,8 @@
 /* The words that say what a column, a line or a cell is, in the languages that files come in. */
 #pragma once
 
+#include <glib.h>
+
 #include "store/input/syntax/time_pattern.h"
 
 typedef enum {
@@ -8,6 +10,13 @@ typedef enum {
     LIKENESS_SOME, /* response_time, created_at */
     LIKENESS_FULL, /* Date, timestamp_utc, Time (GMT) */
 } Likeness;
+
+/* A list of words is in lower case, with a space on both sides of each. */
+bool words_have(const char *list, Text word);
+bool name_has_word(const char *name, const char *list);
+
+/* The words of @name in lower case, up to any unit in brackets. camelCase is two. */
+GStrv name_words(const char *name);
 
 /* How much a column's name sounds like a time. */
 Likeness name_time_likeness(const char *name);
