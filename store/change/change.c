@@ -115,11 +115,12 @@ static IntakeRequest update_request(const Update *update)
 {
     const Change *change = &update->change;
     bool everything = change_replaces_all(change);
+    const Version *parent = update->base.draft->parent;
     return (IntakeRequest){
         .plan = {update->known, update->settings, change->mode, everything, change->input_name},
         .context = {update->settings, update->known, everything, change->mode == MODE_DELETE,
                     update->date_orders, store_scratch_directory(update->base.store),
-                    draft_open_stored, update->base.draft},
+                    draft_open_stored, update->base.draft, parent ? parent->times : INTERVAL_NONE},
         .open = change->open,
         .open_data = change->open_data,
         .interval = change->interval,

@@ -33,7 +33,7 @@ static Dataset *dataset_of_row(const Query *query, GError **error)
         .access = {query_int(query, 2), query_int(query, 3), query_int(query, 4)},
         .created_at = query_int(query, 5),
         .head = query_int(query, 6),
-        .settings = settings_parse(settings, strlen(settings), error),
+        .settings = settings_parse_stored(settings, error),
         .settings_revision = query_int(query, 8),
         .settings_at = query_int(query, 9),
         .last_log = query_int(query, 10),

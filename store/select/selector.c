@@ -108,7 +108,8 @@ static bool add_columns(Selection *selection, const Schema *schema, const char *
 
 static bool add_every(Selection *selection, const Schema *schema, const char *text, GError **error)
 {
-    return require_time(schema, error) && period_parse(text, &selection->period, error);
+    return require_time(schema, error) && period_parse(text, &selection->period, error) &&
+           interval_check_period(selection->times, selection->period, &schema->time, error);
 }
 
 static bool add_agg(Selection *selection, G_GNUC_UNUSED const Schema *schema, const char *text,

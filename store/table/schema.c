@@ -1,6 +1,7 @@
 #include "store/table/schema.h"
 
 #include "store/value/cell.h"
+#include "store/value/offsets.h"
 
 enum {
     NAMES_SUGGESTED = 20
@@ -166,7 +167,7 @@ bool schema_equal(const Schema *a, const Schema *b)
 {
     if (a->count != b->count || a->leading != b->leading || !schema_same_key(a, b) ||
         g_strcmp0(a->time_name, b->time_name) != 0 || a->time.precision != b->time.precision ||
-        a->time.zone != b->time.zone)
+        a->time.zone != b->time.zone || time_calendar(&a->time) != time_calendar(&b->time))
         return false;
     for (size_t i = 0; i < a->count; i++)
         if (!column_equal(&a->columns[i], &b->columns[i]))
@@ -216,6 +217,8 @@ char *schema_to_json(const Schema *schema)
                   PRECISION_NAMES[time->precision], "nanos", time->nanos, "zoned", time->zoned,
                   "zone", time->zone ? zone_name(time->zone) : NULL, "columns", columns, "keys",
                   keys, "last_id", (json_int_t)schema->last_id);
+    if (time->offsets && !time->zone)
+        json_object_set_new(object, "offsets", json_string(zone_name(time->offsets)));
     return json_dumps(object, JSON_COMPACT);
 }
 
@@ -256,9 +259,11 @@ Schema *schema_from_json(const char *text, GError **error)
     int nanos = 0, zoned = 0;
     json_unpack(object, "{s:s s:b s:b}", "precision", &precision, "nanos", &nanos, "zoned", &zoned);
     const char *zone = json_string_value(json_object_get(object, "zone"));
+    const char *offsets = json_string_value(json_object_get(object, "offsets"));
     int precision_index = name_index(PRECISION_NAMES, precision);
 
-    TimeFormat time = {MAX(precision_index, 0), nanos, zoned, zone ? zone_find(zone) : NULL};
+    TimeFormat time = {MAX(precision_index, 0), nanos, zoned, zone ? zone_find_stored(zone) : NULL,
+                       offsets ? offsets_find(offsets) : NULL};
     g_autoptr(Schema) schema = schema_new(json_string_value(json_object_get(object, "time")), time);
     if (precision_index < 0 || !columns_from_json(schema, json_object_get(object, "columns"),
                                                   json_object_get(object, "keys"))) {
@@ -266,9 +271,5 @@ Schema *schema_from_json(const char *text, GError **error)
         return NULL;
     }
     schema->last_id = (uint32_t)json_integer_value(json_object_get(object, "last_id"));
-    if (zone && !time.zone) {
-        error_set(error, ERROR_SYSTEM, "the zone %s is not on this machine: install tzdata", zone);
-        return NULL;
-    }
     return g_steal_pointer(&schema);
 }

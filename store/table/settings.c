@@ -133,6 +133,19 @@ static bool parse_time_format(void *field, const char *value, GError **error)
     return parse_text(field, value, error);
 }
 
+static bool parse_years(void *field, const char *value, GError **error)
+{
+    Years years = {.set = value, .buddhist = value && !g_ascii_strcasecmp(value, "buddhist")};
+    if (value && g_regex_match_simple("^[1-9]\\d{3}\\.\\.\\d{4}$", value, 0, 0) &&
+        strtol(value, NULL, 10) + 99 == strtol(strrchr(value, '.') + 1, NULL, 10))
+        years.first = (int)strtol(value, NULL, 10);
+    else if (value && !years.buddhist && g_ascii_strcasecmp(value, "gregorian") != 0)
+        return fail(error, ERROR_REFUSED,
+                    "it must be a hundred years such as 1930..2029, or buddhist or gregorian");
+    *(Years *)field = years;
+    return true;
+}
+
 static bool parse_encoding(void *field, const char *value, GError **error)
 {
     /* A suffix such as //IGNORE would make iconv drop what it cannot read. */
@@ -176,6 +189,8 @@ static const Setting SETTINGS[SETTING_COUNT] = {
     {"input", "decimal", parse_decimal, FIELD(decimal), "The decimal mark: a point or a comma."},
     {"input", "time_format", parse_time_format, FIELD(time_format),
      "How times are spelled, as for strptime, or epoch_s, epoch_ms, epoch_us or epoch_ns."},
+    {"input", "years", parse_years, FIELD(years),
+     "What years of two digits stand for, such as 1930..2029; or buddhist or gregorian."},
     {"input", "encoding", parse_encoding, FIELD(encoding),
      "The encoding of files that are not UTF-8, such as windows-1252."},
     {"input", "header_line", parse_line, FIELD(header_line),
@@ -372,6 +387,17 @@ Settings *settings_parse(const char *text, size_t length, GError **error)
         if (!section_read(settings, file, *section, error))
             return NULL;
     return g_steal_pointer(&settings);
+}
+
+Settings *settings_parse_stored(const char *text, GError **error)
+{
+    static const char KEY[] = "\ntimezone = ";
+    const char *line = strstr(text, KEY);
+    if (line) {
+        g_autofree char *zone = g_strndup(line + strlen(KEY), strcspn(line + strlen(KEY), "\n"));
+        zone_find_stored(zone);
+    }
+    return settings_parse(text, strlen(text), error);
 }
 
 char *settings_print(const Settings *settings, bool explained)

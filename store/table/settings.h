@@ -11,8 +11,14 @@ typedef enum {
     DUPLICATES_KEEP,
 } Duplicates;
 
+/* How years are counted. Zeroed, the file has to tell. */
+typedef struct {
+    bool set, buddhist;
+    int first; /* of the hundred that two digits stand for, or 0 */
+} Years;
+
 enum {
-    SETTING_COUNT = 16
+    SETTING_COUNT = 17
 };
 
 /* Change it only through settings_set(), which keeps the fields and their spellings in step. */
@@ -28,6 +34,7 @@ typedef struct {
     /* [input] */
     char separator, decimal;
     const char *time_format, *encoding;
+    Years years;
     int64_t header_line;
     GStrv missing;
     bool pad_short_rows;
@@ -70,6 +77,9 @@ char *settings_join(const char *const *items);
 GStrv settings_split(const char *value, GError **error);
 
 Settings *settings_parse(const char *text, size_t length, GError **error);
+
+/* For what settings_print() gave, whose zone may have left the tz database since. */
+Settings *settings_parse_stored(const char *text, GError **error);
 
 /* As dataset.ini: with @explained, every key under a comment; otherwise only those that are set. */
 char *settings_print(const Settings *settings, bool explained);

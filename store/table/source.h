@@ -8,6 +8,7 @@
 #include "store/table/block.h"
 #include "store/table/schema.h"
 #include "store/table/settings.h"
+#include "store/value/interval.h"
 
 typedef struct Source Source;
 
@@ -101,6 +102,7 @@ typedef struct {
      */
     Source *(*open_stored)(void *data, const char *column);
     void *stored_data;
+    Interval stored_times; /* of the stored rows; empty if there are none, or they are the input */
 } ReadContext;
 
 /* May be called again, if the dataset changes before the input is committed. */

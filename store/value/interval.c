@@ -1,11 +1,12 @@
 #include "store/value/interval.h"
 
+#include "store/value/offsets.h"
 #include "store/value/stamp.h"
 
 typedef struct {
     bool given[2];
     Stamp ends[2];
-} TimeSyntax;
+} Spelling;
 
 /* Where the period that @stamp names is over. */
 static Stamp stamp_after(Stamp stamp)
@@ -26,26 +27,50 @@ static Stamp stamp_after(Stamp stamp)
     return stamp;
 }
 
-static bool spelling_read(const char *text, TimeSyntax *spelling, GError **error)
+static bool spelling_read(const char *text, Spelling *spelling, GError **error)
 {
-    g_auto(GStrv) components = g_strsplit(text, strstr(text, "..") ? ".." : "/", 2);
-    *spelling = (TimeSyntax){0};
-    bool valid = components[0];
-    for (size_t i = 0; valid && i < 2 && components[i]; i++) {
-        spelling->given[i] = *components[i];
-        valid = !*components[i] ||
-                stamp_parse_iso(components[i], strlen(components[i]), &spelling->ends[i]);
+    g_auto(GStrv) ends = g_strsplit(text, strstr(text, "..") ? ".." : "/", 2);
+    *spelling = (Spelling){0};
+    bool valid = ends[0];
+    for (size_t i = 0; valid && i < 2 && ends[i]; i++) {
+        spelling->given[i] = *ends[i];
+        valid = !*ends[i] || stamp_parse_iso(ends[i], strlen(ends[i]), &spelling->ends[i]);
     }
     if (!valid)
         return fail(error, ERROR_REFUSED,
                     "\"%s\" is not an interval: write FROM..TO with ISO times, such as "
                     "2024-03-01..2024-03-03T12:00, or one period, such as 2024-03",
                     text);
-    if (!components[1]) {
+    if (!ends[1]) {
         spelling->given[1] = true;
         spelling->ends[1] = stamp_after(spelling->ends[0]);
     }
     return true;
+}
+
+/* Whether it is known what the dataset's clocks showed from the second @first to @last. */
+static bool clocks_check(const TimeFormat *format, int64_t first, int64_t last, GError **error)
+{
+    if (zone_is_missing(format->zone))
+        return fail(error, ERROR_REFUSED,
+                    "the dataset's zone %s is not in this machine's tz database: install it, or "
+                    "give the dataset another, as in `timezone = Europe/Berlin`",
+                    zone_name(format->zone));
+    if (!format->zone && format->offsets && offsets_conflict(format->offsets, first, last))
+        return fail(error, ERROR_REFUSED,
+                    "the rows came with offsets that conflict, so they have no days in common: "
+                    "set `timezone = UTC`, or the zone whose days you want");
+    return true;
+}
+
+bool interval_check_period(Interval interval, Period period, const TimeFormat *format,
+                           GError **error)
+{
+    /* Hours and their parts need no days, so those of UTC will do. */
+    bool same_everywhere = !period.months && period.seconds && 3600 % period.seconds == 0;
+    int64_t ticks = time_ticks_per_second(format);
+    return !period_is_set(period) || same_everywhere ||
+           clocks_check(format, interval.from / ticks, interval.to / ticks, error);
 }
 
 static bool end_resolve(const char *text, const Stamp *stamp, const TimeFormat *format,
@@ -58,18 +83,20 @@ static bool end_resolve(const char *text, const Stamp *stamp, const TimeFormat *
                     text);
 
     int64_t seconds[2] = {stamp->wall_seconds - stamp->offset_seconds};
-    if (!stamp->has_offset && format->zone &&
-        zone_resolve(format->zone, stamp->wall_seconds, seconds) == 2 &&
+    const Zone *zone = stamp->has_offset ? NULL : time_calendar(format);
+    if (zone && !clocks_check(format, seconds[0], seconds[0], error))
+        return false;
+    if (zone && zone_resolve(zone, stamp->wall_seconds, seconds) == 2 &&
         stamp->last_component > STAMP_DAY)
         return fail(error, ERROR_REFUSED,
                     "the interval \"%s\" has a time that the clocks of %s showed twice: "
                     "add its offset",
-                    text, zone_name(format->zone));
+                    text, format->zone ? zone_name(zone) : "the rows");
     *time = time_clamped(format, seconds[0], stamp->nanos);
     return true;
 }
 
-static bool ends_in_order(const char *text, const TimeSyntax *spelling, GError **error)
+static bool ends_in_order(const char *text, const Spelling *spelling, GError **error)
 {
     const Stamp *from = &spelling->ends[0], *to = &spelling->ends[1];
     if (!spelling->given[0] || !spelling->given[1])
@@ -89,13 +116,13 @@ static bool ends_in_order(const char *text, const TimeSyntax *spelling, GError *
 
 bool interval_check_syntax(const char *text, GError **error)
 {
-    TimeSyntax spelling;
+    Spelling spelling;
     return spelling_read(text, &spelling, error) && ends_in_order(text, &spelling, error);
 }
 
 bool interval_has_offsets(const char *text)
 {
-    TimeSyntax spelling;
+    Spelling spelling;
     return spelling_read(text, &spelling, NULL) &&
            spelling.given[0] == spelling.ends[0].has_offset &&
            spelling.given[1] == spelling.ends[1].has_offset;
@@ -103,7 +130,7 @@ bool interval_has_offsets(const char *text)
 
 bool interval_parse(const char *text, const TimeFormat *format, Interval *interval, GError **error)
 {
-    TimeSyntax spelling;
+    Spelling spelling;
     if (!spelling_read(text, &spelling, error) || !ends_in_order(text, &spelling, error))
         return false;
     *interval = INTERVAL_ALL;

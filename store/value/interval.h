@@ -50,10 +50,14 @@ bool interval_check_syntax(const char *text, GError **error);
 bool interval_has_offsets(const char *text);
 
 /*
- * Reads FROM..TO, FROM/TO or one period, in the unit and the zone of @format (UTC, if it is zoned
- * but has none). Fails as refused.
+ * Reads FROM..TO, FROM/TO or one period, in the unit and the calendar of @format (UTC, if it is
+ * zoned but has none). Fails as refused.
  */
 bool interval_parse(const char *text, const TimeFormat *format, Interval *interval, GError **error);
+
+/* Refuses a @period whose grid is not known all over @interval, since its days are not. */
+bool interval_check_period(Interval interval, Period period, const TimeFormat *format,
+                           GError **error);
 
 /* Refuses an end that is off the grid, naming the nearest ones on it. */
 bool interval_check_grid(Interval interval, Period grid, const TimeFormat *format, GError **error);

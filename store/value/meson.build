@@ -4,10 +4,12 @@ store_sources += files(
     'decimal128.c',
     'interval.c',
     'number.c',
+    'offsets.c',
     'period.c',
     'spans.c',
     'stamp.c',
     'time.c',
+    'tzif.c',
     'zone.c',
 )
 store_libraries += [cc.find_library('m'), dependency('libxxhash')]

@@ -97,12 +97,13 @@ void period_around(Period period, const TimeFormat *format, int64_t time, int64_
                    int64_t *end)
 {
     int64_t second = floor_divide(time, time_ticks_per_second(format)), lines[2];
-    if (!format->zone)
+    const Zone *zone = time_calendar(format);
+    if (!zone)
         wall_around(period, second, lines);
     else if (period.months || period.seconds >= SECONDS_PER_DAY)
-        days_around(period, format->zone, second, lines);
+        days_around(period, zone, second, lines);
     else
-        hours_around(period, format->zone, second, lines);
+        hours_around(period, zone, second, lines);
     *start = time_clamped(format, lines[0], 0);
     *end = time_clamped(format, lines[1], 0);
 }

@@ -73,10 +73,15 @@ TimePrecision time_precision_of(const TimeFormat *format, int64_t time)
 
 int64_t time_to_wall(const TimeFormat *format, int64_t time)
 {
-    if (!format->zone)
+    bool is_date = format->precision == PRECISION_DATE;
+    const Zone *zone = is_date ? time_calendar(format) : format->zone;
+    if (!zone)
         return time;
-    int64_t ticks = time_ticks_per_second(format);
-    return time + zone_offset(format->zone, floor_divide(time, ticks)) * ticks;
+    int64_t ticks = time_ticks_per_second(format), second = floor_divide(time, ticks);
+    /* A date is some zone's midnight, and nearly all are from 10 hours behind to 13 ahead. */
+    if (is_date && zone_is_missing(zone))
+        return floor_divide(second + 13 * 3600, SECONDS_PER_DAY) * SECONDS_PER_DAY * ticks;
+    return time + zone_offset(zone, second) * ticks;
 }
 
 static unsigned fraction_digits(const TimeFormat *format)
@@ -158,7 +163,8 @@ int64_t time_convert(const TimeFormat *from, const TimeFormat *to, int64_t time)
         time = time_to_wall(from, time);
     int64_t ticks = time_ticks_per_second(from), seconds[2] = {floor_divide(time, ticks)};
     int64_t nanos = (time - seconds[0] * ticks) * (from->nanos ? 1 : 1000);
-    if (by_wall && to->zone)
-        zone_resolve(to->zone, seconds[0], seconds);
+    const Zone *zone = from->zoned ? time_calendar(to) : to->zone;
+    if (by_wall && zone)
+        zone_resolve(zone, seconds[0], seconds);
     return time_clamped(to, seconds[0], (int32_t)nanos);
 }

@@ -28,8 +28,15 @@ typedef struct {
     TimePrecision precision; /* how much of a time is printed */
     bool nanos;              /* the unit of a tick */
     bool zoned;
-    const Zone *zone; /* NULL if plain, or if zoned by offsets with no `timezone` yet */
+    const Zone *zone;    /* NULL if plain, or if zoned by offsets with no `timezone` yet */
+    const Zone *offsets; /* in that last case, those of its rows (offsets.h); may be NULL */
 } TimeFormat;
+
+/* What says when a day begins. NULL if it does so at midnight of the times as they count. */
+static inline const Zone *time_calendar(const TimeFormat *format)
+{
+    return format->zone ?: format->offsets;
+}
 
 /* Moments in the store's own records, such as when a version was committed. */
 extern const TimeFormat CLOCK_FORMAT;
@@ -66,7 +73,8 @@ TimePrecision time_precision_needed(int32_t nanos);
 /* The least precision that prints @time whole. */
 TimePrecision time_precision_of(const TimeFormat *format, int64_t time);
 
-/* What the dataset's clocks showed, in ticks. The same time unless the format has a zone. */
+/* What the dataset's clocks showed, in ticks. The same time unless the format has a zone, or is
+ * that of dates. */
 int64_t time_to_wall(const TimeFormat *format, int64_t time);
 
 /* The same moment or, between a plain and a zoned format, the same wall time. May round. */

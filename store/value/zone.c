@@ -1,58 +1,74 @@
-/*
- * The only user of GTimeZone. It searches its transitions one by one, and silently moves a skipped
- * or repeated time, so it is asked only for the offset at a moment, and the answer is kept.
- */
 #include "store/value/zone.h"
 
-#include <glib.h>
 #include <pthread.h>
 
 #include "store/value/time.h"
+#include "store/value/tzif.h"
 
 struct Zone {
     char *name;
-    GTimeZone *rules;
+    GArray *changes; /* of ClockChange */
+    bool repeats;    /* see tzif_load() */
+    bool missing;
 };
 
-/* A UTC day of one zone, whose clocks change at most once in it. */
-typedef struct {
-    const Zone *zone;
-    int32_t day;
-    int32_t change_second; /* SECONDS_PER_DAY if they do not */
-    int32_t before, after;
-} ZoneDay;
+static const int64_t CYCLE_SECONDS = (int64_t)146097 * SECONDS_PER_DAY; /* 400 years */
 
-enum {
-    DAYS_KEPT = 2048
-};
+static pthread_mutex_t zones_lock = PTHREAD_MUTEX_INITIALIZER;
+static GHashTable *zones;
 
-/* GLib would also take a file's path, the host's own zone, or UTC+3 meaning three hours behind. */
-static bool name_is_portable(const char *name)
+/* The zone called @name, which is made of @made if there is none yet. Takes its changes. */
+static const Zone *zone_intern(const char *name, Zone made)
 {
-    if (g_regex_match_simple("^(UTC|[+-]\\d\\d:\\d\\d)$", name, 0, 0))
-        return true;
-    g_autofree char *path = g_build_filename("/usr/share/zoneinfo", name, NULL);
-    return g_regex_match_simple("^[A-Z][\\w/+-]*$", name, 0, 0) &&
-           g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    pthread_mutex_lock(&zones_lock);
+    if (!zones)
+        zones = g_hash_table_new(g_str_hash, g_str_equal);
+    Zone *zone = g_hash_table_lookup(zones, name);
+    if (!zone && made.changes) {
+        zone = g_memdup2(&made, sizeof made);
+        zone->name = g_strdup(name);
+        g_hash_table_insert(zones, zone->name, zone);
+    } else if (made.changes) {
+        g_array_unref(made.changes);
+    }
+    pthread_mutex_unlock(&zones_lock);
+    return zone;
+}
+
+static GArray *fixed_changes(int32_t offset)
+{
+    ClockChange only = {.from = INT64_MIN, .offset = offset};
+    return g_array_append_vals(g_array_new(false, false, sizeof only), &only, 1);
 }
 
 const Zone *zone_find(const char *name)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static GHashTable *zones;
-
-    pthread_mutex_lock(&lock);
-    if (!zones)
-        zones = g_hash_table_new(g_str_hash, g_str_equal);
-    Zone *zone = g_hash_table_lookup(zones, name);
-    GTimeZone *rules = !zone && name_is_portable(name) ? g_time_zone_new_identifier(name) : NULL;
-    if (rules) {
-        zone = g_new(Zone, 1);
-        *zone = (Zone){g_strdup(name), rules};
-        g_hash_table_insert(zones, zone->name, zone);
+    if (g_str_equal(name, "UTC"))
+        return zone_intern(name, (Zone){.changes = fixed_changes(0)});
+    if (g_regex_match_simple("^[+-]([01]\\d|2[0-3]):[0-5]\\d$", name, 0, 0)) {
+        int minutes = (int)(strtol(name + 1, NULL, 10) * 60 + strtol(name + 4, NULL, 10));
+        return zone_intern(name,
+                           (Zone){.changes = fixed_changes((*name == '-' ? -60 : 60) * minutes)});
     }
-    pthread_mutex_unlock(&lock);
-    return zone;
+    /* Neither a path nor `localtime`, which is the host's own zone. */
+    if (!g_regex_match_simple("^[A-Z][\\w/+-]*$", name, G_REGEX_RAW, 0))
+        return NULL;
+    Zone made = {0};
+    const Zone *known = zone_intern(name, made);
+    if (!known)
+        made.changes = tzif_load(name, &made.repeats);
+    return known ?: zone_intern(name, made);
+}
+
+const Zone *zone_find_stored(const char *name)
+{
+    return zone_find(name)
+               ?: zone_intern(name, (Zone){.changes = fixed_changes(0), .missing = true});
+}
+
+const Zone *zone_of_changes(const char *name, GArray *changes)
+{
+    return zone_intern(name, (Zone){.changes = changes});
 }
 
 const char *zone_name(const Zone *zone)
@@ -60,18 +76,80 @@ const char *zone_name(const Zone *zone)
     return zone->name;
 }
 
-static int32_t rules_offset(const Zone *zone, int64_t utc_seconds)
+bool zone_is_missing(const Zone *zone)
 {
-    int interval = g_time_zone_find_interval(zone->rules, G_TIME_TYPE_UNIVERSAL, utc_seconds);
-    return g_time_zone_get_offset(zone->rules, interval);
+    return zone && zone->missing;
+}
+
+bool zone_is_fixed(const Zone *zone)
+{
+    return zone->changes->len == 1;
+}
+
+static const ClockChange *change_at(const Zone *zone, size_t index)
+{
+    return &g_array_index(zone->changes, ClockChange, index);
+}
+
+/* The last change that is not after @second. */
+static size_t change_before(const Zone *zone, int64_t second)
+{
+    size_t low = 0, high = zone->changes->len;
+    int64_t last = change_at(zone, high - 1)->from;
+    if (zone->repeats && second > last)
+        second = last - CYCLE_SECONDS + (second - last) % CYCLE_SECONDS;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        if (change_at(zone, middle)->from <= second)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+int32_t zone_offset(const Zone *zone, int64_t utc_seconds)
+{
+    static _Thread_local struct {
+        const Zone *zone;
+        int64_t from, to;
+        int32_t offset;
+    } last;
+    if (last.zone != zone || utc_seconds < last.from || utc_seconds >= last.to) {
+        size_t index = change_before(zone, utc_seconds);
+        const ClockChange *change = change_at(zone, index);
+        last.zone = zone;
+        last.from = change->from;
+        last.to = index + 1 < zone->changes->len ? change[1].from
+                  : zone->repeats                ? change->from
+                                                 : INT64_MAX;
+        last.offset = change->offset;
+    }
+    return last.offset;
+}
+
+bool zone_abbreviates(const Zone *zone, const char *abbreviation, int64_t near, int32_t *offset)
+{
+    /* That season, and the two before and after it. */
+    static const int TRIED[] = {0, -1, 1, -2, 2};
+    size_t index = change_before(zone, near);
+    for (size_t i = 0; i < G_N_ELEMENTS(TRIED); i++) {
+        size_t other = index + TRIED[i];
+        if (other < zone->changes->len &&
+            !g_ascii_strcasecmp(change_at(zone, other)->abbreviation, abbreviation)) {
+            *offset = change_at(zone, other)->offset;
+            return true;
+        }
+    }
+    return false;
 }
 
 int64_t zone_find_change(const Zone *zone, int64_t low, int64_t high)
 {
-    int32_t offset = rules_offset(zone, low);
+    int32_t offset = zone_offset(zone, low);
     while (high - low > 1) {
         int64_t middle = low + (high - low) / 2;
-        if (rules_offset(zone, middle) == offset)
+        if (zone_offset(zone, middle) == offset)
             low = middle;
         else
             high = middle;
@@ -79,20 +157,10 @@ int64_t zone_find_change(const Zone *zone, int64_t low, int64_t high)
     return high;
 }
 
-int32_t zone_offset(const Zone *zone, int64_t utc_seconds)
+char *offset_dup(int32_t offset)
 {
-    static _Thread_local ZoneDay kept[DAYS_KEPT];
-
-    int64_t day = floor_divide(utc_seconds, SECONDS_PER_DAY);
-    int64_t first = day * SECONDS_PER_DAY, last = first + SECONDS_PER_DAY - 1;
-    ZoneDay *known = &kept[(uint64_t)day % DAYS_KEPT];
-    if (known->zone != zone || known->day != day) {
-        *known = (ZoneDay){zone, (int32_t)day, SECONDS_PER_DAY, rules_offset(zone, first),
-                           rules_offset(zone, last)};
-        if (known->before != known->after)
-            known->change_second = (int32_t)(zone_find_change(zone, first, last) - first);
-    }
-    return utc_seconds - first < known->change_second ? known->before : known->after;
+    return g_strdup_printf("%c%02d:%02d", offset < 0 ? '-' : '+', ABS(offset) / 3600,
+                           ABS(offset) / 60 % 60);
 }
 
 int zone_resolve(const Zone *zone, int64_t wall_seconds, int64_t utc_seconds[2])

@@ -107,6 +107,7 @@ Schema *plan_schema(const Plan *plan, const Schema *batch_schema, const Schema *
     schema->last_id = batch_schema->last_id;
     schema->time = known ? known->time : input->time;
     schema->time.precision = MAX(schema->time.precision, input->time.precision);
+    schema->time.offsets = input->time.offsets;
     return schema;
 }
 

@@ -37,11 +37,11 @@ static TimeFormat decide_time_format(const ReadContext *context, const TimeEvide
 {
     const Zone *zone = context->settings->timezone;
     TimeFormat format = {evidence->precision, evidence->precision == PRECISION_NANOS,
-                         zone || evidence->offsets, zone};
+                         zone || evidence->offsets, zone, NULL};
     if (context->known && context->known->time_name) {
         const TimeFormat *known = &context->known->time;
         format = (TimeFormat){evidence->precision, known->nanos, known->zoned,
-                              known->zoned ? zone ?: known->zone : NULL};
+                              known->zoned ? zone ?: known->zone : NULL, known->offsets};
     }
     return format;
 }

@@ -82,10 +82,14 @@ static const struct {
 static size_t walk_grid(Interval times, const TimeFormat *format, Period period, size_t most,
                         int64_t *found)
 {
+    /* Without a zone, the labels are in UTC whatever offsets the rows came with. */
+    TimeFormat labelled = *format;
+    if (format->precision != PRECISION_DATE)
+        labelled.offsets = NULL;
     size_t count = 0;
     for (int64_t time = times.from; time < times.to && count <= most;) {
         int64_t start, end;
-        period_around(period, format, time, &start, &end);
+        period_around(period, &labelled, time, &start, &end);
         if (start == time)
             found[count++] = time;
         time = end;
