@@ -77,9 +77,31 @@ static bool has_option(const char *options, const char *name)
     return g_strv_contains((const char *const *)names, name);
 }
 
+/* fstab's words for mount(8) itself, and those about access times, of which none are kept. */
+static bool option_is_ignored(const char *option)
+{
+    return g_regex_match_simple("^(defaults|(no)?auto|(no)?users?|(no)?owner|(no)?group|nofail|"
+                                "_netdev|[xX]-.*|comment=.*|(no)?(rel|strict|dir)atime|atime|"
+                                "(no)?lazytime|(no)?iversion|nomand|silent|loud|)$",
+                                option, G_REGEX_RAW, 0);
+}
+
+/* Those of @lists that are for libfuse, as one list, or NULL. */
+static char *options_for_fuse(char *const *lists)
+{
+    char *kept = NULL;
+    for (; lists && *lists; lists++) {
+        g_auto(GStrv) options = g_strsplit(*lists, ",", -1);
+        for (GStrv option = options; *option; option++)
+            if (!option_is_ignored(*option))
+                fuse_opt_add_opt(&kept, *option);
+    }
+    return kept;
+}
+
 static bool session_make(Daemon *daemon, const MountRequest *request, GError **error)
 {
-    g_autofree char *given = request->options ? g_strjoinv(",", (char **)request->options) : NULL;
+    g_autofree char *given = options_for_fuse(request->options);
     daemon->is_shared = given && has_option(given, "allow_other");
     g_autofree char *source = g_strconcat("fsname=", daemon->directory, NULL);
     g_autofree char *options = NULL;

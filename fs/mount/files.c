@@ -42,7 +42,7 @@ static File *file_new(fuse_req_t request, Content *content, DropHandle *handle,
                    .opener = fuse_req_ctx(request)->pid,
                    .is_saving = is_for_writing(info->flags)};
     if (file->is_saving) {
-        writers_init(&file->writers);
+        writers_init(&file->writers, file->opener);
         server->saving++;
     }
     pthread_mutex_lock(&server->lock);
@@ -203,7 +203,7 @@ void handle_flush(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, struct fus
     File *file = file_of(info);
     const struct fuse_ctx *caller = fuse_req_ctx(request);
     g_autofree char *death =
-        file->is_saving ? writers_check_close(&file->writers, caller->pid, caller->uid) : NULL;
+        file->is_saving ? writers_check_close(&file->writers, caller->pid) : NULL;
     if (death)
         drop_abandon(file->handle, death);
     reply_flushed(request, file, caller->pid == file->opener ? FLUSH_OPENER : FLUSH_COPY);

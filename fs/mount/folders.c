@@ -8,7 +8,6 @@
 #define UNKNOWN_SERIAL 0xffffffff /* as libfuse's own listings have it */
 
 enum {
-    HIDDEN_MICROS = 5 * G_USEC_PER_SEC,
     LOOK_AHEAD_ENTRIES = 128, /* few enough to be used before the kernel forgets their names */
 };
 
@@ -19,27 +18,15 @@ typedef struct {
 
 void hide_settings(fuse_req_t request, int64_t dataset)
 {
-    Server *server = server_of(request);
-    pthread_mutex_lock(&server->lock);
-    server->hidden.thread = fuse_req_ctx(request)->pid;
-    server->hidden.dataset = dataset;
-    server->hidden.until = g_get_monotonic_time() + HIDDEN_MICROS;
-    pthread_mutex_unlock(&server->lock);
+    recent_add(&server_of(request)->hidden_settings, fuse_req_ctx(request)->pid, dataset);
 }
 
 static bool is_hidden(fuse_req_t request, const Node *folder, const char *name)
 {
-    if (folder->kind != NODE_DATASET)
-        return false;
-    Server *server = server_of(request);
-    pthread_mutex_lock(&server->lock);
-    bool is_next_look = server->hidden.dataset == folder->dataset &&
-                        server->hidden.thread == fuse_req_ctx(request)->pid;
-    if (is_next_look)
-        server->hidden.dataset = 0;
-    bool is_in_time = g_get_monotonic_time() < server->hidden.until;
-    pthread_mutex_unlock(&server->lock);
-    return is_next_look && is_in_time && g_str_equal(name, SETTINGS_NAME);
+    return folder->kind == NODE_DATASET &&
+           recent_take(&server_of(request)->hidden_settings, fuse_req_ctx(request)->pid,
+                       folder->dataset) &&
+           g_str_equal(name, SETTINGS_NAME);
 }
 
 /* No commit changes the root or a version, so nothing there waits for one. */

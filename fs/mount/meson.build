@@ -8,6 +8,8 @@ fs_sources += files(
     'loop.c',
     'names.c',
     'point.c',
+    'process.c',
+    'recent.c',
     'reply.c',
     'server.c',
     'status.c',

@@ -60,7 +60,7 @@ static double status_seconds(const Server *server, const Node *node)
     return is_guarded || node->kind == NODE_SETTINGS ? 0 : STATUS_SECONDS;
 }
 
-static bool node_status(Server *server, const Node *node, struct stat *status, GError **error)
+bool node_status(Server *server, const Node *node, struct stat *status, GError **error)
 {
     if (!tree_stat(server->tree, node, status, error))
         return false;

@@ -21,6 +21,8 @@ Server *server_new(Store *store, bool is_shared)
         .inodes = inodes_new(tree),
         .store_link = node_new_link(tree->root, STORE_LINK, "%s", store_directory(store)),
         .is_shared = is_shared,
+        .hidden_settings = RECENT_INIT,
+        .times_set = RECENT_INIT,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     return server;
@@ -48,6 +50,8 @@ void server_free(Server *server, bool all_closed)
     drops_retire_all(server->drops);
     drops_free(server->drops);
     tree_free(server->tree);
+    recent_clear(&server->hidden_settings);
+    recent_clear(&server->times_set);
     g_free(server);
 }
 

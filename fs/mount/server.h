@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "fs/mount/inodes.h"
+#include "fs/mount/recent.h"
 
 typedef struct {
     Store *store;
@@ -13,15 +14,13 @@ typedef struct {
     Node *store_link;
     bool is_shared; /* other users may enter, and the kernel checks their permissions */
     atomic_bool is_closing;
-    atomic_int saving;   /* handles that are open for writing */
-    atomic_int flushing; /* closes that are being answered */
+    atomic_int saving;      /* handles that are open for writing */
+    atomic_int flushing;    /* closes that are being answered */
+    Recent hidden_settings; /* by dataset: see hide_settings() */
+    Recent times_set;       /* by inode */
 
     pthread_mutex_t lock;   /* guards the rest */
     GQueue files, listings; /* the open ones, oldest first */
-    struct {
-        pid_t thread;
-        int64_t dataset, until;
-    } hidden; /* see hide_settings() */
 } Server;
 
 /* server.c */
@@ -49,6 +48,8 @@ void server_settle(Server *server, int64_t dataset);
 
 /* Replies with success if @error is NULL. */
 void reply_result(fuse_req_t request, const GError *error);
+
+bool node_status(Server *server, const Node *node, struct stat *status, GError **error);
 
 /* Also counts a lookup. */
 bool entry_of_node(Server *server, const Node *node, struct fuse_entry_param *entry,

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "fs/mount/process.h"
 #include "fs/mount/server.h"
 #include "store/base/blocking.h"
 
@@ -53,11 +54,34 @@ static bool set_access(Store *store, int64_t id, const struct stat *wanted, int 
 }
 
 /*
- * Only a dataset's folder keeps what is set. The rest let it pass, for `chmod -R` and `rsync -a`.
+ * `cp -a feed/. updates/` gives the folder the times and then the mode of feed/, and must not fail
+ * for that. Nor must rsync, which leaves out the times with -O.
  */
-static bool set_node(Server *server, fuse_ino_t inode, const struct stat *wanted, int fields,
+static bool is_copying(fuse_req_t request, fuse_ino_t inode)
+{
+    pid_t thread = fuse_req_ctx(request)->pid;
+    return recent_take(&server_of(request)->times_set, thread, inode) ||
+           process_is_named(thread, "rsync");
+}
+
+/* Whoever gives a mode that is not kept must not believe that it guards anything. */
+static bool check_mode(fuse_req_t request, fuse_ino_t inode, const Node *node, mode_t mode,
+                       GError **error)
+{
+    if (node->kind == NODE_SETTINGS || is_copying(request, inode))
+        return true;
+    struct stat status;
+    if (!node_status(server_of(request), node, &status, error))
+        return false;
+    return (status.st_mode & ACCESSPERMS) == (mode & ACCESSPERMS) ||
+           fail(error, ERROR_DENIED, "only a dataset's own folder has a mode that can be set");
+}
+
+/* Only a dataset's folder keeps what is set. */
+static bool set_node(fuse_req_t request, fuse_ino_t inode, const struct stat *wanted, int fields,
                      GError **error)
 {
+    Server *server = server_of(request);
     g_autoptr(Node) node = inodes_find(server->inodes, inode, error);
     if (!node)
         return false;
@@ -65,7 +89,10 @@ static bool set_node(Server *server, fuse_ino_t inode, const struct stat *wanted
         return set_access(server->store, node->dataset, wanted, fields, error);
     if (node->number && (fields & FUSE_SET_ATTR_MTIME))
         return fail(error, ERROR_DENIED, "a version never changes");
-    return true;
+    if (fields & FUSE_SET_ATTR_MTIME)
+        recent_add(&server->times_set, fuse_req_ctx(request)->pid, inode);
+    return !(fields & FUSE_SET_ATTR_MODE) ||
+           check_mode(request, inode, node, wanted->st_mode, error);
 }
 
 void handle_setattr(fuse_req_t request, fuse_ino_t inode, struct stat *wanted, int fields,
@@ -77,7 +104,7 @@ void handle_setattr(fuse_req_t request, fuse_ino_t inode, struct stat *wanted, i
     if (fields & FUSE_SET_ATTR_SIZE)
         set_size(request, inode, info, wanted->st_size, &error);
     else if (!drop)
-        set_node(server, inode, wanted, fields, &error);
+        set_node(request, inode, wanted, fields, &error);
     else if (fields & FUSE_SET_ATTR_MTIME)
         drop_set_mtime(drop, fields & FUSE_SET_ATTR_MTIME_NOW ? NULL : &wanted->st_mtim);
 

@@ -6,7 +6,8 @@ enum {
     LIMIT_CELL_BYTES = 1 << 20,
     LIMIT_ROW_BYTES = 4 << 20,
     LIMIT_COLUMN_NAME_BYTES = 1024,
-    LIMIT_NAME_BYTES = 255, /* of a dataset or a tag */
+    LIMIT_NAME_BYTES = 255,       /* of a dataset or a tag */
+    LIMIT_STORE_PATH_BYTES = 495, /* without links; SQLite takes 512 with /store.db-journal */
     LIMIT_KEY_COLUMNS = 16,
     LIMIT_SETTINGS_BYTES = 1 << 20,
     LIMIT_EXPANSION = 200,                 /* times its size that a packed file may unpack to, */

@@ -38,12 +38,3 @@ Prepared *configure_prepare(Store *store, int64_t dataset, const Settings *setti
         (Configuration){prepared_init(&KIND, store, dataset, NULL), settings_copy(settings)};
     return prepared_start(&configuration->prepared, error);
 }
-
-LogEntry *dataset_configure(Store *store, int64_t dataset, const Settings *settings,
-                            const Origin *origin, bool dry_run, GError **error)
-{
-    g_autoptr(Prepared) prepared = configure_prepare(store, dataset, settings, error);
-    if (!prepared)
-        return NULL;
-    return dry_run ? prepared_preview(prepared, origin) : prepared_publish(prepared, origin, error);
-}

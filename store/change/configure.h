@@ -6,7 +6,3 @@
 /* Drafts a version only if the stored rows must be read anew, and refuses if they do not fit. */
 Prepared *configure_prepare(Store *store, int64_t dataset, const Settings *settings,
                             GError **error);
-
-/* Prepares and, unless @dry_run, publishes. */
-LogEntry *dataset_configure(Store *store, int64_t dataset, const Settings *settings,
-                            const Origin *origin, bool dry_run, GError **error);

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "store/base/file.h"
+#include "store/base/limits.h"
 #include "store/db/query.h"
 
 #define APPLICATION_ID 1397052998 /* "SERF" */
@@ -106,6 +107,17 @@ static bool subdirectory_make(const char *path, GError **error)
     return g_mkdir(path, 0700) == 0 || errno == EEXIST || fail_errno(error, "cannot make %s", path);
 }
 
+/* As SQLite will see it. The end of @path need not exist yet. */
+static size_t resolved_length(const char *path)
+{
+    g_autofree char *resolved = realpath(path, NULL);
+    const char *last = strrchr(path, '/');
+    if (resolved || last == path)
+        return strlen(resolved ?: path);
+    g_autofree char *parent = g_strndup(path, last - path);
+    return resolved_length(parent) + strlen(last);
+}
+
 Store *store_open(const char *directory, bool create, GError **error)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
@@ -116,6 +128,13 @@ Store *store_open(const char *directory, bool create, GError **error)
     g_autofree char *lock = g_build_filename(store->directory, LOCK_NAME, NULL);
     store->pool = pool_new(database, lock, create);
 
+    if (resolved_length(store->directory) > LIMIT_STORE_PATH_BYTES) {
+        error_set(error, ERROR_REFUSED,
+                  "the store's path is longer than the limit of %d bytes: choose a shorter one, "
+                  "or reach the folder through `mount --bind`",
+                  LIMIT_STORE_PATH_BYTES);
+        return NULL;
+    }
     if (access(database, R_OK | W_OK) != 0) {
         if (errno != ENOENT) {
             error_set_errno(error, "cannot open the store %s", directory);

@@ -4,10 +4,11 @@ import errno
 import gzip
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import Folder
-from mounted import HEADER, fails_with, rows, shell, table, vim
+from mounted import HEADER, fails_with, rows, shell, table, vim, wait_until
 
 BAD = HEADER + "2024-02-01 00:00:00,high\n"
 
@@ -208,6 +209,37 @@ def test_abandoned_scratch_is_kept(seriesfs, mount, demand, store):
     seriesfs("unmount", mount)
     assert store.read("demand/rejected/x.part") == table(0, 2)
     assert os.listdir(store.path / "spool") == []
+
+
+def test_a_name_that_is_not_read_is_pointed_out_and_can_still_be_renamed(demand):
+    for name in ("x.csv.part", ".x", "Thumbs.db", "x.export"):
+        demand.drop(table(0, 2), name)
+    wait_until(demand.log)
+    assert [(entry["source"], entry["result"]) for entry in demand.log()] == [
+        ("x.export", "skipped")]
+    assert "until it is renamed" in demand.reason("x.export")
+    (demand.updates / "x.export").rename(demand.updates / "x.csv")
+    assert demand.latest() == table(0, 2) and os.listdir(demand.rejected) == []
+
+
+def test_desktop_litter_leaves_no_trace(seriesfs, mounter, store, mount, demand):
+    for name in (".DS_Store", "._x.csv", "~$x.xlsx", ".~lock.x.csv#", "Thumbs.db", "desktop.ini"):
+        demand.drop("litter", name)
+        (demand / name).write_text("litter")
+    seriesfs("unmount", mount)
+    mounter(store, mount)
+    assert demand.log() == [] and os.listdir(demand.rejected) == []
+
+
+def test_two_programs_may_each_be_replacing_settings(mount):
+    paths = [Folder(mount, name).settings for name in ("a", "b")]
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        for thread, path in zip((one, other), paths):
+            thread.submit(path.unlink).result()
+        for thread, path in zip((one, other), paths):
+            with thread.submit(open, path, "x").result() as file:
+                file.write("[dataset]\ndescription = New\n")
+    assert all("description = New" in path.read_text() for path in paths)
 
 
 def test_a_file_unlinked_while_open_is_never_committed(demand):

@@ -42,7 +42,8 @@ def test_a_bad_mount_or_unmount_says_why(seriesfs, mounter, store, tmp_path):
 def test_the_fstab_form_and_the_foreground(seriesfs, mounter, store, tmp_path):
     point = tmp_path / "a point, spaced"
     store.put("demand", table(0, 1))
-    daemon = subprocess.Popen([seriesfs.path, store, point, "-o", "ro,nosuid,nodev", "-f"])
+    options = "ro,nosuid,nodev,relatime,defaults,noauto,nofail,_netdev,x-systemd.automount,user"
+    daemon = subprocess.Popen([seriesfs.path, store, point, "-o", options, "-f"])
     try:
         wait_until(lambda: is_mounted(point))
         assert (point / "demand/latest/data.csv").read_text() == table(0, 1)
@@ -51,6 +52,37 @@ def test_the_fstab_form_and_the_foreground(seriesfs, mounter, store, tmp_path):
     finally:
         release_mount(seriesfs, point)
     assert daemon.wait() == 0
+
+
+def test_a_store_path_may_be_as_long_as_the_limit(seriesfs, mounter, tmp_path):
+    start = f"{tmp_path.resolve()}/{'a' * 150}/{'b' * 150}/"
+    longest = start.ljust(495, "c")
+    assert "limit of 495 bytes" in seriesfs("mount", longest + "c", tmp_path / "data",
+                                            status=1).stderr
+    assert not os.path.exists(start)
+    demand = Folder(mounter(longest, tmp_path / "data"))
+    demand.drop(table(0, 1))
+    assert demand.latest() == table(0, 1)
+
+
+def test_a_chmod_that_has_no_effect_fails_unless_it_is_part_of_a_copy(demand, tmp_path):
+    demand.drop(table(0, 1))
+    for path in ("..", "updates", "updates/replace", "latest/data.csv", "log.csv", "versions"):
+        with fails_with(errno.EACCES):
+            (demand / path).chmod(0o710)
+        (demand / path).chmod((demand / path).stat().st_mode)
+    (tmp_path / "feed").mkdir(0o710)
+    copies = ["cp -a feed/.", "rsync -a feed/", "rsync -aO feed/", "rsync -rp feed/",
+              "tar cC feed . | tar xpC", "install -m 640 feed/x.csv"]
+    for day, copy in enumerate(copies, 1):
+        (tmp_path / "feed/x.csv").write_text(table(day, 1, value=10 ** day))
+        done = shell(f"{copy} data/demand/updates/", tmp_path)
+        assert (done.returncode, demand.versions()) == (0, day + 1), done.stderr
+    for copy in ("cp -p", "install -m 600", "rsync -a"):
+        (tmp_path / "dataset.ini").write_text(f"[dataset]\ndescription = {copy}\n")
+        done = shell(f"{copy} dataset.ini data/demand/dataset.ini", tmp_path)
+        assert done.returncode == 0 and copy in demand.settings.read_text(), done.stderr
+    shell("chmod -R o-rwx .", demand.path, check=True)
 
 
 def test_commits_and_reads_leave_no_descriptor_open(mount, demand):
@@ -132,20 +164,83 @@ def test_a_shared_dataset_follows_its_owner_group_and_mode(public, mounter):
     assert (status.st_uid, status.st_mode & 0o777) == (NOBODY.pw_uid, 0o700)
 
 
-@as_root
-def test_an_ordinary_user_mounts_through_fusermount3_or_is_told_what_to_do(seriesfs, public):
+def with_fuse_device(mode, script, seriesfs, public):
+    """Runs a script as nobody, in a mount namespace whose own /dev/fuse has that mode."""
     home = public / "home"
     home.mkdir()
+    (public / "dev").mkdir()
     os.chown(home, NOBODY.pw_uid, NOBODY.pw_gid)
     shutil.copy(seriesfs.path, public)
-    may_mount = as_nobody("test -r /dev/fuse -a -w /dev/fuse", home).returncode == 0
-    done = as_nobody("../seriesfs mount store data && mkdir data/d && "
-                     r"printf 'time,a\n2024-01-01,1\n' > data/d/updates/x.csv && "
-                     "readlink data/d/latest; ../seriesfs unmount data", home)
-    if not may_mount:
-        assert "/dev/fuse" in done.stderr and "work without a mount" in done.stderr
-        pytest.skip("/dev/fuse is not open to ordinary users, and the message says so")
-    assert (done.stdout, done.returncode) == ("versions/1\n", 0), done.stderr
+    (public / "script").write_text(script)
+    (public / "prepare").write_text(
+        f"mount -t tmpfs tmpfs ../dev && mknod -m {mode} ../dev/fuse c 10 229 && "
+        "mount --bind ../dev/fuse /dev/fuse || exit 77\n"
+        f"exec setpriv --reuid {NOBODY.pw_uid} --regid {NOBODY.pw_gid} --clear-groups "
+        "bash -e ../script\n")
+    done = shell("unshare -m true || exit 77; unshare -m bash ../prepare", home)
+    if done.returncode == 77:
+        pytest.skip("no mount namespace can be set up")
+    return done
+
+
+@as_root
+def test_an_ordinary_user_does_the_main_job(seriesfs, public):
+    done = with_fuse_device("666", r"""
+        ../seriesfs mount store data
+        trap 'fusermount3 -uzq data || true' EXIT
+        mkdir data/d
+        printf 'time,a\n2024-01-01,1\n' > log.csv
+        cp log.csv data/d/updates/
+        printf 'time,a\n2024-01-01,5\n' > data/d/updates/fix.csv
+        echo 2024-01-02,2 >> log.csv
+        rsync -a log.csv data/d/updates/
+        printf 'time,a\nsoon,1\n' | cat > data/d/updates/bad.csv || echo refused
+        sh -c 'exec > data/d/updates/cut.csv; printf "time,a\n2024-01-03,3\n"; kill -9 $$' || true
+        ln -s ../versions/1 data/d/tags/first
+        cat data/d/latest/data.csv data/d/tags/first/data.csv
+        ls data/d/rejected/*.csv
+        ../seriesfs unmount data
+        ../seriesfs check store > /dev/null
+        """, seriesfs, public)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.split() == ["refused", "time,a", "2024-01-01,5", "2024-01-02,2", "time,a",
+                                   "2024-01-01,1", "data/d/rejected/bad.csv",
+                                   "data/d/rejected/cut.csv"]
+
+
+@as_root
+def test_a_user_who_may_not_use_fuse_is_told_what_to_do(seriesfs, public):
+    done = with_fuse_device("600", "../seriesfs mount store data", seriesfs, public)
+    assert "/dev/fuse" in done.stderr and "work without a mount" in done.stderr
+
+
+ENDINGS = {
+    "killed": ("os.kill(os.getpid(), 9)", "rejected"),
+    "terminated": ("os.kill(os.getpid(), 15)", "rejected"),
+    "exits": ("os._exit(0)", "committed"),
+}
+
+
+@as_root
+@pytest.mark.parametrize("threads", [0, 8])
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_a_death_is_seen_without_the_right_to_trace(seriesfs, public, mounter, ending, threads):
+    subprocess.run(["setpriv", "--bounding-set", "-sys_ptrace", seriesfs.path, "mount",
+                    public / "store", public / "data", "-o", "allow_other"], check=True)
+    try:
+        demand = Folder(public / "data")
+        demand.path.chmod(0o777)
+        statement, result = ENDINGS[ending]
+        (public / "writer.py").write_text(
+            "import os, threading, time\n"
+            f"for _ in range({threads}): threading.Thread(target=time.sleep, args=(99,)).start()\n"
+            f"os.write(os.open('x.csv', os.O_WRONLY | os.O_CREAT), {table(0, 3).encode()})\n"
+            f"{statement}\n")
+        as_nobody(f"/usr/bin/python3 {public}/writer.py", demand.updates)
+        as_nobody("{ echo time,load; yes 2024-02-01,1 | head -1; } > y.csv", demand.updates)
+        assert demand.results() == [result, "committed"]
+    finally:
+        release_mount(seriesfs, public / "data")
 
 
 @as_root

@@ -182,6 +182,49 @@ def test_a_pipeline_cut_by_head_is_no_death(demand):
     assert demand.results() == ["committed"]
 
 
+POOL = """
+import multiprocessing, sys
+with open(sys.argv[1], "w") as file:
+    file.write("time,load\\n")
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        file.writelines(pool.map("2024-01-{:02},1\\n".format, range(1, 21)))
+        pool.apply_async(__import__("time").sleep, (99,))
+"""
+
+
+def test_a_pool_that_terminates_its_workers_spoils_nothing(demand):
+    for number in range(5):
+        subprocess.run([sys.executable, "-c", POOL, demand.updates / f"{number}.csv"], check=True)
+    assert demand.results() == ["committed"] + ["unchanged"] * 4
+
+
+def test_a_producer_that_is_terminated_before_its_first_write_spoils_the_file(demand):
+    shell("{ echo time,load; echo 2024-01-01,1; sh -c 'kill $$'; } > x.csv", demand.updates)
+    assert demand.results() == ["rejected"]
+
+
+def test_recovery_offers_nothing_that_is_committed_or_unchanged(mounter, store, mount, demand):
+    for name, first in (("log.csv", 0), ("resent.csv", 10), ("open.csv", 20)):
+        demand.drop(table(first, 1), name)
+    with fails_with(errno.EBADMSG), open(demand.updates / "log.csv", "a") as file:
+        file.write("2024-02-01 00:00:00,high\n")
+    for _ in range(3):
+        demand.drop(table(10, 2), "resent.csv")
+    demand.drop(table(20, 1, value=50), "fix.csv")
+    demand.drop("litter", ".DS_Store")
+    shell("rm rejected/*; mv dataset.ini dataset.ini~", demand.path, check=True)
+    writers = [start_writer(demand.settings, ""),
+               start_writer(demand.updates / "open.csv", rows(21, 1))]
+    signal_daemon(mount, signal.SIGKILL)
+    for writer in writers:
+        writer.communicate("0")
+
+    mounter(store, mount)
+    assert sorted(os.listdir(demand.rejected)) == ["open.csv", "open.csv.error.txt"]
+    (demand.rejected / "open.csv").rename(demand.updates / "open.csv")
+    assert demand.latest() == table(0, 1) + rows(10, 2) + rows(20, 1, value=50) + rows(21, 1)
+
+
 def test_two_writers_on_one_name_never_mix(demand):
     path = demand.updates / "x.csv"
     first, early = (os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC) for _ in range(2))
