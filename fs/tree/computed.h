@@ -31,16 +31,3 @@ const char *computed_identity(const Computed *computed);
 
 /* Writes the file at the position of @fd, which may be a pipe. Uses no cache. */
 bool computed_write(const Computed *computed, int fd, GError **error);
-
-/* Keeps the computed files that were used last, up to a bound. */
-typedef struct ComputedCache ComputedCache;
-
-ComputedCache *computed_cache_new(Store *store);
-void computed_cache_free(ComputedCache *cache);
-
-/*
- * Makes the file unless it is cached, which may take long: hold no lock. Until the content is freed
- * its bytes stay, even if evicted. A selection that a format cannot hold, such as too many rows for
- * a sheet, is ERROR_NOT_FOUND.
- */
-Content *computed_open(ComputedCache *cache, const Computed *computed, GError **error);

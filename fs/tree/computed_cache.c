@@ -1,175 +1,190 @@
 /*
- * The cache of computed files. Each is in memory or in a file with no name, so a crash leaves
- * nothing behind, and whoever has one open keeps it after it is evicted. The lock is never held
- * while a file is made or its space is freed.
+ * Each computed file is in memory or in a file with no name, so a crash leaves nothing behind. It
+ * is made on a thread of its own, which belongs to none of its readers, so that any of them can
+ * leave.
  */
-#include <pthread.h>
-#include <semaphore.h>
+#include "fs/tree/computed_cache.h"
+
 #include <sys/statvfs.h>
 
 #include "fs/tree/computed_path.h"
+#include "store/base/cache.h"
 
 enum {
     CACHE_FILES = 128,
     CACHE_BYTES = 1 << 30,
     CACHE_DISK_PARTS = 4, /* it takes at most one in this many of the bytes that are free */
-    /* How many are made at once, which bounds memory. Small ones never wait for large ones. */
+    /* How many files are made at once, which bounds memory; see may_start(). */
     ANY_MAKERS = 2,
-    SMALL_MAKERS = 4,
+    DATASET_MAKERS = 6,
+    MAKERS_MAX = 10,
     SMALL_CELLS = 1 << 20,
+    /*
+     * The kernel holds back a second reader of one name until the first is answered. So when the
+     * last known reader has left, the work goes on for this long in case another comes.
+     */
+    UNWANTED_MICROS = 200000,
 };
-
-/* Counted by reference: the table has one, and so has whoever waits for it or reads it. */
-typedef struct {
-    Content shared; /* what readers get: it reads `made`, and freeing it drops a reference */
-    char *identity;
-    GList link; /* in `recent`, once it is made */
-    bool settled;
-    Content *made;
-    GError *error;
-} CacheEntry;
 
 struct ComputedCache {
     Store *store;
-    sem_t any_turns, small_turns;
-    pthread_mutex_t lock; /* guards the rest, and every CacheEntry until it is settled */
-    pthread_cond_t settled;
-    GHashTable *entries; /* by identity, including those being made */
-    GQueue recent;       /* the last used first */
-    int64_t bytes;
+    Cache *files;
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t changed;
+    GQueue working;  /* the Makers that have their turn */
+    unsigned makers; /* also those that wait for it */
 };
 
-static void entry_clear(void *data)
-{
-    CacheEntry *entry = data;
-    content_free(entry->made);
-    g_clear_error(&entry->error);
-    g_free(entry->identity);
-}
+typedef struct {
+    GList link;
+    ComputedCache *cache;
+    Node *file;
+    CacheEntry *entry;
+} Maker;
 
-static void entry_unref(void *entry)
-{
-    g_atomic_rc_box_release_full(entry, entry_clear);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CacheEntry, entry_unref)
+/* What a reader gets. */
+typedef struct {
+    Content content;
+    Content *made; /* belongs to the entry */
+    CacheEntry *entry;
+} SharedContent;
 
-static GBytes *shared_read(Content *shared, int64_t offset, size_t size, GError **error)
+static GBytes *shared_read(Content *content, int64_t offset, size_t size, GError **error)
 {
-    Content *made = ((CacheEntry *)shared)->made;
+    Content *made = ((SharedContent *)content)->made;
     return made->read_some(made, offset, size, error);
 }
 
-static void shared_free(Content *shared)
+static void shared_free(Content *content)
 {
-    entry_unref(shared);
+    cache_entry_unref(((SharedContent *)content)->entry);
+    g_free(content);
 }
 
 ComputedCache *computed_cache_new(Store *store)
 {
-    ComputedCache *cache = g_new0(ComputedCache, 1);
-    cache->store = store;
-    sem_init(&cache->any_turns, 0, ANY_MAKERS);
-    sem_init(&cache->small_turns, 0, SMALL_MAKERS);
-    pthread_mutex_init(&cache->lock, NULL);
-    pthread_cond_init(&cache->settled, NULL);
-    cache->entries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, entry_unref);
+    ComputedCache *cache = g_new(ComputedCache, 1);
+    *cache = (ComputedCache){
+        .store = store,
+        .files = cache_new(CACHE_FILES, CACHE_BYTES, (GDestroyNotify)content_free),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+    };
     return cache;
 }
 
 void computed_cache_free(ComputedCache *cache)
 {
-    g_hash_table_unref(cache->entries);
-    pthread_cond_destroy(&cache->settled);
-    pthread_mutex_destroy(&cache->lock);
-    sem_destroy(&cache->small_turns);
-    sem_destroy(&cache->any_turns);
+    pthread_mutex_lock(&cache->lock);
+    while (cache->makers)
+        pthread_cond_wait(&cache->changed, &cache->lock);
+    pthread_mutex_unlock(&cache->lock);
+    cache_free(cache->files);
     g_free(cache);
 }
 
-/* Returns a reference to a settled entry, or with @is_new to one that the caller must settle. */
-static CacheEntry *claim_entry(ComputedCache *cache, const char *identity, bool *is_new)
-{
-    pthread_mutex_lock(&cache->lock);
-    CacheEntry *entry = g_hash_table_lookup(cache->entries, identity);
-    *is_new = !entry;
-    if (!entry) {
-        entry = g_atomic_rc_box_new(CacheEntry);
-        *entry = (CacheEntry){.identity = g_strdup(identity), .link.data = entry};
-        g_hash_table_insert(cache->entries, entry->identity, entry);
-    } else if (entry->settled) {
-        g_queue_unlink(&cache->recent, &entry->link);
-        g_queue_push_head_link(&cache->recent, &entry->link);
-    }
-    g_atomic_rc_box_acquire(entry);
-    while (!*is_new && !entry->settled)
-        pthread_cond_wait(&cache->settled, &cache->lock);
-    pthread_mutex_unlock(&cache->lock);
-    return entry;
-}
-
-static int64_t free_disk_bytes(const ComputedCache *cache)
+static void fit_to_disk(ComputedCache *cache)
 {
     struct statvfs disk;
-    if (statvfs(store_scratch_directory(cache->store), &disk) != 0)
-        return 0;
-    return (int64_t)(disk.f_bavail * disk.f_frsize);
+    int64_t room = cache_bytes(cache->files);
+    if (statvfs(store_scratch_directory(cache->store), &disk) == 0)
+        room += (int64_t)(disk.f_bavail * disk.f_frsize);
+    cache_set_most_bytes(cache->files, MIN(CACHE_BYTES, room / CACHE_DISK_PARTS));
 }
 
-/* The newest stays whatever its size, as a look-up is about to be followed by an open. */
-static void evict(ComputedCache *cache, int64_t free_bytes, GPtrArray *evicted)
+/* Under the lock. No dataset waits for another's files, and no small file for large ones. */
+static bool may_start(const Maker *maker, bool is_small)
 {
-    int64_t limit = MIN(CACHE_BYTES, (free_bytes + cache->bytes) / CACHE_DISK_PARTS);
-    while (cache->recent.length > (cache->bytes > limit ? 1 : CACHE_FILES)) {
-        CacheEntry *entry = g_queue_pop_tail_link(&cache->recent)->data;
-        cache->bytes -= entry->shared.size;
-        g_hash_table_steal(cache->entries, entry->identity);
-        g_ptr_array_add(evicted, entry);
+    const GQueue *working = &maker->cache->working;
+    unsigned of_dataset = 0;
+    for (const GList *link = working->head; link; link = link->next)
+        of_dataset += ((const Maker *)link->data)->file->dataset == maker->file->dataset;
+    return working->length < ANY_MAKERS ||
+           (working->length < MAKERS_MAX && of_dataset < (is_small ? DATASET_MAKERS : 1));
+}
+
+static bool await_turn(Maker *maker, GError **error)
+{
+    ComputedCache *cache = maker->cache;
+    bool is_small = false, is_wanted = true;
+    pthread_mutex_lock(&cache->lock);
+    if (!may_start(maker, false)) {
+        pthread_mutex_unlock(&cache->lock);
+        is_small = computed_cells(maker->file->computed) <= SMALL_CELLS;
+        pthread_mutex_lock(&cache->lock);
     }
+    while (is_wanted && !may_start(maker, is_small))
+        is_wanted = cancel_wait(&cache->changed, &cache->lock, error);
+    if (is_wanted)
+        g_queue_push_tail_link(&cache->working, &maker->link);
+    pthread_mutex_unlock(&cache->lock);
+    return is_wanted;
 }
 
-/* A failure reaches those who waited, but is not remembered. */
-static void settle_entry(ComputedCache *cache, CacheEntry *entry)
+static bool is_unwanted(void *entry)
 {
-    g_autoptr(GPtrArray) evicted = g_ptr_array_new_with_free_func(entry_unref);
-    int64_t free_bytes = free_disk_bytes(cache);
+    return cache_abandon(entry, UNWANTED_MICROS);
+}
+
+static void *maker_run(void *data)
+{
+    Maker *maker = data;
+    ComputedCache *cache = maker->cache;
+    g_autoptr(Cancel) token = cancel_new();
+    cancel_adopt(token);
+    cancel_poll_with(is_unwanted, maker->entry);
+
+    GError *error = NULL;
+    bool has_turn = await_turn(maker, &error);
+    Content *made = has_turn ? computed_make(maker->file->computed, &error) : NULL;
+    fit_to_disk(cache);
+    cache_fill(maker->entry, made, made ? made->size : 0, error);
+    cache_entry_unref(maker->entry);
 
     pthread_mutex_lock(&cache->lock);
-    entry->settled = true;
-    if (entry->error) {
-        g_hash_table_remove(cache->entries, entry->identity);
-    } else {
-        g_queue_push_head_link(&cache->recent, &entry->link);
-        cache->bytes += entry->shared.size;
-    }
-    evict(cache, free_bytes, evicted);
-    pthread_cond_broadcast(&cache->settled);
+    if (has_turn)
+        g_queue_unlink(&cache->working, &maker->link);
+    node_unref(maker->file);
+    g_free(maker);
+    cache->makers--;
+    pthread_cond_broadcast(&cache->changed);
     pthread_mutex_unlock(&cache->lock);
+    return NULL;
 }
 
-/* Returns what to post when the file is made. */
-static sem_t *await_turn(ComputedCache *cache, const Computed *computed)
+static void maker_start(ComputedCache *cache, const Node *file, CacheEntry *entry)
 {
-    if (sem_trywait(&cache->any_turns) == 0)
-        return &cache->any_turns;
-    sem_t *turns =
-        computed_cells(computed) <= SMALL_CELLS ? &cache->small_turns : &cache->any_turns;
-    TEMP_FAILURE_RETRY(sem_wait(turns));
-    return turns;
+    Maker *maker = g_new(Maker, 1);
+    *maker = (Maker){{.data = maker}, cache, node_ref(file), cache_entry_ref(entry)};
+    pthread_t thread;
+    pthread_mutex_lock(&cache->lock);
+    int failure = pthread_create(&thread, NULL, maker_run, maker);
+    cache->makers += !failure;
+    pthread_mutex_unlock(&cache->lock);
+    if (!failure) {
+        pthread_detach(thread);
+        return;
+    }
+    GError *error = NULL;
+    error_set(&error, ERROR_SYSTEM, "cannot start a thread: %s", g_strerror(failure));
+    cache_fill(entry, NULL, 0, error);
+    cache_entry_unref(entry);
+    node_unref(maker->file);
+    g_free(maker);
 }
 
-Content *computed_open(ComputedCache *cache, const Computed *computed, GError **error)
+Content *computed_open(ComputedCache *cache, const Node *file, GError **error)
 {
     bool is_new;
-    g_autoptr(CacheEntry) entry = claim_entry(cache, computed->identity, &is_new);
-    if (is_new) {
-        sem_t *turns = await_turn(cache, computed);
-        entry->made = computed_make(computed, &entry->error);
-        sem_post(turns);
-        entry->shared = (Content){entry->made ? entry->made->size : 0, shared_read, shared_free};
-        settle_entry(cache, entry);
-    }
-    if (entry->made)
-        return &g_steal_pointer(&entry)->shared;
-    g_propagate_error(error, g_error_copy(entry->error));
-    return NULL;
+    g_autoptr(CacheEntry) entry =
+        cache_claim(cache->files, computed_identity(file->computed), &is_new);
+    if (is_new)
+        maker_start(cache, file, entry);
+    Content *made = cache_await(entry, error);
+    if (!made)
+        return NULL;
+    SharedContent *shared = g_new(SharedContent, 1);
+    *shared =
+        (SharedContent){{made->size, shared_read, shared_free}, made, g_steal_pointer(&entry)};
+    return &shared->content;
 }

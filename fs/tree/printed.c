@@ -1,11 +1,16 @@
 /* Prints the sections of a file on demand and ahead of its reader, into one bounded cache. */
 #include "fs/tree/printed.h"
 
+#include <semaphore.h>
+#include <unistd.h>
+
 #include "store/base/blocking.h"
+#include "store/base/cache.h"
 #include "store/base/workers.h"
 
 enum {
     PRINT_SLACK_BYTES = 1024, /* printers ask for more room than they use */
+    CACHE_SECTIONS = 1024,
     CACHE_BYTES = 32 << 20,
     LARGE_READ_BYTES = 100 << 10,
     PRINTERS_MAX = 8,    /* each holds a decoded block */
@@ -13,19 +18,11 @@ enum {
 };
 
 typedef struct {
-    GList link;    /* in the cache while it has bytes */
-    GBytes *bytes; /* NULL while it is being printed */
-    GHashTable *owner;
-    size_t index;
-} Section;
-
-typedef struct {
     Content content;
     GArray *ends;
     SectionPrinter print;
     void *data;
     GDestroyNotify free_data;
-    GHashTable *sections; /* index to Section; under cache.lock */
 
     pthread_mutex_t ahead_lock; /* guards the rest */
     JobQueue *ahead;            /* prints the sections from `first_ahead` to before `next_ahead` */
@@ -38,13 +35,20 @@ typedef struct {
     size_t index;
 } Job;
 
-static struct {
-    pthread_mutex_t lock;
-    pthread_cond_t printed;
-    GQueue sections; /* the least recently used first */
-    size_t bytes;
-    int printers;
-} cache = {.lock = PTHREAD_MUTEX_INITIALIZER, .printed = PTHREAD_COND_INITIALIZER};
+/* Of all open files. A section's key is "FILE/INDEX/", where FILE is its file's address. */
+static Cache *cache;
+static sem_t printer_turns;
+
+static void cache_start(void)
+{
+    cache = cache_new(CACHE_SECTIONS, CACHE_BYTES, (GDestroyNotify)g_bytes_unref);
+    sem_init(&printer_turns, 0, PRINTERS_MAX);
+}
+
+static char *section_key(const Sections *file, size_t index)
+{
+    return g_strdup_printf("%p/%zu/", (const void *)file, index);
+}
 
 static int64_t section_start(const Sections *file, size_t index)
 {
@@ -64,23 +68,6 @@ static size_t section_at(const Sections *file, int64_t offset)
     return low;
 }
 
-/* Called under cache.lock, by the table that owns the section. */
-static void section_free(void *data)
-{
-    Section *section = data;
-    if (section->bytes) {
-        g_queue_unlink(&cache.sections, &section->link);
-        cache.bytes -= g_bytes_get_size(section->bytes);
-        g_bytes_unref(section->bytes);
-    }
-    g_free(section);
-}
-
-static void section_remove(Section *section)
-{
-    g_hash_table_remove(section->owner, GSIZE_TO_POINTER(section->index));
-}
-
 static GBytes *section_print(Sections *file, size_t index, GError **error)
 {
     size_t size = (size_t)(section_start(file, index + 1) - section_start(file, index));
@@ -94,68 +81,21 @@ static GBytes *section_print(Sections *file, size_t index, GError **error)
     return NULL;
 }
 
-/* The section's bytes if they are cached. Otherwise NULL, and @claimed is the caller's to print. */
-static GBytes *cache_find(Sections *file, size_t index, Section **claimed)
-{
-    pthread_mutex_lock(&cache.lock);
-    Section *section;
-    while ((section = g_hash_table_lookup(file->sections, GSIZE_TO_POINTER(index)))
-               ? !section->bytes
-               : cache.printers == PRINTERS_MAX) {
-        about_to_block();
-        pthread_cond_wait(&cache.printed, &cache.lock);
-    }
-    GBytes *bytes = section ? g_bytes_ref(section->bytes) : NULL;
-    if (section) {
-        g_queue_unlink(&cache.sections, &section->link);
-        g_queue_push_tail_link(&cache.sections, &section->link);
-    } else {
-        *claimed = g_new(Section, 1);
-        **claimed = (Section){.link.data = *claimed, .owner = file->sections, .index = index};
-        g_hash_table_insert(file->sections, GSIZE_TO_POINTER(index), *claimed);
-        cache.printers++;
-    }
-    pthread_mutex_unlock(&cache.lock);
-    return bytes;
-}
-
-/* Ends the claim on @section. @bytes is NULL if it could not be printed. */
-static void cache_fill(Section *section, GBytes *bytes)
-{
-    pthread_mutex_lock(&cache.lock);
-    if (bytes) {
-        cache.bytes += g_bytes_get_size(bytes);
-        while (cache.bytes > CACHE_BYTES && cache.sections.head)
-            section_remove(cache.sections.head->data);
-        section->bytes = g_bytes_ref(bytes);
-        g_queue_push_tail_link(&cache.sections, &section->link);
-    } else {
-        section_remove(section);
-    }
-    cache.printers--;
-    pthread_cond_broadcast(&cache.printed);
-    pthread_mutex_unlock(&cache.lock);
-}
-
-static void cache_forget(Sections *file, size_t index)
-{
-    pthread_mutex_lock(&cache.lock);
-    Section *section = g_hash_table_lookup(file->sections, GSIZE_TO_POINTER(index));
-    if (section && section->bytes)
-        section_remove(section);
-    pthread_mutex_unlock(&cache.lock);
-}
-
 static GBytes *section_get(Sections *file, size_t index, GError **error)
 {
-    Section *claimed = NULL;
-    GBytes *bytes = cache_find(file, index, &claimed);
-    if (!claimed)
-        return bytes;
-    about_to_block();
-    bytes = section_print(file, index, error);
-    cache_fill(claimed, bytes);
-    return bytes;
+    g_autofree char *key = section_key(file, index);
+    bool is_new;
+    g_autoptr(CacheEntry) entry = cache_claim(cache, key, &is_new);
+    if (is_new) {
+        about_to_block();
+        GError *cause = NULL;
+        TEMP_FAILURE_RETRY(sem_wait(&printer_turns));
+        GBytes *printed = section_print(file, index, &cause);
+        sem_post(&printer_turns);
+        cache_fill(entry, printed, printed ? (int64_t)g_bytes_get_size(printed) : 0, cause);
+    }
+    GBytes *bytes = cache_await(entry, error);
+    return bytes ? g_bytes_ref(bytes) : NULL;
 }
 
 /* A failure is left for the reader to meet, if it gets that far. */
@@ -188,8 +128,10 @@ static void ahead_advance(Sections *file, size_t index)
         g_free(job_queue_pop(file->ahead));
     }
     ahead_fill(file);
-    if (index > SECTIONS_BEHIND)
-        cache_forget(file, index - SECTIONS_BEHIND - 1);
+    if (index > SECTIONS_BEHIND) {
+        g_autofree char *key = section_key(file, index - SECTIONS_BEHIND - 1);
+        cache_forget(cache, key);
+    }
 }
 
 /* Of several threads that read one file, one runs ahead and the others print for themselves. */
@@ -225,9 +167,8 @@ static void sections_free(Content *content)
     if (file->first_ahead < file->next_ahead)
         about_to_block();
     g_clear_pointer(&file->ahead, job_queue_free);
-    pthread_mutex_lock(&cache.lock);
-    g_hash_table_destroy(file->sections);
-    pthread_mutex_unlock(&cache.lock);
+    g_autofree char *prefix = g_strdup_printf("%p/", (void *)file);
+    cache_forget(cache, prefix);
     file->free_data(file->data);
     g_array_unref(file->ends);
     g_free(file);
@@ -236,6 +177,9 @@ static void sections_free(Content *content)
 Content *content_of_sections(GArray *ends, SectionPrinter print, void *data,
                              GDestroyNotify free_data)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, cache_start);
+
     Sections *file = g_new(Sections, 1);
     *file = (Sections){
         .content = {g_array_index(ends, int64_t, ends->len - 1), sections_read, sections_free},
@@ -243,7 +187,6 @@ Content *content_of_sections(GArray *ends, SectionPrinter print, void *data,
         .print = print,
         .data = data,
         .free_data = free_data,
-        .sections = g_hash_table_new_full(NULL, NULL, NULL, section_free),
         .ahead_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     return &file->content;

@@ -42,6 +42,13 @@ mode_t mode_for_readers(mode_t mode)
     return mode & ~((~mode & 0444) >> 1);
 }
 
+/* @mode without the search permission of those who have none of the permissions @needed. */
+static mode_t mode_searchable_with(mode_t mode, mode_t needed)
+{
+    mode_t held = mode & needed;
+    return mode & (~0111 | (held & 0444) >> 2 | (held & 0222) >> 1);
+}
+
 static mode_t node_mode(const Node *node, mode_t dataset_mode)
 {
     mode_t type = node_kind_type(node->kind);
@@ -49,6 +56,10 @@ static mode_t node_mode(const Node *node, mode_t dataset_mode)
         return type | 0777;
     if (node->kind == NODE_DATASET)
         return type | dataset_mode;
+    /* Names and sizes tell of values, as that of where/pay/5200/data.csv does. */
+    bool takes_files = node->kind == NODE_DROP_FOLDER || node->kind == NODE_REPLACE;
+    if (node->dataset)
+        dataset_mode = mode_searchable_with(dataset_mode, takes_files ? 0666 : 0444);
     /* Whoever moves a dropped or rejected file owns it, so that takes the right to read it. */
     if (node->kind == NODE_REJECTED)
         dataset_mode = mode_for_readers(dataset_mode);
@@ -111,7 +122,7 @@ Content *tree_open(Tree *tree, const Node *file, GError **error)
         return log_csv_open(tree->log_sizes, file->dataset, file->number, error);
     case NODE_COMPUTED:
         about_to_block();
-        return computed_open(tree->computed, file->computed, error);
+        return computed_open(tree->computed, file, error);
     case NODE_REJECTED_FILE:
         return open_rejected(file, error);
     default:

@@ -6,6 +6,7 @@
 
 #include <sys/stat.h>
 
+#include "fs/tree/computed_cache.h"
 #include "fs/tree/content.h"
 #include "fs/tree/log_csv.h"
 #include "fs/tree/node.h"

@@ -2,6 +2,7 @@ store_sources += files(
     'advice.c',
     'blocking.c',
     'budget.c',
+    'cache.c',
     'cancel.c',
     'error.c',
     'file.c',

@@ -2,8 +2,8 @@
 #include "store/output/csv.h"
 
 #include "store/base/file.h"
-#include "store/base/workers.h"
 #include "store/table/cell_print.h"
+#include "store/table/source_map.h"
 
 enum {
     DATE_WIDTH = 10,
@@ -159,27 +159,16 @@ void csv_print_rows(GString *out, const Schema *schema, const Block *block)
     g_string_set_size(out, at - out->str);
 }
 
-typedef struct {
-    const Schema *schema;
-    Block *block;
-    GString *text;
-} PrintJob;
-
-static void print_job_run(void *data)
+static void *print_block(const Block *block, const void *schema, G_GNUC_UNUSED GError **error)
 {
-    PrintJob *job = data;
-    job->text = g_string_sized_new(job->block->rows * (TIME_PRINT_MAX + 8 * job->block->count));
-    csv_print_rows(job->text, job->schema, job->block);
-    g_clear_pointer(&job->block, block_unref);
+    GString *text = g_string_sized_new(block->rows * (TIME_PRINT_MAX + 8 * block->count));
+    csv_print_rows(text, schema, block);
+    return text;
 }
 
-static void print_job_free(void *data)
+static void text_free(void *text)
 {
-    PrintJob *job = data;
-    block_unref(job->block);
-    if (job->text)
-        g_string_free(job->text, true);
-    g_free(job);
+    g_string_free(text, true);
 }
 
 bool csv_print_source(Source *source, TextSink sink, void *data, GError **error)
@@ -189,24 +178,13 @@ bool csv_print_source(Source *source, TextSink sink, void *data, GError **error)
     if (!sink(data, header, error))
         return false;
 
-    g_autoptr(JobQueue) queue = job_queue_new(print_job_run, print_job_free);
-    for (bool more = true;;) {
-        while (more && !job_queue_is_full(queue)) {
-            PrintJob job = {.schema = source->schema};
-            if (!source_next(source, &job.block, error))
-                return false;
-            more = job.block;
-            if (more)
-                job_queue_push(queue, g_memdup2(&job, sizeof job));
-        }
-        PrintJob *job = job_queue_pop(queue);
-        if (!job)
-            return true;
-        bool written = sink(data, job->text, error);
-        print_job_free(job);
-        if (!written)
-            return false;
+    g_autoptr(SourceMap) texts = source_map(source, print_block, source->schema, text_free);
+    for (void *next; source_map_next(texts, &next, error);) {
+        g_autoptr(GString) text = next;
+        if (!text || !sink(data, text, error))
+            return !text;
     }
+    return false;
 }
 
 static bool text_write(void *fd, const GString *text, GError **error)

@@ -1,6 +1,6 @@
 #include "store/select/cursor.h"
 
-#include "store/base/workers.h"
+#include "store/table/source_map.h"
 
 typedef struct {
     Source source;
@@ -8,14 +8,8 @@ typedef struct {
     GPtrArray *segments;
     size_t next_segment;
     Interval times;
-    JobQueue *queue;
+    SourceMap *ahead; /* over this very source, for a reader that does not defer */
 } Cursor;
-
-typedef struct {
-    DeferredBlock deferred;
-    Block *block;
-    GError *error;
-} ReadJob;
 
 static const void *cursor_reserve(Source *source)
 {
@@ -35,44 +29,24 @@ static Block *cursor_make(const Source *source, const void *segment, GError **er
                         &(RowFilter){.intervals = &cursor->times, .count = 1}, error);
 }
 
-static void read_job_run(void *data)
+static void *keep_block(const Block *block, G_GNUC_UNUSED const void *data,
+                        G_GNUC_UNUSED GError **error)
 {
-    ReadJob *job = data;
-    job->block = deferred_resolve(&job->deferred, &job->error);
+    return block_ref(block);
 }
-
-static void read_job_free(void *data)
-{
-    ReadJob *job = data;
-    block_unref(job->block);
-    g_clear_error(&job->error);
-    g_free(job);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReadJob, read_job_free)
 
 static bool cursor_next(Source *source, Block **block, GError **error)
 {
-    Cursor *cursor = (Cursor *)source;
-    while (!*block) {
-        ReadJob next = {0};
-        while (!job_queue_is_full(cursor->queue) && source_defer(source, &next.deferred, error) &&
-               next.deferred.source)
-            job_queue_push(cursor->queue, g_memdup2(&next, sizeof next));
-        g_autoptr(ReadJob) job = job_queue_pop(cursor->queue);
-        if (!job)
-            return true;
-        if (!error_pass(error, &job->error))
-            return false;
-        if (job->block->rows)
-            *block = g_steal_pointer(&job->block);
-    }
-    return true;
+    void *next;
+    bool read = source_map_next(((Cursor *)source)->ahead, &next, error);
+    *block = next;
+    return read;
 }
 
 static void cursor_free(Source *source)
 {
     Cursor *cursor = (Cursor *)source;
-    job_queue_free(cursor->queue);
+    source_map_free(cursor->ahead);
     g_ptr_array_unref(cursor->segments);
     g_free(cursor);
 }
@@ -89,7 +63,7 @@ Source *cursor_over(Store *store, GPtrArray *segments, Interval times, const Sch
         .store = store,
         .segments = g_ptr_array_ref(segments),
         .times = times,
-        .queue = job_queue_new(read_job_run, read_job_free),
+        .ahead = source_map(&cursor->source, keep_block, NULL, (GDestroyNotify)block_unref),
     };
     return &cursor->source;
 }

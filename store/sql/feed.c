@@ -3,63 +3,73 @@
 
 #include "store/base/problems.h"
 #include "store/base/progress.h"
-#include "store/base/workers.h"
 #include "store/sql/fit.h"
+#include "store/table/source_map.h"
 
 enum {
     BLOCKS_AHEAD = 3 /* the server sets the pace, so more would only take memory */
 };
 
 typedef struct {
+    SqlConnection *connection;
     const GArray *columns;
-    const Schema *schema;
-    Block *block;
-    GStringChunk *date_orders; /* of the values that are not the block's own text */
-    Text *values;              /* row by row */
-    GError *error;
-} SpellJob;
+    const LinkRows *rows;
+    int64_t sent;
+} Feed;
 
-static void spell_job_run(void *data)
+typedef struct {
+    Block *block;
+    GStringChunk *texts; /* of the values that are not the block's own text */
+    Text *values;        /* row by row */
+} PrintedBlock;
+
+static void printed_free(void *data)
 {
-    SpellJob *job = data;
-    job->date_orders = g_string_chunk_new(64 << 10);
-    Text *value = job->values = g_new(Text, job->block->rows * job->columns->len);
+    PrintedBlock *printed = data;
+    block_unref(printed->block);
+    g_string_chunk_free(printed->texts);
+    g_free(printed->values);
+    g_free(printed);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PrintedBlock, printed_free)
+
+static void *print_block(const Block *block, const void *data, GError **error)
+{
+    const Feed *feed = data;
+    g_autoptr(PrintedBlock) printed = g_new(PrintedBlock, 1);
+    *printed = (PrintedBlock){block_ref(block), g_string_chunk_new(64 << 10),
+                              g_new(Text, block->rows * feed->columns->len)};
+    Text *value = printed->values;
     char buffer[FIT_BYTES];
-    for (size_t row = 0; row < job->block->rows; row++) {
-        for (size_t i = 0; i < job->columns->len; i++, value++) {
-            const RemoteColumn *column = remote_column(job->columns, i);
-            const char *why = fit_value(column, job->schema, job->block, row, i, buffer, value);
+    for (size_t row = 0; row < block->rows; row++) {
+        for (size_t i = 0; i < feed->columns->len; i++, value++) {
+            const RemoteColumn *column = remote_column(feed->columns, i);
+            const char *why = fit_value(column, feed->rows->schema, block, row, i, buffer, value);
             if (why) {
                 g_autofree char *excerpt = text_excerpt(value->bytes, value->length);
-                error_set(&job->error, ERROR_REFUSED, "column \"%s\" does not fit: %s %s",
-                          column->name, excerpt, why);
-                return;
+                error_set(error, ERROR_REFUSED, "column \"%s\" does not fit: %s %s", column->name,
+                          excerpt, why);
+                return NULL;
             }
             if (value->bytes == buffer)
                 value->bytes =
-                    g_string_chunk_insert_len(job->date_orders, buffer, (gssize)value->length);
+                    g_string_chunk_insert_len(printed->texts, buffer, (gssize)value->length);
         }
     }
+    return g_steal_pointer(&printed);
 }
 
-static void spell_job_free(void *data)
+static bool send_block(void *next, void *data, GError **error)
 {
-    SpellJob *job = data;
-    block_unref(job->block);
-    g_clear_pointer(&job->date_orders, g_string_chunk_free);
-    g_free(job->values);
-    g_clear_error(&job->error);
-    g_free(job);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SpellJob, spell_job_free)
-
-static bool send_job(SqlConnection *connection, SpellJob *job, GError **error)
-{
-    if (!error_pass(error, &job->error))
-        return false;
-    for (size_t row = 0; row < job->block->rows; row++)
-        if (!connection->driver->load_row(connection, job->values + row * job->columns->len, error))
+    const PrintedBlock *printed = next;
+    Feed *feed = data;
+    SqlConnection *connection = feed->connection;
+    for (size_t row = 0; row < printed->block->rows; row++)
+        if (!connection->driver->load_row(connection, printed->values + row * feed->columns->len,
+                                          error))
             return false;
+    feed->sent += (int64_t)printed->block->rows;
+    progress_report("Rows sent", feed->sent, feed->rows->count);
     return true;
 }
 
@@ -70,23 +80,9 @@ bool feed_rows(SqlConnection *connection, const char *target, const GArray *colu
     if (!source || !connection->driver->load_begin(connection, target, columns->len, error))
         return false;
 
-    g_autoptr(JobQueue) queue = job_queue_new(spell_job_run, spell_job_free);
-    bool ended = false;
-    for (int64_t sent = 0, ahead = 0;; ahead--) {
-        for (; !ended && ahead < BLOCKS_AHEAD; ahead++) {
-            SpellJob next = {.columns = columns, .schema = rows->schema};
-            if (!source_next(source, &next.block, error))
-                return false;
-            ended = !next.block;
-            if (!ended)
-                job_queue_push(queue, g_memdup2(&next, sizeof(next)));
-        }
-        g_autoptr(SpellJob) job = job_queue_pop(queue);
-        if (!job)
-            return connection->driver->load_end(connection, error);
-        if (!send_job(connection, job, error))
-            return false;
-        sent += (int64_t)job->block->rows;
-        progress_report("Rows sent", sent, rows->count);
-    }
+    Feed feed = {connection, columns, rows, 0};
+    g_autoptr(SourceMap) blocks = source_map(source, print_block, &feed, printed_free);
+    source_map_limit(blocks, BLOCKS_AHEAD);
+    return source_map_drain(blocks, send_block, &feed, error) &&
+           connection->driver->load_end(connection, error);
 }

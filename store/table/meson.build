@@ -8,5 +8,6 @@ store_sources += files(
     'settings.c',
     'sort.c',
     'source.c',
+    'source_map.c',
 )
 store_libraries += cc.find_library('csv', has_headers: 'csv.h')

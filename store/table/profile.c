@@ -4,14 +4,14 @@
 #include <float.h>
 #include <math.h>
 
-#include "store/base/workers.h"
+#include "store/table/source_map.h"
 #include "store/value/number.h"
 
+/* The profiles of some rows, one for each column. */
 typedef struct {
-    const Schema *schema;
-    Block *block;
-    ValueProfile profiles[];
-} ScanJob;
+    size_t count;
+    ValueProfile columns[];
+} BlockProfile;
 
 ValueKind profile_kind(const ValueProfile *profile, ColumnType type)
 {
@@ -120,47 +120,30 @@ void profile_add_cells(ValueProfile *profile, ColumnType type, const Vector *vec
         add_numbers(profile, vector, rows);
 }
 
-static void scan_job_run(void *data)
+static void *profile_block(const Block *block, const void *data, G_GNUC_UNUSED GError **error)
 {
-    ScanJob *job = data;
-    for (size_t i = 0; i < job->schema->count; i++)
-        profile_add_cells(&job->profiles[i], job->schema->columns[i].type, &job->block->columns[i],
-                          job->block->rows);
+    const Schema *schema = data;
+    BlockProfile *profile = g_malloc0(sizeof *profile + schema->count * sizeof(ValueProfile));
+    profile->count = schema->count;
+    for (size_t i = 0; i < schema->count; i++)
+        profile_add_cells(&profile->columns[i], schema->columns[i].type, &block->columns[i],
+                          block->rows);
+    return profile;
 }
 
-static void scan_job_free(void *data)
+static bool merge_block(void *next, void *data, G_GNUC_UNUSED GError **error)
 {
-    ScanJob *job = data;
-    block_unref(job->block);
-    g_free(job);
-}
-
-static bool scan_job_merge(void *done, void *data, G_GNUC_UNUSED GError **error)
-{
-    ScanJob *job = done;
+    const BlockProfile *profile = next;
     ValueProfile *profiles = data;
-    for (size_t i = 0; i < job->schema->count; i++)
-        profile_merge(&profiles[i], &job->profiles[i]);
+    for (size_t i = 0; i < profile->count; i++)
+        profile_merge(&profiles[i], &profile->columns[i]);
     return true;
 }
 
 ValueProfile *profile_scan(Source *source, GError **error)
 {
-    const Schema *schema = source->schema;
-    g_autofree ValueProfile *profiles = g_new0(ValueProfile, MAX(schema->count, 1));
-    g_autoptr(JobQueue) queue = job_queue_new(scan_job_run, scan_job_free);
-    for (;;) {
-        Block *block = NULL;
-        if (!source_next(source, &block, error))
-            return NULL;
-        if (!block)
-            break;
-        ScanJob *job = g_malloc0(sizeof *job + schema->count * sizeof(ValueProfile));
-        job->schema = schema;
-        job->block = block;
-        job_queue_push(queue, job);
-        job_queue_drain(queue, false, scan_job_merge, profiles, NULL);
-    }
-    job_queue_drain(queue, true, scan_job_merge, profiles, NULL);
-    return g_steal_pointer(&profiles);
+    g_autofree ValueProfile *profiles = g_new0(ValueProfile, MAX(source->schema->count, 1));
+    g_autoptr(SourceMap) blocks = source_map(source, profile_block, source->schema, g_free);
+    return source_map_drain(blocks, merge_block, profiles, error) ? g_steal_pointer(&profiles)
+                                                                  : NULL;
 }

@@ -4,35 +4,28 @@
  */
 #include "store/select/aggregate/aggregate.h"
 
-#include "store/base/workers.h"
 #include "store/select/aggregate/subtotals.h"
+#include "store/table/source_map.h"
 
 typedef struct {
-    const Reduction *reduction;
-    DeferredBlock rows;
     Block *first, *inner, *last; /* each may be NULL */
-    GError *error;
-} Job;
+} Reduced;
 
 typedef struct {
     Source source;
     Source *input;
     Reduction reduction;
     const char *scratch_directory;
-    JobQueue *jobs;
-    bool input_ended;
+    SourceMap *reduced;
     Subtotals *open; /* the latest period so far */
     int64_t open_time;
     GQueue results; /* of Source, for the periods before it */
 } Aggregator;
 
-static void job_run(void *data)
+static void *reduce_block(const Block *block, const void *data, G_GNUC_UNUSED GError **error)
 {
-    Job *job = data;
-    g_autoptr(Block) block = deferred_resolve(&job->rows, &job->error);
-    if (!block || !block->rows)
-        return;
-    const Reduction *reduction = job->reduction;
+    const Reduction *reduction = data;
+    Reduced *reduced = g_new0(Reduced, 1);
     const TimeFormat *format = &reduction->schema->time;
     int64_t first_end, last_start, unused;
     period_around(reduction->period, format, block->times[0], &unused, &first_end);
@@ -40,37 +33,23 @@ static void job_run(void *data)
 
     size_t inner = block_find_time(block, first_end);
     size_t last = MAX(inner, block_find_time(block, last_start));
-    job->first = reduce_rows(reduction, ROWS_TO_PARTIALS, block, 0, inner);
+    reduced->first = reduce_rows(reduction, ROWS_TO_PARTIALS, block, 0, inner);
     if (inner < last)
-        job->inner = reduce_rows(reduction, ROWS_TO_RESULT, block, inner, last);
+        reduced->inner = reduce_rows(reduction, ROWS_TO_RESULT, block, inner, last);
     if (last < block->rows)
-        job->last = reduce_rows(reduction, ROWS_TO_PARTIALS, block, last, block->rows);
+        reduced->last = reduce_rows(reduction, ROWS_TO_PARTIALS, block, last, block->rows);
+    return reduced;
 }
 
-static void job_free(void *data)
+static void reduced_free(void *data)
 {
-    Job *job = data;
-    deferred_clear(&job->rows);
-    g_clear_error(&job->error);
-    block_unref(job->first);
-    block_unref(job->inner);
-    block_unref(job->last);
-    g_free(job);
+    Reduced *reduced = data;
+    block_unref(reduced->first);
+    block_unref(reduced->inner);
+    block_unref(reduced->last);
+    g_free(reduced);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
-
-static bool start_jobs(Aggregator *aggregator, GError **error)
-{
-    while (!aggregator->input_ended && !job_queue_is_full(aggregator->jobs)) {
-        Job job = {.reduction = &aggregator->reduction};
-        if (!source_defer(aggregator->input, &job.rows, error))
-            return false;
-        aggregator->input_ended = !job.rows.source;
-        if (job.rows.source)
-            job_queue_push(aggregator->jobs, g_memdup2(&job, sizeof job));
-    }
-    return true;
-}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reduced, reduced_free)
 
 static void close_period(Aggregator *aggregator)
 {
@@ -89,31 +68,31 @@ static bool add_partial(Aggregator *aggregator, const Block *partial, GError **e
     return subtotals_add(aggregator->open, partial, error);
 }
 
-static bool take_job(Aggregator *aggregator, Job *job, GError **error)
+static bool take_reduced(Aggregator *aggregator, const Reduced *reduced, GError **error)
 {
-    if (!error_pass(error, &job->error) ||
-        (job->first && !add_partial(aggregator, job->first, error)))
+    if (reduced->first && !add_partial(aggregator, reduced->first, error))
         return false;
-    if (job->inner) {
+    if (reduced->inner) {
         close_period(aggregator);
         g_queue_push_tail(&aggregator->results,
-                          source_of_blocks(aggregator->source.schema, &job->inner, 1));
+                          source_of_blocks(aggregator->source.schema, &reduced->inner, 1));
     }
-    return !job->last || add_partial(aggregator, job->last, error);
+    return !reduced->last || add_partial(aggregator, reduced->last, error);
 }
 
 /* Leaves no results only at the end. */
 static bool await_results(Aggregator *aggregator, GError **error)
 {
     while (g_queue_is_empty(&aggregator->results)) {
-        if (!start_jobs(aggregator, error))
+        void *next;
+        if (!source_map_next(aggregator->reduced, &next, error))
             return false;
-        g_autoptr(Job) job = job_queue_pop(aggregator->jobs);
-        if (!job) {
+        g_autoptr(Reduced) reduced = next;
+        if (!reduced) {
             close_period(aggregator);
             break;
         }
-        if (!take_job(aggregator, job, error))
+        if (!take_reduced(aggregator, reduced, error))
             return false;
     }
     return true;
@@ -137,7 +116,7 @@ static bool aggregator_next(Source *source, Block **block, GError **error)
 static void aggregator_free(Source *source)
 {
     Aggregator *aggregator = (Aggregator *)source;
-    job_queue_free(aggregator->jobs);
+    source_map_free(aggregator->reduced);
     close_period(aggregator);
     g_queue_clear_full(&aggregator->results, (GDestroyNotify)source_free);
     source_free(aggregator->input);
@@ -156,7 +135,7 @@ Source *aggregate_open(Source *input, Period period, Aggregate aggregate,
         .input = input,
         .reduction = {schema, period, aggregate},
         .scratch_directory = scratch_directory,
-        .jobs = job_queue_new(job_run, job_free),
+        .reduced = source_map(input, reduce_block, &aggregator->reduction, reduced_free),
     };
     return &aggregator->source;
 }

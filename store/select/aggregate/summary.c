@@ -1,8 +1,8 @@
 /* Sums up each block on its own core, and then the blocks in order. */
 #include "store/select/aggregate/summary.h"
 
-#include "store/base/workers.h"
 #include "store/select/aggregate/cell_range.h"
+#include "store/table/source_map.h"
 
 enum {
     FIELD_NAME,
@@ -36,10 +36,9 @@ typedef struct {
 /* The statistics of one block, or of all so far. */
 typedef struct {
     const Schema *schema;
-    Block *block;
     Statistics time; /* its count is that of the rows */
     Statistics columns[];
-} Detection;
+} Survey;
 
 typedef struct {
     Source source;
@@ -47,25 +46,23 @@ typedef struct {
     bool done;
 } Summary;
 
-static Detection *survey_new(const Schema *schema, Block *block)
+static Survey *survey_new(const Schema *schema)
 {
-    Detection *survey = g_malloc0(sizeof(Detection) + schema->count * sizeof(Statistics));
+    Survey *survey = g_malloc0(sizeof(Survey) + schema->count * sizeof(Statistics));
     survey->schema = schema;
-    survey->block = block;
     return survey;
 }
 
 static void survey_free(void *data)
 {
-    Detection *survey = data;
+    Survey *survey = data;
     for (size_t i = 0; i < survey->schema->count; i++) {
         g_free(survey->columns[i].min.spelling);
         g_free(survey->columns[i].max.spelling);
     }
-    g_clear_pointer(&survey->block, block_unref);
     g_free(survey);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Detection, survey_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
 
 static Extreme extreme_of(Cell cell)
 {
@@ -89,16 +86,15 @@ static Statistics statistics_of(const Block *block, size_t column, ColumnType ty
     return statistics;
 }
 
-static void survey_run(void *data)
+static void *survey_block(const Block *block, const void *schema, G_GNUC_UNUSED GError **error)
 {
-    Detection *survey = data;
-    const Block *block = survey->block;
+    Survey *survey = survey_new(schema);
     survey->time = (Statistics){.count = (int64_t)block->rows,
                                 .first_time = block->times[0],
                                 .last_time = block->times[block->rows - 1]};
     for (size_t i = 0; i < survey->schema->count; i++)
         survey->columns[i] = statistics_of(block, i, survey->schema->columns[i].type);
-    g_clear_pointer(&survey->block, block_unref);
+    return survey;
 }
 
 static void extreme_merge(Extreme *extreme, Extreme *later, int sign)
@@ -124,28 +120,19 @@ static void statistics_merge(Statistics *statistics, Statistics *later)
     extreme_merge(&statistics->max, &later->max, 1);
 }
 
-static bool survey_merge(void *job, void *data, G_GNUC_UNUSED GError **error)
+static bool survey_merge(void *next, void *data, G_GNUC_UNUSED GError **error)
 {
-    Detection *survey = job, *total = data;
+    Survey *survey = next, *total = data;
     statistics_merge(&total->time, &survey->time);
     for (size_t i = 0; i < total->schema->count; i++)
         statistics_merge(&total->columns[i], &survey->columns[i]);
     return true;
 }
 
-static bool survey_all(Detection *total, Source *input, GError **error)
+static bool survey_all(Survey *total, Source *input, GError **error)
 {
-    g_autoptr(JobQueue) jobs = job_queue_new(survey_run, survey_free);
-    for (;;) {
-        Block *block;
-        if (!source_next(input, &block, error))
-            return false;
-        if (!block)
-            break;
-        job_queue_drain(jobs, false, survey_merge, total, NULL);
-        job_queue_push(jobs, survey_new(total->schema, block));
-    }
-    return job_queue_drain(jobs, true, survey_merge, total, NULL);
+    g_autoptr(SourceMap) surveys = source_map(input, survey_block, total->schema, survey_free);
+    return source_map_drain(surveys, survey_merge, total, error);
 }
 
 static Cell cell_of_string(const char *text)
@@ -153,7 +140,7 @@ static Cell cell_of_string(const char *text)
     return cell_of_text(text, text ? strlen(text) : 0);
 }
 
-static void add_row(Block *block, const Detection *total, const char *name, const char *type,
+static void add_row(Block *block, const Survey *total, const char *name, const char *type,
                     const Statistics *statistics)
 {
     const Schema *schema = total->schema;
@@ -189,7 +176,7 @@ static bool summary_next(Source *source, Block **block, GError **error)
         return true;
     summary->done = true;
 
-    g_autoptr(Detection) total = survey_new(schema, NULL);
+    g_autoptr(Survey) total = survey_new(schema);
     if (!survey_all(total, summary->input, error))
         return false;
     *block = block_new(FIELDS, schema->count + 1);
