@@ -13,6 +13,8 @@ static const GOptionEntry OPTIONS[] = {
     MESSAGE_OPTION(&given.message),
     {"dry-run", 'n', 0, G_OPTION_ARG_NONE, &given.dry_run,
      "Say what would change, and store nothing", NULL},
+    {"force", 0, 0, G_OPTION_ARG_NONE, &given.force,
+     "Confirm a likely accident, and take all of a file that was sent before", NULL},
     {"if-version", 0, 0, G_OPTION_ARG_STRING, &given.if_version,
      "Refuse unless N is the newest version (0: there is none)", "N"},
     {"at", 0, 0, G_OPTION_ARG_STRING, &given.at, "Back-date the version, to mirror a history",

@@ -39,6 +39,7 @@ static const GOptionEntry OPTIONS[] = {
     {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request.overrides, "A setting of dataset.ini",
      "KEY=VALUE"},
     MESSAGE_OPTION(&message),
+    {"force", 0, 0, G_OPTION_ARG_NONE, &request.force, "Confirm a likely accident", NULL},
     {"preview", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, (void *)take_preview,
      "Print the first N rows (10), and store nothing", "N"},
     G_OPTION_ENTRY_NULL,

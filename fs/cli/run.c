@@ -2,10 +2,11 @@
 #include "fs/cli/command.h"
 #include "fs/job/recipe.h"
 
-static gboolean dry_run;
+static gboolean dry_run, force;
 
 static const GOptionEntry OPTIONS[] = {
     {"dry-run", 'n', 0, G_OPTION_ARG_NONE, &dry_run, "Check the recipe, and run no step", NULL},
+    {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Confirm likely accidents in any step", NULL},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -28,7 +29,7 @@ static bool run_run(char **arguments, GError **error)
     if (!store && !(store = target_open_store(arguments[0], true, error)))
         return false;
     for (guint i = 0; i < steps->len; i++)
-        if (!command_report(step_run(steps->pdata[i], store, path, error)))
+        if (!command_report(step_run(steps->pdata[i], store, path, force, error)))
             return false;
     return true;
 }

@@ -42,6 +42,7 @@ static bool read_options(Change *change, const ImportRequest *request, GError **
                     request->if_version);
 
     change->has_if_version = request->if_version != NULL;
+    change->force = request->force;
     change->interval = request->interval;
     change->overrides = request->overrides;
     return true;

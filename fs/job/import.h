@@ -9,7 +9,7 @@ typedef struct {
     const char *path; /* "-" for standard input */
     char *mode, *interval, *message, *if_version, *at;
     GStrv overrides;
-    gboolean dry_run;
+    gboolean dry_run, force;
 } ImportRequest;
 
 typedef struct Import Import;

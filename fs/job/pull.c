@@ -128,6 +128,7 @@ Pull *pull_new(Store *store, const char *dataset, const PullRequest *request, GE
 
     g_autoptr(Pull) pull = g_new0(Pull, 1);
     pull->file.fd = -1;
+    pull->force = request->force;
     pull->dataset = g_strdup(dataset);
     pull->endpoint = endpoint_find(from, error);
     if (!pull->endpoint)
@@ -206,6 +207,7 @@ static Outcome *apply(Pull *pull, Store *store, Change change, Origin origin, GE
     change.input_name = input_name(pull);
     change.open = pull_open;
     change.open_data = pull;
+    change.force = pull->force;
     return job_change(store, pull->dataset, change, &origin, false, error);
 }
 

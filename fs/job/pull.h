@@ -9,6 +9,7 @@
 typedef struct {
     char *from, *table, *columns, *where, *query, *mode, *interval;
     GStrv overrides;
+    gboolean force; /* holds for this pull alone */
 } PullRequest;
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     char *source; /* for the log */
     GStrv columns, overrides;
     Mode mode;
+    bool force;
     int64_t limit; /* the rows to ask a server for; 0 for all */
     /* One of these two, once it has been opened. */
     Records *records;

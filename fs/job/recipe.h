@@ -33,4 +33,4 @@ typedef struct {
 GPtrArray *recipe_load(const char *path, Store *store, GError **error);
 
 /* Runs a step once. @recipe is the path that it was loaded from. */
-Outcome *step_run(Step *step, Store *store, const char *recipe, GError **error);
+Outcome *step_run(Step *step, Store *store, const char *recipe, bool force, GError **error);

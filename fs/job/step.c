@@ -49,7 +49,8 @@ static bool capture_pipeline(const Step *step, Store *store, InputFile *output, 
     return true;
 }
 
-static Outcome *run_pipeline(const Step *step, Store *store, const char *message, GError **error)
+static Outcome *run_pipeline(const Step *step, Store *store, const char *message, bool force,
+                             GError **error)
 {
     g_autofree char *source =
         g_strdup_printf("pipeline %s (%s)", step->pipeline->name, step->stage);
@@ -57,8 +58,11 @@ static Outcome *run_pipeline(const Step *step, Store *store, const char *message
     g_auto(InputFile) output = {.name = source, .fd = -1};
     if (!capture_pipeline(step, store, &output, error))
         return job_conclude(store, step->name, &origin, NULL, error);
-    Change change = {
-        .mode = MODE_REPLACE, .input_name = source, .open = input_open, .open_data = &output};
+    Change change = {.mode = MODE_REPLACE,
+                     .force = force,
+                     .input_name = source,
+                     .open = input_open,
+                     .open_data = &output};
     return job_change(store, step->name, change, &origin, false, error);
 }
 
@@ -81,26 +85,28 @@ static Outcome *run_export(const Step *step, Store *store, const char *message, 
     return export_dataset(&export, store, step->dataset, error);
 }
 
-static Outcome *run_by_kind(Step *step, Store *store, const char *recipe, GError **error)
+static Outcome *run_by_kind(Step *step, Store *store, const char *recipe, bool force,
+                            GError **error)
 {
     g_autofree char *file = g_path_get_basename(recipe);
     g_autofree char *message = g_strdup_printf("step %s of %s", step->name, file);
     g_autoptr(Pull) pull = g_steal_pointer(&step->pull); /* so that its rows do not stay on disk */
     switch (step->kind) {
     case STEP_REFRESH:
+        pull->force = force;
         return pull_reload(pull, store, message, error);
     case STEP_MIRROR:
         return run_mirror(step, store, message, error);
     case STEP_EXPORT:
         return run_export(step, store, message, error);
     default:
-        return run_pipeline(step, store, message, error);
+        return run_pipeline(step, store, message, force, error);
     }
 }
 
-Outcome *step_run(Step *step, Store *store, const char *recipe, GError **error)
+Outcome *step_run(Step *step, Store *store, const char *recipe, bool force, GError **error)
 {
-    Outcome *outcome = run_by_kind(step, store, recipe, error);
+    Outcome *outcome = run_by_kind(step, store, recipe, force, error);
     if (!outcome)
         g_prefix_error(error, "%s:%" G_GINT64_FORMAT ": step \"%s\": ", recipe, step->line,
                        step->name);

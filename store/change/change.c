@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "store/change/accidents.h"
+#include "store/change/accident/accident.h"
 #include "store/change/apply_settings.h"
 #include "store/change/draft/apply.h"
 #include "store/change/draft/clash.h"
@@ -164,6 +164,15 @@ static bool ambiguity_check(const Change *change, const MergeStats *stats, GErro
                change->input_name, mode_name(change->mode));
 }
 
+/* Appended rows that meet stored ones may repeat a key of their own file. Others cannot. */
+static bool update_may_repeat(const Update *update)
+{
+    const Counts *counts = &update->base.draft->counts;
+    return update->change.whole_data && !update->intake->has_earlier_rows &&
+           update->change.mode != MODE_DELETE && update->settings->duplicates != DUPLICATES_LAST &&
+           (counts->changed || counts->unchanged);
+}
+
 static bool update_merge(Update *update, GError **error)
 {
     const Change *change = &update->change;
@@ -191,31 +200,31 @@ static bool update_merge(Update *update, GError **error)
     draft->restructured |= !draft->schema || (same_settings ? column_names_differ : columns_differ)(
                                                  draft->schema, intake->schema);
     g_auto(MergeStats) stats = stats_new(intake->schema);
-    if (!draft_apply(draft, intake->batch, intake->schema, CELL_RULES[change->mode], cleared,
+    g_auto(Inspection) inspection = {.draft = draft,
+                                     .settings = update->settings,
+                                     .mode = change->mode,
+                                     .input_name = change->input_name,
+                                     .intake = intake,
+                                     .stats = &stats,
+                                     .cleared = cleared};
+    if (!inspection_begin(&inspection, error) ||
+        !draft_apply(draft, intake->batch, intake->schema, CELL_RULES[change->mode], cleared,
                      &stats, error) ||
         !ambiguity_check(change, &stats, error) ||
-        !clashes_check(draft, &stats, change->input_name, error) ||
-        !accident_check_lost_zeros(draft, intake->batch, change->input_name, error) ||
-        (!everything &&
-         !accident_check_second_series(draft, intake->batch, &stats, change->input_name, error)))
+        !clashes_check(draft, &stats, change->input_name, error))
         return false;
 
     draft->counts.removed += cleared_before;
     draft->counts.discarded = intake->discarded;
-    draft->date_orders = g_strdup(intake->date_orders);
+    draft_memo_set(draft, DATE_ORDERS_MEMO, intake->date_orders);
     if (intake->notes && *intake->notes)
         notes_add(draft->notes, "%s", intake->notes);
+    /* Only the last draft is judged, so that a refusal and its confirmation find the same. */
+    if (intake->traces && !update_may_repeat(update) &&
+        !accidents_check(&inspection, change->force, change->confirmed, error))
+        return false;
     draft_follow_schema(draft);
     return true;
-}
-
-/* Appended rows that meet stored ones may repeat a key of their own file. Others cannot. */
-static bool update_may_repeat(const Update *update)
-{
-    const Counts *counts = &update->base.draft->counts;
-    return update->change.whole_data && !update->intake->has_earlier_rows &&
-           update->change.mode != MODE_DELETE && update->settings->duplicates != DUPLICATES_LAST &&
-           (counts->changed || counts->unchanged);
 }
 
 static bool update_add_earlier_rows(Update *update, GError **error)

@@ -1,8 +1,8 @@
+subdir('accident')
 subdir('batch')
 subdir('draft')
 subdir('intake')
 store_sources += files(
-    'accidents.c',
     'apply_settings.c',
     'arrival.c',
     'change.c',

@@ -66,7 +66,11 @@ static bool draft_inherit(Draft *draft, const Dataset *model, GError **error)
 {
     settings_free(draft->settings);
     draft->settings = settings_copy(model->settings);
-    return memo_get(draft->store, model->id, DATE_ORDERS_MEMO, &draft->date_orders, error);
+    g_autofree char *date_orders = NULL;
+    if (!memo_get(draft->store, model->id, DATE_ORDERS_MEMO, &date_orders, error))
+        return false;
+    draft_memo_set(draft, DATE_ORDERS_MEMO, date_orders);
+    return true;
 }
 
 /* Makes a dataset like the version @number of the dataset @model. */

@@ -123,6 +123,7 @@ static DelimitedText take_text(Content *content, const char *format)
 {
     return (DelimitedText){.name = g_strdup(content->file->name),
                            .format = format,
+                           .saved_bytes = content->payload.size,
                            .payload = payload_steal(&content->payload),
                            .dialect.quoting = true,
                            .partial = content->file->partial};

@@ -95,6 +95,18 @@ static bool parse_short_rows(void *field, const char *value, GError **error)
     return choice >= 0;
 }
 
+/* The checks of store/change/accident/. */
+#define CHECK_NAMES "cut_line, stops_early, missing_series, second_source, respelled_key, far_time"
+
+static bool parse_checks(void *field, const char *value, GError **error)
+{
+    g_auto(GStrv) names = value ? settings_split(value, NULL) : NULL;
+    for (GStrv name = names; name && *name; name++)
+        if (choose(CHECK_NAMES, *name, error) < 0)
+            return false;
+    return parse_list(field, value, error);
+}
+
 static bool parse_period(void *field, const char *value, GError **error)
 {
     if (value)
@@ -201,6 +213,9 @@ static const Setting SETTINGS[SETTING_COUNT] = {
      "When a row has too few fields: refuse (the default), or pad it with empty cells."},
     {"input", "names", parse_list, FIELD(names),
      "Column names for files that have no header, or to use instead of theirs."},
+    {"input", "skip_checks", parse_checks, FIELD(skip_checks),
+     "Likely accidents that are normal for this feed, and so need no confirmation. Any of:\n"
+     "# " CHECK_NAMES "."},
 };
 
 static int setting_index(const char *key)

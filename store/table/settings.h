@@ -18,7 +18,7 @@ typedef struct {
 } Years;
 
 enum {
-    SETTING_COUNT = 17
+    SETTING_COUNT = 18
 };
 
 /* Change it only through settings_set(), which keeps the fields and their spellings in step. */
@@ -39,6 +39,7 @@ typedef struct {
     GStrv missing;
     bool pad_short_rows;
     GStrv names;
+    GStrv skip_checks;
 
     char *spelled[SETTING_COUNT];
 } Settings;

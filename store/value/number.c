@@ -108,6 +108,15 @@ bool number_is_padded(Cell cell)
     return true;
 }
 
+bool number_has_spare_zeros(Cell cell)
+{
+    if (cell.form == FORM_TEXT && cell.text[cell.length - 1] == '0' &&
+        g_ascii_isdigit(cell.text[0]) && memchr(cell.text, '.', cell.length))
+        return number_is_valid(cell);
+    return cell.form == FORM_TEXT ? number_is_padded(cell)
+                                  : cell.form > FORM_INTEGER && cell.digits % 10 == 0;
+}
+
 static bool numbers_equal(const Number *a, const Number *b)
 {
     if (a->infinite || b->infinite)

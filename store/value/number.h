@@ -12,6 +12,9 @@ bool number_is_valid(Cell cell);
 /* Digits alone that start with a needless zero, such as 007: a code, unless told otherwise. */
 bool number_is_padded(Cell cell);
 
+/* The same, or a plain decimal whose fraction ends in a zero, such as 1.0. */
+bool number_has_spare_zeros(Cell cell);
+
 /* Equal in value, exactly. False unless both are valid. */
 bool number_equal(Cell a, Cell b);
 

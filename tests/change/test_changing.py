@@ -210,7 +210,7 @@ class TestKeys:
         second = "time,site,a / 2024-01-01,Ulm,5 / 2024-01-02,Ulm,6"
         assert mentions(data.refuse(second, "--mode", mode), "keys", "site")
         assert data.put(second, "--mode", mode, "--set=keys=none", "--dry-run")["changed"] == 2
-        assert data.put("time,site,a / 2024-01-01,Ulm,5", "--dry-run")["changed"] == 1
+        assert data.put("time,site,a / 2024-01-01,Ulm,1", "--dry-run")["changed"] == 1
         data.put(second, "--mode", mode, "--set=keys=site")
         assert data.rows().count("Kiel") == 3 and data.rows().count("Ulm") == 2
 
@@ -311,7 +311,7 @@ class TestUndoing:
         data.run("revert", 1)
         assert data.rows() == first
         assert data.run("revert", 1)["result"] == "unchanged"
-        data.put("time,id,a / 2024-01-01 12:00:00,z,5")
+        data.put("time,id,a / 2024-01-01 12:00:00,z,5", "--force")
         assert data.rows() == "time,id,a / 2024-01-01 12:00:00,z,5"
 
     @pytest.mark.parametrize("command", ["revert", "retract"])

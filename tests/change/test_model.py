@@ -200,7 +200,7 @@ class Commands:
         return json.loads(self.store.run(*arguments, "--json", status=None).stdout)
 
     def deliver(self, name, delivery):
-        options = ["--mode", delivery.mode, *self.pending_settings]
+        options = ["--mode", delivery.mode, "--force", *self.pending_settings]
         self.pending_settings = []
         if delivery.interval:
             options += ["--interval", spell_interval(delivery.interval)]
@@ -223,6 +223,7 @@ class Drops(Commands):
     def create(self, name, settings):
         (self.mount / name).mkdir()
         lines = [f"{key} = {value}\n" for key, value in settings.items()]
+        lines.append("skip_checks = cut_line,stops_early,missing_series,second_source\n")
         (self.mount / name / "dataset.ini").write_text("[dataset]\n" + "".join(lines))
 
     def deliver(self, name, delivery):

@@ -39,7 +39,7 @@ static uint32_t keys_padded(const Schema *schema, const Block *block)
     for (size_t key = 0; key < schema->key_count; key++) {
         const Vector *vector = &block->columns[schema->keys[key]];
         for (size_t row = 0; row < block->rows && !(padded >> key); row++)
-            padded |= (uint32_t)number_is_padded(vector_get(vector, row)) << key;
+            padded |= (uint32_t)number_has_spare_zeros(vector_get(vector, row)) << key;
     }
     return padded;
 }

@@ -13,7 +13,7 @@ typedef struct {
     Interval times;
     int64_t cell_bytes;
     size_t memory_bytes;  /* once decoded */
-    uint32_t padded_keys; /* a bit for each key column that has a value such as 007 */
+    uint32_t padded_keys; /* a bit for each key column that has a value such as 007 or 1.0 */
 } Part;
 
 /* An array of Part that owns them. */

@@ -45,7 +45,8 @@ Draft *draft_begin(Store *store, int64_t id, const char *name, GError **error)
     *draft = (Draft){.store = store,
                      .states = states_new(),
                      .touched = INTERVAL_NONE,
-                     .notes = g_string_new(NULL)};
+                     .notes = g_string_new(NULL),
+                     .memos = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     g_autoptr(Txn) txn = txn_begin_read(store, error);
     if (txn)
         draft->dataset =
@@ -76,7 +77,7 @@ void draft_free(Draft *draft)
     schema_unref(draft->schema);
     g_tree_unref(draft->states);
     g_string_free(draft->notes, true);
-    g_free(draft->date_orders);
+    g_hash_table_unref(draft->memos);
     g_free(draft);
 }
 
@@ -146,6 +147,18 @@ void draft_set_schema(Draft *draft, const Schema *schema)
 {
     g_autoptr(Schema) earlier = draft->schema;
     draft->schema = schema_ref(schema);
+}
+
+bool draft_memo_get(const Draft *draft, const char *name, char **value, GError **error)
+{
+    *value = g_strdup(g_hash_table_lookup(draft->memos, name));
+    return *value || memo_get(draft->store, draft->dataset->id, name, value, error);
+}
+
+void draft_memo_set(Draft *draft, const char *name, const char *value)
+{
+    if (value)
+        g_hash_table_insert(draft->memos, g_strdup(name), g_strdup(value));
 }
 
 LogEntry *draft_entry(const Draft *draft, const Origin *origin)
@@ -254,10 +267,13 @@ static bool draft_store_memory(const Draft *draft, const Origin *origin, GError 
 {
     Store *store = draft->store;
     int64_t id = draft->dataset->id;
+    GHashTableIter memos;
+    g_hash_table_iter_init(&memos, draft->memos);
+    for (void *name, *value; g_hash_table_iter_next(&memos, &name, &value);)
+        if (!memo_set(store, id, name, value, error))
+            return false;
     return (settings_equal(draft->settings, draft->dataset->settings) ||
             dataset_set_settings(store, id, draft->settings, error)) &&
-           (!draft->date_orders ||
-            memo_set(store, id, DATE_ORDERS_MEMO, draft->date_orders, error)) &&
            (!origin->memo_name ||
             memo_set(store, id, origin->memo_name, origin->memo_value, error));
 }

@@ -23,7 +23,7 @@ typedef struct {
     Interval touched;
     Spans resent;
     GString *notes;
-    char *date_orders;
+    GHashTable *memos; /* to be set when it is published */
 } Draft;
 
 /*
@@ -50,6 +50,10 @@ GPtrArray *draft_segments(const Draft *draft, GError **error);
 bool draft_check_parent(const Draft *draft, GError **error);
 
 void draft_set_schema(Draft *draft, const Schema *schema);
+
+/* As memo_get() and memo_set(), for the dataset as the draft leaves it. NULL sets nothing. */
+bool draft_memo_get(const Draft *draft, const char *name, char **value, GError **error);
+void draft_memo_set(Draft *draft, const char *name, const char *value);
 
 /* What publishing would log. */
 LogEntry *draft_entry(const Draft *draft, const Origin *origin);

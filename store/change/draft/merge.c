@@ -37,6 +37,7 @@ static void clash_free(void *data)
 MergeStats stats_new(const Schema *schema)
 {
     return (MergeStats){.touched = INTERVAL_NONE,
+                        .overwritten_times = INTERVAL_NONE,
                         .clashes = g_ptr_array_new_with_free_func(clash_free),
                         .overwritten = g_new0(int64_t, schema->count + 1)};
 }
@@ -56,6 +57,7 @@ void stats_move(MergeStats *stats, MergeStats *from, const Schema *schema)
     stats->touched = interval_join(stats->touched, from->touched);
     for (size_t i = 0; i < from->resent.count; i++)
         spans_add(&stats->resent, from->resent.all[i]);
+    stats->overwritten_times = interval_join(stats->overwritten_times, from->overwritten_times);
     stats->ambiguous += from->ambiguous;
     stats->clash_count += from->clash_count;
     while (from->clashes->len && stats->clashes->len < PROBLEMS_LISTED)
@@ -183,6 +185,7 @@ static void patch_fill_column(const Merge *merge, size_t column, Vector *out, in
 {
     bool is_key = schema_is_key(merge->rule->schema, column);
     const Cell empty = {.form = FORM_EMPTY};
+    Interval overwritten = merge->stats->overwritten_times;
     for (size_t i = 0; i < merge->count; i++) {
         Pair pair = merge->pairs[i];
         Cell old =
@@ -193,13 +196,16 @@ static void patch_fill_column(const Merge *merge, size_t column, Vector *out, in
         } else if (pair.old == NO_ROW || cell_fate(merge, column, pair) == FATE_WRITTEN) {
             Cell new = vector_get(&merge->sent->columns[column], pair.new);
             *cell_bytes += (int64_t)cell_csv_bytes(new) - (int64_t)cell_csv_bytes(old);
-            merge->stats->overwritten[column] +=
-                old.form != FORM_EMPTY && new.form != FORM_EMPTY && !cell_is_placeholder(old);
+            if (old.form != FORM_EMPTY && new.form != FORM_EMPTY && !cell_is_placeholder(old)) {
+                merge->stats->overwritten[column]++;
+                overwritten = interval_join(overwritten, interval_at(merge->sent->times[pair.new]));
+            }
             vector_set(out, i, new);
         } else {
             vector_set(out, i, old);
         }
     }
+    merge->stats->overwritten_times = overwritten;
 }
 
 static Block *patch_build(const Merge *merge, int64_t *cell_bytes)

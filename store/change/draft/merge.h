@@ -44,6 +44,7 @@ typedef struct {
     GPtrArray *clashes; /* the first PROBLEMS_LISTED */
     int64_t clash_count;
     int64_t *overwritten; /* by column: how many values became other values, placeholders aside */
+    Interval overwritten_times; /* holds all of those */
 } MergeStats;
 
 MergeStats stats_new(const Schema *schema);

@@ -11,6 +11,7 @@ void intake_free(Intake *intake)
         return;
     batch_free(intake->batch);
     schema_unref(intake->schema);
+    g_clear_pointer(&intake->traces, g_ptr_array_unref);
     g_free(intake->notes);
     g_free(intake->date_orders);
     g_free(intake);
@@ -40,6 +41,7 @@ static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *so
     Duplicates policy = request->plan.settings->duplicates;
     intake->batch = batch_new(batch_schema,
                               request->plan.mode == MODE_DELETE ? DUPLICATES_FIRST : policy, spill);
+    g_autoptr(Trace) trace = trace_new(request->plan.input_name, batch_schema);
 
     for (;; guess = NULL) {
         g_autoptr(Block) read = NULL;
@@ -50,12 +52,17 @@ static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *so
         if (guess && (*guess = panel_keys_guess(source->schema, read)))
             return true;
         g_autoptr(Block) arranged = block_arrange(read, sources, batch_schema->count);
+        trace_add(trace, arranged);
         g_autoptr(Block) kept =
             request->interval ? block_keep_within(arranged, interval) : block_ref(arranged);
         intake->discarded += (int64_t)(read->rows - kept->rows);
         if (kept->rows && !batch_add(intake->batch, kept, error))
             return false;
     }
+    trace_finish(trace, source);
+    intake->traces = g_ptr_array_new_with_free_func((GDestroyNotify)trace_free);
+    if (trace->rows)
+        g_ptr_array_add(intake->traces, g_steal_pointer(&trace));
     intake->schema = plan_schema(&request->plan, batch_schema, source->schema);
     return batch_finish(intake->batch, error);
 }

@@ -3,6 +3,7 @@
 
 #include "store/change/batch/batch.h"
 #include "store/change/intake/plan.h"
+#include "store/change/intake/trace.h"
 
 typedef struct {
     Plan plan;
@@ -14,7 +15,8 @@ typedef struct {
 
 typedef struct {
     Batch *batch;
-    Schema *schema; /* of the next version */
+    Schema *schema;    /* of the next version */
+    GPtrArray *traces; /* a Trace for each input that had rows, in order; NULL if there is none */
     int64_t discarded;
     char *notes, *date_orders; /* may be NULL */
     bool has_earlier_rows;     /* it is from intake_add_earlier_rows() */

@@ -5,6 +5,7 @@ store_sources += files(
     'mode.c',
     'panel.c',
     'plan.c',
+    'trace.c',
     'repeats_advice.c',
     'row_groups.c',
 )

@@ -1,4 +1,5 @@
 store_sources += files(
+    'file_facts.c',
     'parse_job.c',
     'reader.c',
     'records.c',

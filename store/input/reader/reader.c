@@ -7,6 +7,7 @@
 #include "store/base/progress.h"
 #include "store/base/workers.h"
 #include "store/input/check/check.h"
+#include "store/input/reader/file_facts.h"
 #include "store/input/reader/parse_job.h"
 #include "store/input/typing/repeated_hour.h"
 #include "store/input/typing/retype.h"
@@ -22,6 +23,7 @@ typedef struct {
     RepeatedHour *repeated_hour;
     Faults faults, notes;
     int64_t skipped[SKIPPED_COUNT];
+    int64_t last_row_line;
     bool stopped; /* nothing more is cut */
     bool broken;  /* nothing more is believed */
     bool gave_rows, finished;
@@ -180,7 +182,8 @@ static bool finish_attempt(Reader *reader, GError **error)
         return false;
     attempt->finished = true;
     write_notes(reader);
-    return true;
+    return file_facts_read(&reader->source.file, &reader->table, reader->layout,
+                           attempt->last_row_line + 1 >= attempt->cutter.line, error);
 }
 
 /* The next rows to hand over, or NULL if none is ready. A refused input gives no more. */
@@ -217,6 +220,7 @@ static bool reader_next(Source *source, Block **block, GError **error)
             return false;
     }
     attempt->gave_rows = true;
+    attempt->last_row_line = (*block)->lines[(*block)->rows - 1];
     return true;
 }
 

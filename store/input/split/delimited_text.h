@@ -22,9 +22,10 @@ typedef struct {
     char *name;
     const char *format; /* for the log, unless it is plain text */
     Payload payload;
-    Dialect dialect; /* its separator is 0 if that must be found */
-    GStrv names;     /* NULL if the header is among the lines */
-    GArray *hints;   /* a FieldHint for each of the first fields, or NULL */
+    int64_t saved_bytes; /* its size before any change of encoding; 0 if it was generated */
+    Dialect dialect;     /* its separator is 0 if that must be found */
+    GStrv names;         /* NULL if the header is among the lines */
+    GArray *hints;       /* a FieldHint for each of the first fields, or NULL */
     bool nrt;
     bool partial;           /* see InputFile */
     int64_t first_new_line; /* the rows above it were committed before */

@@ -1,0 +1,11 @@
+/* Refuses a change that is legal, but far more likely to be a mistake, until it is confirmed. */
+#pragma once
+
+#include "store/change/accident/inspection.h"
+
+/*
+ * Runs every check that the settings leave on, and fails as ERROR_ACCIDENT with all that they find,
+ * unless all of it is confirmed: by @force, or by being told of, word for word, in the refusal
+ * @confirmed (which may be NULL). What was confirmed goes into the draft's notes.
+ */
+bool accidents_check(Inspection *inspection, bool force, const char *confirmed, GError **error);

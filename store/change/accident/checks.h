@@ -1,0 +1,26 @@
+/*
+ * The checks. Each tells what it finds to inspection_report(), and fails only if it cannot read.
+ * Each first looks at figures that are at hand, so that an ordinary change reads no row for it.
+ */
+#pragma once
+
+#include "store/change/accident/inspection.h"
+
+/* A last line with no line end, and a sign that the file was cut there. */
+bool check_cut_line(Inspection *inspection, GError **error);
+
+/* A replacement that repeats what is stored, and then stops. */
+bool check_stops_early(Inspection *inspection, GError **error);
+
+/* A replacement with at most half of the series that it replaces. */
+bool check_missing_series(Inspection *inspection, GError **error);
+
+/* A second source that would overwrite the first, as a column shows it, or as the titles do. */
+bool check_second_id(Inspection *inspection, GError **error);
+bool check_second_title(Inspection *inspection, GError **error);
+
+/* A new key that is a stored number in another spelling, such as 7 for 007. */
+bool check_respelled_key(Inspection *inspection, GError **error);
+
+/* A time decades after both today and the other times. */
+bool check_far_time(Inspection *inspection, GError **error);

@@ -1,0 +1,170 @@
+/* Many whole files have no final line end, so that alone is no sign of a cut. */
+#include <inttypes.h>
+
+#include "store/change/accident/checks.h"
+#include "store/select/snapshot.h"
+#include "store/value/number.h"
+
+enum {
+    PAGE_BYTES = 4096, /* programs and networks pass files on in multiples of this */
+    WITNESSES_LEAST = 20,
+};
+
+/* The last cell of a file, and what there is to compare it with. */
+typedef struct {
+    const Schema *view;
+    const Block *tail; /* its last row has the cell */
+    size_t column;
+    Cell cell;
+    bool is_number;
+    char *stored; /* the value that it would replace, or NULL */
+
+    int64_t above;     /* how many filled cells above it are known */
+    int64_t empty;     /* and how many empty ones */
+    int64_t surpassed; /* how many of the filled ones go on where it stops */
+} LastCell;
+
+static bool cell_begins(Cell whole, Cell start)
+{
+    char whole_buffer[CELL_PRINT_MAX], start_buffer[CELL_PRINT_MAX];
+    Text all = cell_text(whole, whole_buffer), part = cell_text(start, start_buffer);
+    return part.length < all.length &&
+           (!part.length || !memcmp(all.bytes, part.bytes, part.length));
+}
+
+static int cell_decimals(Cell cell)
+{
+    return number_is_valid(cell) ? number_measure(cell).decimals : 0;
+}
+
+static void compare_above(LastCell *last, Cell above)
+{
+    if (above.form == FORM_EMPTY) {
+        last->empty++;
+        return;
+    }
+    last->above++;
+    last->surpassed += last->is_number ? cell_decimals(above) > cell_decimals(last->cell)
+                                       : cell_begins(above, last->cell);
+}
+
+static bool find_stored(const Schema *view, const Block *block, size_t row, void *data)
+{
+    LastCell *last = data;
+    if (row_compare_series(view, block, row, last->tail, last->tail->rows - 1) != 0)
+        return true;
+    g_free(last->stored); /* of several rows with one key, the last */
+    last->stored = cell_dup(vector_get(&block->columns[last->column], row));
+    return true;
+}
+
+/* The earlier rows of a grown file were not read again, so the newest stored ones stand in. */
+static bool compare_stored(Inspection *inspection, LastCell *last, GError **error)
+{
+    for (size_t index = 0; index < 2 && last->above < TRACE_TAIL_ROWS; index++) {
+        const Segment *segment;
+        if (!inspection_segment(inspection, index, &segment, error))
+            return false;
+        if (!segment)
+            break;
+        g_autoptr(Block) block =
+            segment_read(inspection->draft->store, segment, last->view, NULL, error);
+        if (!block)
+            return false;
+        for (size_t row = block->rows; row-- && last->above < TRACE_TAIL_ROWS;)
+            if (row_compare_key(last->view, block, row, last->tail, last->tail->rows - 1) != 0)
+                compare_above(last, vector_get(&block->columns[last->column], row));
+    }
+    return true;
+}
+
+/* Sets @sign to what the cell shows, or leaves it NULL. */
+static bool judge_cell(Inspection *inspection, const Trace *trace, LastCell *last, char **sign,
+                       GError **error)
+{
+    bool is_empty = last->cell.form == FORM_EMPTY;
+    /* An empty cell is a cut only if it is not a word such as NA. */
+    if (is_empty && g_ascii_isalnum(trace->file.last_byte))
+        return true;
+    g_autofree char *sent = cell_excerpt(last->cell);
+    if (last->stored) {
+        Cell stored = cell_parse(last->stored, strlen(last->stored));
+        if (cell_equal(stored, last->cell) || (last->is_number && number_equal(stored, last->cell)))
+            return true;
+        bool is_kept =
+            is_empty && inspection->mode != MODE_UPDATE && inspection->mode != MODE_REPLACE;
+        if (!is_kept && cell_begins(stored, last->cell)) {
+            g_autofree char *whole = cell_excerpt(stored);
+            *sign = g_strdup_printf("its last cell, \"%s\", is only the beginning of the stored "
+                                    "\"%s\"",
+                                    sent, whole);
+            return true;
+        }
+    }
+
+    for (size_t row = 0; row + 1 < last->tail->rows; row++)
+        compare_above(last, vector_get(&last->tail->columns[last->column], row));
+    if (trace->file.grown && inspection->stored &&
+        schema_find(inspection->stored, trace->file.open_column) >= 0 &&
+        !compare_stored(inspection, last, error))
+        return false;
+    if (last->above >= WITNESSES_LEAST && last->surpassed == last->above &&
+        !(is_empty && last->empty))
+        *sign = g_strdup_printf("its last cell, \"%s\", %s each of those above it", sent,
+                                last->is_number ? "has fewer decimals than"
+                                                : "is only the beginning of");
+    return true;
+}
+
+static bool find_sign_in_cell(Inspection *inspection, const Trace *trace, char **sign,
+                              GError **error)
+{
+    const char *name = trace->file.open_column;
+    const Schema *schema = inspection->draft->schema;
+    int column = name && schema_find(trace->schema, name) >= 0 ? schema_find(schema, name) : -1;
+    if (column < 0)
+        return true;
+    bool is_stored = inspection->stored && schema_find(inspection->stored, name) >= 0;
+    g_autoptr(Schema) view = view_of_column(is_stored ? inspection->stored : schema, name);
+    g_autoptr(Block) tail = trace_rows_as(trace, trace->tail, view);
+    LastCell last = {.view = view,
+                     .tail = tail,
+                     .column = schema_find(view, name),
+                     .is_number = schema->columns[column].type != TYPE_TEXT};
+    last.cell = vector_get(&tail->columns[last.column], tail->rows - 1);
+
+    const Counts *counts = &inspection->stats->counts;
+    bool may_be_stored = is_stored && (counts->changed || counts->unchanged || counts->removed);
+    bool done =
+        (!may_be_stored || visit_stored(inspection, interval_at(tail->times[tail->rows - 1]), name,
+                                        find_stored, &last, error)) &&
+        judge_cell(inspection, trace, &last, sign, error);
+    g_free(last.stored);
+    return done;
+}
+
+bool check_cut_line(Inspection *inspection, GError **error)
+{
+    const Counts *counts = &inspection->stats->counts;
+    if (!counts->added && !counts->changed && !counts->removed)
+        return true;
+    const Trace *trace;
+    for (size_t i = 0; (trace = inspection_trace(inspection, i)); i++) {
+        if (!trace->file.unfinished)
+            continue;
+        g_autofree char *sign = NULL;
+        if (!find_sign_in_cell(inspection, trace, &sign, error))
+            return false;
+        const char *column = sign ? trace->file.open_column : NULL;
+        int64_t size = trace->file.size_bytes;
+        if (!sign && size && size % PAGE_BYTES == 0)
+            sign = g_strdup_printf("its size, %" PRId64 " bytes, is a multiple of 4,096", size);
+        if (sign)
+            inspection_report(inspection, trace, column,
+                              "the file seems cut off: its last line has no line end, and %s. The "
+                              "rest of that line, and any rows after it, would be lost. Send the "
+                              "whole file again",
+                              sign);
+    }
+    return true;
+}

@@ -1,0 +1,204 @@
+#include "store/change/accident/inspection.h"
+
+#include <xxhash.h>
+
+#include "store/base/problems.h"
+#include "store/select/cursor.h"
+#include "store/select/diff.h"
+
+static void finding_free(void *data)
+{
+    Finding *finding = data;
+    g_free(finding->column);
+    g_free(finding->message);
+    g_free(finding);
+}
+
+bool inspection_begin(Inspection *inspection, GError **error)
+{
+    const Draft *draft = inspection->draft;
+    inspection->findings = g_ptr_array_new_with_free_func(finding_free);
+    if (!draft->rows || !schema_same_key(draft->schema, inspection->intake->schema))
+        return true;
+    inspection->stored = schema_ref(draft->schema);
+    /* New settings have rewritten the rows, so the parent's segments will not do. */
+    if (g_tree_nnodes(draft->states))
+        return (inspection->segments = draft_segments(draft, error));
+    return true;
+}
+
+void inspection_clear(Inspection *inspection)
+{
+    g_clear_pointer(&inspection->stored, schema_unref);
+    g_clear_pointer(&inspection->segments, g_ptr_array_unref);
+    g_clear_pointer(&inspection->findings, g_ptr_array_unref);
+}
+
+void inspection_report(Inspection *inspection, const Trace *trace, const char *column,
+                       const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Finding finding = {inspection->check, trace ? trace->name : inspection->input_name,
+                       g_strdup(column), g_strdup_vprintf(format, arguments)};
+    va_end(arguments);
+    g_ptr_array_add(inspection->findings, g_memdup2(&finding, sizeof finding));
+}
+
+const Trace *inspection_trace(const Inspection *inspection, size_t index)
+{
+    const GPtrArray *traces = inspection->intake->traces;
+    return traces && index < traces->len ? traces->pdata[index] : NULL;
+}
+
+Schema *view_of_column(const Schema *schema, const char *name)
+{
+    g_autofree bool *wanted = g_new0(bool, schema->count + 1);
+    int column = name ? schema_find(schema, name) : -1;
+    if (column >= 0)
+        wanted[column] = true;
+    return schema_select(schema, wanted);
+}
+
+Block *trace_rows_as(const Trace *trace, const Block *rows, const Schema *view)
+{
+    g_autofree int *sources = schema_map(view, trace->schema);
+    return block_arrange(rows, sources, view->count);
+}
+
+/* Takes @opened, and visits its rows that have the @mark. */
+static bool visit_source(Source *opened, RowMark mark, RowVisitor visit, void *data, GError **error)
+{
+    g_autoptr(Source) source = opened;
+    for (;;) {
+        g_autoptr(Block) block = NULL;
+        if (!source_next(source, &block, error))
+            return false;
+        if (!block)
+            return true;
+        for (size_t row = 0; row < block->rows; row++)
+            if (block_mark(block, row) == mark && !visit(source->schema, block, row, data))
+                return true;
+    }
+}
+
+bool visit_sent(Inspection *inspection, const char *column, RowVisitor visit, void *data,
+                GError **error)
+{
+    const Batch *batch = inspection->intake->batch;
+    g_autoptr(Schema) view = view_of_column(batch->schema, column);
+    return visit_source(batch_replay(batch, view), MARK_ADDED, visit, data, error);
+}
+
+static GPtrArray *stored_segments(Inspection *inspection, GError **error)
+{
+    const Draft *draft = inspection->draft;
+    if (!inspection->segments)
+        inspection->segments = segment_list(draft->store, draft->parent, error);
+    return inspection->segments;
+}
+
+bool visit_stored(Inspection *inspection, Interval times, const char *column, RowVisitor visit,
+                  void *data, GError **error)
+{
+    GPtrArray *segments = stored_segments(inspection, error);
+    g_autoptr(Schema) view = view_of_column(inspection->stored, column);
+    return segments && visit_source(cursor_over(inspection->draft->store, segments, times, view),
+                                    MARK_ADDED, visit, data, error);
+}
+
+bool visit_removed(Inspection *inspection, RowVisitor visit, void *data, GError **error)
+{
+    const Draft *draft = inspection->draft;
+    GPtrArray *stored = stored_segments(inspection, error);
+    if (!stored)
+        return false;
+    g_autoptr(GPtrArray) before = segments_new();
+    g_autoptr(GPtrArray) after = segments_new();
+    for (size_t i = 0; i < stored->len; i++)
+        if (g_tree_lookup(draft->states, ((Segment *)stored->pdata[i])->start))
+            g_ptr_array_add(before, segment_ref(stored->pdata[i]));
+    for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at))
+        if (((Segment *)g_tree_node_value(at))->rows)
+            g_ptr_array_add(after, segment_ref(g_tree_node_value(at)));
+
+    g_autoptr(Schema) old = view_of_column(inspection->stored, NULL);
+    g_autoptr(Schema) new = view_of_column(draft->schema, NULL);
+    Interval times = inspection->stats->touched;
+    return visit_source(diff_open_sources(cursor_over(draft->store, before, times, old),
+                                          cursor_over(draft->store, after, times, new)),
+                        MARK_REMOVED, visit, data, error);
+}
+
+bool inspection_segment(Inspection *inspection, size_t index, const Segment **segment,
+                        GError **error)
+{
+    const GPtrArray *segments = stored_segments(inspection, error);
+    *segment =
+        segments && index < segments->len ? segments->pdata[segments->len - 1 - index] : NULL;
+    return segments;
+}
+
+bool inspection_loses_values(const Inspection *inspection, int but)
+{
+    for (size_t i = 0; i < inspection->draft->schema->count; i++)
+        if ((int)i != but && inspection->stats->overwritten[i])
+            return true;
+    return inspection->stats->counts.removed;
+}
+
+bool inspection_inputs_overlap(const Inspection *inspection)
+{
+    const Intake *intake = inspection->intake;
+    if (!inspection_trace(inspection, 1))
+        return false;
+    int64_t rows = -intake->discarded;
+    for (size_t i = 0; i < intake->traces->len; i++)
+        rows += inspection_trace(inspection, i)->rows;
+    return rows > intake->batch->rows;
+}
+
+uint64_t series_id(const Schema *view, const Block *block, size_t row)
+{
+    uint64_t hash = 0;
+    for (size_t key = 0; key < view->key_count; key++) {
+        char buffer[CELL_PRINT_MAX];
+        Text text = cell_text(vector_get(&block->columns[view->keys[key]], row), buffer);
+        hash = XXH3_64bits_withSeed(text.bytes, text.length, hash);
+    }
+    return hash;
+}
+
+GHashTable *series_set_new(void)
+{
+    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+}
+
+bool series_set_add(GHashTable *set, uint64_t hash)
+{
+    return !g_hash_table_contains(set, &hash) &&
+           g_hash_table_add(set, g_memdup2(&hash, sizeof hash));
+}
+
+bool series_collect(const Schema *view, const Block *block, size_t row, void *set)
+{
+    series_set_add(set, series_id(view, block, row));
+    return true;
+}
+
+uint64_t trace_series(const Trace *trace)
+{
+    uint64_t least = UINT64_MAX;
+    for (size_t row = 0; row < trace->head->rows; row++) {
+        uint64_t hash = series_id(trace->schema, trace->head, row);
+        least = MIN(least, hash);
+    }
+    return least;
+}
+
+char *cell_excerpt(Cell cell)
+{
+    char buffer[CELL_PRINT_MAX];
+    Text text = cell_text(cell, buffer);
+    return text_excerpt(text.bytes, text.length);
+}

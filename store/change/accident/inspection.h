@@ -1,0 +1,95 @@
+/*
+ * A change as the checks see it: what was stored, what was sent, and what the draft made of the
+ * two. They judge by what the draft would lose, so intervals and scopes need no rules of their own.
+ */
+#pragma once
+
+#include "store/change/draft/draft.h"
+#include "store/change/draft/merge.h"
+#include "store/change/intake/intake.h"
+
+typedef struct {
+    const char *check, *input;
+    char *column; /* may be NULL */
+    char *message;
+} Finding;
+
+typedef struct {
+    /* The caller sets these, which are lent. */
+    Draft *draft;
+    const Settings *settings; /* with those that hold for this change alone */
+    Mode mode;
+    const char *input_name;
+    const Intake *intake;
+    const MergeStats *stats;
+    Interval cleared;
+
+    Schema *stored;      /* NULL if no stored row can be compared with those that were sent */
+    GPtrArray *segments; /* the stored ones, once they are needed */
+    const char *check;   /* the one that is running */
+    GPtrArray *findings;
+} Inspection;
+
+/* Notes what is stored. Call it before the batch is applied to the draft. */
+bool inspection_begin(Inspection *inspection, GError **error);
+void inspection_clear(Inspection *inspection);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inspection, inspection_clear)
+
+/*
+ * Says, on one line, what was noticed, what would be lost and what to do instead. The same change
+ * must give the same words on another day and under another name, since they are what is confirmed.
+ * @trace is NULL for the input as a whole, and @column may be NULL.
+ */
+void inspection_report(Inspection *inspection, const Trace *trace, const char *column,
+                       const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+/* The trace of each input that had rows, and then NULL. */
+const Trace *inspection_trace(const Inspection *inspection, size_t index);
+
+/* The time and keys of @schema and, unless it is NULL, its column @name. */
+Schema *view_of_column(const Schema *schema, const char *name);
+
+/* Rows of @trace, under a @view whose columns are found by name. */
+Block *trace_rows_as(const Trace *trace, const Block *rows, const Schema *view);
+
+/* Returns false to stop. */
+typedef bool (*RowVisitor)(const Schema *view, const Block *block, size_t row, void *data);
+
+/* These visit the rows in order, with their keys and the @column, which may be NULL. */
+bool visit_sent(Inspection *inspection, const char *column, RowVisitor visit, void *data,
+                GError **error);
+bool visit_stored(Inspection *inspection, Interval times, const char *column, RowVisitor visit,
+                  void *data, GError **error);
+
+/* The keys of the stored rows that the draft lacks. Reads only the segments that differ. */
+bool visit_removed(Inspection *inspection, RowVisitor visit, void *data, GError **error);
+
+/* The stored segments, newest first: NULL in @segment once @index is past the oldest. Lent. */
+bool inspection_segment(Inspection *inspection, size_t index, const Segment **segment,
+                        GError **error);
+
+/* Whether a stored value outside the column @but, which may be -1, would be replaced or removed. */
+bool inspection_loses_values(const Inspection *inspection, int but);
+
+/* Whether there are several inputs, and some of their rows have the same key. */
+bool inspection_inputs_overlap(const Inspection *inspection);
+
+/* Equal for rows of one series, whatever form their cells have. */
+uint64_t series_id(const Schema *view, const Block *block, size_t row);
+
+/* A set of such hashes. Adding says whether it is new. */
+GHashTable *series_set_new(void);
+bool series_set_add(GHashTable *set, uint64_t hash);
+
+/* A RowVisitor that adds to such a set. */
+bool series_collect(const Schema *view, const Block *block, size_t row, void *set);
+
+/* Stands for the series that an input starts with, in whatever order they come. */
+uint64_t trace_series(const Trace *trace);
+
+/* For messages. */
+char *cell_excerpt(Cell cell);
+static inline const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}

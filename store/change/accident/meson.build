@@ -1,0 +1,12 @@
+store_sources += files(
+    'accident.c',
+    'cut_line.c',
+    'far_time.c',
+    'identity.c',
+    'inspection.c',
+    'missing_series.c',
+    'respelled_key.c',
+    'second_id.c',
+    'second_title.c',
+    'stops_early.c',
+)

@@ -1,0 +1,156 @@
+/* A column that has had one value so far, and now takes another, may be a key that nobody set. */
+#include <inttypes.h>
+
+#include "store/change/accident/checks.h"
+#include "store/change/accident/identity.h"
+
+/* Finds the one value of a column, other than any that is @ignored. */
+typedef struct {
+    const char *column, *ignored;
+    GHashTable *series; /* the sent ones; stored rows of others do not count */
+    bool first_only;
+    char *value;
+    bool varies;
+} Constant;
+
+static void constant_clear(Constant *constant)
+{
+    g_free(constant->value);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Constant, constant_clear)
+
+static bool cell_spells(Cell cell, const char *text)
+{
+    return text && cell_equal(cell, cell_of_text(text, strlen(text)));
+}
+
+static bool constant_visit(const Schema *view, const Block *block, size_t row, void *data)
+{
+    Constant *constant = data;
+    Cell cell = vector_get(&block->columns[schema_find(view, constant->column)], row);
+    if (cell.form == FORM_EMPTY || cell_spells(cell, constant->ignored) ||
+        cell_spells(cell, constant->value))
+        return true;
+    uint64_t series = constant->series ? series_id(view, block, row) : 0;
+    if (constant->series && !g_hash_table_contains(constant->series, &series))
+        return true;
+    constant->varies = constant->value;
+    if (!constant->value)
+        constant->value = cell_dup(cell);
+    return !constant->varies && !constant->first_only;
+}
+
+static void report(Inspection *inspection, const Trace *trace, const char *column,
+                   const char *where, const char *first, const char *second)
+{
+    const Schema *schema = inspection->draft->schema;
+    const char *names[LIMIT_KEY_COLUMNS + 2] = {0};
+    for (size_t key = 0; key < schema->key_count; key++)
+        names[key] = schema->columns[schema->keys[key]].name;
+    names[schema->key_count] = column;
+    g_autofree char *keys = settings_join(names);
+    g_autofree char *old = cell_excerpt(cell_of_text(first, strlen(first)));
+    g_autofree char *new = cell_excerpt(cell_of_text(second, strlen(second)));
+    inspection_report(inspection, trace, column,
+                      "column \"%s\" has been \"%s\" in %s, and rows with \"%s\" would take the "
+                      "place of those. If that is a second series, set `keys = %s` in dataset.ini",
+                      column, old, where, new, keys);
+}
+
+/* All stored rows are read only once the input is known to bring exactly one other value. */
+static bool check_column(Inspection *inspection, const char *column, GError **error)
+{
+    g_autoptr(GHashTable) series = inspection->stored->key_count ? series_set_new() : NULL;
+    g_auto(Constant) stored = {.column = column, .series = series, .first_only = true};
+    if ((series && !visit_sent(inspection, NULL, series_collect, series, error)) ||
+        !visit_stored(inspection, inspection->stats->touched, column, constant_visit, &stored,
+                      error))
+        return false;
+    g_auto(Constant) sent = {.column = column, .ignored = stored.value};
+    if (stored.value && !visit_sent(inspection, column, constant_visit, &sent, error))
+        return false;
+    if (sent.varies || !sent.value)
+        return true;
+    stored.first_only = false;
+    if (!visit_stored(inspection, INTERVAL_ALL, column, constant_visit, &stored, error))
+        return false;
+    if (!stored.varies)
+        report(inspection, NULL, column, "every row", stored.value, sent.value);
+    return true;
+}
+
+/*
+ * By its name, or as any text in a dataset that has no keys yet. A number that has not varied so
+ * far, such as rain, is a measurement.
+ */
+static bool may_name_source(const Inspection *inspection, const Column *column)
+{
+    const Interval *cleared = &inspection->cleared;
+    bool replaces_all = cleared->from == INT64_MIN && cleared->to == INT64_MAX;
+    return name_is_identifier(column->name) ||
+           (column->type == TYPE_TEXT && !inspection->draft->schema->key_count && !replaces_all &&
+            !name_is_remark(column->name));
+}
+
+static bool is_suspect(const Inspection *inspection, size_t index)
+{
+    const Schema *schema = inspection->draft->schema;
+    const Column *column = &schema->columns[index];
+    const MergeStats *stats = inspection->stats;
+    int64_t overwritten = stats->overwritten[index];
+    bool takes_over = stats->counts.removed && stats->counts.added && !stats->counts.unchanged;
+    if ((!overwritten && !takes_over) || schema_is_key(schema, index) ||
+        !may_name_source(inspection, column) || schema_find(inspection->stored, column->name) < 0 ||
+        schema_find(inspection->intake->batch->schema, column->name) < 0)
+        return false;
+    return name_is_identifier(column->name) ? inspection_loses_values(inspection, (int)index)
+                                            : overwritten > 1;
+}
+
+/* The one value of @column at both ends of an input, or NULL. */
+static char *trace_constant(const Trace *trace, const char *column)
+{
+    g_auto(Constant) constant = {.column = column};
+    if (schema_find(trace->schema, column) < 0)
+        return NULL;
+    for (size_t row = 0; row < trace->head->rows && !constant.varies; row++)
+        constant_visit(trace->schema, trace->head, row, &constant);
+    if (!constant.varies)
+        constant_visit(trace->schema, trace->tail, trace->tail->rows - 1, &constant);
+    return constant.varies ? NULL : g_steal_pointer(&constant.value);
+}
+
+/* Within one change, a later file may overwrite an earlier one. */
+static void compare_inputs(Inspection *inspection, const char *column)
+{
+    const Trace *later;
+    for (size_t i = 1; (later = inspection_trace(inspection, i)); i++) {
+        const Trace *earlier = inspection_trace(inspection, i - 1);
+        g_autofree char *first = trace_constant(earlier, column);
+        g_autofree char *second = trace_constant(later, column);
+        if (first && second && !g_str_equal(first, second) &&
+            interval_overlaps(earlier->times, later->times) &&
+            trace_series(earlier) == trace_series(later)) {
+            report(inspection, later, column, "the file before", first, second);
+            return;
+        }
+    }
+}
+
+bool check_second_id(Inspection *inspection, GError **error)
+{
+    const Schema *schema = inspection->draft->schema;
+    const GStrv keys = inspection->settings->keys;
+    if (inspection->mode == MODE_DELETE || (keys && !keys[0]))
+        return true;
+    bool overlap = inspection_inputs_overlap(inspection);
+    for (size_t i = 0; i < schema->count; i++) {
+        const Column *column = &schema->columns[i];
+        if (overlap && !schema_is_key(schema, i) && may_name_source(inspection, column))
+            compare_inputs(inspection, column->name);
+        if (inspection->stored && is_suspect(inspection, i) &&
+            !check_column(inspection, column->name, error))
+            return false;
+    }
+    return true;
+}

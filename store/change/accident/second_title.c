@@ -1,0 +1,144 @@
+/*
+ * Titles are not stored with the rows, so a memo for each series tells which source sent which
+ * period. A source may correct its own period and may follow another, as when a logger is swapped.
+ */
+#include <inttypes.h>
+
+#include "store/change/accident/checks.h"
+#include "store/change/accident/identity.h"
+
+enum {
+    PERIODS_MOST = 32
+};
+
+/* A memo is a list of [from, to, identity], the latest last, with the times in seconds. */
+static Interval period_times(const json_t *period)
+{
+    return (Interval){json_integer_value(json_array_get(period, 0)),
+                      json_integer_value(json_array_get(period, 1))};
+}
+
+static json_t *period_identity(const json_t *period)
+{
+    return json_array_get(period, 2);
+}
+
+static void periods_add(json_t *periods, Interval times, json_t *identity)
+{
+    if (!interval_is_empty(times))
+        json_array_append_new(
+            periods, json_pack("[IIO]", (json_int_t)times.from, (json_int_t)times.to, identity));
+}
+
+static Interval in_seconds(const Inspection *inspection, Interval times)
+{
+    int64_t ticks = time_ticks_per_second(&inspection->draft->schema->time);
+    if (interval_is_empty(times))
+        return INTERVAL_NONE;
+    return (Interval){floor_divide(times.from, ticks), floor_divide(times.to - 1, ticks) + 1};
+}
+
+/* The identity of another source that has rows in @lost, unless @identity has been there too. */
+static json_t *periods_rival(const json_t *periods, json_t *identity, Interval lost)
+{
+    json_t *rival = NULL;
+    for (size_t i = 0; i < json_array_size(periods); i++) {
+        const json_t *period = json_array_get(periods, i);
+        Interval times = period_times(period);
+        if (identity_difference(identity, period_identity(period)))
+            rival = interval_overlaps(times, lost) ? period_identity(period) : rival;
+        else if (times.from <= lost.from && lost.to <= times.to)
+            return NULL;
+    }
+    return rival;
+}
+
+/* @periods, after @identity has sent @times. Others no longer have what it has @taken. */
+static json_t *periods_after(const json_t *periods, json_t *identity, Interval times,
+                             Interval taken)
+{
+    json_t *after = json_array();
+    size_t count = json_array_size(periods);
+    for (size_t i = count > PERIODS_MOST ? count - PERIODS_MOST : 0; i < count; i++) {
+        const json_t *period = json_array_get(periods, i);
+        Interval old = period_times(period);
+        json_t *source = period_identity(period);
+        if (json_equal(source, identity) && (i + 1 == count || interval_overlaps(old, times))) {
+            times = interval_join(times, old);
+        } else if (interval_overlaps(old, taken)) {
+            periods_add(after, (Interval){old.from, taken.from}, source);
+            periods_add(after, (Interval){taken.to, old.to}, source);
+        } else {
+            periods_add(after, old, source);
+        }
+    }
+    periods_add(after, times, identity);
+    return after;
+}
+
+static void report(Inspection *inspection, const Trace *trace, json_t *identity, json_t *rival)
+{
+    const char *label = identity_difference(identity, rival);
+    inspection_report(inspection, trace, NULL,
+                      "its title lines have the %s \"%s\", and it would overwrite rows that came "
+                      "with \"%s\". If that is a second series, give it a dataset of its own, or "
+                      "save each source into its own updates/where/station/NAME/ (--where "
+                      "station=NAME) of a new dataset",
+                      label, json_string_value(json_object_get(identity, label)),
+                      json_string_value(json_object_get(rival, label)));
+}
+
+/* Where the input takes the place of other rows: stored ones, or those of an earlier input. */
+static Interval times_lost(const Inspection *inspection, size_t index)
+{
+    const Trace *trace = inspection_trace(inspection, index);
+    Interval lost = interval_intersect(inspection->stats->overwritten_times, trace->times);
+    if (inspection->stats->counts.removed && !inspection->stats->counts.unchanged)
+        lost = interval_join(lost, inspection->stats->touched);
+    for (size_t i = 0; i < index && inspection_inputs_overlap(inspection); i++) {
+        const Trace *earlier = inspection_trace(inspection, i);
+        if (interval_overlaps(earlier->times, trace->times) &&
+            trace_series(earlier) == trace_series(trace))
+            lost = interval_join(lost, interval_intersect(earlier->times, trace->times));
+    }
+    return in_seconds(inspection, lost);
+}
+
+static bool check_input(Inspection *inspection, size_t index, json_t *identity, GError **error)
+{
+    const Trace *trace = inspection_trace(inspection, index);
+    Draft *draft = inspection->draft;
+    g_autofree char *name = g_strdup_printf("sources/%" PRIx64, trace_series(trace));
+    g_autofree char *memo = NULL;
+    if (!draft_memo_get(draft, name, &memo, error))
+        return false;
+    g_autoptr(json_t) periods = memo ? json_loads(memo, 0, NULL) : NULL;
+
+    Interval lost = times_lost(inspection, index);
+    json_t *rival = periods_rival(periods, identity, lost);
+    if (rival)
+        report(inspection, trace, identity, rival);
+    Interval sent =
+        in_seconds(inspection, interval_is_empty(inspection->cleared)
+                                   ? trace->times
+                                   : interval_intersect(trace->times, inspection->cleared));
+    g_autoptr(json_t) after =
+        periods_after(periods, identity, sent, rival ? interval_join(sent, lost) : INTERVAL_NONE);
+    g_autofree char *text = json_dumps(after, JSON_COMPACT);
+    if (g_strcmp0(text, memo) != 0)
+        draft_memo_set(draft, name, text);
+    return true;
+}
+
+bool check_second_title(Inspection *inspection, GError **error)
+{
+    const Trace *trace;
+    for (size_t i = 0; inspection->mode != MODE_DELETE && (trace = inspection_trace(inspection, i));
+         i++) {
+        g_autoptr(json_t) identity =
+            trace->file.titles ? identity_of_titles(trace->file.titles) : NULL;
+        if (identity && !check_input(inspection, i, identity, error))
+            return false;
+    }
+    return true;
+}

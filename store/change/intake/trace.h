@@ -1,0 +1,38 @@
+/* What is remembered of one input in its own order, which its sorted batch no longer shows. */
+#pragma once
+
+#include "store/table/source.h"
+
+enum {
+    TRACE_HEAD_ROWS = 64,
+    TRACE_TAIL_ROWS = 1000,
+};
+
+/* It covers every row that was read, also those outside the change's interval. */
+typedef struct {
+    char *name;
+    Schema *schema; /* of the two blocks */
+    Block *head;    /* the first rows; NULL if there were none */
+    Block *tail;    /* the last rows, or in the end only the last if the file has its line end */
+    FileFacts file;
+
+    int64_t rows;
+    Interval times;
+    int64_t rises, falls; /* of the time, from one row to the next */
+    /* Whenever the time started over, the next series sorted after the last, as s9, s10 or A, B. */
+    bool series_sorted;
+} Trace;
+
+Trace *trace_new(const char *name, const Schema *schema);
+void trace_free(Trace *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
+
+/* @block has rows. */
+void trace_add(Trace *trace, const Block *block);
+
+/* Takes the facts of @source, which has ended. */
+void trace_finish(Trace *trace, Source *source);
+
+/* Compares the key columns as people sort them: s9 comes before s10. */
+int series_compare_naturally(const Schema *schema, const Block *a, size_t a_row, const Block *b,
+                             size_t b_row);
