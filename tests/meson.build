@@ -4,6 +4,7 @@ unit_tests = [
     'crashes',
     'damage',
     'delta_table',
+    'expiry',
     'fields',
     'input',
     'profile',

@@ -85,7 +85,7 @@ Outcome *job_change_by_file(Store *store, const char *name, Change change, Input
 
     g_autoptr(GError) cause = NULL;
     g_autoptr(Prepared) prepared = change_prepare(store, &change, &cause);
-    if (arrival && file->committed_size && error_is(cause, ERROR_NO_ROWS))
+    if (arrival && arrival_has_grown(arrival) && error_is(cause, ERROR_NO_ROWS))
         return skip(arrival, name, &origin, cause->message, dry_run, error);
     error_pass(error, &cause);
     if (dry_run) {

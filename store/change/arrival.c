@@ -12,6 +12,7 @@ struct Arrival {
     Change *change;
     InputFile *file;
     InputFile whole;
+    Growth growth;
     char *name, *memo;
     Receipt stored;  /* as it was when the arrival was opened */
     Receipt earlier; /* of the file that this one is held against */
@@ -19,23 +20,23 @@ struct Arrival {
     bool is_same;
 };
 
-static bool fingerprints_equal(const Fingerprint *a, const Fingerprint *b)
-{
-    return a->size == b->size && a->digest == b->digest;
-}
-
 static bool has_mtime(const Receipt *receipt, const struct timespec *mtime)
 {
     return receipt->has_mtime && receipt->mtime.tv_sec == mtime->tv_sec &&
            receipt->mtime.tv_nsec == mtime->tv_nsec;
 }
 
-static void narrow(Arrival *arrival)
+/* Tells the input what was committed before. Its text may have grown although its bytes have not.
+ */
+static void narrow(Arrival *arrival, bool bytes_have_grown)
 {
-    arrival->own.has_grown = true;
-    if (arrival->change->force)
+    arrival->own.has_grown |= bytes_have_grown;
+    const Receipt *earlier = &arrival->earlier;
+    if (arrival->change->force || (!bytes_have_grown && !earlier->bookmark.text.size))
         return;
-    arrival->file->committed_size = arrival->earlier.bytes.size;
+    arrival->growth.earlier = earlier->bookmark;
+    arrival->growth.had_grown = earlier->has_grown;
+    arrival->file->committed_size = bytes_have_grown ? earlier->bytes.size : 0;
     arrival->change->whole_data = &arrival->whole;
 }
 
@@ -57,15 +58,17 @@ static bool compare(Arrival *arrival, const Receipt *start, GError **error)
 
     int64_t size = earlier->bytes.size;
     bool may_append = !is_reverted && arrival->change->mode != MODE_REPLACE;
-    if (!size || size > file->size || (size < file->size && !may_append))
-        return true;
-    if (!fingerprint_extend(&own->bytes, file->fd, size, error))
+    bool may_begin_alike = size && (size == file->size || (size < file->size && may_append));
+    if (may_begin_alike && !fingerprint_extend(&own->bytes, file->fd, size, error))
         return false;
-    if (!fingerprints_equal(&own->bytes, &earlier->bytes))
-        return true;
-    arrival->is_same = size == file->size;
-    if (!arrival->is_same)
-        narrow(arrival);
+    bool begins_alike = may_begin_alike && fingerprints_equal(&own->bytes, &earlier->bytes);
+    arrival->is_same = begins_alike && size == file->size;
+    if (arrival->is_same)
+        own->bookmark = arrival->growth.reached = earlier->bookmark;
+    else if (may_append)
+        narrow(arrival, begins_alike);
+    if (arrival->change->mode != MODE_REPLACE)
+        arrival->file->growth = &arrival->growth;
     return true;
 }
 
@@ -116,6 +119,8 @@ Repeat arrival_repeats(const Arrival *arrival, const struct timespec *mtime)
 bool arrival_sign(Arrival *arrival, const struct timespec *mtime, Origin *origin, GError **error)
 {
     Receipt *own = &arrival->own;
+    own->bookmark = arrival->growth.reached;
+    own->has_grown |= arrival->growth.has_grown;
     own->has_mtime = mtime != NULL;
     if (mtime)
         own->mtime = *mtime;
@@ -177,4 +182,9 @@ bool arrival_log_skip(const Arrival *arrival, const Origin *origin, const char *
 const Receipt *arrival_receipt(const Arrival *arrival)
 {
     return &arrival->own;
+}
+
+bool arrival_has_grown(const Arrival *arrival)
+{
+    return arrival->growth.has_grown;
 }

@@ -55,3 +55,6 @@ bool arrival_log_skip(const Arrival *arrival, const Origin *origin, const char *
 
 /* Its own, for the @start of the same file when that has grown. */
 const Receipt *arrival_receipt(const Arrival *arrival);
+
+/* After it was read: whether rows of it were left out, as committed before. */
+bool arrival_has_grown(const Arrival *arrival);

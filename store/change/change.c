@@ -168,8 +168,10 @@ static bool ambiguity_check(const Change *change, const MergeStats *stats, GErro
 static bool update_may_repeat(const Update *update)
 {
     const Counts *counts = &update->base.draft->counts;
-    return update->change.whole_data && !update->intake->has_earlier_rows &&
-           update->change.mode != MODE_DELETE && update->settings->duplicates != DUPLICATES_LAST &&
+    const GPtrArray *traces = update->intake->traces;
+    return update->change.whole_data && ((const Trace *)traces->pdata[0])->file.grown &&
+           !update->intake->has_earlier_rows && update->change.mode != MODE_DELETE &&
+           update->settings->duplicates != DUPLICATES_LAST &&
            (counts->changed || counts->unchanged);
 }
 

@@ -5,17 +5,11 @@
 #include "store/change/receipt.h"
 
 #include <inttypes.h>
-#include <xxhash.h>
 
-#include "store/base/file.h"
 #include "store/db/memo_age.h"
 
 #define RECEIPT_PREFIX "drop/"
 #define REVERTS_MEMO "reverts"
-
-enum {
-    STEP_BYTES = 256 * 1024
-};
 
 enum {
     WORD_SIZE,
@@ -25,25 +19,14 @@ enum {
     WORD_HAS_GROWN,
     WORD_REVERTS,
     WORD_LOGGED_SKIP,
+    WORD_OFFSET,
+    WORD_LINE,
+    WORD_DATE_ORDER,
+    WORD_DECIMAL_MARK,
+    WORD_TEXT_SIZE,
+    WORD_TEXT_DIGEST,
     WORD_COUNT,
 };
-
-bool fingerprint_extend(Fingerprint *fingerprint, int fd, int64_t size, GError **error)
-{
-    if (size == fingerprint->size)
-        return true;
-    g_autofree char *bytes = g_malloc(MIN(size, STEP_BYTES));
-    for (int64_t at = fingerprint->size / STEP_BYTES * STEP_BYTES; at < size; at += STEP_BYTES) {
-        size_t step = (size_t)MIN(size - at, STEP_BYTES);
-        if (!file_read_at(fd, bytes, step, at, error))
-            return false;
-        fingerprint->digest = XXH3_64bits_withSeed(bytes, step, fingerprint->whole_steps);
-        if (step == STEP_BYTES)
-            fingerprint->whole_steps = fingerprint->digest;
-    }
-    fingerprint->size = size;
-    return true;
-}
 
 char *receipt_name(const Change *change)
 {
@@ -77,19 +60,35 @@ bool receipt_load(Store *store, int64_t dataset, const char *name, Receipt *rece
     receipt->has_grown = decimal(words[WORD_HAS_GROWN]);
     receipt->reverts = decimal(words[WORD_REVERTS]);
     receipt->logged_skip = (unsigned)decimal(words[WORD_LOGGED_SKIP]);
+    receipt->bookmark = (Bookmark){
+        .offset = decimal(words[WORD_OFFSET]),
+        .line = decimal(words[WORD_LINE]),
+        .date_order = (int)decimal(words[WORD_DATE_ORDER]),
+        .decimal_mark = (char)decimal(words[WORD_DECIMAL_MARK]),
+        .text = {decimal(words[WORD_TEXT_SIZE]),
+                 g_ascii_strtoull(words[WORD_TEXT_DIGEST], NULL, 10)},
+    };
     return true;
+}
+
+static char *bookmark_print(const Bookmark *bookmark)
+{
+    return g_strdup_printf("%" PRId64 " %" PRId64 " %d %d %" PRId64 " %" PRIu64, bookmark->offset,
+                           bookmark->line, bookmark->date_order, bookmark->decimal_mark,
+                           bookmark->text.size, bookmark->text.digest);
 }
 
 char *receipt_print(const Receipt *receipt)
 {
+    g_autofree char *bookmark = bookmark_print(&receipt->bookmark);
     g_autofree char *mtime =
         receipt->has_mtime
             ? g_strdup_printf("%jd.%09ld", (intmax_t)receipt->mtime.tv_sec, receipt->mtime.tv_nsec)
             : g_strdup("-");
-    return g_strdup_printf("%" PRId64 " %016" PRIx64 " %s %" PRIu64 " %d %" PRId64 " %u @%" PRId64,
-                           receipt->bytes.size, receipt->bytes.digest, mtime,
-                           receipt->bytes.whole_steps, receipt->has_grown, receipt->reverts,
-                           receipt->logged_skip, g_get_real_time());
+    return g_strdup_printf(
+        "%" PRId64 " %016" PRIx64 " %s %" PRIu64 " %d %" PRId64 " %u %s @%" PRId64,
+        receipt->bytes.size, receipt->bytes.digest, mtime, receipt->bytes.whole_steps,
+        receipt->has_grown, receipt->reverts, receipt->logged_skip, bookmark, g_get_real_time());
 }
 
 bool receipts_count_reverts(Store *store, int64_t dataset, int64_t *reverts, GError **error)

@@ -9,19 +9,10 @@
 #include "store/change/change.h"
 #include "store/input/input.h"
 
-/* Identifies the first @size bytes of a file, and can be extended over more. Starts zeroed. */
-typedef struct {
-    int64_t size;
-    uint64_t digest;
-    uint64_t whole_steps; /* the digest before its last, partial step */
-} Fingerprint;
-
-/* Reads the bytes from where @fingerprint ends up to @size. */
-bool fingerprint_extend(Fingerprint *fingerprint, int fd, int64_t size, GError **error);
-
 /* Zeroed if nothing was accepted. */
 typedef struct {
     Fingerprint bytes;
+    Bookmark bookmark;
     bool has_mtime; /* its writer set one, as `rsync -a` does */
     struct timespec mtime;
     bool has_grown;       /* some file of this name began with the one before it */

@@ -103,14 +103,20 @@ static bool convert(Payload *payload, const char *name, const ReadContext *conte
     return true;
 }
 
-/* The committed start takes the same steps as the whole, to tell where it ends in the text. */
+/* Without a bookmark, the committed start takes the same steps to tell where it ends in the text.
+ */
 static bool decode(DelimitedText *table, const InputFile *file, const ReadContext *context,
                    GError **error)
 {
     bool converts = context->settings->encoding && !is_utf8_by_form(table, context);
     if (converts && !convert(&table->payload, table->name, context, error))
         return false;
-    if (!file->committed_size)
+    table->growth = file->growth;
+    if (file->growth && !growth_locate(file->growth, &table->payload, file->committed_size,
+                                       &table->first_new_line, error))
+        return false;
+    table->may_resume = table->first_new_line > 0;
+    if (table->may_resume || !file->committed_size)
         return true;
     g_auto(Payload) earlier = {.fd = file->fd, .size = file->committed_size};
     return unpack(file->name, &earlier, context, error) &&

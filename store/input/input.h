@@ -1,6 +1,7 @@
 /* Reads a file as people save it: finds its container and layout, and then its rows. */
 #pragma once
 
+#include "store/input/split/growth.h"
 #include "store/table/source.h"
 
 /* What a file's name says of it. */
@@ -23,6 +24,7 @@ typedef struct {
      * header and the layout, but their rows are left out. Not for a workbook.
      */
     int64_t committed_size;
+    Growth *growth; /* NULL unless the file's name is followed from one delivery to the next */
     /*
      * Only the start has arrived, and only the columns are wanted. Whatever more bytes could still
      * change then fails as ERROR_NO_ROWS, so that any other failure is certain.

@@ -1,4 +1,5 @@
 store_sources += files(
+    'fingerprint.c',
     'members.c',
     'payload.c',
     'unpack.c',

@@ -96,11 +96,17 @@ bool payload_convert(const Payload *payload, const char *encoding, const char *d
 
 bool payload_line_at(const Payload *payload, int64_t offset, int64_t *line, GError **error)
 {
+    *line = 1;
+    return payload_count_lines(payload, 0, offset, line, error);
+}
+
+bool payload_count_lines(const Payload *payload, int64_t start, int64_t offset, int64_t *line,
+                         GError **error)
+{
     g_autofree char *bytes = g_malloc(BUFFER_BYTES);
     int64_t end = MIN(offset + 1, payload->size);
     char previous = 0;
-    *line = 1;
-    for (int64_t at = 0; at < end; at += BUFFER_BYTES) {
+    for (int64_t at = start; at < end; at += BUFFER_BYTES) {
         ssize_t size = payload_read(payload, at, bytes, MIN(BUFFER_BYTES, end - at), error);
         if (size < 0)
             return false;

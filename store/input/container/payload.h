@@ -36,3 +36,7 @@ bool payload_convert(const Payload *payload, const char *encoding, const char *d
 
 /* The line of the byte at @offset, or the next line if a line end starts there. */
 bool payload_line_at(const Payload *payload, int64_t offset, int64_t *line, GError **error);
+
+/* The same, given in @line that of the line which starts at @start. */
+bool payload_count_lines(const Payload *payload, int64_t start, int64_t offset, int64_t *line,
+                         GError **error);

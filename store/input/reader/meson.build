@@ -3,4 +3,5 @@ store_sources += files(
     'parse_job.c',
     'reader.c',
     'records.c',
+    'resume.c',
 )

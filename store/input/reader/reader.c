@@ -9,6 +9,7 @@
 #include "store/input/check/check.h"
 #include "store/input/reader/file_facts.h"
 #include "store/input/reader/parse_job.h"
+#include "store/input/reader/resume.h"
 #include "store/input/typing/repeated_hour.h"
 #include "store/input/typing/retype.h"
 
@@ -16,9 +17,10 @@ enum {
     LEARNING_JOBS = 2
 };
 
-/* One reading from the top. */
+/* One reading, from the top or from a bookmark. */
 typedef struct {
     Cutter cutter;
+    Resume resume;
     JobQueue *queue;
     RepeatedHour *repeated_hour;
     Faults faults, notes;
@@ -61,6 +63,7 @@ static void start_attempt(Reader *reader)
         .queue = job_queue_new(parse_job_run, (GDestroyNotify)parse_job_free),
         .repeated_hour = repeated_hour_new(layout, &reader->context),
     };
+    reader->attempt.resume = resume_begin(&reader->table, &reader->attempt.cutter);
 }
 
 /* No job may be at work. True if rows that were read would now be read otherwise. */
@@ -123,6 +126,7 @@ static void absorb_job(Reader *reader, ParseJob *job)
         attempt->skipped[reason] += job->skipped[reason];
     attempt->broken = job->broken;
     attempt->stopped |= job->broken;
+    resume_pass(&attempt->resume, job);
     repeated_hour_push(attempt->repeated_hour, g_steal_pointer(&job->block), job->repeats,
                        &attempt->faults);
     g_queue_push_head(&reader->spares, job);
@@ -165,20 +169,39 @@ static void write_notes(Reader *reader)
     }
 }
 
+static bool start_over(Reader *reader, GError **error)
+{
+    bool gave_rows = reader->attempt.gave_rows;
+    start_attempt(reader);
+    return !gave_rows || fail(error, ERROR_REREAD, "%s must be read again", reader->table.name);
+}
+
+static bool start_over_from_top(Reader *reader, GError **error)
+{
+    reader->table.may_resume = false;
+    g_clear_pointer(&reader->rules, g_free);
+    evidence_free(reader->evidence);
+    reader->evidence = evidence_new(reader->layout->count);
+    update_rules(reader);
+    return start_over(reader, error);
+}
+
 static bool finish_attempt(Reader *reader, GError **error)
 {
     Attempt *attempt = &reader->attempt;
     repeated_hour_finish(attempt->repeated_hour, &attempt->faults);
-    if (update_rules(reader)) {
-        bool gave_rows = attempt->gave_rows;
-        start_attempt(reader);
-        return !gave_rows || fail(error, ERROR_REREAD, "%s must be read again", reader->table.name);
-    }
+    if (update_rules(reader))
+        return start_over(reader, error);
     /* The rows that were never reached might have settled a doubt. */
     if (!attempt->stopped)
         reading_check(&(Reading){&reader->context, reader->layout, reader->rules, reader->evidence},
                       &attempt->faults);
-    if (!faults_check(&attempt->faults, reader->table.name, error))
+    if (attempt->resume.is_resumed &&
+        (attempt->faults.count || !resume_agrees(&reader->table, reader->rules, reader->evidence)))
+        return start_over_from_top(reader, error);
+    if (!faults_check(&attempt->faults, reader->table.name, error) ||
+        !resume_finish(&attempt->resume, &reader->table, attempt->cutter.line, reader->rules,
+                       reader->evidence, error))
         return false;
     attempt->finished = true;
     write_notes(reader);
@@ -210,7 +233,8 @@ static bool reader_next(Source *source, Block **block, GError **error)
     while (!(*block = take_block(reader))) {
         if (attempt->finished)
             return attempt->gave_rows ||
-                   fail(error, ERROR_NO_ROWS, "%s has no rows", reader->table.name);
+                   fail(error, ERROR_NO_ROWS, "%s has no %srows", reader->table.name,
+                        reader->table.first_new_line ? "new " : "");
         if (!fill_queue(reader, SIZE_MAX, error))
             return false;
         ParseJob *job = job_queue_pop(attempt->queue);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/input/container/payload.h"
+#include "store/input/split/growth.h"
 #include "store/input/split/scan.h"
 
 /* What the producer knows of a column. The dataset's types and settings come first. */
@@ -29,6 +30,8 @@ typedef struct {
     bool nrt;
     bool partial;           /* see InputFile */
     int64_t first_new_line; /* the rows above it were committed before */
+    Growth *growth;         /* lent; see InputFile */
+    bool may_resume;        /* its earlier bookmark is one of this text */
 } DelimitedText;
 
 void delimited_text_clear(DelimitedText *table);

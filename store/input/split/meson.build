@@ -3,4 +3,5 @@ store_sources += files(
     'delimited_text.c',
     'faults.c',
     'fields.c',
+    'growth.c',
 )

@@ -1,0 +1,39 @@
+/* What one reading of a file leaves for the next, so that a file that grows costs what is new. */
+#pragma once
+
+#include "store/input/container/fingerprint.h"
+#include "store/input/container/payload.h"
+
+/* Starts zeroed. */
+typedef struct {
+    /* A row near the end, from which the rest reads as it does from the top. Line 0 if none does.
+     */
+    int64_t offset, line;
+    int date_order; /* what all of the rows settled */
+    char decimal_mark;
+    /*
+     * The text up to the end of its rows, where that is not simply the file: it was unpacked or
+     * converted, or has a footer. Such a file can grow without beginning with its earlier bytes.
+     */
+    Fingerprint text;
+} Bookmark;
+
+typedef struct {
+    Bookmark earlier;
+    bool had_grown; /* so the very same text again has nothing new */
+
+    /* What reading finds. */
+    bool has_grown;
+    Bookmark reached;
+} Growth;
+
+/*
+ * Finds the first line of @text that is new, and sets @first_new_line unless the bookmark cannot
+ * tell. @committed_size is the part of the file's own bytes that is known to be as it was, or 0.
+ * Returns false only on failure.
+ */
+bool growth_locate(Growth *growth, const Payload *text, int64_t committed_size,
+                   int64_t *first_new_line, GError **error);
+
+/* Notes that only a footer follows the first @size bytes of @text. */
+bool growth_note_footer(Growth *growth, const Payload *text, int64_t size, GError **error);
