@@ -128,7 +128,11 @@ static bool retraction_find_view(Retraction *retraction, GError **error)
     for (size_t i = 0; before && i < before->schema->count; i++) {
         const Column *column = &before->schema->columns[i];
         if (schema_find(target->schema, column->name) < 0 && schema_find(newest, column->name) < 0)
-            schema_add(view, &(Column){column->name, column->type, ++view->last_id, true, false});
+            schema_add(view, &(Column){.name = column->name,
+                                       .type = column->type,
+                                       .id = ++view->last_id,
+                                       .late = true,
+                                       .unit = column->unit});
     }
     retraction->result = schema_copy(view);
     return true;

@@ -160,7 +160,7 @@ bool schema_same_key(const Schema *a, const Schema *b)
 static bool column_equal(const Column *a, const Column *b)
 {
     return g_str_equal(a->name, b->name) && a->type == b->type && a->id == b->id &&
-           a->late == b->late && a->padded == b->padded;
+           a->late == b->late && a->padded == b->padded && a->unit == b->unit;
 }
 
 bool schema_equal(const Schema *a, const Schema *b)
@@ -202,11 +202,14 @@ int64_t schema_rows_bytes(const Schema *schema, int64_t rows, int64_t cell_bytes
 char *schema_to_json(const Schema *schema)
 {
     json_t *columns = json_array(), *keys = json_array();
+    g_autoptr(json_t) units = json_object();
     for (size_t i = 0; i < schema->count; i++) {
         const Column *column = &schema->columns[i];
         json_array_append_new(columns,
                               json_pack("[I s s b b]", (json_int_t)column->id, column->name,
                                         TYPE_NAMES[column->type], column->late, column->padded));
+        if (column->unit)
+            json_object_set_new(units, column->name, json_string(column->unit));
     }
     for (size_t key = 0; key < schema->key_count; key++)
         json_array_append_new(keys, json_integer((json_int_t)schema->keys[key]));
@@ -219,6 +222,8 @@ char *schema_to_json(const Schema *schema)
                   keys, "last_id", (json_int_t)schema->last_id);
     if (time->offsets && !time->zone)
         json_object_set_new(object, "offsets", json_string(zone_name(time->offsets)));
+    if (json_object_size(units))
+        json_object_set(object, "units", units);
     return json_dumps(object, JSON_COMPACT);
 }
 
@@ -230,8 +235,10 @@ static int name_index(const char *const *names, const char *name)
     return -1;
 }
 
-static bool columns_from_json(Schema *schema, const json_t *columns, const json_t *keys)
+static bool columns_from_json(Schema *schema, const json_t *object)
 {
+    const json_t *columns = json_object_get(object, "columns"),
+                 *keys = json_object_get(object, "keys"), *units = json_object_get(object, "units");
     for (size_t i = 0; i < json_array_size(columns); i++) {
         json_int_t id;
         char *name, *type;
@@ -241,7 +248,8 @@ static bool columns_from_json(Schema *schema, const json_t *columns, const json_
             name_index(TYPE_NAMES, type) < 0)
             return false;
         schema_add(schema,
-                   &(Column){name, name_index(TYPE_NAMES, type), (uint32_t)id, late, padded});
+                   &(Column){name, name_index(TYPE_NAMES, type), (uint32_t)id, late, padded,
+                             g_intern_string(json_string_value(json_object_get(units, name)))});
     }
     for (size_t i = 0; i < json_array_size(keys); i++) {
         size_t key = json_integer_value(json_array_get(keys, i));
@@ -265,8 +273,7 @@ Schema *schema_from_json(const char *text, GError **error)
     TimeFormat time = {MAX(precision_index, 0), nanos, zoned, zone ? zone_find_stored(zone) : NULL,
                        offsets ? offsets_find(offsets) : NULL};
     g_autoptr(Schema) schema = schema_new(json_string_value(json_object_get(object, "time")), time);
-    if (precision_index < 0 || !columns_from_json(schema, json_object_get(object, "columns"),
-                                                  json_object_get(object, "keys"))) {
+    if (precision_index < 0 || !columns_from_json(schema, object)) {
         error_set(error, ERROR_DAMAGED, "a stored schema is damaged");
         return NULL;
     }

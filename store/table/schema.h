@@ -16,9 +16,10 @@ typedef enum {
 typedef struct {
     char *name;
     ColumnType type;
-    uint32_t id; /* names the column in chunks; 0 until it is stored */
-    bool late;   /* added after the first version, so an update may leave it out */
-    bool padded; /* a key column that has held a value such as 007 */
+    uint32_t id;      /* names the column in chunks; 0 until it is stored */
+    bool late;        /* added after the first version, so an update may leave it out */
+    bool padded;      /* a key column that has held a value such as 007 */
+    const char *unit; /* what its numbers were written with, such as $ or kW; interned, or NULL */
 } Column;
 
 typedef struct {

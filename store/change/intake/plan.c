@@ -37,11 +37,12 @@ static void batch_schema_give_ids(const Plan *plan, Schema *batch_schema, Proble
         Column *column = &batch_schema->columns[i];
         if (known && stored[i] >= 0) {
             const Column *same = &known->columns[stored[i]];
-            *column = (Column){column->name, column->type, same->id, same->late, same->padded};
+            *column = (Column){column->name, column->type, same->id,
+                               same->late,   same->padded, same->unit};
             continue;
         }
-        *column =
-            (Column){column->name, column->type, ++batch_schema->last_id, known != NULL, false};
+        *column = (Column){column->name,  column->type, ++batch_schema->last_id,
+                           known != NULL, false,        NULL};
         if (known && plan->mode == MODE_UPDATE)
             problems_add(problems, 0, column->name,
                          "is unknown to the dataset: to add columns, use updates/merge/ "
@@ -103,6 +104,7 @@ Schema *plan_schema(const Plan *plan, const Schema *batch_schema, const Schema *
         /* Empty cells decide nothing, even in a file that replaces everything. */
         if (column->type == TYPE_UNDECIDED && stored && stored[i] >= 0)
             column->type = known->columns[stored[i]].type;
+        column->unit = column->type == TYPE_TEXT ? NULL : input->columns[read[i]].unit ?: column->unit;
     }
     schema->last_id = batch_schema->last_id;
     schema->time = known ? known->time : input->time;

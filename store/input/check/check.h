@@ -22,3 +22,12 @@ void check_date_order(const Reading *reading, Faults *faults);
 
 /* No decimal mark was a guess. */
 void check_decimal_marks(const Reading *reading, Faults *faults);
+
+/* No column became text because its numbers have the other decimal mark. */
+void check_mixed_marks(const Reading *reading, Faults *faults);
+
+/* No column has a few words among its numbers. */
+void check_stray_words(const Reading *reading, Faults *faults);
+
+/* The cells of a number column have one unit, which is that of the dataset's earlier files. */
+void check_units(const Reading *reading, Faults *faults);

@@ -124,6 +124,9 @@ static void type_column(LayoutColumn *column, const Detection *detection, const 
                       ? settings_lists(settings->keys, column->name)
                       : stored && schema_is_key(context->known, stored - context->known->columns);
     column->was_text = stored && stored->type == TYPE_TEXT;
+    column->literal = detection->table->dialect.generated;
+    column->had_numbers = stored && stored->type == TYPE_NUMBER && !context->retype;
+    column->unit = column->had_numbers ? stored->unit : NULL;
     bool declared_text = hint.hint == HINT_TEXT || hint.hint == HINT_TIME ||
                          (nrt && g_str_has_suffix(written, "[text]"));
     if (column->key || settings_lists(settings->text, column->name))

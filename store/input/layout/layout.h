@@ -8,8 +8,11 @@ typedef struct {
     size_t field;
     ColumnType type; /* as stored or set; undecided if its values are to decide */
     bool key;
-    bool native;   /* see FieldHint */
-    bool was_text; /* it is being typed anew, and stays text unless it holds numbers */
+    bool native;      /* see FieldHint */
+    bool was_text;    /* it is being typed anew, and stays text unless it holds numbers */
+    bool literal;     /* ="007" is not the text 007 */
+    bool had_numbers; /* in earlier files, which this one does not replace */
+    const char *unit; /* of those */
 } LayoutColumn;
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* In doubt a line is a row, so that one that has lost its time is refused rather than skipped. */
 #include "store/input/layout/non_data.h"
 
-#include "store/input/syntax/numeral.h"
+#include "store/input/syntax/amount.h"
 #include "store/input/syntax/words.h"
 
 static const char *time_cell(const SampleRow *row, const TimeFields *time)
@@ -57,7 +57,7 @@ bool row_is_units(const SampleRow *row, const TimeFields *time, const SampleRow 
         ones += one;
         numbers += number && !one;
         units += !number && (strchr("([", cell.bytes[0]) ||
-                             (first && text_is_numeral(text_of(row_cell(first, i)))));
+                             (first && text_is_amount(text_of(row_cell(first, i)))));
     }
     /* 1 is the unit of a ratio. */
     return !numbers && !row_holds_time(row) &&
@@ -70,7 +70,7 @@ bool row_is_closing_note(const SampleRow *row, const TimeFields *time, bool whol
     while (first < row->width && !*row->cells[first])
         first++;
     for (size_t i = first; i < row->width; i++)
-        numbers += text_is_numeral(text_of(row->cells[i]));
+        numbers += text_is_amount(text_of(row->cells[i]));
     const char *label = row_cell(row, first), *when = time_cell(row, time);
     if (word_is_missing(text_of(when)))
         return false;

@@ -1,7 +1,9 @@
 store_sources += files(
+    'amount.c',
     'epoch.c',
     'numeral.c',
     'time_pattern.c',
     'time_syntax.c',
+    'unit.c',
     'words.c',
 )

@@ -48,9 +48,7 @@ static const char *group_mark_at(const char *at, const char *end, char decimal_m
     return NULL;
 }
 
-/*
- * Copies @text without thousands marks and with a point. Returns its length, or 0 if it is amiss.
- */
+/* Copies @text without thousands marks and with a point. Returns its length, or 0 if amiss. */
 static size_t respell(Text text, char mark, char *buffer)
 {
     const char *at = text.bytes, *end = at + text.length;
@@ -62,6 +60,12 @@ static size_t respell(Text text, char mark, char *buffer)
     const char *group = group_mark_at(at, end, mark);
     if (group && (leading < 1 || leading > 3 || *first == '0'))
         return 0;
+    /* In India, all groups but the last have two digits: 12,34,567. */
+    while (group && *group == ',' && leading < 3 && starts_with(at, end, ",") &&
+           count_digits(at + 1, end) == 2 && starts_with(at + 3, end, ",")) {
+        out = mempcpy(out, at + 1, 2);
+        at += 3;
+    }
     for (; group && starts_with(at, end, group); at += 3) {
         at += strlen(group);
         if (count_digits(at, end) != 3)
@@ -93,6 +97,13 @@ static bool is_dotted_quad(Text text)
 {
     g_autofree char *string = g_strndup(text.bytes, text.length);
     return g_hostname_is_ip_address(string);
+}
+
+/* +41 791 234 567 */
+static bool is_phone_number(Text text)
+{
+    return text.bytes[0] == '+' && text.length >= strlen("+1 234 567 890") &&
+           memchr(text.bytes, ' ', text.length);
 }
 
 static unsigned classify_other(Text text)
@@ -127,8 +138,8 @@ unsigned numeral_classify(Text text)
     bool has_comma = memchr(text.bytes, ',', text.length);
     if (!point && !comma)
         return classify_other(text);
-    if (!point && !has_comma && is_dotted_quad(text))
-        return CELL_CODE;
+    if (!has_comma && (point ? !has_point && is_phone_number(text) : is_dotted_quad(text)))
+        return CELL_CODE | CELL_REWRITTEN;
     if (point != comma)
         return CELL_REWRITTEN | (point ? CELL_POINT : CELL_COMMA);
     return CELL_REWRITTEN | (has_comma ? CELL_DOUBT_COMMA : CELL_WHOLE);

@@ -16,7 +16,9 @@ typedef struct {
 
 void column_evidence_clear(ColumnEvidence *evidence)
 {
-    g_free(evidence->word.cell);
+    strays_clear(&evidence->strays);
+    unit_evidence_clear(&evidence->units);
+    g_free(evidence->point.cell);
     g_free(evidence->doubt_point.cell);
     g_free(evidence->doubt_comma.cell);
     g_free(evidence->comma.cell);
@@ -28,7 +30,11 @@ void column_evidence_move(ColumnEvidence *evidence, ColumnEvidence *later)
     evidence->kinds |= later->kinds;
     evidence->numbers += later->numbers;
     evidence->words += later->words;
-    example_move(&evidence->word, &later->word);
+    evidence->labels += later->labels;
+    evidence->last_line = MAX(evidence->last_line, later->last_line);
+    strays_move(&evidence->strays, &later->strays, PROBLEMS_LISTED);
+    unit_evidence_move(&evidence->units, &later->units);
+    example_move(&evidence->point, &later->point);
     example_move(&evidence->doubt_point, &later->doubt_point);
     example_move(&evidence->doubt_comma, &later->doubt_comma);
     example_move(&evidence->comma, &later->comma);
@@ -81,21 +87,68 @@ static bool text_is_missing(const Missing *missing, Text text)
     return missing->number_count && number_is_missing(missing, cell_parse(text.bytes, text.length));
 }
 
+/* Fills @amount, and leaves its length 0 unless the cell is one. */
+static unsigned classify(const Missing *missing, Text text, Amount *amount)
+{
+    amount->length = 0;
+    if (!text.length || text_is_missing(missing, text))
+        return CELL_MISSING;
+    unsigned kind = numeral_classify(text);
+    if (!(kind & (CELL_WORD | CELL_SYMBOL)) && !(kind & CELL_MISSING && text.bytes[0] == '-'))
+        return kind;
+    if (amount_parse(text, amount))
+        return amount->kind;
+    amount->length = 0;
+    return kind;
+}
+
 unsigned cell_kind(const Missing *missing, Text text)
 {
-    return !text.length || text_is_missing(missing, text) ? CELL_MISSING : numeral_classify(text);
+    Amount amount;
+    return classify(missing, text, &amount);
+}
+
+Text formula_unwrap(Text text)
+{
+    bool wrapped = text.length >= 3 && text.bytes[0] == '=' && text.bytes[1] == '"' &&
+                   memchr(text.bytes + 2, '"', text.length - 2) == text.bytes + text.length - 1;
+    return wrapped ? (Text){text.bytes + 2, text.length - 3} : text;
+}
+
+/* Exports write ="007" so that a spreadsheet keeps the zeros. */
+static Text unwrap(const ColumnPass *pass, Text text)
+{
+    Text inner = formula_unwrap(text);
+    if (inner.length < text.length)
+        pass->evidence->kinds |= CELL_FORMULA;
+    return pass->rule.literal ? text : inner;
 }
 
 static void note_kind(ColumnEvidence *evidence, unsigned kind, int64_t line, Text text)
 {
     evidence->kinds |= kind;
-    Example *example = kind & (CELL_WORD | CELL_CODE) ? &evidence->word
-                       : kind & CELL_DOUBT_POINT      ? &evidence->doubt_point
-                       : kind & CELL_DOUBT_COMMA      ? &evidence->doubt_comma
-                       : kind & CELL_COMMA            ? &evidence->comma
-                                                      : NULL;
+    Example *example = kind & CELL_DOUBT_POINT   ? &evidence->doubt_point
+                       : kind & CELL_DOUBT_COMMA ? &evidence->doubt_comma
+                       : kind & CELL_COMMA       ? &evidence->comma
+                       : kind & CELL_POINT       ? &evidence->point
+                                                 : NULL;
     if (example)
         example_set(example, line, text);
+}
+
+static void count_cell(const ColumnPass *pass, unsigned kind, const Amount *amount, int64_t line,
+                       Text text)
+{
+    bool fresh = line > pass->rule.counted_line;
+    ColumnEvidence *evidence = pass->evidence;
+    bool declared = pass->column->type == TYPE_NUMBER;
+    if (kind & CELL_NUMBERS) {
+        evidence->numbers += fresh;
+        evidence->labels += fresh && amount->length && amount->traits & AMOUNT_LABEL;
+    } else if (kind & CELL_WORD || (kind & CELL_CODE && !declared)) {
+        evidence->words += fresh;
+        strays_add(&evidence->strays, line, text, declared ? PROBLEMS_LISTED : 1);
+    }
 }
 
 static void store_text(const ColumnPass *pass, size_t index, Text text)
@@ -114,19 +167,12 @@ static void store_text(const ColumnPass *pass, size_t index, Text text)
     vector_set(pass->vector, run->first + index, cell_of_text(text.bytes, text.length));
 }
 
-static void refuse_cell(const ColumnPass *pass, int64_t line, Text text, unsigned kind)
+static void refuse_mark(const ColumnPass *pass, int64_t line, Text text)
 {
-    const char *name = pass->column->name;
-    if (kind & CELL_NUMBERS)
-        faults_add(pass->run->faults, line, name, text,
-                   "is not a number where the decimal mark is a %s; correct it, or set "
-                   "`decimal = %c`",
-                   pass->rule.mark == '.' ? "point" : "comma", pass->rule.mark == '.' ? ',' : '.');
-    else
-        faults_add(pass->run->faults, line, name, text,
-                   "is not a number; if it marks a missing value, add it to `missing`, or else "
-                   "make the column text with `text = %s`",
-                   name);
+    faults_add(pass->run->faults, line, pass->column->name, text,
+               "is not a number where the decimal mark is a %s; correct it, or name the file's "
+               "mark, as in `decimal = %c`",
+               pass->rule.mark == '.' ? "point" : "comma", pass->rule.mark == '.' ? ',' : '.');
 }
 
 /* As numeral_read(), but spared what @kind has shown. A missing value is empty. */
@@ -141,30 +187,47 @@ static bool read_number(Text text, unsigned kind, char mark, char *buffer, Cell 
     return true;
 }
 
+static bool is_zero(Text numeral)
+{
+    for (size_t i = 0; i < numeral.length; i++) {
+        if (numeral.bytes[i] >= '1' && numeral.bytes[i] <= '9')
+            return false;
+    }
+    return true;
+}
+
 /* Any cell of a column that is, or may yet turn out to be, a number column. */
 static void read_cell(const ColumnPass *pass, size_t index, Text written)
 {
+    ColumnEvidence *evidence = pass->evidence;
     int64_t line = pass->run->rows[index].line;
-    Text text = numeral_trim(written);
-    unsigned kind = cell_kind(pass->missing, text);
-    note_kind(pass->evidence, kind | (text.length < written.length ? CELL_REWRITTEN : 0), line,
-              text);
-    pass->evidence->words += (kind & (CELL_WORD | CELL_CODE)) != 0;
-    pass->evidence->numbers += (kind & CELL_NUMBERS) != 0;
+    Text inner = unwrap(pass, written), text = numeral_trim(inner);
+    Amount amount;
+    unsigned kind = classify(pass->missing, text, &amount);
+    if (inner.length < written.length && text.length && pass->column->type != TYPE_NUMBER)
+        kind = CELL_CODE;
+    note_kind(evidence, kind | (text.length < inner.length ? CELL_REWRITTEN : 0), line, text);
+    count_cell(pass, kind, &amount, line, text);
+    if (kind & CELL_NUMBERS && amount.length)
+        unit_evidence_add(&evidence->units, &amount, line, text);
+    else if (kind & CELL_NUMBERS && !evidence->units.bare)
+        evidence->units.bare = !is_zero(text);
 
-    char buffer[NUMERAL_BYTES_MAX];
+    char buffer[NUMERAL_BYTES_MAX], mark = pass->rule.mark;
     Cell number;
-    if (pass->rule.mark && text.length <= LIMIT_CELL_BYTES &&
-        read_number(text, kind, pass->rule.mark, buffer, &number)) {
+    if (mark && text.length <= LIMIT_CELL_BYTES &&
+        (amount.length ? amount_read(&amount, mark, pass->rule.multiplies, buffer, &number)
+                       : read_number(text, kind, mark, buffer, &number))) {
         if (pass->missing->number_count && number.form != FORM_EMPTY &&
             number_is_missing(pass->missing, number))
             number = (Cell){.form = FORM_EMPTY};
         vector_set(pass->vector, pass->run->first + index, number);
         return;
     }
-    if (pass->column->type == TYPE_NUMBER && text.length <= LIMIT_CELL_BYTES)
-        refuse_cell(pass, line, text, kind);
-    store_text(pass, index, written);
+    /* Words are left to the checks, whose advice covers all of them. */
+    if (pass->column->type == TYPE_NUMBER && !(kind & CELL_WORD) && text.length <= LIMIT_CELL_BYTES)
+        refuse_mark(pass, line, text);
+    store_text(pass, index, inner);
 }
 
 /* The kind of a plain decimal, as if its mark were a point. 0 if it is empty. */
@@ -199,7 +262,9 @@ VECTORIZED static void note_decimals(const ColumnPass *pass, const int64_t *valu
         kinds |= decimal_kind(values[i], forms[i]);
         filled += forms[i] != FORM_EMPTY;
     }
-    evidence->numbers += filled;
+    evidence->numbers += pass->run->rows[0].line > pass->rule.counted_line ? filled : 0;
+    for (size_t i = 0; filled && !evidence->units.bare && i < count; i++)
+        evidence->units.bare = values[i] != 0;
     kinds = kinds_with_mark(kinds, pass->rule.mark);
     for (size_t i = 0; kinds & ~evidence->kinds; i++) {
         unsigned kind = kinds_with_mark(decimal_kind(values[i], forms[i]), pass->rule.mark);
@@ -264,9 +329,9 @@ static void read_texts(const ColumnPass *pass)
     char *out = vector_grow_text(vector, count * TEXT_SLACK), *start = vector->text;
     for (size_t i = 0; i < count; i++) {
         Text text = fields_get(&fields, &rows[i], field);
-        if (text.length > short_bytes) {
+        if (text.length > short_bytes || text.bytes[0] == '=') {
             vector->text_bytes = out - start;
-            store_text(pass, i, text);
+            store_text(pass, i, unwrap(pass, text));
             out = vector_grow_text(vector, (count - i) * TEXT_SLACK);
             start = vector->text;
             continue;
@@ -279,14 +344,35 @@ static void read_texts(const ColumnPass *pass)
     vector->text_bytes = out - start;
 }
 
+/* Numbers may take over after the rows that settled the type. A run that starts so is counted. */
+static void probe_texts(const ColumnPass *pass)
+{
+    const RowRun *run = pass->run;
+    for (size_t i = 0; i < run->count && run->rows[0].line > pass->rule.counted_line; i++) {
+        Text text = numeral_trim(text_at(pass, i));
+        Amount amount;
+        unsigned kind = classify(pass->missing, text, &amount);
+        bool label = amount.length && amount.traits & AMOUNT_LABEL;
+        if (!i && (label || !(kind & CELL_NUMBERS))) {
+            pass->evidence->words += text.length ? (int64_t)run->count : 0;
+            return;
+        }
+        if (!label)
+            count_cell(pass, kind, &amount, run->rows[i].line, text);
+    }
+}
+
 void cells_read(const RowRun *run, const LayoutColumn *column, ColumnRule rule,
                 const Missing *missing, Vector *vector, ColumnEvidence *evidence)
 {
     const ColumnPass pass = {run, column, rule, missing, vector, evidence};
+    evidence->last_line = run->rows[run->count - 1].line;
     if (rule.mark) {
         read_numbers(&pass);
     } else if (rule.settled) {
         read_texts(&pass);
+        if (column->type != TYPE_TEXT)
+            probe_texts(&pass);
     } else {
         for (size_t i = 0; i < run->count; i++) {
             Text text = text_at(&pass, i);

@@ -1,12 +1,12 @@
-/*
- * Reads one column of some rows into a vector, and notes what its cells say about how to read it.
- */
+/* Reads one column of some rows into a vector, and notes what its cells say about its type. */
 #pragma once
 
 #include "store/input/layout/layout.h"
 #include "store/input/split/faults.h"
 #include "store/input/syntax/numeral.h"
 #include "store/input/typing/decimals.h"
+#include "store/input/typing/strays.h"
+#include "store/input/typing/units.h"
 
 /* Rows that are read together, few enough to stay in the cache from column to column. */
 typedef struct {
@@ -22,13 +22,20 @@ typedef struct {
     char mark;            /* the decimal mark, or 0 if cells are kept as they are */
     bool settled;         /* it is text, whatever more cells there are */
     const Example *doubt; /* a cell that the mark is only a guess for, or NULL */
+    const char *unit;     /* see Column */
+    bool multiplies;      /* 1.2M is 1200000 */
+    bool literal;         /* see LayoutColumn */
+    int64_t counted_line; /* the cells up to here were counted in an earlier reading */
 } ColumnRule;
 
 /* Starts zeroed. */
 typedef struct {
     unsigned kinds; /* of CellKind */
-    int64_t numbers, words;
-    Example word, doubt_point, doubt_comma, comma;
+    /* The labels are among the numbers. Once it is settled as text, words are overestimated. */
+    int64_t numbers, words, labels, last_line;
+    Example doubt_point, doubt_comma, point, comma;
+    Strays strays;
+    UnitEvidence units;
 } ColumnEvidence;
 
 void column_evidence_clear(ColumnEvidence *evidence);
@@ -48,6 +55,9 @@ void missing_clear(Missing *missing);
 
 /* The CellKind of a trimmed cell. */
 unsigned cell_kind(const Missing *missing, Text text);
+
+/* What is inside ="...", or else @text. */
+Text formula_unwrap(Text text);
 
 void cells_read(const RowRun *run, const LayoutColumn *column, ColumnRule rule,
                 const Missing *missing, Vector *vector, ColumnEvidence *evidence);

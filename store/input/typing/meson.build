@@ -5,5 +5,7 @@ store_sources += files(
     'repeated_hour.c',
     'retype.c',
     'rules.c',
+    'strays.c',
     'times.c',
+    'units.c',
 )

@@ -5,18 +5,31 @@ enum {
     ALTERED_AS_NUMBERS = CELL_MISSING | CELL_SYMBOL | CELL_REWRITTEN,
 };
 
-static bool vector_holds_word(const Vector *vector, size_t rows, const Missing *missing)
+typedef bool (*CellTest)(const Missing *missing, Text text);
+
+static bool is_word(const Missing *missing, Text text)
+{
+    return cell_kind(missing, numeral_trim(text)) & WORDS;
+}
+
+static bool is_formula(G_GNUC_UNUSED const Missing *missing, Text text)
+{
+    return formula_unwrap(text).length < text.length;
+}
+
+static bool vector_holds(const Vector *vector, size_t rows, CellTest test, const Missing *missing)
 {
     for (size_t row = 0; row < rows; row++) {
         char buffer[CELL_PRINT_MAX];
-        if (cell_kind(missing, numeral_trim(cell_text(vector_get(vector, row), buffer))) & WORDS)
+        if (test(missing, cell_text(vector_get(vector, row), buffer)))
             return true;
     }
     return false;
 }
 
-/* False too if it cannot be read, since text loses nothing. */
-static bool stored_holds_word(const ReadContext *context, const char *name, const Missing *missing)
+/* False too if it cannot be read. */
+static bool stored_holds(const ReadContext *context, const char *name, CellTest test,
+                         const Missing *missing)
 {
     g_autoptr(Source) stored =
         context->open_stored ? context->open_stored(context->stored_data, name) : NULL;
@@ -24,7 +37,7 @@ static bool stored_holds_word(const ReadContext *context, const char *name, cons
     bool found = false;
     for (Block *block; column >= 0 && !found && source_next(stored, &block, NULL) && block;
          block_unref(block))
-        found = vector_holds_word(&block->columns[column], block->rows, missing);
+        found = vector_holds(&block->columns[column], block->rows, test, missing);
     return found;
 }
 
@@ -36,7 +49,9 @@ void retype_spare_own_text(Layout *layout, const ReadContext *context, const Mis
         unsigned kinds = evidence->columns[i].kinds;
         /* If the stored column has a word that the file lacks, the file corrects it. */
         if (column->was_text && column->type == TYPE_UNDECIDED && !(kinds & WORDS) &&
-            kinds & ALTERED_AS_NUMBERS && !stored_holds_word(context, column->name, missing))
+            kinds & ALTERED_AS_NUMBERS && !stored_holds(context, column->name, is_word, missing))
             column->type = TYPE_TEXT;
+        if (column->was_text && !column->literal && kinds & CELL_FORMULA)
+            column->literal = stored_holds(context, column->name, is_formula, missing);
     }
 }

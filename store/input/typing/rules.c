@@ -8,7 +8,7 @@
 
 enum {
     COMMAS = CELL_COMMA | CELL_DOUBT_COMMA,
-    TEXT_COLUMNS_NOTED = 5,
+    COLUMNS_NOTED = 5,
 };
 
 Evidence *evidence_new(size_t columns)
@@ -50,7 +50,9 @@ static bool is_text(const Layout *layout, const LayoutColumn *column,
                     const ColumnEvidence *evidence)
 {
     unsigned words = CELL_WORD | CELL_CODE | (layout->own && column->was_text ? COMMAS : 0);
-    return column->type == TYPE_TEXT || (column->type == TYPE_UNDECIDED && evidence->kinds & words);
+    return column->type == TYPE_TEXT ||
+           (column->type == TYPE_UNDECIDED &&
+            (evidence->kinds & words || units_are_labels(&evidence->units)));
 }
 
 /* What the number columns show together. */
@@ -121,9 +123,10 @@ static ColumnRule decide_column(const Layout *layout, size_t index, const Column
     const LayoutColumn *column = &layout->columns[index];
     unsigned kinds = evidence->kinds;
     if (is_text(layout, column, evidence))
-        return (ColumnRule){TYPE_TEXT, '\0',
-                            column->type == TYPE_TEXT || evidence->words >= evidence->numbers,
-                            NULL};
+        return (ColumnRule){.type = TYPE_TEXT,
+                            .settled = column->type == TYPE_TEXT ||
+                                       2 * (evidence->words + evidence->labels) >=
+                                           evidence->words + evidence->numbers};
 
     const Example *doubt = NULL;
     char mark = decide_mark(layout, column, evidence, marks, &doubt);
@@ -131,9 +134,13 @@ static ColumnRule decide_column(const Layout *layout, size_t index, const Column
         bool only_symbols =
             !(kinds & CELL_NUMBERS) && kinds && (kinds & CELL_SYMBOL || column->was_text);
         if (only_symbols || kinds & (mark == '.' ? CELL_COMMA : CELL_POINT))
-            return (ColumnRule){TYPE_TEXT, '\0', false, NULL};
+            return (ColumnRule){.type = TYPE_TEXT};
     }
-    return (ColumnRule){kinds & CELL_NUMBERS ? TYPE_NUMBER : column->type, mark, false, doubt};
+    return (ColumnRule){.type = kinds & CELL_NUMBERS ? TYPE_NUMBER : column->type,
+                        .mark = mark,
+                        .doubt = doubt,
+                        .unit = units_name(&evidence->units, column->unit),
+                        .multiplies = units_multiply(&evidence->units, column->unit)};
 }
 
 Rules *rules_decide(const Layout *layout, const ReadContext *context, const Evidence *evidence)
@@ -142,8 +149,11 @@ Rules *rules_decide(const Layout *layout, const ReadContext *context, const Evid
     rules->time.format = decide_time_format(context, &evidence->time);
     rules->time.order = order_decide(&evidence->time, context->date_orders);
     Marks marks = find_marks(layout, evidence);
-    for (size_t i = 0; i < layout->count; i++)
+    for (size_t i = 0; i < layout->count; i++) {
         rules->columns[i] = decide_column(layout, i, &evidence->columns[i], marks);
+        rules->columns[i].literal = layout->columns[i].literal;
+        rules->columns[i].counted_line = evidence->columns[i].last_line;
+    }
     return rules;
 }
 
@@ -154,7 +164,9 @@ bool rules_differ(const Rules *a, const Rules *b, const Evidence *evidence)
         unsigned affected = CELL_MISSING | CELL_SYMBOL | CELL_REWRITTEN;
         if (one == ',' || other == ',')
             affected |= CELL_POINT | CELL_DOUBT_POINT | CELL_CODE;
-        if (one != other && evidence->columns[i].kinds & affected)
+        if ((one != other && evidence->columns[i].kinds & affected) ||
+            a->columns[i].multiplies != b->columns[i].multiplies ||
+            a->columns[i].literal != b->columns[i].literal)
             return true;
     }
     return a->time.order != b->time.order || a->time.format.nanos != b->time.format.nanos ||
@@ -169,9 +181,28 @@ Schema *rules_schema(const Rules *rules, const Layout *layout, const ReadContext
         format.zone = zone_find("UTC");
     Schema *schema = schema_new(layout->time_name, format);
     for (size_t i = 0; i < layout->count; i++)
-        schema_add(schema,
-                   &(Column){.name = layout->columns[i].name, .type = rules->columns[i].type});
+        schema_add(schema, &(Column){.name = layout->columns[i].name,
+                                     .type = rules->columns[i].type,
+                                     .unit = rules->columns[i].unit});
     return schema;
+}
+
+/* What follows a column's name in the log, if its cells were not simply taken as they are. */
+static char *describe_column(const LayoutColumn *column, ColumnType type,
+                             const ColumnEvidence *evidence)
+{
+    if (type != TYPE_TEXT) {
+        g_autofree char *deeds = units_describe(&evidence->units, column->unit);
+        return deeds ? g_strconcat(": ", deeds, NULL) : NULL;
+    }
+    const GArray *strays = evidence->strays.first;
+    const Example *cause = strays                       ? &g_array_index(strays, Example, 0)
+                           : evidence->units.label.cell ? &evidence->units.label
+                                                        : &evidence->comma;
+    if (!cause->cell || (evidence->numbers < evidence->words && evidence->kinds & CELL_WORD))
+        return NULL;
+    return g_strdup_printf(" is text because of \"%s\" on line %" G_GINT64_FORMAT, cause->cell,
+                           cause->line);
 }
 
 void rules_report(const Rules *rules, const Layout *layout, const ReadContext *context,
@@ -183,16 +214,17 @@ void rules_report(const Rules *rules, const Layout *layout, const ReadContext *c
         order_remember(&evidence->time, layout->time.syntax.format, context->date_orders);
 
     bool commas = false;
-    for (size_t i = 0, noted = 0; i < layout->count; i++) {
-        const ColumnEvidence *column = &evidence->columns[i];
+    size_t noted = 0;
+    for (size_t i = 0; i < layout->count; i++) {
         commas |= rules->columns[i].mark == ',';
-        const Example *cause = column->word.cell ? &column->word : &column->comma;
-        if (rules->columns[i].type == TYPE_TEXT && cause->cell &&
-            (column->numbers >= column->words || !(column->kinds & CELL_WORD)) &&
-            noted++ < TEXT_COLUMNS_NOTED)
-            source_note(source, "column \"%s\" is text because of \"%s\" on line %" G_GINT64_FORMAT,
-                        layout->columns[i].name, cause->cell, cause->line);
+        g_autofree char *note =
+            describe_column(&layout->columns[i], rules->columns[i].type, &evidence->columns[i]);
+        if (note && noted++ < COLUMNS_NOTED)
+            source_note(source, "column \"%s\"%s", layout->columns[i].name, note);
     }
+    if (noted > COLUMNS_NOTED)
+        source_note(source, "likewise %zu more column%s", noted - COLUMNS_NOTED,
+                    noted - COLUMNS_NOTED == 1 ? "" : "s");
     if (commas)
         source_note(source, "decimal comma");
 }
