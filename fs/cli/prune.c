@@ -5,7 +5,7 @@
 
 #include "fs/cli/command.h"
 #include "fs/mount/lock.h"
-#include "store/db/upkeep.h"
+#include "store/db/version.h"
 
 static char *keep, *before, *message;
 static gboolean dry_run;
@@ -62,10 +62,10 @@ static bool prune_run(char **arguments, GError **error)
     if (!dataset_prune(store, dataset->id, rule, &origin, &pruning, error))
         return !dry_run && command_report(job_conclude(store, dataset->name, &origin, NULL, error));
     mount_outlast_names(store_directory(store));
-    if (!dry_run && !database_shrink(store, error)) {
-        g_prefix_error(error, "the versions are pruned, but the store has not shrunk yet: ");
-        return false;
-    }
+    if (pruning.unfinished)
+        g_printerr("seriesfs: the versions are pruned, but their data is still in the store's "
+                   "files: %s. Prune again later.\n",
+                   pruning.unfinished->message);
     pruning_print(dataset->name, &pruning);
     return true;
 }

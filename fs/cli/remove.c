@@ -1,4 +1,5 @@
 /* seriesfs remove: takes a dataset away for good, after asking. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -24,26 +25,46 @@ static bool user_agrees(const char *name, const char *versions)
     return g_ascii_strcasecmp(answer, "y") == 0 || g_ascii_strcasecmp(answer, "yes") == 0;
 }
 
+/* -1 if damage hides that. */
+static int64_t versions_count(Store *store, int64_t dataset)
+{
+    g_autoptr(GArray) numbers = version_list(store, dataset, NULL);
+    return numbers ? (int64_t)numbers->len : -1;
+}
+
 static bool remove_run(char **arguments, GError **error)
 {
+    const char *name = arguments[1];
     g_autoptr(Store) store = target_open_store(arguments[0], false, error);
-    g_autoptr(Dataset) dataset = store ? target_find_dataset(store, arguments[1], error) : NULL;
-    g_autoptr(GArray) numbers = dataset ? version_list(store, dataset->id, error) : NULL;
-    if (!numbers)
+    if (!store || !store_check_writable(store, error))
         return false;
+    int64_t dataset = dataset_find_to_remove(store, name, NULL);
+    if (!dataset) {
+        g_autoptr(Dataset) found = target_find_dataset(store, name, error);
+        if (!found)
+            return false;
+        dataset = found->id;
+    }
 
+    int64_t count = versions_count(store, dataset);
     g_autofree char *versions =
-        g_strdup_printf("%u version%s", numbers->len, numbers->len == 1 ? "" : "s");
-    if (!yes && !user_agrees(dataset->name, versions))
+        count < 0 ? g_strdup("versions")
+                  : g_strdup_printf("%" PRId64 " version%s", count, count == 1 ? "" : "s");
+    if (!yes && !user_agrees(name, versions))
         return fail(error, ERROR_REFUSED, "\"%s\" is kept; answer y, or pass --yes, to remove it",
-                    dataset->name);
-    if (!dataset_remove(store, dataset->id, false, error))
+                    name);
+    g_autoptr(GError) unfinished = NULL;
+    if (!dataset_remove(store, dataset, &unfinished, error))
         return false;
     mount_outlast_names(store_directory(store));
+    if (unfinished)
+        g_printerr("seriesfs: the dataset is removed, but its data is still in the store's files: "
+                   "%s. The next prune or remove deletes it.\n",
+                   unfinished->message);
 
-    g_autofree char *text = g_strdup_printf("%s: removed with its %s", dataset->name, versions);
-    g_autoptr(json_t) json = json_pack("{ss ss sI}", "dataset", dataset->name, "result", "removed",
-                                       "versions", (json_int_t)numbers->len);
+    g_autofree char *text = g_strdup_printf("%s: removed with its %s", name, versions);
+    g_autoptr(json_t) json = json_pack("{ss ss so}", "dataset", name, "result", "removed",
+                                       "versions", count < 0 ? json_null() : json_integer(count));
     command_print(json, text);
     return true;
 }

@@ -23,8 +23,8 @@ enum {
 
 typedef struct {
     char *directory, *point;
-    int lock;
-    bool is_shared;
+    int lock; /* -1 for a read-only store, which may be mounted any number of times */
+    bool is_shared, is_read_only;
     struct fuse_session *session;
     Server *server; /* made only after the fork, since a database must not be open across one */
 } Daemon;
@@ -61,6 +61,11 @@ static bool take_store(Daemon *daemon, const MountRequest *request, GError **err
     if (!store)
         return false;
     daemon->directory = g_strdup(store_directory(store));
+    daemon->is_read_only = store_is_read_only(store);
+    if (daemon->is_read_only) {
+        daemon->point = point_prepare(request->point, daemon->directory, error);
+        return daemon->point;
+    }
     g_autofree char *stale_point = NULL;
     daemon->lock = mount_lock_take(daemon->directory, &stale_point, error);
     if (daemon->lock < 0)
@@ -103,6 +108,11 @@ static bool session_make(Daemon *daemon, const MountRequest *request, GError **e
 {
     g_autofree char *given = options_for_fuse(request->options);
     daemon->is_shared = given && has_option(given, "allow_other");
+    if (daemon->is_read_only && !(given && has_option(given, "ro")))
+        return fail(
+            error, ERROR_DENIED,
+            "the store %s is read-only, by its disk or its permissions: mount it with -o ro",
+            daemon->directory);
     g_autofree char *source = g_strconcat("fsname=", daemon->directory, NULL);
     g_autofree char *options = NULL;
     fuse_opt_add_opt_escaped(&options, source);
@@ -148,6 +158,11 @@ static void process_set_up(bool foreground)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
+static bool daemon_name_point(const Daemon *daemon, const char *point, GError **error)
+{
+    return daemon->is_read_only || mount_lock_name(daemon->lock, point, error);
+}
+
 /* Serves until the kernel ends the session, or one of @endings arrives. */
 static bool serve(Daemon *daemon, const sigset_t *endings, GError **error)
 {
@@ -163,7 +178,7 @@ static bool serve(Daemon *daemon, const sigset_t *endings, GError **error)
     bool has_ended = fuse_session_exited(daemon->session);
     if (!has_ended)
         server_drain(server);
-    mount_lock_name(daemon->lock, "", NULL);
+    daemon_name_point(daemon, "", NULL);
     loop_stop(loop);
     /* Only a mount with no open file can be unmounted, though a release may not have come yet. */
     bool all_closed = has_ended && !point_is_stale(daemon->point);
@@ -198,7 +213,7 @@ bool daemon_run(const MountRequest *request, GError **error)
     sigaddset(&endings, SIGINT);
     sigaddset(&endings, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &endings, NULL);
-    if (!session_mount(&daemon, error) || !mount_lock_name(daemon.lock, daemon.point, error))
+    if (!session_mount(&daemon, error) || !daemon_name_point(&daemon, daemon.point, error))
         return false;
     pid_t child = request->foreground ? 0 : fork();
     if (child > 0)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "fs/drop/record.h"
 #include "fs/mount/server.h"
 #include "store/base/blocking.h"
 #include "store/db/tag.h"
@@ -70,7 +71,7 @@ static bool remove_folder(Server *server, Place place, GError **error)
     server_settle(server, dataset);
     if (drops_hold_bytes(server->drops, dataset))
         return fail(error, ERROR_NOT_EMPTY, "%s has files in it", place.name);
-    return dataset_remove(server->store, dataset, true, error);
+    return dataset_remove_empty(server->store, dataset, error);
 }
 
 static bool remove_file(fuse_req_t request, Place place, GError **error)
@@ -81,8 +82,10 @@ static bool remove_file(fuse_req_t request, Place place, GError **error)
         drop_unlink(drop);
         return true;
     }
-    if (place.folder->kind == NODE_TAGS)
-        return tag_remove(server->store, place.folder->dataset, place.name, error);
+    if (place.folder->kind == NODE_TAGS) {
+        g_autofree char *user = user_name(fuse_req_ctx(request)->uid);
+        return tag_remove(server->store, place.folder->dataset, place.name, user, error);
+    }
     g_autoptr(Node) file = tree_lookup(server->tree, place.folder, place.name, error);
     if (!file)
         return false;
@@ -132,8 +135,9 @@ static int64_t target_version(Tree *tree, const Dataset *dataset, const char *ta
     return 0;
 }
 
-static bool make_tag(Server *server, Place place, const char *target, GError **error)
+static bool make_tag(fuse_req_t request, Place place, const char *target, GError **error)
 {
+    Server *server = server_of(request);
     if (place.folder->kind != NODE_TAGS)
         return deny(place.name, error);
     g_autoptr(Dataset) dataset = dataset_load(server->store, place.folder->dataset, error);
@@ -143,7 +147,8 @@ static bool make_tag(Server *server, Place place, const char *target, GError **e
     if (!version)
         return fail(error, ERROR_NOT_FOUND, "%s is no version of %s", target, dataset->name);
     g_autoptr(GError) cause = NULL;
-    tag_create(server->store, dataset->id, place.name, version, &cause);
+    g_autofree char *user = user_name(fuse_req_ctx(request)->uid);
+    tag_create(server->store, dataset->id, place.name, version, user, &cause);
     return error_is(cause, ERROR_REFUSED) ? deny(place.name, error) : error_pass(error, &cause);
 }
 
@@ -152,7 +157,7 @@ void handle_symlink(fuse_req_t request, const char *target, fuse_ino_t parent, c
     Server *server = server_of(request);
     g_autoptr(GError) error = NULL;
     g_autoptr(Node) folder = folder_to_change(server, parent, &error);
-    g_autoptr(Node) made = folder && make_tag(server, (Place){folder, name}, target, &error)
+    g_autoptr(Node) made = folder && make_tag(request, (Place){folder, name}, target, &error)
                                ? tree_lookup(server->tree, folder, name, &error)
                                : NULL;
     reply_node(request, made, error);
@@ -162,8 +167,10 @@ static bool move(fuse_req_t request, Place from, Place to, GError **error)
 {
     Server *server = server_of(request);
     bool is_in_place = from.folder == to.folder;
-    if (is_in_place && from.folder->kind == NODE_TAGS)
-        return tag_rename(server->store, from.folder->dataset, from.name, to.name, error);
+    if (is_in_place && from.folder->kind == NODE_TAGS) {
+        g_autofree char *user = user_name(fuse_req_ctx(request)->uid);
+        return tag_rename(server->store, from.folder->dataset, from.name, to.name, user, error);
+    }
     if (is_in_place && from.folder->kind == NODE_ROOT) {
         int64_t dataset = dataset_at(server, from, error);
         return dataset && check_name(to.name, error) &&

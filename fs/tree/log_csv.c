@@ -6,6 +6,7 @@
 #include "fs/tree/printed.h"
 #include "store/base/blocking.h"
 #include "store/db/log.h"
+#include "store/db/version.h"
 #include "store/output/csv.h"
 
 enum {
@@ -13,7 +14,8 @@ enum {
 };
 
 static const char HEADER[] =
-    "time,user,action,source,result,version,added,changed,removed,unchanged,discarded,message\n";
+    "time,user,action,source,result,version,added,changed,removed,unchanged,discarded,message,"
+    "version_time\n";
 
 struct LogSizes {
     Store *store;
@@ -39,9 +41,28 @@ static void print_cell(GString *out, const char *text, char ending)
     g_string_append_c(out, ending);
 }
 
+typedef struct {
+    const LogFile *file;
+    GString *out;
+    GError *error;
+} Section;
+
+/* The time that at/ goes by, which --at may have set. */
+static void print_version_time(Section *section, int64_t number)
+{
+    int64_t at;
+    if (!number || section->error ||
+        !version_commit_time(section->file->store, section->file->dataset, number, &at,
+                             &section->error))
+        return;
+    g_autofree char *time = time_dup(&CLOCK_FORMAT, at);
+    g_string_append(section->out, time);
+}
+
 static void print_entry(const LogEntry *entry, void *data)
 {
-    GString *out = data;
+    Section *section = data;
+    GString *out = section->out;
     g_autofree char *time = time_dup(&CLOCK_FORMAT, entry->at);
     const char *texts[] = {time, entry->user, entry->action, entry->source,
                            result_name(entry->result)};
@@ -57,7 +78,9 @@ static void print_entry(const LogEntry *entry, void *data)
 
     const char *joint = *entry->message && *entry->notes ? "; " : "";
     g_autofree char *message = g_strconcat(entry->message, joint, entry->notes, NULL);
-    print_cell(out, message, '\n');
+    print_cell(out, message, ',');
+    print_version_time(section, entry->version);
+    g_string_append_c(out, '\n');
 }
 
 static bool log_print(void *data, size_t index, GString *out, GError **error)
@@ -68,8 +91,10 @@ static bool log_print(void *data, size_t index, GString *out, GError **error)
         return true;
     }
     int64_t after = (int64_t)(index - 1) * SECTION_ENTRIES;
-    return log_each(file->store, file->dataset, after, MIN(after + SECTION_ENTRIES, file->last),
-                    print_entry, out, error);
+    Section section = {.file = file, .out = out};
+    bool read = log_each(file->store, file->dataset, after,
+                         MIN(after + SECTION_ENTRIES, file->last), print_entry, &section, error);
+    return error_pass(read ? error : NULL, &section.error) && read;
 }
 
 /* Measures sections until @ends has @count. */

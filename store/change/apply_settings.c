@@ -79,11 +79,23 @@ static bool cell_is_listed(Cell cell, GStrv values)
     return false;
 }
 
-/* `missing` applies only to columns that become numbers: it must not erase stored numbers. */
+/* What `missing` lists now and did not before. The strings are lent. */
+static GPtrArray *markers_added(const Draft *draft)
+{
+    GPtrArray *added = g_ptr_array_new_null_terminated(1, NULL, true);
+    for (GStrv marker = draft->settings->missing; marker && *marker; marker++)
+        if (!cell_is_listed(cell_of_text(*marker, strlen(*marker)),
+                            draft->dataset->settings->missing))
+            g_ptr_array_add(added, *marker);
+    return added;
+}
+
+/* Any marker is blanked in a column that becomes numbers, and a new one in any number column. */
 static bool records_add_block(Records *records, const Draft *draft, const Schema *schema,
                               const Block *block, GError **error)
 {
     const Schema *stored = draft->schema;
+    g_autoptr(GPtrArray) added = markers_added(draft);
     for (size_t row = 0; row < block->rows; row++) {
         char buffer[MAX(CELL_PRINT_MAX, (int)TIME_PRINT_MAX)];
         if (stored->time_name)
@@ -92,8 +104,9 @@ static bool records_add_block(Records *records, const Draft *draft, const Schema
         for (size_t i = 0; i < block->count; i++) {
             Cell cell = vector_get(&block->columns[i], row);
             Text text = cell_text(cell, buffer);
-            bool missing = column_becomes_number(stored, schema, i) &&
-                           cell_is_listed(cell, draft->settings->missing);
+            GStrv markers = column_becomes_number(stored, schema, i) ? draft->settings->missing
+                                                                     : (GStrv)added->pdata;
+            bool missing = schema->columns[i].type == TYPE_NUMBER && cell_is_listed(cell, markers);
             records_add_field(records, text.bytes, missing ? 0 : text.length);
         }
         if (!records_end_row(records, error))
@@ -169,6 +182,59 @@ static bool draft_reread(Draft *draft, const Schema *schema, Spill *spill, GErro
     return true;
 }
 
+/* The rows of @block that hold one of @markers in a number column, with those cells empty. */
+static Block *rows_blanked(const Block *block, const Schema *schema, GStrv markers)
+{
+    g_autofree Pick *picks = g_new(Pick, block->rows);
+    size_t rows = 0;
+    for (uint32_t row = 0; row < block->rows; row++) {
+        bool marked = false;
+        for (size_t i = 0; i < block->count && !marked; i++)
+            marked = schema->columns[i].type == TYPE_NUMBER &&
+                     cell_is_listed(vector_get(&block->columns[i], row), markers);
+        if (marked)
+            picks[rows++] = (Pick){0, row};
+    }
+    Block *blanked = block_gather(&block, 1, picks, rows);
+    for (size_t i = 0; i < block->count; i++)
+        for (size_t row = 0; schema->columns[i].type == TYPE_NUMBER && row < rows; row++)
+            if (cell_is_listed(vector_get(&blanked->columns[i], row), markers))
+                vector_set(&blanked->columns[i], row, (Cell){.form = FORM_EMPTY});
+    block_with_marks(blanked);
+    return blanked;
+}
+
+/* Only new markers count, so that a revert can bring the values back for good. */
+static bool draft_blank_missing(Draft *draft, Spill *spill, GError **error)
+{
+    g_autoptr(GPtrArray) markers = markers_added(draft);
+    if (!markers->len || !draft->rows)
+        return true;
+    g_autoptr(GPtrArray) segments = draft_segments(draft, error);
+    if (!segments)
+        return false;
+    g_autoptr(Schema) schema = schema_ref(draft->schema);
+    g_autoptr(Source) cursor = cursor_over(draft->store, segments, INTERVAL_ALL, schema);
+    g_autoptr(Batch) edits = batch_new(schema, DUPLICATES_KEEP, spill);
+    edits->edits = true;
+    for (;;) {
+        g_autoptr(Block) block = NULL;
+        if (!source_next(cursor, &block, error))
+            return false;
+        if (!block)
+            break;
+        g_autoptr(Block) blanked = rows_blanked(block, schema, (GStrv)markers->pdata);
+        if (blanked->rows && !batch_add(edits, blanked, error))
+            return false;
+    }
+    g_auto(MergeStats) stats = stats_new(schema);
+    if (!batch_finish(edits, error) || (edits->rows && !draft_apply(draft, edits, schema, CELLS_ALL,
+                                                                    INTERVAL_NONE, &stats, error)))
+        return false;
+    draft->resent = (Spans){0};
+    return true;
+}
+
 bool draft_follow_settings(Draft *draft, bool replacing, Spill *spill, GError **error)
 {
     if (!types_are_consistent(draft->settings, error))
@@ -195,7 +261,7 @@ bool draft_follow_settings(Draft *draft, bool replacing, Spill *spill, GError **
         return draft_reread(draft, schema, spill, error);
     }
     draft_set_schema(draft, schema);
-    return true;
+    return replacing || draft_blank_missing(draft, spill, error);
 }
 
 /* Takes out of the list @key the columns that are not text or, without @text, those that are. */

@@ -1,4 +1,4 @@
-/* Keeps a dataset's settings and its stored rows in agreement: keys, zone and types. */
+/* Keeps a dataset's settings and its stored rows in agreement: keys, zone, types and `missing`. */
 #pragma once
 
 #include "store/change/draft/draft.h"

@@ -1,5 +1,6 @@
 #include "store/change/commit.h"
 
+#include "store/base/cancel.h"
 #include "store/db/query.h"
 #include "store/db/turn.h"
 
@@ -111,7 +112,7 @@ static bool prepared_try(Prepared *prepared, const Origin *origin, Turn *turn, L
 
     g_autoptr(LogEntry) made = draft_publish(prepared->draft, origin, error);
     if (made && (!prepared->kind->record || prepared->kind->record(prepared, made, error)) &&
-        txn_commit(txn, error))
+        cancel_check(error) && txn_commit(txn, error))
         *entry = g_steal_pointer(&made);
     /* Whether or not it was published, this draft is spent. */
     g_clear_pointer(&prepared->draft, draft_free);

@@ -128,13 +128,13 @@ int64_t dataset_create(Store *store, const char *name, Access access, GError **e
     g_autoptr(Txn) txn = txn_begin(store, error);
     int64_t id;
     if (!txn || !name_is_free(store, name, 0, error) ||
-        !query_value(
-            store,
-            "INSERT INTO datasets VALUES (NULL, ?1, ?2, ?3, ?4, ?5, 0, '', 1, ?5, 0, ?5, 0)"
-            " RETURNING id",
-            PARAMS(TEXT(name), INT(access.owner), INT(access.group), INT(access.mode),
-                   INT(g_get_real_time())),
-            &id, error))
+        !query_value(store,
+                     "INSERT INTO datasets (name, " AFTER_NAME ", checksum)"
+                     " VALUES (?1, ?2, ?3, ?4, ?5, 0, '', 1, ?5, 0, ?5, 0)"
+                     " RETURNING id",
+                     PARAMS(TEXT(name), INT(access.owner), INT(access.group), INT(access.mode),
+                            INT(g_get_real_time())),
+                     &id, error))
         return 0;
     return dataset_seal(store, id, error) && txn_commit(txn, error) ? id : 0;
 }
@@ -209,7 +209,8 @@ bool memo_set(Store *store, int64_t dataset, const char *name, const char *value
         return query_write(store, "DELETE FROM memos WHERE dataset = ? AND name = ?",
                            PARAMS(INT(dataset), TEXT(name)), error);
     return query_write(store,
-                       "INSERT INTO memos VALUES (?1, ?2, ?3, checksum(?1, ?2, ?3))"
+                       "INSERT INTO memos (dataset, name, value, checksum)"
+                       " VALUES (?1, ?2, ?3, checksum(?1, ?2, ?3))"
                        " ON CONFLICT DO UPDATE SET value = ?3, checksum = excluded.checksum"
                        " WHERE value != ?3 OR checksum != excluded.checksum",
                        PARAMS(INT(dataset), TEXT(name), TEXT(value)), error);

@@ -79,7 +79,7 @@ bool layer_insert(Store *store, Layer *layer, GError **error)
 {
     g_autoptr(GBytes) hashes = NULL;
     g_autoptr(GBytes) chunk = drafted_load(layer, &hashes, error);
-    return chunk && query_insert(store, "INSERT INTO chunks VALUES (NULL, ?, ?)",
+    return chunk && query_insert(store, "INSERT INTO chunks (hashes, bytes) VALUES (?, ?)",
                                  PARAMS(BYTES(hashes), BYTES(chunk)), &layer->chunk, error);
 }
 

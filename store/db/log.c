@@ -59,7 +59,9 @@ bool log_append(Store *store, int64_t dataset, LogEntry *entry, const char *spoo
 
     const Counts *counts = &entry->counts;
     Interval resent = interval_is_empty(entry->resent) ? (Interval){0, 0} : entry->resent;
-    return query_write(store, "INSERT INTO log VALUES (" PLACES ", checksum(" PLACES "))",
+    return query_write(store,
+                       "INSERT INTO log (dataset, " FIELDS ", checksum) VALUES (" PLACES
+                       ", checksum(" PLACES "))",
                        PARAMS(INT(dataset), INT(entry->id), INT(entry->at), TEXT(entry->user),
                               TEXT(entry->action), TEXT(entry->source), TEXT(entry->message),
                               TEXT(entry->notes), INT(entry->result), INT(entry->version),

@@ -20,9 +20,15 @@ static Query connection_query(Connection *connection, const char *sql, const Par
     Query query = {.connection = connection};
     connection->borrows++;
     query.statement = g_hash_table_lookup(connection->statements, sql);
+    /* A query inside another with the same text would restart that one. */
+    g_assert(!sqlite3_stmt_busy(query.statement));
     if (!query.statement) {
-        if (sqlite3_prepare_v3(connection->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &query.statement,
-                               NULL) == SQLITE_OK)
+        int status, tries = 0;
+        do
+            status = sqlite3_prepare_v3(connection->db, sql, -1, SQLITE_PREPARE_PERSISTENT,
+                                        &query.statement, NULL);
+        while (connection_retries(connection, status, &tries));
+        if (status == SQLITE_OK)
             g_hash_table_insert(connection->statements, (void *)sql, query.statement);
         else
             connection_fail(connection, &query.error);
@@ -62,11 +68,16 @@ bool query_step(Query *query)
 {
     if (query->error || query->done)
         return false;
-    int status = sqlite3_step(query->statement);
-    query->done = status != SQLITE_ROW;
-    if (status != SQLITE_ROW && status != SQLITE_DONE)
+    int status, tries = 0;
+    do
+        status = sqlite3_step(query->statement);
+    while (connection_retries(query->connection, status, &tries));
+    if (status == SQLITE_ROW || status == SQLITE_DONE)
+        connection_check_read(query->connection, &query->error);
+    else
         connection_fail(query->connection, &query->error);
-    return status == SQLITE_ROW;
+    query->done = status != SQLITE_ROW || query->error;
+    return !query->done;
 }
 
 bool query_check(Query *query, GError **error)
@@ -180,7 +191,7 @@ void txn_end(Txn *txn)
         connection_do(txn->connection, "ROLLBACK", NULL, NULL);
     /* What it wrote to the log before it failed would keep the disk full. */
     if (txn->outermost && txn->locked && txn->connection->ran_full)
-        connection_checkpoint(txn->connection, SQLITE_CHECKPOINT_TRUNCATE);
+        connection_truncate_log(txn->connection);
     txn->connection->transactions--;
     if (txn->locked)
         connection_unlock(txn->connection);

@@ -32,7 +32,8 @@ bool retraction_across(Store *store, int64_t dataset, int64_t before, int64_t la
 bool retraction_insert(Store *store, int64_t dataset, int64_t version, int64_t made, GError **error)
 {
     return query_write(store,
-                       "INSERT INTO retractions SELECT ?1, ?2, ?3, head, checksum(?1, ?2, ?3, head)"
+                       "INSERT INTO retractions (dataset, version, made, head, checksum)"
+                       " SELECT ?1, ?2, ?3, head, checksum(?1, ?2, ?3, head)"
                        " FROM datasets WHERE id = ?1",
                        PARAMS(INT(dataset), INT(version), INT(made)), error);
 }

@@ -54,7 +54,7 @@ bool schema_store(Store *store, const Schema *schema, int64_t *id, GError **erro
     g_autofree char *json = schema_to_json(schema);
     *id = schema_id(json);
     return query_write(store,
-                       "INSERT INTO schemas VALUES (?1, ?2)"
+                       "INSERT INTO schemas (id, json) VALUES (?1, ?2)"
                        " ON CONFLICT DO UPDATE SET json = ?2 WHERE json != ?2",
                        PARAMS(INT(*id), TEXT(json)), error);
 }

@@ -123,7 +123,7 @@ bool segment_insert(Store *store, const Version *version, const Segment *segment
         }
         body_put_word(body, segment_checksum(segment));
     }
-    return query_write(store, "INSERT INTO states VALUES (?, ?, ?, ?)",
+    return query_write(store, "INSERT INTO states (dataset, start, age, body) VALUES (?, ?, ?, ?)",
                        PARAMS(INT(version->dataset), BYTES(segment->start), INT(-version->number),
                               BLOB(body->data, body->len)),
                        error);
@@ -337,38 +337,24 @@ Segment *segment_at(Store *store, const Version *version, GBytes *key, GError **
     }
 }
 
-/* Fails on a damaged state, whose chunks could otherwise be taken for garbage. */
-static GHashTable *chunks_in_use(Store *store, GError **error)
+bool states_each(Store *store, int64_t dataset,
+                 bool (*visit)(const StoredState *state, void *data, GError **error), void *data,
+                 GError **error)
 {
-    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
-    g_auto(Query) query = query_start(store, "SELECT start, body FROM states", NULL);
+    g_auto(Query) query =
+        dataset ? query_start(store,
+                              "SELECT start, body, age, length(body) FROM states WHERE dataset = ? "
+                              "ORDER BY start, age",
+                              PARAMS(INT(dataset)))
+                : query_start(store, "SELECT start, body, age, length(body) FROM states", NULL);
     while (query_step(&query)) {
-        g_autoptr(Segment) state = segment_of_row(&query, error);
-        if (!state)
-            return NULL;
-        for (size_t i = 0; i < state->layer_count; i++)
-            g_hash_table_add(used, GSIZE_TO_POINTER(state->layers[i].chunk));
-    }
-    return query_check(&query, error) ? g_steal_pointer(&used) : NULL;
-}
-
-bool segments_collect_garbage(Store *store, GError **error)
-{
-    g_autoptr(GHashTable) used = chunks_in_use(store, error);
-    if (!used)
-        return false;
-    for (int64_t id, last = 0;; last = id) {
-        if (!query_value(store, "SELECT min(id) FROM chunks WHERE id > ?", PARAMS(INT(last)), &id,
-                         error))
-            return false;
-        if (!id)
-            break;
-        if (id <= last)
-            return fail(error, ERROR_DAMAGED, "the chunks are out of order");
-        if (!g_hash_table_contains(used, GSIZE_TO_POINTER(id)) &&
-            !query_write(store, "DELETE FROM chunks WHERE id = ?", PARAMS(INT(id)), error))
+        State state;
+        bool is_sound = state_read(&state, &query, start_of_row(&query), NULL);
+        g_autoptr(Segment) segment = segment_of_state(&state);
+        StoredState stored = {segment, (int64_t) - (uint64_t)query_int(&query, 2),
+                              state.start.size + query_int(&query, 3), is_sound};
+        if (!visit(&stored, data, error))
             return false;
     }
-    return query_write(store, "DELETE FROM schemas WHERE id NOT IN (SELECT schema FROM versions)",
-                       NULL, error);
+    return query_check(&query, error);
 }

@@ -52,7 +52,14 @@ bool segment_next(Store *store, const Version *version, const Segment *segment, 
 /* Within the caller's transaction, once its layers are stored. For store/change/ alone. */
 bool segment_insert(Store *store, const Version *version, const Segment *segment, GError **error);
 
-/*
- * Deletes the chunks and schemas that no state or version names, within the caller's transaction.
- */
-bool segments_collect_garbage(Store *store, GError **error);
+typedef struct {
+    const Segment *segment; /* unless it is sound, only what it seems to say */
+    int64_t version;        /* the one that wrote it */
+    size_t size_bytes;
+    bool is_sound;
+} StoredState;
+
+/* Visits the states of @dataset, or with 0 of all datasets: by start, and then newest first. */
+bool states_each(Store *store, int64_t dataset,
+                 bool (*visit)(const StoredState *state, void *data, GError **error), void *data,
+                 GError **error);

@@ -1,12 +1,16 @@
 #include "store/db/store.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <inttypes.h>
 
 #include "store/base/file.h"
 #include "store/base/limits.h"
 #include "store/db/query.h"
+#include "store/db/stamp.h"
+#include "store/db/upgrade.h"
+#include "store/db/upkeep.h"
 
 #define APPLICATION_ID 1397052998 /* "SERF" */
 
@@ -16,7 +20,7 @@ static const char LOCK_NAME[] = "write.lock";
 static const char PAGES[] =
     "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL";
 
-/* docs/format.md explains each column. */
+/* Format 1, from which store/db/upgrade.h leads on. docs/format.md explains each column. */
 static const char TABLES[] =
     "CREATE TABLE datasets (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,"
     " owner INT, owner_group INT, mode INT, created_at INT, head INT, settings TEXT,"
@@ -44,8 +48,10 @@ static const char TABLES[] =
 
 struct Store {
     char *directory, *scratch, *spool;
+    bool is_read_only;
+    char *copy; /* the directory of an upgraded copy that is read instead, or NULL */
     Pool *pool;
-    _Atomic uint64_t sound_heads[64];
+    _Atomic uint64_t verified_heads[64];
 };
 
 /* Another process may be making a store in it just now. */
@@ -70,7 +76,7 @@ static bool directory_claim(const char *directory, const char *database, GError 
     return true;
 }
 
-static bool format_read(Store *store, int64_t *format, GError **error)
+static bool format_read(Store *store, int newest, int64_t *format, GError **error)
 {
     g_autoptr(Txn) txn = txn_begin_read(store, error);
     int64_t application, tables;
@@ -81,21 +87,21 @@ static bool format_read(Store *store, int64_t *format, GError **error)
     if (tables && (application != APPLICATION_ID || *format < 1))
         return fail(error, ERROR_DAMAGED, "%s/%s is not a seriesfs database", store->directory,
                     STORE_DATABASE_NAME);
-    if (*format > STORE_FORMAT)
+    if (*format > newest)
         return fail(error, ERROR_REFUSED,
                     "%s has store format %" PRId64 ", which is newer than this seriesfs reads "
                     "(%d): upgrade seriesfs",
-                    store->directory, *format, STORE_FORMAT);
+                    store->directory, *format, newest);
     return true;
 }
 
-static bool tables_create(Store *store, GError **error)
+static bool tables_create(Store *store, int newest, GError **error)
 {
     if (!script_run(store, PAGES, error))
         return false;
     g_autoptr(Txn) txn = txn_begin(store, error);
     int64_t format;
-    if (!txn || !format_read(store, &format, error))
+    if (!txn || !format_read(store, newest, &format, error))
         return false;
     g_autofree char *parent = g_path_get_dirname(store->directory);
     return format || (script_run(store, TABLES, error) && txn_commit(txn, error) &&
@@ -118,52 +124,119 @@ static size_t resolved_length(const char *path)
     return resolved_length(parent) + strlen(last);
 }
 
-Store *store_open(const char *directory, bool create, GError **error)
+static void store_connect(Store *store, const char *directory, PoolAccess access)
+{
+    g_autofree char *database = g_build_filename(directory, STORE_DATABASE_NAME, NULL);
+    g_autofree char *lock =
+        g_build_filename(access == POOL_READ ? store->directory : directory, LOCK_NAME, NULL);
+    g_clear_pointer(&store->pool, pool_free);
+    store->pool = pool_new(database, lock, access);
+}
+
+/* A read-only store of an earlier format is read through an upgraded copy. */
+static bool store_upgrade_copy(Store *store, Upgrades upgrades, GError **error)
+{
+    g_autofree char *original = g_strdup(pool_path(store->pool));
+    uint64_t stamp = database_stamp(original);
+    if (!(store->copy = g_dir_make_tmp("seriesfs-XXXXXX", error)))
+        return false;
+    g_autofree char *copy = g_build_filename(store->copy, STORE_DATABASE_NAME, NULL);
+    if (!database_copy(store, copy, error))
+        return false;
+    store_connect(store, store->copy, POOL_WRITE);
+    if (!store_upgrade(store, upgrades, error))
+        return false;
+    store_connect(store, store->copy, POOL_READ);
+    pool_follow(store->pool, original, stamp);
+    return true;
+}
+
+static bool store_open_to_read(Store *store, Upgrades upgrades, GError **error)
+{
+    store->scratch = g_strdup(g_get_tmp_dir());
+    store_connect(store, store->directory, POOL_READ);
+    int64_t format;
+    if (!format_read(store, upgrades.count + 1, &format, error))
+        return false;
+    if (!format)
+        return fail(error, ERROR_NOT_FOUND, "there is no store at %s", store->directory);
+    return format > upgrades.count || store_upgrade_copy(store, upgrades, error);
+}
+
+static bool store_open_to_write(Store *store, bool create, Upgrades upgrades, GError **error)
+{
+    store->scratch = g_build_filename(store->directory, "scratch", NULL);
+    store_connect(store, store->directory, create ? POOL_CREATE : POOL_WRITE);
+    int newest = upgrades.count + 1;
+    int64_t format;
+    return format_read(store, newest, &format, error) &&
+           (format || tables_create(store, newest, error)) &&
+           subdirectory_make(store->scratch, error) && subdirectory_make(store->spool, error) &&
+           (MAX(format, 1) == newest || store_upgrade(store, upgrades, error));
+}
+
+static bool path_allows(const char *path, int mode)
+{
+    return faccessat(AT_FDCWD, path, mode, AT_EACCESS) == 0;
+}
+
+/* Sets is_read_only. */
+static bool store_locate(Store *store, const char *given, bool create, GError **error)
+{
+    if (resolved_length(store->directory) > LIMIT_STORE_PATH_BYTES)
+        return fail(error, ERROR_REFUSED,
+                    "the store's path is longer than the limit of %d bytes: choose a shorter one, "
+                    "or reach the folder through `mount --bind`",
+                    LIMIT_STORE_PATH_BYTES);
+    g_autofree char *database = g_build_filename(store->directory, STORE_DATABASE_NAME, NULL);
+    if (path_allows(database, R_OK)) {
+        store->is_read_only = !path_allows(database, W_OK) || !path_allows(store->directory, W_OK);
+        return true;
+    }
+    if (errno != ENOENT)
+        return fail_errno(error, "cannot open the store %s", given);
+    return create ? directory_claim(store->directory, database, error)
+                  : fail(error, ERROR_NOT_FOUND, "there is no store at %s", given);
+}
+
+Store *store_open_with(const char *directory, bool create, Upgrades upgrades, GError **error)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
     store->directory = g_canonicalize_filename(directory, NULL);
-    store->scratch = g_build_filename(store->directory, "scratch", NULL);
     store->spool = g_build_filename(store->directory, "spool", NULL);
-    g_autofree char *database = g_build_filename(store->directory, STORE_DATABASE_NAME, NULL);
-    g_autofree char *lock = g_build_filename(store->directory, LOCK_NAME, NULL);
-    store->pool = pool_new(database, lock, create);
+    bool opened = store_locate(store, directory, create, error) &&
+                  (store->is_read_only ? store_open_to_read(store, upgrades, error)
+                                       : store_open_to_write(store, create, upgrades, error));
+    return opened ? g_steal_pointer(&store) : NULL;
+}
 
-    if (resolved_length(store->directory) > LIMIT_STORE_PATH_BYTES) {
-        error_set(error, ERROR_REFUSED,
-                  "the store's path is longer than the limit of %d bytes: choose a shorter one, "
-                  "or reach the folder through `mount --bind`",
-                  LIMIT_STORE_PATH_BYTES);
-        return NULL;
-    }
-    if (access(database, R_OK | W_OK) != 0) {
-        if (errno != ENOENT) {
-            error_set_errno(error, "cannot open the store %s", directory);
-            return NULL;
-        }
-        if (!create) {
-            error_set(error, ERROR_NOT_FOUND, "there is no store at %s", directory);
-            return NULL;
-        }
-        if (!directory_claim(store->directory, database, error))
-            return NULL;
-    }
-
-    int64_t format;
-    if (!format_read(store, &format, error) || (!format && !tables_create(store, error)) ||
-        !subdirectory_make(store->scratch, error) || !subdirectory_make(store->spool, error))
-        return NULL;
-    return g_steal_pointer(&store);
+Store *store_open(const char *directory, bool create, GError **error)
+{
+    return store_open_with(directory, create, STORE_UPGRADES, error);
 }
 
 void store_close(Store *store)
 {
     if (!store)
         return;
-    pool_free(store->pool);
+    g_clear_pointer(&store->pool, pool_free);
+    if (store->copy)
+        directory_remove(store->copy);
+    g_free(store->copy);
     g_free(store->directory);
     g_free(store->scratch);
     g_free(store->spool);
     g_free(store);
+}
+
+bool store_is_read_only(const Store *store)
+{
+    return store->is_read_only;
+}
+
+bool store_check_writable(const Store *store, GError **error)
+{
+    return !store->is_read_only || fail_read_only(store->directory, error);
 }
 
 Pool *store_pool(const Store *store)
@@ -193,7 +266,7 @@ char *store_rejected_directory(const Store *store, int64_t dataset)
 
 _Atomic uint64_t *store_verified_head(Store *store, int64_t dataset)
 {
-    return &store->sound_heads[(uint64_t)dataset % G_N_ELEMENTS(store->sound_heads)];
+    return &store->verified_heads[(uint64_t)dataset % G_N_ELEMENTS(store->verified_heads)];
 }
 
 void store_checkpoint(Store *store)

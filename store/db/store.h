@@ -15,12 +15,19 @@ enum {
 
 typedef struct Store Store;
 
-/* With @create, a missing or empty directory becomes a store. A newer format is refused. */
+/*
+ * With @create, a missing or empty directory becomes a store. An earlier format is upgraded, and a
+ * newer one is refused.
+ */
 Store *store_open(const char *directory, bool create, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
-/* Absolute paths, which all exist. */
+/* Whether its disk or its permissions let this user only read it. Every write then fails. */
+bool store_is_read_only(const Store *store);
+bool store_check_writable(const Store *store, GError **error);
+
+/* Absolute paths. They all exist, but for the spool of a read-only store. */
 const char *store_directory(const Store *store);
 const char *store_scratch_directory(const Store *store); /* for files with no name */
 const char *store_spool_directory(const Store *store);

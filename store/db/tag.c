@@ -1,6 +1,9 @@
 #include "store/db/tag.h"
 
+#include <inttypes.h>
+
 #include "store/db/dataset.h"
+#include "store/db/log.h"
 #include "store/db/query.h"
 #include "store/db/version.h"
 
@@ -51,7 +54,15 @@ static bool tag_name_check(const char *name, GError **error)
     return true;
 }
 
-bool tag_create(Store *store, int64_t dataset, const char *name, int64_t version, GError **error)
+static bool tag_log(Store *store, int64_t dataset, const char *name, const char *user,
+                    const char *notes, GError **error)
+{
+    const Origin origin = {.user = user, .action = "tag", .source = name};
+    return log_record(store, dataset, &origin, RESULT_UNCHANGED, notes, error);
+}
+
+bool tag_create(Store *store, int64_t dataset, const char *name, int64_t version, const char *user,
+                GError **error)
 {
     g_autoptr(Txn) txn = txn_begin(store, error);
     int64_t tagged;
@@ -61,24 +72,42 @@ bool tag_create(Store *store, int64_t dataset, const char *name, int64_t version
         return fail(error, ERROR_EXISTS, "there is already a tag \"%s\"", name);
 
     g_autoptr(Version) existing = version_load(store, dataset, version, error);
+    g_autofree char *notes = g_strdup_printf("put on version %" PRId64, version);
     return existing &&
-           query_write(store, "INSERT INTO tags VALUES (?1, ?2, ?3, checksum(?1, ?2, ?3))",
-                       PARAMS(INT(dataset), TEXT(name), INT(version)), error) &&
-           txn_commit(txn, error);
-}
-
-bool tag_remove(Store *store, int64_t dataset, const char *name, GError **error)
-{
-    return tag_find(store, dataset, name, error) &&
-           query_write(store, "DELETE FROM tags WHERE dataset = ? AND name = ?",
-                       PARAMS(INT(dataset), TEXT(name)), error);
-}
-
-bool tag_rename(Store *store, int64_t dataset, const char *from, const char *to, GError **error)
-{
-    return tag_name_check(to, error) && tag_find(store, dataset, from, error) &&
            query_write(store,
+                       "INSERT INTO tags (dataset, name, version, checksum)"
+                       " VALUES (?1, ?2, ?3, checksum(?1, ?2, ?3))",
+                       PARAMS(INT(dataset), TEXT(name), INT(version)), error) &&
+           tag_log(store, dataset, name, user, notes, error) && txn_commit(txn, error);
+}
+
+bool tag_remove(Store *store, int64_t dataset, const char *name, const char *user, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(store, error);
+    int64_t version = txn ? tag_find(store, dataset, name, error) : 0;
+    g_autofree char *notes = g_strdup_printf("removed from version %" PRId64, version);
+    return version &&
+           query_write(store, "DELETE FROM tags WHERE dataset = ? AND name = ?",
+                       PARAMS(INT(dataset), TEXT(name)), error) &&
+           tag_log(store, dataset, name, user, notes, error) && txn_commit(txn, error);
+}
+
+bool tag_rename(Store *store, int64_t dataset, const char *from, const char *to, const char *user,
+                GError **error)
+{
+    g_autoptr(Txn) txn = tag_name_check(to, error) ? txn_begin(store, error) : NULL;
+    int64_t version = txn ? tag_find(store, dataset, from, error) : 0, replaced;
+    if (!version || !tag_look_up(store, dataset, to, &replaced, error))
+        return false;
+    g_autoptr(GString) notes = g_string_new(NULL);
+    if (replaced && replaced != version)
+        g_string_printf(notes, "moved from version %" PRId64 " to %" PRId64, replaced, version);
+    else
+        g_string_printf(notes, "put on version %" PRId64, version);
+    g_string_append_printf(notes, ", by renaming the tag %s", from);
+    return query_write(store,
                        "UPDATE OR REPLACE tags SET name = ?1, checksum = checksum(?2, ?1, version)"
                        " WHERE dataset = ?2 AND name = ?3",
-                       PARAMS(TEXT(to), INT(dataset), TEXT(from)), error);
+                       PARAMS(TEXT(to), INT(dataset), TEXT(from)), error) &&
+           tag_log(store, dataset, to, user, notes->str, error) && txn_commit(txn, error);
 }

@@ -1,18 +1,25 @@
 #include "store/db/upkeep.h"
 
+#include <sys/stat.h>
+
 #include "store/base/progress.h"
 #include "store/db/query.h"
 
 enum {
-    COPY_STEP_PAGES = 4096,
+    COPY_REPORT_STEPS = 1000,
     SHRINK_FIRST_PAGES = 8,
     SHRINK_STEP_PAGES = 2048,
+    SHRINK_PAUSE_MICROS = 2000, /* in which a waiting commit gets the lock */
+    REWRITE_BYTES_MAX = 64 << 20,
+    READERS_WAIT_MICROS = 2 * G_USEC_PER_SEC,
+    READERS_POLL_MICROS = 20000,
 };
 
 bool database_verify(Store *store, const char *table, GError **error)
 {
     g_auto(Query) query =
-        table ? query_start(store, "SELECT * FROM pragma_integrity_check(?)", PARAMS(TEXT(table)))
+        table ? query_start(store, "SELECT integrity_check FROM pragma_integrity_check(?)",
+                            PARAMS(TEXT(table)))
               : query_start(store, "PRAGMA integrity_check(1)", NULL);
     if (!query_step(&query) || g_str_equal(query_text(&query, 0), "ok"))
         return query_check(&query, error);
@@ -60,46 +67,74 @@ GTree *dataset_names(Store *store, GError **error)
     return query_check(&query, error) ? g_steal_pointer(&names) : NULL;
 }
 
-/* A stepped backup starts over after another connection's commit, unless a read is open. */
-static int pages_copy(sqlite3 *from, sqlite3 *to)
+/* A tag whose `dataset` is damaged is known by its checksum. Other datasets' damage is passed over.
+ */
+GHashTable *versions_tagged(Store *store, int64_t dataset, GError **error)
 {
-    sqlite3_backup *backup = sqlite3_backup_init(to, "main", from, "main");
-    if (!backup)
-        return sqlite3_errcode(to);
-    int status;
-    while ((status = sqlite3_backup_step(backup, COPY_STEP_PAGES)) == SQLITE_OK) {
-        int pages = sqlite3_backup_pagecount(backup);
-        progress_report("Copying", pages - sqlite3_backup_remaining(backup), pages);
-    }
-    int finished = sqlite3_backup_finish(backup);
-    return status == SQLITE_DONE ? finished : status;
+    if (!database_verify(store, "tags", error))
+        return NULL;
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    g_auto(Query) query =
+        query_start(store,
+                    "SELECT version, verified(checksum, dataset, name, version) FROM tags"
+                    " WHERE dataset = ?1 OR checksum = checksum(?1, name, version)",
+                    PARAMS(INT(dataset)));
+    while (query_step(&query))
+        g_hash_table_add(numbers, GSIZE_TO_POINTER(query_int(&query, 0)));
+    return query_check(&query, error) ? g_steal_pointer(&numbers) : NULL;
 }
 
-bool database_copy(Store *store, const char *path, GError **error)
-{
-    g_auto(Query) reading = query_start(store, "SELECT count(*) FROM datasets", NULL);
-    if (!query_step(&reading))
-        return query_check(&reading, error);
-
-    sqlite3 *copy = NULL;
-    int status = sqlite3_open_v2(path, &copy, SQLITE_OPEN_READWRITE, NULL);
-    if (status == SQLITE_OK)
-        status = sqlite3_exec(copy, "PRAGMA journal_mode = OFF; PRAGMA synchronous = FULL", NULL,
-                              NULL, NULL);
-    if (status == SQLITE_OK)
-        status = pages_copy(sqlite3_db_handle(reading.statement), copy);
-    sqlite3_close(copy);
-    return status == SQLITE_OK ||
-           fail(error, status == SQLITE_FULL ? ERROR_FULL : ERROR_SYSTEM,
-                "cannot copy the database to %s: %s", path, sqlite3_errstr(status));
-}
-
-bool database_used_bytes(Store *store, int64_t *bytes, GError **error)
+static bool database_used_bytes(Store *store, int64_t *bytes, GError **error)
 {
     return query_value(store,
                        "SELECT (page_count - freelist_count) * page_size"
                        " FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
                        NULL, bytes, error);
+}
+
+typedef struct {
+    const char *path;
+    int64_t total_bytes;
+} Copy;
+
+static int copy_report(void *data)
+{
+    const Copy *copy = data;
+    struct stat status;
+    if (stat(copy->path, &status) == 0)
+        progress_report("Copying", MIN(status.st_size, copy->total_bytes), copy->total_bytes);
+    return 0;
+}
+
+/* Into WAL mode, which VACUUM does not carry over. These modes leave no other file behind. */
+static bool copy_finish(const char *path, GError **error)
+{
+    sqlite3 *copy = NULL;
+    int status = sqlite3_open_v2(path, &copy, SQLITE_OPEN_READWRITE, NULL)
+                     ?: sqlite3_exec(copy,
+                                     "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF;"
+                                     "PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL",
+                                     NULL, NULL, NULL);
+    sqlite3_close(copy);
+    return status == SQLITE_OK || fail(error, status == SQLITE_FULL ? ERROR_FULL : ERROR_SYSTEM,
+                                       "%s", sqlite3_errstr(status));
+}
+
+/* Row by row, since a copy of the pages would take along what lies in their unused parts. */
+bool database_copy(Store *store, const char *path, GError **error)
+{
+    g_autoptr(Connection) connection = connection_borrow(store_pool(store), error);
+    Copy copy = {.path = path};
+    if (!connection || !database_used_bytes(store, &copy.total_bytes, error))
+        return false;
+    int64_t unused;
+    sqlite3_progress_handler(connection->db, COPY_REPORT_STEPS, copy_report, &copy);
+    bool copied = query_value(store, "VACUUM INTO ?", PARAMS(TEXT(path)), &unused, error);
+    sqlite3_progress_handler(connection->db, 0, NULL, NULL);
+    if (copied && copy_finish(path, error))
+        return true;
+    g_prefix_error(error, "cannot copy the database to %s: ", path);
+    return false;
 }
 
 static bool pages_release(Store *store, int64_t pages, GError **error)
@@ -112,7 +147,7 @@ static bool pages_release(Store *store, int64_t pages, GError **error)
 }
 
 /* Pages move through the log, so each step may take only the room that those before it made. */
-bool database_shrink(Store *store, GError **error)
+static bool pages_release_all(Store *store, GError **error)
 {
     int64_t left;
     if (!query_value(store, "PRAGMA freelist_count", NULL, &left, error))
@@ -124,35 +159,61 @@ bool database_shrink(Store *store, GError **error)
             return false;
         pool_truncate_log(store_pool(store));
         progress_report("Freeing space", freed + pages, freed + left);
+        if (pages == SHRINK_STEP_PAGES)
+            g_usleep(SHRINK_PAUSE_MICROS);
     }
     return true;
+}
+
+/*
+ * SQLite zeroes a row that it deletes, but not always the place from which it once moved that row.
+ * Only a rewrite clears those. It holds the lock throughout, so a large store is spared it, and so
+ * is one whose disk or damage does not allow it.
+ */
+static bool database_rewrite(Store *store, GError **error)
+{
+    int64_t bytes;
+    if (!database_used_bytes(store, &bytes, error))
+        return false;
+    g_autoptr(GError) cause = NULL;
+    return bytes > REWRITE_BYTES_MAX || script_run(store, "VACUUM", &cause) ||
+           error_is(cause, ERROR_FULL) || error_is(cause, ERROR_DAMAGED) ||
+           error_pass(error, &cause);
+}
+
+static bool log_wipe(Store *store, GError **error)
+{
+    for (int waited = 0; !pool_truncate_log(store_pool(store)); waited += READERS_POLL_MICROS) {
+        if (waited >= READERS_WAIT_MICROS)
+            return fail(error, ERROR_BUSY, "the store is still being read as it was before");
+        g_usleep(READERS_POLL_MICROS);
+    }
+    return true;
+}
+
+bool database_shrink(Store *store, GError **error)
+{
+    return pages_release_all(store, error) && database_rewrite(store, error) &&
+           log_wipe(store, error);
+}
+
+/* A retraction asks only about the entries after its version's. */
+bool resent_memos_prune(Store *store, int64_t dataset, int64_t last, GError **error)
+{
+    return query_write(store,
+                       "DELETE FROM memos WHERE dataset = ? AND name GLOB 'resent/*'"
+                       " AND CAST(substr(name, length('resent/') + 1) AS INT) <= ?",
+                       PARAMS(INT(dataset), INT(last)), error);
 }
 
 bool version_prune(Store *store, const Version *version, GError **error)
 {
     return query_write(
-               store, "INSERT INTO pruned VALUES (?1, ?2, ?3, checksum(?1, ?2, ?3))",
+               store,
+               "INSERT INTO pruned (dataset, number, committed_at, checksum)"
+               " VALUES (?1, ?2, ?3, checksum(?1, ?2, ?3))",
                PARAMS(INT(version->dataset), INT(version->number), INT(version->committed_at)),
                error) &&
            query_write(store, "DELETE FROM versions WHERE dataset = ? AND number = ?",
                        PARAMS(INT(version->dataset), INT(version->number)), error);
-}
-
-/*
- * A state serves from its own version until its segment's next state. A retirement, whose body is
- * one zero byte, is needed only while the state before it is there to be hidden.
- */
-bool states_prune(Store *store, int64_t dataset, GError **error)
-{
-    return query_write(store,
-                       "DELETE FROM states AS s WHERE dataset = ?1 AND"
-                       " (SELECT min(number) FROM versions WHERE dataset = ?1 AND number >= -s.age)"
-                       " >= (SELECT -max(age) FROM states"
-                       "     WHERE dataset = ?1 AND start = s.start AND age < s.age)",
-                       PARAMS(INT(dataset)), error) &&
-           query_write(store,
-                       "DELETE FROM states AS s WHERE dataset = ?1 AND body = x'00' AND x'00' ="
-                       " ifnull((SELECT body FROM states WHERE dataset = ?1 AND start = s.start"
-                       "         AND age > s.age ORDER BY age LIMIT 1), x'00')",
-                       PARAMS(INT(dataset)), error);
 }

@@ -12,17 +12,21 @@ bool catalog_verify(Store *store, GError **error);
 /* The names of the datasets by id, unverified, so that a damaged one hides no other. */
 GTree *dataset_names(Store *store, GError **error);
 
-/* Writes the database as the caller's transaction sees it into the empty file @path, synced. */
+/* The versions of @dataset that have a tag, as a set. Fails if damage may hide one of its tags. */
+GHashTable *versions_tagged(Store *store, int64_t dataset, GError **error);
+
+/* Writes the database into @path, which is new or empty, and syncs it. Nothing deleted goes along.
+ */
 bool database_copy(Store *store, const char *path, GError **error);
 
-/* What the database's pages hold that is in use, as the caller's transaction sees it. */
-bool database_used_bytes(Store *store, int64_t *bytes, GError **error);
-
-/* Gives free pages back to the disk, in steps so small that a nearly full one allows them. */
+/*
+ * Gives free pages back to the disk, in steps so small that a nearly full one allows them, and
+ * wipes what was deleted from the files. Fails as ERROR_BUSY if a long read still needs that.
+ */
 bool database_shrink(Store *store, GError **error);
 
-/* These two work within the caller's transaction, and are for store/change/ alone. */
-bool version_prune(Store *store, const Version *version, GError **error);
+/* Within the caller's transaction: forgets what log entries up to @last sent again. */
+bool resent_memos_prune(Store *store, int64_t dataset, int64_t last, GError **error);
 
-/* Deletes the dataset's states that none of its versions reaches. */
-bool states_prune(Store *store, int64_t dataset, GError **error);
+/* Within the caller's transaction, which must delete the states that only @version reached. */
+bool version_prune(Store *store, const Version *version, GError **error);

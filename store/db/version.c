@@ -243,6 +243,13 @@ static bool commit_time_load(Store *store, int64_t dataset, int64_t number, int6
     return true;
 }
 
+bool version_commit_time(Store *store, int64_t dataset, int64_t number, int64_t *at, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin_read(store, error);
+    bool pruned;
+    return txn && commit_time_load(store, dataset, number, at, &pruned, error);
+}
+
 bool version_is_pruned(Store *store, int64_t dataset, int64_t number)
 {
     int64_t at;

@@ -38,6 +38,10 @@ bool version_before(Store *store, int64_t dataset, int64_t number, int64_t *befo
 /* The first version at or above @number that still exists, or 0. */
 bool version_from(Store *store, int64_t dataset, int64_t number, int64_t *found, GError **error);
 
+/* Its committed_at, which outlasts a prune. */
+bool version_commit_time(Store *store, int64_t dataset, int64_t number, int64_t *at,
+                         GError **error);
+
 /* False too if that cannot be read. */
 bool version_is_pruned(Store *store, int64_t dataset, int64_t number);
 

@@ -38,7 +38,8 @@ static bool backup_finds_room(const Backup *backup, GError **error)
     bool interrupted = g_file_test(backup->partial, G_FILE_TEST_EXISTS);
     g_autoptr(GDir) entries = g_dir_open(backup->directory, 0, error);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        bool is_ours = g_str_equal(name, PARTIAL_NAME) || g_str_equal(name, STORE_REJECTED_NAME);
+        bool is_ours =
+            g_str_has_prefix(name, PARTIAL_NAME) || g_str_equal(name, STORE_REJECTED_NAME);
         if (!g_str_equal(name, "lost+found") && !(interrupted && is_ours))
             return fail(
                 error, ERROR_NOT_EMPTY,
@@ -64,9 +65,17 @@ static bool backup_claim(Backup *backup, GError **error)
     return backup_finds_room(backup, error);
 }
 
+/* Deletes what a failed or interrupted backup left, but for the partial database. */
+static void backup_discard(const Backup *backup)
+{
+    g_autofree char *journal = g_strconcat(backup->partial, "-journal", NULL);
+    unlink(journal);
+    directory_remove(backup->rejected);
+}
+
 static bool backup_begin(const Backup *backup, GError **error)
 {
-    directory_remove(backup->rejected);
+    backup_discard(backup);
     int fd = open(backup->partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (fd < 0)
         return fail_errno(error, "cannot make %s", backup->partial);
@@ -148,8 +157,20 @@ static bool backup_finish(const Backup *backup, GError **error)
     return file_sync_path(backup->directory, error) && file_sync_path(parent, error);
 }
 
+/* A directory may have a colon in its name, as in `daily-06:00`. */
+static bool is_url(const char *text)
+{
+    const char *scheme = g_uri_peek_scheme(text);
+    return scheme && g_str_has_prefix(text + strlen(scheme), "://");
+}
+
 bool store_backup(Store *store, const char *directory, int64_t *size_bytes, GError **error)
 {
+    /* The message leaves it out, as it may hold a password. */
+    if (is_url(directory))
+        return fail(error, ERROR_REFUSED,
+                    "a backup goes into a directory, not to a URL: back up to a disk, and upload "
+                    "that copy");
     g_auto(Backup) backup = {
         .store = store, .directory = g_canonicalize_filename(directory, NULL), .lock = -1};
     backup.partial = g_build_filename(backup.directory, PARTIAL_NAME, NULL);
@@ -157,7 +178,7 @@ bool store_backup(Store *store, const char *directory, int64_t *size_bytes, GErr
     if (!backup_claim(&backup, error))
         return false;
     if (!backup_begin(&backup, error) || !backup_copy(&backup, error)) {
-        directory_remove(backup.rejected);
+        backup_discard(&backup);
         unlink(backup.partial);
         return false;
     }

@@ -1,56 +1,66 @@
 #include "store/upkeep/prune.h"
 
 #include "store/base/progress.h"
+#include "store/db/garbage.h"
 #include "store/db/query.h"
-#include "store/db/tag.h"
 #include "store/db/upkeep.h"
 #include "store/select/snapshot.h"
 
 void pruning_clear(Pruning *pruning)
 {
     g_clear_pointer(&pruning->removed, g_array_unref);
+    g_clear_error(&pruning->unfinished);
 }
 
-/* The set of their numbers. A tag that damage hid would lose its version, so all are verified. */
-static GHashTable *versions_tagged(Store *store, int64_t dataset, GError **error)
-{
-    g_autoptr(GPtrArray) tags =
-        catalog_verify(store, error) ? tag_list(store, dataset, error) : NULL;
-    if (!tags)
-        return NULL;
-    GHashTable *numbers = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < tags->len; i++)
-        g_hash_table_add(numbers, GSIZE_TO_POINTER(((Tag *)tags->pdata[i])->version));
-    return numbers;
-}
+/* What a prune will delete, found without the writer lock. */
+typedef struct {
+    Store *store;
+    int64_t dataset;
+    int64_t pruned_before; /* how many versions */
+    GPtrArray *versions;
+    int64_t first_log; /* the entry of the oldest version that stays */
+    Unreached *states;
+} PrunePlan;
 
-static bool versions_prune(Store *store, int64_t dataset, PruneRule rule, Pruning *pruning,
-                           GError **error)
+static void plan_clear(PrunePlan *plan)
 {
-    g_autoptr(GArray) numbers = version_list(store, dataset, error);
-    g_autoptr(GHashTable) tagged = numbers ? versions_tagged(store, dataset, error) : NULL;
+    g_clear_pointer(&plan->versions, g_ptr_array_unref);
+    g_clear_pointer(&plan->states, unreached_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PrunePlan, plan_clear)
+
+/* Sorts the versions into the plan's, and @kept. */
+static bool plan_choose(PrunePlan *plan, PruneRule rule, GArray *kept, GError **error)
+{
+    g_autoptr(GArray) numbers = version_list(plan->store, plan->dataset, error);
+    g_autoptr(GHashTable) tagged =
+        numbers ? versions_tagged(plan->store, plan->dataset, error) : NULL;
     if (!tagged)
         return false;
     int64_t candidates = (int64_t)numbers->len - MAX(rule.keep, 1);
-    for (int64_t i = 0; i < candidates; i++) {
+    for (int64_t i = 0; i < numbers->len; i++) {
         int64_t number = g_array_index(numbers, int64_t, i);
-        if (g_hash_table_contains(tagged, GSIZE_TO_POINTER(number)))
-            continue;
-        g_autoptr(Version) version = version_load(store, dataset, number, error);
-        if (!version)
-            return false;
-        if (version->committed_at >= rule.before)
-            break;
-        if (!version_prune(store, version, error))
-            return false;
-        g_array_append_val(pruning->removed, number);
-        progress_report("Pruning", i + 1, candidates);
+        if (i < candidates && !g_hash_table_contains(tagged, GSIZE_TO_POINTER(number))) {
+            g_autoptr(Version) version = version_load(plan->store, plan->dataset, number, error);
+            if (!version)
+                return false;
+            if (version->committed_at < rule.before) {
+                g_ptr_array_add(plan->versions, g_steal_pointer(&version));
+                progress_report("Pruning", i + 1, candidates);
+                continue;
+            }
+            candidates = i;
+        }
+        g_array_append_val(kept, number);
     }
-    pruning->kept = numbers->len - pruning->removed->len;
+    g_autoptr(Version) first =
+        kept->len ? version_load(plan->store, plan->dataset, g_array_index(kept, int64_t, 0), NULL)
+                  : NULL;
+    plan->first_log = first ? first->log : 0;
     return true;
 }
 
-/* Before anything is final: each version that follows a removed one still has all its states. */
+/* Damage to the version after a removed one could make a state that it needs seem unreached. */
 static bool successors_verify(Store *store, int64_t dataset, const GArray *removed, GError **error)
 {
     for (size_t i = 0; i < removed->len; i++) {
@@ -66,30 +76,74 @@ static bool successors_verify(Store *store, int64_t dataset, const GArray *remov
     return true;
 }
 
-static bool storage_prune(Store *store, int64_t dataset, const GArray *removed, GError **error)
+static bool plan_make(PrunePlan *plan, PruneRule rule, Pruning *pruning, GError **error)
 {
-    return !removed->len || (states_prune(store, dataset, error) &&
-                             successors_verify(store, dataset, removed, error) &&
-                             segments_collect_garbage(store, error));
+    Store *store = plan->store;
+    plan_clear(plan);
+    pruning_clear(pruning);
+    *pruning = (Pruning){.removed = g_array_new(false, false, sizeof(int64_t))};
+    plan->versions = g_ptr_array_new_with_free_func((GDestroyNotify)version_free);
+    g_autoptr(GArray) kept = g_array_new(false, false, sizeof(int64_t));
+    g_autoptr(Txn) txn = txn_begin_read(store, error);
+    if (!txn || !plan_choose(plan, rule, kept, error))
+        return false;
+    plan->pruned_before = versions_count_pruned(store, plan->dataset);
+    pruning->kept = kept->len;
+    for (size_t i = 0; i < plan->versions->len; i++)
+        g_array_append_val(pruning->removed, ((Version *)plan->versions->pdata[i])->number);
+    if (!plan->versions->len)
+        return true;
+    if (!successors_verify(store, plan->dataset, pruning->removed, error) ||
+        !(plan->states = unreached_find(store, plan->dataset, kept, error)))
+        return false;
+    /* Only a figure, which damage elsewhere may cut short. */
+    unreached_measure(store, plan->states, &pruning->freed_bytes, NULL);
+    return true;
+}
+
+/* New versions do not matter to a plan, but a new tag and another prune do. */
+static bool plan_holds(const PrunePlan *plan)
+{
+    g_autoptr(GHashTable) tagged = versions_tagged(plan->store, plan->dataset, NULL);
+    bool holds = tagged && plan->pruned_before == versions_count_pruned(plan->store, plan->dataset);
+    for (size_t i = 0; holds && i < plan->versions->len; i++)
+        holds = !g_hash_table_contains(
+            tagged, GSIZE_TO_POINTER(((Version *)plan->versions->pdata[i])->number));
+    return holds;
+}
+
+/* Sets @done, unless the plan must be made again. */
+static bool plan_publish(const PrunePlan *plan, const Pruning *pruning, const Origin *origin,
+                         bool *done, GError **error)
+{
+    Store *store = plan->store;
+    g_autoptr(Txn) txn = txn_begin(store, error);
+    if (!txn || !plan_holds(plan))
+        return txn;
+    for (size_t i = 0; i < plan->versions->len; i++)
+        if (!version_prune(store, plan->versions->pdata[i], error))
+            return false;
+    g_autofree char *versions = versions_describe(pruning->removed);
+    g_autofree char *notes = g_strconcat("pruned ", versions, NULL);
+    *done = (!plan->states || unreached_delete(store, plan->states, error)) &&
+            resent_memos_prune(store, plan->dataset, plan->first_log, error) &&
+            log_record(store, plan->dataset, origin, RESULT_UNCHANGED, notes, error) &&
+            txn_commit(txn, error);
+    return *done;
 }
 
 bool dataset_prune(Store *store, int64_t dataset, PruneRule rule, const Origin *origin,
                    Pruning *pruning, GError **error)
 {
-    *pruning = (Pruning){.removed = g_array_new(false, false, sizeof(int64_t))};
-    g_autoptr(Txn) txn = txn_begin(store, error);
-    int64_t bytes_before, bytes_after;
-    if (!txn || !database_used_bytes(store, &bytes_before, error) ||
-        !versions_prune(store, dataset, rule, pruning, error) ||
-        !storage_prune(store, dataset, pruning->removed, error) ||
-        !database_used_bytes(store, &bytes_after, error))
-        return false;
-    pruning->freed_bytes = MAX(bytes_before - bytes_after, 0);
+    *pruning = (Pruning){0};
+    g_auto(PrunePlan) plan = {.store = store, .dataset = dataset};
     if (rule.dry_run)
-        return true;
-
-    g_autofree char *versions = versions_describe(pruning->removed);
-    g_autofree char *notes = g_strconcat("pruned ", versions, NULL);
-    return log_record(store, dataset, origin, RESULT_UNCHANGED, notes, error) &&
-           txn_commit(txn, error);
+        return plan_make(&plan, rule, pruning, error);
+    for (bool done = false; !done;)
+        if (!plan_make(&plan, rule, pruning, error) ||
+            !plan_publish(&plan, pruning, origin, &done, error))
+            return false;
+    if (garbage_collect(store, plan.states, &pruning->unfinished))
+        database_shrink(store, &pruning->unfinished);
+    return true;
 }

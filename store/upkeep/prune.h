@@ -14,6 +14,7 @@ typedef struct {
     GArray *removed; /* the versions' numbers, as int64_t, rising */
     int64_t kept;
     int64_t freed_bytes;
+    GError *unfinished; /* why their data is still in the files, if it is */
 } Pruning;
 
 void pruning_clear(Pruning *pruning);
@@ -21,7 +22,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pruning, pruning_clear)
 
 /*
  * Removes the versions and logs that, entirely or not at all; a refusal is the caller's to log.
- * New versions can use the room at once, and database_shrink() gives it back to the disk.
+ * Then frees their space, and any that an earlier prune or removal did not get to.
  */
 bool dataset_prune(Store *store, int64_t dataset, PruneRule rule, const Origin *origin,
                    Pruning *pruning, GError **error);

@@ -3,8 +3,14 @@
 
 #include "store/db/store.h"
 
+/* The id of the dataset @name, even if its record is damaged. 0 on failure. */
+int64_t dataset_find_to_remove(Store *store, const char *name, GError **error);
+
 /*
- * Removes its versions, log and rejected files, and the chunks that no clone needs. With
- * @only_empty, one that has a version or a rejected file fails as ERROR_NOT_EMPTY.
+ * Removes its versions, log and rejected files, and then frees the chunks that no clone needs. If
+ * only that fails, it succeeds and sets @unfinished.
  */
-bool dataset_remove(Store *store, int64_t dataset, bool only_empty, GError **error);
+bool dataset_remove(Store *store, int64_t dataset, GError **unfinished, GError **error);
+
+/* One that has a version or a rejected file fails as ERROR_NOT_EMPTY. */
+bool dataset_remove_empty(Store *store, int64_t dataset, GError **error);

@@ -95,10 +95,7 @@ static bool prune(Fixture *fixture, GError **error)
 {
     g_auto(Pruning) pruning = {0};
     PruneRule rule = {.keep = 2, .before = INT64_MAX};
-    if (!dataset_prune(fixture->store, fixture->dataset, rule, &(Origin){0}, &pruning, error))
-        return false;
-    database_shrink(fixture->store, NULL);
-    return true;
+    return dataset_prune(fixture->store, fixture->dataset, rule, &(Origin){0}, &pruning, error);
 }
 
 /* Every version's number and content, of a store that passes its check. */

@@ -102,8 +102,9 @@ static void store_fill(Fixture *fixture)
     version_commit(fixture, MODE_UPDATE, 7, 3, 2024);
     log_entry_free(dataset_clone(store, fixture->dataset, 2, "copy", &(Origin){0}, NULL));
     log_entry_free(dataset_retract(store, fixture->dataset, 4, true, &(Origin){0}, NULL));
-    assert_true(tag_create(store, fixture->dataset, "first", 1, NULL) &&
-                tag_create(store, fixture->dataset, "third", 3, NULL) && store_prune(fixture, 2));
+    assert_true(tag_create(store, fixture->dataset, "first", 1, NULL, NULL) &&
+                tag_create(store, fixture->dataset, "third", 3, NULL, NULL) &&
+                store_prune(fixture, 2));
 }
 
 /* Returns whether the commit was made. */

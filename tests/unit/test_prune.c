@@ -12,10 +12,10 @@ static size_t prune(Fixture *fixture, int64_t keep)
 {
     g_autoptr(GError) error = NULL;
     g_auto(Pruning) pruning = {0};
-    if (dataset_prune(fixture->store, fixture->dataset, (PruneRule){keep, INT64_MAX, false},
-                      &(Origin){0}, &pruning, &error))
-        database_shrink(fixture->store, &error);
+    dataset_prune(fixture->store, fixture->dataset, (PruneRule){keep, INT64_MAX, false},
+                  &(Origin){0}, &pruning, &error);
     assert_no_error(error);
+    assert_no_error(pruning.unfinished);
     return pruning.removed->len;
 }
 
@@ -67,9 +67,9 @@ static void kept_versions_read_as_before(void **state)
         for (int i = g_rand_int_range(random, 1, 6); i > 0; i--)
             change_at_random(fixture, random, 10 * round + i);
         const char *tag = g_rand_boolean(random) ? "one" : "other";
-        tag_remove(fixture->store, fixture->dataset, tag, NULL);
+        tag_remove(fixture->store, fixture->dataset, tag, NULL, NULL);
         tag_create(fixture->store, fixture->dataset, tag,
-                   version_resolve(fixture->store, fixture->dataset, "latest", NULL), NULL);
+                   version_resolve(fixture->store, fixture->dataset, "latest", NULL), NULL, NULL);
         versions_compare(fixture, contents);
         removed += prune(fixture, g_rand_int_range(random, 1, 4));
         versions_compare(fixture, contents);

@@ -158,8 +158,8 @@ static void a_clone_shares_chunks_and_outlives_its_model(void **state)
     log_entry_free(dataset_clone(fixture->store, fixture->dataset, 1, "copy", &(Origin){0}, NULL));
     assert_int_equal(store_count(fixture, "SELECT count(*) FROM chunks"), 2);
 
-    assert_true(dataset_remove(fixture->store, fixture->dataset, false, NULL));
-    assert_int_equal(store_count(fixture, "SELECT count(*) FROM chunks"), 1);
+    assert_true(dataset_remove(fixture->store, fixture->dataset, NULL, NULL));
+    assert_int_equal(store_count(fixture, "SELECT count(*) FROM chunks WHERE length(bytes)"), 1);
     g_autoptr(Dataset) copy = dataset_find(fixture->store, "copy", NULL);
     fixture->dataset = copy->id;
     assert_version(fixture, 1, "time,a\n2024-01-01,1\n");

@@ -10,7 +10,9 @@ from conftest import ROOT
 
 
 def settings(text):
-    return [line for line in text.splitlines() if line and not line.startswith(b"#")]
+    """Those that are set."""
+    return [line for line in text.splitlines()
+            if line and not line.startswith(b"#") and not line.endswith(b"=")]
 
 
 @pytest.mark.parametrize("kept", sorted(ROOT.glob("tests/stores/format-*")), ids=os.path.basename)
@@ -25,6 +27,9 @@ def test_an_old_store_reads_as_it_did_and_takes_changes(store, kept):
                 assert json.loads(found).items() >= json.loads(expected).items()
             elif path.endswith("dataset.ini"):  # whose comments may change
                 assert settings(found) == settings(expected)
+            elif path.endswith("log.csv"):  # which may gain columns at its end
+                assert all(new.startswith(old) for new, old in
+                           zip(found.splitlines(), expected.splitlines(), strict=True))
             else:
                 assert found == expected, path
 

@@ -1,0 +1,55 @@
+#include "store/db/upgrade.h"
+
+#include <inttypes.h>
+#include <sys/statvfs.h>
+
+#include "store/base/progress.h"
+#include "store/db/query.h"
+
+const Upgrades STORE_UPGRADES = {.steps = NULL, .count = STORE_FORMAT - 1};
+
+/* What a step writes goes into the write-ahead log, and from there into the database. */
+static bool step_finds_room(Store *store, const UpgradeStep *step, GError **error)
+{
+    int64_t bytes;
+    struct statvfs disk;
+    g_autofree char *directory = g_path_get_dirname(pool_path(store_pool(store)));
+    if (!step->measure(store, &bytes, error))
+        return false;
+    if (statvfs(directory, &disk) != 0)
+        return fail_errno(error, "cannot find the free space of %s", directory);
+    uint64_t needed = 2 * (uint64_t)bytes, free_bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
+    if (needed <= free_bytes)
+        return true;
+    g_autofree char *need = g_format_size(needed);
+    g_autofree char *have = g_format_size(free_bytes);
+    return fail(error, ERROR_FULL,
+                "that needs %s in %s, which has %s free: make room, and try again", need, directory,
+                have);
+}
+
+/* Reads @format under the lock, since another process may have taken the step meanwhile. */
+static bool step_take(Store *store, Upgrades upgrades, int64_t *format, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(store, error);
+    if (!txn || !query_value(store, "PRAGMA user_version", NULL, format, error))
+        return false;
+    if (*format > upgrades.count)
+        return true;
+    const UpgradeStep *step = &upgrades.steps[*format - 1];
+    g_autofree char *raise = g_strdup_printf("PRAGMA user_version = %" PRId64, ++*format);
+    progress_report("Upgrading the store", 0, 0);
+    return step_finds_room(store, step, error) && step->run(store, error) &&
+           script_run(store, raise, error) && txn_commit(txn, error);
+}
+
+bool store_upgrade(Store *store, Upgrades upgrades, GError **error)
+{
+    for (int64_t format = 0; format <= upgrades.count; pool_truncate_log(store_pool(store))) {
+        if (!step_take(store, upgrades, &format, error)) {
+            g_prefix_error(error, "cannot upgrade the store %s: ", store_directory(store));
+            return false;
+        }
+    }
+    return true;
+}
