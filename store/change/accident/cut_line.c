@@ -20,7 +20,7 @@ typedef struct {
     char *stored; /* the value that it would replace, or NULL */
 
     int64_t above;     /* how many filled cells above it are known */
-    int64_t empty;     /* and how many empty ones */
+    int64_t alike;     /* how many above it, filled or empty, are the same as it */
     int64_t surpassed; /* how many of the filled ones go on where it stops */
 } LastCell;
 
@@ -39,10 +39,9 @@ static int cell_decimals(Cell cell)
 
 static void compare_above(LastCell *last, Cell above)
 {
-    if (above.form == FORM_EMPTY) {
-        last->empty++;
+    last->alike += cell_equal(above, last->cell);
+    if (above.form == FORM_EMPTY)
         return;
-    }
     last->above++;
     last->surpassed += last->is_number ? cell_decimals(above) > cell_decimals(last->cell)
                                        : cell_begins(above, last->cell);
@@ -83,8 +82,9 @@ static bool judge_cell(Inspection *inspection, const Trace *trace, LastCell *las
                        GError **error)
 {
     bool is_empty = last->cell.form == FORM_EMPTY;
-    /* An empty cell is a cut only if it is not a word such as NA. */
-    if (is_empty && g_ascii_isalnum(trace->file.last_byte))
+    /* A word such as NA is whole, and so is a number with a space after it. */
+    char last_byte = trace->file.last_byte;
+    if (is_empty ? g_ascii_isalnum(last_byte) : last->is_number && last_byte == ' ')
         return true;
     g_autofree char *sent = cell_excerpt(last->cell);
     if (last->stored) {
@@ -108,11 +108,14 @@ static bool judge_cell(Inspection *inspection, const Trace *trace, LastCell *las
         schema_find(inspection->stored, trace->file.open_column) >= 0 &&
         !compare_stored(inspection, last, error))
         return false;
-    if (last->above >= WITNESSES_LEAST && last->surpassed == last->above &&
-        !(is_empty && last->empty))
-        *sign = g_strdup_printf("its last cell, \"%s\", %s each of those above it", sent,
-                                last->is_number ? "has fewer decimals than"
-                                                : "is only the beginning of");
+    if (last->alike || last->surpassed < WITNESSES_LEAST)
+        return true;
+    if (!last->is_number)
+        *sign = g_strdup_printf("its last cell, \"%s\", is only the beginning of others above it",
+                                sent);
+    else if (last->surpassed == last->above)
+        *sign =
+            g_strdup_printf("its last cell, \"%s\", has fewer decimals than each above it", sent);
     return true;
 }
 

@@ -63,6 +63,6 @@ bool file_facts_read(FileFacts *facts, const DelimitedText *table, const Layout 
         payload_read(payload, payload->size - 1, &facts->last_byte, 1, error) < 0)
         return false;
     facts->unfinished = !is_line_end(facts->last_byte);
-    bool is_open = facts->unfinished && ends_with_row && !strchr("\" ", facts->last_byte);
+    bool is_open = facts->unfinished && ends_with_row && facts->last_byte != '"';
     return !is_open || find_open_column(facts, payload, layout, error);
 }
