@@ -200,8 +200,8 @@ class TestCutLine:
         assert checks(store, wide[:-4], "--set=short_rows=pad") == ["cut_line"]
 
     def test_a_cut_key_is_noticed(self, store):
-        whole = "time,price,stock\n" + "".join(f"{line},{stock}\n" for line in prices(30).splitlines()
-                                               for stock in ["A", "AAPL"])
+        whole = "time,price,stock\n" + "".join(
+            f"{line},{stock}\n" for line in prices(30).splitlines() for stock in ["A", "AAPL"])
         assert checks(store, whole[:-2]) == ["cut_line"]
         assert checks(store, whole[:whole.rindex("\n", 0, -1)]) == []
 
@@ -332,8 +332,9 @@ class TestSecondSource:
         assert checks(store, file(4712, "2024-03-01", 2)) == ["second_source"]
 
     @pytest.mark.parametrize("title", [
-        "Report no. {}", "Station data, export {}", "# Version: {}", "Rows: {}", "Station report {}",
-        "Plot Title: Kiel_202{}-03-01", "Site: Kiel (March 202{})", "Number of stations: {}",
+        "Report no. {}", "Station data, export {}", "# Version: {}", "Rows: {}",
+        "Station report {}", "Plot Title: Kiel_202{}-03-01", "Site: Kiel (March 202{})",
+        "Number of stations: {}",
     ])
     def test_other_titles_may_change(self, store, title):
         store.put("d", title.format(1) + "\n" + table(0, 5))

@@ -74,7 +74,7 @@ def test_each_series_has_a_line_and_its_name_stays_text(reader):
 
 def test_extreme_values_get_an_axis(reader):
     reader.put("time,huge,tiny,close,none\n0001-01-01,-1.7e308,5e-324,1700000000001,\n"
-               "9999-12-31,1.7e308,1e-323,1700000009001,\n")
+               "9999-12-31,1.7e308,1e-323,1700000009001,\n", "--force")
     drawn = panels(chart(reader))
     assert "none (no values)" in drawn
     for name in ("huge", "tiny", "close"):

@@ -73,7 +73,7 @@ def test_columns_have_real_types_and_nulls(parquet):
     (["2024-03-01"], ["--set", "timezone=Asia/Tokyo"], pa.timestamp("us"), [datetime(2024, 3, 1)]),
 ])
 def test_times_keep_their_meaning(parquet, times, options, kind, expected):
-    path = parquet("time,x\n" + "".join(f"{time},1\n" for time in times), *options)
+    path = parquet("time,x\n" + "".join(f"{time},1\n" for time in times), "--force", *options)
     column = read_everywhere(path)["time"]
     assert (column.type, column.to_pylist()) == (kind, expected)
 

@@ -98,7 +98,7 @@ def test_text_is_never_a_formula(workbook):
      ["1850-01-01 00:00:00Z", datetime(2024, 1, 1, 1)]),
 ])
 def test_times_are_wall_times_or_else_exact_text(workbook, times, options, expected):
-    assert column_of(workbook(at_times(times), *options), "A") == expected
+    assert column_of(workbook(at_times(times), "--force", *options), "A") == expected
 
 
 @pytest.mark.parametrize("step, sites", [(60, "a"), (15, "a"), (60, "abc"), (20, "ab")])
