@@ -2,6 +2,7 @@
 #include "fs/drop/barrier.h"
 
 #include "store/base/blocking.h"
+#include "store/base/cancel.h"
 
 enum {
     EXPECTED_MICROS = 250000
@@ -42,8 +43,8 @@ static void wait_below(Barrier *barrier, int64_t dataset, uint64_t number, bool 
                                     blocker->deadline % G_USEC_PER_SEC * 1000};
         if (blocker->deadline)
             pthread_cond_clockwait(&barrier->changed, &barrier->lock, CLOCK_MONOTONIC, &deadline);
-        else
-            pthread_cond_wait(&barrier->changed, &barrier->lock);
+        else if (!cancel_wait(&barrier->changed, &barrier->lock, NULL))
+            return;
     }
 }
 

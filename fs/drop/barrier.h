@@ -51,6 +51,7 @@ void barrier_raise(Barrier *barrier, Ticket *ticket, int64_t dataset);
 /* Gives @ticket up, if it was taken. */
 void barrier_lower(Barrier *barrier, Ticket *ticket);
 
+/* Cancelled work stops waiting, so it must call cancel_check() next. */
 void barrier_wait(Barrier *barrier, int64_t dataset);
 
 /*

@@ -6,10 +6,7 @@
 #include <unistd.h>
 
 #include "fs/job/export.h"
-#include "store/output/append.h"
-#include "store/output/csv.h"
-#include "store/output/parquet/parquet.h"
-#include "store/output/xlsx/xlsx.h"
+#include "store/output/format.h"
 
 /* What a writer works with. The descriptors are -1 until they are open. */
 typedef struct {
@@ -33,51 +30,41 @@ static void output_clear(Output *output)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Output, output_clear)
 
-static bool write_csv(const Output *output, GError **error)
+static bool output_write(const Output *output, const OutputFormat *format, GError **error)
 {
-    g_autoptr(Source) source = export_open_rows(output->snapshot, error);
-    if (output->old.fd >= 0)
-        return append_csv(&output->old, source, output->fd, error);
-    return csv_write_source(source, output->fd, error);
-}
-
-static bool write_parquet(const Output *output, GError **error)
-{
-    if (output->old.fd < 0)
-        return parquet_write(export_open_rows, output->snapshot, output->fd, error);
-    g_autoptr(Source) source = export_open_rows(output->snapshot, error);
-    return append_parquet(&output->old, source, output->fd, error);
-}
-
-static bool write_xlsx(const Output *output, GError **error)
-{
-    const Snapshot *snapshot = output->snapshot;
-    if (!xlsx_check_size(snapshot->version->schema, snapshot->version->rows, error))
+    const Version *version = output->snapshot->version;
+    const OutputRows rows = {export_open_rows, output->snapshot,
+                             store_scratch_directory(output->snapshot->store)};
+    if (format->check_size && !format->check_size(version->schema, version->rows, error))
         return false;
-    g_autoptr(Source) source = export_open_rows(output->snapshot, error);
-    const char *scratch_directory = store_scratch_directory(snapshot->store);
-    if (output->old.fd >= 0)
-        return append_xlsx(&output->old, source, output->fd, scratch_directory, error);
-    return xlsx_write_source(source, output->fd, scratch_directory, error);
+    if (output->old.fd < 0)
+        return format->write(&rows, output->fd, error);
+    return format->append ? format->append(&output->old, &rows, output->fd, error)
+                          : fail(error, ERROR_REFUSED, "such a file cannot be appended to");
 }
 
-static const struct FileFormat {
-    const char *extension;
-    bool (*write)(const Output *output, GError **error);
-} FORMATS[] = {
-    {".csv", write_csv},
-    {".parquet", write_parquet},
-    {".xlsx", write_xlsx},
-};
-
-static const struct FileFormat *find_format(const char *path, GError **error)
+/* As in ".csv, .parquet or .xlsx". */
+static char *list_extensions(void)
 {
-    const char *extension = strrchr(path, '.');
-    for (size_t i = 0; extension && i < G_N_ELEMENTS(FORMATS); i++)
-        if (g_ascii_strcasecmp(extension, FORMATS[i].extension) == 0)
-            return &FORMATS[i];
-    error_set(error, ERROR_REFUSED,
-              "cannot export to %s: a file's name must end in .csv, .parquet or .xlsx", path);
+    GString *text = g_string_new(NULL);
+    const char *held = NULL;
+    for (const OutputFormat *format = OUTPUT_FORMATS; format->extension; format++) {
+        if (format->holds_tables && held)
+            g_string_append_printf(text, "%s.%s", text->len ? ", " : "", held);
+        held = format->holds_tables ? format->extension : held;
+    }
+    g_string_append_printf(text, " or .%s", held);
+    return g_string_free(text, false);
+}
+
+static const OutputFormat *find_format(const char *path, GError **error)
+{
+    const OutputFormat *format = output_format_find(path);
+    if (format && format->holds_tables)
+        return format;
+    g_autofree char *extensions = list_extensions();
+    error_set(error, ERROR_REFUSED, "cannot export to %s: a file's name must end in %s", path,
+              extensions);
     return NULL;
 }
 
@@ -137,7 +124,7 @@ static bool output_publish(Output *output, GError **error)
 
 bool export_file(const char *path, bool append, Snapshot *snapshot, GError **error)
 {
-    const struct FileFormat *format = find_format(path, error);
+    const OutputFormat *format = find_format(path, error);
     if (!format)
         return false;
     g_auto(Output) output = {.snapshot = snapshot,
@@ -145,7 +132,7 @@ bool export_file(const char *path, bool append, Snapshot *snapshot, GError **err
                              .directory = -1,
                              .fd = -1,
                              .old = {.name = path, .fd = -1}};
-    if (output_open(&output, append, error) && format->write(&output, error) &&
+    if (output_open(&output, append, error) && output_write(&output, format, error) &&
         output_publish(&output, error))
         return true;
     g_prefix_error(error, "cannot export to %s: ", path);

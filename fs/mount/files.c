@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "fs/mount/interrupt.h"
 #include "fs/mount/server.h"
 #include "fs/mount/writers.h"
 
@@ -115,7 +116,9 @@ static File *file_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_in
         return handle ? file_new(request, NULL, handle, info) : NULL;
     }
     g_autoptr(Node) node = inodes_find(server->inodes, inode, error);
+    interrupt_watch(request);
     Content *content = node ? tree_open(server->tree, node, error) : NULL;
+    interrupt_unwatch(NULL);
     if (!content)
         return NULL;
     info->keep_cache = node->kind != NODE_SETTINGS;

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <limits.h>
 
+#include "fs/mount/interrupt.h"
 #include "fs/mount/lock.h"
 #include "fs/mount/server.h"
 
@@ -30,12 +31,23 @@ static bool is_hidden(fuse_req_t request, const Node *folder, const char *name)
 }
 
 /* No commit changes the root or a version, so nothing there waits for one. */
-static void settle_folder(Server *server, const Node *folder)
+static bool settle_folder(fuse_req_t request, const Node *folder, GError **error)
 {
+    Server *server = server_of(request);
+    interrupt_watch(request);
     if (folder->kind == NODE_DROP_FOLDER || folder->kind == NODE_REPLACE)
         barrier_wait_to_setattr(drops_barrier(server->drops), folder->dataset);
     else if (folder->dataset && !folder->number)
         server_settle(server, folder->dataset);
+    return interrupt_unwatch(error);
+}
+
+static bool measure(fuse_req_t request, Node *node, GError **error)
+{
+    interrupt_watch(request);
+    bool measured = tree_measure(server_of(request)->tree, node, error);
+    interrupt_unwatch(NULL);
+    return measured;
 }
 
 static void reply_drop(fuse_req_t request, Drop *drop)
@@ -51,17 +63,20 @@ static void reply_drop(fuse_req_t request, Drop *drop)
 static void look_up(fuse_req_t request, const Node *folder, const char *name)
 {
     Server *server = server_of(request);
-    settle_folder(server, folder);
+    g_autoptr(GError) error = NULL;
+    if (!settle_folder(request, folder, &error)) {
+        reply_result(request, error);
+        return;
+    }
     g_autoptr(Drop) drop = drops_find(server->drops, (Place){folder, name});
     if (drop) {
         reply_drop(request, drop);
         return;
     }
-    g_autoptr(GError) error = NULL;
     g_autoptr(Node) node = folder->kind == NODE_ROOT && g_str_equal(name, STORE_LINK)
                                ? node_ref(server->store_link)
                                : tree_lookup(server->tree, folder, name, &error);
-    bool found = node && tree_measure(server->tree, node, &error);
+    bool found = node && measure(request, node, &error);
     reply_node(request, found ? node : NULL, error);
 }
 
@@ -89,9 +104,13 @@ void handle_readlink(fuse_req_t request, fuse_ino_t inode)
         return;
     }
     /* Not in its lookup, during which the kernel would hold up others in the root. */
+    interrupt_watch(request);
     if (link == server->store_link)
         server_settle(server, EVERY_DATASET);
-    fuse_reply_readlink(request, link->text);
+    if (interrupt_unwatch(&error))
+        fuse_reply_readlink(request, link->text);
+    else
+        reply_result(request, error);
 }
 
 static void listing_free(Server *server, Listing *listing)
@@ -122,12 +141,12 @@ void handle_opendir(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, struct f
         listing_free(server, listing);
 }
 
-static bool listing_fill(Server *server, Listing *listing, fuse_ino_t inode, GError **error)
+static bool listing_fill(fuse_req_t request, Listing *listing, fuse_ino_t inode, GError **error)
 {
+    Server *server = server_of(request);
     g_autoptr(Node) folder = inodes_find(server->inodes, inode, error);
-    if (!folder)
+    if (!folder || !settle_folder(request, folder, error))
         return false;
-    settle_folder(server, folder);
     g_clear_pointer(&listing->entries, g_array_unref);
     listing->entries = tree_list(server->tree, folder, error);
     if (!listing->entries)
@@ -145,7 +164,7 @@ static const GArray *listing_at(fuse_req_t request, fuse_ino_t inode, off_t offs
 {
     Listing *listing = (Listing *)(uintptr_t)info->fh;
     g_autoptr(GError) error = NULL;
-    if ((offset && listing->entries) || listing_fill(server_of(request), listing, inode, &error))
+    if ((offset && listing->entries) || listing_fill(request, listing, inode, &error))
         return listing->entries;
     reply_result(request, error);
     return NULL;

@@ -4,6 +4,7 @@ fs_sources += files(
     'folders.c',
     'handshake.c',
     'inodes.c',
+    'interrupt.c',
     'lock.c',
     'loop.c',
     'names.c',

@@ -18,6 +18,13 @@ enum {
     FLAG_SIGNALED = 0x400,
 };
 
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+
+/* Those that end no process, even without a handler. */
+#define HARMLESS_SIGNALS                                                                     \
+    (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) | \
+     SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
+
 static char *proc_path(pid_t thread, const char *name)
 {
     return g_strdup_printf("/proc/%d/task/%d/%s", thread, thread, name);
@@ -82,12 +89,24 @@ static bool may_trace(pid_t thread)
     return readlink(path, target, sizeof target) >= 0 || errno != EACCES;
 }
 
-/* A fatal signal stays pending, unless it dumps core. */
-static int pending_signal(pid_t thread)
+static uint64_t pending_signals(pid_t thread)
 {
     uint64_t pending =
         status_number(thread, "\nSigPnd:", 16) | status_number(thread, "\nShdPnd:", 16);
-    pending &= ~status_number(thread, "\nSigBlk:", 16);
+    return pending & ~status_number(thread, "\nSigBlk:", 16);
+}
+
+bool process_is_told_to_stop(pid_t thread)
+{
+    uint64_t handled = status_number(thread, "\nSigCgt:", 16) & ~SIGNAL_BIT(SIGINT);
+    uint64_t ignored = status_number(thread, "\nSigIgn:", 16);
+    return pending_signals(thread) & ~(handled | ignored | HARMLESS_SIGNALS);
+}
+
+/* A fatal signal stays pending, unless it dumps core. */
+static int pending_signal(pid_t thread)
+{
+    uint64_t pending = pending_signals(thread);
     return pending ? __builtin_ctzll(pending) + 1 : SIGKILL;
 }
 

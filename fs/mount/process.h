@@ -7,6 +7,9 @@
 pid_t process_of(pid_t thread);
 bool process_is_named(pid_t thread, const char *name);
 
+/* A signal is pending that will end it, or SIGINT, by which Python and R end a statement. */
+bool process_is_told_to_stop(pid_t thread);
+
 /* All zero unless the thread's process is ending. */
 typedef struct {
     int signal;      /* that killed it */

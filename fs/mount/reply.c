@@ -28,6 +28,8 @@ static int error_to_errno(const GError *error)
         return EACCES;
     case ERROR_BUSY:
         return EBUSY;
+    case ERROR_CANCELLED:
+        return EINTR;
     case ERROR_FULL:
         return ENOSPC;
     default:

@@ -31,3 +31,6 @@ const char *computed_identity(const Computed *computed);
 
 /* Writes the file at the position of @fd, which may be a pipe. Uses no cache. */
 bool computed_write(const Computed *computed, int fd, GError **error);
+
+/* The files of @version that are worth offering unasked, in order. */
+GStrv computed_report_names(const Version *version);

@@ -130,6 +130,7 @@ static void *maker_run(void *data)
 {
     Maker *maker = data;
     ComputedCache *cache = maker->cache;
+    pthread_setname_np(pthread_self(), "compute");
     g_autoptr(Cancel) token = cancel_new();
     cancel_adopt(token);
     cancel_poll_with(is_unwanted, maker->entry);

@@ -4,10 +4,7 @@
 
 #include "fs/tree/computed_path.h"
 #include "store/base/file.h"
-#include "store/output/chart/chart.h"
 #include "store/output/csv.h"
-#include "store/output/parquet/parquet.h"
-#include "store/output/xlsx/xlsx.h"
 #include "store/select/aggregate/summary.h"
 #include "store/select/history.h"
 
@@ -58,36 +55,11 @@ int64_t computed_cells(const Computed *computed)
     return rows * (int64_t)(needed->count + 1);
 }
 
-/* Counting takes a small part of the time that filling a sheet does, only to find it too small. */
-static bool check_sheet_size(const Computed *computed, GError **error)
-{
-    g_autoptr(Source) source = open_rows((void *)computed, error);
-    for (int64_t rows = 0; source && xlsx_check_size(source->schema, rows, error);) {
-        g_autoptr(Block) block = NULL;
-        if (!source_next(source, &block, error))
-            return false;
-        if (!block)
-            return true;
-        rows += (int64_t)block->rows;
-    }
-    return false;
-}
-
 static bool write_format(const Computed *computed, int fd, GError **error)
 {
-    if (computed->kind == COMPUTED_PARQUET)
-        return parquet_write(open_rows, (void *)computed, fd, error);
-    if (computed->kind == COMPUTED_XLSX && !check_sheet_size(computed, error))
-        return false;
-
-    g_autoptr(Source) source = open_rows((void *)computed, error);
-    if (!source)
-        return false;
-    if (computed->kind == COMPUTED_XLSX)
-        return xlsx_write_source(source, fd, store_scratch_directory(computed->store), error);
-    if (computed->kind == COMPUTED_CHART)
-        return chart_write_source(source, fd, error);
-    return csv_write_source(source, fd, error);
+    const OutputRows rows = {open_rows, (void *)computed, store_scratch_directory(computed->store)};
+    return output_format_holds(computed->format, &rows, error) &&
+           computed->format->write(&rows, fd, error);
 }
 
 static void held_free(void *data)
@@ -162,15 +134,9 @@ static Content *make_on_disk(const Computed *computed, GError **error)
     return content_of_scratch(fd, fd >= 0 && write_format(computed, fd, error));
 }
 
-/* Their writers need a file of their own to seek in. */
-static bool needs_own_file(const Computed *computed)
-{
-    return computed->kind == COMPUTED_PARQUET || computed->kind == COMPUTED_XLSX;
-}
-
 Content *computed_make(const Computed *computed, GError **error)
 {
-    bool is_csv = !needs_own_file(computed) && computed->kind != COMPUTED_CHART;
+    bool is_csv = g_str_equal(computed->format->extension, "csv");
     Content *content = is_csv ? make_csv(computed, error) : make_on_disk(computed, error);
     if (!content)
         refusal_to_not_found(error);
@@ -179,7 +145,7 @@ Content *computed_make(const Computed *computed, GError **error)
 
 bool computed_write(const Computed *computed, int fd, GError **error)
 {
-    if (!needs_own_file(computed))
+    if (!computed->format->needs_own_file)
         return write_format(computed, fd, error);
     g_autoptr(Content) content = computed_make(computed, error);
     return content && content_write(content, fd, error);

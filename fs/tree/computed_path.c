@@ -6,22 +6,11 @@
 #include "store/base/problems.h"
 #include "store/select/selector.h"
 
-/* In the order of ComputedKind, after the folder. */
-static const char *const FILE_NAMES[] = {
-    "data.csv",  "data.parquet", "data.xlsx",   "columns.csv",
-    "chart.svg", "changes.csv",  "history.csv", NULL,
-};
-
 typedef struct {
     Computed *computed;
     const char *const *names; /* those still to be read */
     int64_t since;
 } Parser;
-
-static char *list_of(const char *const *choices)
-{
-    return g_strjoinv(", ", (char **)choices);
-}
 
 static bool parser_has(const Parser *parser, Selector selector)
 {
@@ -41,13 +30,11 @@ static bool resolve_since(Parser *parser, GError **error)
 
 static bool parse_file(Parser *parser, const char *name, GError **error)
 {
-    size_t file = 0;
-    while (FILE_NAMES[file] && !g_str_equal(FILE_NAMES[file], name))
-        file++;
-    if (!FILE_NAMES[file]) {
+    if (!computed_take_name(parser->computed, name)) {
         g_autofree char *shown = text_excerpt(name, strlen(name));
-        g_autofree char *selectors = list_of(SELECTOR_NAMES);
-        g_autofree char *files = list_of(FILE_NAMES);
+        g_autofree char *selectors = g_strjoinv(", ", (char **)SELECTOR_NAMES);
+        g_auto(GStrv) names = computed_file_names();
+        g_autofree char *files = g_strjoinv(", ", names);
         return fail(error, ERROR_NOT_FOUND, "\"%s\" is neither a selector (%s) nor a file (%s)",
                     shown, selectors, files);
     }
@@ -56,10 +43,9 @@ static bool parse_file(Parser *parser, const char *name, GError **error)
     if (parser_has(parser, SELECTOR_AGG) && !parser_has(parser, SELECTOR_EVERY))
         return fail(error, ERROR_NOT_FOUND, "agg/ needs a period, such as every/1d/");
 
-    ComputedKind kind = (ComputedKind)(file + 1);
+    ComputedKind kind = parser->computed->kind;
     if (parser_has(parser, SELECTOR_SINCE) && kind != COMPUTED_CHANGES && kind != COMPUTED_HISTORY)
         return fail(error, ERROR_NOT_FOUND, "since/ is for changes.csv and history.csv");
-    parser->computed->kind = kind;
     return true;
 }
 

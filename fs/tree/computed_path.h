@@ -2,15 +2,13 @@
 #pragma once
 
 #include "fs/tree/computed.h"
+#include "store/output/format.h"
 #include "store/select/select.h"
 
 typedef enum {
     COMPUTED_FOLDER,
-    COMPUTED_CSV,
-    COMPUTED_PARQUET,
-    COMPUTED_XLSX,
+    COMPUTED_ROWS,
     COMPUTED_COLUMNS,
-    COMPUTED_CHART,
     COMPUTED_CHANGES,
     COMPUTED_HISTORY,
 } ComputedKind;
@@ -19,10 +17,15 @@ struct Computed {
     Store *store;
     int64_t dataset, number;
     ComputedKind kind;
+    const OutputFormat *format; /* NULL for a folder */
     Selection selection;
     GArray *versions; /* those that changes.csv or history.csv steps through, as int64_t */
     char *identity;
 };
+
+/* Sets the kind and the format. False if no file has that name. */
+bool computed_take_name(Computed *computed, const char *name);
+GStrv computed_file_names(void);
 
 /* Turns a refusal into "not found": a path that asks for the impossible does not exist. */
 void refusal_to_not_found(GError **error);

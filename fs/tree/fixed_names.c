@@ -1,10 +1,6 @@
 /* What every dataset has, and the README that says so. */
 #include "fs/tree/fixed_names.h"
 
-enum {
-    REPORT_SHEET_CELLS = 1000000
-};
-
 const FixedName FIXED_NAMES[] = {
     {NODE_ROOT, "README.txt", NODE_README, 0},
     {NODE_DATASET, "at", NODE_AT, 0},
@@ -61,20 +57,11 @@ bool fixed_name_is_in(const FixedName *fixed, const Node *folder)
            (folder->kind != NODE_DROP_FOLDER || folder->mode == MODE_UPDATE);
 }
 
-const char *const *report_names(Store *store, int64_t dataset, GError **error)
+GStrv report_names(Store *store, int64_t dataset, GError **error)
 {
-    static const char *const WITH_SHEET[] = {"changes.csv",  "chart.svg", "columns.csv",
-                                             "data.parquet", "data.xlsx", NULL};
-    static const char *const WITHOUT_SHEET[] = {"changes.csv", "chart.svg", "columns.csv",
-                                                "data.parquet", NULL};
-    static const char *const NONE[] = {NULL};
-
     g_autoptr(Dataset) loaded = dataset_load(store, dataset, error);
     if (!loaded || !loaded->head)
-        return loaded ? NONE : NULL;
+        return loaded ? g_new0(char *, 1) : NULL;
     g_autoptr(Version) version = version_load(store, dataset, loaded->head, error);
-    if (!version)
-        return NULL;
-    int64_t columns = (int64_t)version->schema->count + (version->schema->time_name != NULL);
-    return version->rows * columns <= REPORT_SHEET_CELLS ? WITH_SHEET : WITHOUT_SHEET;
+    return version ? computed_report_names(version) : NULL;
 }

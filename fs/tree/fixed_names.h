@@ -17,5 +17,5 @@ extern const char README_TEXT[];
 
 bool fixed_name_is_in(const FixedName *fixed, const Node *folder);
 
-/* The files of the newest version that reports/ links to, up to a NULL. */
-const char *const *report_names(Store *store, int64_t dataset, GError **error);
+/* The files of the newest version that reports/ links to. */
+GStrv report_names(Store *store, int64_t dataset, GError **error);

@@ -65,7 +65,7 @@ static bool list_tags(Tree *tree, int64_t dataset, GArray *entries, GError **err
 
 static bool list_reports(Tree *tree, int64_t dataset, GArray *entries, GError **error)
 {
-    const char *const *names = report_names(tree->store, dataset, error);
+    g_auto(GStrv) names = report_names(tree->store, dataset, error);
     for (size_t i = 0; names && names[i]; i++)
         entries_add(entries, names[i], S_IFLNK);
     return names != NULL;

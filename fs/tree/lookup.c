@@ -134,11 +134,12 @@ static Node *find_moment(Tree *tree, const Node *folder, const char *name, GErro
 
 static Node *find_report(Tree *tree, const Node *folder, const char *name, GError **error)
 {
-    const char *const *names = report_names(tree->store, folder->dataset, error);
+    g_auto(GStrv) names = report_names(tree->store, folder->dataset, error);
     if (!names)
         return NULL;
-    return g_strv_contains(names, name) ? node_new_link(folder, name, "../latest/%s", name)
-                                        : no_entry(name, error);
+    return g_strv_contains((const char *const *)names, name)
+               ? node_new_link(folder, name, "../latest/%s", name)
+               : no_entry(name, error);
 }
 
 static Node *find_interval(const Node *folder, const char *name, GError **error)

@@ -1,6 +1,7 @@
 fs_sources += files(
     'computed_cache.c',
     'computed_file.c',
+    'computed_names.c',
     'computed_path.c',
     'content.c',
     'fixed_names.c',

@@ -5,6 +5,7 @@ subdir('xlsx')
 store_sources += files(
     'append.c',
     'csv.c',
+    'format.c',
 )
 store_libraries += [dependency('libxxhash'), dependency('libzstd'),
                     dependency('xlsxwriter').partial_dependency(compile_args: true)]

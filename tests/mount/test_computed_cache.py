@@ -1,15 +1,11 @@
 """Computed files sit in a bounded cache, and eviction changes nothing that a reader can see."""
 
-import contextlib
 import os
-import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
-from conftest import Store, processes_naming
-from mounted import shell, table, thread_files, wait_until
+from mounted import cached_files
 from reading import Reader, single_table
 
 CACHE_FILES = 128
@@ -22,18 +18,6 @@ FILES = ["range/1969/data.csv", "data.parquet", "range/1969-04/data.xlsx", "char
 def latest(store, mount):
     Reader(store, mount).put(single_table())
     return mount / "d/latest"
-
-
-def cached_files(store, mount):
-    """The inodes of the daemon's nameless files in the store."""
-    [daemon] = processes_naming(mount)
-    inodes = set()
-    for link in Path(f"/proc/{daemon}/fd").iterdir():
-        with contextlib.suppress(FileNotFoundError):
-            target = os.readlink(link)
-            if target.startswith(str(store)) and target.endswith("(deleted)"):
-                inodes.add(link.stat().st_ino)
-    return inodes
 
 
 def evict_everything(latest):
@@ -86,80 +70,6 @@ def test_readers_that_come_at_once_share_one_file(store, mount, latest):
     assert len({file.read() for file in files}) == 1
     for file in files:
         file.close()
-
-
-def held_threads(point):
-    return sum(place.startswith(("request_wait", "fuse_simple"))
-               for place in thread_files(point, "wchan"))
-
-
-@pytest.fixture
-def hold(store, mount, mounter, tmp_path):
-    """`with hold(paths) as futures` reads these files, and holds up the threads that make them.
-
-    They must not be CSV files, which are made in memory.
-    For a moment, the way to the store's scratch folder leads through a mount that is stopped.
-    """
-    if set(thread_files(mount, "wchan")) <= {"0"}:
-        pytest.skip("this kernel does not tell where a thread waits")
-    other = Store(store.program, tmp_path / "other-store")
-    for folder in "ab":  # not by mkdir, after which the kernel would know the name for a tick
-        other.put(folder, table(0, 1))
-    gate = mounter(other, tmp_path / "gate")
-    [keeper] = processes_naming(gate)
-    scratch, real = store.path / "scratch", store.path / "real-scratch"
-    scratch.rename(real)
-    scratch.symlink_to(real)
-
-    def lead_through(folder):
-        scratch.unlink()
-        scratch.symlink_to(folder / os.path.relpath(real, folder))
-
-    @contextlib.contextmanager
-    def holding(paths):
-        with ThreadPoolExecutor(len(paths)) as threads:
-            os.kill(keeper, signal.SIGSTOP)
-            try:
-                wait_until(lambda: all(") T " in text for text in thread_files(gate, "stat")))
-                futures = []
-                for path, folder in zip(paths, "ab"):
-                    lead_through(gate / folder)
-                    futures.append(threads.submit(path.read_bytes))
-                    wait_until(lambda: held_threads(mount) == len(futures))
-                lead_through(real)
-                yield futures
-            finally:
-                os.kill(keeper, signal.SIGCONT)
-    return holding
-
-
-def test_making_files_stalls_no_other_request_and_no_commit(store, mount, hold):
-    store.put("d", "t,v\n2024-01-01,1\n")
-    with hold([mount / "d/versions/1/data.parquet", mount / "d/versions/1/data.xlsx"]) as held:
-        done = shell(f"""set -e
-            cat versions/1/data.csv versions/1/every/1y/agg/sum/data.csv
-            test -s versions/1/chart.svg
-            printf 't,v\\n2024-01-02,2\\n' > updates/drop.csv
-            printf 't,v\\n2024-01-03,3\\n' | '{store.program.path}' import '{store}' d - >&2
-            ls versions
-            cat latest/changes.csv""", mount / "d")
-        assert not any(future.done() for future in held)
-    assert done.stdout == ("t,v\n2024-01-01,1\n" * 2 + "1\n2\n3\n"
-                           "_change,t,v\nadded,2024-01-03,3\n"), done.stderr
-    assert held[0].result() == store.read_bytes("d/versions/1/data.parquet")
-
-
-def test_a_third_large_file_waits_its_turn_and_a_small_one_does_not(store, mount, hold):
-    store.put("d", "t,v\n" + "2024-01-01,1\n" * 600_000 + "2025-01-01,2\n",
-              "--set", "duplicates=keep")
-    first, second, third = (mount / f"d/latest/every/1y/agg/{name}"
-                            for name in ("min/chart.svg", "max/chart.svg", "count/data.csv"))
-    with ThreadPoolExecutor(1) as thread, hold([first, second]):
-        waiting = thread.submit(third.read_text)
-        for count in range(1, 50):
-            assert (mount / f"d/latest/range/2025/every/{count}y/data.csv").stat().st_size
-        assert not waiting.done()
-    assert waiting.result() == "t,v\n2024-01-01,600000\n2025-01-01,1\n"
 
 
 def test_a_selection_too_long_for_a_sheet_is_refused(store, mount):

@@ -75,3 +75,15 @@ def thread_files(point, name):
 def wait_until_idle(point):
     """A drop's result is seen before the daemon has tidied up after it, and freed its room."""
     wait_until(lambda: all(") S " in text for text in thread_files(point, "stat")))
+
+
+def cached_files(store, mount):
+    """The inodes of the daemon's nameless files in the store."""
+    [daemon] = processes_naming(mount)
+    inodes = set()
+    for link in Path(f"/proc/{daemon}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            target = os.readlink(link)
+            if target.startswith(str(store)) and target.endswith("(deleted)"):
+                inodes.add(link.stat().st_ino)
+    return inodes
