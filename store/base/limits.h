@@ -12,8 +12,9 @@ enum {
     LIMIT_SETTINGS_BYTES = 1 << 20,
     LIMIT_EXPANSION = 200,                 /* times its size that a packed file may unpack to, */
     LIMIT_UNPACKED_FREE_BYTES = 256 << 20, /* once that is more than this */
-    LIMIT_WORKBOOK_TEXT_BYTES = 64 << 20,  /* of its distinct strings */
-    LIMIT_REPEATED_HOUR_BYTES = 64 << 20,  /* of the rows in one, which wait to be told apart */
+    LIMIT_ARCHIVE_FILES = 100000,
+    LIMIT_WORKBOOK_TEXT_BYTES = 64 << 20, /* of its distinct strings */
+    LIMIT_REPEATED_HOUR_BYTES = 64 << 20, /* of the rows in one, which wait to be told apart */
 };
 
 #define LIMIT_JSON_DEPTH 64

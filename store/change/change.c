@@ -6,14 +6,15 @@
 #include "store/change/apply_settings.h"
 #include "store/change/draft/apply.h"
 #include "store/change/draft/clash.h"
+#include "store/change/intake/delivery.h"
 #include "store/change/intake/earlier_rows.h"
-#include "store/change/intake/intake.h"
 #include "store/db/query.h"
 #include "store/select/cursor.h"
+#include "store/select/selector.h"
 
 static const CellRule CELL_RULES[] = {
     [MODE_UPDATE] = CELLS_SENT, [MODE_MERGE] = CELLS_FILLED, [MODE_INSERT] = CELLS_GAPS,
-    [MODE_REPLACE] = CELLS_ALL, [MODE_DELETE] = CELLS_NONE,
+    [MODE_NEW] = CELLS_SENT,    [MODE_REPLACE] = CELLS_ALL,  [MODE_DELETE] = CELLS_NONE,
 };
 
 typedef struct {
@@ -29,7 +30,16 @@ typedef struct {
 
 static bool change_replaces_all(const Change *change)
 {
-    return change->mode == MODE_REPLACE && !change->interval;
+    return change->mode == MODE_REPLACE && !change->interval && !scope_narrows(change->scope);
+}
+
+/* What of it writes only some cells of a row, for a message; NULL if nothing does. */
+static const char *change_by_cell(const Change *change)
+{
+    if (change->mode == MODE_MERGE || change->mode == MODE_INSERT)
+        return mode_name(change->mode);
+    bool overwrites = change->mode == MODE_UPDATE || change->mode == MODE_REPLACE;
+    return overwrites && change->scope && change->scope->columns ? "a write to some columns" : NULL;
 }
 
 static bool change_suits(const Change *change, const Draft *draft, GError **error)
@@ -41,12 +51,11 @@ static bool change_suits(const Change *change, const Draft *draft, GError **erro
                     head, change->if_version);
     if (change->mode == MODE_DELETE && !head)
         return fail(error, ERROR_REFUSED, "the dataset has no version yet, so nothing to delete");
-    if (draft->settings->duplicates == DUPLICATES_KEEP &&
-        (change->mode == MODE_MERGE || change->mode == MODE_INSERT))
+    if (draft->settings->duplicates == DUPLICATES_KEEP && change_by_cell(change))
         return fail(error, ERROR_REFUSED,
                     "%s cannot tell which of the rows with one key is meant, since duplicates = "
                     "keep: use updates/ (--mode update), which replaces all the rows of a key",
-                    mode_name(change->mode));
+                    change_by_cell(change));
     if (change->interval && settings_is_timeless(draft->settings))
         return fail(error, ERROR_REFUSED, "the dataset has time = none, so it has no intervals");
     return !change->interval || interval_check_syntax(change->interval, error);
@@ -84,6 +93,7 @@ static bool update_begin(Update *update, GError **error)
     Interval interval;
     g_clear_pointer(&update->date_orders, g_free);
     if (!settings_override(settings, change->overrides, false, error) ||
+        !scope_check(change->scope, draft->schema, settings, error) ||
         !memo_get(update->base.store, draft->dataset->id, DATE_ORDERS_MEMO, &update->date_orders,
                   error) ||
         (change->interval && draft->schema &&
@@ -117,7 +127,8 @@ static IntakeRequest update_request(const Update *update)
     bool everything = change_replaces_all(change);
     const Version *parent = update->base.draft->parent;
     return (IntakeRequest){
-        .plan = {update->known, update->settings, change->mode, everything, change->input_name},
+        .plan = {update->known, update->settings, change->mode, everything, change->input_name,
+                 change->scope, update->settings->keys != NULL},
         .context = {update->settings, update->known, everything, change->mode == MODE_DELETE,
                     update->date_orders, store_scratch_directory(update->base.store),
                     draft_open_stored, update->base.draft, parent ? parent->times : INTERVAL_NONE},
@@ -138,7 +149,10 @@ static bool update_read(Update *update, GError **error)
     }
 
     IntakeRequest request = update_request(update);
-    g_autoptr(Intake) intake = intake_read(&request, update->base.spill, error);
+    g_autoptr(Intake) intake =
+        change->file_count
+            ? delivery_read(&request, change->files, change->file_count, update->base.spill, error)
+            : intake_read(&request, update->base.spill, error);
     if (!intake)
         return false;
     if (!intake->batch->rows && intake->discarded)
@@ -161,7 +175,7 @@ static bool ambiguity_check(const Change *change, const MergeStats *stats, GErro
                "%s names a key that several stored rows have, from when duplicates = keep was set, "
                "so %s cannot tell which is meant: use updates/ (--mode update), which replaces all "
                "the rows of a key",
-               change->input_name, mode_name(change->mode));
+               change->input_name, change_by_cell(change));
 }
 
 /* Appended rows that meet stored ones may repeat a key of their own file. Others cannot. */
@@ -170,9 +184,26 @@ static bool update_may_repeat(const Update *update)
     const Counts *counts = &update->base.draft->counts;
     const GPtrArray *traces = update->intake->traces;
     return update->change.whole_data && ((const Trace *)traces->pdata[0])->file.grown &&
-           !update->intake->has_earlier_rows && update->change.mode != MODE_DELETE &&
-           update->settings->duplicates != DUPLICATES_LAST &&
+           !update->intake->has_earlier_rows &&
+           intake_minds_earlier_rows(update->change.mode, update->settings) &&
            (counts->changed || counts->unchanged);
+}
+
+static bool update_apply(const Update *update, Interval cleared, MergeStats *stats, GError **error)
+{
+    const Change *change = &update->change;
+    const Intake *intake = update->intake;
+    Draft *draft = update->base.draft;
+    Effect effect = {CELL_RULES[change->mode], cleared, change->scope,
+                     .may_be_rounded = change->mode != MODE_REPLACE && !intake->typed};
+    if (change->mode != MODE_NEW || !draft->rows)
+        return draft_merge(draft, intake->batch, intake->schema, effect, stats, error);
+
+    g_autoptr(Batch) fresh = draft_pick_new_rows(draft, intake->batch, error);
+    if (!fresh)
+        return false;
+    stats->counts.unchanged = intake->batch->rows - fresh->rows;
+    return draft_merge(draft, fresh, intake->schema, effect, stats, error);
 }
 
 static bool update_merge(Update *update, GError **error)
@@ -189,9 +220,11 @@ static bool update_merge(Update *update, GError **error)
     if (!draft_check_parent(draft, error))
         return false;
 
-    bool everything = change_replaces_all(change);
-    Interval cleared = everything ? INTERVAL_ALL : INTERVAL_NONE;
-    if (change->interval && (change->mode == MODE_REPLACE || !change->open) &&
+    bool clears = change->mode == MODE_REPLACE || !change->open;
+    Interval cleared = clears ? INTERVAL_ALL : INTERVAL_NONE;
+    if (!scope_check_columns(change->scope, intake->schema, error))
+        return false;
+    if (change->interval && clears &&
         !interval_resolve(change->interval, &intake->schema->time, update->settings, &cleared,
                           error))
         return false;
@@ -209,9 +242,7 @@ static bool update_merge(Update *update, GError **error)
                                      .intake = intake,
                                      .stats = &stats,
                                      .cleared = cleared};
-    if (!inspection_begin(&inspection, error) ||
-        !draft_apply(draft, intake->batch, intake->schema, CELL_RULES[change->mode], cleared,
-                     &stats, error) ||
+    if (!inspection_begin(&inspection, error) || !update_apply(update, cleared, &stats, error) ||
         !ambiguity_check(change, &stats, error) ||
         !clashes_check(draft, &stats, change->input_name, error))
         return false;
@@ -219,6 +250,10 @@ static bool update_merge(Update *update, GError **error)
     draft->counts.removed += cleared_before;
     draft->counts.discarded = intake->discarded;
     draft_memo_set(draft, DATE_ORDERS_MEMO, intake->date_orders);
+    if (scope_narrows(change->scope)) {
+        g_autofree char *scope = selection_print_scope(change->scope);
+        notes_add(draft->notes, "only %s", scope);
+    }
     if (intake->notes && *intake->notes)
         notes_add(draft->notes, "%s", intake->notes);
     /* Only the last draft is judged, so that a refusal and its confirmation find the same. */
@@ -268,6 +303,10 @@ static Prepared *update_new(Store *store, const Change *change)
         (Update){prepared_init(&KIND, store, change->dataset, change->new_name), .change = *change};
     if (!change->input_name)
         update->change.input_name = "the input";
+    if (change->file_count) {
+        update->change.open = input_open;
+        update->change.open_data = (void *)change->files;
+    }
     return &update->base;
 }
 
@@ -278,7 +317,7 @@ bool change_check_columns(Store *store, const Change *change, GError **error)
     if (!update_begin(update, error))
         return false;
     IntakeRequest request = update_request(update);
-    g_autoptr(Source) source = change->open(change->open_data, &request.context, error);
+    g_autoptr(Source) source = request.open(request.open_data, &request.context, error);
     g_autoptr(Schema) layout =
         source ? plan_batch_schema(&request.plan, source->schema, error) : NULL;
     return layout;

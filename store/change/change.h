@@ -5,7 +5,8 @@
 #include "store/change/intake/mode.h"
 #include "store/db/dataset.h"
 #include "store/db/log.h"
-#include "store/table/source.h"
+#include "store/input/input.h"
+#include "store/select/select.h"
 
 /* All that it points to must outlive what is prepared from it. */
 typedef struct {
@@ -13,16 +14,22 @@ typedef struct {
     const char *new_name; /* its name; if that exists by then, it is the one changed */
     Mode mode;
     const char *interval;   /* for replace and delete; may be NULL */
+    const Selection *scope; /* NULL, or the series and columns that it speaks for */
     char *const *overrides; /* NULL, or "key=value" up to a NULL; [dataset] keys are stored */
     bool has_if_version;
     int64_t if_version; /* refuse unless this is the newest; 0 means that there is none */
     bool force;         /* confirms every likely accident */
     const char
         *confirmed; /* NULL, or an earlier refusal: confirms the accidents that it tells of */
+
+    /* Its rows come from files, or else from an opener. To delete a period or a series takes
+     * neither. */
     const char *input_name;
-    SourceOpener open; /* NULL only to delete an interval */
+    const InputFile *files;
+    size_t file_count;
+    SourceOpener open;
     void *open_data;
-    void *whole_data; /* if @open_data gives only rows that were appended: all the rows; or NULL */
+    void *whole_data; /* if its one file gives only appended rows: that InputFile whole */
 } Change;
 
 /* Opens the input but reads no row, and fails on what is already certain from its columns. */

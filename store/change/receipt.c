@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #include "store/db/memo_age.h"
+#include "store/select/selector.h"
 
 #define RECEIPT_PREFIX "drop/"
 #define REVERTS_MEMO "reverts"
@@ -30,8 +31,9 @@ enum {
 
 char *receipt_name(const Change *change)
 {
-    return g_strconcat(RECEIPT_PREFIX, mode_name(change->mode), "/", change->interval ?: "", "/",
-                       change->input_name, NULL);
+    g_autofree char *scope = change->scope ? selection_print_scope(change->scope) : g_strdup("");
+    return g_strconcat(RECEIPT_PREFIX, scope, *scope ? "/" : "", mode_name(change->mode), "/",
+                       change->interval ?: "", "/", change->input_name, NULL);
 }
 
 static int64_t decimal(const char *word)

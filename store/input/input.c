@@ -50,22 +50,37 @@ static char *unwrap_archive(const Archive *archive, const char *stem G_GNUC_UNUS
     return unpack_only_file(archive, plain, error);
 }
 
+/*
+ * Replaces @payload, which is @archive's, and @name with those of the innermost file. With
+ * @to_archive, it stops at a zip or a tar.
+ */
+static const InputFormat *unwrap_layers(const Archive *archive, Payload *payload, char **name,
+                                        bool to_archive, GError **error)
+{
+    const InputFormat *format;
+    for (int layers = 0; (format = format_of(*name))->unwrap && layers < LAYERS_MAX; layers++) {
+        if (to_archive && format->unwrap == unwrap_archive)
+            break;
+        g_autofree char *stem = *name;
+        *strrchr(stem, '.') = '\0';
+        g_auto(Payload) plain = {0};
+        if (!(*name = format->unwrap(archive, stem, &plain, error)))
+            return NULL;
+        payload_clear(payload);
+        *payload = payload_steal(&plain);
+    }
+    return format;
+}
+
 /* Replaces @payload, which is that of the file @outer, with the innermost file's. */
 static const InputFormat *unpack(const char *outer, Payload *payload, const ReadContext *context,
                                  GError **error)
 {
     g_autofree char *name = g_strdup(outer);
     Archive archive = {outer, payload, context->scratch_directory, payload->size};
-    const InputFormat *format;
-    for (int layers = 0; (format = format_of(name))->unwrap && layers < LAYERS_MAX; layers++) {
-        g_autofree char *stem = name;
-        *strrchr(stem, '.') = '\0';
-        g_auto(Payload) plain = {0};
-        if (!(name = format->unwrap(&archive, stem, &plain, error)))
-            return NULL;
-        payload_clear(payload);
-        *payload = payload_steal(&plain);
-    }
+    const InputFormat *format = unwrap_layers(&archive, payload, &name, false, error);
+    if (!format)
+        return NULL;
     if (format->open)
         return format;
     error_set(error, ERROR_REFUSED, "%s: %s files are not read; save it as CSV or xlsx", outer,
@@ -160,7 +175,10 @@ static Source *open_json(Content *content, const ReadContext *context, GError **
         return NULL;
     table.format = json.format;
     table.first_new_line = json.first_new_line;
-    return reader_open(&table, context, error);
+    Source *source = reader_open(&table, context, error);
+    if (source)
+        source->typed = true;
+    return source;
 }
 
 static Source *open_workbook(Content *content, const ReadContext *context, GError **error)
@@ -242,4 +260,82 @@ Source *input_open(void *data, const ReadContext *context, GError **error)
     Source *source = format ? format->open(&content, context, error) : NULL;
     payload_clear(&content.payload);
     return source;
+}
+
+/* Whether @name is that of a zip or a tar, compressed or not. */
+static bool is_archive(const char *name)
+{
+    g_autofree char *stem = g_strdup(name);
+    const InputFormat *format = format_of(stem);
+    if (format->unwrap == unwrap_gzip || format->unwrap == unwrap_zstd) {
+        *strrchr(stem, '.') = '\0';
+        format = format_of(stem);
+    }
+    return format->unwrap == unwrap_archive || format->unwrap == unwrap_tgz;
+}
+
+typedef struct {
+    const Archive *archive;
+    const FileVisitor *visitor;
+    int64_t files, unpacked_bytes;
+    /* A file waits until the next is found: only an archive's one file is followed as it grows. */
+    char *name;
+    Payload payload;
+} Visit;
+
+static void visit_clear(Visit *visit)
+{
+    g_clear_pointer(&visit->name, g_free);
+    payload_clear(&visit->payload);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Visit, visit_clear)
+
+static bool visit_waiting(Visit *visit, Growth *growth, GError **error)
+{
+    InputFile file = {.name = visit->name,
+                      .fd = visit->payload.fd,
+                      .size = visit->payload.size,
+                      .growth = growth};
+    bool visited = visit->visitor->visit(&file, visit->visitor->data, error);
+    visit_clear(visit);
+    return visited;
+}
+
+/* A member that is packed itself is unpacked here, where one limit holds for all of them. */
+static bool member_visit(void *data, const char *path, Payload *plain, GError **error)
+{
+    Visit *visit = data;
+    const Archive *outer = visit->archive;
+    if (!plain) {
+        g_ptr_array_add(visit->visitor->skipped, g_strdup(path));
+        return true;
+    }
+    g_autofree char *inner = g_strdup(path);
+    g_autofree char *packed_name = g_strconcat(outer->name, "/", path, NULL);
+    Archive packed = {packed_name, plain, outer->scratch_directory, outer->outer_size};
+    if (!unwrap_layers(&packed, plain, &inner, false, error) ||
+        !archive_check_expansion(outer, visit->unpacked_bytes += plain->size, error))
+        return false;
+    if (visit->files++ && !visit_waiting(visit, NULL, error))
+        return false;
+    visit->name = g_strconcat(outer->name, "/", inner, NULL);
+    visit->payload = payload_steal(plain);
+    return true;
+}
+
+bool input_visit(const InputFile *file, const char *scratch_directory, const FileVisitor *visitor,
+                 GError **error)
+{
+    if (!file->size || !is_archive(file->name))
+        return visitor->visit(file, visitor->data, error);
+    g_auto(Payload) payload = {.fd = file->fd, .size = file->size};
+    g_autofree char *name = g_strdup(file->name);
+    Archive archive = {file->name, &payload, scratch_directory, file->size};
+    g_auto(Visit) visit = {.archive = &archive, .visitor = visitor};
+    if (!unwrap_layers(&archive, &payload, &name, true, error) ||
+        !unpack_each_file(&archive, member_visit, &visit, error))
+        return false;
+    if (!visit.files)
+        return fail(error, ERROR_REFUSED, "%s holds no file with data", file->name);
+    return visit_waiting(&visit, visit.files == 1 ? file->growth : NULL, error);
 }

@@ -34,3 +34,13 @@ typedef struct {
 
 /* A SourceOpener whose data is an InputFile. An empty or header-only file is ERROR_NO_ROWS. */
 Source *input_open(void *file, const ReadContext *context, GError **error);
+
+typedef struct {
+    bool (*visit)(const InputFile *file, void *data, GError **error);
+    void *data;
+    GPtrArray *skipped; /* gets the name of each document that an archive holds */
+} FileVisitor;
+
+/* Visits each file that the archive @file holds, as "ARCHIVE/PATH", or else @file itself. */
+bool input_visit(const InputFile *file, const char *scratch_directory, const FileVisitor *visitor,
+                 GError **error);

@@ -2,6 +2,7 @@ store_sources += files(
     'block.c',
     'cell_print.c',
     'key.c',
+    'name_pattern.c',
     'pairs.c',
     'profile.c',
     'schema.c',

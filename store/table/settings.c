@@ -178,6 +178,16 @@ static bool parse_line(void *field, const char *value, GError **error)
     return true;
 }
 
+static bool parse_name_pattern(void *field, const char *value, GError **error)
+{
+    NamePattern *pattern = value ? name_pattern_new(value, error) : NULL;
+    if (value && !pattern)
+        return false;
+    name_pattern_free(*(NamePattern **)field);
+    *(NamePattern **)field = pattern;
+    return true;
+}
+
 #define FIELD(name) offsetof(Settings, name)
 
 static const Setting SETTINGS[SETTING_COUNT] = {
@@ -213,6 +223,8 @@ static const Setting SETTINGS[SETTING_COUNT] = {
      "When a row has too few fields: refuse (the default), or pad it with empty cells."},
     {"input", "names", parse_list, FIELD(names),
      "Column names for files that have no header, or to use instead of theirs."},
+    {"input", "filename", parse_name_pattern, FIELD(filename),
+     "Takes columns from a file's name, as in {station}_*.dat."},
     {"input", "skip_checks", parse_checks, FIELD(skip_checks),
      "Likely accidents that are normal for this feed, and so need no confirmation. Any of:\n"
      "# " CHECK_NAMES "."},

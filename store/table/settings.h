@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/base/error.h"
+#include "store/table/name_pattern.h"
 #include "store/value/period.h"
 
 typedef enum {
@@ -18,7 +19,7 @@ typedef struct {
 } Years;
 
 enum {
-    SETTING_COUNT = 18
+    SETTING_COUNT = 19
 };
 
 /* Change it only through settings_set(), which keeps the fields and their spellings in step. */
@@ -39,6 +40,7 @@ typedef struct {
     GStrv missing;
     bool pad_short_rows;
     GStrv names;
+    NamePattern *filename;
     GStrv skip_checks;
 
     char *spelled[SETTING_COUNT];

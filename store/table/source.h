@@ -32,6 +32,7 @@ struct Source {
     Schema *schema;
     GString *notes;    /* how an input was read, for the log; may be NULL */
     char *date_orders; /* see ReadContext; NULL to keep the dataset's */
+    bool typed;        /* a program gave its numbers, so no spreadsheet has rounded them */
     FileFacts file;    /* final at the end */
     bool (*next)(Source *source, Block **block, GError **error);
     /* Optional, for a source whose blocks can be made on any thread. @reserve gives NULL at the

@@ -174,6 +174,15 @@ bool number_respells(Cell stored, Cell sent)
            (numbers_equal(&old, &new) || number_rounds_to(&old, &new));
 }
 
+bool number_exceeds_spreadsheets(Cell cell)
+{
+    if (cell.form != FORM_TEXT &&
+        magnitude(cell.digits) < (uint64_t)POWERS_OF_TEN[SPREADSHEET_DIGITS])
+        return false;
+    Number number;
+    return number_read(cell, &number) && number.count > SPREADSHEET_DIGITS;
+}
+
 /* For more digits than a double holds. The twos of 10^@decimals only move the exponent. */
 static double long_decimal_to_double(int64_t digits, int decimals)
 {

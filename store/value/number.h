@@ -21,6 +21,9 @@ bool number_equal(Cell a, Cell b);
 /* Whether @sent equals @stored, or is the fraction @stored as a spreadsheet rounds it. */
 bool number_respells(Cell stored, Cell sent);
 
+/* Whether it has more significant digits than a spreadsheet writes. */
+bool number_exceeds_spreadsheets(Cell cell);
+
 /* The nearest double. NAN if @cell is not valid. */
 double number_to_double(Cell cell);
 

@@ -91,6 +91,7 @@ void batch_free(Batch *batch)
     g_clear_pointer(&batch->pending, g_array_unref);
     g_ptr_array_unref(batch->parts);
     problems_clear(&batch->repeats.refused);
+    g_clear_pointer(&batch->column_sets, g_ptr_array_unref);
     schema_unref(batch->schema);
     g_free(batch);
 }

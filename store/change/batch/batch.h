@@ -19,6 +19,11 @@ typedef struct {
     GPtrArray *parts; /* in key order, none overlapping the next */
     int64_t rows;
     Repeats repeats;
+    /*
+     * NULL if every row has all the columns. Else its rows are from files with different ones, and
+     * a row's line is an index into this, which has a flag for each column.
+     */
+    GPtrArray *column_sets;
 
     JobQueue *queue;
     GArray *pending;

@@ -1,5 +1,7 @@
 store_sources += files(
     'batch.c',
+    'by_key.c',
+    'combine.c',
     'duplicates.c',
     'part.c',
     'runs.c',

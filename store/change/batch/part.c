@@ -44,12 +44,20 @@ static uint32_t keys_padded(const Schema *schema, const Block *block)
     return padded;
 }
 
-static bool part_keep_lines(Part *part, const Block *block, Spill *spill, GError **error)
+static bool part_keep_lines(Part *part, const int64_t *numbers, GError **error)
 {
     g_autoptr(GByteArray) out = g_byte_array_new();
-    integers_encode(out, block->lines, block->rows, NULL);
+    integers_encode(out, numbers, part->layer.rows, NULL);
     g_autoptr(GBytes) lines = g_bytes_new(out->data, out->len);
-    return spill_put(spill, lines, &part->lines, error);
+    return spill_put(part->layer.spill, lines, &part->lines, error);
+}
+
+bool part_set_lines(Part *part, int64_t line, GError **error)
+{
+    g_autofree int64_t *numbers = g_new(int64_t, part->layer.rows);
+    for (size_t row = 0; row < part->layer.rows; row++)
+        numbers[row] = line;
+    return part_keep_lines(part, numbers, error);
 }
 
 static bool parts_add_whole(GPtrArray *parts, const Schema *schema, const Block *block,
@@ -69,7 +77,7 @@ static bool parts_add_whole(GPtrArray *parts, const Schema *schema, const Block 
     g_ptr_array_add(parts, part);
     g_autoptr(GBytes) chunk = chunk_encode(schema, block);
     return layer_draft(&part->layer, chunk, block->rows, spill, error) &&
-           (!block->lines || part_keep_lines(part, block, spill, error));
+           (!block->lines || part_keep_lines(part, block->lines, error));
 }
 
 bool parts_add(GPtrArray *parts, const Schema *schema, const Block *block, Spill *spill,

@@ -26,6 +26,9 @@ double chunk_fill(const Schema *schema, int64_t rows, int64_t cell_bytes);
 bool parts_add(GPtrArray *parts, const Schema *schema, const Block *block, Spill *spill,
                GError **error);
 
+/* Gives all of its rows one line. */
+bool part_set_lines(Part *part, int64_t line, GError **error);
+
 /* A segment of this part alone. It starts at @start or, if that is NULL, at its first key. */
 Segment *part_to_segment(const Part *part, GBytes *start);
 

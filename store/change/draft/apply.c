@@ -1,7 +1,10 @@
 #include "store/change/draft/apply.h"
 
 #include "store/base/progress.h"
+#include "store/change/batch/by_key.h"
 #include "store/change/draft/segment_job.h"
+#include "store/change/intake/scope.h"
+#include "store/select/cursor.h"
 #include "store/select/diff.h"
 
 enum {
@@ -88,7 +91,8 @@ static GArray *walk_take(Walk *walk, GBytes *end, GError **error)
             g_array_append_vals(slices, &(PartSlice){part, NULL}, 1);
             continue;
         }
-        if (!walk->block && !(walk->block = part_read(part, schema, false, error)))
+        if (!walk->block &&
+            !(walk->block = part_read(part, schema, walk->context.rule->column_sets, error)))
             return NULL;
 
         size_t stop = end ? block_find_key(schema, walk->block, end) : walk->block->rows;
@@ -264,8 +268,26 @@ static bool walk_run(Walk *walk, GError **error)
     return job_queue_drain(walk->queue, true, walk_take_in, walk, error);
 }
 
-bool draft_apply(Draft *draft, const Batch *batch, const Schema *schema, CellRule cells,
-                 Interval cleared, MergeStats *stats, GError **error)
+/* The batch's column sets, with the column i of each at @in_batch[i]. Narrows @sent to all of them.
+ */
+static GPtrArray *column_sets_arrange(const Batch *batch, const int *in_batch, size_t count,
+                                      bool *sent)
+{
+    GPtrArray *sets = g_ptr_array_new_with_free_func(g_free);
+    for (size_t set = 0; set < batch->column_sets->len; set++) {
+        const bool *has = batch->column_sets->pdata[set];
+        bool *arranged = g_new(bool, count + 1);
+        for (size_t i = 0; i < count; i++) {
+            arranged[i] = in_batch[i] >= 0 && has[in_batch[i]];
+            sent[i] &= arranged[i];
+        }
+        g_ptr_array_add(sets, arranged);
+    }
+    return sets;
+}
+
+bool draft_merge(Draft *draft, const Batch *batch, const Schema *schema, Effect effect,
+                 MergeStats *stats, GError **error)
 {
     const Schema *old = draft->schema ? draft->schema : schema;
     g_autofree int *in_batch = schema_map(schema, batch->schema);
@@ -280,19 +302,29 @@ bool draft_apply(Draft *draft, const Batch *batch, const Schema *schema, CellRul
         kept += in_old[i] >= 0;
     }
     g_autoptr(Schema) with_dropped = kept < old->count ? diff_schema(old, schema) : NULL;
+    g_autoptr(GPtrArray) column_sets =
+        batch->column_sets && effect.cells == CELLS_SENT
+            ? column_sets_arrange(batch, in_batch, schema->count, sent)
+            : NULL;
+    g_autofree bool *scoped = scope_columns(effect.scope, schema);
+    Rounding rounding = {.batch = batch, .schema = schema};
     const MergeRule rule = {
         .schema = schema,
-        .cells = cells,
-        .cleared = interval_is_empty(cleared) ? INTERVAL_NONE : cleared,
+        .cells = effect.cells,
+        .cleared = interval_is_empty(effect.cleared) ? INTERVAL_NONE : effect.cleared,
+        .series = effect.scope && effect.scope->conditions->len ? effect.scope->conditions : NULL,
+        .scoped = scoped,
         .whole_keys = !batch->edits,
         .sent = sent,
+        .column_sets = column_sets,
         .numeric = numeric,
+        .rounding = effect.may_be_rounded ? &rounding : NULL,
         .with_dropped = with_dropped,
     };
     g_auto(Walk) walk = {
         .draft = draft,
         .batch = batch,
-        .context = {draft->store, &rule, batch->spill, !batch->edits && cells != CELLS_NONE,
+        .context = {draft->store, &rule, batch->spill, !batch->edits && effect.cells != CELLS_NONE,
                     COMPACTIONS_PER_COMMIT},
         .stats = stats,
         .queue = job_queue_new(segment_job_run, segment_job_free),
@@ -305,4 +337,17 @@ bool draft_apply(Draft *draft, const Batch *batch, const Schema *schema, CellRul
     draft->resent = stats->resent;
     draft_set_schema(draft, schema);
     return true;
+}
+
+Batch *draft_pick_new_rows(const Draft *draft, const Batch *batch, GError **error)
+{
+    const GPtrArray *parts = batch->parts;
+    Interval times = interval_join(((Part *)parts->pdata[0])->times,
+                                   ((Part *)parts->pdata[parts->len - 1])->times);
+    g_autoptr(GPtrArray) segments = draft_segments(draft, error);
+    if (!segments)
+        return NULL;
+    g_autoptr(Schema) view = batch_key_view(batch);
+    g_autoptr(Source) stored = cursor_over(draft->store, segments, times, view);
+    return batch_pick_by_key(batch, stored, false, error);
 }

@@ -4,11 +4,30 @@
 #include "store/change/batch/batch.h"
 #include "store/change/draft/draft.h"
 #include "store/change/draft/merge.h"
+#include "store/select/select.h"
+
+/* What a batch does to the stored rows. */
+typedef struct {
+    CellRule cells;
+    Interval cleared;       /* stored rows here go unless they are sent */
+    const Selection *scope; /* NULL, or the series and columns that alone are cleared and emptied */
+    bool may_be_rounded;    /* see rounding.h */
+} Effect;
 
 /*
- * @schema becomes the draft's; it has the batch's columns, by id. Stored rows within @cleared go
- * unless they are sent. Sets the draft's counts, and leaves the details in @stats, which is for
- * @schema. If that has clashes, the draft is of no use.
+ * @schema becomes the draft's; it has the batch's columns, by id. Sets the draft's counts, and
+ * leaves the details in @stats, which is for @schema. If that has clashes, the draft is of no use.
  */
-bool draft_apply(Draft *draft, const Batch *batch, const Schema *schema, CellRule cells,
-                 Interval cleared, MergeStats *stats, GError **error);
+bool draft_merge(Draft *draft, const Batch *batch, const Schema *schema, Effect effect,
+                 MergeStats *stats, GError **error);
+
+/* The same for exact values, in all series and columns. */
+static inline bool draft_apply(Draft *draft, const Batch *batch, const Schema *schema,
+                               CellRule cells, Interval cleared, MergeStats *stats, GError **error)
+{
+    return draft_merge(draft, batch, schema, (Effect){.cells = cells, .cleared = cleared}, stats,
+                       error);
+}
+
+/* The rows of @batch whose key the draft does not have. */
+Batch *draft_pick_new_rows(const Draft *draft, const Batch *batch, GError **error);

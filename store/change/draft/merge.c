@@ -3,6 +3,7 @@
 #include "store/base/problems.h"
 #include "store/change/draft/gaps.h"
 #include "store/chunk/texts.h"
+#include "store/select/filter.h"
 #include "store/table/cell_print.h"
 #include "store/table/pairs.h"
 #include "store/value/number.h"
@@ -13,8 +14,9 @@ enum {
     FATE_WRITTEN = 1 << 1,
     FATE_REMOVED = 1 << 2,
     FATE_CLASHES = 1 << 3,
-    FATE_RESENT = 1 << 4, /* it sent a stored value again */
-    FATE_LOSES = 1 << 5,  /* it had a value in a column that is dropped */
+    FATE_RESENT = 1 << 4,  /* it sent a stored value again */
+    FATE_LOSES = 1 << 5,   /* it had a value in a column that is dropped */
+    FATE_EMPTIED = 1 << 6, /* it loses its values in the scope's columns, and keeps others */
 };
 
 typedef struct {
@@ -70,6 +72,10 @@ void stats_move(MergeStats *stats, MergeStats *from, const Schema *schema)
 static void fates_from_keys(Merge *merge, size_t named_rows)
 {
     const MergeRule *rule = merge->rule;
+    g_autofree bool *spared =
+        rule->series ? conditions_unmet(rule->series, rule->schema, merge->stored) : NULL;
+    bool by_cell = rule->cells == CELLS_FILLED || rule->cells == CELLS_GAPS ||
+                   (rule->scoped && rule->cells != CELLS_NONE);
     int32_t last_sent = NO_ROW;
     for (size_t i = 0; i < merge->count; i++) {
         Pair pair = merge->pairs[i];
@@ -85,11 +91,41 @@ static void fates_from_keys(Merge *merge, size_t named_rows)
                      (last_sent == NO_ROW ? (size_t)pair.old < named_rows
                                           : row_compare_key(rule->schema, merge->stored, pair.old,
                                                             merge->sent, last_sent) == 0);
-        merge->stats->ambiguous +=
-            named && (rule->cells == CELLS_FILLED || rule->cells == CELLS_GAPS);
-        bool cleared = interval_holds(rule->cleared, merge->stored->times[pair.old]);
+        merge->stats->ambiguous += named && by_cell;
+        bool cleared = interval_holds(rule->cleared, merge->stored->times[pair.old]) &&
+                       !(spared && spared[pair.old]);
         merge->fates[i] = named || cleared ? FATE_REMOVED : 0;
     }
+}
+
+/* Within a scope of columns, a row that would be removed only loses its values in those. */
+static void fates_from_scope(Merge *merge)
+{
+    const Schema *schema = merge->rule->schema;
+    for (size_t i = 0; i < merge->count; i++) {
+        if (merge->fates[i] != FATE_REMOVED)
+            continue;
+        bool loses = false, keeps = false;
+        for (size_t column = 0; column < schema->count && !(loses && keeps); column++)
+            if (merge->stored->columns[column].forms[merge->pairs[i].old] != FORM_EMPTY &&
+                !schema_is_key(schema, column))
+                *(merge->rule->scoped[column] ? &loses : &keeps) = true;
+        merge->fates[i] = !loses ? 0 : keeps ? FATE_EMPTIED : FATE_REMOVED;
+    }
+}
+
+static bool empty_cell_erases(const Merge *merge, size_t column, Pair pair)
+{
+    const MergeRule *rule = merge->rule;
+    return rule_erases(rule, column) ||
+           (rule->column_sets &&
+            ((const bool *)rule->column_sets->pdata[merge->sent->lines[pair.new]])[column]);
+}
+
+static bool number_stands(const MergeRule *rule, Cell stored, Cell sent)
+{
+    return number_respells(stored, sent) &&
+           (number_equal(stored, sent) || (rule->rounding && rounding_is_possible(rule->rounding)));
 }
 
 /* FATE_WRITTEN, FATE_CLASHES, FATE_RESENT or 0, for one cell of two rows with the same key. */
@@ -98,14 +134,15 @@ static inline uint8_t cell_fate(const Merge *merge, size_t column, Pair pair)
     const MergeRule *rule = merge->rule;
     const Vector *stored = &merge->stored->columns[column], *sent = &merge->sent->columns[column];
     if (sent->forms[pair.new] == FORM_EMPTY)
-        return rule_erases(rule, column) && stored->forms[pair.old] != FORM_EMPTY ? FATE_WRITTEN
-                                                                                  : 0;
+        return stored->forms[pair.old] != FORM_EMPTY && empty_cell_erases(merge, column, pair)
+                   ? FATE_WRITTEN
+                   : 0;
     if (vector_cells_equal(stored, pair.old, sent, pair.new))
         return FATE_RESENT;
     if (stored->forms[pair.old] == FORM_EMPTY)
         return FATE_WRITTEN;
     if (rule->numeric[column] &&
-        number_respells(vector_get(stored, pair.old), vector_get(sent, pair.new)))
+        number_stands(rule, vector_get(stored, pair.old), vector_get(sent, pair.new)))
         return FATE_RESENT;
     return rule->cells == CELLS_GAPS ? FATE_CLASHES : FATE_WRITTEN;
 }
@@ -166,14 +203,14 @@ static void pairs_count(Merge *merge)
             spans_add(&stats->resent, time);
         if (fate & FATE_CLASHES)
             row_list_clashes(merge, pair);
-        if (!(fate & (FATE_WRITTEN | FATE_REMOVED))) {
+        if (!(fate & (FATE_WRITTEN | FATE_REMOVED | FATE_EMPTIED))) {
             stats->counts.changed += (fate & FATE_LOSES) != 0;
             stats->counts.unchanged += !(fate & FATE_LOSES);
             continue;
         }
         stats->counts.removed += (fate & FATE_REMOVED) != 0;
         stats->counts.added += pair.old == NO_ROW;
-        stats->counts.changed += (fate & FATE_COMPARED) != 0;
+        stats->counts.changed += (fate & (FATE_COMPARED | FATE_EMPTIED)) != 0;
         stats->touched = interval_join(stats->touched, time);
         merge->pairs[kept] = pair;
         merge->fates[kept++] = fate;
@@ -193,6 +230,10 @@ static void patch_fill_column(const Merge *merge, size_t column, Vector *out, in
         if (merge->fates[i] & FATE_REMOVED) {
             *cell_bytes -= (int64_t)cell_csv_bytes(old);
             vector_set(out, i, is_key ? old : empty);
+        } else if (merge->fates[i] & FATE_EMPTIED) {
+            bool goes = merge->rule->scoped[column] && !is_key;
+            *cell_bytes -= goes ? (int64_t)cell_csv_bytes(old) : 0;
+            vector_set(out, i, goes ? empty : old);
         } else if (pair.old == NO_ROW || cell_fate(merge, column, pair) == FATE_WRITTEN) {
             Cell new = vector_get(&merge->sent->columns[column], pair.new);
             *cell_bytes += (int64_t)cell_csv_bytes(new) - (int64_t)cell_csv_bytes(old);
@@ -249,6 +290,8 @@ Block *merge_blocks(const MergeRule *rule, const Block *stored, const Block *sen
     g_autofree uint8_t *fates = g_malloc(count + 1);
     Merge merge = {rule, stored, fitted, pairs, fates, count, stats};
     fates_from_keys(&merge, named_rows);
+    if (rule->scoped)
+        fates_from_scope(&merge);
     pairs_drop_untouched(&merge);
     fates_from_cells(&merge);
     pairs_count(&merge);

@@ -1,6 +1,7 @@
-/* The one merge behind every mode: a rule for each cell, and an interval that is cleared. */
+/* The one merge behind every mode: a rule for each cell, and a region that is cleared. */
 #pragma once
 
+#include "store/change/draft/rounding.h"
 #include "store/db/log.h"
 #include "store/table/key.h"
 #include "store/value/spans.h"
@@ -16,17 +17,24 @@ typedef enum {
 typedef struct {
     const Schema *schema; /* of the stored rows, the sent rows and the result */
     CellRule cells;
-    Interval cleared;           /* stored rows here are removed unless they are sent */
-    bool whole_keys;            /* naming a key replaces all the stored rows that have it */
-    const bool *sent;           /* by column */
+    Interval cleared;     /* stored rows here are removed unless they are sent, */
+    const GArray *series; /* if they meet these conditions, which may be NULL */
+    /* NULL, or by column: only these are emptied, and a row is removed only if it has no others. */
+    const bool *scoped;
+    bool whole_keys;              /* naming a key replaces all the stored rows that have it */
+    const bool *sent;             /* by column: every row has it */
+    const GPtrArray *column_sets; /* as the batch's, but by the columns of @schema */
     const bool *numeric;        /* by column: a number that respells the stored one is no change */
+    Rounding *rounding;         /* NULL unless the input may be a spreadsheet's */
     const Schema *with_dropped; /* @schema and then the stored columns that it lacks, if any */
 } MergeRule;
 
-/* Whether an empty cell that is sent for @column takes the place of a stored value. */
+/* Whether the value in @column of a row that is sent goes, even if no other takes its place. */
 static inline bool rule_erases(const MergeRule *rule, size_t column)
 {
-    return rule->cells == CELLS_ALL || (rule->cells == CELLS_SENT && rule->sent[column]);
+    if (rule->cells == CELLS_ALL || rule->cells == CELLS_NONE)
+        return !rule->scoped || rule->scoped[column];
+    return rule->cells == CELLS_SENT && rule->sent[column];
 }
 
 typedef struct {

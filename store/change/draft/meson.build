@@ -4,6 +4,7 @@ store_sources += files(
     'draft.c',
     'gaps.c',
     'merge.c',
+    'rounding.c',
     'segment_job.c',
     'sparse.c',
 )

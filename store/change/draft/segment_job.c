@@ -55,11 +55,12 @@ void segment_job_free(void *data)
 static Block *sent_read(const SegmentJob *segment_job, GError **error)
 {
     const Schema *schema = segment_job->context->rule->schema;
+    bool with_lines = segment_job->context->rule->column_sets;
     g_autoptr(Block) sent = NULL;
     for (size_t i = 0; i < segment_job->slices->len; i++) {
         const PartSlice *slice = &g_array_index(segment_job->slices, PartSlice, i);
-        g_autoptr(Block) block =
-            slice->block ? block_ref(slice->block) : part_read(slice->part, schema, false, error);
+        g_autoptr(Block) block = slice->block ? block_ref(slice->block)
+                                              : part_read(slice->part, schema, with_lines, error);
         if (!block || segment_job->slices->len == 1)
             return g_steal_pointer(&block);
         if (!sent)
@@ -192,7 +193,8 @@ static bool stored_matters(const SegmentJob *segment_job)
 static bool revise_unread(SegmentJob *segment_job)
 {
     const Segment *segment = segment_job->segment;
-    const Interval cleared = segment_job->context->rule->cleared;
+    const MergeRule *rule = segment_job->context->rule;
+    const Interval cleared = rule->series || rule->scoped ? INTERVAL_NONE : rule->cleared;
     MergeStats *stats = &segment_job->stats;
     if (!segment_job->slices->len && segment->rows && cleared.from <= segment->times.from &&
         cleared.to >= segment->times.to) {

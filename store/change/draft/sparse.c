@@ -9,7 +9,7 @@ static bool *texts_overwritten(const MergeRule *rule)
     bool *overwritten = g_new(bool, schema->count + 1);
     for (size_t i = 0; i < schema->count; i++)
         overwritten[i] = schema->columns[i].type == TYPE_TEXT && !schema_is_key(schema, i) &&
-                         (rule->cells == CELLS_NONE || rule_erases(rule, i));
+                         rule_erases(rule, i);
     return overwritten;
 }
 

@@ -9,3 +9,9 @@
  */
 Intake *intake_add_earlier_rows(const Intake *appended, const IntakeRequest *whole, Spill *spill,
                                 GError **error);
+
+/* Whether the rows above the appended ones can change what those do. */
+static inline bool intake_minds_earlier_rows(Mode mode, const Settings *settings)
+{
+    return mode != MODE_DELETE && mode != MODE_NEW && settings->duplicates != DUPLICATES_LAST;
+}

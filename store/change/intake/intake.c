@@ -38,6 +38,8 @@ static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *so
          !interval_parse(request->interval, &batch_schema->time, &interval, error)))
         return false;
     g_autofree int *sources = schema_map(batch_schema, source->schema);
+    g_autoptr(GArray) constants = plan_constants(&request->plan);
+    g_auto(Problems) strays = {0};
     Duplicates policy = request->plan.settings->duplicates;
     intake->batch = batch_new(batch_schema,
                               request->plan.mode == MODE_DELETE ? DUPLICATES_FIRST : policy, spill);
@@ -52,6 +54,7 @@ static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *so
         if (guess && (*guess = panel_keys_guess(source->schema, read)))
             return true;
         g_autoptr(Block) arranged = block_arrange(read, sources, batch_schema->count);
+        constants_apply(constants, batch_schema, sources, arranged, &strays);
         trace_add(trace, arranged);
         g_autoptr(Block) kept =
             request->interval ? block_keep_within(arranged, interval) : block_ref(arranged);
@@ -63,8 +66,20 @@ static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *so
     intake->traces = g_ptr_array_new_with_free_func((GDestroyNotify)trace_free);
     if (trace->rows)
         g_ptr_array_add(intake->traces, g_steal_pointer(&trace));
+    if (!problems_check(&strays, ERROR_REFUSED, request->plan.input_name, error))
+        return false;
     intake->schema = plan_schema(&request->plan, batch_schema, source->schema);
     return batch_finish(intake->batch, error);
+}
+
+static void source_note_ignored(Source *source, const Schema *batch_schema)
+{
+    g_autofree int *places = schema_map(source->schema, batch_schema);
+    size_t ignored = 0;
+    for (size_t i = 0; i < source->schema->count; i++)
+        ignored += places[i] < 0;
+    if (ignored)
+        source_note(source, "%zu other column%s ignored", ignored, ignored == 1 ? "" : "s");
 }
 
 static void intake_conclude(Intake *intake, const IntakeRequest *request, Source *source)
@@ -73,6 +88,9 @@ static void intake_conclude(Intake *intake, const IntakeRequest *request, Source
     if (batch->repeats.dropped && request->plan.mode != MODE_DELETE)
         source_note(source, "%" PRId64 " duplicate rows dropped (duplicates = %s)",
                     batch->repeats.dropped, settings_get(request->plan.settings, "duplicates"));
+    if (request->plan.mode != MODE_DELETE && request->plan.scope && request->plan.scope->columns)
+        source_note_ignored(source, batch->schema);
+    intake->typed = source->typed;
     intake->notes = source->notes ? g_strdup(source->notes->str) : NULL;
     intake->date_orders = g_strdup(source->date_orders);
 
@@ -82,9 +100,33 @@ static void intake_conclude(Intake *intake, const IntakeRequest *request, Source
                 ((Part *)batch->parts->pdata[i])->padded_keys >> key & 1;
 }
 
+/*
+ * Settings under which the columns that will name a new dataset's series are read as text, so that
+ * NA stays Namibia. NULL if there are none.
+ */
+static Settings *settings_for_constants(const Plan *plan)
+{
+    g_autoptr(GArray) constants = plan->known ? NULL : plan_constants(plan);
+    if (!constants || !constants->len)
+        return NULL;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (GStrv name = plan->settings->text; name && *name; name++)
+        g_strv_builder_add(builder, *name);
+    for (size_t i = 0; i < constants->len; i++)
+        g_strv_builder_add(builder, g_array_index(constants, Condition, i).column);
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    g_autofree char *text = settings_join((const char *const *)names);
+    Settings *settings = settings_copy(plan->settings);
+    settings_set(settings, "text", text, NULL);
+    return settings;
+}
+
 static Intake *intake_try(const IntakeRequest *request, Spill *spill, char **guess, GError **error)
 {
-    g_autoptr(Source) source = request->open(request->open_data, &request->context, error);
+    g_autoptr(Settings) settings = settings_for_constants(&request->plan);
+    ReadContext context = request->context;
+    context.settings = settings ?: context.settings;
+    g_autoptr(Source) source = request->open(request->open_data, &context, error);
     while (source) {
         g_autoptr(Intake) intake = g_new0(Intake, 1);
         g_autoptr(GError) cause = NULL;

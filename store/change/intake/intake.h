@@ -19,6 +19,7 @@ typedef struct {
     GPtrArray *traces; /* a Trace for each input that had rows, in order; NULL if there is none */
     int64_t discarded;
     char *notes, *date_orders; /* may be NULL */
+    bool typed;                /* see Source */
     bool has_earlier_rows;     /* it is from intake_add_earlier_rows() */
 } Intake;
 

@@ -1,11 +1,13 @@
 store_sources += files(
+    'delivery.c',
     'earlier_rows.c',
     'intake.c',
     'key_roles.c',
     'mode.c',
     'panel.c',
     'plan.c',
-    'trace.c',
     'repeats_advice.c',
     'row_groups.c',
+    'scope.c',
+    'trace.c',
 )

@@ -7,6 +7,7 @@ typedef enum {
     MODE_UPDATE,
     MODE_MERGE,
     MODE_INSERT,
+    MODE_NEW,
     MODE_REPLACE,
     MODE_DELETE,
 } Mode;

@@ -1,6 +1,98 @@
 #include "store/change/intake/plan.h"
 
-#include "store/base/problems.h"
+#include "store/value/number.h"
+
+GArray *plan_constants(const Plan *plan)
+{
+    return scope_constants(plan->scope, plan->known, plan->settings, plan->input_name);
+}
+
+static bool plan_takes_whole_rows(const Plan *plan)
+{
+    return plan->known && (plan->mode == MODE_UPDATE || plan->mode == MODE_NEW);
+}
+
+/* A value from a file's name may be a stored column's, or tell the series of a new dataset. */
+static void constant_check_fit(const Plan *plan, const Condition *constant, Problems *problems)
+{
+    const Schema *known = plan->known;
+    int stored = known ? schema_find(known, constant->column) : -1;
+    if (known && stored < 0 && !plan->settings->keys) {
+        g_autofree char *advice = scope_advise_key(known, constant->column);
+        problems_add(problems, 0, NULL, "filename: %s", advice);
+    }
+    bool numeric = stored >= 0 ? known->columns[stored].type != TYPE_TEXT
+                               : settings_lists(plan->settings->number, constant->column);
+    if (numeric && !number_is_valid(cell_parse(constant->value, strlen(constant->value))))
+        problems_add(problems, 0, constant->column,
+                     "is a number column, and its value is not a number");
+}
+
+/* @input, after the constant columns that it lacks. */
+static Schema *batch_schema_new(const Plan *plan, const GArray *constants, const Schema *input,
+                                Problems *problems)
+{
+    Schema *schema = schema_new(input->time_name, input->time);
+    for (size_t i = 0; i < constants->len; i++) {
+        const Condition *constant = &g_array_index(constants, Condition, i);
+        constant_check_fit(plan, constant, problems);
+        if (input->time_name && names_match(constant->column, input->time_name))
+            problems_add(problems, 0, constant->column, "is the time, and cannot name a series");
+        else if (schema_find(input, constant->column) < 0)
+            schema_add(schema,
+                       &(Column){.name = constant->column,
+                                 .type = settings_lists(plan->settings->number, constant->column)
+                                             ? TYPE_NUMBER
+                                             : TYPE_TEXT});
+    }
+    for (size_t i = 0; i < input->count; i++)
+        schema_add(schema, &input->columns[i]);
+
+    const NamePattern *pattern = plan->settings->filename;
+    for (size_t i = 0; pattern && pattern->columns[i]; i++) {
+        int stored = plan->known ? schema_find(plan->known, pattern->columns[i]) : -1;
+        bool needed = stored < 0 || schema_is_key(plan->known, stored);
+        if (needed && schema_find(schema, pattern->columns[i]) < 0)
+            problems_add(problems, 0, pattern->columns[i],
+                         "is not in the file, whose name does not fit filename = %s",
+                         settings_get(plan->settings, "filename"));
+    }
+    return schema;
+}
+
+/* The columns of `where` lead a new dataset's keys; so do those of `filename`, unless some are set.
+ */
+static void batch_schema_imply_keys(const Plan *plan, Schema *batch_schema, Problems *problems)
+{
+    g_autoptr(GArray) implied = scope_constants(plan->scope, NULL, plan->settings, "");
+    const NamePattern *pattern = plan->keys_are_set ? NULL : plan->settings->filename;
+    for (size_t i = 0; pattern && pattern->columns[i]; i++)
+        conditions_add(implied, pattern->columns[i], "");
+    for (size_t i = implied->len; i-- > 0;) {
+        int column = schema_find(batch_schema, g_array_index(implied, Condition, i).column);
+        if (column < 0 || schema_is_key(batch_schema, column))
+            continue;
+        if (batch_schema->key_count == LIMIT_KEY_COLUMNS) {
+            problems_add(problems, 0, NULL, "there may be at most %d key columns",
+                         LIMIT_KEY_COLUMNS);
+            return;
+        }
+        memmove(batch_schema->keys + 1, batch_schema->keys,
+                batch_schema->key_count++ * sizeof(size_t));
+        batch_schema->keys[0] = column;
+    }
+}
+
+/* The keys, and the other columns that the change writes. */
+static Schema *batch_schema_narrow(const Plan *plan, const Schema *all, Problems *problems)
+{
+    g_autofree bool *wanted =
+        plan->mode == MODE_DELETE ? g_new0(bool, all->count + 1) : scope_columns(plan->scope, all);
+    Schema *schema = schema_select(all, wanted);
+    if (wanted && plan->mode != MODE_DELETE && schema->count == schema->key_count)
+        problems_add(problems, 0, NULL, "it has none of the columns that are to be written");
+    return schema;
+}
 
 static void batch_schema_find_keys(const Plan *plan, Schema *batch_schema, Problems *problems)
 {
@@ -22,7 +114,9 @@ static void batch_schema_find_keys(const Plan *plan, Schema *batch_schema, Probl
         else
             batch_schema->keys[batch_schema->key_count++] = column;
     }
-    if (!batch_schema->time_name && !count)
+    if (!plan->known)
+        batch_schema_imply_keys(plan, batch_schema, problems);
+    if (!batch_schema->time_name && !count && !batch_schema->key_count)
         problems_add(problems, 0, NULL,
                      "with time = none, keys must name the columns that tell the rows apart");
 }
@@ -43,7 +137,7 @@ static void batch_schema_give_ids(const Plan *plan, Schema *batch_schema, Proble
         }
         *column = (Column){column->name,  column->type, ++batch_schema->last_id,
                            known != NULL, false,        NULL};
-        if (known && plan->mode == MODE_UPDATE)
+        if (plan_takes_whole_rows(plan))
             problems_add(problems, 0, column->name,
                          "is unknown to the dataset: to add columns, use updates/merge/ "
                          "(--mode merge)");
@@ -54,30 +148,37 @@ static void batch_schema_give_ids(const Plan *plan, Schema *batch_schema, Proble
     }
 }
 
-static void batch_schema_require_columns(const Schema *known, const Schema *batch_schema,
+static void batch_schema_require_columns(const Plan *plan, const Schema *batch_schema,
                                          Problems *problems)
 {
+    const Schema *known = plan->known;
     g_autofree int *sent = schema_map(known, batch_schema);
-    for (size_t i = 0; i < known->count; i++)
-        if (sent[i] < 0 && !known->columns[i].late && !schema_is_key(known, i))
-            problems_add(problems, 0, known->columns[i].name,
-                         "is missing, and an update replaces whole rows: to send only some "
-                         "columns, use updates/merge/ (--mode merge)");
+    g_autofree bool *scoped = scope_columns(plan->scope, known);
+    for (size_t i = 0; i < known->count; i++) {
+        const char *name = known->columns[i].name;
+        if (sent[i] >= 0 || schema_is_key(known, i))
+            continue;
+        if (scoped && scoped[i])
+            problems_add(problems, 0, name, "is to be written, but is missing");
+        else if (!scoped && !known->columns[i].late)
+            problems_add(
+                problems, 0, name,
+                "is missing, and %s: to send only some columns, use updates/merge/ (--mode merge)",
+                plan->mode == MODE_NEW ? "new rows must be whole"
+                                       : "an update replaces whole rows");
+    }
 }
 
 Schema *plan_batch_schema(const Plan *plan, const Schema *input, GError **error)
 {
     g_auto(Problems) problems = {0};
-    g_autoptr(Schema) batch_schema = schema_copy(input);
-    batch_schema_find_keys(plan, batch_schema, &problems);
-    if (plan->mode == MODE_DELETE) {
-        g_autofree bool *none = g_new0(bool, batch_schema->count + 1);
-        g_autoptr(Schema) all = batch_schema;
-        batch_schema = schema_select(all, none);
-    }
+    g_autoptr(GArray) constants = plan_constants(plan);
+    g_autoptr(Schema) all = batch_schema_new(plan, constants, input, &problems);
+    batch_schema_find_keys(plan, all, &problems);
+    g_autoptr(Schema) batch_schema = batch_schema_narrow(plan, all, &problems);
     batch_schema_give_ids(plan, batch_schema, &problems);
-    if (plan->known && plan->mode == MODE_UPDATE)
-        batch_schema_require_columns(plan->known, batch_schema, &problems);
+    if (plan_takes_whole_rows(plan))
+        batch_schema_require_columns(plan, batch_schema, &problems);
     if (!problems_check(&problems, ERROR_REFUSED, plan->input_name, error))
         return NULL;
     return g_steal_pointer(&batch_schema);
@@ -99,8 +200,9 @@ Schema *plan_schema(const Plan *plan, const Schema *batch_schema, const Schema *
             places[i] >= 0 ? (size_t)places[i] : schema_add(schema, &batch_schema->columns[i]);
         Column *column = &schema->columns[place];
         if (own_columns || places[i] < 0 || column->type == TYPE_UNDECIDED)
-            column->type =
-                schema_is_key(batch_schema, i) ? TYPE_TEXT : input->columns[read[i]].type;
+            column->type = schema_is_key(batch_schema, i) ? TYPE_TEXT
+                           : read[i] < 0                  ? batch_schema->columns[i].type
+                                                          : input->columns[read[i]].type;
         /* Empty cells decide nothing, even in a file that replaces everything. */
         if (column->type == TYPE_UNDECIDED && stored && stored[i] >= 0)
             column->type = known->columns[stored[i]].type;

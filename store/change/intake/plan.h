@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/change/intake/mode.h"
+#include "store/change/intake/scope.h"
 #include "store/table/source.h"
 
 /* @known is the dataset's schema, or NULL before its first version. */
@@ -11,9 +12,17 @@ typedef struct {
     Mode mode;
     bool everything; /* the input becomes the whole dataset */
     const char *input_name;
+    const Selection *scope; /* may be NULL */
+    bool keys_are_set;      /* by the user, and not found in the input */
 } Plan;
 
-/* The columns of @input that matter, with ids and keys. Refuses columns that do not fit. */
+/* See scope_constants(). */
+GArray *plan_constants(const Plan *plan);
+
+/*
+ * The columns of @input that matter, after any constant ones that it lacks, with ids and keys.
+ * Refuses columns that do not fit.
+ */
 Schema *plan_batch_schema(const Plan *plan, const Schema *input, GError **error);
 
 /* The next version's schema, from that @batch_schema and the schema that the @input had at its end.

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "store/base/library.h"
+#include "store/base/limits.h"
 
 /* clang-format off */
 #define EACH_FUNCTION(DO) \
@@ -130,31 +131,78 @@ static bool append_bytes(void *payload, const char *bytes, size_t size, GError *
     return payload_append(payload, bytes, size, error);
 }
 
-char *unpack_only_file(const Archive *archive, Payload *plain, GError **error)
+static const char *base_name(const char *path)
+{
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+static bool is_litter(const char *path)
+{
+    const char *name = base_name(path);
+    return name[0] == '.' || g_str_has_prefix(name, "~$") || g_str_has_prefix(path, "__MACOSX/") ||
+           !g_ascii_strcasecmp(name, "Thumbs.db") || !g_ascii_strcasecmp(name, "desktop.ini");
+}
+
+/* Any other file is read, and so refused if it holds no rows: none is lost in silence. */
+static bool is_document(const char *path)
+{
+    return g_regex_match_simple("^(read_?me|licen[cs]e|copying|citation|changelog|(md5|sha[0-9]+)"
+                                "sums)([-_. ].*\\.txt|\\.txt)?$|"
+                                "\\.(md|rst|pdf|html?|docx?|rtf|png|jpe?g|svg|md5|sha[0-9]+)$",
+                                base_name(path), G_REGEX_CASELESS, 0);
+}
+
+bool unpack_each_file(const Archive *archive, MemberFunc take, void *data, GError **error)
 {
     g_autoptr(Members) members = members_open(archive, error);
-    g_autofree char *found = NULL;
-    for (const char *path; members && members_next(members, &path, error);) {
-        if (!path) {
-            if (!found)
-                error_set(error, ERROR_REFUSED, "%s holds no file", archive->name);
-            return g_steal_pointer(&found);
-        }
-        const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-        /* macOS adds a dot file beside each real one. */
-        if (name[0] == '.')
+    int count = 0;
+    for (const char *raw; members && members_next(members, &raw, error);) {
+        if (!raw)
+            return true;
+        if (++count > LIMIT_ARCHIVE_FILES)
+            return fail(error, ERROR_REFUSED, "%s holds more files than the limit of %d",
+                        archive->name, LIMIT_ARCHIVE_FILES);
+        g_autofree char *path = g_utf8_make_valid(raw + (g_str_has_prefix(raw, "./") ? 2 : 0), -1);
+        if (is_litter(path))
             continue;
-        if (found) {
-            error_set(error, ERROR_REFUSED, "%s holds more than one file; drop each by itself",
-                      archive->name);
-            return NULL;
-        }
-        found = g_utf8_make_valid(name, -1);
-        if (!payload_open_scratch(plain, archive->scratch_directory, error) ||
-            !members_read(members, append_bytes, plain, error))
-            return NULL;
+        g_auto(Payload) plain = {0};
+        bool is_read = !is_document(path);
+        if ((is_read && (!payload_open_scratch(&plain, archive->scratch_directory, error) ||
+                         !members_read(members, append_bytes, &plain, error))) ||
+            !take(data, path, is_read ? &plain : NULL, error))
+            return false;
     }
-    return NULL;
+    return false;
+}
+
+typedef struct {
+    const Archive *archive;
+    Payload *plain;
+    char *name;
+} OnlyFile;
+
+static bool only_file_take(void *data, const char *path, Payload *plain, GError **error)
+{
+    OnlyFile *only = data;
+    if (!plain)
+        return true;
+    if (only->name)
+        return fail(error, ERROR_REFUSED,
+                    "%s holds more than one file; save or import it by itself",
+                    only->archive->name);
+    only->name = g_strdup(base_name(path));
+    *only->plain = payload_steal(plain);
+    return true;
+}
+
+char *unpack_only_file(const Archive *archive, Payload *plain, GError **error)
+{
+    OnlyFile only = {archive, plain, NULL};
+    if (!unpack_each_file(archive, only_file_take, &only, error))
+        g_clear_pointer(&only.name, g_free);
+    else if (!only.name)
+        error_set(error, ERROR_REFUSED, "%s holds no file with data", archive->name);
+    return only.name;
 }
 
 bool unpack_member(const Archive *archive, const char *path, BytesFunc take, void *data,

@@ -1,0 +1,64 @@
+#include "store/change/batch/by_key.h"
+
+/* Walks the sorted rows of a source. */
+typedef struct {
+    Source *source;
+    Block *block; /* NULL at the end */
+    size_t row;
+} Reader;
+
+static void reader_clear(Reader *reader)
+{
+    block_unref(reader->block);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, reader_clear)
+
+/* Moves on to the key of that row of @block, and says whether the reader has it. */
+static bool reader_find(Reader *reader, const Block *block, size_t row, bool *found, GError **error)
+{
+    int order = -1;
+    while (reader->block && (order = row_compare_key(reader->source->schema, reader->block,
+                                                     reader->row, block, row)) < 0) {
+        if (++reader->row < reader->block->rows)
+            continue;
+        block_unref(reader->block);
+        reader->row = 0;
+        if (!source_next(reader->source, &reader->block, error))
+            return false;
+    }
+    *found = order == 0;
+    return true;
+}
+
+Schema *batch_key_view(const Batch *batch)
+{
+    g_autofree bool *none = g_new0(bool, batch->schema->count + 1);
+    return schema_select(batch->schema, none);
+}
+
+Batch *batch_pick_by_key(const Batch *all, Source *others, bool shared, GError **error)
+{
+    g_autoptr(Batch) picked = batch_new(all->schema, all->policy, all->spill);
+    g_autoptr(Source) rows = batch_replay(all, all->schema);
+    g_autofree int *key_places = schema_map(others->schema, all->schema);
+    g_auto(Reader) reader = {.source = others};
+    if (!source_next(others, &reader.block, error))
+        return NULL;
+    for (;;) {
+        g_autoptr(Block) block = NULL;
+        if (!source_next(rows, &block, error))
+            return NULL;
+        if (!block)
+            return batch_finish(picked, error) ? g_steal_pointer(&picked) : NULL;
+        g_autoptr(Block) keys = block_arrange(block, key_places, others->schema->count);
+        g_autofree bool *keep = g_new(bool, block->rows);
+        for (size_t row = 0; row < block->rows; row++) {
+            if (!reader_find(&reader, keys, row, &keep[row], error))
+                return NULL;
+            keep[row] = keep[row] == shared;
+        }
+        g_autoptr(Block) kept = block_filter(block, keep);
+        if (kept->rows && !batch_add(picked, kept, error))
+            return NULL;
+    }
+}

@@ -1,0 +1,17 @@
+/*
+ * A spreadsheet saves 0.30000000000000004 as 0.3, which is then no change. But no file that has a
+ * longer number came from a spreadsheet, and there 0.3 is meant.
+ */
+#pragma once
+
+#include "store/change/batch/batch.h"
+
+/* Set the first two, and zero the rest. */
+typedef struct {
+    const Batch *batch;
+    const Schema *schema; /* has its columns, with their final types */
+    gsize verdict;
+} Rounding;
+
+/* Whether a spreadsheet can have written the batch. The first call, on any thread, reads it. */
+bool rounding_is_possible(Rounding *rounding);
