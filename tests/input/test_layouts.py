@@ -73,7 +73,7 @@ def test_settings_settle_a_shape(store, content, settings):
     (CLEAN + "2024-03-03,1\n", 4, "short_rows = pad"),
     (CLEAN + "2024-03-03,1,5,z\n", 4, "expected 3 fields, found 4"),
     (CLEAN + "2024-03-03,1,5,\n", 4, "expected 3 fields, found 4"),
-    ("time,a\n2024-03-01,1,5\n2024-03-02,2,5\n", 2, "`names`"),
+    ("time,a\n2024-03-01,1,5\n2024-03-02,2,5\n", 2, "`names = time,a,column_3`"),
     ("id,time,a\n1,2024-03-01,1,5\n2,2024-03-02,2,5\n", 2, "expected 3 fields"),
     ("Site,North\n" + HEADER + "2024-03-01,1\n", 3, "expected 3 fields"),
     (CLEAN + ",3,z\n", 4, "no time"),

@@ -4,22 +4,24 @@
 #include "store/change/intake/panel.h"
 #include "store/input/syntax/words.h"
 
-/* Rows also repeat where only the date was taken for the time. */
+/* Rows also repeat where only a part of the time was taken for it. */
 static void advise_time(GString *advice, const Schema *schema)
 {
-    if (!schema->time_name || schema->time.precision > PRECISION_DATE)
-        return;
-    for (size_t i = 0; i < schema->count; i++) {
-        const char *name = schema->columns[i].name;
-        if (!name_is_component(name, COMPONENT_HOUR) && name_time_likeness(name) != LIKENESS_FULL)
-            continue;
-        if (schema->columns[i].type == TYPE_TEXT)
-            continue;
-        g_autofree char *time = settings_join((const char *[]){schema->time_name, name, NULL});
-        g_string_append_printf(
-            advice, "if the time of day is in a column of its own, set `time = %s`; ", time);
-        return;
+    const Column *column = NULL;
+    for (size_t i = 0; schema->time_name && i < schema->count; i++) {
+        if (name_is_calendar(schema->columns[i].name) &&
+            !(column && name_is_component(column->name, COMPONENT_HOUR)))
+            column = &schema->columns[i];
     }
+    if (!column)
+        return;
+    g_string_append_printf(advice, "if \"%s\" holds the time or a part of it, ", column->name);
+    g_autofree char *time = settings_join((const char *[]){schema->time_name, column->name, NULL});
+    if (name_is_component(column->name, COMPONENT_HOUR) && column->type == TYPE_NUMBER &&
+        schema->time.precision <= PRECISION_DATE)
+        g_string_append_printf(advice, "set `time = %s`; ", time);
+    else
+        g_string_append(advice, "list the columns that do in `time`; ");
 }
 
 static void advise_keys(GString *advice, const Batch *batch, const Schema *schema)

@@ -15,6 +15,7 @@ enum {
     BODY_ROWS = 48,
 
     DATED_TITLES_MAX = 6,
+    NAMES_INVENTED_MAX = 64,
     SHALLOW_ROWS = 32,
     EFFORT_MAX = 100000, /* see HeaderSearch */
 };
@@ -170,11 +171,50 @@ static bool search_timed(HeaderSearch *search, const char *separators, Candidate
     return try_separators(search, separators, find_timed, best);
 }
 
+/* As a value for `names`, for a table whose rows are like @row. */
+static char *invent_names(const SampleRow *row)
+{
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_auto(GStrv) names = g_new0(char *, row->width + 1);
+    bool timed = false;
+    for (size_t i = 0; i < row->width; i++) {
+        Text cell = text_of(row->cells[i]);
+        bool time = !timed && time_syntax_fits(&(TimeSyntax){0}, cell);
+        bool date = time && text_is_clock(text_of(row_cell(row, i + 1)));
+        timed |= time;
+        const char *name = date                                               ? "date"
+                           : time || (i && g_str_equal(names[i - 1], "date")) ? "time"
+                           : text_is_numeral(cell)                            ? "value"
+                                                                              : "label";
+        names[i] = name_make_unique(taken, name);
+    }
+    return settings_join((const char *const *)names);
+}
+
 static bool refuse_timed_header(const HeaderSearch *search, const SampleRow *row, GError **error)
 {
-    return refuse(error, search->table->name, row->line,
-                  "the header holds a time; if the file has no header, name its columns, as in "
-                  "`names = time,value`, or else give the header's line with `header_line`");
+    g_autofree char *names = row->width <= NAMES_INVENTED_MAX ? invent_names(row) : NULL;
+    return refuse(
+        error, search->table->name, row->line,
+        "the header holds a time; if the file has no header, %s `names = %s`, in your own "
+        "words if you like; or else give the header's line with `header_line`",
+        names ? "set" : "name each column, as in", names ?: "time,a,b");
+}
+
+/* The first name of @names under which no cell comes twice, as a value for `keys`. */
+static char *suggest_key(Sample *sample, const SampleRow *names)
+{
+    for (size_t field = 0; field < MIN(names->width, NAMES_INVENTED_MAX); field++) {
+        g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+        bool unique = *names->cells[field] && !text_is_numeral(text_of(names->cells[field]));
+        const SampleRow *row;
+        for (size_t i = 0; unique && (row = sample_row(sample, i)); i++)
+            unique = row->line <= names->line || !row->filled ||
+                     g_hash_table_add(seen, (char *)row_cell(row, field));
+        if (unique)
+            return settings_join((const char *[]){names->cells[field], NULL});
+    }
+    return NULL;
 }
 
 static bool explain_no_header(const HeaderSearch *search, GError **error)
@@ -198,14 +238,16 @@ static bool explain_no_header(const HeaderSearch *search, GError **error)
         return fail(error, ERROR_NO_ROWS, "%s has no rows", name);
     if (settings->time) {
         const char *key = settings_is_timeless(settings) ? "keys" : "time";
-        return refuse(error, name, widest->line, "the header lacks a column of `%s = %s`", key,
-                      settings_get(settings, key));
+        return refuse(error, name, widest->line, "the header lacks a column that `%s` lists: %s",
+                      key, settings_get(settings, key));
     }
+    g_autofree char *key = suggest_key(search->sample, widest);
     return refuse(
         error, name, widest->line,
         "no column holds times in a known spelling; name one with `time` and its spelling "
-        "with `time_format`, or check `separator` and `names`; a table without times "
-        "needs `time = none` and `keys`");
+        "with `time_format`, or check `separator` and `names`; if the table has no times, "
+        "%s `time = none` and `keys = %s`",
+        key ? "set" : "say so and name its keys, as in", key ?: "id");
 }
 
 /* Rows above the header would be dropped as titles, so there must be none. */
@@ -223,9 +265,10 @@ static bool check_choice(const HeaderSearch *search, const Candidate *chosen, GE
         return refuse_timed_header(search, data, error);
     if (chosen->row && chosen->rival)
         return refuse(error, search->table->name, chosen->rival->line,
-                      "this line or line %" G_GINT64_FORMAT " could be the header; say which, as "
-                      "in `header_line = %" G_GINT64_FORMAT "`",
-                      chosen->row->line, chosen->row->line);
+                      "this line or line %" G_GINT64_FORMAT
+                      " could be the header; set `header_line = %" G_GINT64_FORMAT
+                      "` or `header_line = %" G_GINT64_FORMAT "`",
+                      chosen->row->line, chosen->row->line, chosen->rival->line);
     return true;
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     const SampleRow *row; /* NULL if the names were given */
     GStrv names;          /* one for each field, empty where there is none */
     size_t below;         /* the first row of the sample that may be data */
+    size_t levels;        /* how many lines the names were joined from, if several */
     TimeFields time;
     bool certain; /* no later row could make another line the header */
     bool own;     /* the table has the form of the dataset's own output */
@@ -17,6 +18,14 @@ typedef struct {
 void header_clear(Header *header);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Header, header_clear)
 
+static inline void header_swap(Header *a, Header *b)
+{
+    Header kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+/* By the usual separators, or the table's own, with the names on one line. */
 bool header_find(const DelimitedText *table, const ReadContext *context, const NameIndex *known,
                  Header *header, GError **error);
 

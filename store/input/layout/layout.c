@@ -1,9 +1,19 @@
 /* Turns a header into a layout: where the rows start, how wide they are, and what each field is. */
 #include "store/input/layout/layout.h"
 
-#include "store/input/layout/header.h"
+#include "store/input/layout/aligned.h"
+#include "store/input/layout/declared.h"
+#include "store/input/layout/levels.h"
 #include "store/input/layout/non_data.h"
+#include "store/input/layout/row_numbers.h"
+#include "store/input/layout/time_columns.h"
+#include "store/input/layout/total.h"
 #include "store/input/split/faults.h"
+#include "store/input/split/unpivot.h"
+
+enum {
+    NAMES_ADVISED_MAX = 64
+};
 
 /* What the steps of one detection share. */
 typedef struct {
@@ -19,6 +29,10 @@ void layout_free(Layout *layout)
     for (size_t i = 0; i < layout->count; i++)
         g_free(layout->columns[i].name);
     g_free(layout->columns);
+    dialect_release(&layout->dialect);
+    g_strfreev(layout->names);
+    g_strfreev(layout->declared);
+    g_strfreev(layout->missing);
     g_free(layout->time_name);
     g_free(layout->time_source);
     g_array_unref(layout->spacers);
@@ -46,28 +60,13 @@ static void find_data_start(Layout *layout, const Detection *detection)
     layout->data_offset = row ? row->offset : header->sample->cutter.offset;
     layout->data_line = row ? row->line : header->sample->cutter.line;
     layout->header_line = header->row ? header->row->line : 0;
-    layout->lines_above = layout->data_line - 1 - (header->row != NULL);
+    layout->lines_above = layout->data_line - 1 - MAX(header->levels, header->row != NULL);
 }
 
 static bool field_is_empty(const Detection *detection, size_t field)
 {
     for (size_t i = 0; i < detection->body->len; i++) {
         if (*row_cell(body_row(detection, i), field))
-            return false;
-    }
-    return true;
-}
-
-static bool has_row_numbers(const Detection *detection)
-{
-    const Header *header = detection->header;
-    const char *name = header->names[0];
-    if ((*name && !g_str_equal(name, "Unnamed: 0")) || time_fields_has(&header->time, 0) ||
-        name_index_find(detection->known, name))
-        return false;
-    for (size_t i = 0; i < detection->body->len; i++) {
-        const char *cell = row_cell(body_row(detection, i), 0);
-        if (!*cell || cell[strspn(cell, "0123456789")] || (cell[0] == '0' && cell[1]))
             return false;
     }
     return true;
@@ -87,6 +86,7 @@ static void measure_rows(Layout *layout, const Detection *detection)
     bool generated = layout->dialect.generated;
     bool padded = detection->context->settings->pad_short_rows;
     layout->named_fields = named;
+    layout->first_fields = detection->body->len ? body_row(detection, 0)->count : count;
     layout->least_fields = generated || padded ? 1 : named;
     layout->most_fields = generated ? SIZE_MAX : MAX(count, detection->body->len ? narrowest : 0);
 }
@@ -207,17 +207,31 @@ static bool check_header(const DelimitedText *table, const Header *header, GErro
                   date, header->names[time->fields[time->count - 1]], date);
 }
 
+static void list_missing(Layout *layout, const Detection *detection)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    layout->declared = header_declared_missing(detection->header);
+    if (layout->declared)
+        g_strv_builder_addv(all, (const char **)layout->declared);
+    if (detection->context->settings->missing)
+        g_strv_builder_addv(all, (const char **)detection->context->settings->missing);
+    layout->missing = g_strv_builder_end(all);
+}
+
 static Layout *layout_new(const Detection *detection)
 {
     const Header *header = detection->header;
     Layout *layout = g_new(Layout, 1);
     *layout = (Layout){
-        .dialect = header->sample->cutter.dialect,
+        .dialect = dialect_acquire(header->sample->cutter.dialect),
+        .header_levels = header->levels,
+        .names = g_strdupv(header->names),
         .own = header->own,
         .decimal = detection->context->settings->decimal,
         .preamble = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .spacers = g_array_new(false, false, sizeof(size_t)),
-        .row_numbers = has_row_numbers(detection),
+        .row_numbers =
+            header_has_row_numbers(header, detection->body, detection->context, detection->known),
         .time = header->time,
     };
     find_data_start(layout, detection);
@@ -225,6 +239,10 @@ static Layout *layout_new(const Detection *detection)
     if (layout->time.count)
         name_time(layout, detection);
     list_columns(layout, detection);
+    list_missing(layout, detection);
+    const SampleRow *first = body_row(detection, 0), *second = body_row(detection, 1);
+    if (second)
+        layout->total_line = total_find(detection->table, layout, second->offset - first->offset);
     return layout;
 }
 
@@ -237,13 +255,28 @@ static bool may_still_change(const Header *header, bool found)
            (!header->certain || g_strv_contains((const char *const *)header->names, ""));
 }
 
+/* Each later step takes the header as the one before left it, found or not. */
+static bool header_detect(const DelimitedText *table, const ReadContext *context,
+                          const NameIndex *known, Header *header, GError **error)
+{
+    if (header_find_own(table, context, header))
+        return true;
+    g_autoptr(GError) cause = NULL;
+    header_find(table, context, known, header, &cause);
+    header_try_spaces(table, context, known, header, &cause);
+    if (header_try_unpivot(table, context, known, !cause, header))
+        return true;
+    if (!cause)
+        header_join_levels(header, context->settings, known);
+    return error_pass(error, &cause);
+}
+
 Layout *layout_detect(const DelimitedText *table, const ReadContext *context, GError **error)
 {
     g_autoptr(NameIndex) known = name_index_new(context->known, table->nrt);
     g_auto(Header) header = {0};
     g_autoptr(GError) cause = NULL;
-    bool found = header_find_own(table, context, &header) ||
-                 header_find(table, context, known, &header, &cause);
+    bool found = header_detect(table, context, known, &header, &cause);
     g_autoptr(GPtrArray) body = found ? header_body(&header) : NULL;
     if (table->partial && may_still_change(&header, found)) {
         error_set(error, ERROR_NO_ROWS, "too little of %s has arrived", table->name);
@@ -254,11 +287,34 @@ Layout *layout_detect(const DelimitedText *table, const ReadContext *context, GE
     return layout_new(&(Detection){table, context, known, &header, body});
 }
 
+size_t layout_block_lines(const Layout *layout)
+{
+    const Unpivot *unpivot = layout->dialect.unpivot;
+    return MAX(block_row_limit(layout->count) / (unpivot ? unpivot->count : 1), 1);
+}
+
+char *layout_advise_names(const Layout *layout, size_t count)
+{
+    size_t known = g_strv_length(layout->names);
+    count = MAX(count, layout->named_fields);
+    if (count > NAMES_ADVISED_MAX || layout->dialect.unpivot)
+        return g_strdup("name all columns in the header");
+    g_auto(GStrv) names = g_new0(char *, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        bool named = i < known && (*layout->names[i] || time_fields_has(&layout->time, i));
+        names[i] = named ? g_strdup(layout->names[i]) : g_strdup_printf("column_%zu", i + 1);
+    }
+    g_autofree char *list = settings_join((const char *const *)names);
+    return g_strdup_printf("set `names = %s`%s", list,
+                           layout->first_fields < count ? " and `short_rows = pad`" : "");
+}
+
 static const char *separator_name(char separator)
 {
     return separator == ','    ? "commas"
            : separator == ';'  ? "semicolons"
            : separator == '\t' ? "tabs"
+           : separator == ' '  ? "spaces"
            : separator == '|'  ? "bars"
                                : "`separator`";
 }
@@ -271,6 +327,16 @@ char *layout_print(const Layout *layout)
                                separator_name(layout->dialect.separator));
     if (layout->header_line)
         g_string_append_printf(text, "header on line %" G_GINT64_FORMAT ", ", layout->header_line);
+    if (layout->header_levels)
+        g_string_append_printf(text, "names joined from %zu lines, ", layout->header_levels);
+    const Unpivot *unpivot = layout->dialect.unpivot;
+    if (unpivot)
+        g_string_append_printf(text, "%zu columns of times turned into rows, %s", unpivot->count,
+                               unpivot->totals ? "their total dropped, " : "");
+    if (layout->declared) {
+        g_autofree char *markers = g_strjoinv(" and ", layout->declared);
+        g_string_append_printf(text, "%s missing as the titles say, ", markers);
+    }
     if (layout->row_numbers)
         g_string_append(text, "row numbers dropped, ");
     if (!layout->time.count)

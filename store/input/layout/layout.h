@@ -17,10 +17,12 @@ typedef struct {
 
 typedef struct {
     Dialect dialect;
-    bool own;            /* it has the form of the dataset's own output */
-    char decimal;        /* the mark that is set, or 0 */
-    int64_t header_line; /* 0 if the names were given */
+    bool own;             /* it has the form of the dataset's own output */
+    char decimal;         /* the mark that is set, or 0 */
+    int64_t header_line;  /* 0 if the names were given */
+    size_t header_levels; /* see Header */
     int64_t data_offset, data_line;
+    int64_t total_line;   /* of a closing total without a label, or 0 */
     int64_t lines_above;  /* skipped, other than the header */
     GHashTable *preamble; /* signatures of the lines above the rows, which may come again */
 
@@ -28,6 +30,11 @@ typedef struct {
     size_t least_fields, most_fields; /* of a row */
     GArray *spacers;                  /* unnamed fields before that, which are empty too */
     bool row_numbers;                 /* the first field holds them, and is dropped */
+
+    GStrv names;         /* of all fields, as the header has them */
+    GStrv declared;      /* markers of a missing value that the titles give, or NULL */
+    GStrv missing;       /* those and the `missing` setting */
+    size_t first_fields; /* of the first row */
 
     TimeFields time;
     char *time_name;   /* NULL in a reference table */
@@ -39,6 +46,12 @@ typedef struct {
 Layout *layout_detect(const DelimitedText *table, const ReadContext *context, GError **error);
 void layout_free(Layout *layout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Layout, layout_free)
+
+/* How many lines of the table make a full block. */
+size_t layout_block_lines(const Layout *layout);
+
+/* Advice that gives a name to each of @count fields. */
+char *layout_advise_names(const Layout *layout, size_t count);
 
 /* In words, for the log. */
 char *layout_print(const Layout *layout);

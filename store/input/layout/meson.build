@@ -1,11 +1,17 @@
 store_sources += files(
+    'aligned.c',
     'candidate.c',
+    'declared.c',
     'header.c',
     'layout.c',
+    'levels.c',
     'names.c',
     'non_data.c',
     'own_export.c',
+    'row_numbers.c',
     'sample.c',
     'separator.c',
+    'time_columns.c',
     'time_fields.c',
+    'total.c',
 )

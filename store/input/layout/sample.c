@@ -74,10 +74,12 @@ Sample *sample_new(const DelimitedText *table, char separator, int64_t first_lin
     Sample *sample = g_new(Sample, 1);
     *sample = (Sample){
         .table = table,
-        .cutter = {&table->payload, table->dialect, payload_text_start(&table->payload), 1, 0},
+        .cutter = {&table->payload, dialect_acquire(table->dialect),
+                   payload_text_start(&table->payload), 1, 0},
         .rows = g_ptr_array_new_with_free_func((GDestroyNotify)sample_row_free),
     };
     sample->cutter.dialect.separator = separator;
+    sample->cutter.dialect.quoting &= separator != ' '; /* those quotes end with their line */
     if (!skip_lines(sample, first_line))
         g_prefix_error(&sample->error, "%s: ", table->name);
     return sample;
@@ -85,6 +87,7 @@ Sample *sample_new(const DelimitedText *table, char separator, int64_t first_lin
 
 void sample_free(Sample *sample)
 {
+    dialect_release(&sample->cutter.dialect);
     row_text_clear(&sample->row_text);
     fields_clear(&sample->fields);
     g_ptr_array_unref(sample->rows);

@@ -36,6 +36,13 @@ Sample *sample_new(const DelimitedText *table, char separator, int64_t first_lin
 void sample_free(Sample *sample);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sample, sample_free)
 
+/* For a sample of a copy of @table, made to try another dialect, that is to outlive the copy. */
+static inline void sample_rebind(Sample *sample, const DelimitedText *table)
+{
+    sample->table = table;
+    sample->cutter.payload = &table->payload;
+}
+
 /* NULL past the end of the table, or of what a sample holds. */
 const SampleRow *sample_row(Sample *sample, size_t index);
 

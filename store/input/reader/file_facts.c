@@ -41,7 +41,7 @@ static bool find_open_column(FileFacts *facts, const Payload *payload, const Lay
     if (!at && start > layout->data_offset)
         return true;
 
-    Cutter cutter = {.payload = payload, .dialect = layout->dialect, .offset = start + at};
+    Cutter cutter = {payload, layout->dialect, start + at, layout->data_line, 0};
     g_auto(RowText) line = {0};
     g_auto(Fields) fields = {0};
     if (!cutter_next(&cutter, 1, &line, error) ||

@@ -49,6 +49,8 @@ static Skipped judge_line(const ParseJob *job, const Row *row, const SampleRow *
     if (!timed || row_is_timed(line, &layout->time) ||
         (layout->dialect.generated && !layout->header_line))
         return SKIPPED_COUNT;
+    if (row->line == layout->total_line)
+        return SKIPPED_NOTE;
     if (line->comment)
         return SKIPPED_COMMENT;
     return row_is_closing_note(line, &layout->time, has_whole_width(layout, row)) ? SKIPPED_NOTE
@@ -78,15 +80,24 @@ static bool skip_non_data(ParseJob *job, const Row *row)
     return reason != SKIPPED_COUNT;
 }
 
+/* For a row with a field that has no name. @cell may be NO_CELL. */
+static void add_unnamed_fault(ParseJob *job, const Row *row, Text cell, const char *cause)
+{
+    /* Only the first faults are shown, and the advice is long. */
+    bool shown = job->faults.count < PROBLEMS_LISTED;
+    g_autofree char *advice = shown ? layout_advise_names(job->layout, row->count) : NULL;
+    faults_add(&job->faults, row->line, NULL, cell, "%s %s", cause, advice ?: "name it");
+}
+
 static bool check_unnamed(ParseJob *job, const Row *row, size_t field)
 {
     Text text = fields_get(&job->fields, row, field);
-    if (text.length)
-        faults_add(
-            &job->faults, row->line, NULL, text,
-            "is in field %zu, which has no name in the header; name it there, or with `names`",
-            field + 1);
-    return !text.length;
+    if (!text.length)
+        return true;
+    g_autofree char *cause = g_strdup_printf(
+        "is in field %zu, which has no name in the header; if that is a column,", field + 1);
+    add_unnamed_fault(job, row, text, cause);
+    return false;
 }
 
 static bool check_row_number(ParseJob *job, const Row *row)
@@ -94,22 +105,33 @@ static bool check_row_number(ParseJob *job, const Row *row)
     Text text = fields_get(&job->fields, row, 0);
     if (cell_parse(text.bytes, text.length).form == FORM_INTEGER || text_is_numeral(text))
         return true;
-    faults_add(&job->faults, row->line, NULL, text,
-               "is not a row number, as the unnamed first field is in earlier rows; name that "
-               "column in the header, or with `names`");
+    add_unnamed_fault(
+        job, row, text,
+        "is not a row number, as the unnamed first field is in earlier rows; to keep that column,");
     return false;
+}
+
+static void add_width_fault(ParseJob *job, const Row *row)
+{
+    const Layout *layout = job->layout;
+    g_autofree char *cause = g_strdup_printf(
+        "expected %zu fields, found %u; %s", layout->named_fields, row->count,
+        row->count > layout->most_fields
+            ? "quote any cell that holds the separator, or if there are more columns,"
+        : layout->dialect.separator == ' ' && !layout->dialect.alignment
+            ? "spaces do not show which cell is empty, so write NA in it"
+            : "if its last cells are empty, set `short_rows = pad`");
+    if (row->count > layout->most_fields)
+        add_unnamed_fault(job, row, NO_CELL, cause);
+    else
+        faults_add(&job->faults, row->line, NULL, NO_CELL, "%s", cause);
 }
 
 static bool check_row(ParseJob *job, const Row *row)
 {
     const Layout *layout = job->layout;
     if (!has_whole_width(layout, row)) {
-        faults_add(
-            &job->faults, row->line, NULL, NO_CELL, "expected %zu fields, found %u; %s",
-            layout->named_fields, row->count,
-            row->count < layout->least_fields
-                ? "if its last cells are empty, set `short_rows = pad`"
-                : "quote any cell that holds the separator, or name all columns with `names`");
+        add_width_fault(job, row);
         return false;
     }
     for (size_t field = layout->named_fields; field < row->count; field++) {

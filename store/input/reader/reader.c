@@ -84,7 +84,7 @@ static bool push_job(Reader *reader, GError **error)
     ParseJob *job =
         g_queue_pop_head(&reader->spares) ?: parse_job_new(reader->layout, &reader->missing);
     job->rules = reader->rules;
-    size_t rows = block_row_limit(reader->layout->count);
+    size_t rows = layout_block_lines(reader->layout);
     g_autoptr(GError) cause = NULL;
     if (cutter_next(&attempt->cutter, rows, &job->row_text, &cause)) {
         job_queue_push(attempt->queue, job);
@@ -278,7 +278,7 @@ Source *reader_open(DelimitedText *table, const ReadContext *context, GError **e
                        .learning = true};
     *table = (DelimitedText){0};
     reader->layout = g_steal_pointer(&layout);
-    missing_init(&reader->missing, context->settings->missing);
+    missing_init(&reader->missing, reader->layout->missing);
     update_rules(reader);
     start_attempt(reader);
     return &reader->source;

@@ -8,6 +8,8 @@
 #include <csv.h>
 
 #include "store/base/vectorize.h"
+#include "store/input/split/spaces.h"
+#include "store/input/split/unpivot.h"
 
 enum {
     LIBCSV_STEP_BYTES = 16 << 10,
@@ -21,6 +23,9 @@ void fields_clear(Fields *fields)
     g_clear_pointer(&fields->escaped, g_array_unref);
     if (fields->unescaped)
         g_string_free(fields->unescaped, true);
+    if (fields->wide)
+        fields_clear(fields->wide);
+    g_free(fields->wide);
     *fields = (Fields){0};
 }
 
@@ -244,7 +249,8 @@ static bool is_utf8(const RowText *row_text, const char **end)
     return true;
 }
 
-bool fields_split(Fields *fields, const RowText *row_text, const Dialect *dialect, GError **error)
+static bool split_lines(Fields *fields, const RowText *row_text, const Dialect *dialect,
+                        GError **error)
 {
     const char *end;
     fields->ascii = is_ascii(row_text);
@@ -257,6 +263,24 @@ bool fields_split(Fields *fields, const RowText *row_text, const Dialect *dialec
                     "`encoding` to the one that its maker uses",
                     (unsigned char)*end);
     }
+    if (dialect->separator == ' ') {
+        fields_split_at_spaces(fields, row_text, dialect);
+        return true;
+    }
     return fields_split_directly(fields, row_text, dialect) ||
            fields_split_with_libcsv(fields, row_text, dialect, error);
+}
+
+bool fields_split(Fields *fields, const RowText *row_text, const Dialect *dialect, GError **error)
+{
+    if (!dialect->unpivot)
+        return split_lines(fields, row_text, dialect, error);
+    if (!fields->wide)
+        fields->wide = g_new0(Fields, 1);
+    g_autoptr(GError) cause = NULL;
+    split_lines(fields->wide, row_text, dialect, &cause);
+    fields->ascii = false; /* the labels need not be */
+    fields->failed_line = fields->wide->failed_line;
+    return fields_unpivot(fields, fields->wide, dialect->unpivot, error) &&
+           error_pass(error, &cause);
 }

@@ -1,4 +1,5 @@
-/* Splits a stretch into rows and fields. Two splitters fill the one table that the rest reads. */
+/* Splits whole lines into rows and fields. Each splitter fills the one table that the rest reads.
+ */
 #pragma once
 
 #include "store/input/split/cutter.h"
@@ -15,7 +16,7 @@ typedef struct {
  * any spaces, also ends with one, and all between the two is its text. Starts zeroed, and may be
  * used again.
  */
-typedef struct {
+typedef struct Fields {
     const char *text; /* a window's bytes can be read past its end */
     uint32_t *ends;
     Row *rows;
@@ -24,8 +25,9 @@ typedef struct {
     int64_t failed_line; /* see fields_split() */
 
     size_t end_capacity, row_capacity;
-    GArray *escaped;    /* the fields with doubled quotes, for the direct splitter */
-    GString *unescaped; /* the text, for libcsv */
+    GArray *escaped;     /* the fields with doubled quotes, for the direct splitter */
+    GString *unescaped;  /* the text, for the other splitters */
+    struct Fields *wide; /* the rows before they were unpivoted */
 } Fields;
 
 void fields_clear(Fields *fields);
@@ -41,6 +43,13 @@ bool fields_split(Fields *fields, const RowText *row_text, const Dialect *dialec
 bool fields_split_directly(Fields *fields, const RowText *row_text, const Dialect *dialect);
 bool fields_split_with_libcsv(Fields *fields, const RowText *row_text, const Dialect *dialect,
                               GError **error);
+
+/* To fill a table by hand. With @quote, @text is a cell's; otherwise it is as fields_get_raw()
+ * gives. */
+void fields_begin(Fields *fields, bool quoting);
+void fields_add(Fields *fields, Text text, bool quote);
+void fields_end_row(Fields *fields, int64_t line);
+void fields_end(Fields *fields);
 
 static inline Text text_trim(Text text)
 {

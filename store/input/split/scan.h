@@ -4,10 +4,12 @@
  */
 #pragma once
 
+#include "store/input/split/dialect.h"
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
@@ -15,12 +17,6 @@
 enum {
     WINDOW_BYTES = 64
 };
-
-typedef struct {
-    char separator;
-    bool quoting;
-    bool generated; /* written by Records: rows may be short, and each counts as one line */
-} Dialect;
 
 typedef signed char Lanes __attribute__((vector_size(16)));
 

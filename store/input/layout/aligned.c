@@ -1,0 +1,193 @@
+/* A space may also be part of a name or a time, so each way to tell is tried on the first rows. */
+#include "store/input/layout/aligned.h"
+
+#include "store/input/split/spaces.h"
+#include "store/input/syntax/words.h"
+
+enum {
+    ROWS_WEIGHED = 64,
+    ROWS_THAT_CONVINCE = 8,
+    LINE_BYTES_MAX = 64 << 10
+};
+
+typedef enum {
+    FIT_NONE,
+    FIT_SPARSE,  /* the rows stand under the names, but some name has nothing under it */
+    FIT_COUNTED, /* they have as many fields as there are names */
+    FIT_ALIGNED,
+} Fit;
+
+typedef struct {
+    const DelimitedText *table;
+    const ReadContext *context;
+    const NameIndex *known;
+} Subject;
+
+static bool find_with(const Subject *subject, Spacing spacing, Alignment *alignment, Header *header,
+                      GError **error)
+{
+    DelimitedText spaced = *subject->table;
+    spaced.dialect = (Dialect){.separator = ' ', .spacing = spacing, .alignment = alignment};
+    bool found = header_find(&spaced, subject->context, subject->known, header, error);
+    sample_rebind(header->sample, subject->table);
+    return found;
+}
+
+/* The tokens lend from @buffer. */
+static void tokenize_row(const Header *header, const SampleRow *row, char *buffer, GArray *tokens)
+{
+    const Cutter *cutter = &header->sample->cutter;
+    ssize_t size = payload_read(cutter->payload, row->offset, buffer, LINE_BYTES_MAX, NULL);
+    spaces_tokenize((Text){buffer, MAX(size, 0)}, cutter->dialect.spacing, tokens);
+}
+
+/* Only a row with a token under each name, and nowhere else, shows how wide the columns are. */
+static void widen_columns(Alignment *alignment, const GArray *tokens)
+{
+    const Token *token = (const Token *)tokens->data;
+    if (tokens->len != alignment->count)
+        return;
+    for (size_t i = 0; i < alignment->count; i++) {
+        if (!extents_overlap(token[i].extent, alignment->columns[i].name) ||
+            (i && extents_overlap(token[i].extent, alignment->columns[i - 1].name)) ||
+            (i + 1 < alignment->count &&
+             extents_overlap(token[i].extent, alignment->columns[i + 1].name)))
+            return;
+    }
+    for (size_t i = 0; i < alignment->count; i++) {
+        Extent *values = &alignment->columns[i].values, cell = token[i].extent;
+        *values =
+            values->to ? (Extent){MIN(values->from, cell.from), MAX(values->to, cell.to)} : cell;
+    }
+}
+
+/* NULL unless most of @body stands under the names. Sets @full if each of those has something. */
+static Alignment *measure_alignment(const Header *header, const GPtrArray *body, bool *full)
+{
+    g_autofree char *buffer = g_malloc(LINE_BYTES_MAX);
+    g_autoptr(GArray) tokens = g_array_new(false, false, sizeof(Token));
+    tokenize_row(header, header->row, buffer, tokens);
+    size_t count = tokens->len, placed = 0;
+    if (count != g_strv_length(header->names))
+        return NULL;
+    Alignment *alignment = g_rc_box_alloc0(sizeof *alignment + count * sizeof *alignment->columns);
+    alignment->header_line = header->row->line;
+    alignment->count = count;
+    for (size_t i = 0; i < count; i++)
+        alignment->columns[i].name = g_array_index(tokens, Token, i).extent;
+    for (size_t i = 0; i < body->len; i++) {
+        tokenize_row(header, body->pdata[i], buffer, tokens);
+        widen_columns(alignment, tokens);
+    }
+    g_autofree bool *used = g_new0(bool, count);
+    for (size_t i = 0; i < body->len; i++) {
+        tokenize_row(header, body->pdata[i], buffer, tokens);
+        if (!alignment_place(alignment, tokens))
+            continue;
+        placed++;
+        for (size_t j = 0; j < tokens->len; j++)
+            used[g_array_index(tokens, Token, j).column] = true;
+    }
+    *full = !memchr(used, false, count);
+    if (2 * placed > body->len)
+        return alignment;
+    g_rc_box_release(alignment);
+    return NULL;
+}
+
+static size_t count_timed(const Header *header)
+{
+    g_autoptr(GPtrArray) body = header_body(header);
+    size_t count = 0;
+    for (size_t i = 0; i < body->len; i++)
+        count += !header->time.count || time_fields_fit(&header->time, body->pdata[i]);
+    return count;
+}
+
+static bool names_are_plain(GStrv names)
+{
+    for (GStrv name = names; *name; name++) {
+        if (strcspn(*name, ",;|") < strcspn(*name, "(["))
+            return false;
+    }
+    return names[0] && names[1];
+}
+
+/* Leaves the header that @spacing gives in @header. */
+static Fit try_spacing(const Subject *subject, Spacing spacing, Header *header)
+{
+    if (!find_with(subject, spacing, NULL, header, NULL) || !names_are_plain(header->names))
+        return FIT_NONE;
+    g_autoptr(GPtrArray) body = header_body(header);
+    size_t counted = 0;
+    for (size_t i = 0; i < body->len; i++)
+        counted += ((SampleRow *)body->pdata[i])->count == g_strv_length(header->names);
+    Fit fit = counted && 2 * counted >= body->len ? FIT_COUNTED : FIT_NONE;
+    bool full = false;
+    Alignment *alignment = header->row ? measure_alignment(header, body, &full) : NULL;
+    if (!alignment)
+        return fit;
+    header_clear(header);
+    bool found = find_with(subject, spacing, alignment, header, NULL) && header->row &&
+                 header->row->line == alignment->header_line;
+    g_rc_box_release(alignment);
+    return !found ? FIT_NONE : full ? FIT_ALIGNED : FIT_SPARSE;
+}
+
+/* Lines with spaces and digits that the separator left in one piece. */
+static size_t count_unsplit(Sample *sample)
+{
+    size_t count = 0;
+    const SampleRow *row;
+    for (size_t i = 0; i < ROWS_WEIGHED && (row = sample_row(sample, i)); i++)
+        count += row->count == 1 && !row->comment && strpbrk(row->cells[0], " \t") &&
+                 text_has_digit(text_of(row->cells[0]));
+    return count;
+}
+
+/* It may not where several tabs in a row only pad the columns. */
+static bool first_row_fits(const Header *header)
+{
+    g_autoptr(GPtrArray) body = header_body(header);
+    return !body->len || header->sample->cutter.dialect.separator != '\t' ||
+           ((SampleRow *)body->pdata[0])->count == g_strv_length(header->names) ||
+           !g_strv_contains((const char *const *)header->names, "");
+}
+
+void header_try_spaces(const DelimitedText *table, const ReadContext *context,
+                       const NameIndex *known, Header *header, GError **cause)
+{
+    char given = table->dialect.separator ?: context->settings->separator;
+    if (given ? given != ' '
+              : !*cause && header->certain && header->names[1] && first_row_fits(header))
+        return;
+    size_t timed = *cause || given || !first_row_fits(header) ? 0 : count_timed(header);
+    size_t unsplit = count_unsplit(header->sample);
+    /* Decimal commas split each line, and one of the pieces may pass for a time. */
+    bool doubtful =
+        unsplit > timed / 2 || (timed && timed < ROWS_THAT_CONVINCE &&
+                                !name_time_likeness(header->names[header->time.fields[0]]));
+    if (!given && (timed ? !doubtful : settings_is_timeless(context->settings)))
+        return;
+
+    const Subject subject = {table, context, known};
+    Fit best = FIT_NONE;
+    for (Spacing spacing = 0; spacing < SPACING_COUNT && best != FIT_ALIGNED; spacing++) {
+        g_auto(Header) other = {0};
+        Fit fit = try_spacing(&subject, spacing, &other);
+        /* Where nothing else tells, single spaces among wider gaps are within the fields. */
+        if (!fit || fit + (spacing == SPACING_WIDE) <= best || count_timed(&other) <= timed)
+            continue;
+        best = fit;
+        header_swap(header, &other);
+        g_clear_error(cause);
+    }
+    /* Then the reason is one that holds for spaces, such as a missing header. */
+    g_auto(Header) other = {0};
+    g_autoptr(GError) reason = NULL;
+    if (*cause && 2 * unsplit > MIN(header->sample->rows->len, ROWS_WEIGHED) &&
+        !find_with(&subject, SPACING_CLOCK, NULL, &other, &reason)) {
+        g_clear_error(cause);
+        *cause = g_steal_pointer(&reason);
+    }
+}

@@ -1,0 +1,116 @@
+#include "store/input/split/unpivot.h"
+
+enum {
+    TEXT_BYTES_MAX = 64 << 20
+};
+
+typedef struct {
+    Fields *fields;
+    const Fields *wide;
+    const Unpivot *unpivot;
+    const Row *row;
+} Line;
+
+static Text cell_at(const Line *line, size_t field)
+{
+    return fields_get(line->wide, line->row, field);
+}
+
+static void copy_fields(const Line *line, size_t from, size_t to)
+{
+    for (size_t field = from; field < to; field++)
+        fields_add(line->fields, fields_get_raw(line->wide, line->row, field), false);
+}
+
+static void add_row(const Line *line, const char *label, Text value)
+{
+    const Unpivot *unpivot = line->unpivot;
+    copy_fields(line, 0, unpivot->first);
+    copy_fields(line, unpivot->first + unpivot->count + unpivot->totals, unpivot->most_fields);
+    fields_add(line->fields, text_of(label), false);
+    fields_add(line->fields, value, false);
+    fields_end_row(line->fields, line->row->line);
+}
+
+static bool starts_with(Text text, const char *start)
+{
+    return text.length >= strlen(start) && !memcmp(text.bytes, start, strlen(start));
+}
+
+static bool is_header(const Line *line)
+{
+    const Unpivot *unpivot = line->unpivot;
+    Text corner = cell_at(line, 0), name = cell_at(line, unpivot->first);
+    return line->row->line == unpivot->header_line ||
+           (name.length == strlen(unpivot->first_name) && starts_with(name, unpivot->first_name) &&
+            (*unpivot->corner ? starts_with(corner, unpivot->corner) : !corner.length));
+}
+
+/* A blank line, a comment or a note, none of which has a value. */
+static bool is_remark(const Line *line)
+{
+    Text first = cell_at(line, 0);
+    if (starts_with(first, "# "))
+        return true;
+    size_t filled = 0;
+    bool digits = false;
+    for (size_t field = 1; field < line->row->count; field++) {
+        Text cell = cell_at(line, field);
+        filled += cell.length > 0;
+        digits |= field >= line->unpivot->first && cell.length && !g_ascii_isalpha(*cell.bytes);
+    }
+    if (!filled)
+        return !first.length || !g_ascii_isdigit(*first.bytes);
+    return !digits && memmem(first.bytes, first.length, ": ", 2);
+}
+
+static bool has_whole_width(const Line *line)
+{
+    for (size_t field = line->unpivot->most_fields; field < line->row->count; field++) {
+        if (cell_at(line, field).length)
+            return false;
+    }
+    return line->row->count >= line->unpivot->least_fields;
+}
+
+static bool add_cells(const Line *line, GError **error)
+{
+    const Unpivot *unpivot = line->unpivot;
+    if (!has_whole_width(line))
+        return fail(error, ERROR_REFUSED, "expected %zu fields, found %u; %s", unpivot->most_fields,
+                    line->row->count,
+                    line->row->count < unpivot->least_fields
+                        ? "if its last cells are empty, set `short_rows = pad`"
+                        : "quote any cell that holds the separator");
+    for (size_t i = 0; i < unpivot->count; i++) {
+        size_t field = unpivot->first + i;
+        if (i < unpivot->sure || cell_at(line, field).length)
+            add_row(line, unpivot->labels[i], fields_get_raw(line->wide, line->row, field));
+        if (line->fields->unescaped->len > TEXT_BYTES_MAX)
+            return fail(error, ERROR_REFUSED,
+                        "repeated for each time, the row is longer than the limit of %d MiB",
+                        TEXT_BYTES_MAX >> 20);
+    }
+    return true;
+}
+
+bool fields_unpivot(Fields *fields, const Fields *wide, const Unpivot *unpivot, GError **error)
+{
+    bool whole = true;
+    fields_begin(fields, wide->quoting);
+    for (size_t i = 0; whole && i < wide->row_count; i++) {
+        Line line = {fields, wide, unpivot, &wide->rows[i]};
+        if (line.row->line < unpivot->header_line) {
+            copy_fields(&line, 0, line.row->count);
+            fields_end_row(fields, line.row->line);
+        } else if (is_header(&line)) {
+            add_row(&line, unpivot->label_name, text_of(UNPIVOT_VALUE_NAME));
+        } else if (is_remark(&line)) {
+            fields_end_row(fields, line.row->line);
+        } else if (!(whole = add_cells(&line, error))) {
+            fields->failed_line = line.row->line;
+        }
+    }
+    fields_end(fields);
+    return whole;
+}
