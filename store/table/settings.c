@@ -119,8 +119,11 @@ static bool parse_separator(void *field, const char *value, GError **error)
 {
     if (value && (g_ascii_strcasecmp(value, "tab") == 0 || g_str_equal(value, "\\t")))
         value = "\t";
+    else if (value && g_ascii_strcasecmp(value, "space") == 0)
+        value = " ";
     else if (value && (value[1] || !g_ascii_ispunct(*value) || *value == '"'))
-        return fail(error, ERROR_REFUSED, "it must be one character such as , ; or |, or tab");
+        return fail(error, ERROR_REFUSED,
+                    "it must be one character such as , ; or |, or tab or space");
     *(char *)field = *(value ? value : "");
     return true;
 }
@@ -207,7 +210,7 @@ static const Setting SETTINGS[SETTING_COUNT] = {
     {"dataset", "granularity", parse_period, FIELD(granularity),
      "Intervals to replace or delete must start and end on this grid, such as 1h or 1d."},
     {"input", "separator", parse_separator, FIELD(separator),
-     "The character between fields, or tab. Like all below, it is detected unless it is set."},
+     "The character between fields, tab or space. Like all below, it is detected unless set."},
     {"input", "decimal", parse_decimal, FIELD(decimal), "The decimal mark: a point or a comma."},
     {"input", "time_format", parse_time_format, FIELD(time_format),
      "How times are spelled, as for strptime, or epoch_s, epoch_ms, epoch_us or epoch_ns."},

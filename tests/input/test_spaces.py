@@ -59,3 +59,8 @@ def test_a_missing_header_is_named_as_the_cause(store):
     text = "2024-03-01 10:00 1.5 20\n2024-03-01 11:00 -12.5 3\n"
     assert "`names = time,value,value_2`" in refusal(store, text)
     assert read(store, text, names="time,a,b") == CLEAN
+
+
+def test_spaces_can_be_set_for_a_table_without_times(store):
+    text = read(store, "id  place\n7   New York\n", separator="space", time="none", keys="id")
+    assert text == "id,place\n7,New York\n"
