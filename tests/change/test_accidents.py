@@ -350,6 +350,14 @@ class TestSecondSource:
         assert checks(store, toa5(serial=815, hours=range(10), value=2)) == []
         assert checks(store, toa5(hours=range(5))) == ["second_source"]
 
+    @pytest.mark.parametrize("undo", [("revert", "d", 1), ("retract", "d", 2)])
+    def test_a_confirmation_is_undone_with_its_version(self, store, undo):
+        store.put("d", toa5())
+        store.put("d", toa5("Ulm", value=1), "--force")
+        store.run(*undo)
+        assert checks(store, toa5("Ulm", value=1)) == ["second_source"]
+        assert checks(store, toa5(value=2)) == []
+
     def test_each_series_has_its_own_source(self, store):
         for value in range(2):
             for name in "AB":

@@ -10,9 +10,9 @@
 #define SERIAL "serial|seriennummer|s/n|sn|wmo|wban|usaf|icao"
 
 /* Of each pattern, the first group is a label and the second its value. */
-#define LABEL                                                                                \
-    "(?:^|[,;\\t|(]|  )[^\\pL\\pN\\r\\n]*(?:(?:weather|data|nws|coop|ghcn|usgs|noaa|dwd) )?" \
-    "((?:(?:" THING ")s?[ _-]?)?(?:" SERIAL ")(?:[ _-]?(?:" NUMBER "))?|"                    \
+#define LABEL                                                                                     \
+    "(?:^|[,;\\t|(]|  )[^\\pL\\pN\\r\\n]{0,8}+(?:(?:weather|data|nws|coop|ghcn|usgs|noaa|dwd) )?" \
+    "((?:(?:" THING ")s?[ _-]?)?(?:" SERIAL ")(?:[ _-]?(?:" NUMBER "))?|"                         \
     "(?:" THING ")s?(?:[ _-]?(?:" NUMBER "|name|code|title))?|latitude|longitude)"
 
 static const char *const TITLE_PATTERNS[] = {
@@ -22,7 +22,7 @@ static const char *const TITLE_PATTERNS[] = {
     /* USGS 01594440 PATUXENT RIVER */
     "(?-i)\\b(USGS)[ -](\\d{8,15})\\b",
     /* Station ID: 4711, or Latitude (degrees);45.0 */
-    LABEL "\\.?(?: \\([^()\\r\\n]*\\))?\"? *[:=#,;\\t][ \\t\",;:]*((?:(?!  )[^\",;|\\t\\r\\n])+)",
+    LABEL "\\.?(?: \\([^()\\r\\n]*\\))?\"? *[:=#,;\\t][ \\t\",;:]*+((?:(?!  )[^\",;|\\t\\r\\n])+)",
     /* Hourly data for station 4711, or Station Kiel; but not Station data. */
     "\\b((?:" PLACE "|" SERIAL ")(?: (?:" NUMBER ")\\.?)?) "
     "(?!(?:" NUMBER "|name|code|title|data|report|export|serial)\\b)(?-i)(\\pL*\\d[\\w./:-]*|"

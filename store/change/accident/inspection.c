@@ -66,8 +66,8 @@ Block *trace_rows_as(const Trace *trace, const Block *rows, const Schema *view)
     return block_arrange(rows, sources, view->count);
 }
 
-/* Takes @opened, and visits its rows that have the @mark. */
-static bool visit_source(Source *opened, RowMark mark, RowVisitor visit, void *data, GError **error)
+/* Takes @opened. */
+static bool visit_source(Source *opened, RowVisitor visit, void *data, GError **error)
 {
     g_autoptr(Source) source = opened;
     for (;;) {
@@ -77,7 +77,7 @@ static bool visit_source(Source *opened, RowMark mark, RowVisitor visit, void *d
         if (!block)
             return true;
         for (size_t row = 0; row < block->rows; row++)
-            if (block_mark(block, row) == mark && !visit(source->schema, block, row, data))
+            if (!visit(source->schema, block, row, data))
                 return true;
     }
 }
@@ -87,7 +87,7 @@ bool visit_sent(Inspection *inspection, const char *column, RowVisitor visit, vo
 {
     const Batch *batch = inspection->intake->batch;
     g_autoptr(Schema) view = view_of_column(batch->schema, column);
-    return visit_source(batch_replay(batch, view), MARK_ADDED, visit, data, error);
+    return visit_source(batch_replay(batch, view), visit, data, error);
 }
 
 static GPtrArray *stored_segments(Inspection *inspection, GError **error)
@@ -104,7 +104,31 @@ bool visit_stored(Inspection *inspection, Interval times, const char *column, Ro
     GPtrArray *segments = stored_segments(inspection, error);
     g_autoptr(Schema) view = view_of_column(inspection->stored, column);
     return segments && visit_source(cursor_over(inspection->draft->store, segments, times, view),
-                                    MARK_ADDED, visit, data, error);
+                                    visit, data, error);
+}
+
+/* The keys and, if rows were emptied, the columns that show it. */
+static Schema *view_of_losses(const Inspection *inspection, const Schema *schema)
+{
+    g_autofree bool *wanted = g_new0(bool, schema->count + 1);
+    for (size_t i = 0; inspection->stats->emptied && i < schema->count; i++)
+        wanted[i] = schema_find(inspection->intake->batch->schema, schema->columns[i].name) >= 0;
+    return schema_select(schema, wanted);
+}
+
+typedef struct {
+    RowVisitor visit;
+    void *data;
+} Visit;
+
+static bool visit_if_removed(const Schema *view, const Block *block, size_t row, void *data)
+{
+    const Visit *visit = data;
+    bool is_emptied = block_mark(block, row) == MARK_AFTER;
+    for (size_t i = 0; is_emptied && i < view->count; i++)
+        is_emptied = schema_is_key(view, i) || block->columns[i].forms[row] == FORM_EMPTY;
+    return (!is_emptied && block_mark(block, row) != MARK_REMOVED) ||
+           visit->visit(view, block, row, visit->data);
 }
 
 bool visit_removed(Inspection *inspection, RowVisitor visit, void *data, GError **error)
@@ -122,12 +146,12 @@ bool visit_removed(Inspection *inspection, RowVisitor visit, void *data, GError 
         if (((Segment *)g_tree_node_value(at))->rows)
             g_ptr_array_add(after, segment_ref(g_tree_node_value(at)));
 
-    g_autoptr(Schema) old = view_of_column(inspection->stored, NULL);
-    g_autoptr(Schema) new = view_of_column(draft->schema, NULL);
+    g_autoptr(Schema) old = view_of_losses(inspection, inspection->stored);
+    g_autoptr(Schema) new = view_of_losses(inspection, draft->schema);
     Interval times = inspection->stats->touched;
     return visit_source(diff_open_sources(cursor_over(draft->store, before, times, old),
                                           cursor_over(draft->store, after, times, new)),
-                        MARK_REMOVED, visit, data, error);
+                        visit_if_removed, &(Visit){visit, data}, error);
 }
 
 bool inspection_segment(Inspection *inspection, size_t index, const Segment **segment,
@@ -144,7 +168,7 @@ bool inspection_loses_values(const Inspection *inspection, int but)
     for (size_t i = 0; i < inspection->draft->schema->count; i++)
         if ((int)i != but && inspection->stats->overwritten[i])
             return true;
-    return inspection->stats->counts.removed;
+    return inspection_removed(inspection);
 }
 
 bool inspection_inputs_overlap(const Inspection *inspection)

@@ -61,7 +61,13 @@ bool visit_sent(Inspection *inspection, const char *column, RowVisitor visit, vo
 bool visit_stored(Inspection *inspection, Interval times, const char *column, RowVisitor visit,
                   void *data, GError **error);
 
-/* The keys of the stored rows that the draft lacks. Reads only the segments that differ. */
+/* How many stored rows go. Under a scope of columns, so does a row that is emptied in those. */
+static inline int64_t inspection_removed(const Inspection *inspection)
+{
+    return inspection->stats->counts.removed + inspection->stats->emptied;
+}
+
+/* The keys of those rows. Reads only the segments that differ. */
 bool visit_removed(Inspection *inspection, RowVisitor visit, void *data, GError **error);
 
 /* The stored segments, newest first: NULL in @segment once @index is past the oldest. Lent. */

@@ -90,7 +90,7 @@ static void report(Inspection *inspection, const Census *census)
 
 bool check_missing_series(Inspection *inspection, GError **error)
 {
-    if (inspection->mode != MODE_REPLACE || !inspection->stats->counts.removed ||
+    if (inspection->mode != MODE_REPLACE || !inspection_removed(inspection) ||
         !inspection->stored || !inspection->stored->key_count)
         return true;
     g_autoptr(GHashTable) absent = series_set_new();

@@ -98,7 +98,8 @@ static bool is_suspect(const Inspection *inspection, size_t index)
     const Column *column = &schema->columns[index];
     const MergeStats *stats = inspection->stats;
     int64_t overwritten = stats->overwritten[index];
-    bool takes_over = stats->counts.removed && stats->counts.added && !stats->counts.unchanged;
+    bool takes_over =
+        inspection_removed(inspection) && stats->counts.added && !stats->counts.unchanged;
     if ((!overwritten && !takes_over) || schema_is_key(schema, index) ||
         !may_name_source(inspection, column) || schema_find(inspection->stored, column->name) < 0 ||
         schema_find(inspection->intake->batch->schema, column->name) < 0)

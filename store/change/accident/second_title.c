@@ -11,7 +11,12 @@ enum {
     PERIODS_MOST = 32
 };
 
-/* A memo is a list of [from, to, identity], the latest last, with the times in seconds. */
+/*
+ * A memo is {"periods": [...]}. Once a source has taken rows from another, it also has the periods
+ * from "before" that, and the id of the "log" entry up to which nothing has been undone since.
+ *
+ * The periods are a list of [from, to, identity], the latest last, with the times in seconds.
+ */
 static Interval period_times(const json_t *period)
 {
     return (Interval){json_integer_value(json_array_get(period, 0)),
@@ -93,7 +98,7 @@ static Interval times_lost(const Inspection *inspection, size_t index)
 {
     const Trace *trace = inspection_trace(inspection, index);
     Interval lost = interval_intersect(inspection->stats->overwritten_times, trace->times);
-    if (inspection->stats->counts.removed && !inspection->stats->counts.unchanged)
+    if (inspection_removed(inspection) && !inspection->stats->counts.unchanged)
         lost = interval_join(lost, inspection->stats->touched);
     for (size_t i = 0; i < index && inspection_inputs_overlap(inspection); i++) {
         const Trace *earlier = inspection_trace(inspection, i);
@@ -104,29 +109,58 @@ static Interval times_lost(const Inspection *inspection, size_t index)
     return in_seconds(inspection, lost);
 }
 
+static void note_undoing(const LogEntry *entry, void *undone)
+{
+    *(bool *)undone |= entry->result == RESULT_COMMITTED && (g_str_equal(entry->action, "revert") ||
+                                                             g_str_equal(entry->action, "retract"));
+}
+
+/* After a revert or a retraction, the first source may have its rows back. */
+static bool memo_follow_log(json_t *memo, const Draft *draft, GError **error)
+{
+    json_t *before = json_object_get(memo, "before");
+    if (!before)
+        return true;
+    bool undone = false;
+    if (!log_each(draft->store, draft->dataset->id,
+                  json_integer_value(json_object_get(memo, "log")), draft->dataset->last_log,
+                  note_undoing, &undone, error))
+        return false;
+    json_object_set_new(memo, "log", json_integer(draft->dataset->last_log));
+    if (undone) {
+        json_object_set(memo, "periods", before);
+        json_object_del(memo, "before");
+    }
+    return true;
+}
+
 static bool check_input(Inspection *inspection, size_t index, json_t *identity, GError **error)
 {
     const Trace *trace = inspection_trace(inspection, index);
     Draft *draft = inspection->draft;
     g_autofree char *name = g_strdup_printf("sources/%" PRIx64, trace_series(trace));
-    g_autofree char *memo = NULL;
-    if (!draft_memo_get(draft, name, &memo, error))
+    g_autofree char *old = NULL;
+    if (!draft_memo_get(draft, name, &old, error))
         return false;
-    g_autoptr(json_t) periods = memo ? json_loads(memo, 0, NULL) : NULL;
+    g_autoptr(json_t) memo = json_loads(old ?: "", 0, NULL) ?: json_object();
+    if (!memo_follow_log(memo, draft, error))
+        return false;
 
+    json_t *periods = json_object_get(memo, "periods");
     Interval lost = times_lost(inspection, index);
     json_t *rival = periods_rival(periods, identity, lost);
-    if (rival)
+    if (rival) {
         report(inspection, trace, identity, rival);
-    Interval sent =
-        in_seconds(inspection, interval_is_empty(inspection->cleared)
-                                   ? trace->times
-                                   : interval_intersect(trace->times, inspection->cleared));
-    g_autoptr(json_t) after =
-        periods_after(periods, identity, sent, rival ? interval_join(sent, lost) : INTERVAL_NONE);
-    g_autofree char *text = json_dumps(after, JSON_COMPACT);
-    if (g_strcmp0(text, memo) != 0)
-        draft_memo_set(draft, name, text);
+        json_object_set(memo, "before", periods);
+        json_object_set_new(memo, "log", json_integer(draft->dataset->last_log));
+    }
+    Interval within = interval_is_empty(inspection->cleared) ? INTERVAL_ALL : inspection->cleared;
+    Interval sent = in_seconds(inspection, interval_intersect(trace->times, within));
+    Interval taken = rival ? interval_join(sent, lost) : INTERVAL_NONE;
+    json_object_set_new(memo, "periods", periods_after(periods, identity, sent, taken));
+    g_autofree char *new = json_dumps(memo, JSON_COMPACT);
+    if (g_strcmp0(new, old) != 0)
+        draft_memo_set(draft, name, new);
     return true;
 }
 

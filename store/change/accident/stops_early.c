@@ -11,7 +11,7 @@ enum {
 /* Where an input stops, and the removed rows that would have come after that. */
 typedef struct {
     const Trace *trace;
-    Block *last;   /* its last row */
+    Block *last;   /* its last row, with the columns of the removed rows */
     int64_t limit; /* the time at which the next input takes over, if @has_limit */
     bool has_limit;
     bool own_series;    /* other series are the next input's business */
@@ -57,6 +57,10 @@ static bool count_beyond(const Schema *view, const Block *block, size_t row, voi
     GArray *endings = data;
     for (size_t i = 0; i < endings->len; i++) {
         Ending *ending = &g_array_index(endings, Ending, i);
+        if (!ending->last) {
+            g_autoptr(Block) tail = trace_rows_as(ending->trace, ending->trace->tail, view);
+            ending->last = block_slice(tail, tail->rows - 1, 1);
+        }
         ending->beyond += is_beyond(ending, view, block, row);
     }
     return true;
@@ -68,22 +72,25 @@ static void ending_clear(void *ending)
 }
 
 /* The @next input, if any, goes on either with later times or with another series. */
-static Ending ending_of(const Trace *trace, const Trace *next, const Schema *view)
+static Ending ending_of(const Trace *trace, const Trace *next)
 {
-    g_autoptr(Block) tail = trace_rows_as(trace, trace->tail, view);
-    Ending ending = {.trace = trace, .last = block_slice(tail, tail->rows - 1, 1)};
+    Ending ending = {.trace = trace};
     if (next) {
         ending.limit = next->head->times[0];
-        ending.has_limit = time_follows(trace, ending.limit, ending.last->times[0]) &&
-                           !interval_overlaps(trace->times, next->times);
+        ending.has_limit =
+            time_follows(trace, ending.limit, trace->tail->times[trace->tail->rows - 1]) &&
+            !interval_overlaps(trace->times, next->times);
         ending.own_series = !ending.has_limit;
     }
     return ending;
 }
 
-static void report(Inspection *inspection, const Ending *ending, const Schema *view)
+static void report(Inspection *inspection, const Ending *ending)
 {
-    g_autofree char *last = key_describe(view, ending->last, 0);
+    const Trace *trace = ending->trace;
+    g_autoptr(Schema) view = view_of_column(inspection->draft->schema, NULL);
+    g_autoptr(Block) tail = trace_rows_as(trace, trace->tail, view);
+    g_autofree char *last = key_describe(view, tail, tail->rows - 1);
     inspection_report(inspection, ending->trace, NULL,
                       "the replacement seems to stop early: it repeats stored rows up to %s, and "
                       "%" PRId64 " stored rows beyond that would be removed. Send the whole file "
@@ -95,19 +102,18 @@ bool check_stops_early(Inspection *inspection, GError **error)
 {
     const Counts *counts = &inspection->stats->counts;
     if (inspection->mode != MODE_REPLACE || !inspection->stored ||
-        counts->removed - counts->added < LOST_ROWS_LEAST ||
+        inspection_removed(inspection) - counts->added < LOST_ROWS_LEAST ||
         counts->unchanged * 10 < (inspection->intake->batch->rows - 1) * 9 ||
         (!counts->unchanged && !counts->changed))
         return true;
 
-    g_autoptr(Schema) view = view_of_column(inspection->draft->schema, NULL);
     g_autoptr(GHashTable) series = series_set_new();
     g_autoptr(GArray) endings = g_array_new(false, false, sizeof(Ending));
     g_array_set_clear_func(endings, ending_clear);
     const Trace *trace;
     for (size_t i = 0; (trace = inspection_trace(inspection, i)); i++) {
-        Ending ending = ending_of(trace, inspection_trace(inspection, i + 1), view);
-        ending.series = view->key_count && trace->rises && trace->falls ? series : NULL;
+        Ending ending = ending_of(trace, inspection_trace(inspection, i + 1));
+        ending.series = trace->schema->key_count && trace->rises && trace->falls ? series : NULL;
         g_array_append_val(endings, ending);
         if (ending.series && !g_hash_table_size(series) &&
             !visit_sent(inspection, NULL, series_collect, series, error))
@@ -117,6 +123,6 @@ bool check_stops_early(Inspection *inspection, GError **error)
         return false;
     for (size_t i = 0; i < endings->len; i++)
         if (g_array_index(endings, Ending, i).beyond >= LOST_ROWS_LEAST)
-            report(inspection, &g_array_index(endings, Ending, i), view);
+            report(inspection, &g_array_index(endings, Ending, i));
     return true;
 }

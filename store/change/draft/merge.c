@@ -60,6 +60,7 @@ void stats_move(MergeStats *stats, MergeStats *from, const Schema *schema)
     for (size_t i = 0; i < from->resent.count; i++)
         spans_add(&stats->resent, from->resent.all[i]);
     stats->overwritten_times = interval_join(stats->overwritten_times, from->overwritten_times);
+    stats->emptied += from->emptied;
     stats->ambiguous += from->ambiguous;
     stats->clash_count += from->clash_count;
     while (from->clashes->len && stats->clashes->len < PROBLEMS_LISTED)
@@ -209,6 +210,7 @@ static void pairs_count(Merge *merge)
             continue;
         }
         stats->counts.removed += (fate & FATE_REMOVED) != 0;
+        stats->emptied += (fate & FATE_EMPTIED) != 0;
         stats->counts.added += pair.old == NO_ROW;
         stats->counts.changed += (fate & (FATE_COMPARED | FATE_EMPTIED)) != 0;
         stats->touched = interval_join(stats->touched, time);

@@ -51,6 +51,7 @@ typedef struct {
     int64_t ambiguous;  /* stored rows that share a key which only some cells were sent for */
     GPtrArray *clashes; /* the first PROBLEMS_LISTED */
     int64_t clash_count;
+    int64_t emptied; /* changed rows that would have been removed, but for a scope of columns */
     int64_t *overwritten; /* by column: how many values became other values, placeholders aside */
     Interval overwritten_times; /* holds all of those */
 } MergeStats;
