@@ -14,10 +14,10 @@ static bool cat_run(char **arguments, GError **error)
     if (node_kind_type(node->kind) == S_IFDIR)
         return fail(error, ERROR_REFUSED, "%s is a folder; name a file, such as %s", arguments[1],
                     node->number ? "data.csv in it" : "DATASET/latest/data.csv");
-    if (node->kind == NODE_COMPUTED)
+    if (node->kind == NODE_COMPUTED && !isatty(STDOUT_FILENO))
         return computed_write(node->computed, STDOUT_FILENO, error);
     g_autoptr(Content) content = tree_open(tree, node, error);
-    return content && content_write(content, STDOUT_FILENO, error);
+    return content && terminal_write(content, error);
 }
 
 const Command CAT_COMMAND = {

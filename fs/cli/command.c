@@ -21,13 +21,8 @@ static const GOptionEntry JSON_OPTION[] = {
 
 void command_print(const json_t *json, const char *text)
 {
-    meter_clear();
-    if (wants_json)
-        json_dumpf(json, stdout, 0);
-    else
-        fputs(text, stdout);
-    putchar('\n');
-    fflush(stdout);
+    g_autofree char *dumped = wants_json ? json_dumps(json, 0) : NULL;
+    terminal_printf(stdout, "%s\n", dumped ?: text);
 }
 
 bool command_report(Outcome *outcome)
@@ -41,13 +36,11 @@ bool command_report(Outcome *outcome)
 
 int command_fail(const GError *error)
 {
-    g_autofree char *message = g_utf8_make_valid(error->message, -1);
     if (wants_json) {
         g_autoptr(json_t) json = failure_to_json(error);
-        command_print(json, message);
+        command_print(json, error->message);
     } else {
-        meter_clear();
-        fprintf(stderr, "seriesfs: %s\n", message);
+        terminal_printf(stderr, "seriesfs: %s\n", error->message);
     }
     return error_is(error, ERROR_USAGE) ? STATUS_USAGE : STATUS_FAILED;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "fs/cli/terminal.h"
 #include "fs/job/change.h"
 #include "fs/job/target.h"
 

@@ -1,6 +1,4 @@
 /* seriesfs ls: lists a folder of the tree, without a mount. */
-#include <stdio.h>
-
 #include "fs/cli/command.h"
 #include "fs/tree/tree.h"
 
@@ -13,12 +11,12 @@ static bool ls_run(char **arguments, GError **error)
     if (!node)
         return false;
     if (node_kind_type(node->kind) != S_IFDIR) {
-        puts(path);
+        terminal_print_name(path);
         return true;
     }
     g_autoptr(GArray) entries = tree_list(tree, node, error);
     for (guint i = 0; entries && i < entries->len; i++)
-        puts(g_array_index(entries, Entry, i).name);
+        terminal_print_name(g_array_index(entries, Entry, i).name);
     return entries != NULL;
 }
 

@@ -15,5 +15,6 @@ fs_sources += files(
     'retract.c',
     'revert.c',
     'run.c',
+    'terminal.c',
     'unmount.c',
 )

@@ -51,9 +51,9 @@ static bool preview(Pull *pull, Store *store, GError **error)
     g_autoptr(GError) refusal = NULL;
     bool read = pull_preview(pull, store, preview_rows, text, &refusal, error);
     if (refusal)
-        fprintf(stderr, "seriesfs: a pull would be refused: %s\n", refusal->message);
-    fwrite(text->str, 1, text->len, stdout);
-    return read;
+        terminal_printf(stderr, "seriesfs: a pull would be refused: %s\n", refusal->message);
+    g_autoptr(Content) rows = content_of_bytes(g_bytes_new(text->str, text->len));
+    return read && terminal_write(rows, error);
 }
 
 static bool pull_run(char **arguments, GError **error)

@@ -17,7 +17,7 @@ static const GOptionEntry OPTIONS[] = {
 
 static bool user_agrees(const char *name, const char *versions)
 {
-    fprintf(stderr, "Remove \"%s\" and its %s for good? [y/N] ", name, versions);
+    terminal_printf(stderr, "Remove \"%s\" and its %s for good? [y/N] ", name, versions);
     char answer[64] = "";
     if (!fgets(answer, sizeof answer, stdin) || !isatty(STDIN_FILENO))
         fputc('\n', stderr); /* no terminal echoed one */

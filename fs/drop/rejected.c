@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "store/base/file.h"
+#include "store/base/text.h"
 
 #define REASON_SUFFIX ".error.txt"
 
@@ -69,7 +70,8 @@ static bool keep(const char *directory, const char *name, const char *from, cons
         return fail_errno(error, "cannot make %s", directory);
     g_autofree char *path = g_build_filename(directory, name, NULL);
     g_autofree char *beside = reason_path(path);
-    g_autofree char *text = g_strconcat(reason, "\n", NULL);
+    g_autofree char *shown = text_printable(reason, -1, "\n");
+    g_autofree char *text = g_strconcat(shown, "\n", NULL);
     return make_way(directory, name, from, error) &&
            (!from || move_in(from, path, directory, error)) &&
            g_file_set_contents_full(beside, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);

@@ -32,11 +32,11 @@ static bool to_server(const Export *export, const char *dataset, Snapshot *snaps
                       GString *notes, GError **error)
 {
     const Version *version = snapshot->version;
-    const LinkRows rows = {export_open_rows, snapshot, version->schema, version->rows,
-                           version->times};
-    g_autofree char *table = export->table ? g_strdup(export->table) : link_whole_name(dataset);
+    const SqlRows rows = {export_open_rows, snapshot, version->schema, version->rows,
+                          version->times};
+    g_autofree char *table = export->table ? g_strdup(export->table) : sql_quote_table(dataset);
     json_object_set_new(result, "table", json_string(table));
-    return link_export(export->endpoint->address, table, export->append, &rows, notes, error);
+    return sql_export(export->endpoint->address, table, export->append, &rows, notes, error);
 }
 
 static bool to_delta(const Export *export, const char *dataset, Snapshot *snapshot, json_t *result,

@@ -42,7 +42,7 @@ static void complete_terms(Pull *pull, const PullRequest *request, const json_t 
         for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
             inherit(pull->terms, last, names[i]);
         if (!term(pull->terms, "query") && !term(pull->terms, "table")) {
-            g_autofree char *table = link_whole_name(pull->dataset);
+            g_autofree char *table = sql_quote_table(pull->dataset);
             json_object_set_new(pull->terms, "table", json_string(table));
         }
     }
@@ -176,13 +176,13 @@ static bool open_file(Pull *pull, GError **error)
 
 static bool fetch_records(Pull *pull, const char *scratch_directory, GError **error)
 {
-    const LinkSelection selection = {.query = term(pull->terms, "query"),
-                                     .table = term(pull->terms, "table"),
-                                     .columns = pull->columns,
-                                     .where = term(pull->terms, "where"),
-                                     .limit = pull->limit};
+    const SqlSelection selection = {.query = term(pull->terms, "query"),
+                                    .table = term(pull->terms, "table"),
+                                    .columns = pull->columns,
+                                    .where = term(pull->terms, "where"),
+                                    .limit = pull->limit};
     g_autoptr(Records) records = records_new(input_name(pull), scratch_directory, error);
-    if (!records || !link_pull(pull->endpoint->address, &selection, records, error))
+    if (!records || !sql_pull(pull->endpoint->address, &selection, records, error))
         return false;
     pull->records = g_steal_pointer(&records);
     return true;

@@ -121,7 +121,7 @@ static Endpoint *endpoint_parse(const char *text, const char *directory, GError 
     if (address_is_url(text)) {
         endpoint->kind = ENDPOINT_SERVER;
         endpoint->address = address_parse(text, error);
-        if (!endpoint->address || !link_check_address(endpoint->address, error))
+        if (!endpoint->address || !sql_check_address(endpoint->address, error))
             return NULL;
         endpoint->name = g_strdup(endpoint->address->shown);
         return g_steal_pointer(&endpoint);

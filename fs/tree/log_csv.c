@@ -5,6 +5,7 @@
 
 #include "fs/tree/printed.h"
 #include "store/base/blocking.h"
+#include "store/base/text.h"
 #include "store/db/log.h"
 #include "store/db/version.h"
 #include "store/output/csv.h"
@@ -28,7 +29,7 @@ typedef struct {
     int64_t dataset, last;
 } LogFile;
 
-/* Keeps the entry on one line, and keeps a spreadsheet from taking the cell for a formula. */
+/* Keeps the entry on one line. No terminal obeys the cell, and no spreadsheet evaluates it. */
 static void print_cell(GString *out, const char *text, char ending)
 {
     g_autoptr(GString) cell = g_string_new(text);
@@ -37,7 +38,8 @@ static void print_cell(GString *out, const char *text, char ending)
     char first = cell->str[strspn(cell->str, " ")];
     if (first && strchr("=+-@", first))
         g_string_prepend_c(cell, '\'');
-    csv_print_text(out, cell->str);
+    g_autofree char *shown = text_printable(cell->str, -1, "");
+    csv_print_text(out, shown);
     g_string_append_c(out, ending);
 }
 

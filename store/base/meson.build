@@ -5,6 +5,7 @@ store_sources += files(
     'cache.c',
     'cancel.c',
     'error.c',
+    'extent.c',
     'file.c',
     'heap.c',
     'library.c',
@@ -12,6 +13,7 @@ store_sources += files(
     'progress.c',
     'spill.c',
     'suggest.c',
+    'text.c',
     'workers.c',
 )
 store_libraries += [dependency('dl'), dependency('glib-2.0', version: '>= 2.74'),

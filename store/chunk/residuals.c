@@ -1,5 +1,6 @@
 #include "store/chunk/residuals.h"
 
+#include "store/base/extent.h"
 #include "store/base/vectorize.h"
 
 enum {
@@ -15,23 +16,9 @@ typedef struct {
     unsigned bits;
 } Window;
 
-typedef struct {
-    int64_t least, most;
-} Extent;
-
-VECTORIZED static Extent extent_of(const uint64_t *values, size_t count)
-{
-    int64_t least = INT64_MAX, most = INT64_MIN;
-    for (size_t i = 0; i < count; i++) {
-        least = MIN(least, (int64_t)values[i]);
-        most = MAX(most, (int64_t)values[i]);
-    }
-    return (Extent){least, most};
-}
-
 static Window window_over(Extent extent)
 {
-    return (Window){extent.least, bits_needed((uint64_t)extent.most - (uint64_t)extent.least)};
+    return (Window){extent.least, bits_needed((uint64_t)extent.greatest - (uint64_t)extent.least)};
 }
 
 /*
@@ -42,7 +29,7 @@ static Window window_around(Extent extent, int64_t middle, unsigned bits)
 {
     uint64_t half = bits > 8 ? 0x7333333333333333 : UINT64_C(1) << 63;
     uint64_t last = (UINT64_C(1) << bits) - 1, below = bits ? half >> (64 - bits) : 0;
-    below = MAX(below, last - MIN(last, (uint64_t)extent.most - (uint64_t)middle));
+    below = MAX(below, last - MIN(last, (uint64_t)extent.greatest - (uint64_t)middle));
     below = MIN(below, (uint64_t)middle - (uint64_t)extent.least);
     return (Window){(uint64_t)middle - below, bits};
 }
@@ -88,7 +75,7 @@ static Window window_choose(const uint64_t *values, size_t count, Extent extent)
 
     unsigned bits;
     int64_t middle = samples_middle(samples, taken, &bits);
-    middle = CLAMP(middle, extent.least, extent.most);
+    middle = CLAMP(middle, extent.least, extent.greatest);
     for (; bits * count + OUTLIERS_LIST_BITS < best_cost; bits++) {
         Window window = window_around(extent, middle, bits);
         size_t outliers = samples_outside(samples, taken, window) * count / taken;
@@ -135,7 +122,7 @@ static void window_encode(GByteArray *out, const uint64_t *values, size_t count,
 
 void residuals_encode(GByteArray *out, const uint64_t *values, size_t count)
 {
-    Extent extent = extent_of(values, count);
+    Extent extent = words_extent((const int64_t *)values, count, false);
     Window whole = window_over(extent), window = window_choose(values, count, extent);
     size_t most = window.bits < whole.bits ? count / OUTLIERS_ONE_IN : 0;
     g_autofree uint64_t *gaps = g_new(uint64_t, 2 * most);
@@ -145,7 +132,8 @@ void residuals_encode(GByteArray *out, const uint64_t *values, size_t count)
     wire_put(out, outliers);
     for (size_t list = 0; outliers && list < 2; list++) {
         const uint64_t *numbers = gaps + list * most;
-        window_encode(out, numbers, outliers, window_over(extent_of(numbers, outliers)), false);
+        window_encode(out, numbers, outliers,
+                      window_over(words_extent((const int64_t *)numbers, outliers, false)), false);
     }
 }
 

@@ -18,9 +18,7 @@ SeriesNumber *series_number(const Block *block, const size_t *keys, size_t key_c
     g_autofree SeriesNumber *series = g_new(SeriesNumber, block->rows);
     size_t count = 0;
     for (size_t row = 0; row < block->rows; row++) {
-        uint64_t hash = 0;
-        for (size_t key = 0; key < key_count; key++)
-            hash = vector_hash(&block->columns[keys[key]], row, hash);
+        uint64_t hash = row_hash(block, row, keys, key_count);
         size_t slot = hash & MASK;
         while (slots[slot].number && slots[slot].tag != hash >> 48)
             slot = (slot + 1) & MASK;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "store/base/file.h"
+#include "store/base/text.h"
 #include "store/output/csv.h"
 #include "store/output/parquet/footer.h"
 #include "store/output/parquet/writer.h"
@@ -16,7 +17,7 @@ static Schema *read_header(const InputFile *old, GError **error)
     g_autofree char *text = g_malloc0(size + 1);
     if (!file_read_at(old->fd, text, size, 0, error))
         return NULL;
-    char *start = text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), *end = start;
+    char *start = text_skip_bom(text), *end = start;
     for (bool quoted = false; *end && (quoted || !strchr("\r\n", *end)); end++)
         quoted ^= *end == '"';
     *end = '\0';

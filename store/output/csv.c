@@ -2,6 +2,7 @@
 #include "store/output/csv.h"
 
 #include "store/base/file.h"
+#include "store/base/text.h"
 #include "store/table/cell_print.h"
 #include "store/table/source_map.h"
 
@@ -32,20 +33,6 @@ static char *time_printer_print(TimePrinter *printer, char *out, int64_t time)
     return time_print_clock(out + DATE_WIDTH, printer->format, time - printer->day_start);
 }
 
-/* @out has room for every byte twice, and two quotes. */
-static char *quoted_print(char *out, const char *text, size_t length)
-{
-    const char *end = text + length;
-    *out++ = '"';
-    for (const char *quote; (quote = memchr(text, '"', end - text)); text = quote + 1) {
-        out = mempcpy(out, text, quote + 1 - text);
-        *out++ = '"';
-    }
-    out = mempcpy(out, text, end - text);
-    *out++ = '"';
-    return out;
-}
-
 /* Makes sure of @bytes of room at @at, which lies in @out. Returns where that is now. */
 static inline char *room_at(GString *out, char *at, size_t bytes)
 {
@@ -59,7 +46,7 @@ void csv_print_text(GString *out, const char *text)
 {
     size_t length = strlen(text);
     char *at = room_at(out, out->str + out->len, 2 * length + 2);
-    at = text_needs_quotes(text, length) ? quoted_print(at, text, length)
+    at = text_needs_quotes(text, length) ? quoted_print(at, '"', '"', text, length)
                                          : mempcpy(at, text, length);
     g_string_set_size(out, at - out->str);
 }
@@ -84,7 +71,7 @@ static inline char *text_print(char *out, Cell cell, bool plain)
 {
     if (text_has_outer_space(cell.text, cell.length) ||
         (!plain && text_has_delimiter(cell.text, cell.length)))
-        return quoted_print(out, cell.text, cell.length);
+        return quoted_print(out, '"', '"', cell.text, cell.length);
     if (cell.length > TEXT_SLACK)
         return mempcpy(out, cell.text, cell.length);
     memcpy(out, cell.text, TEXT_SLACK);

@@ -61,18 +61,16 @@ static RowMark mark_among_kept(const Block *block, size_t row, const bool *dropp
 /* NULL if every row was dropped. */
 static Block *gather_kept(const Block *block, const bool *dropped)
 {
-    g_autofree Pick *picks = g_new(Pick, block->rows);
-    size_t rows = 0;
-    for (uint32_t row = 0; row < block->rows; row++) {
-        picks[rows] = (Pick){0, row};
-        rows += !dropped[row];
-    }
-    if (!rows)
+    g_autofree bool *keep = g_new(bool, block->rows);
+    for (size_t row = 0; row < block->rows; row++)
+        keep[row] = !dropped[row];
+    if (!memchr(keep, true, block->rows))
         return NULL;
 
-    Block *kept = block_gather(&block, 1, picks, rows);
-    for (size_t row = 0; kept->marks && row < rows; row++)
-        kept->marks[row] = mark_among_kept(block, picks[row].row, dropped);
+    Block *kept = block_filter(block, keep);
+    for (size_t row = 0, at = 0; kept != block && kept->marks && row < block->rows; row++)
+        if (keep[row])
+            kept->marks[at++] = mark_among_kept(block, row, dropped);
     return kept;
 }
 

@@ -4,6 +4,7 @@
  */
 #include "store/select/history.h"
 
+#include "store/base/text.h"
 #include "store/select/aggregate/aggregate.h"
 #include "store/select/diff.h"
 
@@ -93,8 +94,9 @@ static void widen_columns(Schema *columns, const Selection *selection, const Sch
     columns->time.precision = MAX(columns->time.precision, schema->time.precision);
 }
 
-static bool name_is_taken(const Schema *schema, const char *name)
+static bool name_is_taken(void *data, const char *name)
 {
+    const Schema *schema = data;
     return schema_find(schema, name) >= 0 ||
            (schema->time_name && names_match(schema->time_name, name));
 }
@@ -105,13 +107,9 @@ static void name_give_way(const Schema *schema, char **name)
     for (size_t i = 0; i < schema->leading; i++) {
         if (!names_match(schema->columns[i].name, *name))
             continue;
-        g_autofree char *other = NULL;
-        for (int number = 2; !other || name_is_taken(schema, other); number++) {
-            g_free(other);
-            other = g_strdup_printf("%s_%d", *name, number);
-        }
+        char *other = name_numbered(*name, &(int){1}, name_is_taken, (void *)schema);
         g_free(*name);
-        *name = g_steal_pointer(&other);
+        *name = other;
     }
 }
 
@@ -227,12 +225,10 @@ static bool begin_step(History *history, GError **error)
 
 static Block *without_replaced_states(const Block *block)
 {
-    g_autofree Pick *picks = g_new(Pick, block->rows);
-    size_t rows = 0;
-    for (uint32_t row = 0; row < block->rows; row++)
-        if (block_mark(block, row) != MARK_BEFORE)
-            picks[rows++] = (Pick){0, row};
-    return rows == block->rows ? block_ref(block) : block_gather(&block, 1, picks, rows);
+    g_autofree bool *keep = g_new(bool, block->rows);
+    for (size_t row = 0; row < block->rows; row++)
+        keep[row] = block_mark(block, row) != MARK_BEFORE;
+    return block_filter(block, keep);
 }
 
 static void label_changes(const History *history, const Block *block, Vector *labels)

@@ -1,6 +1,7 @@
 #include "store/select/selector.h"
 
 #include "store/base/problems.h"
+#include "store/base/text.h"
 #include "store/value/number.h"
 
 const char *const SELECTOR_NAMES[] = {"range", "columns", "where", "every", "agg", "since", NULL};
@@ -9,14 +10,6 @@ const char *const SELECTOR_NAMES[] = {"range", "columns", "where", "every", "agg
 static const char *const AGGREGATE_NAMES[] = {
     "mean", "min", "max", "sum", "count", "first", "last", NULL,
 };
-
-static int index_of(const char *const *choices, const char *name)
-{
-    for (int i = 0; choices[i]; i++)
-        if (g_str_equal(choices[i], name))
-            return i;
-    return -1;
-}
 
 /* Unlike in a URL, a % that starts no escape stands for itself, as in "humidity %". */
 static char *unescape(const char *name, GError **error)
@@ -115,7 +108,7 @@ static bool add_every(Selection *selection, const Schema *schema, const char *te
 static bool add_agg(Selection *selection, G_GNUC_UNUSED const Schema *schema, const char *text,
                     GError **error)
 {
-    int aggregate = index_of(AGGREGATE_NAMES, text);
+    int aggregate = text_index(AGGREGATE_NAMES, text);
     if (aggregate < 0) {
         g_autofree char *shown = text_excerpt(text, strlen(text));
         g_autofree char *choices = g_strjoinv(", ", (char **)AGGREGATE_NAMES);
@@ -195,7 +188,7 @@ bool selection_read_path(Selection *selection, const Schema *schema, const char 
                          bool *finished, GError **error)
 {
     *finished = true;
-    for (int selector; **names && (selector = index_of(SELECTOR_NAMES, **names)) >= 0;) {
+    for (int selector; **names && (selector = text_index(SELECTOR_NAMES, **names)) >= 0;) {
         if (!read_selector(selection, schema, (Selector)selector, ++*names, error)) {
             g_prefix_error(error, "%s/: ", SELECTOR_NAMES[selector]);
             return false;

@@ -34,7 +34,7 @@ static const Driver *find_driver(const Address *address, GError **error)
     return NULL;
 }
 
-bool link_check_address(const Address *address, GError **error)
+bool sql_check_address(const Address *address, GError **error)
 {
     return find_driver(address, error) != NULL;
 }

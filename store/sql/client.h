@@ -12,10 +12,10 @@
 #include "store/value/interval.h"
 
 /* Whether this build can speak to such a server. Makes no connection. */
-bool link_check_address(const Address *address, GError **error);
+bool sql_check_address(const Address *address, GError **error);
 
 /* Spells @name so that all of it is taken as a table's name. */
-char *link_whole_name(const char *name);
+char *sql_quote_table(const char *name);
 
 /* Either a query, or a table and what to take of it. */
 typedef struct {
@@ -24,11 +24,11 @@ typedef struct {
     char *const *columns; /* NULL for all */
     const char *where;    /* may be NULL */
     int64_t limit;        /* stop after this many rows; 0 for all */
-} LinkSelection;
+} SqlSelection;
 
 /* Adds the columns and rows to @records, which has none yet. Changes nothing on the server. */
-bool link_pull(const Address *address, const LinkSelection *selection, Records *records,
-               GError **error);
+bool sql_pull(const Address *address, const SqlSelection *selection, Records *records,
+              GError **error);
 
 typedef struct {
     RowsOpener open;
@@ -36,11 +36,11 @@ typedef struct {
     const Schema *schema;
     int64_t count;
     Interval times;
-} LinkRows;
+} SqlRows;
 
 /*
  * Writes all of the rows, or leaves the server as it was. A missing table is created. A value that
  * its column would round or cut is refused. Appends remarks for the user to @notes.
  */
-bool link_export(const Address *address, const char *table, bool append, const LinkRows *rows,
-                 GString *notes, GError **error);
+bool sql_export(const Address *address, const char *table, bool append, const SqlRows *rows,
+                GString *notes, GError **error);

@@ -1,6 +1,7 @@
 /* The SQL that is sent to each kind of server, and the quoting of names in it. */
 #include "store/sql/dialect.h"
 
+#include "store/base/text.h"
 #include "store/sql/client.h"
 
 const SqlDialect POSTGRESQL_DIALECT = {
@@ -93,20 +94,9 @@ const SqlDialect SQLSERVER_DIALECT = {
     .time_decimals = 7,
 };
 
-static void print_quoted(GString *out, char open, char close, const char *text)
-{
-    g_string_append_c(out, open);
-    for (; *text; text++) {
-        if (*text == close)
-            g_string_append_c(out, close);
-        g_string_append_c(out, *text);
-    }
-    g_string_append_c(out, close);
-}
-
 void dialect_print_name(GString *sql, const SqlDialect *dialect, const char *name)
 {
-    print_quoted(sql, dialect->open_quote, dialect->close_quote, name);
+    quoted_append(sql, dialect->open_quote, dialect->close_quote, name, strlen(name));
 }
 
 void dialect_print_table(GString *sql, const SqlDialect *dialect, const char *schema,
@@ -140,12 +130,12 @@ bool dialect_check_name(const SqlDialect *dialect, const char *name, GError **er
     return true;
 }
 
-char *link_whole_name(const char *name)
+char *sql_quote_table(const char *name)
 {
     if (!strchr(name, '.') && *name != '"')
         return g_strdup(name);
     GString *quoted = g_string_new(NULL);
-    print_quoted(quoted, '"', '"', name);
+    quoted_append(quoted, '"', '"', name, strlen(name));
     return g_string_free(quoted, false);
 }
 

@@ -13,7 +13,7 @@ enum {
 typedef struct {
     SqlConnection *connection;
     const GArray *columns;
-    const LinkRows *rows;
+    const SqlRows *rows;
     int64_t sent;
 } Feed;
 
@@ -74,7 +74,7 @@ static bool send_block(void *next, void *data, GError **error)
 }
 
 bool feed_rows(SqlConnection *connection, const char *target, const GArray *columns,
-               const LinkRows *rows, GError **error)
+               const SqlRows *rows, GError **error)
 {
     g_autoptr(Source) source = rows->open(rows->data, error);
     if (!source || !connection->driver->load_begin(connection, target, columns->len, error))

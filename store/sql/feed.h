@@ -6,4 +6,4 @@
 
 /* One whole load into @target, whose RemoteColumns are @columns. Refuses a value that misfits. */
 bool feed_rows(SqlConnection *connection, const char *target, const GArray *columns,
-               const LinkRows *rows, GError **error);
+               const SqlRows *rows, GError **error);

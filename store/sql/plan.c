@@ -47,7 +47,7 @@ static RemoteColumn plan_number(const SqlDialect *dialect, const ValueProfile *p
     return (RemoteColumn){.holds = HOLDS_DECIMAL, .size = size, .decimals = profile->decimals};
 }
 
-static RemoteColumn plan_column(const SqlDialect *dialect, const LinkRows *rows,
+static RemoteColumn plan_column(const SqlDialect *dialect, const SqlRows *rows,
                                 const ValueProfile *profiles, size_t index)
 {
     const Schema *schema = rows->schema;
@@ -81,7 +81,7 @@ static void try_block(GArray *columns, const Schema *schema, const Block *block)
     }
 }
 
-static bool settle_doubts(GArray *columns, const LinkRows *rows, GError **error)
+static bool settle_doubts(GArray *columns, const SqlRows *rows, GError **error)
 {
     bool doubts = false;
     for (size_t i = 0; i < columns->len; i++)
@@ -110,7 +110,7 @@ static void note_text_columns(GString *notes, const GArray *columns, const Schem
     }
 }
 
-GArray *plan_new_columns(const SqlDialect *dialect, const LinkRows *rows, GString *notes,
+GArray *plan_new_columns(const SqlDialect *dialect, const SqlRows *rows, GString *notes,
                          GError **error)
 {
     const Schema *schema = rows->schema;

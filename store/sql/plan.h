@@ -8,7 +8,7 @@
  * The RemoteColumns of a new table, with types that hold every value exactly. Where the server has
  * no such type the column is text, which is said in @notes.
  */
-GArray *plan_new_columns(const SqlDialect *dialect, const LinkRows *rows, GString *notes,
+GArray *plan_new_columns(const SqlDialect *dialect, const SqlRows *rows, GString *notes,
                          GError **error);
 
 /* Those of @existing that have the schema's names. Refuses a name that it does not have. */

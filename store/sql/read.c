@@ -7,7 +7,7 @@ enum {
     PROGRESS_ROWS = 1 << 16
 };
 
-static bool print_select(GString *sql, const SqlDialect *dialect, const LinkSelection *selection,
+static bool print_select(GString *sql, const SqlDialect *dialect, const SqlSelection *selection,
                          GError **error)
 {
     g_auto(TableName) table = {0};
@@ -26,8 +26,7 @@ static bool print_select(GString *sql, const SqlDialect *dialect, const LinkSele
     return true;
 }
 
-static GArray *start_query(SqlConnection *connection, const LinkSelection *selection,
-                           GError **error)
+static GArray *start_query(SqlConnection *connection, const SqlSelection *selection, GError **error)
 {
     g_autoptr(GString) sql = g_string_new(selection->query);
     if (!selection->query && !print_select(sql, connection->dialect, selection, error))
@@ -89,7 +88,7 @@ static bool add_row(Records *records, const GArray *columns, const Text *values,
     return records_end_row(records, error);
 }
 
-static bool read_rows(SqlConnection *connection, const LinkSelection *selection, Records *records,
+static bool read_rows(SqlConnection *connection, const SqlSelection *selection, Records *records,
                       GError **error)
 {
     g_autoptr(GArray) columns = start_query(connection, selection, error);
@@ -115,8 +114,8 @@ static bool read_rows(SqlConnection *connection, const LinkSelection *selection,
     return true;
 }
 
-bool link_pull(const Address *address, const LinkSelection *selection, Records *records,
-               GError **error)
+bool sql_pull(const Address *address, const SqlSelection *selection, Records *records,
+              GError **error)
 {
     g_autoptr(SqlConnection) connection = sql_connection_open(address, error);
     if (!connection)

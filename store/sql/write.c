@@ -124,7 +124,7 @@ static void drop_abandoned(const Load *load)
 }
 
 /* Sets the load's columns, and returns the statements that suit what the server has now. */
-static const LoadScript *prepare(Load *load, bool append, const LinkRows *rows, GString *notes,
+static const LoadScript *prepare(Load *load, bool append, const SqlRows *rows, GString *notes,
                                  GError **error)
 {
     const SqlDialect *dialect = load->connection->dialect;
@@ -147,7 +147,7 @@ static const LoadScript *prepare(Load *load, bool append, const LinkRows *rows, 
     return plan_is_same(load->columns, existing) ? &dialect->refill : &dialect->replace;
 }
 
-static bool send_rows(const Load *load, const char *into, const LinkRows *rows, GError **error)
+static bool send_rows(const Load *load, const char *into, const SqlRows *rows, GError **error)
 {
     g_autofree char *script = g_strconcat(into, " $C", NULL);
     g_autofree char *target = expand(load, script);
@@ -163,7 +163,7 @@ static void undo(Load *load, const LoadScript *script)
         execute(load, script->undo[i], NULL);
 }
 
-static bool load_rows(Load *load, bool append, const LinkRows *rows, GString *notes, GError **error)
+static bool load_rows(Load *load, bool append, const SqlRows *rows, GString *notes, GError **error)
 {
     if (!execute(load, load->connection->dialect->begin_export, error))
         return false;
@@ -178,8 +178,8 @@ static bool load_rows(Load *load, bool append, const LinkRows *rows, GString *no
     return false;
 }
 
-bool link_export(const Address *address, const char *table, bool append, const LinkRows *rows,
-                 GString *notes, GError **error)
+bool sql_export(const Address *address, const char *table, bool append, const SqlRows *rows,
+                GString *notes, GError **error)
 {
     g_auto(Load) load = {
         .address = address,

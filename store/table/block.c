@@ -1,6 +1,7 @@
 #include "store/table/block.h"
 
 #include "store/base/vectorize.h"
+#include "store/table/hash.h"
 
 /* Copying remembers this many texts by address, so that cells that share bytes mostly still do. */
 enum {
@@ -136,7 +137,7 @@ typedef struct {
 static int64_t vector_adopt_text(Vector *vector, TextMemo memo, const Vector *from, int64_t value)
 {
     const char *text = from->text + (value >> 32);
-    size_t slot = ((uintptr_t)text * 0x9e3779b97f4a7c15 >> 32) % TEXT_MEMO_SLOTS;
+    size_t slot = word_hash((uintptr_t)text) % TEXT_MEMO_SLOTS;
     if (memo[slot].text != text || (uint32_t)memo[slot].value != (uint32_t)value) {
         memo[slot].text = text;
         memo[slot].value = vector_add_text(vector, text, (uint32_t)value);

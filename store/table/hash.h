@@ -28,3 +28,12 @@ static inline uint64_t vector_hash(const Vector *vector, size_t row, uint64_t se
 {
     return word_hash(vector_word(vector, row) ^ word_hash(seed + vector->forms[row]));
 }
+
+/* Of a row's cells in the @count @columns, or in the first @count if that is NULL. */
+static inline uint64_t row_hash(const Block *block, size_t row, const size_t *columns, size_t count)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++)
+        hash = vector_hash(&block->columns[columns ? columns[i] : i], row, hash);
+    return hash;
+}

@@ -1,5 +1,6 @@
 #include "store/table/schema.h"
 
+#include "store/base/text.h"
 #include "store/value/cell.h"
 #include "store/value/offsets.h"
 
@@ -227,14 +228,6 @@ char *schema_to_json(const Schema *schema)
     return json_dumps(object, JSON_COMPACT);
 }
 
-static int name_index(const char *const *names, const char *name)
-{
-    for (int i = 0; names[i]; i++)
-        if (g_str_equal(names[i], name))
-            return i;
-    return -1;
-}
-
 static bool columns_from_json(Schema *schema, const json_t *object)
 {
     const json_t *columns = json_object_get(object, "columns"),
@@ -245,10 +238,10 @@ static bool columns_from_json(Schema *schema, const json_t *object)
         int late, padded;
         if (json_unpack(json_array_get(columns, i), "[I s s b b]", &id, &name, &type, &late,
                         &padded) != 0 ||
-            name_index(TYPE_NAMES, type) < 0)
+            text_index(TYPE_NAMES, type) < 0)
             return false;
         schema_add(schema,
-                   &(Column){name, name_index(TYPE_NAMES, type), (uint32_t)id, late, padded,
+                   &(Column){name, text_index(TYPE_NAMES, type), (uint32_t)id, late, padded,
                              g_intern_string(json_string_value(json_object_get(units, name)))});
     }
     for (size_t i = 0; i < json_array_size(keys); i++) {
@@ -268,7 +261,7 @@ Schema *schema_from_json(const char *text, GError **error)
     json_unpack(object, "{s:s s:b s:b}", "precision", &precision, "nanos", &nanos, "zoned", &zoned);
     const char *zone = json_string_value(json_object_get(object, "zone"));
     const char *offsets = json_string_value(json_object_get(object, "offsets"));
-    int precision_index = name_index(PRECISION_NAMES, precision);
+    int precision_index = text_index(PRECISION_NAMES, precision);
 
     TimeFormat time = {MAX(precision_index, 0), nanos, zoned, zone ? zone_find_stored(zone) : NULL,
                        offsets ? offsets_find(offsets) : NULL};

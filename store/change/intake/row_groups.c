@@ -21,14 +21,6 @@ Source *sorted_rows_open(const SortedRows *rows, const Choice *choice)
     return source_of_blocks(view, &block, 1);
 }
 
-static void *row_hash(const Block *block, size_t row)
-{
-    uint64_t hash = 0;
-    for (size_t i = 0; i < block->count; i++)
-        hash = vector_hash(&block->columns[i], row, hash);
-    return GSIZE_TO_POINTER(hash);
-}
-
 int64_t rows_count_repeats(const SortedRows *rows, const Choice *choice, int64_t most)
 {
     g_autoptr(Source) source = sorted_rows_open(rows, choice);
@@ -43,7 +35,8 @@ int64_t rows_count_repeats(const SortedRows *rows, const Choice *choice, int64_t
             if (block->times[row] != time)
                 g_hash_table_remove_all(seen);
             time = block->times[row];
-            repeats += !g_hash_table_add(seen, row_hash(block, row));
+            repeats +=
+                !g_hash_table_add(seen, GSIZE_TO_POINTER(row_hash(block, row, NULL, block->count)));
             if (repeats > most || g_hash_table_size(seen) > GROUPS_MAX)
                 return INT64_MAX;
         }
@@ -61,8 +54,8 @@ Groups rows_group(const SortedRows *rows, const Choice *choice)
         if (!source_next(source, &block, NULL) || !block)
             break;
         for (size_t row = 0; row < block->rows; row++, groups.rows++) {
-            void *value =
-                choice->count ? row_hash(block, row) : GSIZE_TO_POINTER(block->times[row]);
+            void *value = choice->count ? GSIZE_TO_POINTER(row_hash(block, row, NULL, block->count))
+                                        : GSIZE_TO_POINTER(block->times[row]);
             size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, value));
             groups.recurring += count == 1 ? 2 : count > 1;
             if (count < 2)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "store/base/file.h"
+#include "store/base/text.h"
 
 enum {
     BUFFER_BYTES = 64 << 10
@@ -42,7 +43,7 @@ ssize_t payload_read(const Payload *payload, int64_t offset, void *bytes, size_t
 int64_t payload_text_start(const Payload *payload)
 {
     char mark[3];
-    return payload_read(payload, 0, mark, 3, NULL) == 3 && !memcmp(mark, "\xEF\xBB\xBF", 3) ? 3 : 0;
+    return payload_read(payload, 0, mark, 3, NULL) == 3 && !memcmp(mark, UTF8_BOM, 3) ? 3 : 0;
 }
 
 static bool refuse_conversion(const Payload *converted, const char *encoding, GError **error)

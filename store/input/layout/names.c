@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "store/base/text.h"
+
 struct NameIndex {
     bool units;
     GHashTable *exact;
@@ -47,16 +49,18 @@ const Column *name_index_find(const NameIndex *index, const char *name)
     return g_hash_table_lookup(index->folded, key);
 }
 
+static bool is_taken(void *taken, const char *name)
+{
+    return g_hash_table_contains(taken, name);
+}
+
 char *name_make_unique(GHashTable *taken, const char *name)
 {
     g_autofree char *normal = g_utf8_normalize(name, -1, G_NORMALIZE_NFC);
     /* Each name's value is how often it was asked for, so many repeats stay cheap. */
     int uses = GPOINTER_TO_INT(g_hash_table_lookup(taken, normal));
-    char *unique = g_strdup(normal);
-    while (g_hash_table_contains(taken, unique)) {
-        g_free(unique);
-        unique = g_strdup_printf("%s_%d", normal, ++uses);
-    }
+    char *unique =
+        is_taken(taken, normal) ? name_numbered(normal, &uses, is_taken, taken) : g_strdup(normal);
     g_hash_table_insert(taken, g_strdup(unique), GINT_TO_POINTER(1));
     g_hash_table_insert(taken, g_steal_pointer(&normal), GINT_TO_POINTER(MAX(uses, 1)));
     return unique;

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 
+#include "store/base/text.h"
 #include "store/input/reader/reader.h"
 #include "store/input/split/faults.h"
 
@@ -57,18 +58,6 @@ void records_add_column(Records *records, const char *name, ColumnHint hint)
     g_ptr_array_add(records->names, g_utf8_make_valid(name, -1));
 }
 
-static void add_quoted(GString *out, const char *text, size_t length)
-{
-    const char *end = text + length;
-    g_string_append_c(out, '"');
-    for (const char *quote; (quote = memchr(text, '"', end - text)); text = quote + 1) {
-        g_string_append_len(out, text, quote + 1 - text);
-        g_string_append_c(out, '"');
-    }
-    g_string_append_len(out, text, end - text);
-    g_string_append_c(out, '"');
-}
-
 void records_add_field(Records *records, const char *text, size_t length)
 {
     records->row_bytes += length + 1;
@@ -80,7 +69,7 @@ void records_add_field(Records *records, const char *text, size_t length)
         return;
     /* A leading 0xEF may be a byte order mark, which is dropped from the start of a file. */
     if (text_needs_quotes(text, length) || text[0] == '\xEF')
-        add_quoted(records->pending, text, length);
+        quoted_append(records->pending, '"', '"', text, length);
     else
         g_string_append_len(records->pending, text, (gssize)length);
 }

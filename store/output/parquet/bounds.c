@@ -3,14 +3,6 @@
 
 #include <string.h>
 
-#include "store/base/vectorize.h"
-
-/* Negative doubles sort backwards by their bits. This is its own inverse. */
-static inline int64_t rank_of(int64_t word, bool is_double)
-{
-    return is_double ? word ^ ((word >> 63) & INT64_MAX) : word;
-}
-
 static void add_ranks(Bounds *bounds, int64_t least, int64_t greatest)
 {
     if (!bounds->known || least < bounds->least.rank)
@@ -18,17 +10,6 @@ static void add_ranks(Bounds *bounds, int64_t least, int64_t greatest)
     if (!bounds->known || greatest > bounds->greatest.rank)
         bounds->greatest.rank = greatest;
     bounds->known = true;
-}
-
-VECTORIZED Extent words_extent(const int64_t *words, size_t count, bool are_doubles)
-{
-    int64_t least = INT64_MAX, greatest = INT64_MIN;
-    for (size_t i = 0; i < count; i++) {
-        int64_t rank = rank_of(words[i], are_doubles);
-        least = MIN(least, rank);
-        greatest = MAX(greatest, rank);
-    }
-    return (Extent){least, greatest};
 }
 
 void bounds_add_words(Bounds *bounds, FieldType type, const int64_t *words, size_t count)
@@ -75,7 +56,7 @@ void bounds_merge(Bounds *bounds, FieldType type, const Bounds *other)
 int64_t bounds_word(const Bounds *bounds, FieldType type, bool upper)
 {
     int64_t word =
-        rank_of(upper ? bounds->greatest.rank : bounds->least.rank, type == FIELD_DOUBLE);
+        word_rank(upper ? bounds->greatest.rank : bounds->least.rank, type == FIELD_DOUBLE);
     /* Parquet wants a zero at the bottom written as -0, and at the top as +0. */
     if (type == FIELD_DOUBLE && (word & INT64_MAX) == 0)
         return upper ? 0 : INT64_MIN;

@@ -1,6 +1,7 @@
 /* The statistics of a field's values, by which engines skip row groups and files. */
 #pragma once
 
+#include "store/base/extent.h"
 #include "store/output/parquet/field.h"
 
 enum {
@@ -19,13 +20,6 @@ typedef struct {
     bool known;
     Bound least, greatest;
 } Bounds;
-
-typedef struct {
-    int64_t least, greatest;
-} Extent;
-
-/* Of the ranks of @words. Without any, the least is above the greatest. */
-Extent words_extent(const int64_t *words, size_t count, bool are_doubles);
 
 void bounds_add_words(Bounds *bounds, FieldType type, const int64_t *words, size_t count);
 void bounds_add_text(Bounds *bounds, Text text);

@@ -6,6 +6,8 @@
 
 #include <xxhash.h>
 
+#include "store/table/hash.h"
+
 enum {
     MEMO_BITS = 12
 };
@@ -71,8 +73,8 @@ static void number_as_they_come(Indexer *indexer)
     for (size_t row = first + 1; row < end; row++) {
         uint64_t hash = 0;
         for (size_t i = 0; i < key_count; i++)
-            hash = (hash + (uint64_t)keys[i].values[row]) * 0x9e3779b97f4a7c15;
-        uint32_t *slot = &memo[hash >> (64 - MEMO_BITS)];
+            hash = word_hash(hash + (uint64_t)keys[i].values[row]);
+        uint32_t *slot = &memo[hash % G_N_ELEMENTS(memo)];
         size_t twin = first + *slot;
         bool alike = true;
         for (size_t i = 0; i < key_count; i++)
