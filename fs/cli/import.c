@@ -8,6 +8,9 @@ static const GOptionEntry OPTIONS[] = {
     {"mode", 0, 0, G_OPTION_ARG_STRING, &given.mode, "What the file means; see above", "MODE"},
     {"interval", 0, 0, G_OPTION_ARG_STRING, &given.interval,
      "The period to replace or delete: FROM..TO, or 2024-03", "INTERVAL"},
+    {"where", 0, 0, G_OPTION_ARG_STRING_ARRAY, &given.where,
+     "Speak only for this series; may be repeated", "COLUMN=VALUE"},
+    {"columns", 0, 0, G_OPTION_ARG_STRING, &given.columns, "Speak only for these columns", "A,B"},
     {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &given.overrides,
      "A setting of dataset.ini; [input] keys hold for this file only", "KEY=VALUE"},
     MESSAGE_OPTION(&given.message),
@@ -24,7 +27,7 @@ static const GOptionEntry OPTIONS[] = {
 
 static bool import_run(char **arguments, GError **error)
 {
-    given.path = arguments[2];
+    given.paths = arguments + 2;
     g_autoptr(Import) import = import_new(&given, error);
     g_autoptr(Store) store =
         import ? target_open_store(arguments[0], import_may_create(import), error) : NULL;
@@ -33,18 +36,23 @@ static bool import_run(char **arguments, GError **error)
 
 const Command IMPORT_COMMAND = {
     .name = "import",
-    .usage = "STORE DATASET [FILE|-]",
-    .summary = "Change a dataset by a file, creating it if need be.",
-    .details = "Modes:\n"
-               "  update    add rows, or replace those with the same key (the default)\n"
-               "  merge     write only the filled cells; columns may be new or left out\n"
-               "  insert    as merge, but refuse if any stored value would change\n"
-               "  replace   the file becomes the whole dataset, or its --interval\n"
-               "  delete    remove the rows with these keys, or an --interval without a file",
+    .usage = "STORE DATASET [FILE|-]...",
+    .summary = "Change a dataset by files, creating it if need be.",
+    .details =
+        "Modes:\n"
+        "  update    add rows, or replace those with the same key (the default)\n"
+        "  merge     write only the filled cells; columns may be new or left out\n"
+        "  insert    as merge, but refuse if any stored value would change\n"
+        "  new       add the rows whose keys are not stored, and leave the rest\n"
+        "  replace   the file becomes the whole dataset, or its --interval\n"
+        "  delete    remove the rows with these keys; --interval and --where need no file\n"
+        "\nSeveral files, and those in a zip or tar, are read in order and make one version.",
     .example = "  seriesfs import ~/store demand fixes.csv -m 'Meter 7 was read twice'\n"
-               "  seriesfs import ~/store demand march.csv --mode replace --interval 2024-03",
+               "  seriesfs import ~/store demand march.csv --mode replace --interval 2024-03\n"
+               "  seriesfs import ~/store weather a.csv --where station=A\n"
+               "  seriesfs import ~/store weather *.dat --set 'filename={station}_*.dat'",
     .min_arguments = 2,
-    .max_arguments = 3,
+    .max_arguments = INT_MAX,
     .options = OPTIONS,
     .has_json = true,
     .run = import_run,

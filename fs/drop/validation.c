@@ -38,10 +38,11 @@ static Change change_describe(const Drop *drop, InputFile *input)
         .dataset = folder->dataset,
         .mode = folder->mode,
         .interval = folder->interval,
+        .scope = folder->scope,
         .confirmed = drop->earlier_refusal,
         .input_name = drop->name,
-        .open = input_open,
-        .open_data = input,
+        .files = input,
+        .file_count = 1,
     };
 }
 

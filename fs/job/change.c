@@ -63,6 +63,78 @@ static bool change_aim(Change *change, Store *store, const char *name, GError **
     return error_is(cause, ERROR_NOT_FOUND) || error_pass(error, &cause);
 }
 
+/* A change's files, each held against the last one of its name. */
+typedef struct {
+    InputFile *files; /* those that are not mere repeats */
+    Change *changes;  /* one for each of them, as if it came alone */
+    size_t count;
+    GPtrArray *arrivals;
+    Arrival *repeated; /* the last that was left out */
+    GPtrArray *memos;
+} Arrivals;
+
+static void arrivals_clear(Arrivals *arrivals)
+{
+    g_ptr_array_unref(arrivals->arrivals);
+    g_ptr_array_unref(arrivals->memos);
+    arrival_free(arrivals->repeated);
+    g_free(arrivals->files);
+    g_free(arrivals->changes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arrivals, arrivals_clear)
+
+/* Narrows @change to what is new. */
+static bool arrivals_open(Arrivals *arrivals, Store *store, Change *change, const bool *named,
+                          GError **error)
+{
+    for (size_t i = 0; i < change->file_count; i++) {
+        InputFile *file = &arrivals->files[arrivals->count];
+        Change *alone = &arrivals->changes[arrivals->count];
+        *file = change->files[i];
+        *alone = *change;
+        alone->input_name = file->name;
+        Arrival *arrival = named[i] ? arrival_open(store, alone, file, NULL, error) : NULL;
+        if (named[i] && !arrival)
+            return false;
+        if (arrival && arrival_repeats(arrival, NULL) == REPEAT_YES) {
+            arrival_free(arrivals->repeated);
+            arrivals->repeated = arrival;
+            continue;
+        }
+        if (arrival)
+            g_ptr_array_add(arrivals->arrivals, arrival);
+        arrivals->count++;
+    }
+    change->files = arrivals->files;
+    change->file_count = arrivals->count;
+    change->whole_data = arrivals->count == 1 ? arrivals->changes->whole_data : NULL;
+    return true;
+}
+
+static const Arrival *arrivals_find_grown(const Arrivals *arrivals)
+{
+    for (size_t i = 0; i < arrivals->arrivals->len; i++)
+        if (arrival_has_grown(arrivals->arrivals->pdata[i]))
+            return arrivals->arrivals->pdata[i];
+    return NULL;
+}
+
+/* Has the commit that @origin describes store all the receipts. */
+static bool arrivals_sign(Arrivals *arrivals, Origin *origin, GError **error)
+{
+    for (size_t i = 0; i < arrivals->arrivals->len; i++) {
+        Origin signed_alone = {0};
+        if (!arrival_sign(arrivals->arrivals->pdata[i], NULL, &signed_alone, error))
+            return false;
+        if (!signed_alone.memo_name)
+            continue;
+        g_ptr_array_add(arrivals->memos, (char *)signed_alone.memo_name);
+        g_ptr_array_add(arrivals->memos, (char *)signed_alone.memo_value);
+    }
+    origin->more_memos = (const char *const *)arrivals->memos->pdata;
+    return true;
+}
+
 static Outcome *skip(const Arrival *arrival, const char *name, const Origin *origin,
                      const char *reason, bool dry_run, GError **error)
 {
@@ -73,35 +145,41 @@ static Outcome *skip(const Arrival *arrival, const char *name, const Origin *ori
     return outcome_of_entry(name, entry, dry_run);
 }
 
-Outcome *job_change_by_file(Store *store, const char *name, Change change, InputFile *file,
-                            Origin origin, bool dry_run, GError **error)
+Outcome *job_change_by_files(Store *store, const char *name, Change change, const bool *named,
+                             Origin origin, bool dry_run, GError **error)
 {
-    g_autoptr(Arrival) arrival = NULL;
+    g_auto(Arrivals) arrivals = {
+        .files = g_new(InputFile, change.file_count + 1),
+        .changes = g_new(Change, change.file_count + 1),
+        .arrivals = g_ptr_array_new_with_free_func((GDestroyNotify)arrival_free),
+        .memos = g_ptr_array_new_null_terminated(2, NULL, true),
+    };
     if (!change_aim(&change, store, name, error) ||
-        (file && !(arrival = arrival_open(store, &change, file, NULL, error))))
+        (named && !arrivals_open(&arrivals, store, &change, named, error)))
         return NULL;
-    if (arrival && arrival_repeats(arrival, NULL) == REPEAT_YES)
-        return skip(arrival, name, &origin, REPEAT_NOTE, dry_run, error);
+    if (arrivals.repeated && !arrivals.count)
+        return skip(arrivals.repeated, name, &origin, REPEAT_NOTE, dry_run, error);
 
     g_autoptr(GError) cause = NULL;
     g_autoptr(Prepared) prepared = change_prepare(store, &change, &cause);
-    if (arrival && arrival_has_grown(arrival) && error_is(cause, ERROR_NO_ROWS))
-        return skip(arrival, name, &origin, cause->message, dry_run, error);
+    const Arrival *grown = error_is(cause, ERROR_NO_ROWS) ? arrivals_find_grown(&arrivals) : NULL;
+    if (grown)
+        return skip(grown, name, &origin, cause->message, dry_run, error);
     error_pass(error, &cause);
     if (dry_run) {
         g_autoptr(LogEntry) preview = prepared ? prepared_preview(prepared, &origin) : NULL;
         return preview ? outcome_of_entry(name, preview, true) : NULL;
     }
-    LogEntry *entry = prepared && (!arrival || arrival_sign(arrival, NULL, &origin, error))
+    LogEntry *entry = prepared && arrivals_sign(&arrivals, &origin, error)
                           ? prepared_publish(prepared, &origin, error)
                           : NULL;
-    if (entry && arrival)
-        arrival_committed(arrival, entry);
+    if (entry && arrivals.arrivals->len)
+        arrival_committed(arrivals.arrivals->pdata[0], entry);
     return job_conclude(store, name, &origin, entry, error);
 }
 
 Outcome *job_change(Store *store, const char *name, Change change, const Origin *origin,
                     bool dry_run, GError **error)
 {
-    return job_change_by_file(store, name, change, NULL, *origin, dry_run, error);
+    return job_change_by_files(store, name, change, NULL, *origin, dry_run, error);
 }

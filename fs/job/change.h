@@ -22,9 +22,12 @@ Origin job_origin(const char *action, const char *source, const char *message);
 Outcome *job_change(Store *store, const char *name, Change change, const Origin *origin,
                     bool dry_run, GError **error);
 
-/* The same, but of a @file that has grown only the new rows apply: see store/change/arrival.h. */
-Outcome *job_change_by_file(Store *store, const char *name, Change change, InputFile *file,
-                            Origin origin, bool dry_run, GError **error);
+/*
+ * The same, but of a file that has grown only the new rows apply: see store/change/arrival.h.
+ * @named says of each of the change's files whether it is known again by its name.
+ */
+Outcome *job_change_by_files(Store *store, const char *name, Change change, const bool *named,
+                             Origin origin, bool dry_run, GError **error);
 
 /* Logs what made no version, if there is a dataset @name. A failure to do so is passed over. */
 void job_log(Store *store, const char *name, const Origin *origin, Result result,

@@ -1,15 +1,18 @@
 #include "fs/job/import.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "fs/job/target.h"
 #include "store/base/file.h"
 #include "store/base/progress.h"
+#include "store/select/selector.h"
 
 enum {
-    COPY_BYTES = 1 << 20
+    COPY_BYTES = 1 << 20,
+    NAMES_LOGGED = 3,
 };
 
 struct Import {
@@ -17,7 +20,10 @@ struct Import {
     Change change;
     Origin origin;
     char *source; /* for the log */
-    InputFile file;
+    Selection scope;
+    size_t count;
+    GStrv names;
+    InputFile *files;
 };
 
 void input_file_close(InputFile *file)
@@ -26,16 +32,30 @@ void input_file_close(InputFile *file)
         close(file->fd);
 }
 
+static bool read_scope(Selection *scope, const ImportRequest *request, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    for (GStrv where = request->where; where && *where; where++) {
+        g_auto(GStrv) sides = g_strsplit(*where, "=", 2);
+        if (g_strv_length(sides) < 2 || !selection_add_where(scope, NULL, sides[0], sides[1], NULL))
+            return fail(error, ERROR_USAGE, "--where takes COLUMN=VALUE, not \"%s\"", *where);
+    }
+    return !request->columns ||
+           selection_add(scope, NULL, SELECTOR_COLUMNS, request->columns, &cause) ||
+           fail(error, ERROR_USAGE, "--columns: %s", cause->message);
+}
+
 static bool read_options(Change *change, const ImportRequest *request, GError **error)
 {
     if (request->mode && !job_parse_mode(request->mode, &change->mode, error))
         return false;
     if (!job_check_change(change->mode, request->interval, request->overrides, error))
         return false;
-    if (!request->path && !(change->mode == MODE_DELETE && request->interval))
-        return fail(error, ERROR_USAGE,
-                    "name a FILE, or - for standard input; only --mode delete --interval "
-                    "works without one");
+    if (!*request->paths && !(change->mode == MODE_DELETE && (request->interval || request->where)))
+        return fail(
+            error, ERROR_USAGE,
+            "name a FILE, or - for standard input; only --mode delete with --interval or --where "
+            "works without one");
     if (request->if_version &&
         !g_ascii_string_to_signed(request->if_version, 10, 0, INT64_MAX, &change->if_version, NULL))
         return fail(error, ERROR_USAGE, "--if-version takes a version's number, not \"%s\"",
@@ -86,35 +106,65 @@ static bool make_seekable(InputFile *file, Store *store, GError **error)
     return file->fd >= 0 && copy_stream(&stream, file, error);
 }
 
-static char *source_name(const char *path)
+/* As "a.csv, b.csv, c.csv and 2 more", or NULL if there is none. */
+static char *names_summarize(GStrv names, size_t count)
 {
-    if (!path)
+    if (!count)
         return NULL;
-    return g_str_equal(path, "-") ? g_strdup("stdin") : g_path_get_basename(path);
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < MIN(count, NAMES_LOGGED); i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "", names[i]);
+    if (count > NAMES_LOGGED)
+        g_string_append_printf(text, " and %zu more", count - NAMES_LOGGED);
+    return g_string_free(text, false);
+}
+
+/* All stay open until the commit, which may read them again, and 1,024 is the usual soft limit. */
+static bool open_arguments(Import *import, GError **error)
+{
+    struct rlimit limit;
+    if (import->count > 1 && getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    for (size_t i = 0; i < import->count; i++)
+        if (!open_argument(&import->files[i], import->request->paths[i], error))
+            return false;
+    return true;
 }
 
 Import *import_new(const ImportRequest *request, GError **error)
 {
-    g_autoptr(Import) import = g_new0(Import, 1);
-    import->request = request;
-    import->source = source_name(request->path);
-    import->file = (InputFile){.name = import->source, .fd = -1};
-    import->change.mode = MODE_UPDATE;
-    if (!read_options(&import->change, request, error))
+    g_autoptr(Import) import = g_new(Import, 1);
+    size_t count = g_strv_length((GStrv)request->paths);
+    *import = (Import){.request = request,
+                       .change = {.mode = MODE_UPDATE, .scope = &import->scope},
+                       .scope = selection_all(),
+                       .count = count,
+                       .names = g_new0(char *, count + 1),
+                       .files = g_new(InputFile, count + 1)};
+    for (size_t i = 0; i < count; i++) {
+        const char *path = request->paths[i];
+        import->names[i] = g_str_equal(path, "-") ? g_strdup("stdin") : g_path_get_basename(path);
+        import->files[i] = (InputFile){.name = import->names[i], .fd = -1};
+    }
+    import->source = names_summarize(import->names, count);
+    if (!read_options(&import->change, request, error) ||
+        !read_scope(&import->scope, request, error))
         return NULL;
 
     import->origin = job_origin(mode_name(import->change.mode), import->source, request->message);
     import->origin.back_dated = request->at != NULL;
     if (request->at && !moment_parse(request->at, &import->origin.at, error))
         return NULL;
-    if (request->path && !open_argument(&import->file, request->path, error))
-        return NULL;
-    return g_steal_pointer(&import);
+    return open_arguments(import, error) ? g_steal_pointer(&import) : NULL;
 }
 
 void import_free(Import *import)
 {
-    input_file_close(&import->file);
+    for (size_t i = 0; i < import->count; i++)
+        input_file_close(&import->files[i]);
+    g_free(import->files);
+    g_strfreev(import->names);
+    selection_clear(&import->scope);
     g_free(import->source);
     g_free(import);
 }
@@ -127,8 +177,15 @@ bool import_may_create(const Import *import)
 Outcome *import_commit(Import *import, Store *store, const char *dataset, GError **error)
 {
     const ImportRequest *request = import->request;
-    if (request->path && !make_seekable(&import->file, store, error))
-        return NULL;
+    g_autofree bool *named = g_new(bool, import->count + 1);
+    for (size_t i = 0; i < import->count; i++) {
+        const char *path = request->paths[i];
+        if (!make_seekable(&import->files[i], store, error))
+            return NULL;
+        /* A stream has no name by which it could be known again. */
+        named[i] = !g_str_equal(path, "-") && !g_str_equal(path, "/dev/stdin") &&
+                   g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    }
     if (!import_may_create(import)) {
         g_autoptr(Dataset) existing = target_find_dataset(store, dataset, error);
         if (!existing)
@@ -137,12 +194,8 @@ Outcome *import_commit(Import *import, Store *store, const char *dataset, GError
 
     Change change = import->change;
     change.input_name = import->source;
-    change.open = request->path ? input_open : NULL;
-    change.open_data = &import->file;
-    /* A stream has no name by which it could be known again. */
-    bool is_named = request->path && !g_str_equal(request->path, "-") &&
-                    g_file_test(request->path, G_FILE_TEST_IS_REGULAR) &&
-                    !g_str_equal(request->path, "/dev/stdin");
-    return job_change_by_file(store, dataset, change, is_named ? &import->file : NULL,
-                              import->origin, request->dry_run, error);
+    change.files = import->files;
+    change.file_count = import->count;
+    return job_change_by_files(store, dataset, change, named, import->origin, request->dry_run,
+                               error);
 }

@@ -1,4 +1,4 @@
-/* Changes a dataset by a file or a stream. */
+/* Changes a dataset by files or a stream. */
 #pragma once
 
 #include "fs/job/change.h"
@@ -6,15 +6,17 @@
 
 /* As on the command line. What is not given is NULL. */
 typedef struct {
-    const char *path; /* "-" for standard input */
+    char *const *paths; /* up to a NULL; "-" is standard input */
     char *mode, *interval, *message, *if_version, *at;
+    GStrv where; /* each COLUMN=VALUE */
+    char *columns;
     GStrv overrides;
     gboolean dry_run, force;
 } ImportRequest;
 
 typedef struct Import Import;
 
-/* Checks @request, which must outlive it, and opens its file. That needs no store yet. */
+/* Checks @request, which must outlive it, and opens its files. That needs no store yet. */
 Import *import_new(const ImportRequest *request, GError **error);
 void import_free(Import *import);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Import, import_free)

@@ -35,7 +35,8 @@ static bool settle_folder(fuse_req_t request, const Node *folder, GError **error
 {
     Server *server = server_of(request);
     interrupt_watch(request);
-    if (folder->kind == NODE_DROP_FOLDER || folder->kind == NODE_REPLACE)
+    if (folder->kind == NODE_DROP_FOLDER || folder->kind == NODE_REPLACE ||
+        folder->kind == NODE_SCOPE)
         barrier_wait_to_setattr(drops_barrier(server->drops), folder->dataset);
     else if (folder->dataset && !folder->number)
         server_settle(server, folder->dataset);
@@ -86,7 +87,8 @@ void handle_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
     g_autoptr(Node) folder = inodes_find(server_of(request)->inodes, parent, &error);
     if (!folder)
         reply_result(request, error);
-    else if (strlen(name) > NAME_MAX && folder->kind != NODE_SELECTION)
+    else if (strlen(name) > NAME_MAX && folder->kind != NODE_SELECTION &&
+             folder->kind != NODE_SCOPE)
         fuse_reply_err(request, ENAMETOOLONG);
     else if (is_hidden(request, folder, name))
         fuse_reply_err(request, ENOENT);

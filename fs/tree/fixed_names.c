@@ -17,6 +17,7 @@ const FixedName FIXED_NAMES[] = {
     {NODE_DROP_FOLDER, "delete", NODE_DROP_FOLDER, MODE_DELETE},
     {NODE_DROP_FOLDER, "insert", NODE_DROP_FOLDER, MODE_INSERT},
     {NODE_DROP_FOLDER, "merge", NODE_DROP_FOLDER, MODE_MERGE},
+    {NODE_DROP_FOLDER, "new", NODE_DROP_FOLDER, MODE_NEW},
     {NODE_DROP_FOLDER, "replace", NODE_REPLACE, 0},
     {NODE_REPLACE, "all", NODE_DROP_FOLDER, MODE_REPLACE},
     {0},
@@ -39,9 +40,13 @@ const char README_TEXT[] =
     "  updates/                  adds rows, and replaces those with the same time and keys\n"
     "    merge/                  writes only the filled cells; takes new columns\n"
     "    insert/                 only fills gaps, and refuses to replace a value\n"
+    "    new/                    adds the rows whose keys are not stored, and leaves the rest\n"
     "    delete/                 removes the rows that the file names\n"
     "    replace/all/            the file becomes the whole dataset\n"
     "    replace/FROM..TO/       the file becomes that interval; TO is not included\n"
+    "    where/COLUMN/VALUE/     speaks only for that series; a mode may follow, as in\n"
+    "                            where/station/A/replace/2021-01/\n"
+    "    columns/a,b/            speaks only for those columns; a mode may follow\n"
     "  rejected/                 refused files, each with its reason in FILE.error.txt\n"
     "\n"
     "Below any version, these are found by name but not listed:\n"

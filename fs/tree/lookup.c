@@ -5,6 +5,7 @@
 #include "fs/tree/tree.h"
 #include "fs/tree/version_files.h"
 #include "store/db/tag.h"
+#include "store/select/selector.h"
 
 static Node *no_entry(const char *name, GError **error)
 {
@@ -153,6 +154,30 @@ static Node *find_interval(const Node *folder, const char *name, GError **error)
     return node;
 }
 
+/* The dataset may have no columns yet, so whether the names fit it shows only when a file comes. */
+static Node *find_scope(const Node *folder, const char *name, GError **error)
+{
+    bool starts = g_str_equal(name, SELECTOR_NAMES[SELECTOR_WHERE]) ||
+                  g_str_equal(name, SELECTOR_NAMES[SELECTOR_COLUMNS]);
+    if (folder->kind == NODE_DROP_FOLDER && (!starts || folder->mode != MODE_UPDATE))
+        return no_entry(name, error);
+    g_autofree char *path = g_build_filename(folder->path ?: "", name, NULL);
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    const char *const *rest = (const char *const *)names;
+    g_auto(Selection) scope = selection_all();
+    g_autoptr(GError) cause = NULL;
+    bool finished;
+    if (!selection_read_path(&scope, NULL, &rest, &finished, &cause))
+        return not_found(cause, error);
+    if (scope.conditions->len > LIMIT_KEY_COLUMNS)
+        return no_entry(name, error);
+
+    Node *node = node_new(finished ? NODE_DROP_FOLDER : NODE_SCOPE, folder, "%s", name);
+    node->path = g_steal_pointer(&path);
+    node_set_scope(node, &scope);
+    return node;
+}
+
 static Node *find_rejected(Tree *tree, const Node *folder, const char *name, GError **error)
 {
     g_autofree char *directory = store_rejected_directory(tree->store, folder->dataset);
@@ -203,6 +228,9 @@ Node *tree_lookup(Tree *tree, const Node *folder, const char *name, GError **err
         return find_moment(tree, folder, name, error);
     case NODE_REPORTS:
         return find_report(tree, folder, name, error);
+    case NODE_DROP_FOLDER:
+    case NODE_SCOPE:
+        return find_scope(folder, name, error);
     case NODE_REPLACE:
         return find_interval(folder, name, error);
     case NODE_REJECTED:

@@ -14,12 +14,22 @@ Node *node_new(NodeKind kind, const Node *parent, const char *format, ...)
     node->kind = kind;
     node->key = g_strconcat(parent ? parent->key : "", name, "/", NULL);
     node->dataset = parent ? parent->dataset : 0;
+    node->scope = parent && parent->scope ? g_atomic_rc_box_acquire(parent->scope) : NULL;
     return node;
 }
 
 Node *node_ref(const Node *node)
 {
     return g_atomic_rc_box_acquire((Node *)node);
+}
+
+void node_set_scope(Node *node, Selection *scope)
+{
+    if (node->scope)
+        g_atomic_rc_box_release_full(node->scope, (GDestroyNotify)selection_clear);
+    node->scope = scope ? g_atomic_rc_box_dup(sizeof *scope, scope) : NULL;
+    if (scope)
+        *scope = (Selection){0};
 }
 
 static void node_clear(void *data)
@@ -29,6 +39,7 @@ static void node_clear(void *data)
     g_free(node->text);
     g_free(node->path);
     g_free(node->interval);
+    node_set_scope(node, NULL);
     g_clear_pointer(&node->computed, computed_free);
 }
 

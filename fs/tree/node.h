@@ -18,6 +18,7 @@ typedef enum {
     NODE_REPORTS,
     NODE_DROP_FOLDER,
     NODE_REPLACE, /* holds drop folders, but is none itself */
+    NODE_SCOPE,   /* a selector under updates/ that is not finished, such as where/station/ */
     NODE_REJECTED,
     /* Files */
     NODE_README,
@@ -40,10 +41,11 @@ typedef struct {
     int64_t size;        /* of a file; if that is computed, only after tree_measure() */
     int64_t modified_at; /* in CLOCK_FORMAT; 0 for a folder that changes with its dataset */
     char *text;          /* a small file's content, or a link's target */
-    char *path;          /* a rejected file's on disk, or a selection's below its version */
+    char *path; /* a rejected file's on disk, or the selectors below a version or updates/ */
     Computed *computed;
-    Mode mode;      /* of a drop folder */
-    char *interval; /* of a drop folder under replace/, except all/ */
+    Mode mode;        /* of a drop folder */
+    char *interval;   /* of a drop folder under replace/, except all/ */
+    Selection *scope; /* of a drop folder below selectors: see node_set_scope() */
 } Node;
 
 /* Its key is that of @parent, which is NULL for the root, and then the formatted name. */
@@ -58,6 +60,9 @@ Node *node_new_link(const Node *parent, const char *name, const char *format, ..
 
 /* Takes @text. Returns @node. */
 Node *node_set_text(Node *node, char *text);
+
+/* Takes over @scope, which the folders below @node then share. */
+void node_set_scope(Node *node, Selection *scope);
 
 /* S_IFDIR, S_IFREG or S_IFLNK. */
 mode_t node_kind_type(NodeKind kind);

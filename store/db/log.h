@@ -26,6 +26,7 @@ typedef struct {
     int64_t at; /* if back-dated, in CLOCK_FORMAT */
     /* A memo to set in the same transaction, unless the change is refused. */
     const char *memo_name, *memo_value;
+    const char *const *more_memos; /* a name and a value in turn, up to a NULL */
 } Origin;
 
 /* Its strings are never NULL, and are valid UTF-8. */

@@ -267,6 +267,9 @@ static bool draft_store_memory(const Draft *draft, const Origin *origin, GError 
 {
     Store *store = draft->store;
     int64_t id = draft->dataset->id;
+    for (const char *const *memo = origin->more_memos; memo && *memo; memo += 2)
+        if (!memo_set(store, id, memo[0], memo[1], error))
+            return false;
     GHashTableIter memos;
     g_hash_table_iter_init(&memos, draft->memos);
     for (void *name, *value; g_hash_table_iter_next(&memos, &name, &value);)
