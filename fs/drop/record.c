@@ -1,10 +1,10 @@
 #include "fs/drop/record.h"
 
 #include <pwd.h>
-#include <syslog.h>
 #include <unistd.h>
 
 #include "fs/drop/rejected.h"
+#include "store/base/system_log.h"
 
 char *user_name(uid_t user)
 {
@@ -27,8 +27,8 @@ const char *action_name(const Node *folder)
 
 static void report_unlogged(const Origin *origin, Result result, const GError *error)
 {
-    syslog(LOG_ERR, "cannot log that %s was %s: %s", origin->source, result_name(result),
-           error->message);
+    system_log(LOG_ERR, "cannot log that %s was %s: %s", origin->source, result_name(result),
+               error->message);
 }
 
 /* The file is moved before the entry is made, since recovery deletes a spool that the log names. */
@@ -38,7 +38,7 @@ static void keep_and_log(Store *store, const Node *folder, const SpoolLabel *lab
     g_autoptr(GError) error = NULL;
     g_autoptr(Dataset) dataset = dataset_load(store, label->dataset, &error);
     if (error_is(error, ERROR_NOT_FOUND)) {
-        syslog(LOG_WARNING, "%s is discarded, as its dataset has been removed", label->name);
+        system_log(LOG_WARNING, "%s is discarded, as its dataset has been removed", label->name);
         if (spool)
             spool_remove(spool);
         return;

@@ -1,9 +1,9 @@
 /* Empties the spool after a daemon has died. A file is either in the log, or goes to rejected/. */
 #include <sys/stat.h>
-#include <syslog.h>
 
 #include "fs/drop/drop.h"
 #include "fs/drop/record.h"
+#include "store/base/system_log.h"
 
 static void recover_file(Store *store, const char *file_name)
 {
@@ -16,7 +16,7 @@ static void recover_file(Store *store, const char *file_name)
                       (stat(spool.path, &status) == 0 && status.st_size == 0);
     g_autoptr(GError) error = NULL;
     if (!is_settled && !log_names_spool(store, label.dataset, label.token, &is_settled, &error))
-        syslog(LOG_ERR, "cannot tell whether %s was committed: %s", label.name, error->message);
+        system_log(LOG_ERR, "cannot tell whether %s was committed: %s", label.name, error->message);
 
     if (is_settled) {
         spool_remove(&spool);

@@ -5,10 +5,10 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <syslog.h>
 #include <unistd.h>
 
 #include "store/base/file.h"
+#include "store/base/system_log.h"
 #include "store/base/text.h"
 
 #define REASON_SUFFIX ".error.txt"
@@ -94,7 +94,8 @@ void rejected_keep(Store *store, const SpoolLabel *label, Spool *spool, const ch
         file_sync_path(from, NULL);
     pthread_mutex_lock(&naming);
     if (!keep(directory, name, from, reason, &error))
-        syslog(LOG_ERR, "%s was refused (%s), and then: %s", label->name, reason, error->message);
+        system_log(LOG_ERR, "%s was refused (%s), and then: %s", label->name, reason,
+                   error->message);
     pthread_mutex_unlock(&naming);
 }
 

@@ -3,13 +3,13 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <syslog.h>
 
 #include "fs/drop/record.h"
 #include "fs/drop/rejected.h"
 #include "fs/drop/validation.h"
 #include "store/base/blocking.h"
 #include "store/base/file.h"
+#include "store/base/system_log.h"
 
 #define NOT_READ \
     "a name that is read ends like .csv, .xlsx or .jsonl, and does not start with a dot"
@@ -222,7 +222,7 @@ static bool restore_accepted(Drop *drop)
 static void reject(Drop *drop, const GError *refusal)
 {
     if (error_code(refusal) >= ERROR_DAMAGED)
-        syslog(LOG_ERR, "%s", refusal->message);
+        system_log(LOG_ERR, "%s", refusal->message);
     if (spool_open(&drop->spool, NULL))
         trim_if_disk_full(drop);
     SpoolLabel label = drop_label(drop);

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <syslog.h>
 #include <unistd.h>
 
 #include "fs/mount/handshake.h"
@@ -14,6 +13,7 @@
 #include "fs/mount/point.h"
 #include "fs/mount/server.h"
 #include "store/base/progress.h"
+#include "store/base/system_log.h"
 
 #define WITHOUT_FUSE "The other commands, such as import, ls and cat, work without a mount."
 
@@ -224,7 +224,7 @@ bool daemon_run(const MountRequest *request, GError **error)
 
     if (serve(&daemon, &endings, error))
         return true;
-    syslog(LOG_ERR, "%s", (*error)->message);
+    system_log(LOG_ERR, "%s", (*error)->message);
     return false;
 }
 

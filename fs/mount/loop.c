@@ -7,11 +7,11 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/epoll.h>
-#include <syslog.h>
 #include <unistd.h>
 
 #include "fs/drop/barrier.h"
 #include "store/base/blocking.h"
+#include "store/base/system_log.h"
 
 enum {
     THREADS_MAX = 256, /* most of them only wait, at the barrier */
@@ -155,7 +155,7 @@ Loop *loop_start(struct fuse_session *session)
         worker_add(loop); /* so that the first slow request need not start a follower */
     }
     if (!loop->threads) {
-        syslog(LOG_ERR, "cannot start to take requests");
+        system_log(LOG_ERR, "cannot start to take requests");
         raise(SIGTERM);
     }
     pthread_mutex_unlock(&loop->lock);

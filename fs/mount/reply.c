@@ -1,10 +1,10 @@
 /* Errors, entries and statuses as the kernel takes them, and how long it may keep them. */
 #include <errno.h>
-#include <syslog.h>
 #include <unistd.h>
 
 #include "fs/mount/lock.h"
 #include "fs/mount/server.h"
+#include "store/base/system_log.h"
 
 #define PERMANENT_SECONDS 86400.0
 #define STATUS_SECONDS 1.0
@@ -41,7 +41,7 @@ void reply_result(fuse_req_t request, const GError *error)
 {
     int code = error ? error_to_errno(error) : 0;
     if (code == EIO || code == ENOSPC)
-        syslog(LOG_ERR, "%s", error->message);
+        system_log(LOG_ERR, "%s", error->message);
     fuse_reply_err(request, code);
 }
 

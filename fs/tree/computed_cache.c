@@ -1,7 +1,6 @@
 /*
- * Each computed file is in memory or in a file with no name, so a crash leaves nothing behind. It
- * is made on a thread of its own, which belongs to none of its readers, so that any of them can
- * leave.
+ * Each computed file is in memory or in a file with no name, so a crash leaves nothing behind.
+ * It is made on a thread of its own, so that any of its readers can leave.
  */
 #include "fs/tree/computed_cache.h"
 

@@ -1,5 +1,4 @@
-/* The names of the files below a version: a stem says which rows, and an extension in what format.
- */
+/* The names of the files below a version: the stem picks the rows, the extension the format. */
 #include "fs/tree/computed_path.h"
 
 static const struct Stem {

@@ -57,9 +57,10 @@ static mode_t node_mode(const Node *node, mode_t dataset_mode)
     if (node->kind == NODE_DATASET)
         return type | dataset_mode;
     /* Names and sizes tell of values, as that of where/pay/5200/data.csv does. */
-    bool takes_files = node->kind == NODE_DROP_FOLDER || node->kind == NODE_REPLACE;
+    bool is_for_writers =
+        node->kind == NODE_REPLACE || (node_is_writable(node) && node->kind != NODE_REJECTED);
     if (node->dataset)
-        dataset_mode = mode_searchable_with(dataset_mode, takes_files ? 0666 : 0444);
+        dataset_mode = mode_searchable_with(dataset_mode, is_for_writers ? 0666 : 0444);
     /* Whoever moves a dropped or rejected file owns it, so that takes the right to read it. */
     if (node->kind == NODE_REJECTED)
         dataset_mode = mode_for_readers(dataset_mode);

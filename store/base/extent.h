@@ -9,8 +9,7 @@ typedef struct {
     int64_t least, greatest;
 } Extent;
 
-/* Orders like the number, although negative doubles sort backwards by their bits. Its own inverse.
- */
+/* Sorts like the number, which a negative double's bits do not. It is its own inverse. */
 static inline int64_t word_rank(int64_t word, bool is_double)
 {
     return is_double ? word ^ ((word >> 63) & INT64_MAX) : word;

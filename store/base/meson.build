@@ -13,6 +13,7 @@ store_sources += files(
     'progress.c',
     'spill.c',
     'suggest.c',
+    'system_log.c',
     'text.c',
     'workers.c',
 )

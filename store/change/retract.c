@@ -182,12 +182,10 @@ static bool retraction_check(const Retraction *retraction, bool force, GError **
 /* The removed rows that were not the first of their key. */
 static Block *removed_repeats(const Block *changes)
 {
-    g_autofree Pick *picks = g_new(Pick, changes->rows);
-    size_t rows = 0;
-    for (uint32_t row = 0; row < changes->rows; row++)
-        if (changes->marks[row] == MARK_REMOVED && block_ordinal(changes, row))
-            picks[rows++] = (Pick){0, row};
-    return block_gather(&changes, 1, picks, rows);
+    g_autofree bool *keep = g_new(bool, changes->rows);
+    for (size_t row = 0; row < changes->rows; row++)
+        keep[row] = changes->marks[row] == MARK_REMOVED && block_ordinal(changes, row);
+    return block_filter(changes, keep);
 }
 
 /* Adds to @edits what undoes the target, or the removed repeats of another version. */

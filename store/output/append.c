@@ -33,8 +33,7 @@ static Schema *read_header(const InputFile *old, GError **error)
     return header;
 }
 
-/* The profile in which rows of @schema print under @header, and block_arrange()'s @sources for it.
- */
+/* The schema in which rows of @schema print under @header, and its @sources in @schema. */
 static Schema *lay_out(const Schema *header, const Schema *schema, int *sources, GError **error)
 {
     g_autoptr(Schema) layout = schema_new(schema->time_name, schema->time);

@@ -1,4 +1,4 @@
-/* Spells a few rows at a time column by column, and then joins their cells into lines. */
+/* Prints a few rows at a time column by column, and then joins their cells into lines. */
 #include "store/output/csv.h"
 
 #include "store/base/file.h"

@@ -11,6 +11,6 @@ void csv_print_rows(GString *out, const Schema *schema, const Block *block);
 /* Writes the header and every row at the position of @fd, printing on every core. */
 bool csv_write_source(Source *source, int fd, GError **error);
 
-/* The same, but hands each piece of the text to @sink. */
+/* The same, but hands the text, block by block, to @sink. */
 typedef bool (*TextSink)(void *data, const GString *text, GError **error);
 bool csv_print_source(Source *source, TextSink sink, void *data, GError **error);

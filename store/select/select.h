@@ -1,4 +1,4 @@
-/* A slice of a version: some times, rows and columns, perhaps folded into periods. */
+/* A slice of a version: some times, rows and columns, perhaps aggregated by period. */
 #pragma once
 
 #include "store/select/aggregate/reduce.h"

@@ -32,7 +32,7 @@ static RemoteColumn plan_time(const SqlDialect *dialect, const TimeFormat *forma
 
 static RemoteColumn plan_number(const SqlDialect *dialect, const ValueProfile *profile)
 {
-    if (profile->filled && !profile->fraction && !profile->wide)
+    if (profile->filled && !profile->fraction && !profile->past_64_bits)
         return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 8};
     int64_t digits = (int64_t)profile->digits + profile->decimals;
     bool fits = digits <= dialect->decimal_digits && profile->decimals <= dialect->decimal_places;

@@ -19,7 +19,7 @@ ValueKind profile_kind(const ValueProfile *profile, ColumnType type)
         return KIND_TEXT;
     if (!profile->filled || (profile->fraction && !profile->inexact))
         return KIND_DOUBLE;
-    if (!profile->fraction && !profile->wide)
+    if (!profile->fraction && !profile->past_64_bits)
         return KIND_INTEGER;
     if (!profile->infinite && profile->digits + profile->decimals <= PROFILE_DECIMAL_DIGITS)
         return KIND_DECIMAL;
@@ -50,7 +50,7 @@ void profile_merge(ValueProfile *profile, const ValueProfile *other)
     profile->filled |= other->filled;
     profile->fraction |= other->fraction;
     profile->infinite |= other->infinite;
-    profile->wide |= other->wide;
+    profile->past_64_bits |= other->past_64_bits;
     profile->inexact |= other->inexact;
     profile->digits = MAX(profile->digits, other->digits);
     profile->decimals = MAX(profile->decimals, other->decimals);
@@ -62,12 +62,12 @@ static void add_number(ValueProfile *profile, Cell cell)
     NumberSize size = number_measure(cell);
     int64_t integer = 0;
     /* What is certain already is not tested again, as these two take long. */
-    bool wide = !profile->wide && size.whole && !number_to_integer(cell, &integer);
+    bool past_64_bits = !profile->past_64_bits && size.whole && !number_to_integer(cell, &integer);
     bool inexact = !profile->inexact && !double_keeps_number(number_to_double(cell), cell);
     profile_merge(profile, &(ValueProfile){.filled = true,
                                            .fraction = !size.whole,
                                            .infinite = size.infinite,
-                                           .wide = wide,
+                                           .past_64_bits = past_64_bits,
                                            .inexact = inexact,
                                            .digits = size.digits,
                                            .decimals = size.decimals});

@@ -13,10 +13,10 @@ enum {
 
 /* Starts zeroed. Of a text column, only `filled` and `text_bytes` are set. */
 typedef struct {
-    bool filled;    /* it has a value */
-    bool fraction;  /* a value is spelled with a point or an exponent, or is infinite */
-    bool infinite;  /* a value is inf or -inf, which no decimal holds */
-    bool wide;      /* a whole number does not fit 64 bits */
+    bool filled;       /* it has a value */
+    bool fraction;     /* a value is spelled with a point or an exponent, or is infinite */
+    bool infinite;     /* a value is inf or -inf, which no decimal holds */
+    bool past_64_bits; /* a whole number does not fit 64 bits */
     bool inexact;   /* a double would change a whole number, or overflow, or flush a value to 0 */
     int digits;     /* the most before the point, with any exponent applied */
     int decimals;   /* the most after it */

@@ -2,6 +2,7 @@
 
 #include <csv.h>
 
+#include "store/base/text.h"
 #include "store/table/schema.h"
 #include "store/value/cell.h"
 
@@ -248,11 +249,11 @@ Settings *settings_new(void)
 
 static bool setting_assign(Settings *settings, int index, const char *value, GError **error)
 {
-    g_autofree char *spelled = g_strdup(value);
-    if (!SETTINGS[index].parse((char *)settings + SETTINGS[index].field, spelled, error))
+    g_autofree char *raw = g_strdup(value);
+    if (!SETTINGS[index].parse((char *)settings + SETTINGS[index].field, raw, error))
         return false;
-    g_free(settings->spelled[index]);
-    settings->spelled[index] = g_steal_pointer(&spelled);
+    g_free(settings->raw[index]);
+    settings->raw[index] = g_steal_pointer(&raw);
     return true;
 }
 
@@ -260,7 +261,7 @@ Settings *settings_copy(const Settings *settings)
 {
     Settings *copy = settings_new();
     for (int i = 0; i < SETTING_COUNT; i++)
-        setting_assign(copy, i, settings->spelled[i], NULL);
+        setting_assign(copy, i, settings->raw[i], NULL);
     return copy;
 }
 
@@ -294,7 +295,7 @@ bool settings_set(Settings *settings, const char *key, const char *value, GError
 const char *settings_get(const Settings *settings, const char *key)
 {
     int index = setting_index(key);
-    return index < 0 ? NULL : settings->spelled[index];
+    return index < 0 ? NULL : settings->raw[index];
 }
 
 bool settings_is_dataset_key(const char *key)
@@ -324,7 +325,7 @@ bool settings_is_timeless(const Settings *settings)
 bool settings_equal(const Settings *a, const Settings *b)
 {
     for (int i = 0; i < SETTING_COUNT; i++)
-        if (g_strcmp0(a->spelled[i], b->spelled[i]) != 0)
+        if (g_strcmp0(a->raw[i], b->raw[i]) != 0)
             return false;
     return true;
 }
@@ -333,8 +334,8 @@ char *settings_describe_change(const Settings *before, const Settings *after)
 {
     GString *out = g_string_new(NULL);
     for (int i = 0; i < SETTING_COUNT; i++) {
-        const char *value = after->spelled[i];
-        if (g_strcmp0(before->spelled[i], value) != 0)
+        const char *value = after->raw[i];
+        if (g_strcmp0(before->raw[i], value) != 0)
             g_string_append_printf(out, "%s%s %s%s%s", out->len ? "; " : "",
                                    value ? "set" : "unset", SETTINGS[i].key, value ? " = " : "",
                                    value ? value : "");
@@ -354,11 +355,12 @@ char *settings_join(const char *const *items)
 {
     GString *joined = g_string_new(NULL);
     for (size_t i = 0; items[i]; i++) {
-        g_autoptr(GString) item = g_string_new(items[i]);
-        bool quoted =
-            text_needs_quotes(item->str, item->len) || g_ascii_strcasecmp(item->str, "none") == 0;
-        g_string_replace(item, "\"", "\"\"", 0);
-        g_string_append_printf(joined, quoted ? "%s\"%s\"" : "%s%s", i ? "," : "", item->str);
+        size_t length = strlen(items[i]);
+        g_string_append(joined, i ? "," : "");
+        if (text_needs_quotes(items[i], length) || g_ascii_strcasecmp(items[i], "none") == 0)
+            quoted_append(joined, '"', '"', items[i], length);
+        else
+            g_string_append(joined, items[i]);
     }
     return g_string_free(joined, false);
 }
@@ -382,10 +384,8 @@ static bool section_read(Settings *settings, GKeyFile *file, const char *section
 /* Drops what GKeyFile would refuse, and the blank entries that would hide an earlier filled one. */
 static char *ini_simplify(const char *text, size_t length)
 {
-    static const char BOM[] = "\xef\xbb\xbf";
     g_autofree char *whole = g_strndup(text, length);
-    g_auto(GStrv) lines =
-        g_strsplit(whole + (g_str_has_prefix(whole, BOM) ? strlen(BOM) : 0), "\n", 0);
+    g_auto(GStrv) lines = g_strsplit(text_skip_bom(whole), "\n", 0);
     GString *kept = g_string_new("[dataset]\n");
     for (GStrv line = lines; *line; line++) {
         const char *equals = strchr(g_strstrip(*line), '=');
@@ -435,7 +435,7 @@ char *settings_print(const Settings *settings, bool explained)
     GString *out = g_string_new(NULL);
     const char *section = "";
     for (int i = 0; i < SETTING_COUNT; i++) {
-        const char *value = settings->spelled[i];
+        const char *value = settings->raw[i];
         if (!value && !explained)
             continue;
         if (!g_str_equal(section, SETTINGS[i].section)) {

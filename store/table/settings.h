@@ -22,7 +22,7 @@ enum {
     SETTING_COUNT = 19
 };
 
-/* Change it only through settings_set(), which keeps the fields and their spellings in step. */
+/* Change it only through settings_set(), which keeps the fields and their raw values in step. */
 typedef struct {
     /* [dataset] */
     const char *description;
@@ -43,7 +43,7 @@ typedef struct {
     NamePattern *filename;
     GStrv skip_checks;
 
-    char *spelled[SETTING_COUNT];
+    char *raw[SETTING_COUNT];
 } Settings;
 
 Settings *settings_new(void);
@@ -58,7 +58,7 @@ bool settings_set(Settings *settings, const char *key, const char *value, GError
 bool settings_override(Settings *settings, char *const *overrides, bool dataset_keys,
                        GError **error);
 
-/* The value as it was spelled, or NULL. */
+/* The value as it was written, or NULL. */
 const char *settings_get(const Settings *settings, const char *key);
 
 /* Whether @key belongs to [dataset]. */

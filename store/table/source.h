@@ -35,9 +35,7 @@ struct Source {
     bool typed;        /* a program gave its numbers, so no spreadsheet has rounded them */
     FileFacts file;    /* final at the end */
     bool (*next)(Source *source, Block **block, GError **error);
-    /* Optional, for a source whose blocks can be made on any thread. @reserve gives NULL at the
-     * end.
-     */
+    /* Optional, if its blocks can be made on any thread. @reserve gives NULL at the end. */
     const void *(*reserve)(Source *source);
     Block *(*make)(const Source *source, const void *reserved, GError **error);
     void (*free)(Source *source); /* frees what the implementation added, and the struct */
@@ -97,10 +95,9 @@ typedef struct {
     const Schema *known;     /* the newest version's, or NULL before the first */
     bool retype;             /* the input replaces everything, so stored types do not bind it */
     bool keys_only;          /* only the time and the keys matter; it may leave out the rest */
-    const char *date_orders; /* what earlier inputs left in Source.spellings, or NULL */
+    const char *date_orders; /* what earlier inputs left in Source.date_orders, or NULL */
     const char *scratch_directory;
-    /* The stored rows, with the keys and that column of @known alone. NULL if they are not there.
-     */
+    /* The stored rows, with only the keys and that column of @known. NULL if there are none. */
     Source *(*open_stored)(void *data, const char *column);
     void *stored_data;
     Interval stored_times; /* of the stored rows; empty if there are none, or they are the input */

@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 
 import pytest
-from conftest import ROOT
+from conftest import PATIENCE_SECONDS, ROOT
 
 FIRST = "time,load\n2024-03-01,1.50\n2024-03-02,2\n"
 SECOND = "time,load\n2024-03-02,20\n2024-03-03,3\n"
@@ -106,7 +106,9 @@ def test_progress_shows_on_a_terminal_and_is_cleared(seriesfs, store):
                           stdout=subprocess.DEVNULL, stderr=terminal, bufsize=0) as importer:
         importer.stdin.write(FIRST.encode())
         with open(screen, "rb", buffering=0, closefd=False) as shown:
+            deadline = time.monotonic() + PATIENCE_SECONDS
             while not (seen := shown.read()):  # blank lines trickle in until it counts as long
+                assert time.monotonic() < deadline
                 importer.stdin.write(b"\n")
                 time.sleep(0.05)
             importer.stdin.close()

@@ -164,6 +164,25 @@ def test_a_shared_dataset_follows_its_owner_group_and_mode(public, mounter):
     assert (status.st_uid, status.st_mode & 0o777) == (NOBODY.pw_uid, 0o700)
 
 
+@as_root
+@pytest.mark.parametrize("mode", [0o733, 0o711])
+def test_who_may_not_read_a_dataset_learns_no_value_from_names_or_sizes(public, mounter, mode):
+    demand = Folder(mounter(public / "store", public / "data", "-o", "allow_other"))
+    demand.drop("time,pay\n2024-01-01,5200\n")
+    (demand / "tags/first").symlink_to("../versions/1")
+    with pytest.raises(OSError):
+        demand.drop("time,pay\n2024-01-01,1\n", "insert/clash.csv")
+    paths = ["latest/where/pay/5200/data.csv", "latest/where/pay/1", "latest/columns/bonus",
+             "versions/1/data.csv", "tags/first/data.csv", "at/2100/data.csv",
+             "reports/columns.csv", "rejected/clash.csv.error.txt"]
+    as_nobody(f"stat -L {' '.join(paths)}", demand.path)  # the kernel then knows these names
+    demand.path.chmod(mode)
+    for path in paths:
+        assert "Permission denied" in as_nobody(f"stat -L {path}", demand.path).stderr, path
+    for script in ("echo time,pay > updates/replace/2030/x.tmp", "ln -s ../versions/1 tags/mine"):
+        assert (as_nobody(script, demand.path).returncode == 0) == (mode == 0o733), script
+
+
 def with_fuse_device(mode, script, seriesfs, public):
     """Runs a script as nobody, in a mount namespace whose own /dev/fuse has that mode."""
     home = public / "home"

@@ -1,6 +1,7 @@
 #include "store/change/accident/accident.h"
 
 #include "store/base/problems.h"
+#include "store/base/text.h"
 #include "store/change/accident/checks.h"
 
 /* store/table/settings.c lists the names too. One name may have several ways to notice it. */
@@ -61,9 +62,12 @@ static bool refuse(const Inspection *inspection, GError **error)
 
 static bool findings_are_told(const GPtrArray *findings, const char *refusal)
 {
-    for (size_t i = 0; i < findings->len; i++)
-        if (!refusal || !strstr(refusal, ((const Finding *)findings->pdata[i])->message))
+    for (size_t i = 0; i < findings->len; i++) {
+        g_autofree char *shown =
+            text_printable(((const Finding *)findings->pdata[i])->message, -1, "\n");
+        if (!refusal || !strstr(refusal, shown))
             return false;
+    }
     return true;
 }
 

@@ -19,12 +19,10 @@ void intake_free(Intake *intake)
 
 static Block *block_keep_within(const Block *block, Interval interval)
 {
-    g_autofree Pick *picks = g_new(Pick, block->rows);
-    size_t rows = 0;
+    g_autofree bool *keep = g_new(bool, block->rows);
     for (size_t row = 0; row < block->rows; row++)
-        if (interval_holds(interval, block->times[row]))
-            picks[rows++] = (Pick){0, row};
-    return rows == block->rows ? block_ref(block) : block_gather(&block, 1, picks, rows);
+        keep[row] = interval_holds(interval, block->times[row]);
+    return block_filter(block, keep);
 }
 
 /* One reading of @source. With @guess, it stops at once if the first block suggests keys. */

@@ -1,4 +1,4 @@
-/* Folds blocks into the buckets of a sketch. */
+/* Gathers blocks into the buckets of a sketch. */
 #include "store/output/chart/sketch.h"
 
 #include "store/select/aggregate/series.h"

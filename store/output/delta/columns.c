@@ -103,7 +103,7 @@ bool column_holds(json_t *column, const ValueProfile *profile)
         return false;
     switch (field.type) {
     case FIELD_INT64:
-        return !profile->fraction && !profile->wide;
+        return !profile->fraction && !profile->past_64_bits;
     case FIELD_DOUBLE:
         return !profile->inexact;
     case FIELD_DECIMAL:

@@ -12,7 +12,7 @@ typedef struct {
     GArray *planned_files;
     json_t **earlier;       /* for each column of the schema, the table's; NULL if it is new */
     ValueProfile *profiles; /* of the rows that have been scanned */
-} Detection;
+} Survey;
 
 void delta_plan_clear(DeltaPlan *plan)
 {
@@ -29,7 +29,7 @@ void delta_plan_append(DeltaPlan *plan, const Snapshot *snapshot, const DeltaTab
 }
 
 /* Adds to the profiles, and stops keeping the part's file if that lacks some of its values. */
-static bool scan_planned(Detection *survey, PlannedFile *planned, GError **error)
+static bool scan_planned(Survey *survey, PlannedFile *planned, GError **error)
 {
     g_autoptr(Source) source = planned_open(survey->snapshot, planned);
     g_autofree ValueProfile *profiles = profile_scan(source, error);
@@ -43,7 +43,7 @@ static bool scan_planned(Detection *survey, PlannedFile *planned, GError **error
     return true;
 }
 
-static bool scan_planned_files(Detection *survey, bool kept, GError **error)
+static bool scan_planned_files(Survey *survey, bool kept, GError **error)
 {
     for (size_t i = 0; i < survey->planned_files->len; i++) {
         PlannedFile *planned = &g_array_index(survey->planned_files, PlannedFile, i);
@@ -53,7 +53,7 @@ static bool scan_planned_files(Detection *survey, bool kept, GError **error)
     return true;
 }
 
-static bool types_hold(const Detection *survey)
+static bool types_hold(const Survey *survey)
 {
     for (size_t i = 0; i < survey->schema->count; i++)
         if (survey->earlier[i] && !column_holds(survey->earlier[i], &survey->profiles[i]))
@@ -78,7 +78,7 @@ bool delta_plan_overwrite(DeltaPlan *plan, const Snapshot *snapshot, const Delta
                     (!times || columns_find_earlier(table, schema, FIELD_OF_TIME));
 
     plan->planned_files = data_files_plan(snapshot, all_stay ? table : NULL);
-    Detection survey = {snapshot, schema, plan->planned_files, earlier, profiles};
+    Survey survey = {snapshot, schema, plan->planned_files, earlier, profiles};
     if (!scan_planned_files(&survey, false, error))
         return false;
     bool retyped = !types_hold(&survey);

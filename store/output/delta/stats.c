@@ -1,5 +1,5 @@
 /*
- * Spells a data file's statistics. deltalake 1.5 wrongly skips a file that has bounds for only some
+ * Prints a data file's statistics. deltalake 1.5 wrongly skips a file that has bounds for only some
  * of its filled columns, so a file with a decimal or an infinity gets no bounds at all.
  */
 #include "store/output/delta/stats.h"

@@ -1,7 +1,6 @@
 /*
  * Numbers a column's distinct values. Measurements mostly lie close together, and then index a
- * table directly. Other values are hashed, into a table that is kept sparse, as a collision costs a
- * branch.
+ * table directly. Other values are hashed, into a table that is kept sparse to avoid collisions.
  */
 #include "store/output/parquet/dictionary.h"
 

@@ -1,4 +1,4 @@
-/* Spells the structs of parquet.thrift. The enums give the ids of the fields that are used. */
+/* Writes the structs of parquet.thrift. The enums give the ids of the fields that are used. */
 #include "store/output/parquet/metadata.h"
 
 #include "store/output/parquet/thrift.h"

@@ -1,4 +1,4 @@
-/* Writes Thrift's compact protocol, in which Parquet's page headers and footer are spelled. */
+/* Writes Thrift's compact protocol, in which Parquet's page headers and footer are written. */
 #pragma once
 
 #include <glib.h>

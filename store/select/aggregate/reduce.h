@@ -5,8 +5,7 @@
 
 /*
  * A period that spans blocks is reduced in partials. A block of partials has each column of the
- * schema, with a sum in place of a mean, and then for each of those a column that counts its
- * values.
+ * schema, with a sum in place of a mean, and then a count of values for each of those.
  */
 typedef enum {
     ROWS_TO_RESULT = 0,
