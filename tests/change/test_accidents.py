@@ -134,6 +134,14 @@ class TestConfirming:
         assert "confirmed by moving it back despite stops_early" in demand.log()[-1]["message"]
         assert not os.listdir(demand.rejected)
 
+    def test_a_grown_file_that_is_moved_back_still_undoes_no_correction(self, demand):
+        whole = "time,price\n" + prices(40)
+        demand.drop(head(whole, 38), "log.csv")
+        demand.drop(f"time,price\n{hour(0)},1.75\n", "fix.csv")
+        refusal(demand, "", "log.csv", whole[:-4])
+        os.rename(demand.rejected / "log.csv", demand.updates / "log.csv")
+        assert demand.latest() == whole[:-4].replace("41000.25", "1.75") + "\n"
+
     def test_by_force(self, store, demand, refused):
         store.put("demand", table(0, 50), "--mode=replace", "--force")
         assert demand.latest() == table(0, 50)
@@ -401,6 +409,76 @@ class TestFarTime:
                                       ["2020-01-01", "2100-01-01", "2200-01-01"]])
     def test_projections_pass(self, store, days):
         assert checks(store, self.days(*days)) == []
+
+
+class TestScopes:
+    def test_a_scoped_replacement_answers_only_for_its_series(self, store):
+        store.put("d", panel("ABC", range(400)))
+        scope = ["--mode=replace", "--where=station=A"]
+        assert checks(store, panel("A", range(350)), *scope) == []
+        assert checks(store, panel("A", range(250)), *scope) == ["stops_early"]
+        assert checks(store, panel("A", range(400)), "--mode=replace") == ["missing_series"]
+
+    def test_a_replacement_of_some_columns_is_judged_by_what_it_empties(self, store):
+        store.put("d", panel("AB", range(400)).replace("\n", ",7\n").replace("temp,7", "temp,rh"))
+        scope = ["--mode=replace", "--columns=temp"]
+        assert checks(store, panel("AB", range(380)), *scope) == []
+        assert checks(store, panel("AB", range(200)), *scope) == ["stops_early"]
+        assert checks(store, panel("A", range(400), value=1), *scope) == ["missing_series"]
+
+    def test_the_advice_for_a_missing_series_works(self, demand):
+        demand.drop(panel("AB", range(3)))
+        refusal(demand, "replace/2021-01", "a.csv", panel("A", range(2)))
+        os.rename(demand.rejected / "a.csv",
+                  demand.updates / "where/station/A/replace/2021-01/a.csv")
+        assert len(demand.latest().splitlines()) == 6
+
+    def test_each_logger_has_its_own_folder(self, store):
+        for value in range(2):
+            for name in ("Kiel", "Ulm"):
+                store.put("d", toa5(name, value=value), f"--where=station={name}")
+        assert checks(store, toa5("Ulm"), "--where=station=Kiel") == ["second_source"]
+
+    def test_a_cut_is_noticed_when_the_scope_supplies_a_column(self, store):
+        whole = "time,price\n" + prices(3)
+        store.put("d", whole, "--where=station=A")
+        assert checks(store, whole[:-5], "--where=station=A") == ["cut_line"]
+        assert checks(store, whole[:-5], "--where=station=B") == []
+
+
+class TestSeveralFiles:
+    @pytest.fixture
+    def found(self, store, tmp_path):
+        def run(texts, *options):
+            paths = [tmp_path / f"{i}.csv" for i in range(len(texts))]
+            for path, text in zip(paths, texts):
+                path.write_text(text)
+            done = store.run("import", "d", *paths, "--json", "--dry-run", *options, status=None)
+            result = json.loads(done.stdout)
+            assert result.get("error", "accident") == "accident", result
+            return [(line.split(":")[0], problem["check"]) for line, problem in
+                    zip(result["message"].splitlines(), result.get("problems", []))]
+        return run
+
+    def test_any_of_them_may_be_cut(self, found):
+        days = ["time,price\n" + prices(24, first) for first in (0, 24, 48)]
+        assert found([day[:-1] for day in days]) == []
+        assert found([days[0], days[1][:-3], days[2]]) == [("1.csv", "cut_line")]
+
+    @pytest.mark.parametrize("parts", [[panel("AB", range(i, i + 200)) for i in (0, 200, 400)],
+                                       [panel(name, range(600)) for name in "ABC"]],
+                             ids=["by time", "by series"])
+    def test_any_of_them_may_stop_early(self, store, found, parts):
+        store.put("d", parts[0] + "".join(part.partition("\n")[2] for part in parts[1:]))
+        assert found(parts, "--mode=replace") == []
+        assert found([parts[0], head(parts[1], 200), parts[2]], "--mode=replace") == [
+            ("1.csv", "stops_early")]
+
+    def test_one_may_not_overwrite_another_sources_rows(self, found):
+        assert found([toa5(), toa5("Ulm", value=1)]) == [("1.csv", "second_source")]
+        assert found([sales(17), sales(18, more=1)]) == [("1.csv", "second_source")]
+        assert found([toa5(), toa5(value=1), toa5("Ulm", hours=range(5, 9))]) == []
+        assert found([sales(17), sales(18, more=1)], "--set=keys=store_id") == []
 
 
 def test_the_snapshots_of_a_real_panel_need_no_confirmation(store, samples):
