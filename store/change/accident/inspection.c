@@ -1,7 +1,5 @@
 #include "store/change/accident/inspection.h"
 
-#include <xxhash.h>
-
 #include "store/base/problems.h"
 #include "store/select/cursor.h"
 #include "store/select/diff.h"
@@ -182,17 +180,6 @@ bool inspection_inputs_overlap(const Inspection *inspection)
     return rows > intake->batch->rows;
 }
 
-uint64_t series_id(const Schema *view, const Block *block, size_t row)
-{
-    uint64_t hash = 0;
-    for (size_t key = 0; key < view->key_count; key++) {
-        char buffer[CELL_PRINT_MAX];
-        Text text = cell_text(vector_get(&block->columns[view->keys[key]], row), buffer);
-        hash = XXH3_64bits_withSeed(text.bytes, text.length, hash);
-    }
-    return hash;
-}
-
 GHashTable *series_set_new(void)
 {
     return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
@@ -206,7 +193,7 @@ bool series_set_add(GHashTable *set, uint64_t hash)
 
 bool series_collect(const Schema *view, const Block *block, size_t row, void *set)
 {
-    series_set_add(set, series_id(view, block, row));
+    series_set_add(set, series_hash(block, view, row));
     return true;
 }
 
@@ -214,7 +201,7 @@ uint64_t trace_series(const Trace *trace)
 {
     uint64_t least = UINT64_MAX;
     for (size_t row = 0; row < trace->head->rows; row++) {
-        uint64_t hash = series_id(trace->schema, trace->head, row);
+        uint64_t hash = series_hash(trace->head, trace->schema, row);
         least = MIN(least, hash);
     }
     return least;

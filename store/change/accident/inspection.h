@@ -7,6 +7,7 @@
 #include "store/change/draft/draft.h"
 #include "store/change/draft/merge.h"
 #include "store/change/intake/intake.h"
+#include "store/select/aggregate/series.h"
 
 typedef struct {
     const char *check, *input;
@@ -80,10 +81,7 @@ bool inspection_loses_values(const Inspection *inspection, int but);
 /* Whether there are several inputs, and some of their rows have the same key. */
 bool inspection_inputs_overlap(const Inspection *inspection);
 
-/* Equal for rows of one series, whatever form their cells have. */
-uint64_t series_id(const Schema *view, const Block *block, size_t row);
-
-/* A set of such hashes. Adding says whether it is new. */
+/* A set of series, each by its series_hash(). Adding says whether it is new. */
 GHashTable *series_set_new(void);
 bool series_set_add(GHashTable *set, uint64_t hash);
 

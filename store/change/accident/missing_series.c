@@ -18,7 +18,7 @@ typedef struct {
 static bool count_removed(const Schema *view, const Block *block, size_t row, void *data)
 {
     Census *census = data;
-    uint64_t hash = series_id(view, block, row);
+    uint64_t hash = series_hash(block, view, row);
     Loser *loser = g_hash_table_lookup(census->absent, &hash);
     if (!loser) {
         loser = g_memdup2(&(Loser){.hash = hash}, sizeof *loser);
@@ -32,7 +32,7 @@ static bool count_removed(const Schema *view, const Block *block, size_t row, vo
 static bool count_sent(const Schema *view, const Block *block, size_t row, void *data)
 {
     Census *census = data;
-    uint64_t hash = series_id(view, block, row);
+    uint64_t hash = series_hash(block, view, row);
     if (series_set_add(census->sent, hash))
         g_hash_table_remove(census->absent, &hash);
     return g_hash_table_size(census->absent);
@@ -57,7 +57,7 @@ static bool is_accident(const Census *census)
 static bool count_kept(const Schema *view, const Block *block, size_t row, void *data)
 {
     Census *census = data;
-    uint64_t hash = series_id(view, block, row);
+    uint64_t hash = series_hash(block, view, row);
     census->kept += g_hash_table_remove(census->sent, &hash);
     if (!census->example && g_hash_table_contains(census->absent, &hash))
         census->example = series_describe(view, block, row);

@@ -31,7 +31,7 @@ static bool constant_visit(const Schema *view, const Block *block, size_t row, v
     if (cell.form == FORM_EMPTY || cell_spells(cell, constant->ignored) ||
         cell_spells(cell, constant->value))
         return true;
-    uint64_t series = constant->series ? series_id(view, block, row) : 0;
+    uint64_t series = constant->series ? series_hash(block, view, row) : 0;
     if (constant->series && !g_hash_table_contains(constant->series, &series))
         return true;
     constant->varies = constant->value;

@@ -44,7 +44,7 @@ static bool is_beyond(const Ending *ending, const Schema *view, const Block *blo
         return false;
     if (!has_order(trace))
         return true;
-    uint64_t series = ending->series ? series_id(view, block, row) : 0;
+    uint64_t series = ending->series ? series_hash(block, view, row) : 0;
     if (ending->series && !g_hash_table_contains(ending->series, &series))
         return !trace->series_sorted ||
                series_compare_naturally(view, block, row, ending->last, 0) > 0 ||
