@@ -2,9 +2,9 @@
 fs_sources = []
 fs_libraries = []
 subdir('tree')
+subdir('job')
 subdir('drop')
 subdir('mount')
-subdir('job')
 subdir('cli')
 
 fs_library = static_library('fs', fs_sources, dependencies: [store, fs_libraries])

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "fs/cli/command.h"
-#include "fs/mount/lock.h"
+#include "fs/job/mount_lock.h"
 #include "store/db/version.h"
 
 static char *keep, *before, *message;

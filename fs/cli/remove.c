@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "fs/cli/command.h"
-#include "fs/mount/lock.h"
+#include "fs/job/mount_lock.h"
 #include "store/db/version.h"
 #include "store/upkeep/remove.h"
 

@@ -3,6 +3,7 @@ fs_sources += files(
     'export.c',
     'export_file.c',
     'import.c',
+    'mount_lock.c',
     'outcome.c',
     'pull.c',
     'pull_preview.c',

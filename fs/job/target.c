@@ -1,6 +1,6 @@
 #include "fs/job/target.h"
 
-#include "fs/mount/lock.h"
+#include "fs/job/mount_lock.h"
 #include "store/base/suggest.h"
 #include "store/db/version.h"
 

@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "fs/job/mount_lock.h"
 #include "fs/mount/handshake.h"
-#include "fs/mount/lock.h"
 #include "fs/mount/loop.h"
 #include "fs/mount/point.h"
 #include "fs/mount/server.h"

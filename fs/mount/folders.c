@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <limits.h>
 
+#include "fs/job/mount_lock.h"
 #include "fs/mount/interrupt.h"
-#include "fs/mount/lock.h"
 #include "fs/mount/server.h"
 
 #define UNKNOWN_SERIAL 0xffffffff /* as libfuse's own listings have it */

@@ -5,7 +5,6 @@ fs_sources += files(
     'handshake.c',
     'inodes.c',
     'interrupt.c',
-    'lock.c',
     'loop.c',
     'names.c',
     'point.c',

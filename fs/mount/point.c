@@ -4,7 +4,7 @@
 #include <sys/mount.h>
 #include <sys/vfs.h>
 
-#include "fs/mount/lock.h"
+#include "fs/job/mount_lock.h"
 
 bool point_is_stale(const char *path)
 {

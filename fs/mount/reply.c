@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "fs/mount/lock.h"
+#include "fs/job/mount_lock.h"
 #include "fs/mount/server.h"
 #include "store/base/system_log.h"
 

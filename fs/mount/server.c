@@ -1,8 +1,8 @@
 /* The state of one mount, and the table of its handlers. */
 #include "fs/mount/server.h"
 
+#include "fs/job/mount_lock.h"
 #include "fs/mount/handshake.h"
-#include "fs/mount/lock.h"
 
 enum {
     DRAIN_QUIET_MICROS = 2 * G_USEC_PER_SEC,

@@ -1,10 +1,10 @@
 #include "store/change/draft/merge.h"
 
 #include "store/base/problems.h"
-#include "store/change/draft/gaps.h"
 #include "store/chunk/texts.h"
 #include "store/select/filter.h"
 #include "store/table/cell_print.h"
+#include "store/table/key.h"
 #include "store/table/pairs.h"
 #include "store/value/number.h"
 
@@ -268,6 +268,43 @@ static Block *patch_build(const Merge *merge, int64_t *cell_bytes)
     for (size_t column = 0; column < patch->count; column++)
         patch_fill_column(merge, column, &patch->columns[column], cell_bytes);
     return patch;
+}
+
+/* How many rows, from @first on, have one key. */
+static size_t key_rows(const Schema *schema, const Block *block, size_t first)
+{
+    size_t end = first + 1;
+    while (end < block->rows && row_compare_key(schema, block, end, block, first) == 0)
+        end++;
+    return end - first;
+}
+
+/*
+ * A retraction can take a row from among those of one key, and the others keep their ordinals:
+ * 0, 2. An input counts 0, 1, so it is fitted to those.
+ *
+ * @sent, with the ordinals of the rows that it stands for in @stored, the first for the first. A
+ * key with more rows than are stored keeps its own, since higher ones may be another segment's.
+ */
+static Block *block_follow_gaps(const Schema *schema, const Block *stored, const Block *sent)
+{
+    Block *fitted = NULL;
+    for (size_t row = 0, old = 0, count; stored->ordinals && row < sent->rows; row += count) {
+        count = key_rows(schema, sent, row);
+        while (old < stored->rows && row_compare_key(schema, stored, old, sent, row) < 0)
+            old++;
+        size_t last = old + count - 1;
+        if (last >= stored->rows ||
+            stored->ordinals[last] == block_ordinal(sent, row + count - 1) ||
+            row_compare_key(schema, stored, last, sent, row) != 0)
+            continue;
+        if (!fitted) {
+            fitted = block_new(sent->count, sent->rows);
+            block_append(fitted, sent, 0, sent->rows);
+        }
+        memcpy(block_with_ordinals(fitted) + row, stored->ordinals + old, count * sizeof(int64_t));
+    }
+    return fitted ? fitted : block_ref(sent);
 }
 
 /* @sent, with the ordinals by which its rows pair with those of @stored. */

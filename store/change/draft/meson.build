@@ -2,9 +2,7 @@ store_sources += files(
     'apply.c',
     'clash.c',
     'draft.c',
-    'gaps.c',
     'merge.c',
     'rounding.c',
     'segment_job.c',
-    'sparse.c',
 )

@@ -1,5 +1,5 @@
 /* The lock that a mount holds on its store, and waiting for a mount from outside. */
-#include "fs/mount/lock.h"
+#include "fs/job/mount_lock.h"
 
 #include <fcntl.h>
 #include <unistd.h>
