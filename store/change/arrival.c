@@ -80,6 +80,7 @@ Arrival *arrival_open(Store *store, Change *change, InputFile *file, const Recei
                          .change = change,
                          .file = file,
                          .whole = *file,
+                         .growth.is_packed = input_kind(file->name) == INPUT_PACKED,
                          .name = receipt_name(change)};
     bool is_open = receipt_load(store, change->dataset, arrival->name, &arrival->stored, error) &&
                    receipts_count_reverts(store, change->dataset, &arrival->own.reverts, error) &&

@@ -2,12 +2,14 @@
 
 import errno
 import gzip
+import io
 import json
 import os
 import shutil
 import sqlite3
 import subprocess
 import sys
+import zipfile
 from contextlib import closing
 from datetime import datetime, timedelta
 
@@ -130,7 +132,15 @@ def as_json_lines(text):
                    for line in text.splitlines()[1:])
 
 
+def as_zip(text):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("log.csv", text)
+    return content.getvalue()
+
+
 FORMS = {
+    "zip": ("log.zip", as_zip),
     "compressed anew": ("log.csv.gz", lambda text: gzip.compress(text.encode())),
     "JSON Lines": ("log.jsonl", lambda text: as_json_lines(text).encode()),
     "compressed JSON": ("log.jsonl.gz", lambda text: gzip.compress(as_json_lines(text).encode())),

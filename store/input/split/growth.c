@@ -4,19 +4,20 @@ bool growth_locate(Growth *growth, const Payload *text, int64_t committed_size,
                    int64_t *first_new_line, GError **error)
 {
     const Bookmark *earlier = &growth->earlier;
+    bool is_derived = growth->is_packed || text->owned;
     Fingerprint seen = {0};
     int64_t size = earlier->text.size;
     if (size && size < text->size + growth->had_grown &&
         !fingerprint_extend(&seen, text->fd, size, error))
         return false;
     if (!size)
-        size = text->owned ? 0 : committed_size;
+        size = is_derived ? 0 : committed_size;
     else if (!fingerprints_equal(&seen, &earlier->text))
         size = 0;
 
     growth->has_grown = size || committed_size;
     growth->reached = (Bookmark){0};
-    if (text->owned) {
+    if (is_derived) {
         growth->reached.text = seen;
         if (!fingerprint_extend(&growth->reached.text, text->fd, text->size, error))
             return false;

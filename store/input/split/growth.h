@@ -19,6 +19,7 @@ typedef struct {
 } Bookmark;
 
 typedef struct {
+    bool is_packed; /* the text is not the file's own bytes, even where its payload is lent */
     Bookmark earlier;
     bool had_grown; /* so the very same text again has nothing new */
 
