@@ -13,6 +13,7 @@ enum {
     /* A longer gap is remembered, since a summer that is sent later may fit into it. */
     GAP_SECONDS = 45 * SECONDS_PER_DAY,
     SHORTEST_SEASON = 2 * SECONDS_PER_DAY,
+    CONFLICT_MARGIN = SHORTEST_SEASON + SECONDS_PER_DAY,
     RUNS_MAX = 1000,
     DAYS_MAX = 1 << 18,
 };
@@ -50,38 +51,75 @@ static void join_runs(GArray *runs, int64_t gap)
     g_array_set_size(runs, kept);
 }
 
-/* Whether no clocks can have shown the last of the @count @runs, and then @next. */
-static bool contradicts(const GArray *runs, size_t count, OffsetRun next)
+/* The stretches in which no clocks can have shown the sorted @runs. */
+static GArray *find_conflicts(const GArray *runs)
 {
-    OffsetRun run = *run_at(runs, count - 1);
-    if (run.offset == next.offset)
-        return false;
-    if (next.first <= run.last)
-        return true;
-    if (run.offset == OFFSET_MIXED || next.offset == OFFSET_MIXED)
-        return next.first - run.last < SHORTEST_SEASON;
-    return day_of(next.first, next.offset) < day_of(run.last, run.offset) ||
-           (count > 1 && next.first - run_at(runs, count - 2)->last < SHORTEST_SEASON);
+    GArray *conflicts = g_array_new(false, false, sizeof(OffsetRun));
+    const OffsetRun *latest = NULL;   /* the one that reaches furthest */
+    int64_t season_after = -OPEN_END; /* the last row before its offset began */
+    for (size_t i = 0; i < runs->len; i++) {
+        const OffsetRun *run = run_at(runs, i);
+        if (run->offset == OFFSET_MIXED) {
+            g_array_append_val(conflicts, *run);
+            continue;
+        }
+        if (latest && latest->offset != run->offset) {
+            OffsetRun conflict = {MIN(run->first, latest->last),
+                                  MAX(run->first, MIN(run->last, latest->last)), OFFSET_MIXED};
+            if (run->first <= latest->last || run->first - season_after < SHORTEST_SEASON ||
+                day_of(run->first, run->offset) < day_of(latest->last, latest->offset))
+                g_array_append_val(conflicts, conflict);
+            if (run->last > latest->last)
+                season_after = latest->last;
+        }
+        if (!latest || run->last > latest->last)
+            latest = run;
+    }
+    join_runs(conflicts, 3 * (int64_t)SHORTEST_SEASON);
+    return conflicts;
 }
 
+/* Replaces the rows in and near each conflict by one mixed run. */
 static void mark_conflicts(GArray *runs)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < runs->len; i++) {
-        OffsetRun run = *run_at(runs, i);
-        while (kept && (kept == RUNS_MAX || contradicts(runs, kept, run))) {
-            OffsetRun last = *run_at(runs, --kept);
-            run = (OffsetRun){last.first, MAX(last.last, run.last), OFFSET_MIXED};
+    g_autoptr(GArray) conflicts = find_conflicts(runs);
+    if (conflicts->len > RUNS_MAX)
+        join_runs(conflicts, OPEN_END);
+    size_t count = runs->len;
+    for (size_t i = 0; i < count; i++) {
+        OffsetRun rest = *run_at(runs, i);
+        for (size_t j = 0; rest.offset != OFFSET_MIXED && j <= conflicts->len; j++) {
+            const OffsetRun *next = j < conflicts->len ? run_at(conflicts, j) : NULL;
+            OffsetRun part = rest;
+            if (next) {
+                part.last = MIN(rest.last, next->first - SHORTEST_SEASON);
+                rest.first = MAX(rest.first, next->last + SHORTEST_SEASON);
+            }
+            if (part.first <= part.last)
+                g_array_append_val(runs, part);
         }
-        *run_at(runs, kept++) = run;
     }
-    g_array_set_size(runs, kept);
+    g_array_remove_range(runs, 0, count);
+    g_array_append_vals(runs, conflicts->data, conflicts->len);
+    join_runs(runs, 0);
+    if (runs->len > RUNS_MAX) {
+        int64_t last = run_at(runs, runs->len - 1)->last;
+        g_array_set_size(runs, RUNS_MAX);
+        OffsetRun *rest = run_at(runs, RUNS_MAX - 1);
+        *rest = (OffsetRun){rest->first, last, OFFSET_MIXED};
+    }
 }
 
 void offset_days_add(GArray **days, OffsetRun day)
 {
     if (!*days)
         *days = g_array_new(false, false, sizeof(OffsetRun));
+    OffsetRun *last = (*days)->len ? run_at(*days, (*days)->len - 1) : NULL;
+    if (last && last->offset == day.offset && day.first - last->last <= SECONDS_PER_DAY &&
+        last->first - day.last <= SECONDS_PER_DAY) {
+        *last = (OffsetRun){MIN(last->first, day.first), MAX(last->last, day.last), day.offset};
+        return;
+    }
     g_array_append_val(*days, day);
     /* Rows in no order each bring a day of their own. */
     if ((*days)->len == DAYS_MAX) {
@@ -163,8 +201,8 @@ bool offsets_conflict(const Zone *offsets, int64_t first, int64_t last)
     g_autoptr(GArray) runs = runs_parse(zone_name(offsets));
     for (size_t i = 0; i < runs->len; i++) {
         const OffsetRun *run = run_at(runs, i);
-        if (run->offset == OFFSET_MIXED && first <= run->last + SECONDS_PER_DAY &&
-            last >= run->first - SECONDS_PER_DAY)
+        if (run->offset == OFFSET_MIXED && first <= run->last + CONFLICT_MARGIN &&
+            last >= run->first - CONFLICT_MARGIN)
             return true;
     }
     return false;

@@ -43,6 +43,9 @@ static GArray *fixed_changes(int32_t offset)
 
 const Zone *zone_find(const char *name)
 {
+    const Zone *known = g_ascii_isupper(*name) ? zone_intern(name, (Zone){0}) : NULL;
+    if (known)
+        return known;
     if (g_str_equal(name, "UTC"))
         return zone_intern(name, (Zone){.changes = fixed_changes(0)});
     if (g_regex_match_simple("^[+-]([01]\\d|2[0-3]):[0-5]\\d$", name, 0, 0)) {
@@ -54,10 +57,8 @@ const Zone *zone_find(const char *name)
     if (!g_regex_match_simple("^[A-Z][\\w/+-]*$", name, G_REGEX_RAW, 0))
         return NULL;
     Zone made = {0};
-    const Zone *known = zone_intern(name, made);
-    if (!known)
-        made.changes = tzif_load(name, &made.repeats);
-    return known ?: zone_intern(name, made);
+    made.changes = tzif_load(name, &made.repeats);
+    return zone_intern(name, made);
 }
 
 const Zone *zone_find_stored(const char *name)

@@ -108,7 +108,7 @@ def number(value, style=""):
     ([number(45352, "date"), number(0.75, "clock")], "", "2024-03-01 18:00:00"),
     ([number(1, "date")], "", "1900-01-01"),
     ([number(2, "date")], '<fileVersion appName="Calc"/>', "1900-01-01"),
-    (["01.03.2024"], "", "2024-03-01"),
+    (["13.03.2024"], "", "2024-03-13"),
 ])
 def test_times_in_a_sheet(store, cells, properties, meant):
     content = workbook(["date", "time"][:len(cells)], cells, properties=properties)

@@ -39,7 +39,7 @@ def test_only_a_clear_choice_becomes_the_keys(store, text, keys):
 @pytest.mark.parametrize("text, advised", [
     ("day,a,b,v / d1,x,p,1 / d1,y,q,2 / d2,x,q,3 / d2,y,p,4", ["a", "b"]),
     ("day,table,_value / d1,0,5 / d1,1,6 / d2,0,5 / d2,1,6", ["table"]),
-    ("issue_time,target_time,v / d1 00:00,d2 00:00,1 / d1 00:00,d3 00:00,2", ["target_time"]),
+    ("issue_time,target_time,v / d1 00:00,d3 00:00,1 / d2 00:00,d3 00:00,2", ["issue_time"]),
     ("day,id,v / d1,1,1.5 / d1,2,2.5 / d2,3,1.5 / d2,4,2.5", []),
     ("day,flag,v / d1,A,1 / d1,P,2 / d2,A,3 / d2,P,4", []),
     ("day,x,v / d1,CET,1 / d1,CEST,2 / d2,CET,3 / d2,CEST,4", []),

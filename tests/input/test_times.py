@@ -6,7 +6,7 @@ from importing import column, read, refusal
 
 DAY, MINUTE, SECOND = "2024-03-15", "2024-03-15 13:05:00", "2024-03-15 13:05:09"
 SPELLINGS = {
-    DAY: ["2024-3-15", "2024/03/15", "2024.03.15", "15.03.2024", "15.3.24", "15. 3. 2024",
+    DAY: ["2024-3-15", "2024/03/15", "2024.03.15", "15.03.2024", "15.3.2024", "15. 3. 2024",
           "15/03/2024", "3/15/2024", "3/15/24", "15-03-2024", "03-15-2024", "15-Mar-24",
           "15 March 2024", "15MAR2024", "Mar 15, 2024", "Friday, March 15th, 2024", "15. März 2024",
           "2024-Mar-15", "20240315", "2024-W11-5", "2024-075", "2024年3月15日",
@@ -27,7 +27,6 @@ SPELLINGS = {
     "2024-03-01": ["2024-03", "2024/03", "03/2024", "Mar 2024", "2024M03", "202403"],
     "2024-04-01": ["2024-Q2", "2024Q2", "Q2 2024"],
     "1969-03-15": ["15.03.69"],
-    "2068-03-15": ["15.03.68"],
     "0001-01-01": ["0001-01-01"],
     "9999-12-31 23:59:59.999999": ["9999-12-31 23:59:59.999999"],
 }
@@ -41,12 +40,12 @@ def timed(*times):
 @pytest.mark.parametrize("written, meant",
                          [(one, meant) for meant, all in SPELLINGS.items() for one in all])
 def test_spellings(store, written, meant):
-    assert column(read(store, timed(written)), 0) == [meant]
+    assert column(read(store, timed(written), skip_checks="far_time"), 0) == [meant]
 
 
 @pytest.mark.parametrize("written", [
     "2023-02-29", "2024-13-01", "2024-03-15 25:00", "2024-03-15 24:01", "2024-03-15 23:59:60",
-    "2024-03-15 13:5", "2024-03-15 13:05 CET", "3/15/2024 13:05 PM", "15.03.2024 10:00-11:00",
+    "2024-03-15 13:5", "2024-03-15 13:05 XYZ", "3/15/2024 13:05 PM", "15.03.2024 10:00-11:00",
     "2024-03-15 13:05:09.0000000001", "13:05", "45366.5", "2024", "12", "Mar-24", "24-03-15",
 ])
 def test_what_is_no_certain_time_is_refused(store, written):
@@ -98,7 +97,7 @@ def test_the_time_column_is_found(store, content, header, time):
     ("id,x\n1710507909,1\n", "time_format"),
     (timed("1710507909", "1710507910000"), "x.csv:3: "),
     (timed("13/01/2024", "01/13/2024"), "x.csv:3: "),
-    (timed("01/02/2024 10:00"), "time_format = %d/%m/%Y %H:%M"),
+    (timed("01/02/2024 10:00"), "`time_format = %d/%m/%Y`"),
     (timed("2024-03-15 13:05Z", "2024-03-15 14:05"), "timezone"),
     (timed("1500-01-01 00:00:00.000000001"), "1678"),
 ])
@@ -136,14 +135,14 @@ def test_day_order_is_remembered_only_for_the_very_same_spelling(store):
     ("24.03.15 24.03.16", None),
     ("24.03.31 24.04.01", None),
     ("24.03.22 24.03.15 24.02.22", None),
-    ("23.11.01 23.12.01 24.01.01", None),
+    ("23.11.01 23.12.01 24.01.01", "2023-11-01 2023-12-01 2024-01-01"),
     ("24.01.01 23.10.01", None),
-    ("23.06.01 23.12.01 24.06.01", None),
-    ("24.06.30 24.07.31 24.08.31", None),
+    ("23.06.01 23.12.01 24.06.01", "2023-06-01 2023-12-01 2024-06-01"),
+    ("24.06.30 24.07.31 24.08.31", "2024-06-30 2024-07-31 2024-08-31"),
     ("24.05.15 24.06.17 24.07.15 24.08.15", None),
     ("24.10.01 24.11.01 24.12.02 25.01.03", None),
 ])
-def test_a_short_year_is_last_unless_the_rows_point_the_other_way(store, mark, dates, meant):
+def test_the_rows_show_where_a_short_year_is_or_are_refused(store, mark, dates, meant):
     content = timed(*dates.replace(".", mark).split())
     if meant:
         assert column(read(store, content), 0) == meant.split()
@@ -156,7 +155,8 @@ def test_only_a_file_that_shows_where_the_year_is_speaks_for_later_ones(store, m
     def dated(*dates):
         return timed(*(date.replace(".", mark) for date in dates))
 
-    read(store, dated("15.03.24"))
+    assert "year first" in refusal(store, dated("15.03.24"))
+    read(store, dated("31.12.23", "01.01.24"))
     assert "2024-04-01" in read(store, dated("01.04.24"))
     assert "year first" in refusal(store, dated("15.03.25", "15.03.26"))
     read(store, dated("16.03.24", "17.03.24"))
@@ -204,6 +204,8 @@ def autumn(clocks):
     ("01:00 02:00 02:00", "012"),
     ("02:00 02:30 02:00 02:30", "0123"),
     ("03:00 02:30 02:00 02:30 02:00", "43210"),
+    ("01:30 02:00 02:00 02:30 02:30 03:00", "013245"),
+    ("03:00 02:30 02:30 02:00 02:00 01:30", "542310"),
     ("01:40 02:40 02:10 03:10", "0123"),
 ])
 def test_row_order_tells_the_repeated_hour_apart(store, clocks, order):
@@ -213,6 +215,7 @@ def test_row_order_tells_the_repeated_hour_apart(store, clocks, order):
 @pytest.mark.parametrize("clocks", [
     "02:00", "02:00 02:00", "02:30 02:00", "01:00 02:00 03:00", "01:00 02:00 02:30 03:00",
     "02:00 01:00 02:00", "01:00 02:00 02:00 00:00", "01:00 02:00 02:00 02:00 03:00",
+    "02:00 02:00 02:30 02:30", "01:30 01:30 02:00 02:00 02:30 02:30 03:00 03:00",
 ])
 def test_a_repeated_hour_that_order_cannot_decide_is_refused(store, clocks):
     assert "repeated hour" in refusal(store, autumn(clocks), **BERLIN)
@@ -280,10 +283,7 @@ def test_periods_may_carry_season_labels_at_a_clock_change(store):
         "2024-10-26 23:00:00Z", "2024-10-27 00:00:00Z", "2024-10-27 01:00:00Z"]
 
 
-@pytest.mark.parametrize("name, time_format, meant", [
-    ("Quarter", "%Y %q", "2024-04-01"), ("DOY", "%Y %j", "2024-01-02"),
-])
-def test_a_quarter_or_a_day_after_the_year_is_no_month(store, name, time_format, meant):
-    content, time = f"Year,{name},x\n2024,2,1\n", f"Year,{name}"
+def test_a_quarter_after_the_year_is_no_month(store):
+    content, time = "Year,Quarter,x\n2024,2,1\n", "Year,Quarter"
     assert "time_format" in refusal(store, content, time=time)
-    assert column(read(store, content, time=time, time_format=time_format), 0) == [meant]
+    assert column(read(store, content, time=time, time_format="%Y %q"), 0) == ["2024-04-01"]

@@ -1,7 +1,7 @@
 #include "store/input/check/check.h"
 
 static void (*const CHECKS[])(const Reading *reading, Faults *faults) = {
-    check_date_order, check_decimal_marks, check_mixed_marks, check_stray_words, check_units,
+    check_dates, check_decimal_marks, check_mixed_marks, check_stray_words, check_units,
 };
 
 void reading_check(const Reading *reading, Faults *faults)

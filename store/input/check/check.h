@@ -17,8 +17,8 @@ typedef struct {
 /* Runs all of the checks below. */
 void reading_check(const Reading *reading, Faults *faults);
 
-/* No other order of day, month and year fits as well. */
-void check_date_order(const Reading *reading, Faults *faults);
+/* No other order of day, month and year fits as well, and no other century or calendar. */
+void check_dates(const Reading *reading, Faults *faults);
 
 /* No decimal mark was a guess. */
 void check_decimal_marks(const Reading *reading, Faults *faults);

@@ -1,5 +1,5 @@
 store_sources += files(
     'check.c',
-    'date_order.c',
+    'dates.c',
     'numbers.c',
 )

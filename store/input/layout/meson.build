@@ -12,6 +12,7 @@ store_sources += files(
     'sample.c',
     'separator.c',
     'time_columns.c',
+    'time_extras.c',
     'time_fields.c',
     'total.c',
 )

@@ -5,6 +5,7 @@
  */
 #include "store/input/layout/time_fields.h"
 
+#include "store/input/layout/time_extras.h"
 #include "store/input/syntax/numeral.h"
 #include "store/input/syntax/words.h"
 
@@ -12,6 +13,12 @@ enum {
     NO_FIELD = -1,
     YEAR_DIGITS = 4
 };
+
+static const char START_WORDS[] = " start begin beginning beginn anfang from von ";
+static const char END_WORDS[] = " end ending stop until to ende bis ";
+static const char ISSUE_WORDS[] =
+    " issue issued issuance reference ref init initialization run origin publish published ";
+static const char TARGET_WORDS[] = " target valid validity delivery forecast ";
 
 typedef bool (*CellTest)(const char *cell, const TimeSyntax *syntax);
 
@@ -65,13 +72,25 @@ static bool is_small_component(const char *cell, G_GNUC_UNUSED const TimeSyntax 
     return digits ? digits <= 2 && !cell[digits] : month_named(text_of(cell));
 }
 
+static bool is_count(const char *cell, G_GNUC_UNUSED const TimeSyntax *syntax)
+{
+    size_t digits = strspn(cell, "0123456789");
+    return digits && digits <= 4 && !cell[digits];
+}
+
+static bool is_month_and_number(const char *cell, const TimeSyntax *syntax)
+{
+    Written written;
+    return time_syntax_parse(syntax, text_of(cell), &written) &&
+           written.traits & TRAIT_MONTH_AND_NUMBER;
+}
+
 static bool is_unknown_time(const char *cell, const TimeSyntax *syntax)
 {
     return g_ascii_isdigit(*cell) && !is_number(cell, syntax) && !is_clock(cell, syntax);
 }
 
-/* A column of the dataset is never taken for the time. */
-static bool is_free(const TimeSearch *search, size_t field)
+bool time_search_is_free(const TimeSearch *search, size_t field)
 {
     const Settings *settings = search->context->settings;
     const char *name = name_at(search, field);
@@ -105,16 +124,22 @@ bool time_fields_has(const TimeFields *time, size_t field)
         if (time->fields[i] == field)
             return true;
     }
-    return false;
+    return time->has_zone_field && time->zone_field == field;
+}
+
+char *time_fields_text(const TimeFields *time, const SampleRow *row)
+{
+    GString *joined = g_string_new(NULL);
+    for (size_t i = 0; i < time->count; i++)
+        g_string_append(i ? g_string_append_c(joined, ' ') : joined,
+                        row_cell(row, time->fields[i]));
+    return g_string_free(joined, false);
 }
 
 bool time_fields_fit(const TimeFields *time, const SampleRow *row)
 {
-    g_autoptr(GString) joined = g_string_new(NULL);
-    for (size_t i = 0; i < time->count; i++)
-        g_string_append(i ? g_string_append_c(joined, ' ') : joined,
-                        row_cell(row, time->fields[i]));
-    return is_time(joined->str, &time->syntax);
+    g_autofree char *text = time_fields_text(time, row);
+    return is_time(text, &time->syntax);
 }
 
 static bool most_rows_fit(const TimeSearch *search, const TimeFields *time)
@@ -125,6 +150,55 @@ static bool most_rows_fit(const TimeSearch *search, const TimeFields *time)
     return fitting > 0 && 2 * fitting >= search->row_count;
 }
 
+/* The name without its spaces and punctuation: Day_of_Year is dayofyear. */
+static bool name_is(const char *name, const char *list)
+{
+    g_auto(GStrv) words = name_words(name);
+    g_autofree char *joined = g_strjoinv("", words);
+    return words_have(list, text_of(joined));
+}
+
+static bool holds_year_days(const TimeSearch *search, size_t field)
+{
+    return mostly(search, field, is_count, NULL) &&
+           name_is(name_at(search, field), " doy dayofyear dayoftheyear yday yearday jday jd julian"
+                                           " julianday julday daynumber ");
+}
+
+/* Clocks such as 930. Among counts up to 24, only the name can say that they are not hours. */
+static bool holds_packed_clocks(const TimeSearch *search, size_t field, bool after_parts)
+{
+    const char *name = name_at(search, field);
+    if (!mostly(search, field, is_count, NULL))
+        return false;
+    if (name_is(name, " hhmm hrmn hrmin hourmin hourminute timehhmm ") || strstr(name, "hhmm") ||
+        strstr(name, "HHMM"))
+        return true;
+    bool shown = false;
+    for (size_t i = 0; i < search->row_count; i++) {
+        const char *cell = row_cell(search->rows[i], field);
+        long number = strtol(cell, NULL, 10);
+        if (number > 2400 || number % 100 >= 60)
+            return false;
+        shown |= after_parts ? number > 24 || strlen(cell) > 2 : strlen(cell) > 2 && *cell == '0';
+    }
+    return shown &&
+           (name_is(name, " time timeutc timegmt ") || name_is_component(name, COMPONENT_HOUR));
+}
+
+static bool join_packed_clock(const TimeSearch *search, TimeFields *found)
+{
+    for (size_t field = 0; name_at(search, field); field++) {
+        if (!time_fields_has(found, field) &&
+            holds_packed_clocks(search, field, found->count > 1) &&
+            time_search_is_free(search, field)) {
+            add_field(found, field);
+            return found->syntax.packed_clock = true;
+        }
+    }
+    return false;
+}
+
 /* Joins the time of day that goes with a date: one with a time-like name, or else the only one. */
 static void join_clock(const TimeSearch *search, TimeFields *found)
 {
@@ -132,17 +206,21 @@ static void join_clock(const TimeSearch *search, TimeFields *found)
     Likeness best_likeness = LIKENESS_NONE;
     for (int field = 0; name_at(search, field); field++) {
         if (time_fields_has(found, field) || !mostly(search, field, is_clock, NULL) ||
-            !is_free(search, field) || name_is_measured_clock(name_at(search, field)))
+            !time_search_is_free(search, field) || name_is_measured_clock(name_at(search, field)))
             continue;
         Likeness likeness = name_time_likeness(name_at(search, field));
         found->rival_clocks = best != NO_FIELD && !likeness && !best_likeness;
-        if (best == NO_FIELD || likeness > best_likeness) {
+        if (best == NO_FIELD || likeness > best_likeness ||
+            (name_has_word(name_at(search, best), END_WORDS) &&
+             name_has_word(name_at(search, field), START_WORDS) && likeness)) {
             best = field;
             best_likeness = likeness;
         }
     }
     if (best != NO_FIELD)
         add_field(found, best);
+    else if (!is_set(&found->syntax))
+        join_packed_clock(search, found);
 }
 
 static int find_component(const TimeSearch *search, const TimeFields *found,
@@ -151,25 +229,45 @@ static int find_component(const TimeSearch *search, const TimeFields *found,
     for (int field = 0; name_at(search, field); field++) {
         const char *name = name_at(search, field);
         bool minimum = !g_ascii_strcasecmp(name, "min") && names_find(search->names, "max") >= 0;
-        if (!time_fields_has(found, field) && mostly(search, field, is_small_component, NULL) &&
-            name_is_component(name, component) && is_free(search, field) && !minimum)
+        CellTest test = found->syntax.year_day ? is_number : is_small_component;
+        if (!time_fields_has(found, field) && mostly(search, field, test, NULL) &&
+            name_is_component(name, component) && time_search_is_free(search, field) && !minimum)
             return field;
     }
     return NO_FIELD;
 }
 
+static bool join_component(const TimeSearch *search, TimeFields *found, TimeComponent component)
+{
+    int field = find_component(search, found, component);
+    if (field != NO_FIELD)
+        add_field(found, field);
+    return field != NO_FIELD;
+}
+
+static bool join_year_day(const TimeSearch *search, TimeFields *found)
+{
+    for (size_t field = 0; name_at(search, field); field++) {
+        if (holds_year_days(search, field) && time_search_is_free(search, field)) {
+            found->count = 1; /* a month without its day adds nothing */
+            add_field(found, field);
+            return found->syntax.year_day = true;
+        }
+    }
+    return false;
+}
+
 /* Follows a year with its month, day and so on, as far as there are any. */
 static void join_components(const TimeSearch *search, TimeFields *found)
 {
-    for (TimeComponent component = COMPONENT_MONTH; component <= COMPONENT_SECOND; component++) {
-        int field = find_component(search, found, component);
-        if (field == NO_FIELD) {
-            if (component == COMPONENT_HOUR)
-                join_clock(search, found);
-            return;
-        }
-        add_field(found, field);
-    }
+    bool dated = join_component(search, found, COMPONENT_MONTH) &&
+                 join_component(search, found, COMPONENT_DAY);
+    if ((!dated && !join_year_day(search, found)) || join_packed_clock(search, found))
+        return;
+    if (!join_component(search, found, COMPONENT_HOUR))
+        join_clock(search, found);
+    else if (join_component(search, found, COMPONENT_MINUTE))
+        join_component(search, found, COMPONENT_SECOND);
 }
 
 /* Sets @syntax for numbers that are no compact dates, but may be months or epochs. */
@@ -212,6 +310,9 @@ static bool try_field(const TimeSearch *search, size_t field, bool trusted, Time
     if (mostly(search, field, is_time, syntax)) {
         if (mostly(search, field, is_date, syntax))
             join_clock(search, found);
+        /* Beside a column of dates, Dec-21 is more likely a contract than the time. */
+        if (mostly(search, field, is_month_and_number, syntax))
+            return trusted;
         return trusted || !mostly(search, field, is_number, NULL) || name_time_likeness(name);
     }
     Likeness needed = trusted ? LIKENESS_SOME : LIKENESS_FULL;
@@ -241,7 +342,7 @@ static bool refines_components(const TimeSearch *search, const TimeFields *whole
 static bool find_leftmost(const TimeSearch *search, size_t from, bool trusted, TimeFields *found)
 {
     for (size_t field = from; name_at(search, field); field++) {
-        if (is_free(search, field) && try_field(search, field, trusted, found))
+        if (time_search_is_free(search, field) && try_field(search, field, trusted, found))
             return true;
     }
     return false;
@@ -252,12 +353,51 @@ static void prefer_misspelled(const TimeSearch *search, TimeFields *found)
 {
     for (size_t field = 0; field < found->fields[0]; field++) {
         if (!time_fields_has(found, field) && mostly(search, field, is_unknown_time, NULL) &&
-            name_time_likeness(name_at(search, field)) == LIKENESS_FULL && is_free(search, field) &&
+            name_time_likeness(name_at(search, field)) == LIKENESS_FULL &&
+            time_search_is_free(search, field) &&
             name_time_likeness(name_at(search, found->fields[0])) != LIKENESS_FULL) {
             *found = (TimeFields){.syntax = base_syntax(search)};
             add_field(found, field);
         }
     }
+}
+
+static bool is_constant(const TimeSearch *search, size_t field)
+{
+    for (size_t i = 1; i < search->row_count; i++)
+        if (!g_str_equal(row_cell(search->rows[i], field), row_cell(search->rows[0], field)))
+            return false;
+    return search->row_count > 1;
+}
+
+/* Whether the time that starts in the field @later says when the values hold, and @first does not.
+ */
+static bool outranks(const TimeSearch *search, size_t later, size_t first)
+{
+    const char *name = name_at(search, later), *first_name = name_at(search, first);
+    bool starts = name_has_word(name, START_WORDS), ends = name_has_word(name, END_WORDS);
+    bool first_ends = name_has_word(first_name, END_WORDS);
+    if (name_has_word(name, TARGET_WORDS) && !name_has_word(name, ISSUE_WORDS) &&
+        (name_has_word(first_name, ISSUE_WORDS) ||
+         (name_has_word(first_name, " forecast ") && !name_has_word(name, " forecast "))))
+        return true;
+    if (starts || ends)
+        return starts && first_ends;
+    /* The bounds of a query, as InfluxDB writes them before _time. */
+    return (first_ends || name_has_word(first_name, START_WORDS)) &&
+           (name_is(name, " time ") ||
+            (is_constant(search, first) && name_time_likeness(name) == LIKENESS_FULL &&
+             !is_constant(search, later)));
+}
+
+static void prefer_outranking(const TimeSearch *search, TimeFields *found)
+{
+    TimeFields other;
+    for (size_t field = found->fields[0] + 1; name_at(search, field); field++)
+        if (!time_fields_has(found, field) && mostly(search, field, is_time, &found->syntax) &&
+            outranks(search, field, found->fields[0]) && time_search_is_free(search, field) &&
+            try_field(search, field, false, &other))
+            *found = other;
 }
 
 static bool find_unnamed(const TimeSearch *search, TimeFields *found)
@@ -268,6 +408,7 @@ static bool find_unnamed(const TimeSearch *search, TimeFields *found)
     if (found->syntax.bare_year && find_leftmost(search, found->fields[0] + 1, false, &whole) &&
         !whole.syntax.bare_year && refines_components(search, &whole, found))
         *found = whole;
+    prefer_outranking(search, found);
     prefer_misspelled(search, found);
     return true;
 }
@@ -283,8 +424,12 @@ static bool take_setting(const TimeSearch *search, TimeFields *found)
         add_field(found, field);
     }
     /* The number after a year would be read as its month. */
-    if (found->count > 1 && name_divides_year(name_at(search, found->fields[1])))
+    if (found->count > 1 && holds_year_days(search, found->fields[1]))
+        found->syntax.year_day = true;
+    else if (found->count > 1 && name_divides_year(name_at(search, found->fields[1])))
         found->syntax.joined = false;
+    found->syntax.packed_clock = found->count > 1 && !is_set(&found->syntax) &&
+                                 holds_packed_clocks(search, found->fields[found->count - 1], true);
     found->syntax.bare_year = true;
     if (found->count == 1 && !is_set(&found->syntax) && !most_rows_fit(search, found))
         fit_numbers(search, found->fields[0], &found->syntax);
@@ -297,7 +442,7 @@ static int known_field(const TimeSearch *search)
     return known && known->time_name ? names_find(search->names, known->time_name) : NO_FIELD;
 }
 
-bool time_fields_find(const TimeSearch *search, TimeFields *found)
+static bool find_time(const TimeSearch *search, TimeFields *found)
 {
     if (take_setting(search, found))
         return most_rows_fit(search, found);
@@ -305,6 +450,14 @@ bool time_fields_find(const TimeSearch *search, TimeFields *found)
     if (known != NO_FIELD && try_field(search, known, true, found))
         return true;
     return !search->context->settings->time && find_unnamed(search, found);
+}
+
+bool time_fields_find(const TimeSearch *search, TimeFields *found)
+{
+    if (!find_time(search, found))
+        return false;
+    time_extras_find(search, found);
+    return true;
 }
 
 bool time_fields_named(const TimeSearch *search, TimeFields *found)

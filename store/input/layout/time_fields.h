@@ -15,6 +15,8 @@ typedef struct {
     size_t fields[TIME_FIELDS_MAX];
     TimeSyntax syntax;
     bool rival_clocks; /* several times of day could go with the date */
+    bool has_zone_field;
+    size_t zone_field; /* it is no column, but is not joined to the others either */
 } TimeFields;
 
 typedef struct {
@@ -32,7 +34,12 @@ bool time_fields_find(const TimeSearch *search, TimeFields *found);
 /* By the names alone, for a file whose times are missing or in no known spelling. */
 bool time_fields_named(const TimeSearch *search, TimeFields *found);
 
+/* Whether the field may go into the time: a column of the dataset never does. */
+bool time_search_is_free(const TimeSearch *search, size_t field);
+
 bool time_fields_has(const TimeFields *time, size_t field);
+
+char *time_fields_text(const TimeFields *time, const SampleRow *row);
 
 /* Whether @row has a time there. */
 bool time_fields_fit(const TimeFields *time, const SampleRow *row);

@@ -210,17 +210,18 @@ static Block *read_rows(ParseJob *job)
     return block;
 }
 
-static void leave_out_lost_hour(ParseJob *job, size_t row)
+static void leave_out_lost_hour(ParseJob *job, const OddTime *odd)
 {
+    size_t row = odd->row;
     const Layout *layout = job->layout;
     for (size_t i = 0; i < layout->count; i++) {
         if (layout->columns[i].key || job->block->columns[i].forms[row] == FORM_EMPTY)
             continue;
+        g_autofree char *advice = odd_time_advice(odd);
         faults_add(&job->faults, job->block->lines[row], layout->time_source,
                    fields_get(&job->fields, &job->fields.rows[row], layout->time.fields[0]),
-                   "is in the hour that the clocks of %s skipped; if the file keeps one offset "
-                   "all year, give that, as in `timezone = +01:00`",
-                   zone_name(job->rules->time.format.zone));
+                   "is in the hour that the clocks of %s skipped; %s", zone_name(odd->zone),
+                   advice);
         return;
     }
     job->skipped[SKIPPED_LOST_HOUR]++;
@@ -235,12 +236,13 @@ static void drop_lost_hours(ParseJob *job)
     size_t kept = 0, next = 0, repeats = 0;
     for (size_t row = 0; row < block->rows; row++) {
         if (next < job->repeats->len && odd[next].row == row) {
-            int64_t shift = odd[next++].shift;
-            if (!shift) {
-                leave_out_lost_hour(job, row);
+            OddTime time = odd[next++];
+            if (!time.shift) {
+                leave_out_lost_hour(job, &time);
                 continue;
             }
-            odd[repeats++] = (OddTime){kept, shift};
+            time.row = kept;
+            odd[repeats++] = time;
         }
         picks[kept++] = (Pick){0, row};
     }

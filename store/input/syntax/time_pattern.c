@@ -7,6 +7,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "store/input/syntax/stated_zone.h"
 #include "store/input/syntax/words.h"
 
 enum {
@@ -48,16 +49,16 @@ static bool take_digits(Match *match, int least, int most, int *value)
     return width >= least;
 }
 
-/* @archive says that another number follows with nothing in between. */
-static bool take_component(Match *match, TimeComponent component, int least, int most, bool archive)
+/* @joined says that another number follows with nothing in between. */
+static bool take_component(Match *match, TimeComponent component, int least, int most, bool joined)
 {
     if (!match->strict)
         skip_spaces(match);
     const char *start = match->at;
-    if (match->strict && (archive || (start > match->start && g_ascii_isdigit(start[-1]))))
+    if (match->strict && (joined || (start > match->start && g_ascii_isdigit(start[-1]))))
         least = most;
     if (!take_digits(match, least, most, &match->written.values[component]) ||
-        (match->strict && !archive && at_digit(match)))
+        (match->strict && !joined && at_digit(match)))
         return false;
     match->written.digits[component].at = start - match->start;
     match->written.digits[component].width = match->at - start;
@@ -103,8 +104,32 @@ static bool take_meridiem(Match *match)
     return afternoon || take(match, "am") || take(match, "a.m.") || take(match, "a. m.");
 }
 
+static bool take_packed_clock(Match *match)
+{
+    Written *written = &match->written;
+    if (!take_component(match, COMPONENT_MINUTE, 1, 4, false))
+        return false;
+    int hour_width = MAX(written->digits[COMPONENT_MINUTE].width - 2, 0);
+    written->digits[COMPONENT_HOUR].at = written->digits[COMPONENT_MINUTE].at;
+    written->digits[COMPONENT_HOUR].width = hour_width;
+    written->digits[COMPONENT_MINUTE].at += hour_width;
+    written->digits[COMPONENT_MINUTE].width -= hour_width;
+    written->values[COMPONENT_HOUR] = written->values[COMPONENT_MINUTE] / 100;
+    written->values[COMPONENT_MINUTE] %= 100;
+    written->traits |= TRAIT_CLOCK;
+    return true;
+}
+
 static bool take_offset(Match *match)
 {
+    size_t word = zone_word_length((Text){match->at, match->end - match->at});
+    if (word) {
+        match->written.traits |= TRAIT_ZONE_WORD;
+        match->written.zone_word.at = match->at - match->start;
+        match->written.zone_word.width = word;
+        match->at += word;
+        return true;
+    }
     match->written.traits |= TRAIT_OFFSET;
     if (take(match, "Z"))
         return true;
@@ -117,11 +142,12 @@ static bool take_offset(Match *match)
         ((take(match, ":") || at_digit(match)) && !take_digits(match, 2, 2, &minutes)) ||
         (take(match, ":") && !take_digits(match, 2, 2, &seconds)))
         return false;
+    match->written.traits |= TRAIT_SIGNED;
     match->written.offset_seconds = sign * (hours * 3600 + minutes * 60 + seconds);
     return hours <= 18 && minutes < 60 && seconds < 60;
 }
 
-static bool take_date_directive(Match *match, char letter, bool archive)
+static bool take_date_directive(Match *match, char letter, bool joined)
 {
     Written *written = &match->written;
     int quarter;
@@ -129,12 +155,12 @@ static bool take_date_directive(Match *match, char letter, bool archive)
     case 'Y':
     case 'G':
         written->traits |= TRAIT_YEAR;
-        return take_component(match, COMPONENT_YEAR, 4, 4, archive);
+        return take_component(match, COMPONENT_YEAR, 4, 4, joined);
     case 'y':
         written->traits |= TRAIT_YEAR | TRAIT_SHORT_YEAR;
-        return take_component(match, COMPONENT_YEAR, 2, 2, archive);
+        return take_component(match, COMPONENT_YEAR, 2, 2, joined);
     case 'm':
-        return take_component(match, COMPONENT_MONTH, 1, 2, archive);
+        return take_component(match, COMPONENT_MONTH, 1, 2, joined);
     case 'b':
     case 'B':
     case 'h':
@@ -146,16 +172,17 @@ static bool take_date_directive(Match *match, char letter, bool archive)
         return true;
     case 'V':
         written->traits |= TRAIT_WEEK | TRAIT_DAY;
-        return take_component(match, COMPONENT_MONTH, 1, 2, archive);
+        return take_component(match, COMPONENT_MONTH, 1, 2, joined);
     case 'u':
-        return take_component(match, COMPONENT_DAY, 1, 1, archive);
+        return take_component(match, COMPONENT_DAY, 1, 1, joined);
     case 'd':
     case 'e':
         written->traits |= TRAIT_DAY;
-        return take_component(match, COMPONENT_DAY, 1, 2, archive) && skip_ordinal(match);
+        return take_component(match, COMPONENT_DAY, 1, 2, joined) && skip_ordinal(match);
     case 'j':
         written->traits |= TRAIT_YEAR_DAY | TRAIT_DAY;
-        return take_component(match, COMPONENT_DAY, match->strict ? 3 : 1, 3, archive);
+        return take_component(match, COMPONENT_DAY, match->strict && match->at[-1] != ' ' ? 3 : 1,
+                              3, joined);
     case 'a':
     case 'A':
         return word_is_weekday(take_word(match));
@@ -164,7 +191,7 @@ static bool take_date_directive(Match *match, char letter, bool archive)
     }
 }
 
-static bool take_directive(Match *match, char letter, bool archive)
+static bool take_directive(Match *match, char letter, bool joined)
 {
     bool after_mark = match->at > match->start && match->at[-1] != ' ';
     int least = match->strict && after_mark ? 2 : 1;
@@ -174,12 +201,14 @@ static bool take_directive(Match *match, char letter, bool archive)
     case 'k':
     case 'l':
         match->written.traits |= TRAIT_CLOCK;
-        return take_component(match, COMPONENT_HOUR, 1, 2, archive);
+        return take_component(match, COMPONENT_HOUR, 1, 2, joined);
+    case 'K':
+        return take_packed_clock(match);
     case 'M':
-        return take_component(match, COMPONENT_MINUTE, least, 2, archive);
+        return take_component(match, COMPONENT_MINUTE, least, 2, joined);
     case 'S':
         match->written.traits |= TRAIT_SECONDS;
-        return take_component(match, COMPONENT_SECOND, least, 2, archive);
+        return take_component(match, COMPONENT_SECOND, least, 2, joined);
     case 'f':
         return take_fraction(match);
     case 'p':
@@ -191,7 +220,7 @@ static bool take_directive(Match *match, char letter, bool archive)
     case '%':
         return take(match, "%");
     default:
-        return take_date_directive(match, letter, archive);
+        return take_date_directive(match, letter, joined);
     }
 }
 

@@ -33,7 +33,12 @@ enum {
     TRAIT_YEAR_DAY = 1 << 12, /* COMPONENT_DAY counts from the start of the year */
     TRAIT_WEEK = 1 << 13,     /* COMPONENT_MONTH is an ISO week, and COMPONENT_DAY a weekday */
     TRAIT_AFTERNOON = 1 << 14,
-    TRAIT_DOTS = 1 << 15, /* 01.02.24: day and year may be in either order */
+    TRAIT_DOTS = 1 << 15,             /* as for slashes and dashes */
+    TRAIT_ZONE_WORD = 1 << 16,        /* such as CET, in place of an offset */
+    TRAIT_MONTH_AND_NUMBER = 1 << 17, /* Dec-21 */
+    TRAIT_BUDDHIST = 1 << 18,
+    TRAIT_SIGNED = 1 << 19,         /* the offset is in digits */
+    TRAIT_LOOSE_MERIDIEM = 1 << 20, /* it has a column of its own, so 13:00 PM is fine */
 };
 
 /* The components of a time as they were written. None has been checked against the calendar. */
@@ -42,7 +47,11 @@ typedef struct {
     struct {
         uint8_t at, width; /* 0 wide unless the value is just these digits */
     } digits[COMPONENT_COUNT];
+    struct {
+        uint8_t at, width;
+    } zone_word;
     int32_t offset_seconds;
+    int first_year; /* of the hundred that two digits stand for; 0 for the usual ones */
     unsigned traits;
 } Written;
 
@@ -57,7 +66,8 @@ Match match_start(Text text, bool strict);
 
 /*
  * Goes on through @pattern, or changes nothing if the text does not fit. Besides strptime's, it
- * knows %f (a fraction), %q (a quarter), and in a strict match `_` (any spaces and punctuation).
+ * knows %f (a fraction), %q (a quarter), %K (a clock as one number, so 5 is 00:05), and in a
+ * strict match `_` (any spaces and punctuation).
  */
 bool match_pattern(Match *match, const char *pattern);
 

@@ -11,7 +11,8 @@
 #include "store/value/time.h"
 
 enum {
-    TIME_BYTES_MAX = 120
+    TIME_BYTES_MAX = 120,
+    ZONE_TRAITS = TRAIT_OFFSET | TRAIT_ZONE_WORD,
 };
 
 typedef struct {
@@ -24,7 +25,7 @@ static const DateSpelling DATES[] = {
     {"%Y-%m-%d", 0},
     {"%Y/%m/%d", 0},
     {"%Y.%m.%d", 0},
-    {"%d. %m. %Y", 0},
+    {"%d. %m. %Y", TRAIT_DOTS},
     {"%d.%m.%y", TRAIT_DOTS},
     {"%d/%m/%Y", TRAIT_SLASHES},
     {"%d/%m/%y", TRAIT_SLASHES},
@@ -53,6 +54,7 @@ static const DateSpelling DATES[] = {
     {"%m/%Y", 0},
     {"%m-%Y", 0},
     {"%b_%Y", 0},
+    {"%b_%y", TRAIT_MONTH_AND_NUMBER},
     {"%Y_%b", 0},
     {"%Y_Q%q", 0},
     {"Q%q_%Y", 0},
@@ -64,6 +66,8 @@ static const char *const PACKED_CLOCKS[] = {"%H%M%S", "%H%M", NULL};
 static const char *const JOINED_CLOCKS[] = {"%H %M %S", "%H %M", "%H", NULL};
 static const char *const BEFORE_CLOCK[] = {"T", "_ at ", ", ", " ", NULL};
 static const char *const FRACTIONS[] = {".%f", ",%f", NULL};
+static const char *const WHOLE_HOURS[] = {".0", ",0", NULL}, *const HALF_HOURS[] = {".5", ",5",
+                                                                                    NULL};
 static const char *const PERIOD_MARKS[] = {" - ", " – ", "/", NULL};
 
 static bool at_end(const Match *match)
@@ -79,6 +83,8 @@ static bool comes_next(const Match *match, const char *text)
 
 static bool match_date(Match *match, const TimeSyntax *syntax)
 {
+    if (syntax->year_day)
+        return match_pattern(match, "%Y %j");
     if (syntax->joined && match_any(match, JOINED_DATES))
         return true;
     match_pattern(match, "%a_");
@@ -109,13 +115,29 @@ static void match_offset(Match *match, bool iso)
 {
     if (comes_next(match, "-") && !iso && !(match->written.traits & TRAIT_SECONDS))
         return;
-    if (!match_pattern(match, " %z"))
+    if (!match_pattern(match, " %z") && !match_pattern(match, " (%z)"))
         return;
     /* The offset may be followed by its zone's name, which adds nothing. */
-    if (comes_next(match, "[") && match->end[-1] == ']')
+    Match named = *match;
+    if ((comes_next(match, "[") && match->end[-1] == ']') ||
+        (comes_next(match, " (") &&
+         memchr(match->at, ')', match->end - match->at) == match->end - 1))
         match->at = match->end;
-    else
-        match_pattern(match, " UTC");
+    else if (match_pattern(&named, " %z") && g_ascii_isalpha(named.at[-1]))
+        match->at = named.at;
+}
+
+static bool match_clock_after_date(Match *match, const TimeSyntax *syntax, bool bare)
+{
+    if (syntax->packed_clock)
+        return match_pattern(match, "%K");
+    if (!match_clock(match, bare))
+        return false;
+    /* Flux towers count half hours so. */
+    if (syntax->year_day && !match->written.digits[COMPONENT_MINUTE].width &&
+        !match_any(match, WHOLE_HOURS) && match_any(match, HALF_HOURS))
+        match->written.values[COMPONENT_MINUTE] = 30;
+    return true;
 }
 
 /* Whatever may follow a date. */
@@ -127,10 +149,14 @@ static void match_after_date(Match *match, const TimeSyntax *syntax)
         bool bare = syntax->joined || comes_next(match, "T") || (traits & TRAIT_COMPACT);
         clock.strict = true;
         clock.at += comes_next(match, "_");
-        if (match_any(&clock, BEFORE_CLOCK) && match_clock(&clock, bare))
+        if (match_any(&clock, BEFORE_CLOCK) && match_clock_after_date(&clock, syntax, bare))
             *match = clock;
     }
-    if (match->written.traits & TRAIT_CLOCK && !(traits & TRAIT_OFFSET))
+    if (syntax->joined && match->written.traits & TRAIT_CLOCK) {
+        match_pattern(match, " %p");
+        match->written.traits |= TRAIT_LOOSE_MERIDIEM;
+    }
+    if (match->written.traits & TRAIT_CLOCK && !(traits & ZONE_TRAITS))
         match_offset(match, match->written.digits[COMPONENT_YEAR].at == 0 && !syntax->joined);
 }
 
@@ -143,36 +169,43 @@ static bool match_time(Match *match, const TimeSyntax *syntax)
     return true;
 }
 
-/*
- * Around a clock change, periods may carry labels such as (CEST). The order of the rows says as
- * much.
- */
-static void skip_season_label(Match *match)
+static bool match_lone_clock(Match *match)
 {
-    static const char *const labels[] = {" (CET)", " (CEST)", " (EET)", " (EEST)",
-                                         " (WET)", " (WEST)", NULL};
-    match_any(match, labels);
+    if (!match_clock(match, false))
+        return false;
+    match_offset(match, true);
+    return true;
 }
 
 /* Whether the rest is the end of a period: a mark, then a time, a clock or an ISO duration. */
-static bool ends_period(Match match, const TimeSyntax *syntax)
+static bool ends_period(Match *match, const TimeSyntax *syntax)
 {
-    skip_season_label(&match);
-    if (comes_next(&match, "-") || !match_any(&match, PERIOD_MARKS))
+    if (comes_next(match, "-") || !match_any(match, PERIOD_MARKS))
         return false;
-    Text rest = {match.at, match.end - match.at};
+    Text rest = {match->at, match->end - match->at};
     Match end = match_start(rest, !syntax->format);
-    bool timed = match_time(&end, syntax);
-    skip_season_label(&end);
-    if (timed && at_end(&end))
-        return true;
-    return (match.written.traits & TRAIT_CLOCK && text_is_clock(rest)) || comes_next(&match, "P");
+    if (!match_time(&end, syntax) || !at_end(&end)) {
+        end = match_start(rest, true);
+        if (!(match->written.traits & TRAIT_CLOCK) || !match_lone_clock(&end) || !at_end(&end))
+            return comes_next(match, "P");
+    }
+    /* 10:00 - 11:00 CET is in that zone. In brackets, it labels only the end, at a clock change. */
+    Written *written = &match->written;
+    if (end.written.traits & TRAIT_ZONE_WORD && !(written->traits & ZONE_TRAITS) &&
+        end.end[-1] != ')') {
+        written->traits |= TRAIT_ZONE_WORD;
+        written->zone_word = end.written.zone_word;
+        written->zone_word.at += end.start - match->start;
+    }
+    return true;
 }
 
-static bool finish(const Match *match, const TimeSyntax *syntax, Written *written)
+static bool finish(Match *match, const TimeSyntax *syntax, Written *written)
 {
+    bool whole =
+        (match->written.traits & TRAIT_YEAR) && (at_end(match) || ends_period(match, syntax));
     *written = match->written;
-    return (written->traits & TRAIT_YEAR) && (at_end(match) || ends_period(*match, syntax));
+    return whole;
 }
 
 bool time_syntax_parse(const TimeSyntax *syntax, Text text, Written *written)
@@ -211,10 +244,8 @@ bool time_syntax_fits(const TimeSyntax *syntax, Text text)
 bool text_is_clock(Text text)
 {
     Match match = match_start(text, true);
-    if (text.length > TIME_BYTES_MAX || !match_clock(&match, false))
-        return false;
-    match_offset(&match, true);
-    return at_end(&match) || ends_period(match, &(TimeSyntax){0});
+    return text.length <= TIME_BYTES_MAX && match_lone_clock(&match) &&
+           (at_end(&match) || ends_period(&match, &(TimeSyntax){0}));
 }
 
 /* Digits alone are a date only in years that no count or code is likely to imitate. */
@@ -223,7 +254,7 @@ static bool compact_year_is_plausible(const Written *written)
     bool ten_digits =
         written->digits[COMPONENT_HOUR].at == 8 && !written->digits[COMPONENT_MINUTE].width;
     int year = written->values[COMPONENT_YEAR];
-    return year >= (ten_digits ? 1900 : 1600) && year < 2300;
+    return (year >= (ten_digits ? 1900 : 1600) && year < 2300) || (year >= 2500 && year < 2600);
 }
 
 static bool week_days(Date date, int64_t *days)
@@ -240,8 +271,6 @@ bool written_days(const Written *written, DateOrder order, int64_t *days)
     const int *values = written->values;
     unsigned traits = written->traits;
     Date date = {values[COMPONENT_YEAR], values[COMPONENT_MONTH], values[COMPONENT_DAY]};
-    if (traits & TRAIT_DOTS && order == ORDER_MONTH_FIRST)
-        return false;
     if (written_needs_order(written) && order == ORDER_MONTH_FIRST)
         date = (Date){date.year, date.day, date.month};
     if (written_needs_order(written) && order == ORDER_YEAR_FIRST) {
@@ -249,8 +278,13 @@ bool written_days(const Written *written, DateOrder order, int64_t *days)
             return false;
         date = (Date){date.day, date.month, date.year};
     }
-    if (traits & TRAIT_SHORT_YEAR)
-        date.year += date.year < 69 ? 2000 : 1900;
+    if (traits & TRAIT_SHORT_YEAR) {
+        int first = written->first_year ?: USUAL_FIRST_YEAR;
+        date.year = first + (date.year + 100 - first % 100) % 100;
+    }
+    /* Files mix the two eras, where a spreadsheet has converted some of the rows. */
+    if (traits & TRAIT_BUDDHIST && date.year >= 1800 + BUDDHIST_ERA)
+        date.year -= BUDDHIST_ERA;
     if (date.year < 1 || (traits & TRAIT_COMPACT && !compact_year_is_plausible(written)))
         return false;
     if (traits & TRAIT_WEEK)

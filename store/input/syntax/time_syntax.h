@@ -11,9 +11,16 @@ typedef struct {
     bool joined;              /* from several columns, so spaces may separate all components */
     bool bare_year;           /* 2024 is a time */
     bool bare_month;          /* 202403 is a time */
+    bool year_day;            /* the number after the year is its day */
+    bool packed_clock;        /* the number after the date is hhmm, perhaps without its zeros */
     bool typed;               /* a workbook's or a query's own times come as ISO despite `format` */
     bool utc;                 /* a time without an offset is in UTC */
 } TimeSyntax;
+
+enum {
+    USUAL_FIRST_YEAR = 1969, /* as for strptime() */
+    BUDDHIST_ERA = 543,      /* years ahead of the common one */
+};
 
 typedef enum {
     ORDER_DAY_FIRST,
@@ -48,7 +55,8 @@ static inline bool written_seconds(const Written *written, int *seconds)
     const int *values = written->values;
     int hour = values[COMPONENT_HOUR];
     if (written->traits & TRAIT_MERIDIEM) {
-        if (hour > 12)
+        const unsigned loose = TRAIT_LOOSE_MERIDIEM | TRAIT_AFTERNOON;
+        if (hour > ((written->traits & loose) == loose ? 23 : 12))
             return false;
         hour = hour % 12 + (written->traits & TRAIT_AFTERNOON ? 12 : 0);
     }

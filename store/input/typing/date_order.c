@@ -34,20 +34,49 @@ static bool points_to_year_first(const TimeEvidence *evidence)
            (steps & STEP_FIRST_TURNS && !(steps & STEP_FIRST_ALONE));
 }
 
+/* Whether the first number behaves like a day, or the last like a year. */
+static bool points_to_year_last(const TimeEvidence *evidence)
+{
+    /* 10.01.01 and 11.01.01 are as likely two New Year's Days. */
+    bool year_ends = evidence->last_numbers == 1U << 1 || evidence->last_numbers == 1U << 31;
+    return (last_variety(evidence) < 0 && !year_ends) || evidence->steps & STEP_LAST_TURNS;
+}
+
+static bool remembers(const ReadContext *context, DateOrder order)
+{
+    return strstr(context->date_orders ?: "", ORDER_CODES[order]);
+}
+
+static bool year_first_is_likely(const TimeEvidence *evidence, const ReadContext *context)
+{
+    return points_to_year_first(evidence) || evidence->traits & TRAIT_DASHES ||
+           remembers(context, ORDER_YEAR_FIRST);
+}
+
 /*
- * Returns a bit for each order, as does the next. Nearly any date with a short year is also one
- * backwards. Unless the rows point to that, it is a rival only between dashes or in a dataset that
- * has had it, and never the last resort, or one mistyped 30-02-24 would turn the column around.
+ * Returns a bit for each order, as do the next two. Nearly any date with a short year is also one
+ * backwards. That is never the last resort, or one mistyped 30-02-24 would turn the column around.
  */
-static unsigned possible_orders(const TimeEvidence *evidence, const char *date_orders)
+static unsigned possible_orders(const TimeEvidence *evidence, const ReadContext *context)
 {
     unsigned orders = 0;
     for (DateOrder order = 0; order < ORDER_COUNT; order++)
         orders |= !evidence->ruled_out_at[order] << order;
     unsigned others = orders & ~(1U << ORDER_YEAR_FIRST);
-    bool is_usual =
-        evidence->traits & TRAIT_DASHES || strstr(date_orders ?: "", ORDER_CODES[ORDER_YEAR_FIRST]);
-    return points_to_year_first(evidence) || (others && is_usual) ? orders : others;
+    bool is_rival = year_first_is_likely(evidence, context) || !points_to_year_last(evidence);
+    return points_to_year_first(evidence) || (others && is_rival) ? orders : others;
+}
+
+static bool is_single(unsigned orders)
+{
+    return orders && !(orders & (orders - 1));
+}
+
+/* The one of @possible in which the rows go on regularly, or 0. */
+static unsigned regular_order(const TimeEvidence *evidence, unsigned possible)
+{
+    unsigned seamless = possible & evidence->seamless, even = possible & ~evidence->uneven;
+    return is_single(seamless) ? seamless : is_single(even) ? even & evidence->steady : 0;
 }
 
 static unsigned remembered_orders(const char *date_orders, unsigned traits, bool only_certain)
@@ -69,22 +98,31 @@ static unsigned remembered_orders(const char *date_orders, unsigned traits, bool
     return orders;
 }
 
-static bool is_single(unsigned orders)
+unsigned order_candidates(const TimeEvidence *evidence, const Layout *layout,
+                          const ReadContext *context)
 {
-    return orders && !(orders & (orders - 1));
-}
-
-unsigned order_candidates(const TimeEvidence *evidence, const char *date_orders)
-{
-    unsigned possible = possible_orders(evidence, date_orders);
+    unsigned possible = possible_orders(evidence, context);
+    unsigned regular = regular_order(evidence, possible);
+    bool only_certain = possible >> ORDER_YEAR_FIRST && year_first_is_likely(evidence, context);
     unsigned remembered =
-        possible & remembered_orders(date_orders, evidence->traits, possible >> ORDER_YEAR_FIRST);
-    return is_single(remembered) ? remembered : possible;
+        possible & remembered_orders(context->date_orders, evidence->traits, only_certain);
+    if (regular || is_single(remembered))
+        return regular | (is_single(remembered) ? remembered : 0);
+
+    /*
+     * Dots with the month first are rare, and unheard of between semicolons. A dataset of release
+     * 0.1.0 took them day first without remembering it.
+     */
+    bool day_is_usual = evidence->traits & TRAIT_DOTS && possible >> ORDER_DAY_FIRST & 1 &&
+                        (layout->dialect.separator == ';' || context->known) &&
+                        !remembers(context, ORDER_MONTH_FIRST);
+    return day_is_usual ? possible & ~(1U << ORDER_MONTH_FIRST) : possible;
 }
 
-DateOrder order_decide(const TimeEvidence *evidence, const char *date_orders)
+DateOrder order_decide(const TimeEvidence *evidence, const Layout *layout,
+                       const ReadContext *context)
 {
-    unsigned candidates = order_candidates(evidence, date_orders);
+    unsigned candidates = order_candidates(evidence, layout, context);
     if (candidates)
         return __builtin_ctz(candidates);
     /* The rows contradict each other. Those that break the first pattern are the ones named. */
@@ -94,28 +132,19 @@ DateOrder order_decide(const TimeEvidence *evidence, const char *date_orders)
     return longest;
 }
 
-/* NULL if the file has shown nothing. */
-static char *word_for(const TimeEvidence *evidence, const char *time_format,
-                      const char *date_orders)
+char *order_word(const TimeEvidence *evidence, const Layout *layout, const ReadContext *context)
 {
-    /* No file has these traits, so this settles nothing, and only warns of a year in front. */
-    if (time_format && g_str_has_prefix(time_format, "%y"))
-        return g_strconcat(ORDER_CODES[ORDER_YEAR_FIRST], "0", NULL);
-    unsigned possible = possible_orders(evidence, date_orders);
-    if (!is_single(possible))
+    /* No file has these traits, so they settle nothing, and only warn of a rare order. */
+    const char *format = layout->time.syntax.format ?: "";
+    if (g_str_has_prefix(format, "%y") || g_str_has_prefix(format, "%m."))
+        return g_strconcat(ORDER_CODES[format[1] == 'y' ? ORDER_YEAR_FIRST : ORDER_MONTH_FIRST],
+                           "0", NULL);
+    unsigned candidates = order_candidates(evidence, layout, context);
+    if (!evidence->traits || !is_single(candidates))
         return NULL;
-    DateOrder order = __builtin_ctz(possible);
+    DateOrder order = __builtin_ctz(candidates);
     bool is_assumed = order != ORDER_YEAR_FIRST && !evidence->ruled_out_at[ORDER_YEAR_FIRST] &&
                       last_variety(evidence) >= 0;
     return g_strdup_printf("%s%u%s", ORDER_CODES[order], evidence->traits & REMEMBERED,
                            is_assumed ? "?" : "");
-}
-
-char *order_remember(const TimeEvidence *evidence, const char *time_format, const char *date_orders)
-{
-    g_autofree char *word = word_for(evidence, time_format, date_orders);
-    g_auto(GStrv) words = g_strsplit(date_orders ?: "", " ", -1);
-    if (!word || g_strv_contains((const char *const *)words, word))
-        return NULL;
-    return *words ? g_strjoin(" ", date_orders, word, NULL) : g_steal_pointer(&word);
 }

@@ -1,17 +1,19 @@
-/* Settles whether 01/02/2024 has the day or the month first, and remembers it for later files. */
+/* Settles whether 01/02/24 has the day, the month or the year first. */
 #pragma once
 
-#include "store/input/typing/times.h"
+#include "store/input/layout/layout.h"
+#include "store/input/typing/time_evidence.h"
 
-/* A bit for each order that the column leaves open, and @date_orders, the dataset's memory, too. */
-unsigned order_candidates(const TimeEvidence *evidence, const char *date_orders);
+/* A bit for each order that the rows and the dataset's earlier files leave open. */
+unsigned order_candidates(const TimeEvidence *evidence, const Layout *layout,
+                          const ReadContext *context);
 
 /* The likeliest of them. */
-DateOrder order_decide(const TimeEvidence *evidence, const char *date_orders);
+DateOrder order_decide(const TimeEvidence *evidence, const Layout *layout,
+                       const ReadContext *context);
 
-/* @date_orders with what the column or its @time_format showed, or NULL if that is nothing new. */
-char *order_remember(const TimeEvidence *evidence, const char *time_format,
-                     const char *date_orders);
+/* What the column or its `time_format` showed, for the dataset's memory. NULL if nothing. */
+char *order_word(const TimeEvidence *evidence, const Layout *layout, const ReadContext *context);
 
 /* Such as "day first". */
 const char *order_name(DateOrder order);

@@ -4,13 +4,13 @@
  */
 #include "store/input/typing/repeated_hour.h"
 
+#include "store/input/syntax/words.h"
 #include "store/value/number.h"
 
 /* A row of the run. Its block has the earlier of its two times. */
 typedef struct {
     Block *block;
-    size_t row;
-    int64_t shift;
+    OddTime odd;
     bool later;
 } Repeat;
 
@@ -50,7 +50,7 @@ static Repeat *repeat_at(const RepeatedHour *repeated_hour, size_t index)
 
 static int64_t repeat_time(const Repeat *repeat)
 {
-    return repeat->block->times[repeat->row];
+    return repeat->block->times[repeat->odd.row];
 }
 
 static int sign_of(int64_t from, int64_t to)
@@ -65,11 +65,23 @@ static int direction_away(int64_t run_time, const int64_t *times, size_t count)
     return count > 1 && sign_of(times[0], times[1]) == -first ? 0 : first;
 }
 
-/*
- * @direction may be 0 if the steps alone have to tell. With @pairs, two equal times are one each.
- */
+/* Whether each time comes twice in a row, as where a file is sorted by its clocks. */
+static bool comes_in_pairs(Repeat *const *rows, size_t count, int direction)
+{
+    for (size_t i = 1; i < count; i++)
+        if (sign_of(repeat_time(rows[i - 1]), repeat_time(rows[i])) != (i % 2 ? 0 : direction))
+            return false;
+    return count % 2 == 0;
+}
+
+/* @direction may be 0 if the steps alone have to tell. With @pairs, equal times are one each. */
 static bool split_series(Repeat *const *rows, size_t count, int direction, bool pairs)
 {
+    if (pairs && direction && comes_in_pairs(rows, count, direction)) {
+        for (size_t i = 0; i < count; i++)
+            rows[i]->later = i % 2 == (direction > 0);
+        return true;
+    }
     size_t rises = 0, falls = 0;
     for (size_t i = 1; i < count; i++) {
         rises += repeat_time(rows[i]) > repeat_time(rows[i - 1]);
@@ -77,14 +89,12 @@ static bool split_series(Repeat *const *rows, size_t count, int direction, bool 
     }
     if (!direction)
         direction = sign_of((int64_t)falls, (int64_t)rises);
-    bool pair = pairs && count == 2 && rises + falls == 0;
-    if (!direction || (!pair && (direction > 0 ? falls : rises) != 1))
+    if (!direction || (direction > 0 ? falls : rises) != 1)
         return false;
 
     bool turned = false;
     for (size_t i = 0; i < count; i++) {
-        turned |=
-            i && (pair || sign_of(repeat_time(rows[i - 1]), repeat_time(rows[i])) == -direction);
+        turned |= i && sign_of(repeat_time(rows[i - 1]), repeat_time(rows[i])) == -direction;
         rows[i]->later = turned == (direction > 0);
     }
     return true;
@@ -95,8 +105,12 @@ static char *series_name(const RepeatedHour *repeated_hour, const Repeat *repeat
 {
     GString *name = g_string_new(NULL);
     for (size_t i = 0; i < repeated_hour->layout->count; i++) {
-        Cell cell = vector_get(&repeat->block->columns[i], repeat->row);
+        Cell cell = vector_get(&repeat->block->columns[i], repeat->odd.row);
         bool text = cell.form == FORM_TEXT && (!number_is_valid(cell) || number_is_padded(cell));
+        /* The end of a row's period is a time too, and no part of a key. */
+        char buffer[CELL_PRINT_MAX];
+        text = text && !text_is_clock(cell_text(cell, buffer)) &&
+               !name_has_word(repeated_hour->layout->columns[i].name, " end until stop ende bis ");
         if (by_text ? text : repeated_hour->layout->columns[i].key) {
             g_autofree char *key = cell_dup(cell);
             g_string_append_printf(name, "%zu:%s\n", i, key);
@@ -140,10 +154,12 @@ static bool split_as_one(const RepeatedHour *repeated_hour, int direction)
 static void refuse_run(RepeatedHour *repeated_hour, const char *cause, Faults *faults)
 {
     const Repeat *first = repeat_at(repeated_hour, 0);
-    faults_add(faults, first->block->lines[first->row], repeated_hour->layout->time_source, NO_CELL,
-               "the time is ambiguous: it is in the repeated hour when the clocks of `timezone` go "
-               "back, and %s; write these times with their offsets",
-               cause);
+    g_autofree char *advice = odd_time_advice(&first->odd);
+    faults_add(faults, first->block->lines[first->odd.row], repeated_hour->layout->time_source,
+               NO_CELL,
+               "the time is ambiguous: it is in the repeated hour when the clocks of %s go "
+               "back, and %s; write these times with their offsets or, %s",
+               zone_name(first->odd.zone), cause, advice);
     g_array_set_size(repeated_hour->run, 0);
 }
 
@@ -168,7 +184,7 @@ static void close_run(RepeatedHour *repeated_hour, const int64_t *after, size_t 
     }
     for (size_t i = 0; i < repeated_hour->run->len; i++) {
         const Repeat *repeat = repeat_at(repeated_hour, i);
-        repeat->block->times[repeat->row] += repeat->later ? repeat->shift : 0;
+        repeat->block->times[repeat->odd.row] += repeat->later ? repeat->odd.shift : 0;
     }
     g_array_set_size(repeated_hour->run, 0);
 }
@@ -199,7 +215,7 @@ void repeated_hour_push(RepeatedHour *repeated_hour, Block *block, const GArray 
     size_t next = 0;
     for (size_t i = 0; i < repeats->len; i++) {
         OddTime odd = g_array_index(repeats, OddTime, i);
-        Repeat repeat = {block, odd.row, odd.shift, false};
+        Repeat repeat = {block, odd, false};
         pass_rows(repeated_hour, block, next, odd.row, faults);
         if (repeated_hour->run->len &&
             ABS(repeat_time(&repeat) - repeat_time(repeat_at(repeated_hour, 0))) > odd.shift)

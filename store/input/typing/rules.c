@@ -4,8 +4,6 @@
  */
 #include "store/input/typing/rules.h"
 
-#include "store/input/typing/date_order.h"
-
 enum {
     COMMAS = CELL_COMMA | CELL_DOUBT_COMMA,
     COLUMNS_NOTED = 5,
@@ -31,19 +29,6 @@ void evidence_move(Evidence *evidence, Evidence *later)
     time_evidence_move(&evidence->time, &later->time);
     for (size_t i = 0; i < evidence->count; i++)
         column_evidence_move(&evidence->columns[i], &later->columns[i]);
-}
-
-static TimeFormat decide_time_format(const ReadContext *context, const TimeEvidence *evidence)
-{
-    const Zone *zone = context->settings->timezone;
-    TimeFormat format = {evidence->precision, evidence->precision == PRECISION_NANOS,
-                         zone || evidence->offsets, zone, NULL};
-    if (context->known && context->known->time_name) {
-        const TimeFormat *known = &context->known->time;
-        format = (TimeFormat){evidence->precision, known->nanos, known->zoned,
-                              known->zoned ? zone ?: known->zone : NULL, known->offsets};
-    }
-    return format;
 }
 
 static bool is_text(const Layout *layout, const LayoutColumn *column,
@@ -146,8 +131,7 @@ static ColumnRule decide_column(const Layout *layout, size_t index, const Column
 Rules *rules_decide(const Layout *layout, const ReadContext *context, const Evidence *evidence)
 {
     Rules *rules = g_malloc(sizeof *rules + layout->count * sizeof(ColumnRule));
-    rules->time.format = decide_time_format(context, &evidence->time);
-    rules->time.order = order_decide(&evidence->time, context->date_orders);
+    rules->time = time_rule_decide(layout, context, &evidence->time);
     Marks marks = find_marks(layout, evidence);
     for (size_t i = 0; i < layout->count; i++) {
         rules->columns[i] = decide_column(layout, i, &evidence->columns[i], marks);
@@ -169,16 +153,13 @@ bool rules_differ(const Rules *a, const Rules *b, const Evidence *evidence)
             a->columns[i].literal != b->columns[i].literal)
             return true;
     }
-    return a->time.order != b->time.order || a->time.format.nanos != b->time.format.nanos ||
-           a->time.format.zoned != b->time.format.zoned;
+    return time_rules_differ(&a->time, &b->time);
 }
 
 Schema *rules_schema(const Rules *rules, const Layout *layout, const ReadContext *context,
                      const Evidence *evidence)
 {
-    TimeFormat format = layout->time_name ? rules->time.format : (TimeFormat){0};
-    if (!context->known && format.zoned && !format.zone && !evidence->time.nonzero_offsets)
-        format.zone = zone_find("UTC");
+    TimeFormat format = time_rule_format(&rules->time, layout, context, &evidence->time);
     Schema *schema = schema_new(layout->time_name, format);
     for (size_t i = 0; i < layout->count; i++)
         schema_add(schema, &(Column){.name = layout->columns[i].name,
@@ -208,10 +189,7 @@ static char *describe_column(const LayoutColumn *column, ColumnType type,
 void rules_report(const Rules *rules, const Layout *layout, const ReadContext *context,
                   const Evidence *evidence, Source *source)
 {
-    if (evidence->time.traits)
-        source_note(source, "%s", order_name(rules->time.order));
-    source->date_orders =
-        order_remember(&evidence->time, layout->time.syntax.format, context->date_orders);
+    time_rule_report(&rules->time, layout, context, &evidence->time, source);
 
     bool commas = false;
     size_t noted = 0;

@@ -5,130 +5,170 @@
 #include "store/value/number.h"
 
 enum {
-    JOINED_BYTES = 128,
-    TURN_MONTHS = 6, /* from a year's second half back to its first */
+    JOINED_BYTES = 128
 };
 
-void time_evidence_clear(TimeEvidence *evidence)
-{
-    for (DateOrder order = 0; order < ORDER_COUNT; order++)
-        g_free(evidence->doubt[order].cell);
-    *evidence = (TimeEvidence){0};
-}
+static const char NEEDS_ZONED[] = "is a moment in UTC or with an offset, but this dataset's times "
+                                  "have no zone; say which they are in, as in `timezone = UTC`";
 
-void time_evidence_move(TimeEvidence *evidence, TimeEvidence *later)
+static const char *explain_date(const TimeReader *reader)
 {
-    evidence->precision = MAX(evidence->precision, later->precision);
-    evidence->offsets |= later->offsets;
-    evidence->nonzero_offsets |= later->nonzero_offsets;
-    evidence->traits |= later->traits;
-    evidence->first_numbers |= later->first_numbers;
-    evidence->last_numbers |= later->last_numbers;
-    evidence->steps |= later->steps;
+    static const char *const orders[ORDER_COUNT] = {
+        "is not a date with the day first, as other rows have it",
+        "is not a date with the month first, as other rows have it",
+        "is not a date with the year first, as other rows have it",
+    };
+    int64_t days;
     for (DateOrder order = 0; order < ORDER_COUNT; order++) {
-        if (!evidence->ruled_out_at[order])
-            evidence->ruled_out_at[order] = later->ruled_out_at[order];
-        example_move(&evidence->doubt[order], &later->doubt[order]);
+        if (written_days(&reader->written, order, &days))
+            return orders[reader->rule->order];
     }
-    *later = (TimeEvidence){0};
+    return "is not a day of the calendar; correct it, or set `time_format`";
 }
 
-static unsigned padding_traits(const Written *written, TimeComponent component)
+/* The nearest statement counts: the time's own, then its row's, then its column's. */
+static const StatedZone *stated_zone(const TimeReader *reader)
 {
-    return written->values[component] >= 10        ? 0
-           : written->digits[component].width == 1 ? TRAIT_UNPADDED
-                                                   : TRAIT_PADDED;
+    if (reader->in_time.kind || !(reader->written.traits & TRAIT_CLOCK))
+        return &reader->in_time;
+    return reader->zone_cell.length ? &reader->in_column : &reader->rule->named;
 }
 
-static void weigh_orders(TimeEvidence *evidence, const Written *written, int64_t line, Text text)
+/* Sets the day's zone or its offset. This and all that give a text return why they refuse. */
+static const char *take_stated_zone(TimeReader *reader, const StatedZone *stated)
 {
-    int64_t days[ORDER_COUNT];
-    bool valid[ORDER_COUNT], any = false;
-    for (DateOrder order = 0; order < ORDER_COUNT; order++)
-        any |= valid[order] = written_days(written, order, &days[order]);
-    for (DateOrder order = 0; any && order < ORDER_COUNT; order++) {
-        DateOrder one = (order + 1) % ORDER_COUNT, other = (order + 2) % ORDER_COUNT;
-        if (!valid[order] && !evidence->ruled_out_at[order])
-            evidence->ruled_out_at[order] = line;
-        if (valid[one] && valid[other] && days[one] != days[other])
-            example_set(&evidence->doubt[order], line, text);
+    const TimeFormat *format = &reader->rule->format;
+    TimeEvidence *evidence = reader->evidence;
+    reader->day_zone = stated->region;
+    reader->day_offset = stated->offset;
+    evidence->offsets = true;
+    evidence->region = evidence->region ?: stated->region;
+    evidence->other_zones |= !stated->region || stated->region != evidence->region;
+    if (stated->kind == STATED_ABBREVIATION &&
+        !abbreviation_offset(stated->abbreviation, format->zone, reader->day_start,
+                             &reader->day_offset)) {
+        g_autofree char *advice = abbreviation_advice(stated->abbreviation);
+        g_snprintf(reader->message, sizeof reader->message,
+                   "is in %s, which stands for several zones; %s", stated->abbreviation, advice);
+        return reader->message;
     }
-    evidence->first_numbers |= (uint64_t)1 << written->values[COMPONENT_DAY] % 64;
-    evidence->last_numbers |= (uint64_t)1 << written->values[COMPONENT_YEAR] % 64;
-    evidence->traits |= (written->traits & ~TRAIT_AFTERNOON) |
-                        padding_traits(written, COMPONENT_DAY) |
-                        padding_traits(written, COMPONENT_MONTH);
+    evidence->nonzero_offsets |= reader->day_offset || stated->region;
+    return format->zoned ? NULL : NEEDS_ZONED;
 }
 
-static bool turns_like_year(int change, int months)
+static const char *find_day_zone(TimeReader *reader)
 {
-    return abs(change) == 1 && change * months <= -TURN_MONTHS;
+    const TimeFormat *format = &reader->rule->format;
+    const StatedZone *stated = stated_zone(reader);
+    if (stated->kind)
+        return take_stated_zone(reader, stated);
+    reader->day_zone = format->zone;
+    reader->day_offset = 0;
+    if (stated == &reader->in_column || reader->written.traits & TRAIT_ZONE_WORD)
+        return "is in a zone that is not known; correct it";
+    if (format->zoned && !format->zone)
+        return "has no offset, though other times have; say which zone it is in, as in "
+               "`timezone = Europe/Berlin`";
+    return NULL;
 }
 
-static unsigned steps_between(Date from, Date to)
+static const char *explain_missing_zone(TimeReader *reader)
 {
-    int first = to.day - from.day, middle = to.month - from.month, last = to.year - from.year;
-    if (!middle)
-        return (first && !last ? STEP_FIRST_ALONE : 0) | (last && !first ? STEP_LAST_ALONE : 0);
-    return (turns_like_year(first, middle) && !last ? STEP_FIRST_TURNS : 0) |
-           (turns_like_year(last, middle) && first != last ? STEP_LAST_TURNS : 0);
+    g_snprintf(reader->message, sizeof reader->message,
+               "has no offset, and the zone %s is not in this machine's tz database; install it, "
+               "or name another, as in `timezone = Europe/Berlin`",
+               zone_name(reader->day_zone));
+    return reader->message;
 }
 
-static void weigh_step(TimeReader *reader)
+/* Adds the rows since the last call to the offsets that the dataset follows. */
+static inline void note_offset(TimeReader *reader)
 {
-    const int *values = reader->written.values;
-    Date date = {values[COMPONENT_YEAR], values[COMPONENT_MONTH], values[COMPONENT_DAY]};
-    if (reader->previous.month)
-        reader->evidence->steps |= steps_between(reader->previous, date);
-    reader->previous = date;
+    int64_t midnight = reader->day_start - reader->day_offset;
+    if (reader->day_is_noted && reader->earliest <= reader->latest) {
+        const TimeRule *rule = reader->rule;
+        reader->evidence->days_reading = rule->century.first * ORDER_COUNT + (int)rule->order;
+        offset_days_add(&reader->evidence->days,
+                        (OffsetRun){midnight + reader->earliest, midnight + reader->latest,
+                                    reader->day_offset});
+    }
+    reader->earliest = INT_MAX;
+    reader->latest = 0;
+}
+
+static inline void note_clock(TimeReader *reader, int clock)
+{
+    reader->trail.clock_before = reader->trail.clock;
+    reader->trail.clock = clock;
+    reader->earliest = MIN(reader->earliest, clock);
+    reader->latest = MAX(reader->latest, clock);
 }
 
 static void start_day(TimeReader *reader, int64_t line, Text text)
 {
     const Written *written = &reader->written;
-    int64_t days = 0;
-    if (written_needs_order(written)) {
-        weigh_orders(reader->evidence, written, line, text);
-        weigh_step(reader);
-    }
-    reader->day_is_valid = written_days(written, reader->rule->order, &days);
-    reader->day_start = days * SECONDS_PER_DAY;
-
     const TimeFormat *format = &reader->rule->format;
-    bool has_offset = written->traits & TRAIT_OFFSET;
-    reader->day_is_even = has_offset == format->zoned;
-    reader->day_offset = written->offset_seconds;
-    if (format->zone && !has_offset) {
+    note_offset(reader);
+    if (written_needs_order(written) || written->traits & TRAIT_SHORT_YEAR ||
+        written->values[COMPONENT_YEAR] > FIRST_FAR_YEAR)
+        time_evidence_add_date(reader->evidence, &reader->trail, written, line, text);
+    reader->trail.clock = -1;
+
+    int64_t days = 0;
+    bool is_valid = written_days(written, reader->rule->order, &days);
+    reader->day_start = days * SECONDS_PER_DAY;
+    reader->day_fault = find_day_zone(reader);
+    reader->day_is_even = true;
+    const Zone *zone = reader->day_zone;
+    if (zone) {
         /* No offset reaches a whole day, so these moments enclose all of this one. */
-        reader->day_offset = zone_offset(format->zone, reader->day_start - SECONDS_PER_DAY);
-        reader->day_is_even = reader->day_offset ==
-                              zone_offset(format->zone, reader->day_start + 2 * SECONDS_PER_DAY);
+        reader->day_offset = zone_offset(zone, reader->day_start - SECONDS_PER_DAY);
+        reader->day_is_even =
+            reader->day_offset == zone_offset(zone, reader->day_start + 2 * SECONDS_PER_DAY);
+        if (zone_is_missing(zone))
+            reader->day_fault = explain_missing_zone(reader);
     }
+    if (!is_valid)
+        reader->day_fault = explain_date(reader);
     int64_t midnight = reader->day_start - reader->day_offset, next;
-    reader->day_is_simple = reader->day_is_valid && reader->day_is_even &&
+    reader->day_is_simple = !reader->day_fault && reader->day_is_even &&
                             time_from_seconds(format, midnight, 0, &reader->midnight) &&
                             time_from_seconds(format, midnight + SECONDS_PER_DAY, 0, &next);
+    reader->day_is_noted = reader->day_is_simple && format->zoned && !format->zone;
 }
 
-static void note_shape(TimeEvidence *evidence, const Written *written)
+static StatedZone zone_in_time(TimeReader *reader, Text text)
 {
-    if (written->traits & TRAIT_CLOCK)
-        evidence->precision = MAX(evidence->precision, PRECISION_SECONDS);
-    evidence->offsets |= (written->traits & TRAIT_OFFSET) != 0;
-    evidence->nonzero_offsets |= written->offset_seconds != 0;
+    Written *written = &reader->written;
+    if (!(written->traits & TRAIT_ZONE_WORD))
+        return (StatedZone){.kind = written->traits & TRAIT_OFFSET ? STATED_OFFSET : STATED_NOTHING,
+                            .offset = written->offset_seconds};
+    Text word = {text.bytes + written->zone_word.at, written->zone_word.width};
+    /* Plain periods may be labelled (CEST) at a clock change, as release 0.1.0 allowed. */
+    if (reader->rule->stays_plain && written->zone_word.at && word.bytes[-1] == '(') {
+        written->traits &= ~TRAIT_ZONE_WORD;
+        return (StatedZone){0};
+    }
+    return stated_zone_parse(word, false);
 }
 
 static bool parse_anew(TimeReader *reader, Text text)
 {
     const TimeSyntax *syntax = &reader->layout->time.syntax;
+    Written *written = &reader->written;
+    TimeEvidence *evidence = reader->evidence;
     reader->any_day.length = 0;
-    if ((syntax->epoch_per_second && !syntax->typed) ||
-        !time_syntax_parse(syntax, text, &reader->written))
+    if ((syntax->epoch_per_second && !syntax->typed) || !time_syntax_parse(syntax, text, written))
         return false;
     if (syntax->utc)
-        reader->written.traits |= TRAIT_OFFSET | TRAIT_CLOCK;
-    note_shape(reader->evidence, &reader->written);
-    mask_make(&reader->any_day, text, &reader->written, COMPONENT_YEAR);
+        written->traits |= TRAIT_OFFSET | TRAIT_CLOCK;
+    written->traits |= reader->rule->buddhist ? TRAIT_BUDDHIST : 0;
+    written->first_year = reader->rule->century.first;
+    reader->in_time = zone_in_time(reader, text);
+    if (written->traits & TRAIT_CLOCK)
+        evidence->precision = MAX(evidence->precision, PRECISION_SECONDS);
+    evidence->written_zero |= written->traits & TRAIT_SIGNED && !written->offset_seconds;
+    mask_make(&reader->any_day, text, written, COMPONENT_YEAR);
     return true;
 }
 
@@ -156,13 +196,22 @@ static void apply_zone(TimeReader *reader, size_t row, int64_t *seconds)
 {
     const TimeFormat *format = &reader->rule->format;
     int64_t moments[2];
-    int showings = zone_resolve(format->zone, *seconds, moments);
+    int showings = zone_resolve(reader->day_zone, *seconds, moments);
     *seconds = moments[0];
     /* A date is its day's first moment, wherever that falls. */
     if (showings != 1 && reader->written.traits & TRAIT_CLOCK) {
-        OddTime odd = {row, (moments[1] - moments[0]) * time_ticks_per_second(format)};
+        OddTime odd = {row, (moments[1] - moments[0]) * time_ticks_per_second(format),
+                       reader->day_zone,
+                       MIN(reader->day_offset, zone_offset(reader->day_zone, moments[1]))};
         g_array_append_val(reader->odd_times, odd);
     }
+}
+
+char *odd_time_advice(const OddTime *odd)
+{
+    g_autofree char *winter = offset_dup(odd->winter_offset);
+    return g_strdup_printf("if the file keeps its winter time all year, set `timezone = %s`",
+                           winter);
 }
 
 static bool is_day_serial(Text text)
@@ -185,22 +234,6 @@ static const char *explain_syntax(const TimeSyntax *syntax, Text text)
            "`time_format = %d/%m/%Y %H:%M`, or choose another column with `time`";
 }
 
-static const char *explain_date(const TimeReader *reader)
-{
-    static const char *const orders[ORDER_COUNT] = {
-        "is not a date with the day first, as other rows have it",
-        "is not a date with the month first, as other rows have it",
-        "is not a date with the year first, as other rows have it",
-    };
-    int64_t days;
-    for (DateOrder order = 0; order < ORDER_COUNT; order++) {
-        if (written_days(&reader->written, order, &days))
-            return orders[reader->rule->order];
-    }
-    return "is not a day of the calendar; correct it, or set `time_format`";
-}
-
-/* These return NULL, or why the text is refused. */
 static inline const char *to_ticks(TimeReader *reader, int64_t seconds, int32_t nanos,
                                    int64_t *time)
 {
@@ -217,36 +250,24 @@ static inline const char *to_ticks(TimeReader *reader, int64_t seconds, int32_t 
                : "is outside the years 1 to 9999";
 }
 
-static const char NEEDS_ZONED[] = "is a moment in UTC or with an offset, but this dataset's times "
-                                  "have no zone; say which they are in, as in `timezone = UTC`";
-
 static const char *read_written(TimeReader *reader, size_t row, int64_t line, Text text,
                                 int64_t *time)
 {
     const Written *written = &reader->written;
-    const TimeFormat *format = &reader->rule->format;
     if (!read_components(reader, line, text))
         return explain_syntax(&reader->layout->time.syntax, text);
-    if (!reader->day_is_valid)
-        return explain_date(reader);
     int clock;
     if (!written_seconds(written, &clock))
         return "is not a time of day";
+    note_clock(reader, clock);
+    if (reader->day_fault)
+        return reader->day_fault;
 
     int64_t seconds = reader->day_start + clock;
-    if (written->traits & TRAIT_OFFSET) {
-        if (!format->zoned)
-            return NEEDS_ZONED;
-        seconds -= written->offset_seconds;
-    } else if (format->zoned) {
-        if (!format->zone)
-            return "has no offset, though other times have; say which zone it is in, as in "
-                   "`timezone = Europe/Berlin`";
-        if (reader->day_is_even)
-            seconds -= reader->day_offset;
-        else
-            apply_zone(reader, row, &seconds);
-    }
+    if (reader->day_is_even)
+        seconds -= reader->day_offset;
+    else
+        apply_zone(reader, row, &seconds);
     return to_ticks(reader, seconds, written->values[COMPONENT_FRACTION], time);
 }
 
@@ -258,13 +279,14 @@ G_GNUC_NO_INLINE static const char *read_time(TimeReader *reader, size_t row, in
     int32_t nanos;
     if (!syntax->epoch_per_second || !epoch_parse(syntax, text, &seconds, &nanos))
         return read_written(reader, row, line, text, time);
-    note_shape(reader->evidence, &(Written){.traits = TRAIT_CLOCK | TRAIT_OFFSET});
+    reader->evidence->precision = MAX(reader->evidence->precision, PRECISION_SECONDS);
+    reader->evidence->offsets = true;
     const char *cause = to_ticks(reader, seconds, nanos, time);
     return reader->rule->format.zoned ? cause : NEEDS_ZONED;
 }
 
 /* The usual case: another time of the last row's day, with nothing to note. */
-static inline bool read_same_day(const TimeReader *reader, Text text, int64_t *time)
+static inline bool read_same_day(TimeReader *reader, Text text, int64_t *time)
 {
     const Written *written = &reader->written;
     if (!mask_fits(&reader->same_day, text))
@@ -279,6 +301,7 @@ static inline bool read_same_day(const TimeReader *reader, Text text, int64_t *t
     if (!written_seconds(&clock, &seconds) ||
         (nanos && time_precision_needed(nanos) > reader->evidence->precision))
         return false;
+    note_clock(reader, seconds);
     bool in_nanos = reader->rule->format.nanos;
     *time = reader->midnight + seconds * time_ticks_per_second(&reader->rule->format) +
             (in_nanos ? nanos : nanos / 1000);
@@ -309,10 +332,25 @@ static Text join_fields(const TimeFields *time, const RowRun *run, const Row *ro
     return (Text){joined, length - 1};
 }
 
+/* Returns whether the row's zone is another than that of the row before. */
+G_GNUC_NO_INLINE static bool read_zone_cell(TimeReader *reader, const RowRun *run, const Row *row)
+{
+    Text cell = text_trim(fields_get(run->fields, row, reader->layout->time.zone_field));
+    Text last = reader->zone_cell;
+    if (cell.length == last.length &&
+        (!cell.length || !memcmp(cell.bytes, last.bytes, cell.length)))
+        return false;
+    reader->zone_cell = cell;
+    reader->in_column = stated_zone_parse(cell, true);
+    reader->any_day.length = reader->same_day.length = 0;
+    return true;
+}
+
 VECTORIZED void times_read(TimeReader *reader, const RowRun *run, int64_t *times)
 {
     const Layout *layout = reader->layout;
     const TimeFields *time = &layout->time;
+    const bool has_zone_field = time->has_zone_field;
     char joined[JOINED_BYTES] = {0};
     Text before = {0}; /* the last row's text, if it was the usual case */
     memset(times + run->first, 0, run->count * sizeof *times);
@@ -321,6 +359,8 @@ VECTORIZED void times_read(TimeReader *reader, const RowRun *run, int64_t *times
         size_t index = run->first + i;
         Text text = time->count == 1 ? text_trim(fields_get(run->fields, row, time->fields[0]))
                                      : join_fields(time, run, row, joined);
+        if (has_zone_field && read_zone_cell(reader, run, row))
+            before.length = 0;
         if (before.length && texts_match(text, before)) {
             times[index] = times[index - 1];
             continue;
@@ -336,4 +376,5 @@ VECTORIZED void times_read(TimeReader *reader, const RowRun *run, int64_t *times
             faults_add(run->faults, row->line, layout->time_source, text.length ? text : NO_CELL,
                        "%s", cause);
     }
+    note_offset(reader);
 }

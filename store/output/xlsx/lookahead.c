@@ -4,6 +4,7 @@
  */
 #include "store/output/xlsx/lookahead.h"
 
+#include "store/input/syntax/stated_zone.h"
 enum {
     AHEAD_BYTES_MAX = 8 << 20
 };
@@ -142,12 +143,26 @@ static bool judge_run(Lookahead *rows, const Block *block, size_t row, GError **
     return true;
 }
 
+/* Whether wall times under the time's name read back in the dataset's zone, unlike "Time (UTC)". */
+static bool zone_is_clear(const Schema *schema)
+{
+    const TimeFormat *format = &schema->time;
+    if (!format->zone || zone_is_missing(format->zone))
+        return !format->zoned;
+    StatedZone named = stated_zone_in_name(schema->time_name);
+    return !named.kind || stated_zone_is(&named, format->zone);
+}
+
 bool lookahead_judge(Lookahead *rows, const Block *block, size_t row, bool *clear, GError **error)
 {
     const TimeFormat *format = &rows->source->schema->time;
-    if (!format->zone || !pass_of(format, block->times[row]).shift) {
+    if (!rows->zone_judged) {
+        rows->zone_is_clear = zone_is_clear(rows->source->schema);
+        rows->zone_judged = true;
+    }
+    if (!rows->zone_is_clear || !format->zone || !pass_of(format, block->times[row]).shift) {
         rows->follows_single = true;
-        *clear = format->zone || !format->zoned;
+        *clear = rows->zone_is_clear;
         return true;
     }
     if (!rows->judged_rows && !judge_run(rows, block, row, error))

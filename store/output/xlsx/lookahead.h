@@ -15,6 +15,7 @@ typedef struct {
     bool follows_single; /* the last row was at a wall time that came only once */
     size_t judged_rows;  /* how many more rows `in_order` stands for */
     bool in_order;
+    bool zone_judged, zone_is_clear;
 } Lookahead;
 
 void lookahead_clear(Lookahead *rows);
