@@ -83,14 +83,14 @@ struct Drop {
 
     /* Only state.c changes these. */
     DropState state;
-    GError *failure;         /* what every write and close is told, until the file is emptied */
+    bool has_notice;         /* rejected/ says that its name is not read */
     char token[TOKEN_BYTES]; /* in the spool file's name */
+    GError *failure;         /* what every write and close is told, until the file is emptied */
     int64_t accepted_size;   /* this much of its start is committed */
     Receipt accepted;        /* for those bytes */
     int64_t flushed_size;    /* the writer was told that this much had arrived */
     uint64_t generation;     /* grows when another handle's bytes take the place of one's own */
     char *earlier_refusal;   /* while it is moved back from rejected/, which confirms an accident */
-    bool has_notice;         /* rejected/ says that its name is not read */
 };
 
 /* drops.c */
