@@ -33,7 +33,7 @@ static const GOptionEntry OPTIONS[] = {
      "SQL"},
     {"query", 0, 0, G_OPTION_ARG_STRING, &request.query, "A query, instead of a table", "SQL"},
     {"mode", 0, 0, G_OPTION_ARG_STRING, &request.mode,
-     "update (the default), merge, insert, replace or delete", "MODE"},
+     "update (the default), merge, insert, new, replace or delete", "MODE"},
     {"interval", 0, 0, G_OPTION_ARG_STRING, &request.interval, "The period to replace or delete",
      "INTERVAL"},
     {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request.overrides, "A setting of dataset.ini",

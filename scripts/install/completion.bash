@@ -43,7 +43,7 @@ _seriesfs() {
 
     help=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null)
     case $previous:$typed in
-    --mode:*) _seriesfs_offer < <(printf '%s\n' update merge insert replace delete) ;;
+    --mode:*) _seriesfs_offer < <(printf '%s\n' update merge insert new replace delete) ;;
     --method:*) _seriesfs_offer < <(printf '%s\n' overwrite append) ;;
     *:-*) _seriesfs_offer < <(sed -n 's/^  \(-., \)\?\(--[a-z-]*\).*/\2/p' <<<"$help") ;;
     *) _seriesfs_offer < <(_seriesfs_arguments) ;;

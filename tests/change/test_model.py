@@ -11,10 +11,12 @@ import itertools
 import json
 import os
 import random
-from dataclasses import dataclass
+import zipfile
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import pytest
+from deliveries import options_of
 from model import Delivery, Model, Refused, csv_line
 
 SEEDS = range(int(os.environ.get("SERIESFS_SEEDS", 1)))
@@ -139,12 +141,12 @@ class Author:
         return self.finish(self.chance.choice(["update", "replace"]), columns, rows)
 
     def columns(self, model, mode):
-        chance = self.chance
-        needed = model.head.required if mode == "update" and chance.random() < 0.95 else ()
+        chance, whole = self.chance, mode in ("update", "new")
+        needed = model.head.required if whole and chance.random() < 0.95 else ()
         stored = model.value_columns(model.head.columns)
         columns = [column for column in stored
                    if column in needed or column == "text" or chance.random() < 0.8]
-        if not columns or chance.random() < (0.03 if mode == "update" else 0.2):
+        if not columns or chance.random() < (0.03 if whole else 0.2):
             columns.append(chance.choice("nt") + f"_late{next(self.serial)}")
         return columns
 
@@ -157,9 +159,52 @@ class Author:
                 for name, row in sorted(model.head.rows.items()) if name[:2] not in gone]
         return self.finish("replace", columns, rows + self.rows(model, "replace", touched, columns))
 
+    def narrow(self, model, delivery):
+        """Now and then, makes it speak for one station or for some columns."""
+        chance, stations = self.chance, [station for station in self.shape.stations if station]
+        if stations and chance.random() < 0.4:
+            station = chance.choice(stations)
+            rows = [row for row in delivery.rows if row["station"] == station]
+            left_out = chance.choice(["station", None])
+            if rows or not delivery.columns:
+                delivery = replace(delivery, where=station, rows=rows, columns=[
+                    column for column in delivery.columns if column != left_out])
+        stored, sent = map(model.value_columns, (model.head.columns, delivery.columns))
+        if chance.random() < 0.25:
+            only = chance.sample(sent, (len(sent) + 1) // 2)
+            if delivery.mode in ("replace", "delete"):
+                only.append(chance.choice(stored))
+            delivery = replace(delivery, only=only)
+        return delivery
+
+    def split(self, model, delivery):
+        """Into files that overlap a little, and that may lack a column."""
+        chance, rows, files = self.chance, delivery.rows, []
+        optional = [column for column in model.value_columns(delivery.columns)
+                    if column not in model.head.required or delivery.mode in ("merge", "insert")]
+        if delivery.only or (delivery.mode == "replace" and not delivery.interval):
+            optional = []
+        for part in (rows[:len(rows) // 2:2], rows[len(rows) // 2:], rows[1:len(rows) // 2:2]):
+            taken = {(row.get("time"), row.get("station")) for row in part}
+            again = chance.choice(rows)
+            if (again.get("time"), again.get("station")) not in taken:
+                part = part + [{**again, **{
+                    column: self.cell(column, again[column], delivery.mode)
+                    for column in model.value_columns(delivery.columns)}}]
+            left_out = chance.choice(optional + [None])
+            columns = [column for column in delivery.columns if column != left_out]
+            files.append((columns if model.value_columns(columns) else delivery.columns, part))
+        return replace(delivery, columns=files[0][0], rows=files[0][1], more=tuple(files[1:]))
+
     def delivery(self, model, small=False):
+        delivery = self.narrow(model, self.plain_delivery(model, small))
+        several = delivery.rows and self.chance.random() < 0.25
+        return self.split(model, delivery) if several else delivery
+
+    def plain_delivery(self, model, small):
         chance, slots = self.chance, self.slots(small)
-        mode = chance.choice(["update"] * 4 + ["merge", "insert", "replace"] * 2 + ["delete"])
+        mode = chance.choice(["update"] * 4 + ["merge", "insert", "replace"] * 2
+                             + ["new", "delete"])
         interval = None
         if self.shape.timed and mode in ("replace", "delete") and (small or chance.random() < 0.6):
             interval = self.interval(slots, small)
@@ -176,14 +221,28 @@ class Author:
         return self.finish(mode, columns, rows, interval)
 
 
-def content_of(delivery):
-    lines = [delivery.columns] + [[row[column] for column in delivery.columns]
-                                  for row in delivery.rows]
+def content_of(columns, rows):
+    lines = [columns] + [[row[column] for column in columns] for row in rows]
     return "".join(map(csv_line, lines)).encode()
 
 
-def spell_interval(interval):
-    return "..".join(interval).replace(" ", "T")
+def archive_of(files):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for number, file in enumerate(files):
+            archive.writestr(f"{number}.csv", content_of(*file))
+    return out.getvalue()
+
+
+def folder_of(delivery):
+    names = ["where", "station", delivery.where] if delivery.where else []
+    names += ["columns", ",".join(delivery.only)] if delivery.only else []
+    names += [delivery.mode] if delivery.mode != "update" else []
+    if delivery.interval:
+        names.append("..".join(delivery.interval).replace(" ", "T"))
+    elif delivery.mode == "replace":
+        names.append("all")
+    return "/".join(names)
 
 
 class Commands:
@@ -200,13 +259,16 @@ class Commands:
         return json.loads(self.store.run(*arguments, "--json", status=None).stdout)
 
     def deliver(self, name, delivery):
-        options = ["--mode", delivery.mode, "--force", *self.pending_settings]
+        options = ["--force", *options_of(folder_of(delivery)), *self.pending_settings]
         self.pending_settings = []
-        if delivery.interval:
-            options += ["--interval", spell_interval(delivery.interval)]
         if not delivery.columns:
             return self.run("import", name, *options)
-        return self.store.put(name, content_of(delivery), *options, status=None)
+        if not delivery.more:
+            return self.store.put(name, content_of(*delivery.files[0]), *options, status=None)
+        paths = [self.store.path.parent / f"{n}.csv" for n in range(len(delivery.files))]
+        for path, file in zip(paths, delivery.files):
+            path.write_bytes(content_of(*file))
+        return self.run("import", name, *paths, *options)
 
     def read(self, path):
         return self.store.read_bytes(path)
@@ -229,12 +291,10 @@ class Drops(Commands):
     def deliver(self, name, delivery):
         if not delivery.columns:
             return super().deliver(name, delivery)
-        folder = "" if delivery.mode == "update" else delivery.mode
-        if delivery.mode == "replace":
-            folder += "/" + (spell_interval(delivery.interval) if delivery.interval else "all")
-        source, failure = f"{next(self.serial)}.csv", None
+        source, failure = f"{next(self.serial)}.{'zip' if delivery.more else 'csv'}", None
+        content = archive_of(delivery.files) if delivery.more else content_of(*delivery.files[0])
         try:
-            (self.mount / name / "updates" / folder / source).write_bytes(content_of(delivery))
+            (self.mount / name / "updates" / folder_of(delivery) / source).write_bytes(content)
         except OSError as error:
             failure = {errno.EBADMSG: "refused", errno.EEXIST: "clash"}[error.errno]
 
@@ -278,7 +338,7 @@ class History:
 
     def deliver(self, delivery=None):
         delivery = delivery or self.author.delivery(self.model)
-        print(delivery.mode, delivery.interval, delivery.columns[:9], len(delivery.rows), "rows")
+        print(folder_of(delivery)[:200], [(names[:9], len(rows)) for names, rows in delivery.files])
         try:
             expected = self.model.deliver(delivery)
         except Refused as refusal:

@@ -34,6 +34,19 @@ class Delivery:
     columns: list  # the time too
     rows: list  # of dicts by column
     interval: tuple = None  # (from, to), where "" is an open end
+    where: str = None  # the one station that it speaks for
+    only: list = None  # the columns that it speaks for
+    more: tuple = ()  # (columns, rows) of each further file
+
+    @property
+    def files(self):
+        return [(self.columns, self.rows), *self.more]
+
+    def written(self, columns):
+        return [column for column in columns if self.only is None or column in self.only]
+
+    def covers(self, name):
+        return within(self.interval, name[0]) and (self.where is None or name[1] == (self.where,))
 
 
 def within(interval, time):
@@ -102,18 +115,36 @@ class Model:
                 "version": self.newest if altered else None,
                 **{fate: fates[fate] for fate in ("added", "changed", "removed")}}
 
-    def identify(self, delivery):
-        """The delivery's rows within its interval, by identity."""
-        seen, rows = Counter(), {}
-        columns = self.value_columns(delivery.columns)
-        for row in delivery.rows:
+    def events_of(self, delivery, columns, rows):
+        """One file's rows within the interval, as a list for each key."""
+        events, columns = defaultdict(list), delivery.written(self.value_columns(columns))
+        for row in rows:
             key = (row.get("time", ""), tuple(row[column] for column in self.keys))
             if not within(delivery.interval, key[0]):
                 continue
-            if seen[key] and not self.keep:
+            if events[key] and not self.keep and delivery.mode != "delete":
                 raise Refused("refused")
-            rows[(*key, seen[key])] = {column: row[column] for column in columns}
-            seen[key] += 1
+            events[key].append({column: row[column] for column in columns})
+        return events
+
+    def overlay(self, mode, earlier, later):
+        """The rows of one key that two files have."""
+        if mode in ("new", "delete"):
+            return earlier
+        if self.keep:
+            return earlier + later if mode == "replace" else later
+        cells = self.combine("update" if mode == "replace" else mode, earlier[0], later[0])
+        return [{**dict.fromkeys([*earlier[0], *later[0]], ""), **cells}]
+
+    def identify(self, delivery):
+        """The rows of all the delivery's files, by identity."""
+        events = {}
+        for file in [self.events_of(delivery, *file) for file in delivery.files]:
+            for key, rows in file.items():
+                earlier = events.get(key)
+                events[key] = self.overlay(delivery.mode, earlier, rows) if earlier else rows
+        seen = {key: len(rows) for key, rows in events.items()}
+        rows = {(*key, n): row for key, rows in events.items() for n, row in enumerate(rows)}
         if not self.keep:
             return rows
         # A retraction may have left gaps, which stay unless the key gets more rows than it has.
@@ -125,13 +156,19 @@ class Model:
 
     def columns_after(self, delivery):
         head = self.head
-        sent = tuple(column for column in delivery.columns if column != "time")
+        files = [[column for column in columns if column in self.keys]
+                 + delivery.written(self.value_columns(columns)) for columns, _ in delivery.files]
+        sent = tuple(dict.fromkeys(
+            column for (columns, _), taken in zip(delivery.files, files)
+            for column in columns if column in taken))
         if not self.newest:
             return Version(sent, frozenset(sent))
-        if delivery.mode == "replace" and not delivery.interval:
+        narrowed = delivery.interval or delivery.where or delivery.only
+        if delivery.mode == "replace" and not narrowed:
             return Version(sent, head.required & set(sent))
         new = tuple(column for column in sent if column not in head.columns)
-        if delivery.mode == "update" and (new or head.required - set(sent)):
+        required = set(delivery.only or head.required) - set(self.keys)
+        if delivery.mode in ("update", "new") and (new or any(required - set(f) for f in files)):
             raise Refused("refused")
         return Version(head.columns + new, head.required)
 
@@ -147,31 +184,51 @@ class Model:
             row[column] = value
         return {column: value for column, value in row.items() if value}
 
+    def without(self, delivery, is_gone):
+        """The stored rows, of which some are removed or lose the delivery's columns."""
+        rows = {}
+        for name, row in self.head.rows.items():
+            if not is_gone(name):
+                rows[name] = row
+            elif delivery.only:
+                rest = {column: row[column] for column in row if column not in delivery.only}
+                if rest or not row:
+                    rows[name] = rest
+        return rows
+
     def deliver(self, delivery):
         mode, stored = delivery.mode, self.head.rows
+        shape = self.head if mode == "delete" else self.columns_after(delivery)
+        if self.keep and (mode in ("merge", "insert")
+                          or (delivery.only and mode in ("update", "replace"))):
+            raise Refused("refused")
         sent = self.identify(delivery)
         named = {name[:2] for name in sent}
         if mode == "delete":
-            kept = {name: row for name, row in stored.items()
-                    if not (name[:2] in named if sent else within(delivery.interval, name[0]))}
-            return self.commit(replace(self.head, rows=kept))
-        if not sent or (self.keep and mode in ("merge", "insert")):
+            return self.commit(replace(shape, rows=self.without(
+                delivery, (lambda name: name[:2] in named) if sent else delivery.covers)))
+        if not sent:
             raise Refused("refused")
 
-        shape = self.columns_after(delivery)
-        rows = {name: row for name, row in stored.items()
-                if not (within(delivery.interval, name[0]) if mode == "replace"
-                        else name[:2] in named)}
-        for name, cells in sent.items():
-            rows[name] = self.combine(mode, stored.get(name, {}), cells)
-        again = [name[0] for name, cells in sent.items() if name in stored and any(
+        written = sent
+        if mode == "new":
+            named -= {name[:2] for name in stored}
+            written = {name: cells for name, cells in sent.items() if name[:2] in named}
+        rows = self.without(
+            delivery, delivery.covers if mode == "replace" else lambda name: name[:2] in named)
+        for name, cells in written.items():
+            kept = rows.get(name, {}) if mode == "replace" else {}
+            rows[name] = {**kept, **self.combine(mode, stored.get(name, {}), cells)}
+        again = [name[0] for name, cells in written.items() if name in stored and any(
             value and same_value(column, stored[name].get(column, ""), value)
             for column, value in cells.items())]
         before = self.newest
         logged = self.commit(replace(shape, rows=rows))
         self.resent.append((before, logged["version"], again))
-        return {**logged, "unchanged": len(sent) - logged["added"] - logged["changed"],
-                "discarded": len(delivery.rows) - len(sent)}
+        return {**logged,
+                "unchanged": len(sent) - sum(rows[name] != stored.get(name) for name in written),
+                "discarded": sum(not within(delivery.interval, row.get("time", ""))
+                                 for _, file in delivery.files for row in file)}
 
     def revert(self, number):
         return self.commit(self.versions[number])

@@ -14,6 +14,7 @@ static const struct {
     {"missing_series", check_missing_series},
     {"second_source", check_second_id},
     {"second_source", check_second_title},
+    {"second_source", check_rival_files},
     {"respelled_key", check_respelled_key},
     {"far_time", check_far_time},
 };

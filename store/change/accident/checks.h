@@ -19,6 +19,9 @@ bool check_missing_series(Inspection *inspection, GError **error);
 bool check_second_id(Inspection *inspection, GError **error);
 bool check_second_title(Inspection *inspection, GError **error);
 
+/* Files of one change that overwrite each other, as those of two stations would. */
+bool check_rival_files(Inspection *inspection, GError **error);
+
 /* A new key that is a stored number in another spelling, such as 7 for 007. */
 bool check_respelled_key(Inspection *inspection, GError **error);
 

@@ -186,8 +186,8 @@ static char *delivery_find_keys(const Delivery *delivery, const Batch *sorted)
     return panel_keys_find(sorted, sorted->schema);
 }
 
-/* Sets @keys if the files share keys only for want of those. */
-static bool delivery_combine(Delivery *delivery, char **keys, GError **error)
+/* A first version that turns out to want keys is left unfinished, to be read again. */
+static bool delivery_combine(Delivery *delivery, GError **error)
 {
     Intake *joined = delivery->joined;
     schema_conclude(delivery);
@@ -196,21 +196,22 @@ static bool delivery_combine(Delivery *delivery, char **keys, GError **error)
         pile_sort(delivery->pile, sent, plan_overlap(&delivery->request->plan), error);
     if (!sorted)
         return false;
-    Overlaps overlaps = {0};
+    const Overlaps *overlaps = &joined->overlaps;
     g_autoptr(GError) cause = NULL;
     batch_free(joined->batch);
-    joined->batch = pile_combine(delivery->pile, &overlaps, &cause);
-    g_autofree char *example = overlaps.example;
-    if (overlaps.rows && (*keys = delivery_find_keys(delivery, sorted)))
+    joined->batch = pile_combine(delivery->pile, &joined->overlaps, &cause);
+    joined->wanted_keys = overlaps->rows ? delivery_find_keys(delivery, sorted) : NULL;
+    if (joined->wanted_keys && !delivery->request->plan.known)
         return true;
 
     g_autoptr(GString) notes = g_string_new(NULL);
     notes_add(notes, "%zu files", delivery->files);
-    if (overlaps.rows)
-        notes_add(notes, "%" PRId64 " row%s with the key of another file's", overlaps.rows,
-                  overlaps.rows == 1 ? "" : "s");
-    if (example)
-        notes_add(notes, "%" PRId64 " of them overwrote values: %s", overlaps.overwritten, example);
+    if (overlaps->rows)
+        notes_add(notes, "%" PRId64 " row%s with the key of another file's", overlaps->rows,
+                  overlaps->rows == 1 ? "" : "s");
+    if (overlaps->example)
+        notes_add(notes, "%" PRId64 " of them overwrote values: %s", overlaps->overwritten,
+                  overlaps->example);
     notes_add(notes, "%s", delivery->notes->str);
     g_free(joined->notes);
     joined->notes = g_strdup(notes->str);
@@ -237,7 +238,7 @@ static void delivery_note_skipped(const Delivery *delivery)
 }
 
 static Intake *delivery_try(const IntakeRequest *request, const InputFile *files, size_t count,
-                            Spill *spill, char **keys, GError **error)
+                            Spill *spill, GError **error)
 {
     g_auto(Delivery) delivery = {
         .request = request,
@@ -257,7 +258,7 @@ static Intake *delivery_try(const IntakeRequest *request, const InputFile *files
         error_pass(error, &delivery.no_rows);
         return NULL;
     }
-    if (delivery.pile && (!delivery_combine(&delivery, keys, error) || *keys))
+    if (delivery.pile && !delivery_combine(&delivery, error))
         return NULL;
     delivery_note_skipped(&delivery);
     return g_steal_pointer(&delivery.joined);
@@ -266,25 +267,17 @@ static Intake *delivery_try(const IntakeRequest *request, const InputFile *files
 Intake *delivery_read(const IntakeRequest *request, const InputFile *files, size_t count,
                       Spill *spill, GError **error)
 {
-    g_autofree char *keys = NULL;
-    Intake *intake = delivery_try(request, files, count, spill, &keys, error);
-    if (!keys)
+    Intake *intake = delivery_try(request, files, count, spill, error);
+    if (!intake || !intake->wanted_keys || request->plan.known)
         return intake;
-    if (request->plan.known) {
-        error_set(error, ERROR_REFUSED,
-                  "%s: the files have the same times, and would overwrite each other. If they are "
-                  "different series, set `keys = %s`; if the later ones are corrections, set "
-                  "`keys = none`",
-                  request->plan.input_name, keys);
-        return NULL;
-    }
 
+    g_autofree char *keys = g_steal_pointer(&intake->wanted_keys);
+    intake_free(intake);
     g_autoptr(Settings) settings = settings_copy(request->plan.settings);
     IntakeRequest keyed = *request;
     keyed.plan.settings = keyed.context.settings = settings;
-    g_autofree char *no_keys = NULL;
     if (!settings_set(settings, "keys", keys, error) ||
-        !(intake = delivery_try(&keyed, files, count, spill, &no_keys, error)))
+        !(intake = delivery_try(&keyed, files, count, spill, error)))
         return NULL;
     g_autofree char *note = g_strdup_printf("panel data: keys = %s", keys);
     intake_note(intake, note);

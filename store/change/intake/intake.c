@@ -12,6 +12,8 @@ void intake_free(Intake *intake)
     batch_free(intake->batch);
     schema_unref(intake->schema);
     g_clear_pointer(&intake->traces, g_ptr_array_unref);
+    g_free(intake->overlaps.example);
+    g_free(intake->wanted_keys);
     g_free(intake->notes);
     g_free(intake->date_orders);
     g_free(intake);
@@ -98,32 +100,12 @@ static void intake_conclude(Intake *intake, const IntakeRequest *request, Source
                 ((Part *)batch->parts->pdata[i])->padded_keys >> key & 1;
 }
 
-/*
- * Settings under which the columns that will name a new dataset's series are read as text, so that
- * NA stays Namibia. NULL if there are none.
- */
-static Settings *settings_for_constants(const Plan *plan)
-{
-    g_autoptr(GArray) constants = plan->known ? NULL : plan_constants(plan);
-    if (!constants || !constants->len)
-        return NULL;
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (GStrv name = plan->settings->text; name && *name; name++)
-        g_strv_builder_add(builder, *name);
-    for (size_t i = 0; i < constants->len; i++)
-        g_strv_builder_add(builder, g_array_index(constants, Condition, i).column);
-    g_auto(GStrv) names = g_strv_builder_end(builder);
-    g_autofree char *text = settings_join((const char *const *)names);
-    Settings *settings = settings_copy(plan->settings);
-    settings_set(settings, "text", text, NULL);
-    return settings;
-}
-
 static Intake *intake_try(const IntakeRequest *request, Spill *spill, char **guess, GError **error)
 {
-    g_autoptr(Settings) settings = settings_for_constants(&request->plan);
+    g_autoptr(Settings) settings = plan_reading_settings(&request->plan);
     ReadContext context = request->context;
     context.settings = settings ?: context.settings;
+    context.keys_only &= !settings;
     g_autoptr(Source) source = request->open(request->open_data, &context, error);
     while (source) {
         g_autoptr(Intake) intake = g_new0(Intake, 1);

@@ -1,7 +1,7 @@
 /* Reads an input to its end into a batch, and works out the schema that it leads to. */
 #pragma once
 
-#include "store/change/batch/batch.h"
+#include "store/change/batch/combine.h"
 #include "store/change/intake/plan.h"
 #include "store/change/intake/trace.h"
 
@@ -19,6 +19,8 @@ typedef struct {
     GPtrArray *traces; /* a Trace for each input that had rows, in order; NULL if there is none */
     int64_t discarded;
     char *notes, *date_orders; /* may be NULL */
+    Overlaps overlaps;         /* between its files */
+    char *wanted_keys;         /* NULL, or the `keys` under which those would be different series */
     bool typed;                /* see Source */
     bool has_earlier_rows;     /* it is from intake_add_earlier_rows() */
 } Intake;

@@ -7,6 +7,36 @@ GArray *plan_constants(const Plan *plan)
     return scope_constants(plan->scope, plan->known, plan->settings, plan->input_name);
 }
 
+static void settings_set_list(Settings *settings, const char *key, GStrvBuilder *builder)
+{
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    g_autofree char *value = settings_join((const char *const *)names);
+    settings_set(settings, key, value, NULL);
+}
+
+Settings *plan_reading_settings(const Plan *plan)
+{
+    bool timeless = settings_is_timeless(plan->settings);
+    g_autoptr(GArray) constants = !plan->known || timeless ? plan_constants(plan) : NULL;
+    if (!constants || !constants->len)
+        return NULL;
+    Settings *settings = settings_copy(plan->settings);
+    g_autoptr(GStrvBuilder) text = g_strv_builder_new();
+    for (GStrv name = settings->text; name && *name; name++)
+        g_strv_builder_add(text, *name);
+    for (size_t i = 0; i < constants->len; i++)
+        g_strv_builder_add(text, g_array_index(constants, Condition, i).column);
+    settings_set_list(settings, "text", text);
+
+    g_autoptr(GStrvBuilder) keys = g_strv_builder_new();
+    for (GStrv name = settings->keys; name && *name; name++)
+        if (!timeless || !condition_on(constants, *name))
+            g_strv_builder_add(keys, *name);
+    if (timeless)
+        settings_set_list(settings, "keys", keys);
+    return settings;
+}
+
 static bool plan_takes_whole_rows(const Plan *plan)
 {
     return plan->known && (plan->mode == MODE_UPDATE || plan->mode == MODE_NEW);

@@ -20,6 +20,12 @@ typedef struct {
 GArray *plan_constants(const Plan *plan);
 
 /*
+ * The settings by which to read the input, or NULL for the plan's own. Constant columns that will
+ * be keys are text, so that NA stays Namibia. A reference table's header need not name them.
+ */
+Settings *plan_reading_settings(const Plan *plan);
+
+/*
  * The columns of @input that matter, after any constant ones that it lacks, with ids and keys.
  * Refuses columns that do not fit.
  */

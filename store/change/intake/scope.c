@@ -7,7 +7,7 @@ static const Condition *condition_at(const GArray *conditions, size_t index)
     return &g_array_index(conditions, Condition, index);
 }
 
-static const Condition *condition_on(const GArray *conditions, const char *column)
+const Condition *condition_on(const GArray *conditions, const char *column)
 {
     for (size_t i = 0; i < conditions->len; i++)
         if (names_match(condition_at(conditions, i)->column, column))

@@ -7,6 +7,9 @@
 #include "store/base/problems.h"
 #include "store/select/select.h"
 
+/* The first of @conditions that is on @column, or NULL. */
+const Condition *condition_on(const GArray *conditions, const char *column);
+
 /* Refuses a @scope, which may be NULL, that cannot hold for the dataset. @known may be NULL. */
 bool scope_check(const Selection *scope, const Schema *known, const Settings *settings,
                  GError **error);
