@@ -64,3 +64,10 @@ def test_a_missing_header_is_named_as_the_cause(store):
 def test_spaces_can_be_set_for_a_table_without_times(store):
     text = read(store, "id  place\n7   New York\n", separator="space", time="none", keys="id")
     assert text == "id,place\n7,New York\n"
+
+
+@pytest.mark.parametrize("text", [
+    "              a  b\n2024-03-01  1.5  2\n", "a,b\n2024-03-01,1.5,2\n"])
+def test_a_time_without_a_name_is_given_one_by_the_advice(store, text):
+    assert "set `names = time,a,b`" in refusal(store, text)
+    assert read(store, text, names="time,a,b") == "time,a,b\n2024-03-01,1.5,2\n"

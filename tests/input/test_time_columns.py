@@ -51,6 +51,15 @@ def test_other_tables_stay_wide(store, text, settings):
     assert read(store, text, **settings) == text
 
 
+def test_a_first_row_of_years_is_no_header(store):
+    assert "x.csv:1: " in refusal(store, "N,2001,2002\nS,1999,2005\n")
+
+
+def test_a_corner_that_names_both_axes_is_a_key(store):
+    text = read(store, "unit,geo\\TIME\t2020 \t2021 \nPC,AT\t3.9 \t: \nPC,BG\t8.2 \t9.1 \n")
+    assert text.endswith('2021-01-01,"PC,AT",\n2021-01-01,"PC,BG",9.1\n')
+
+
 def test_a_dataset_keeps_its_form(store):
     wide = read(store, "Year,Jan,Feb,Mar\n2024,1,2,3\n", time="Year")
     store.run("import", "d", "-", "--set", "time=", input="Year,Jan,Feb,Mar\n2024,1,2,3\n")

@@ -111,7 +111,9 @@ KeyRole key_role(const Column *column, const Vector *cells, size_t rows)
             return ROLE_NEVER;
         return tally.moments || name_is_calendar(name) ? ROLE_POSSIBLE : role;
     }
-    if (name_is_calendar(name) || (numeric && (!tally.filled || tally.whole < tally.filled)))
+    /* Eurostat names both axes in the corner, as in geo\TIME_PERIOD. */
+    bool calendar = name_is_calendar(name) && !strchr(name, '\\');
+    if (calendar || (numeric && (!tally.filled || tally.whole < tally.filled)))
         return ROLE_NEVER;
     if (role >= ROLE_ID)
         return role;

@@ -12,6 +12,7 @@ enum {
 
 typedef enum {
     FIT_NONE,
+    FIT_SHIFTED, /* the rows have one field more than there are names */
     FIT_SPARSE,  /* the rows stand under the names, but some name has nothing under it */
     FIT_COUNTED, /* they have as many fields as there are names */
     FIT_ALIGNED,
@@ -23,12 +24,11 @@ typedef struct {
     const NameIndex *known;
 } Subject;
 
-static bool find_with(const Subject *subject, Spacing spacing, Alignment *alignment, Header *header,
-                      GError **error)
+static bool find_with(const Subject *subject, Spacing spacing, Alignment *alignment, Header *header)
 {
     DelimitedText spaced = *subject->table;
     spaced.dialect = (Dialect){.separator = ' ', .spacing = spacing, .alignment = alignment};
-    bool found = header_find(&spaced, subject->context, subject->known, header, error);
+    bool found = header_find(&spaced, subject->context, subject->known, header, NULL);
     sample_rebind(header->sample, subject->table);
     return found;
 }
@@ -116,19 +116,25 @@ static bool names_are_plain(GStrv names)
 /* Leaves the header that @spacing gives in @header. */
 static Fit try_spacing(const Subject *subject, Spacing spacing, Header *header)
 {
-    if (!find_with(subject, spacing, NULL, header, NULL) || !names_are_plain(header->names))
+    if (!find_with(subject, spacing, NULL, header) || !names_are_plain(header->names))
         return FIT_NONE;
     g_autoptr(GPtrArray) body = header_body(header);
-    size_t counted = 0;
-    for (size_t i = 0; i < body->len; i++)
-        counted += ((SampleRow *)body->pdata[i])->count == g_strv_length(header->names);
-    Fit fit = counted && 2 * counted >= body->len ? FIT_COUNTED : FIT_NONE;
+    size_t counted = 0, indexed = 0, names = g_strv_length(header->names);
+    for (size_t i = 0; i < body->len; i++) {
+        const SampleRow *row = body->pdata[i];
+        counted += row->count == names;
+        /* R and pandas leave a time in front without a name. That is refused, but for its cause. */
+        indexed += row->count == names + 1 && header->time.fields[0] == 0;
+    }
+    Fit fit = counted && 2 * counted >= body->len ? FIT_COUNTED
+              : indexed && indexed == body->len   ? FIT_SHIFTED
+                                                  : FIT_NONE;
     bool full = false;
     Alignment *alignment = header->row ? measure_alignment(header, body, &full) : NULL;
     if (!alignment)
         return fit;
     header_clear(header);
-    bool found = find_with(subject, spacing, alignment, header, NULL) && header->row &&
+    bool found = find_with(subject, spacing, alignment, header) && header->row &&
                  header->row->line == alignment->header_line;
     g_rc_box_release(alignment);
     return !found ? FIT_NONE : full ? FIT_ALIGNED : FIT_SPARSE;
@@ -171,23 +177,17 @@ void header_try_spaces(const DelimitedText *table, const ReadContext *context,
         return;
 
     const Subject subject = {table, context, known};
+    const bool failed = *cause;
     Fit best = FIT_NONE;
     for (Spacing spacing = 0; spacing < SPACING_COUNT && best != FIT_ALIGNED; spacing++) {
         g_auto(Header) other = {0};
         Fit fit = try_spacing(&subject, spacing, &other);
         /* Where nothing else tells, single spaces among wider gaps are within the fields. */
-        if (!fit || fit + (spacing == SPACING_WIDE) <= best || count_timed(&other) <= timed)
+        if (!fit || fit + (spacing == SPACING_WIDE && fit == FIT_COUNTED) <= best ||
+            (!failed && count_timed(&other) <= timed))
             continue;
         best = fit;
         header_swap(header, &other);
         g_clear_error(cause);
-    }
-    /* Then the reason is one that holds for spaces, such as a missing header. */
-    g_auto(Header) other = {0};
-    g_autoptr(GError) reason = NULL;
-    if (*cause && 2 * unsplit > MIN(header->sample->rows->len, ROWS_WEIGHED) &&
-        !find_with(&subject, SPACING_CLOCK, NULL, &other, &reason)) {
-        g_clear_error(cause);
-        *cause = g_steal_pointer(&reason);
     }
 }

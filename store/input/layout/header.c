@@ -217,6 +217,45 @@ static char *suggest_key(Sample *sample, const SampleRow *names)
     return NULL;
 }
 
+/* Further right, a month or a quarter may well be a name. */
+static bool looks_like_row(const SampleRow *row)
+{
+    Text first = text_of(row->cells[0]);
+    return row_holds_time(row) ||
+           (!text_is_numeral(first) && time_syntax_fits(&(TimeSyntax){0}, first));
+}
+
+/* The widest of the first rows, if the table starts with one. */
+static const SampleRow *find_headless_row(Sample *sample)
+{
+    const SampleRow *widest = NULL, *row;
+    for (size_t i = 0; i < SHALLOW_ROWS && (row = sample_row(sample, i)); i++) {
+        if (row->blank || row->comment)
+            continue;
+        if (row->count > 1 && looks_like_row(row))
+            widest = !widest || row->width > widest->width ? row : widest;
+        else if (!widest)
+            return NULL;
+    }
+    return widest;
+}
+
+/* The most frequent separator need not be the right one, as beside decimal commas. */
+static bool check_headless(const HeaderSearch *search, const char *separators, GError **error)
+{
+    const Settings *settings = search->context->settings;
+    bool open = !search->table->dialect.separator && !settings->separator;
+    g_autofree char *all = g_strconcat(separators, open ? " " : "", NULL);
+    for (const char *separator = all; *separator && !search->given; separator++) {
+        g_autoptr(Sample) sample = sample_new(search->table, *separator, settings->header_line);
+        sample->cutter.dialect.spacing = SPACING_CLOCK;
+        const SampleRow *row = find_headless_row(sample);
+        if (row)
+            return refuse_timed_header(search, row, error);
+    }
+    return true;
+}
+
 static bool explain_no_header(const HeaderSearch *search, GError **error)
 {
     const Settings *settings = search->context->settings;
@@ -232,7 +271,7 @@ static bool explain_no_header(const HeaderSearch *search, GError **error)
         return false;
     if (widest && widest->broken)
         return refuse(error, name, widest->line, "a quote is not closed, or text follows it");
-    if (widest && !search->given && row_holds_time(widest))
+    if (widest && !search->given && looks_like_row(widest))
         return refuse_timed_header(search, widest, error);
     if (!widest || (widest == last && !search->given && !has_number(last)))
         return fail(error, ERROR_NO_ROWS, "%s has no rows", name);
@@ -241,7 +280,7 @@ static bool explain_no_header(const HeaderSearch *search, GError **error)
         return refuse(error, name, widest->line, "the header lacks a column that `%s` lists: %s",
                       key, settings_get(settings, key));
     }
-    g_autofree char *key = suggest_key(search->sample, widest);
+    g_autofree char *key = widest->count > 1 ? suggest_key(search->sample, widest) : NULL;
     return refuse(
         error, name, widest->line,
         "no column holds times in a known spelling; name one with `time` and its spelling "
@@ -285,7 +324,9 @@ static size_t below_given_names(const HeaderSearch *search, const Candidate *cho
     size_t below = 0;
     for (size_t i = 0; i <= chosen->data_index; i++) {
         const SampleRow *row = sample_row(search->sample, i);
-        if (row_is_timed(row, &chosen->time) && row->filled > 1)
+        const SampleRow *next = sample_row(search->sample, i + 1);
+        if (row_is_timed(row, &chosen->time) &&
+            (row->filled > 1 || (row->count > 1 && next && row_is_timed(next, &chosen->time))))
             break;
         const char *label = row_cell(row, chosen->time.fields[0]);
         if (row->comment || name_time_likeness(label) ||
@@ -326,7 +367,7 @@ bool header_find(const DelimitedText *table, const ReadContext *context, const N
     g_assert(search.sample);
     header->sample = search.sample;
     if (!found)
-        return explain_no_header(&search, error);
+        return check_headless(&search, separators, error) && explain_no_header(&search, error);
     if (!check_choice(&search, &chosen, error))
         return false;
 

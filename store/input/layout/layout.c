@@ -10,6 +10,7 @@
 #include "store/input/layout/total.h"
 #include "store/input/split/faults.h"
 #include "store/input/split/unpivot.h"
+#include "store/input/syntax/words.h"
 
 enum {
     NAMES_ADVISED_MAX = 64
@@ -300,9 +301,14 @@ char *layout_advise_names(const Layout *layout, size_t count)
     if (count > NAMES_ADVISED_MAX || layout->dialect.unpivot)
         return g_strdup("name all columns in the header");
     g_auto(GStrv) names = g_new0(char *, count + 1);
-    for (size_t i = 0; i < count; i++) {
+    /* R and pandas may leave the time in front without a name. */
+    size_t shift = layout->first_fields == known + 1 && layout->time.count == 1 &&
+                   layout->time.fields[0] == 0 && !name_is_calendar(layout->names[0]);
+    names[0] = shift ? g_strdup("time") : NULL;
+    for (size_t i = 0; i + shift < count; i++) {
         bool named = i < known && (*layout->names[i] || time_fields_has(&layout->time, i));
-        names[i] = named ? g_strdup(layout->names[i]) : g_strdup_printf("column_%zu", i + 1);
+        names[i + shift] =
+            named ? g_strdup(layout->names[i]) : g_strdup_printf("column_%zu", i + shift + 1);
     }
     g_autofree char *list = settings_join((const char *const *)names);
     return g_strdup_printf("set `names = %s`%s", list,

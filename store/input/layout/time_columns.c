@@ -12,6 +12,7 @@ enum {
     ROWS_WEIGHED = 16,
     FIRST_YEAR = 1500,
     LAST_YEAR = 2200,
+    YEARS_NEARBY = 30,
     SHORTEST_MONTH = 28,
     LONGEST_MONTH = 31,
 };
@@ -192,29 +193,48 @@ static bool is_wanted(const Run *run, const NameIndex *known)
            run->count > (run->kind == LABEL_MONTH ? 2 : 1) && stands_alone;
 }
 
-/* Numbers must stand under the labels, and a row that has a time needs no second one. */
+/* Not a time, as it would be if the labels were only the first row of a table without a header. */
+static bool is_value(const Run *run, const char *cell)
+{
+    Text text = text_of(cell);
+    if (run->kind == LABEL_YEAR && read_counted(cell).kind == LABEL_YEAR)
+        return abs(read_counted(cell).rank - label_at(run, run->first).rank) > YEARS_NEARBY;
+    return text_has_digit(text) && !text_is_clock(text) &&
+           (text_is_numeral(text) || !time_syntax_fits(&(TimeSyntax){0}, text));
+}
+
+static bool has_own_date(const Run *run, const SampleRow *row)
+{
+    for (size_t field = 0; field < row->width; field++) {
+        const char *cell = row->cells[field];
+        if (is_outside(run, field) && read_label(run->context, cell).kind == LABEL_DATE &&
+            (!text_is_numeral(text_of(cell)) || name_is_calendar(row_cell(run->row, field))))
+            return true;
+    }
+    return false;
+}
+
+/* Values must stand under the labels, and a row that has a date needs no second one. */
 static bool rows_agree(const Run *run)
 {
-    size_t numbers = 0, others = 0;
+    size_t values = 0, others = 0;
+    bool spaced =
+        run->sample->cutter.dialect.separator == ' ' && !run->sample->cutter.dialect.alignment;
     const SampleRow *row;
     for (size_t i = 1; i <= ROWS_WEIGHED && (row = sample_row(run->sample, run->index + i)); i++) {
-        for (size_t field = 0; row->filled > 1 && !row->comment && field < row->width; field++) {
-            Text cell = text_of(row->cells[field]);
-            if (is_outside(run, field)) {
-                if (run->kind <= LABEL_YEAR && !is_asked_for(run) &&
-                    label_at(&(Run){.context = run->context, .row = row}, field).kind ==
-                        LABEL_DATE &&
-                    (!text_is_numeral(cell) || name_is_calendar(row_cell(run->row, field))))
-                    return false;
-            } else if (text_has_digit(cell) && !text_is_clock(cell) &&
-                       (text_is_numeral(cell) || !time_syntax_fits(&(TimeSyntax){0}, cell))) {
-                numbers++;
-            } else {
+        if (row->filled < 2 || row->comment || (spaced && row->count != run->row->count))
+            continue;
+        if (run->kind <= LABEL_YEAR && !is_asked_for(run) && has_own_date(run, row))
+            return false;
+        for (size_t field = run->first; field < run->first + run->count; field++) {
+            Text cell = text_of(row_cell(row, field));
+            if (is_value(run, cell.bytes))
+                values++;
+            else
                 others += text_has_letter_or_digit(cell) && !word_is_missing(cell);
-            }
         }
     }
-    return numbers > others;
+    return values > others;
 }
 
 static Unpivot *unpivot_new(const Run *run)
@@ -276,6 +296,23 @@ static bool try_line(const ReadContext *context, const NameIndex *known, Sample 
            header_of_run(&run, known, header);
 }
 
+/* Each of the first lines that is wider than all above it. */
+static bool try_top(const DelimitedText *table, const ReadContext *context, const NameIndex *known,
+                    char separator, Spacing spacing, Header *header)
+{
+    int64_t header_line = context->settings->header_line;
+    g_autoptr(Sample) sample = sample_new(table, separator, header_line);
+    sample->cutter.dialect.spacing = spacing;
+    const SampleRow *row;
+    for (size_t i = 0, widest = 1;
+         i < (header_line ? 1 : LINES_SEARCHED) && (row = sample_row(sample, i)); i++) {
+        if (row->filled > widest && try_line(context, known, sample, i, header))
+            return true;
+        widest = row->comment ? widest : MAX(widest, row->filled);
+    }
+    return false;
+}
+
 bool header_try_unpivot(const DelimitedText *table, const ReadContext *context,
                         const NameIndex *known, bool found, Header *header)
 {
@@ -290,15 +327,10 @@ bool header_try_unpivot(const DelimitedText *table, const ReadContext *context,
     char separators[SEPARATORS_SIZE];
     separators_list(table, settings, separators);
     for (const char *separator = separators; *separator; separator++) {
-        g_autoptr(Sample) sample = sample_new(table, *separator, settings->header_line);
-        size_t end = settings->header_line ? 1 : LINES_SEARCHED;
-        const SampleRow *row;
-        for (size_t i = 0, widest = 0; i < end && (row = sample_row(sample, i)); i++) {
-            if (row->filled >= widest && row->filled > 1 &&
-                try_line(context, known, sample, i, header))
-                return true;
-            widest = row->comment ? widest : MAX(widest, row->filled + 1);
-        }
+        if (*separator != ' ' && try_top(table, context, known, *separator, SPACING_ANY, header))
+            return true;
     }
-    return false;
+    char given = table->dialect.separator ?: settings->separator;
+    return (!given || given == ' ') && (try_top(table, context, known, ' ', SPACING_WIDE, header) ||
+                                        try_top(table, context, known, ' ', SPACING_ANY, header));
 }

@@ -61,7 +61,8 @@ static bool is_remark(const Line *line)
     }
     if (!filled)
         return !first.length || !g_ascii_isdigit(*first.bytes);
-    return !digits && memmem(first.bytes, first.length, ": ", 2);
+    return !digits && (memmem(first.bytes, first.length, ": ", 2) ||
+                       (first.length && first.bytes[first.length - 1] == ':'));
 }
 
 static bool has_whole_width(const Line *line)
