@@ -197,7 +197,10 @@ Source *pull_open(void *data, const ReadContext *context, GError **error)
                    : NULL;
     if (!pull->records && !fetch_records(pull, context->scratch_directory, error))
         return NULL;
-    return records_open(pull->records, context, error);
+    Source *source = records_open(pull->records, context, error);
+    if (source)
+        source->typed = true;
+    return source;
 }
 
 static Outcome *apply(Pull *pull, Store *store, Change change, Origin origin, GError **error)

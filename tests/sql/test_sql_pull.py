@@ -22,6 +22,16 @@ def everything_in(store):
     return b"".join(file.read_bytes() for file in store.path.rglob("*") if file.is_file())
 
 
+def test_new_leaves_stored_rows_and_update_takes_a_shorter_number(store, any_db):
+    store.put("d", "t,v\n2024-01-01,0.30000000000000004\n")
+    any_db.sql("CREATE TABLE feed (t date, v decimal(2,1))")
+    any_db.sql("INSERT INTO feed VALUES ('2024-01-01', 0.3), ('2024-01-02', 0.5)")
+    pull(store, any_db, "--table", "feed", "--mode", "new")
+    assert data(store) == "t,v\n2024-01-01,0.30000000000000004\n2024-01-02,0.5\n"
+    pull(store, any_db, "--table", "feed", "--mode", "update")
+    assert data(store) == "t,v\n2024-01-01,0.3\n2024-01-02,0.5\n"
+
+
 def test_values_arrive_exactly(store, any_db):
     db = any_db
     awkward = "convert_from('\\x{}', 'UTF8')" if db.is_postgresql else "x'{}'"
