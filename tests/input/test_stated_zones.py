@@ -87,19 +87,24 @@ def test_the_advised_offset_is_the_zones_own(store):
     assert "`timezone = -05:00`" in refusal(store, content, timezone="America/New_York")
 
 
-@pytest.mark.parametrize("header, more", [("Time (UTC),x", ""), ("time,x,tz_cd", ",EST")])
+@pytest.mark.parametrize("header, more", [("Time (UTC),x", ""), ("time,x,tz_cd", ",EST"),
+                                          ("Date,Time (GMT),x", "")])
 @pytest.mark.parametrize("zone", [{}, {"timezone": "Europe/Madrid"}])
 def test_a_dataset_whose_rows_were_read_without_the_stated_zone_goes_on_so(
         store, header, more, zone):
     """As release 0.1.0 stored them: the zone's column kept, and no memory of the name."""
-    if more:
-        read(store, f"{header}\n{NOON},1,\n", **zone)
-    else:
-        read(store, f"{header}\n2024-06-01,0\n", **zone)
-        with sqlite3.connect(store.path / "store.db") as database:
-            database.execute("DELETE FROM memos")
+    joined = header.startswith("Date")
+    read(store, ("time,x" if joined else header) + "\n2024-06-01,0" + more[:1] + "\n", **zone)
+    with sqlite3.connect(store.path / "store.db") as database:
+        database.execute("DELETE FROM memos")
+    noon = NOON.replace(" ", "," if joined else " ")
     time = "2024-07-01 10:00:00Z" if zone else NOON + ":00"
-    assert read(store, f"{header}\n{NOON},2{more}\n").splitlines()[-1] == f"{time},2{more}"
+    assert read(store, f"{header}\n{noon},2{more}\n").splitlines()[-1] == f"{time},2{more}"
+
+
+def test_a_later_file_may_be_the_first_to_name_its_zone(store):
+    read(store, "Date,Time,x\n2024-06-01,12:00,0\n", timezone="Europe/Madrid")
+    assert column(read(store, "Date,Time (GMT),x\n2024-07-01,12:00,1\n"), 0)[1:] == utc("12:00")
 
 
 def test_a_workbook_under_a_name_with_a_zone_is_saved_back_unshifted(store):
@@ -140,6 +145,14 @@ def test_later_files_bring_their_offsets_in_any_order(store):
         sent += hours("Europe/London", start, 48)
         send(store, sent[-48:])
         assert_days(store, sent)
+
+
+def test_each_of_several_files_brings_its_offsets(store, tmp_path):
+    times = [hours("Europe/Berlin", f"2024-{month}-01", 1)[0] for month in ("01", "12", "07")]
+    for time in times:
+        (tmp_path / f"{time.month}.csv").write_text(f"time,x\n{time.isoformat()},1\n")
+    store.run("import", "d", *(tmp_path / f"{time.month}.csv" for time in times))
+    assert_days(store, times)
 
 
 @pytest.mark.parametrize("mode", ["update", "replace"])

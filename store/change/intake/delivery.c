@@ -18,6 +18,7 @@ typedef struct {
     char *first_name;
     Pile *pile; /* has the rows, once there is a second file */
     size_t files;
+    Interval times;      /* of the stored rows that stay, and of the files so far */
     GHashTable *senders; /* by a column's id: how many of the files have it */
     GHashTable *noted;   /* each way in which a file was read */
     GString *notes;
@@ -81,6 +82,7 @@ static Intake *file_read(const Delivery *delivery, const InputFile *file, GError
             request.plan.mode = MODE_MERGE;
         request.plan.known = request.context.known = known;
         request.plan.everything = request.context.retype = false;
+        request.context.stored_times = delivery->times;
         request.context.date_orders = delivery->joined->date_orders ?: request.context.date_orders;
     }
     g_autoptr(Intake) intake = intake_read(&request, delivery->spill, error);
@@ -101,6 +103,10 @@ static void delivery_count(Delivery *delivery, const Intake *intake, const char 
         g_hash_table_insert(delivery->senders, GUINT_TO_POINTER(sent->columns[i].id),
                             GSIZE_TO_POINTER(column_senders(delivery, &sent->columns[i]) + 1));
     delivery->files++;
+    for (size_t i = 0; i < intake->batch->parts->len; i++) {
+        const Part *part = intake->batch->parts->pdata[i];
+        delivery->times = interval_join(delivery->times, part->times);
+    }
     if (intake->notes && g_hash_table_size(delivery->noted) < NOTES_LISTED &&
         g_hash_table_add(delivery->noted, g_strdup(intake->notes)))
         notes_add(delivery->notes, "%s: %s", name, intake->notes);
@@ -245,6 +251,7 @@ static Intake *delivery_try(const IntakeRequest *request, const InputFile *files
         .spill = spill,
         .rereads =
             count > 1 && intake_minds_earlier_rows(request->plan.mode, request->plan.settings),
+        .times = request->plan.everything ? INTERVAL_NONE : request->context.stored_times,
         .senders = g_hash_table_new(NULL, NULL),
         .noted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .notes = g_string_new(NULL),

@@ -2,7 +2,7 @@
 
 #include "store/input/typing/date_order.h"
 
-/* In the dataset's memory: its rows were read by the zone that their column's name states. */
+/* In the dataset's memory: its rows were read by any zone that their column's name states. */
 static const char NAME_OBEYED[] = "named-zone";
 
 static TimeFormat decide_format(const ReadContext *context, const TimeEvidence *evidence)
@@ -24,9 +24,10 @@ static bool name_was_ignored(const Layout *layout, const ReadContext *context)
     if (!known || !known->time_name)
         return false;
     g_auto(GStrv) names = settings_split(layout->time_source, NULL);
-    return !known->time.zoned ||
-           (known->time.zone && !context->retype && settings_lists(names, known->time_name) &&
-            !strstr(context->date_orders ?: "", NAME_OBEYED));
+    bool same_column = layout->time.count > 1 ? g_str_equal(known->time_name, "time")
+                                              : settings_lists(names, known->time_name);
+    return !known->time.zoned || (known->time.zone && same_column && !context->retype &&
+                                  !strstr(context->date_orders ?: "", NAME_OBEYED));
 }
 
 TimeRule time_rule_decide(const Layout *layout, const ReadContext *context,
@@ -124,7 +125,8 @@ void time_rule_report(const TimeRule *rule, const Layout *layout, const ReadCont
 
     g_autofree char *memory = g_strdup(context->date_orders ?: "");
     g_autofree char *order = order_word(evidence, layout, context);
-    const char *words[] = {order, rule->named.kind ? NAME_OBEYED : NULL};
+    const char *words[] = {
+        order, rule->named.kind || (layout->time_name && !context->known) ? NAME_OBEYED : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         g_auto(GStrv) known = g_strsplit(memory, " ", -1);
         if (!words[i] || g_strv_contains((const char *const *)known, words[i]))
