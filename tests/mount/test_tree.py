@@ -19,7 +19,7 @@ def test_a_new_dataset_has_its_folders_and_no_version(mount, demand):
     assert sorted(os.listdir(mount)) == ["README.txt", "demand"]
     assert "updates/" in (mount / "README.txt").read_text()
     assert sorted(os.listdir(demand.path)) == ENTRIES
-    assert sorted(os.listdir(demand.updates)) == ["delete", "insert", "merge", "replace"]
+    assert sorted(os.listdir(demand.updates)) == ["delete", "insert", "merge", "new", "replace"]
     assert os.listdir(demand.updates / "replace") == ["all"]
     assert not os.path.lexists(demand / "latest")
     assert os.listdir(demand / "reports") == os.listdir(demand / "versions") == demand.log() == []
