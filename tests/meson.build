@@ -1,6 +1,7 @@
 # Each name is a cmocka program, unit/test_NAME.c. scripts/test runs these and then pytest.
 unit_tests = [
     'chunk',
+    'commit',
     'crashes',
     'damage',
     'delta_table',
@@ -12,6 +13,7 @@ unit_tests = [
     'settings',
     'store',
     'suggest',
+    'upgrade',
     'value',
 ]
 unit_support = files('unit/faulty_disk.c', 'unit/store_support.c')

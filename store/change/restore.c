@@ -120,9 +120,8 @@ static bool restoration_record(const Prepared *prepared, G_GNUC_UNUSED const Log
     return prepared->name || receipts_forget(prepared->store, prepared->dataset, error);
 }
 
-/* Into the dataset itself if @name is NULL. */
-static Prepared *restore_prepare(Store *store, int64_t dataset, int64_t number, const char *name,
-                                 bool may_exist, GError **error)
+Prepared *restore_prepare(Store *store, int64_t dataset, int64_t number, const char *name,
+                          bool may_exist, GError **error)
 {
     static const PreparedKind KIND = {
         .draft = restoration_draft, .holds = restoration_holds, .record = restoration_record};

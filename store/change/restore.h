@@ -1,8 +1,14 @@
 /* Versions made from an earlier one without copying its data. A refusal is the caller's to log. */
 #pragma once
 
-#include "store/db/dataset.h"
-#include "store/db/log.h"
+#include "store/change/commit.h"
+
+/*
+ * Drafts what the three below publish: a version like @dataset's @number, for the dataset @name or,
+ * if that is NULL, for @dataset itself.
+ */
+Prepared *restore_prepare(Store *store, int64_t dataset, int64_t number, const char *name,
+                          bool may_exist, GError **error);
 
 /* Makes a new version like version @number, with its keys, zone and types. */
 LogEntry *dataset_revert(Store *store, int64_t dataset, int64_t number, const Origin *origin,

@@ -1,5 +1,8 @@
 #include "store/upkeep/remove.h"
 
+#include <inttypes.h>
+#include <unistd.h>
+
 #include "store/base/file.h"
 #include "store/db/dataset.h"
 #include "store/db/garbage.h"
@@ -41,6 +44,18 @@ static bool dataset_check_empty(Store *store, int64_t id, const char *rejected, 
     return dataset;
 }
 
+/* A mount keeps the files that it has lately accepted, in case they grow. */
+static void spooled_files_remove(Store *store, int64_t dataset)
+{
+    g_autofree char *prefix = g_strdup_printf("%" PRId64 ".", dataset);
+    g_autoptr(GDir) entries = g_dir_open(store_spool_directory(store), 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(store_spool_directory(store), name, NULL);
+        if (g_str_has_prefix(name, prefix))
+            unlink(path);
+    }
+}
+
 static bool records_remove(Store *store, int64_t dataset, bool only_empty, GError **error)
 {
     g_autofree char *rejected = store_rejected_directory(store, dataset);
@@ -59,6 +74,7 @@ bool dataset_remove(Store *store, int64_t dataset, GError **unfinished, GError *
     g_autoptr(Unreached) states = unreached_find(store, dataset, NULL, NULL);
     if (!records_remove(store, dataset, false, error))
         return false;
+    spooled_files_remove(store, dataset);
     if (garbage_collect(store, states, unfinished))
         database_shrink(store, unfinished);
     return true;
