@@ -18,7 +18,7 @@ def start(store):
 
     def start_command(command, *arguments):
         words = [store.program.path, command, store, *map(str, arguments)]
-        processes.append(subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL))
+        processes.append(subprocess.Popen(words, stdout=subprocess.DEVNULL))
         return processes[-1]
 
     yield start_command
