@@ -61,7 +61,7 @@ def test_a_new_table_is_typed_by_all_of_its_values(store, db):
     (["2024-03-31", "2024-10-27"], ["--set=timezone=Europe/Berlin"]),
 ])
 def test_every_kind_of_time_survives(store, db, times, settings):
-    store.put("d", "t,v\n" + "".join(f"{time},1\n" for time in times), *settings)
+    store.put("d", "t,v\n" + "".join(f"{time},1\n" for time in times), "--force", *settings)
     export(store, db)
     assert "no change" in store.run("pull", "d", "--from", db.url(), "--mode=replace").stdout
 
