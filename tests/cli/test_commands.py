@@ -75,7 +75,7 @@ def test_a_typo_gets_the_nearest_name(seriesfs, store, words, status, meant):
     ("- --set keys", "KEY=VALUE"),
     ("- --if-version two", "--if-version"),
     ("- --mode", "--mode"),
-    ("a.csv b.csv", "too many"),
+    ("a.csv --where station", "COLUMN=VALUE"),
 ])
 def test_bad_usage_exits_2_and_touches_nothing(store, words, hint):
     done = store.run("import", "demand", *words.split(), status=2)

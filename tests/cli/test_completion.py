@@ -16,7 +16,7 @@ echo "${COMPREPLY[*]}"
     ("re", "revert retract remove"),
     ("import --i", "--interval --if-version"),
     ("import store --mode in", "insert"),
-    ("import store --mode = ", "update merge insert replace delete"),
+    ("import store --mode = ", "update merge insert new replace delete"),
     ("import store ", r"demand two\ words"),
     ("import -m note --mode = merge --json store d", "demand"),
     ("import store demand ", ""),

@@ -58,7 +58,7 @@ def test_archives_are_read_only_when_whole(store, name):
 
 
 @pytest.mark.parametrize("content, name, words", [
-    (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "x.zip", "more than one file"),
+    (zipped({"in.zip": zipped({"a.csv": CLEAN, "b.csv": CLEAN})}), "x.zip", "more than one file"),
     (zipped({"a.xls": CLEAN}), "x.zip", ".xls"),
     (CLEAN, "x.parquet", ".parquet"),
     (CLEAN, "x.xlsx", "damaged"),
@@ -188,8 +188,11 @@ def test_own_output_goes_back_in_unchanged(store, name, mode):
     rows = ["1;1,234;é;007", '2;0,12345678901234567;" NA ";1,5', "2;-1e-30;=1+1;-", "3;1.000;;#"]
     content = "Title\na;b;c;d;e\n" + "".join(f"29.10.2023;{row}\n" for row in rows)
     before = read(store, content.encode("windows-1252"), **settings)
-    assert read(store, store.read_bytes("d/latest/" + name), name, mode=mode, **settings) == before
-    assert json.loads(store.read("d/latest/info.json"))["version"] == 1
+    after = read(store, store.read_bytes("d/latest/" + name), name, mode=mode, **settings)
+    # A replacement is taken at its word, and a sheet has only 15 digits.
+    rounds = (name, mode) == ("data.xlsx", "replace")
+    assert after == (before.replace("01234567,", "012346,") if rounds else before)
+    assert json.loads(store.read("d/latest/info.json"))["version"] == 1 + rounds
 
 
 @pytest.mark.parametrize("name", ["data.csv", "data.xlsx"])

@@ -79,7 +79,13 @@ static Schema *batch_schema_new(const Plan *plan, const GArray *constants, const
         schema_add(schema, &input->columns[i]);
 
     const NamePattern *pattern = plan->settings->filename;
+    g_auto(GStrv) values = pattern ? name_pattern_match(pattern, plan->input_name) : NULL;
     for (size_t i = 0; pattern && pattern->columns[i]; i++) {
+        const Condition *constant = condition_on(constants, pattern->columns[i]);
+        if (values && !g_str_equal(values[i], constant->value))
+            problems_add(problems, 0, constant->column,
+                         "the file's name says \"%s\", but this delivery is for another series",
+                         values[i]);
         int stored = plan->known ? schema_find(plan->known, pattern->columns[i]) : -1;
         bool needed = stored < 0 || schema_is_key(plan->known, stored);
         if (needed && schema_find(schema, pattern->columns[i]) < 0)
