@@ -138,6 +138,9 @@ static void weigh_orders(TimeEvidence *evidence, DateTrail *trail, const Written
     evidence->traits |= (written->traits & ~TRAIT_AFTERNOON) |
                         padding_traits(written, COMPONENT_DAY) |
                         padding_traits(written, COMPONENT_MONTH);
+    /* With the year first, a new year shows in another number than the one that is watched. */
+    bool is_shown = evidence->traits & (TRAIT_PADDED | TRAIT_UNPADDED);
+    trail->settled = is_shown && !(valid >> ORDER_YEAR_FIRST) ? valid : 0;
 }
 
 static bool turns_like_year(int change, int months)

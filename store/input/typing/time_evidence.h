@@ -66,7 +66,18 @@ typedef struct {
     int clock, clock_before; /* of the last two, in seconds; the second is -1 on a new date */
     Date first, previous;    /* with their numbers taken as day first */
     int64_t days[ORDER_COUNT], steps[ORDER_COUNT];
+    unsigned settled; /* the bit of the one order that is left, once the padding has shown too */
 } DateTrail;
+
+/* False if the date cannot add to the evidence. @is_valid says whether it is one in @order. */
+static inline bool date_may_tell(const DateTrail *trail, const Written *written, DateOrder order,
+                                 bool is_valid)
+{
+    int year = written->values[COMPONENT_YEAR];
+    if (written_needs_order(written))
+        return trail->settled != 1U << order || !is_valid || year != trail->previous.year;
+    return written->traits & TRAIT_SHORT_YEAR || year > FIRST_FAR_YEAR;
+}
 
 /* Notes the date of a row that has another one than the row before, or spells it otherwise. */
 void time_evidence_add_date(TimeEvidence *evidence, DateTrail *trail, const Written *written,

@@ -109,13 +109,12 @@ static void start_day(TimeReader *reader, int64_t line, Text text)
     const Written *written = &reader->written;
     const TimeFormat *format = &reader->rule->format;
     note_offset(reader);
-    if (written_needs_order(written) || written->traits & TRAIT_SHORT_YEAR ||
-        written->values[COMPONENT_YEAR] > FIRST_FAR_YEAR)
+    int64_t days = 0;
+    bool is_valid = written_days(written, reader->rule->order, &days);
+    if (date_may_tell(&reader->trail, written, reader->rule->order, is_valid))
         time_evidence_add_date(reader->evidence, &reader->trail, written, line, text);
     reader->trail.clock = -1;
 
-    int64_t days = 0;
-    bool is_valid = written_days(written, reader->rule->order, &days);
     reader->day_start = days * SECONDS_PER_DAY;
     reader->day_fault = find_day_zone(reader);
     reader->day_is_even = true;
