@@ -3,13 +3,13 @@
 
 static const struct Stem {
     const char *name;
-    ComputedKind kind;
     const char *extension; /* NULL for every format that holds tables */
+    ComputedKind kind;
     bool is_report;
 } STEMS[] = {
-    {"data", COMPUTED_ROWS, NULL, true},         {"columns", COMPUTED_COLUMNS, "csv", true},
-    {"chart", COMPUTED_ROWS, "svg", true},       {"changes", COMPUTED_CHANGES, "csv", true},
-    {"history", COMPUTED_HISTORY, "csv", false},
+    {"data", NULL, COMPUTED_ROWS, true},         {"columns", "csv", COMPUTED_COLUMNS, true},
+    {"chart", "svg", COMPUTED_ROWS, true},       {"changes", "csv", COMPUTED_CHANGES, true},
+    {"history", "csv", COMPUTED_HISTORY, false},
 };
 
 /* NULL if the two make no file. */

@@ -5,7 +5,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from mounted import cached_files
+from mounted import cached_files, wait_until
 from reading import Reader, single_table
 
 CACHE_FILES = 128
@@ -33,7 +33,7 @@ def read_from_daemon(file):
 
 def test_the_cache_is_bounded(store, mount, latest):
     evict_everything(latest)
-    assert len(cached_files(store, mount)) == CACHE_FILES
+    wait_until(lambda: len(cached_files(store, mount)) == CACHE_FILES)
 
 
 def test_an_evicted_file_comes_back_with_the_same_bytes(store, latest):

@@ -21,6 +21,7 @@ STAT_WITH_HANDLERS = f"""
 import os, signal, sys
 for number in {list(map(int, HANDLED))}:
     signal.signal(number, lambda *_: None)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 print(os.stat(sys.argv[1]).st_size)
 """
 
