@@ -67,7 +67,7 @@ static Window window_choose(const uint64_t *values, size_t count, Extent extent)
 {
     Window whole = window_over(extent), best = whole;
     size_t best_cost = whole.bits * count, taken = 0;
-    if (best_cost <= OUTLIERS_LIST_BITS)
+    if (!count || best_cost <= OUTLIERS_LIST_BITS)
         return whole;
     uint64_t samples[SAMPLES];
     for (size_t at = count - 1, step = (count / SAMPLES + 1) | 1; at < count; at -= step)
