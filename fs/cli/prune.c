@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "fs/cli/command.h"
+#include "fs/cli/terminal.h"
 #include "fs/job/mount_lock.h"
 #include "store/db/version.h"
 
@@ -63,9 +64,10 @@ static bool prune_run(char **arguments, GError **error)
         return !dry_run && command_report(job_conclude(store, dataset->name, &origin, NULL, error));
     mount_outlast_names(store_directory(store));
     if (pruning.unfinished)
-        g_printerr("seriesfs: the versions are pruned, but their data is still in the store's "
-                   "files: %s. Prune again later.\n",
-                   pruning.unfinished->message);
+        terminal_printf(stderr,
+                        "seriesfs: the versions are pruned, but their data is still in the store's "
+                        "files: %s. Prune again later.\n",
+                        pruning.unfinished->message);
     pruning_print(dataset->name, &pruning);
     return true;
 }

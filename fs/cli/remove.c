@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "fs/cli/command.h"
+#include "fs/cli/terminal.h"
 #include "fs/job/mount_lock.h"
 #include "store/db/version.h"
 #include "store/upkeep/remove.h"
@@ -58,9 +59,11 @@ static bool remove_run(char **arguments, GError **error)
         return false;
     mount_outlast_names(store_directory(store));
     if (unfinished)
-        g_printerr("seriesfs: the dataset is removed, but its data is still in the store's files: "
-                   "%s. The next prune or remove deletes it.\n",
-                   unfinished->message);
+        terminal_printf(
+            stderr,
+            "seriesfs: the dataset is removed, but its data is still in the store's files: "
+            "%s. The next prune or remove deletes it.\n",
+            unfinished->message);
 
     g_autofree char *text = g_strdup_printf("%s: removed with its %s", name, versions);
     g_autoptr(json_t) json = json_pack("{ss ss so}", "dataset", name, "result", "removed",

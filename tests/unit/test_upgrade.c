@@ -70,7 +70,7 @@ static GBytes *old_store_make(Fixture *fixture)
 /* Each step was taken once: the first would fail a second time, and the second would count on. */
 static void assert_upgraded(Fixture *fixture)
 {
-    int64_t format, number;
+    int64_t format = 0, number = 0;
     assert_non_null(fixture->store);
     assert_true(query_value(fixture->store, "PRAGMA user_version", NULL, &format, NULL) &&
                 query_value(fixture->store, "SELECT sum(number) FROM steps", NULL, &number, NULL));
