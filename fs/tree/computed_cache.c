@@ -1,6 +1,6 @@
 /*
  * Each computed file is in memory or in a file with no name, so a crash leaves nothing behind.
- * It is made on a thread of its own, so that any of its readers can leave.
+ * Unless it is quick, it is made on a thread of its own, so that any of its readers can leave.
  */
 #include "fs/tree/computed_cache.h"
 
@@ -18,6 +18,7 @@ enum {
     DATASET_MAKERS = 6,
     MAKERS_MAX = 10,
     SMALL_CELLS = 1 << 20,
+    QUICK_CELLS = 1 << 17,
     /*
      * The kernel holds back a second reader of one name until the first is answered. So when the
      * last known reader has left, the work goes on for this long in case another comes.
@@ -82,13 +83,14 @@ void computed_cache_free(ComputedCache *cache)
     g_free(cache);
 }
 
-static void fit_to_disk(ComputedCache *cache)
+static void keep(ComputedCache *cache, CacheEntry *entry, Content *made, GError *error)
 {
     struct statvfs disk;
     int64_t room = cache_bytes(cache->files);
     if (statvfs(store_scratch_directory(cache->store), &disk) == 0)
         room += (int64_t)(disk.f_bavail * disk.f_frsize);
     cache_set_most_bytes(cache->files, MIN(CACHE_BYTES, room / CACHE_DISK_PARTS));
+    cache_fill(entry, made, made ? made->size : 0, error);
 }
 
 /* Under the lock. No dataset waits for another's files, and no small file for large ones. */
@@ -137,8 +139,7 @@ static void *maker_run(void *data)
     GError *error = NULL;
     bool has_turn = await_turn(maker, &error);
     Content *made = has_turn ? computed_make(maker->file->computed, &error) : NULL;
-    fit_to_disk(cache);
-    cache_fill(maker->entry, made, made ? made->size : 0, error);
+    keep(cache, maker->entry, made, error);
     cache_entry_unref(maker->entry);
 
     pthread_mutex_lock(&cache->lock);
@@ -173,12 +174,31 @@ static void maker_start(ComputedCache *cache, const Node *file, CacheEntry *entr
     g_free(maker);
 }
 
+/* A few rows as CSV, for which starting a thread would double the time. */
+static bool is_quick(const Computed *computed)
+{
+    return computed->kind == COMPUTED_ROWS && g_str_equal(computed->format->extension, "csv") &&
+           computed_cells(computed) <= QUICK_CELLS;
+}
+
+/* It cannot be cancelled, as others may come to wait for it. */
+static void make_here(ComputedCache *cache, const Computed *computed, CacheEntry *entry)
+{
+    Cancel *token = cancel_adopt(NULL);
+    GError *error = NULL;
+    Content *made = computed_make(computed, &error);
+    cancel_adopt(token);
+    keep(cache, entry, made, error);
+}
+
 Content *computed_open(ComputedCache *cache, const Node *file, GError **error)
 {
     bool is_new;
     g_autoptr(CacheEntry) entry =
         cache_claim(cache->files, computed_identity(file->computed), &is_new);
-    if (is_new)
+    if (is_new && is_quick(file->computed))
+        make_here(cache, file->computed, entry);
+    else if (is_new)
         maker_start(cache, file, entry);
     Content *made = cache_await(entry, error);
     if (!made)
