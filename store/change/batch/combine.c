@@ -169,6 +169,7 @@ static bool cell_overlay(Combiner *combiner, const Block *block, size_t row, siz
 
 static void row_overlay(Combiner *combiner, const Block *block, size_t row)
 {
+    g_assert(combiner->out);
     const GPtrArray *sets = combiner->result->column_sets;
     int64_t sent_set = pile_file(combiner->pile, block->lines[row])->column_set;
     int64_t *held_set = &combiner->out->lines[combiner->out->rows - 1];
