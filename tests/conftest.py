@@ -8,7 +8,9 @@ import csv
 import json
 import os
 import re
+import shutil
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -198,6 +200,15 @@ def small_disk(tmp_path):
         pytest.skip("a small disk cannot be mounted")
     yield path
     subprocess.run(["umount", path], check=True)
+
+
+@pytest.fixture
+def public():
+    """A folder that other users can enter, which pytest's own are not."""
+    path = Path(tempfile.mkdtemp())
+    path.chmod(0o755)
+    yield path
+    shutil.rmtree(path)
 
 
 @pytest.fixture

@@ -8,9 +8,7 @@ import re
 import shutil
 import sqlite3
 import subprocess
-import tempfile
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from conftest import Folder, is_mounted, processes_naming, release_mount
@@ -103,15 +101,6 @@ def test_quick_requests_start_no_thread(mount):
     for _ in range(3000):
         os.statvfs(mount)
     assert len(list(thread_files(mount, "stat"))) <= threads
-
-
-@pytest.fixture
-def public():
-    """A folder that other users can enter, which pytest's own are not."""
-    path = Path(tempfile.mkdtemp())
-    path.chmod(0o755)
-    yield path
-    shutil.rmtree(path)
 
 
 def as_nobody(script, cwd):

@@ -6,8 +6,6 @@ import pwd
 import shutil
 import signal
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 from conftest import Folder, Store
@@ -85,15 +83,6 @@ def test_a_read_only_mount_follows_a_writer_that_comes_later(read_only, kept, mo
         kept.put("d", table(0, 99 + version, version + 1))
     kept.run("prune", "d", "--keep", 1)
     assert latest.read_text() == table(0, 106, 8)
-
-
-@pytest.fixture
-def public():
-    """A folder that other users can enter, which pytest's own are not."""
-    path = Path(tempfile.mkdtemp())
-    path.chmod(0o777)
-    yield path
-    shutil.rmtree(path)
 
 
 def test_a_user_who_may_only_read_leaves_no_file_and_misses_no_commit(public, seriesfs, mounter,
