@@ -24,7 +24,7 @@ static void rows_commit(Fixture *fixture, Mode mode, int first, int count, int v
     g_autoptr(GString) csv = g_string_new("time,value\n");
     for (int i = 0; i < count; i++)
         minute_print(csv, first + i, value + i % 7);
-    fixture_change(fixture, (Change){.mode = mode}, csv->str, NULL);
+    fixture_change(fixture, (Change){.mode = mode, .force = true}, csv->str, NULL);
 }
 
 /* Splits, empties, retires and brings back segments. */
