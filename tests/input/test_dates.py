@@ -49,13 +49,13 @@ def test_the_rows_decide(store, dates, meant):
     ("30-Dec-24|30-Dec-62", "years = 1924..2023", "1924-12-30 1962-12-30"),
     ("17/09/2020|18/09/2563", "years = buddhist", "2020-09-17 2020-09-18"),
     ("2567-02-29", "years = buddhist", "2024-02-29"),
-    ("2567-03-01", "years = gregorian", "2567-03-01"),
+    ("2567-03-01", "skip_checks = far_time", "2567-03-01"),
     ("Dec-21|Dec-22", "time_format = %b-%y", "2021-12-01 2022-12-01"),
 ])
 def test_a_doubt_is_refused_with_a_setting_that_settles_it(store, dates, setting, meant):
     assert f"`{setting}`" in refusal(store, dated(dates))
     key, value = setting.split(" = ")
-    assert days(read(store, dated(dates), skip_checks="far_time", **{key: value})) == meant
+    assert days(read(store, dated(dates), **{"skip_checks": "far_time", key: value})) == meant
 
 
 def test_a_buddhist_year_may_have_two_digits(store):

@@ -1,4 +1,5 @@
 #include "store/change/accident/checks.h"
+#include "store/input/syntax/time_syntax.h"
 
 enum {
     GAP_YEARS = 20,
@@ -68,11 +69,14 @@ bool check_far_time(Inspection *inspection, GError **error)
         return true;
 
     g_autofree char *time = time_dup(walk.format, walk.time);
+    Date date = date_from_days(floor_divide(seconds_of(walk.format, walk.time), SECONDS_PER_DAY));
+    bool may_be_buddhist =
+        date.year >= 1900 + BUDDHIST_ERA && date.year <= HORIZON_YEAR + BUDDHIST_ERA;
     inspection_report(
         inspection, NULL, NULL,
         "the time %s lies decades beyond both today and the other times, as from a "
         "wrong clock, century or calendar. Its row would be missing where it belongs, "
-        "and would pass for the newest. Correct the year",
-        time);
+        "and would pass for the newest. Correct the year%s",
+        time, may_be_buddhist ? ", or set `years = buddhist`" : "");
     return true;
 }

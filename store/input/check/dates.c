@@ -73,7 +73,6 @@ static bool refuse_month(const Reading *reading, Faults *faults)
 static void check_years(const Reading *reading, Faults *faults)
 {
     const TimeEvidence *evidence = &reading->evidence->time;
-    const ReadContext *context = reading->context;
     const char *column = reading->layout->time_source;
     int earliest = reading->rules->time.century.earliest;
     if (earliest >= 0)
@@ -82,14 +81,6 @@ static void check_years(const Reading *reading, Faults *faults)
                    "`years = %d..%d` or `years = %d..%d`",
                    1900 + earliest, 2000 + earliest, 1900 + earliest, 1999 + earliest,
                    2000 + earliest, 2099 + earliest);
-
-    int stored[2];
-    bool goes_on = context->known && (!stored_years(context, stored) || stored[1] > FIRST_FAR_YEAR);
-    const Example *far = &evidence->buddhist_year;
-    if (far->cell && !context->settings->years.set && !evidence->far_years && !goes_on)
-        faults_add(faults, far->line, column, text_of(far->cell),
-                   "is centuries ahead, unless it is a year of the Buddhist era; set `years = "
-                   "buddhist` or `years = gregorian`");
 }
 
 void check_dates(const Reading *reading, Faults *faults)

@@ -4,8 +4,6 @@ enum {
     TURN_MONTHS = 6,      /* from a year's second half back to its first */
     SEAM_SECONDS = 3600,  /* rows this close run on, whatever their usual step */
     MONTH_STEP = 1 << 24, /* sets steps of whole months apart from those of days */
-    FIRST_BUDDHIST_YEAR = 1900 + BUDDHIST_ERA,
-    LAST_BUDDHIST_YEAR = 2100 + BUDDHIST_ERA,
 };
 
 void time_evidence_clear(TimeEvidence *evidence)
@@ -14,7 +12,6 @@ void time_evidence_clear(TimeEvidence *evidence)
         g_free(evidence->doubt[order].cell);
     g_free(evidence->short_year.cell);
     g_free(evidence->month_and_number.cell);
-    g_free(evidence->buddhist_year.cell);
     g_clear_pointer(&evidence->days, g_array_unref);
     *evidence = (TimeEvidence){0};
 }
@@ -57,8 +54,6 @@ void time_evidence_move(TimeEvidence *evidence, TimeEvidence *later)
         evidence->short_years[i / 2].bits[i % 2] |= later->short_years[i / 2].bits[i % 2];
     example_move(&evidence->short_year, &later->short_year);
     example_move(&evidence->month_and_number, &later->month_and_number);
-    example_move(&evidence->buddhist_year, &later->buddhist_year);
-    evidence->far_years |= later->far_years;
     *later = (TimeEvidence){0};
 }
 
@@ -172,10 +167,6 @@ void time_evidence_add_date(TimeEvidence *evidence, DateTrail *trail, const Writ
         short_years_add(&evidence->short_years[0], date.year);
         short_years_add(&evidence->short_years[1], date.day);
         example_set(&evidence->short_year, line, text);
-    } else if (date.year >= FIRST_BUDDHIST_YEAR && date.year <= LAST_BUDDHIST_YEAR) {
-        example_set(&evidence->buddhist_year, line, text);
-    } else {
-        evidence->far_years |= date.year > FIRST_FAR_YEAR;
     }
 
     if (written->traits & TRAIT_MONTH_AND_NUMBER)

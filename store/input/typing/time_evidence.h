@@ -52,8 +52,6 @@ typedef struct {
     ShortYears short_years[2]; /* the second as they are with the year first */
     Example short_year;
     Example month_and_number; /* Dec-21 */
-    Example buddhist_year;
-    bool far_years; /* after FIRST_FAR_YEAR, but no Buddhist ones */
 } TimeEvidence;
 
 void time_evidence_clear(TimeEvidence *evidence);
@@ -76,7 +74,7 @@ static inline bool date_may_tell(const DateTrail *trail, const Written *written,
     int year = written->values[COMPONENT_YEAR];
     if (written_needs_order(written))
         return trail->settled != 1U << order || !is_valid || year != trail->previous.year;
-    return written->traits & TRAIT_SHORT_YEAR || year > FIRST_FAR_YEAR;
+    return written->traits & TRAIT_SHORT_YEAR;
 }
 
 /* Notes the date of a row that has another one than the row before, or spells it otherwise. */

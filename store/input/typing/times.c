@@ -23,6 +23,9 @@ static const char *explain_date(const TimeReader *reader)
         if (written_days(&reader->written, order, &days))
             return orders[reader->rule->order];
     }
+    /* Buddhist 2567 is the leap year 2024. */
+    if (!reader->rule->buddhist && reader->written.values[COMPONENT_YEAR] > FIRST_FAR_YEAR)
+        return "is not a day of the calendar; correct it, or set `years = buddhist`";
     return "is not a day of the calendar; correct it, or set `time_format`";
 }
 
