@@ -5,7 +5,7 @@
 #include "store/input/json.h"
 #include "store/input/layout/header.h"
 #include "store/input/reader/reader.h"
-#include "store/input/xlsx/sheet.h"
+#include "store/input/xlsx/xlsx.h"
 
 enum {
     LAYERS_MAX = 3,
@@ -166,32 +166,44 @@ static Source *open_nrt(Content *content, const ReadContext *context, GError **e
                                                          : NULL;
 }
 
-static Source *open_json(Content *content, const ReadContext *context, GError **error)
+static Source *read_json(Content *content, bool may_nest, const ReadContext *context,
+                         GError **error)
 {
     g_auto(DelimitedText) json = take_text(content, "JSON"), table = {0};
     g_autoptr(Records) records = records_new(json.name, context->scratch_directory, error);
-    if (!records || !decode(&json, content->file, context, error) ||
-        !json_read(&json, records, error) || !records_to_text(records, &table, error))
+    if (!records || !decode(&json, content->file, context, error))
+        return NULL;
+    JsonRows rows = {payload_text_start(&json.payload), 1, NULL};
+    if (may_nest && !json_rows_find(&json, context->settings, &rows, error))
+        return NULL;
+    g_autofree char *path = rows.path;
+    if (!json_read(&json, &rows, records, error) || !records_to_text(records, &table, error))
         return NULL;
     table.format = json.format;
     table.first_new_line = json.first_new_line;
     Source *source = reader_open(&table, context, error);
     if (source)
         source->typed = true;
+    if (source && path && *path)
+        source_note(source, "rows from \"%s\"", path);
     return source;
+}
+
+static Source *open_json(Content *content, const ReadContext *context, GError **error)
+{
+    return read_json(content, true, context, error);
+}
+
+static Source *open_json_lines(Content *content, const ReadContext *context, GError **error)
+{
+    return read_json(content, false, context, error);
 }
 
 static Source *open_workbook(Content *content, const ReadContext *context, GError **error)
 {
     const char *name = content->file->name;
     Archive archive = {name, &content->payload, context->scratch_directory, content->payload.size};
-    g_autoptr(Records) records = records_new(name, context->scratch_directory, error);
-    g_auto(DelimitedText) table = {0};
-    if (!records || !sheet_read(&archive, records, error) ||
-        !records_to_text(records, &table, error))
-        return NULL;
-    table.format = "first sheet of a workbook";
-    return reader_open(&table, context, error);
+    return xlsx_open(&archive, context, error);
 }
 
 static const InputFormat FORMATS[] = {
@@ -199,7 +211,8 @@ static const InputFormat FORMATS[] = {
      INPUT_TEXT,
      .open = open_text},
     {{".nrt"}, INPUT_TEXT, .open = open_nrt},
-    {{".json", ".jsonl", ".ndjson"}, INPUT_LINES, .open = open_json},
+    {{".json"}, INPUT_LINES, .open = open_json},
+    {{".jsonl", ".ndjson"}, INPUT_LINES, .open = open_json_lines},
     {{".xlsx"}, INPUT_PACKED, .open = open_workbook},
     {{".gz"}, INPUT_PACKED, .unwrap = unwrap_gzip},
     {{".tgz"}, INPUT_PACKED, .unwrap = unwrap_tgz},

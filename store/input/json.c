@@ -228,17 +228,18 @@ static bool refuse_json(const Scanner *scanner, GError **error)
     if (scanner->end - scanner->at <= 1 && scanner->end_offset < scanner->table->payload.size)
         return refuse(error, scanner->table->name, scanner->line,
                       "the row is longer than the limit of %d MiB", LIMIT_ROW_BYTES >> 20);
-    return refuse(error, scanner->table->name, scanner->line, "not valid JSON Lines: %s",
-                  scanner->cause);
+    return refuse(error, scanner->table->name, scanner->line, "not valid JSON: %s", scanner->cause);
 }
 
-static bool read_rows(Scanner *scanner, GError **error)
+static bool read_rows(Scanner *scanner, bool nested, GError **error)
 {
     if (!advance(scanner, error))
         return false;
     bool in_array = take(scanner, '[');
     for (bool first = true; advance(scanner, error); first = false) {
         if (in_array && take(scanner, ']')) {
+            if (nested)
+                return true;
             in_array = false;
             continue;
         }
@@ -259,14 +260,14 @@ static bool read_rows(Scanner *scanner, GError **error)
     return false;
 }
 
-bool json_read(const DelimitedText *table, Records *records, GError **error)
+bool json_read(const DelimitedText *table, const JsonRows *rows, Records *records, GError **error)
 {
     g_autofree char *buffer = g_malloc0(MIN(table->payload.size, BUFFER_BYTES) + 1);
     g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func((GDestroyNotify)member_free);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) name = g_string_new(NULL);
 
-    Scanner scanner = {table, records, buffer,  buffer, buffer, payload_text_start(&table->payload),
-                       1,     members, by_name, name,   NULL};
-    return read_rows(&scanner, error);
+    Scanner scanner = {table,      records, buffer,  buffer, buffer, rows->offset,
+                       rows->line, members, by_name, name,   NULL};
+    return read_rows(&scanner, rows->path != NULL, error);
 }

@@ -9,6 +9,7 @@ subdir('xlsx')
 store_sources += files(
     'input.c',
     'json.c',
+    'json_rows.c',
 )
 # Only its headers are used; base/library.h says why.
 libarchive = dependency('libarchive', version: ['>= 3', '< 4'])

@@ -219,6 +219,8 @@ static const Setting SETTINGS[SETTING_COUNT] = {
      "What years of two digits stand for, such as 1930..2029; or buddhist or gregorian."},
     {"input", "encoding", parse_encoding, FIELD(encoding),
      "The encoding of files that are not UTF-8, such as windows-1252."},
+    {"input", "sheet", parse_text, FIELD(sheet),
+     "Which sheet of a workbook to read, by its name or place; or which array of a JSON file."},
     {"input", "header_line", parse_line, FIELD(header_line),
      "The number of the line that has the column names."},
     {"input", "missing", parse_list, FIELD(missing),

@@ -19,7 +19,7 @@ typedef struct {
 } Years;
 
 enum {
-    SETTING_COUNT = 19
+    SETTING_COUNT = 20
 };
 
 /* Change it only through settings_set(), which keeps the fields and their raw values in step. */
@@ -34,7 +34,7 @@ typedef struct {
     Period granularity;
     /* [input] */
     char separator, decimal;
-    const char *time_format, *encoding;
+    const char *time_format, *encoding, *sheet;
     Years years;
     int64_t header_line;
     GStrv missing;

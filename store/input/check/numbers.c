@@ -234,6 +234,10 @@ static void check_unit(const Reading *reading, size_t index, char **text, char *
                    "has another unit than the dataset's earlier files, which had \"%s\"; convert "
                    "the values, or send them under another column's name",
                    column->unit);
+    } else if (column->fraction && !g_strcmp0(column->unit, "%")) {
+        faults_add(faults, 0, column->name, NO_CELL,
+                   "holds fractions that are only shown as percentages, but the dataset's earlier "
+                   "files had 5 for 5%%; save the sheet as CSV");
     } else if (has_bare_numbers(reading, index)) {
         *number = *number ?: advise_type(reading, TYPE_NUMBER, has_bare_numbers);
         faults_add(faults, cell->line, column->name, text_of(cell->cell),

@@ -53,6 +53,11 @@ bool unpack_gzip(const Archive *archive, Payload *plain, GError **error)
             stream.next_in = in;
             stream.avail_in = size;
         }
+        /* Tapes and some writers pad the end with zeros, which gzip accepts too. */
+        for (; status == Z_STREAM_END && stream.avail_in && !*stream.next_in; stream.avail_in--)
+            stream.next_in++;
+        if (status == Z_STREAM_END && !stream.avail_in)
+            continue;
         /* Several members in a row are one file. */
         if (status == Z_STREAM_END)
             inflateReset(&stream);

@@ -110,7 +110,7 @@ static void name_time(Layout *layout, const Detection *detection)
 static FieldHint hint_for(const DelimitedText *table, size_t field)
 {
     bool hinted = table->hints && field < table->hints->len;
-    return hinted ? g_array_index(table->hints, FieldHint, field) : (FieldHint){HINT_NONE, false};
+    return hinted ? g_array_index(table->hints, FieldHint, field) : (FieldHint){.hint = HINT_NONE};
 }
 
 static void type_column(LayoutColumn *column, const Detection *detection, const char *written,
@@ -125,7 +125,9 @@ static void type_column(LayoutColumn *column, const Detection *detection, const 
                       ? settings_lists(settings->keys, column->name)
                       : stored && schema_is_key(context->known, stored - context->known->columns);
     column->was_text = stored && stored->type == TYPE_TEXT;
-    column->literal = detection->table->dialect.generated;
+    column->fraction = hint.fraction;
+    column->sheet = detection->table->sheet;
+    column->literal = detection->table->dialect.generated && !column->sheet;
     column->had_numbers = stored && stored->type == TYPE_NUMBER && !context->retype;
     column->unit = column->had_numbers ? stored->unit : NULL;
     bool declared_text = hint.hint == HINT_TEXT || hint.hint == HINT_TIME ||

@@ -10,7 +10,9 @@ typedef struct {
     bool key;
     bool native;      /* see FieldHint */
     bool was_text;    /* it is being typed anew, and stays text unless it holds numbers */
-    bool literal;     /* ="007" is not the text 007 */
+    bool fraction;    /* see FieldHint */
+    bool sheet;       /* its cells lose the spaces around them, as unquoted fields do */
+    bool literal;     /* they keep those spaces, and ="007" is not the text 007 */
     bool had_numbers; /* in earlier files, which this one does not replace */
     const char *unit; /* of those */
 } LayoutColumn;

@@ -1,5 +1,6 @@
 store_sources += files(
     'file_facts.c',
+    'no_rows.c',
     'parse_job.c',
     'reader.c',
     'records.c',

@@ -8,6 +8,7 @@
 #include "store/base/workers.h"
 #include "store/input/check/check.h"
 #include "store/input/reader/file_facts.h"
+#include "store/input/reader/no_rows.h"
 #include "store/input/reader/parse_job.h"
 #include "store/input/reader/resume.h"
 #include "store/input/typing/repeated_hour.h"
@@ -231,10 +232,10 @@ static bool reader_next(Source *source, Block **block, GError **error)
     if (reader->learning && !learn_rules(reader, error))
         return false;
     while (!(*block = take_block(reader))) {
+        if (attempt->finished && !attempt->gave_rows)
+            no_rows_explain(&reader->table, reader->layout, error);
         if (attempt->finished)
-            return attempt->gave_rows ||
-                   fail(error, ERROR_NO_ROWS, "%s has no %srows", reader->table.name,
-                        reader->table.first_new_line ? "new " : "");
+            return attempt->gave_rows;
         if (!fill_queue(reader, SIZE_MAX, error))
             return false;
         ParseJob *job = job_queue_pop(attempt->queue);
@@ -263,13 +264,14 @@ static void reader_free(Source *source)
 
 Source *reader_open(DelimitedText *table, const ReadContext *context, GError **error)
 {
-    g_autoptr(Layout) layout = layout_detect(table, context, error);
-    if (!layout)
-        return NULL;
-    if (layout->data_offset >= table->payload.size) {
-        error_set(error, ERROR_NO_ROWS, "%s has a header but no rows", table->name);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Layout) layout = layout_detect(table, context, &cause);
+    if (layout ? layout->data_offset >= table->payload.size : error_is(cause, ERROR_NO_ROWS)) {
+        no_rows_explain(table, layout, error);
         return NULL;
     }
+    if (!error_pass(error, &cause) || !layout)
+        return NULL;
     Reader *reader = g_new(Reader, 1);
     *reader = (Reader){.source = {.next = reader_next, .free = reader_free},
                        .table = *table,

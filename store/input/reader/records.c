@@ -54,7 +54,8 @@ static FieldHint *hint_at(Records *records, size_t field)
 
 void records_add_column(Records *records, const char *name, ColumnHint hint)
 {
-    *hint_at(records, records->names->len) = (FieldHint){hint, hint == HINT_NUMBER};
+    *hint_at(records, records->names->len) =
+        (FieldHint){.hint = hint, .native = hint == HINT_NUMBER};
     g_ptr_array_add(records->names, g_utf8_make_valid(name, -1));
 }
 
@@ -79,6 +80,11 @@ void records_add_number(Records *records, const char *text, size_t length)
     if (memchr(text, '.', length))
         hint_at(records, records->fields)->native = true;
     records_add_field(records, text, length);
+}
+
+void records_note_fraction(Records *records)
+{
+    hint_at(records, records->fields)->fraction = true;
 }
 
 static bool records_flush(Records *records, GError **error)

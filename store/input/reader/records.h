@@ -23,6 +23,9 @@ void records_add_field(Records *records, const char *text, size_t length);
 /* For sheets and JSON: adds a number of the producer's own to the row. */
 void records_add_number(Records *records, const char *text, size_t length);
 
+/* Says that the next field is shown as a percentage. */
+void records_note_fraction(Records *records);
+
 /* Fields that were not added are empty. Fails on a full disk, or a row past the limits. */
 bool records_end_row(Records *records, GError **error);
 

@@ -15,7 +15,8 @@ typedef enum {
 
 typedef struct {
     ColumnHint hint;
-    bool native; /* it holds a producer's own numbers, so its decimal mark is a point */
+    bool native;   /* it holds a producer's own numbers, so its decimal mark is a point */
+    bool fraction; /* a sheet shows its 0.05 as 5% */
 } FieldHint;
 
 /* Owns all that it points to. */
@@ -27,7 +28,7 @@ typedef struct {
     Dialect dialect;     /* its separator is 0 if that must be found */
     GStrv names;         /* NULL if the header is among the lines */
     GArray *hints;       /* a FieldHint for each of the first fields, or NULL */
-    bool nrt;
+    bool nrt, sheet;
     bool partial;           /* see InputFile */
     int64_t first_new_line; /* the rows above it were committed before */
     Growth *growth;         /* lent; see InputFile */

@@ -15,7 +15,7 @@ typedef enum {
     CELL_MISSING = 1 << 7,
     CELL_SYMBOL = 1 << 8,    /* missing too, but it may mean something where no cell is a number */
     CELL_REWRITTEN = 1 << 9, /* with another kind: as a number, it loses spaces or marks */
-    CELL_FORMULA = 1 << 10,  /* with another kind: it is written as ="007" */
+    CELL_WRAPPED = 1 << 10,  /* with another kind: it is ="007", or has spaces in a sheet */
 
     CELL_NUMBERS = CELL_WHOLE | CELL_POINT | CELL_COMMA | CELL_DOUBT_POINT | CELL_DOUBT_COMMA,
 } CellKind;

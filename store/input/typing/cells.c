@@ -108,19 +108,21 @@ unsigned cell_kind(const Missing *missing, Text text)
     return classify(missing, text, &amount);
 }
 
-Text formula_unwrap(Text text)
+Text cell_unwrap(const LayoutColumn *column, Text text)
 {
+    if (column->sheet)
+        return text_trim(text);
+    /* Exports write ="007" so that a spreadsheet keeps the zeros. */
     bool wrapped = text.length >= 3 && text.bytes[0] == '=' && text.bytes[1] == '"' &&
                    memchr(text.bytes + 2, '"', text.length - 2) == text.bytes + text.length - 1;
     return wrapped ? (Text){text.bytes + 2, text.length - 3} : text;
 }
 
-/* Exports write ="007" so that a spreadsheet keeps the zeros. */
 static Text unwrap(const ColumnPass *pass, Text text)
 {
-    Text inner = formula_unwrap(text);
+    Text inner = cell_unwrap(pass->column, text);
     if (inner.length < text.length)
-        pass->evidence->kinds |= CELL_FORMULA;
+        pass->evidence->kinds |= CELL_WRAPPED;
     return pass->rule.literal ? text : inner;
 }
 
@@ -204,7 +206,8 @@ static void read_cell(const ColumnPass *pass, size_t index, Text written)
     Text inner = unwrap(pass, written), text = numeral_trim(inner);
     Amount amount;
     unsigned kind = classify(pass->missing, text, &amount);
-    if (inner.length < written.length && text.length && pass->column->type != TYPE_NUMBER)
+    if (inner.length < written.length && text.length && !pass->column->sheet &&
+        pass->column->type != TYPE_NUMBER)
         kind = CELL_CODE;
     note_kind(evidence, kind | (text.length < inner.length ? CELL_REWRITTEN : 0), line, text);
     count_cell(pass, kind, &amount, line, text);
@@ -322,7 +325,8 @@ static void read_texts(const ColumnPass *pass)
     const Fields fields = *pass->run->fields;
     const Row *rows = pass->run->rows;
     const size_t field = pass->column->field, count = pass->run->count;
-    const size_t short_bytes = pass->column->key && !fields.ascii ? 0 : TEXT_SLACK;
+    const size_t short_bytes =
+        (pass->column->key && !fields.ascii) || pass->column->sheet ? 0 : TEXT_SLACK;
     Vector *vector = pass->vector;
     int64_t *values = vector->values + pass->run->first;
     uint8_t *forms = vector->forms + pass->run->first;

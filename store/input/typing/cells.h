@@ -56,8 +56,8 @@ void missing_clear(Missing *missing);
 /* The CellKind of a trimmed cell. */
 unsigned cell_kind(const Missing *missing, Text text);
 
-/* What is inside ="...", or else @text. */
-Text formula_unwrap(Text text);
+/* Without the spaces around it in a sheet, and elsewhere without ="...". */
+Text cell_unwrap(const LayoutColumn *column, Text text);
 
 void cells_read(const RowRun *run, const LayoutColumn *column, ColumnRule rule,
                 const Missing *missing, Vector *vector, ColumnEvidence *evidence);

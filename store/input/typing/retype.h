@@ -1,7 +1,7 @@
 /*
  * A file that replaces everything decides the types anew. But a text column may hold nothing but
  * digits and NA, and its own output would then make it a number column, and lose the NA.
- * Likewise a stored ="007" must come back as that, and not as 007.
+ * Likewise a stored ="007" or " east" must come back as that, and not as another key.
  */
 #pragma once
 

@@ -1,5 +1,9 @@
 store_sources += files(
+    'merges.c',
+    'rows.c',
     'sheet.c',
+    'swapped.c',
     'workbook.c',
+    'xlsx.c',
     'xml.c',
 )

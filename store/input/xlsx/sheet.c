@@ -3,10 +3,11 @@
 
 #include <math.h>
 
+#include "store/base/limits.h"
 #include "store/input/split/faults.h"
-#include "store/input/xlsx/workbook.h"
 #include "store/input/xlsx/xml.h"
 #include "store/value/number.h"
+#include "store/value/time.h"
 
 enum {
     SHEET_ROWS = 1 << 20,
@@ -15,6 +16,7 @@ enum {
     UNIX_SERIAL = 25569,
     UNIX_SERIAL_FROM_1904 = 24107,
     FALSE_LEAP_SERIAL = 60,
+    DURATION_DAYS_MAX = 1000, /* a larger number that is shown as h:mm is a moment */
     EXACT_DIGITS = 15,
     PLAIN_BYTES = 24,
     PRINT_BYTES = 64,
@@ -23,10 +25,12 @@ enum {
 typedef struct {
     const Archive *archive;
     const Workbook *workbook;
-    Records *records;
+    const SheetHandlers *handlers;
+    void *data;
     int64_t line;
-    size_t fields; /* added to this row so far */
-    bool in_rows, in_phonetics;
+    GArray *cells;  /* of this row so far */
+    GString *texts; /* theirs, one after the other */
+    bool done, in_rows, in_phonetics;
     /* The cell being read. */
     size_t column;
     char type[16];
@@ -55,13 +59,13 @@ static size_t print_time(const Sheet *sheet, char out[PRINT_BYTES], double seria
     if (fabs(serial) > 1e7)
         return 0;
     int64_t millis = llround(serial * MILLIS_PER_DAY);
-    if (!(sheet->shows & SHOWS_DATE) && millis >= 0 &&
-        (millis <= MILLIS_PER_DAY || sheet->shows & SHOWS_ELAPSED)) {
-        int64_t seconds = millis / 1000;
+    if (!(sheet->shows & SHOWS_DATE) &&
+        (serial < DURATION_DAYS_MAX || sheet->shows & SHOWS_ELAPSED)) {
+        int64_t seconds = ABS(millis) / 1000;
         return g_snprintf(out, PRINT_BYTES,
-                          millis % 1000 ? "%02d:%02d:%02d.%03d" : "%02d:%02d:%02d",
-                          (int)(seconds / 3600), (int)(seconds / 60 % 60), (int)(seconds % 60),
-                          (int)(millis % 1000));
+                          millis % 1000 ? "%s%02d:%02d:%02d.%03d" : "%s%02d:%02d:%02d",
+                          millis < 0 ? "-" : "", (int)(seconds / 3600), (int)(seconds / 60 % 60),
+                          (int)(seconds % 60), (int)(ABS(millis) % 1000));
     }
     bool before_false_leap =
         serial >= 1 && serial < FALSE_LEAP_SERIAL && !sheet->workbook->true_1900;
@@ -76,6 +80,22 @@ static size_t print_time(const Sheet *sheet, char out[PRINT_BYTES], double seria
                                                              : 0;
 }
 
+/* Its text is pointed to once the row is whole. */
+static bool keep_cell(Sheet *sheet, CellContent content, const char *text, size_t length,
+                      GError **error)
+{
+    SheetCell cell = {sheet->column,
+                      {NULL, length},
+                      content,
+                      sheet->formula,
+                      content == CONTENT_NUMBER && sheet->shows & SHOWS_PERCENT};
+    g_array_append_val(sheet->cells, cell);
+    g_string_append_len(sheet->texts, text, (gssize)length);
+    return sheet->texts->len <= LIMIT_ROW_BYTES ||
+           refuse(error, sheet->archive->name, sheet->line,
+                  "the row is longer than the limit of %d MiB", LIMIT_ROW_BYTES >> 20);
+}
+
 static bool add_number(Sheet *sheet, GError **error)
 {
     const GString *text = sheet->value;
@@ -86,50 +106,52 @@ static bool add_number(Sheet *sheet, GError **error)
     bool exact = number.form == FORM_INTEGER ||
                  (form_is_decimal(number.form) && number.digits % 10 != 0 &&
                   magnitude(number.digits) < (uint64_t)POWERS_OF_TEN[EXACT_DIGITS]);
-    double value = exact && !sheet->shows ? 0 : number_to_double(number);
+    /* A formula's 0 may stand for no result, and must not pass for a date. */
+    bool timed = sheet->shows & (SHOWS_DATE | SHOWS_CLOCK) &&
+                 !(sheet->formula && sheet->shows & SHOWS_DATE && g_str_equal(text->str, "0"));
+    double value = exact && !timed ? 0 : number_to_double(number);
     if (!isfinite(value))
         return refuse_sheet(sheet, "a number cell holds no number", error);
-    if (sheet->shows && (length = print_time(sheet, printed, value)))
-        records_add_field(sheet->records, printed, length);
-    else if (exact)
-        records_add_number(sheet->records, text->str, text->len);
-    else
-        records_add_number(sheet->records, printed, print_number(printed, value));
-    return true;
+    if (timed && (length = print_time(sheet, printed, value)))
+        return keep_cell(sheet, CONTENT_TIME, printed, length, error);
+    return exact ? keep_cell(sheet, CONTENT_NUMBER, text->str, text->len, error)
+                 : keep_cell(sheet, CONTENT_NUMBER, printed, print_number(printed, value), error);
 }
 
 static bool add_cell(Sheet *sheet, GError **error)
 {
     Text text = {sheet->value->str, sheet->value->len};
     bool number = !*sheet->type || g_str_equal(sheet->type, "n");
-    if (sheet->formula && (!sheet->has_value || (number && !text.length)))
-        return refuse_sheet(
-            sheet, "a formula was never calculated; open and save the workbook in a spreadsheet",
-            error);
-    if (!text.length)
+    bool lacks_result = sheet->formula && (!sheet->has_value || (number && !text.length));
+    if (!text.length && !lacks_result)
         return true;
-    if (sheet->column < sheet->fields)
+    const GArray *cells = sheet->cells;
+    if (cells->len && sheet->column <= g_array_index(cells, SheetCell, cells->len - 1).column)
         return refuse_sheet(sheet, "the cells of the row are out of order", error);
-    for (; sheet->fields < sheet->column; sheet->fields++)
-        records_add_field(sheet->records, "", 0);
-    sheet->fields++;
+    if (lacks_result)
+        return keep_cell(sheet, CONTENT_NUMBER, "", 0, error);
     if (number)
         return add_number(sheet, error);
     if (g_str_equal(sheet->type, "b"))
-        text = text.bytes[0] == '0' ? (Text){"FALSE", 5} : (Text){"TRUE", 4};
+        text = strchr("0fF", text.bytes[0]) ? (Text){"FALSE", 5} : (Text){"TRUE", 4};
     if (g_str_equal(sheet->type, "s") &&
         !workbook_string(sheet->workbook, strtoul(text.bytes, NULL, 10), &text))
         return refuse_sheet(sheet, "a cell refers to a string that the workbook lacks", error);
-    records_add_field(sheet->records, text.bytes, text.length);
-    return true;
+    return !text.length || keep_cell(sheet, CONTENT_STRING, text.bytes, text.length, error);
+}
+
+size_t sheet_column_parse(const char **reference)
+{
+    size_t column = 0;
+    for (; g_ascii_isupper(**reference) && column <= LIMIT_COLUMNS; ++*reference)
+        column = column * 26 + (**reference - 'A' + 1);
+    return column;
 }
 
 static bool open_cell(Sheet *sheet, const char **attributes, GError **error)
 {
-    size_t column = 0;
-    for (const char *at = xml_attribute(attributes, "r");
-         g_ascii_isupper(*at) && column <= LIMIT_COLUMNS; at++)
-        column = column * 26 + (*at - 'A' + 1);
+    const char *reference = xml_attribute(attributes, "r");
+    size_t column = sheet_column_parse(&reference);
     sheet->column = column ? column - 1 : sheet->column + 1;
     const GByteArray *styles = sheet->workbook->styles;
     size_t style = strtoul(xml_attribute(attributes, "s"), NULL, 10);
@@ -145,11 +167,23 @@ static bool open_row(Sheet *sheet, const char **attributes, GError **error)
 {
     int64_t line = strtol(xml_attribute(attributes, "r"), NULL, 10);
     sheet->line = MAX(line, sheet->line + 1);
-    sheet->fields = 0;
     sheet->column = SIZE_MAX;
-    return sheet->line <= SHEET_ROWS
-               ? records_skip_to(sheet->records, sheet->line, error)
-               : refuse_sheet(sheet, "there are more rows than a sheet may have", error);
+    return sheet->line <= SHEET_ROWS ||
+           refuse_sheet(sheet, "there are more rows than a sheet may have", error);
+}
+
+static bool close_row(Sheet *sheet, GError **error)
+{
+    SheetRow row = {sheet->line, sheet->cells->len, (SheetCell *)sheet->cells->data};
+    const char *text = sheet->texts->str;
+    for (size_t i = 0; i < row.count; text += row.cells[i++].text.length)
+        row.cells[i].text.bytes = text;
+    if (row.count && !sheet->handlers->row(sheet->data, &row, &sheet->done, error))
+        return false;
+    g_array_set_size(sheet->cells, 0);
+    g_string_truncate(sheet->texts, 0);
+    /* Only an error stops the parser. sheet_walk() drops this one. */
+    return !sheet->done || fail(error, ERROR_CANCELLED, "enough rows were seen");
 }
 
 static bool on_open(void *data, const char *element, const char **attributes, GError **error)
@@ -157,7 +191,8 @@ static bool on_open(void *data, const char *element, const char **attributes, GE
     Sheet *sheet = data;
     if (!sheet->in_rows) {
         sheet->in_rows = g_str_equal(element, "sheetData");
-        return true;
+        return !sheet->handlers->merged || !g_str_equal(element, "mergeCell") ||
+               sheet->handlers->merged(sheet->data, xml_attribute(attributes, "ref"), error);
     }
     if (g_str_equal(element, "c"))
         return open_cell(sheet, attributes, error);
@@ -181,18 +216,17 @@ static bool on_close(void *data, const char *element, const GString *text, GErro
         return add_cell(sheet, error);
     sheet->in_phonetics &= !g_str_equal(element, "rPh");
     sheet->in_rows = !g_str_equal(element, "sheetData");
-    return !g_str_equal(element, "row") || records_end_row(sheet->records, error);
+    return !g_str_equal(element, "row") || close_row(sheet, error);
 }
 
-bool sheet_read(const Archive *archive, Records *records, GError **error)
+bool sheet_walk(const Archive *archive, const Workbook *workbook, const SheetEntry *entry,
+                const SheetHandlers *handlers, void *data, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autoptr(Workbook) workbook = workbook_open(archive, &cause);
-    g_autoptr(GString) value = g_string_new(NULL);
-    Sheet sheet = {.archive = archive, .workbook = workbook, .records = records, .value = value};
-    if (workbook)
-        xml_read(archive, workbook->sheet_path, &(XmlHandlers){on_open, on_close}, &sheet, &cause);
-    if (error_is(cause, ERROR_NOT_FOUND))
-        return fail(error, ERROR_REFUSED, "%s, so it is not a valid workbook", cause->message);
-    return error_pass(error, &cause);
+    g_autoptr(GString) value = g_string_new(NULL), texts = g_string_new(NULL);
+    g_autoptr(GArray) cells = g_array_new(false, false, sizeof(SheetCell));
+    Sheet sheet = {archive,        workbook,       handlers,      data,
+                   .cells = cells, .texts = texts, .value = value};
+    xml_read(archive, entry->path, &(XmlHandlers){on_open, on_close}, &sheet, &cause);
+    return sheet.done || error_pass(error, &cause);
 }

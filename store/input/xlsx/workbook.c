@@ -1,4 +1,4 @@
-/* Follows a workbook's relationships to its first visible sheet, its styles and its strings. */
+/* Follows a workbook's relationships to its sheets, its styles and its strings. */
 #include "store/input/xlsx/workbook.h"
 
 #include <string.h>
@@ -7,13 +7,16 @@
 #include "store/input/xlsx/xml.h"
 
 enum {
-    STYLES_MAX = 1 << 16
+    STYLES_MAX = 1 << 16,
+    SHEETS_MAX = 1 << 14,
+    NAME_BYTES_MAX = 128,
 };
 
 typedef struct {
     const Archive *archive;
     Workbook *workbook;
-    char *sheet_id, *styles_path, *strings_path;
+    GHashTable *sheet_places; /* from a sheet's id to its place, counting from 1 */
+    char *styles_path, *strings_path;
     GHashTable *formats; /* from a custom format's id to what it shows */
     bool in_cell_styles, in_phonetics;
 } Parts;
@@ -23,19 +26,46 @@ static bool is(const char *element, const char *name)
     return g_str_equal(element, name);
 }
 
+static bool is_true(const char *value)
+{
+    return is(value, "1") || is(value, "true");
+}
+
+static void sheet_entry_clear(void *data)
+{
+    SheetEntry *entry = data;
+    g_free(entry->name);
+    g_free(entry->path);
+}
+
+static bool add_sheet(Parts *parts, const char **attributes, GError **error)
+{
+    GArray *sheets = parts->workbook->sheets;
+    const char *name = xml_attribute(attributes, "name");
+    SheetEntry entry = {.name = g_utf8_make_valid(name, (gssize)MIN(strlen(name), NAME_BYTES_MAX)),
+                        .hidden = strstr(xml_attribute(attributes, "state"), "idden")};
+    g_array_append_val(sheets, entry);
+    g_hash_table_insert(parts->sheet_places,
+                        g_strndup(xml_attribute(attributes, "id"), NAME_BYTES_MAX),
+                        GUINT_TO_POINTER(sheets->len));
+    return sheets->len <= SHEETS_MAX ||
+           fail(error, ERROR_REFUSED, "%s has more sheets than the limit of %d",
+                parts->archive->name, SHEETS_MAX);
+}
+
 static bool open_in_workbook(void *data, const char *element, const char **attributes,
-                             G_GNUC_UNUSED GError **error)
+                             GError **error)
 {
     Parts *parts = data;
+    Workbook *workbook = parts->workbook;
     const char *from_1904 = xml_attribute(attributes, "date1904");
     if (is(element, "workbookPr") && *from_1904)
-        parts->workbook->from_1904 = is(from_1904, "1") || is(from_1904, "true");
+        workbook->from_1904 = is_true(from_1904);
     if (is(element, "fileVersion"))
-        parts->workbook->true_1900 = is(xml_attribute(attributes, "appName"), "Calc");
-    if (is(element, "sheet") && !parts->sheet_id &&
-        !strstr(xml_attribute(attributes, "state"), "idden"))
-        parts->sheet_id = g_strdup(xml_attribute(attributes, "id"));
-    return true;
+        workbook->true_1900 = is(xml_attribute(attributes, "appName"), "Calc");
+    if (is(element, "calcPr"))
+        workbook->wants_calculation = is_true(xml_attribute(attributes, "fullCalcOnLoad"));
+    return !is(element, "sheet") || add_sheet(parts, attributes, error);
 }
 
 static bool open_in_relationships(void *data, G_GNUC_UNUSED const char *element,
@@ -44,36 +74,56 @@ static bool open_in_relationships(void *data, G_GNUC_UNUSED const char *element,
     Parts *parts = data;
     const char *type = xml_attribute(attributes, "Type");
     const char *target = xml_attribute(attributes, "Target");
-    char **path = !g_strcmp0(xml_attribute(attributes, "Id"), parts->sheet_id)
-                      ? &parts->workbook->sheet_path
+    size_t place =
+        GPOINTER_TO_UINT(g_hash_table_lookup(parts->sheet_places, xml_attribute(attributes, "Id")));
+    char **path = place && g_str_has_suffix(type, "/worksheet")
+                      ? &g_array_index(parts->workbook->sheets, SheetEntry, place - 1).path
                   : g_str_has_suffix(type, "/styles")        ? &parts->styles_path
                   : g_str_has_suffix(type, "/sharedStrings") ? &parts->strings_path
                                                              : NULL;
-    if (path && !*path && *target)
-        *path = *target == '/' ? g_strdup(target + 1) : g_strconcat("xl/", target, NULL);
+    if (path && !*path && *target && strlen(target) < PATH_MAX) {
+        g_autofree char *absolute = g_canonicalize_filename(target, "/xl");
+        *path = g_strdup(absolute + 1);
+    }
     return true;
+}
+
+/* Passes over what a number format only quotes: "kW", [Red] or \h. */
+static const char *skip_literal(const char *at)
+{
+    if (*at == '"' || *at == '[')
+        return strchr(at + 1, *at == '"' ? '"' : ']') ?: at;
+    return strchr("\\_*", *at) && at[1] ? at + 1 : at;
 }
 
 static unsigned format_shows(const char *code)
 {
     unsigned shows = 0;
-    bool months = false;
-    for (const char *at = code; *at && *at != ';'; at++) {
+    bool months = false, digits = false, percent = false;
+    for (const char *at = code; *at && *at != ';'; at = skip_literal(at) + 1) {
         char letter = g_ascii_tolower(*at);
         if (letter == '[' && at[1] && strchr("hHmMsS", at[1]) && (at[2] == ']' || at[2] == at[1]))
             shows |= SHOWS_CLOCK | SHOWS_ELAPSED;
-        if (letter == '"' || letter == '[')
-            at = strchr(at + 1, letter == '"' ? '"' : ']') ?: at;
-        else if (strchr("\\_*", letter) && at[1])
-            at++;
+        /* The zeros of ss.000 are part of a clock. Any others show a number, as in 0.0 kWh. */
+        if (strchr(".,", letter) && shows & SHOWS_CLOCK && strchr("sS]", at[-1]))
+            at += strspn(at + 1, "0");
+        digits |= strchr("0#?", letter) || !g_ascii_strncasecmp(at, "General", strlen("General"));
         shows |= strchr("yd", letter) ? SHOWS_DATE : strchr("hs", letter) ? SHOWS_CLOCK : 0;
         months |= letter == 'm';
+        percent |= letter == '%';
     }
+    /* Some writers quote the point of ss.000, or add an offset such as +00:00. */
+    bool plainly_time =
+        strstr(code, "yy") || strstr(code, "YY") || strstr(code, ":ss") || strstr(code, ":SS");
+    if (digits && !plainly_time)
+        return percent ? SHOWS_PERCENT : 0;
     return !shows && months ? SHOWS_DATE : shows;
 }
 
 static unsigned builtin_format_shows(long id)
 {
+    if (id == 9 || id == 10)
+        return SHOWS_PERCENT;
     if (id == 22)
         return SHOWS_DATE | SHOWS_CLOCK;
     if (id == 46)
@@ -138,8 +188,6 @@ static bool read_parts(Parts *parts, GError **error)
         !xml_read(archive, "xl/_rels/workbook.xml.rels",
                   &(XmlHandlers){open_in_relationships, NULL}, parts, error))
         return false;
-    if (!parts->workbook->sheet_path)
-        return fail(error, ERROR_REFUSED, "%s has no visible sheet", archive->name);
     return (!parts->styles_path || xml_read(archive, parts->styles_path,
                                             &(XmlHandlers){open_in_styles, NULL}, parts, error)) &&
            (!parts->strings_path ||
@@ -150,13 +198,16 @@ static bool read_parts(Parts *parts, GError **error)
 Workbook *workbook_open(const Archive *archive, GError **error)
 {
     g_autoptr(Workbook) workbook = g_new(Workbook, 1);
-    *workbook = (Workbook){.styles = g_byte_array_new(),
+    *workbook = (Workbook){.sheets = g_array_new(false, false, sizeof(SheetEntry)),
+                           .styles = g_byte_array_new(),
                            .strings = g_string_new(NULL),
                            .string_ends = g_array_new(false, false, sizeof(uint32_t))};
+    g_array_set_clear_func(workbook->sheets, sheet_entry_clear);
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) formats = g_hash_table_new(NULL, NULL);
-    Parts parts = {.archive = archive, .workbook = workbook, .formats = formats};
+    Parts parts = {
+        .archive = archive, .workbook = workbook, .sheet_places = places, .formats = formats};
     bool read = read_parts(&parts, error);
-    g_free(parts.sheet_id);
     g_free(parts.styles_path);
     g_free(parts.strings_path);
     return read ? g_steal_pointer(&workbook) : NULL;
@@ -164,7 +215,7 @@ Workbook *workbook_open(const Archive *archive, GError **error)
 
 void workbook_free(Workbook *workbook)
 {
-    g_free(workbook->sheet_path);
+    g_array_unref(workbook->sheets);
     g_byte_array_unref(workbook->styles);
     g_string_free(workbook->strings, true);
     g_array_unref(workbook->string_ends);

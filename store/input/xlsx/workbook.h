@@ -1,4 +1,4 @@
-/* What the first sheet of an xlsx file needs from its other parts: strings, and number formats. */
+/* The list of an xlsx file's sheets, and what they need from its other parts. */
 #pragma once
 
 #include "store/input/container/unpack.h"
@@ -9,10 +9,18 @@ enum {
     SHOWS_DATE = 1 << 0,
     SHOWS_CLOCK = 1 << 1,
     SHOWS_ELAPSED = 1 << 2, /* [h]:mm, whose hours go on past 24 */
+    SHOWS_PERCENT = 1 << 3,
 };
 
 typedef struct {
-    char *sheet_path;
+    char *name;
+    char *path; /* NULL for a chart or the like */
+    bool hidden;
+} SheetEntry;
+
+typedef struct {
+    GArray *sheets;         /* a SheetEntry for each */
+    bool wants_calculation; /* when it is next opened */
     bool from_1904;
     bool true_1900;     /* LibreOffice does not count a 29 February in that year, as Excel does */
     GByteArray *styles; /* what each shows */

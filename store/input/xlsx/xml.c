@@ -1,6 +1,4 @@
-/*
- * The only user of expat. Workbooks have no DTD, so one is refused before it can define entities.
- */
+/* The only user of expat. Workbooks have no DTD, so one is refused before it defines entities. */
 #include "store/input/xlsx/xml.h"
 
 #include <expat.h>
@@ -41,17 +39,29 @@ const char *xml_attribute(const char **attributes, const char *name)
     return "";
 }
 
+/* The UTF-16 unit that the escape at @at stands for, or 0. */
+static gunichar2 escaped_unit(const char *at)
+{
+    bool is_escape = !strncmp(at, "_x", 2) && strspn(at + 2, "0123456789abcdefABCDEF") == 4 &&
+                     at[ESCAPE_BYTES - 1] == '_';
+    return is_escape ? strtoul(at + 2, NULL, 16) : 0;
+}
+
 void xml_append_unescaped(GString *out, const GString *text)
 {
     const char *rest = text->str;
     for (const char *at = rest; (at = strstr(at, "_x")); at++) {
-        if (strspn(at + 2, "0123456789abcdefABCDEF") != 4 || at[ESCAPE_BYTES - 1] != '_')
+        gunichar2 units[2] = {escaped_unit(at), 0};
+        /* A character such as an emoji takes two. */
+        if (g_unichar_type(units[0]) == G_UNICODE_SURROGATE)
+            units[1] = escaped_unit(at + ESCAPE_BYTES);
+        glong count = units[1] ? 2 : 1;
+        g_autofree char *character =
+            units[0] ? g_utf16_to_utf8(units, count, NULL, NULL, NULL) : NULL;
+        if (!character)
             continue;
-        gunichar character = strtoul(at + 2, NULL, 16);
-        if (!character || !g_unichar_validate(character))
-            continue;
-        g_string_append_unichar(g_string_append_len(out, rest, at - rest), character);
-        rest = at + ESCAPE_BYTES;
+        g_string_append(g_string_append_len(out, rest, at - rest), character);
+        rest = at + count * ESCAPE_BYTES;
         at = rest - 1;
     }
     g_string_append(out, rest);
