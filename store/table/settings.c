@@ -151,13 +151,13 @@ static bool parse_time_format(void *field, const char *value, GError **error)
 
 static bool parse_years(void *field, const char *value, GError **error)
 {
-    Years years = {.set = value, .buddhist = value && !g_ascii_strcasecmp(value, "buddhist")};
+    Years years = {.buddhist = value && !g_ascii_strcasecmp(value, "buddhist")};
     if (value && g_regex_match_simple("^[1-9]\\d{3}\\.\\.\\d{4}$", value, 0, 0) &&
         strtol(value, NULL, 10) + 99 == strtol(strrchr(value, '.') + 1, NULL, 10))
         years.first = (int)strtol(value, NULL, 10);
-    else if (value && !years.buddhist && g_ascii_strcasecmp(value, "gregorian") != 0)
+    else if (value && !years.buddhist)
         return fail(error, ERROR_REFUSED,
-                    "it must be a hundred years such as 1930..2029, or buddhist or gregorian");
+                    "it must be a hundred years such as 1930..2029, or buddhist");
     *(Years *)field = years;
     return true;
 }
@@ -216,7 +216,7 @@ static const Setting SETTINGS[SETTING_COUNT] = {
     {"input", "time_format", parse_time_format, FIELD(time_format),
      "How times are spelled, as for strptime, or epoch_s, epoch_ms, epoch_us or epoch_ns."},
     {"input", "years", parse_years, FIELD(years),
-     "What years of two digits stand for, such as 1930..2029; or buddhist or gregorian."},
+     "What years of two digits stand for, such as 1930..2029; or buddhist."},
     {"input", "encoding", parse_encoding, FIELD(encoding),
      "The encoding of files that are not UTF-8, such as windows-1252."},
     {"input", "sheet", parse_text, FIELD(sheet),

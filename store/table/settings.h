@@ -14,7 +14,7 @@ typedef enum {
 
 /* How years are counted. Zeroed, the file has to tell. */
 typedef struct {
-    bool set, buddhist;
+    bool buddhist;
     int first; /* of the hundred that two digits stand for, or 0 */
 } Years;
 
