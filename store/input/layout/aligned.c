@@ -151,6 +151,18 @@ static size_t count_unsplit(Sample *sample)
     return count;
 }
 
+/* Spares the search of a table that is plainly not one of these. */
+static bool has_spaced_numbers(Sample *sample)
+{
+    const SampleRow *row;
+    for (size_t i = 0; (row = sample_row(sample, i)); i++) {
+        if (!row->comment && row->count && text_has_digit(text_of(row->cells[0])) &&
+            (strpbrk(row->cells[0], " \t") || sample->cutter.dialect.separator == '\t'))
+            return true;
+    }
+    return false;
+}
+
 /* It may not where several tabs in a row only pad the columns. */
 static bool first_row_fits(const Header *header)
 {
@@ -174,6 +186,9 @@ void header_try_spaces(const DelimitedText *table, const ReadContext *context,
         unsplit > timed / 2 || (timed && timed < ROWS_THAT_CONVINCE &&
                                 !name_time_likeness(header->names[header->time.fields[0]]));
     if (!given && (timed ? !doubtful : settings_is_timeless(context->settings)))
+        return;
+
+    if (!given && !has_spaced_numbers(header->sample))
         return;
 
     const Subject subject = {table, context, known};

@@ -218,7 +218,8 @@ static void list_missing(Layout *layout, const Detection *detection)
         g_strv_builder_addv(all, (const char **)layout->declared);
     if (detection->context->settings->missing)
         g_strv_builder_addv(all, (const char **)detection->context->settings->missing);
-    layout->missing = g_strv_builder_end(all);
+    if (layout->declared || detection->context->settings->missing)
+        layout->missing = g_strv_builder_end(all);
 }
 
 static Layout *layout_new(const Detection *detection)
@@ -262,7 +263,7 @@ static bool may_still_change(const Header *header, bool found)
 static bool header_detect(const DelimitedText *table, const ReadContext *context,
                           const NameIndex *known, Header *header, GError **error)
 {
-    if (header_find_own(table, context, header))
+    if (header_find_own(table, context, header) || header_find_wide(table, context, known, header))
         return true;
     g_autoptr(GError) cause = NULL;
     header_find(table, context, known, header, &cause);

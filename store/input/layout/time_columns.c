@@ -8,7 +8,9 @@
 #include "store/input/syntax/words.h"
 
 enum {
+    LINES_GLANCED_AT = 6,
     LINES_SEARCHED = 40,
+    FIELDS_BEFORE_MAX = 64,
     ROWS_WEIGHED = 16,
     FIRST_YEAR = 1500,
     LAST_YEAR = 2200,
@@ -118,7 +120,8 @@ static bool other_is_named(const Run *run, const char *name)
 static bool find_run(Run *run)
 {
     const SampleRow *row = run->row;
-    while (run->first < row->width && !(run->kind = label_at(run, run->first).kind))
+    while (run->first < MIN(row->width, FIELDS_BEFORE_MAX) &&
+           !(run->kind = label_at(run, run->first).kind))
         run->first++;
     if (!run->kind)
         return false;
@@ -298,14 +301,14 @@ static bool try_line(const ReadContext *context, const NameIndex *known, Sample 
 
 /* Each of the first lines that is wider than all above it. */
 static bool try_top(const DelimitedText *table, const ReadContext *context, const NameIndex *known,
-                    char separator, Spacing spacing, Header *header)
+                    Dialect dialect, size_t lines, Header *header)
 {
     int64_t header_line = context->settings->header_line;
-    g_autoptr(Sample) sample = sample_new(table, separator, header_line);
-    sample->cutter.dialect.spacing = spacing;
+    g_autoptr(Sample) sample = sample_new(table, dialect.separator, header_line);
+    sample->cutter.dialect.spacing = dialect.spacing;
     const SampleRow *row;
-    for (size_t i = 0, widest = 1;
-         i < (header_line ? 1 : LINES_SEARCHED) && (row = sample_row(sample, i)); i++) {
+    for (size_t i = 0, widest = 1; i < (header_line ? 1 : lines) && (row = sample_row(sample, i));
+         i++) {
         if (row->filled > widest && try_line(context, known, sample, i, header))
             return true;
         widest = row->comment ? widest : MAX(widest, row->filled);
@@ -313,11 +316,26 @@ static bool try_top(const DelimitedText *table, const ReadContext *context, cons
     return false;
 }
 
+static bool may_be_wide(const DelimitedText *table, const Settings *settings)
+{
+    return !table->names && !table->nrt && !settings->names && !settings_is_timeless(settings);
+}
+
+bool header_find_wide(const DelimitedText *table, const ReadContext *context,
+                      const NameIndex *known, Header *header)
+{
+    char separators[SEPARATORS_SIZE];
+    separators_list(table, context->settings, separators);
+    return may_be_wide(table, context->settings) && *separators != ' ' &&
+           try_top(table, context, known, (Dialect){.separator = *separators}, LINES_GLANCED_AT,
+                   header);
+}
+
 bool header_try_unpivot(const DelimitedText *table, const ReadContext *context,
                         const NameIndex *known, bool found, Header *header)
 {
     const Settings *settings = context->settings;
-    if (table->names || table->nrt || settings->names || settings_is_timeless(settings))
+    if (!may_be_wide(table, settings))
         return false;
     if (found && try_line(context, known, header->sample, header->below - 1, header))
         return true;
@@ -326,11 +344,14 @@ bool header_try_unpivot(const DelimitedText *table, const ReadContext *context,
 
     char separators[SEPARATORS_SIZE];
     separators_list(table, settings, separators);
-    for (const char *separator = separators; *separator; separator++) {
-        if (*separator != ' ' && try_top(table, context, known, *separator, SPACING_ANY, header))
+    for (const char *separator = separators; *separator && *separator != ' '; separator++) {
+        if (try_top(table, context, known, (Dialect){.separator = *separator}, LINES_SEARCHED,
+                    header))
             return true;
     }
     char given = table->dialect.separator ?: settings->separator;
-    return (!given || given == ' ') && (try_top(table, context, known, ' ', SPACING_WIDE, header) ||
-                                        try_top(table, context, known, ' ', SPACING_ANY, header));
+    const Dialect wide = {' ', .spacing = SPACING_WIDE}, any = {' ', .spacing = SPACING_ANY};
+    return (!given || given == ' ') &&
+           (try_top(table, context, known, wide, LINES_SEARCHED, header) ||
+            try_top(table, context, known, any, LINES_SEARCHED, header));
 }

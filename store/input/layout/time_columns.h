@@ -9,3 +9,7 @@
  */
 bool header_try_unpivot(const DelimitedText *table, const ReadContext *context,
                         const NameIndex *known, bool found, Header *header);
+
+/* The same in the likeliest places alone, before the ordinary search, which is slow to give up. */
+bool header_find_wide(const DelimitedText *table, const ReadContext *context,
+                      const NameIndex *known, Header *header);
