@@ -1,5 +1,6 @@
 # Each name is a cmocka program, unit/test_NAME.c. scripts/test runs these and then pytest.
 unit_tests = [
+    'binary_values',
     'cache',
     'chunk',
     'commit',

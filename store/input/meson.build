@@ -1,3 +1,4 @@
+subdir('binary')
 subdir('check')
 subdir('container')
 subdir('layout')

@@ -6,6 +6,7 @@ store_sources += files(
     'number.c',
     'offsets.c',
     'period.c',
+    'shortest.c',
     'spans.c',
     'stamp.c',
     'time.c',

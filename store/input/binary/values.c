@@ -1,0 +1,103 @@
+#include "store/input/binary/values.h"
+
+#include "store/input/binary/arrays.h"
+
+enum {
+    SHARED_BYTES_PER_ROW = 16 /* up to this, copying a dictionary's text beats picking from it */
+};
+
+static bool nulls_read(const Values *values, Vector *vector, size_t at,
+                       G_GNUC_UNUSED ValueFault *fault)
+{
+    vector_clear(&(Vector){.values = vector->values + at, .forms = vector->forms + at},
+                 values->count);
+    return true;
+}
+
+static bool booleans_read(const Values *values, Vector *vector, size_t at,
+                          G_GNUC_UNUSED ValueFault *fault)
+{
+    int64_t cells[2];
+    cells[false] = vector_add_text(vector, "false", strlen("false"));
+    cells[true] = vector_add_text(vector, "true", strlen("true"));
+    const uint8_t *data = values->data;
+    int64_t *out = vector->values + at;
+    for (size_t i = 0, first = values->first, count = values->count; i < count; i++)
+        out[i] = cells[values->type.width ? data[first + i] != 0 : bit_get(data, first + i)];
+    memset(vector->forms + at, FORM_TEXT, values->count);
+    values_clear_nulls(values, vector, at);
+    return true;
+}
+
+static const struct {
+    ValuesReader read;
+    ColumnType column;
+} KINDS[] = {
+    [VALUE_NULL] = {nulls_read, TYPE_UNDECIDED},    [VALUE_BOOLEAN] = {booleans_read, TYPE_TEXT},
+    [VALUE_SIGNED] = {integers_read, TYPE_NUMBER},  [VALUE_UNSIGNED] = {integers_read, TYPE_NUMBER},
+    [VALUE_FLOAT] = {floats_read, TYPE_NUMBER},     [VALUE_DECIMAL] = {integers_read, TYPE_NUMBER},
+    [VALUE_DURATION] = {moments_read, TYPE_NUMBER}, [VALUE_INTERVAL] = {moments_read, TYPE_NUMBER},
+    [VALUE_CLOCK] = {moments_read, TYPE_TEXT},      [VALUE_DATE] = {moments_read, TYPE_TEXT},
+    [VALUE_TIMESTAMP] = {moments_read, TYPE_TEXT},  [VALUE_INT96] = {moments_read, TYPE_TEXT},
+    [VALUE_TEXT] = {strings_read, TYPE_TEXT},       [VALUE_BINARY] = {strings_read, TYPE_TEXT},
+    [VALUE_UUID] = {strings_read, TYPE_TEXT},
+};
+
+bool values_read(const Values *values, Vector *vector, size_t at, ValueFault *fault)
+{
+    return !values->count || KINDS[values->type.kind].read(values, vector, at, fault);
+}
+
+ColumnType value_type_column(const ValueType *type)
+{
+    return KINDS[type->kind].column;
+}
+
+/* These cells point into the text of @dictionary. Makes them point into that of @vector. */
+static bool texts_adopt(const Vector *dictionary, size_t count, Vector *vector, size_t at,
+                        ValueFault *fault)
+{
+    int64_t *values = vector->values + at;
+    const uint8_t *forms = vector->forms + at;
+    if (dictionary->text_bytes <= count * SHARED_BYTES_PER_ROW && !text_room_fault(vector, 0)) {
+        int64_t shift = vector_add_text(vector, dictionary->text, dictionary->text_bytes) &
+                        ~(int64_t)UINT32_MAX;
+        for (size_t i = 0; shift && i < count; i++)
+            values[i] += forms[i] == FORM_TEXT ? shift : 0;
+        return true;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (forms[i] != FORM_TEXT)
+            continue;
+        const char *reason = text_room_fault(vector, 0);
+        if (reason)
+            return value_refuse(fault, i, reason);
+        values[i] =
+            vector_add_text(vector, dictionary->text + (values[i] >> 32), (uint32_t)values[i]);
+    }
+    return true;
+}
+
+bool values_look_up(const Values *indexes, const Vector *dictionary, size_t size, Vector *vector,
+                    size_t at, ValueFault *fault)
+{
+    size_t count = indexes->count;
+    if (!count)
+        return true;
+    const int64_t *restrict entries = dictionary->values;
+    const uint8_t *restrict entry_forms = dictionary->forms;
+    int64_t *values = vector->values + at;
+    uint8_t *restrict forms = vector->forms + at;
+    values_widen(indexes, 0, count, values);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t index = values[i];
+        if (G_LIKELY(index < size)) {
+            values[i] = entries[index];
+            forms[i] = entry_forms[index];
+        } else if (values_has(indexes, i)) {
+            return value_refuse(fault, i, "is not in its dictionary");
+        }
+    }
+    values_clear_nulls(indexes, vector, at);
+    return !dictionary->text_bytes || texts_adopt(dictionary, count, vector, at, fault);
+}
