@@ -157,7 +157,7 @@ void pull_free(Pull *pull)
     g_free(pull->source);
     g_strfreev(pull->columns);
     g_strfreev(pull->overrides);
-    g_clear_pointer(&pull->records, records_free);
+    g_clear_pointer(&pull->spool, row_spool_free);
     input_file_close(&pull->file);
     g_free(pull);
 }
@@ -174,17 +174,17 @@ static bool open_file(Pull *pull, GError **error)
     return S_ISREG(status.st_mode) || fail(error, ERROR_REFUSED, "%s is not a regular file", path);
 }
 
-static bool fetch_records(Pull *pull, const char *scratch_directory, GError **error)
+static bool fetch_rows(Pull *pull, const char *scratch_directory, GError **error)
 {
     const SqlSelection selection = {.query = term(pull->terms, "query"),
                                     .table = term(pull->terms, "table"),
                                     .columns = pull->columns,
                                     .where = term(pull->terms, "where"),
                                     .limit = pull->limit};
-    g_autoptr(Records) records = records_new(input_name(pull), scratch_directory, error);
-    if (!records || !sql_pull(pull->endpoint->address, &selection, records, error))
+    g_autoptr(RowSpool) spool = row_spool_new(input_name(pull), scratch_directory);
+    if (!sql_pull(pull->endpoint->address, &selection, spool, error))
         return false;
-    pull->records = g_steal_pointer(&records);
+    pull->spool = g_steal_pointer(&spool);
     return true;
 }
 
@@ -195,12 +195,9 @@ Source *pull_open(void *data, const ReadContext *context, GError **error)
         return pull->file.fd >= 0 || open_file(pull, error)
                    ? input_open(&pull->file, context, error)
                    : NULL;
-    if (!pull->records && !fetch_records(pull, context->scratch_directory, error))
+    if (!pull->spool && !fetch_rows(pull, context->scratch_directory, error))
         return NULL;
-    Source *source = records_open(pull->records, context, error);
-    if (source)
-        source->typed = true;
-    return source;
+    return row_spool_open(pull->spool, context, error);
 }
 
 static Outcome *apply(Pull *pull, Store *store, Change change, Origin origin, GError **error)

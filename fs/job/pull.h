@@ -3,7 +3,7 @@
 
 #include "fs/job/import.h"
 #include "fs/job/sources.h"
-#include "store/input/reader/records.h"
+#include "store/input/reader/row_spool.h"
 
 /* As on the command line. What is not given is NULL. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     bool force;
     int64_t limit; /* the rows to ask a server for; 0 for all */
     /* One of these two, once it has been opened. */
-    Records *records;
+    RowSpool *spool;
     InputFile file;
 } Pull;
 

@@ -39,7 +39,7 @@ bool pull_preview(Pull *pull, Store *store, int64_t rows, GString *text, GError 
     const ReadContext context = {.settings = settings, .scratch_directory = g_get_tmp_dir()};
     g_autoptr(GError) cause = NULL;
     if (print_first_rows(pull, &context, text, &cause) || !error_is(cause, ERROR_REFUSED) ||
-        !pull->records)
+        !pull->spool)
         return error_pass(error, &cause);
 
     error_pass(refusal, &cause);

@@ -3,11 +3,8 @@
 #include "store/base/problems.h"
 #include "store/change/draft/apply.h"
 #include "store/change/intake/intake.h"
-#include "store/input/reader/records.h"
+#include "store/change/stored_rows.h"
 #include "store/select/cursor.h"
-#include "store/value/number.h"
-
-static const char STORED_ROWS[] = "the stored data.csv";
 
 static bool keys_apply(Schema *schema, GStrv names, GError **error)
 {
@@ -64,21 +61,6 @@ static Schema *schema_as_set(const Schema *stored, const Settings *settings, GEr
     return g_steal_pointer(&schema);
 }
 
-static bool column_becomes_number(const Schema *stored, const Schema *schema, size_t column)
-{
-    return stored->columns[column].type == TYPE_TEXT && schema->columns[column].type == TYPE_NUMBER;
-}
-
-static bool cell_is_listed(Cell cell, GStrv values)
-{
-    for (; values && *values; values++) {
-        Cell listed = cell_of_text(*values, strlen(*values));
-        if (cell_equal(cell, listed) || number_equal(cell, listed))
-            return true;
-    }
-    return false;
-}
-
 /* What `missing` lists now and did not before. The strings are lent. */
 static GPtrArray *markers_added(const Draft *draft)
 {
@@ -90,68 +72,10 @@ static GPtrArray *markers_added(const Draft *draft)
     return added;
 }
 
-/* Any marker is blanked in a column that becomes numbers, and a new one in any number column. */
-static bool records_add_block(Records *records, const Draft *draft, const Schema *schema,
-                              const Block *block, GError **error)
-{
-    const Schema *stored = draft->schema;
-    g_autoptr(GPtrArray) added = markers_added(draft);
-    for (size_t row = 0; row < block->rows; row++) {
-        char buffer[MAX(CELL_PRINT_MAX, (int)TIME_PRINT_MAX)];
-        if (stored->time_name)
-            records_add_field(records, buffer,
-                              time_print(buffer, &stored->time, block->times[row]) - buffer);
-        for (size_t i = 0; i < block->count; i++) {
-            Cell cell = vector_get(&block->columns[i], row);
-            Text text = cell_text(cell, buffer);
-            GStrv markers = column_becomes_number(stored, schema, i) ? draft->settings->missing
-                                                                     : (GStrv)added->pdata;
-            bool missing = schema->columns[i].type == TYPE_NUMBER && cell_is_listed(cell, markers);
-            records_add_field(records, text.bytes, missing ? 0 : text.length);
-        }
-        if (!records_end_row(records, error))
-            return false;
-    }
-    return true;
-}
-
-/* The stored rows as an input, so that they are read by the very rules that files are. */
-static Records *records_of_stored(const Draft *draft, const Schema *schema, GError **error)
-{
-    const Schema *stored = draft->schema;
-    g_autoptr(GPtrArray) segments = draft_segments(draft, error);
-    g_autoptr(Records) records =
-        segments ? records_new(STORED_ROWS, store_scratch_directory(draft->store), error) : NULL;
-    if (!records)
-        return NULL;
-    if (stored->time_name)
-        records_add_column(records, stored->time_name, HINT_TIME);
-    for (size_t i = 0; i < stored->count; i++) {
-        ColumnHint kept = schema->columns[i].type == TYPE_TEXT ? HINT_TEXT : HINT_NUMBER;
-        records_add_column(records, stored->columns[i].name,
-                           column_becomes_number(stored, schema, i) ? HINT_NONE : kept);
-    }
-
-    if (!records_end_row(records, error)) /* for the header, so that lines count as in data.csv */
-        return NULL;
-
-    g_autoptr(Source) cursor = cursor_over(draft->store, segments, INTERVAL_ALL, stored);
-    for (;;) {
-        g_autoptr(Block) block = NULL;
-        if (!source_next(cursor, &block, error))
-            return NULL;
-        if (!block)
-            return g_steal_pointer(&records);
-        if (!records_add_block(records, draft, schema, block, error))
-            return NULL;
-    }
-}
-
 static bool draft_reread(Draft *draft, const Schema *schema, Spill *spill, GError **error)
 {
-    g_autoptr(Records) records = records_of_stored(draft, schema, error);
-    if (!records)
-        return false;
+    g_autoptr(GPtrArray) markers = markers_added(draft);
+    g_auto(StoredRows) rows = {draft, schema, .new_markers = (GStrv)markers->pdata};
     g_autoptr(Settings) settings = settings_new();
     const Settings *given = draft->settings;
     settings_set(settings, "time", schema->time_name ? NULL : "none", NULL);
@@ -166,8 +90,8 @@ static bool draft_reread(Draft *draft, const Schema *schema, Spill *spill, GErro
     const IntakeRequest request = {
         .plan = {schema, settings, MODE_REPLACE, false, STORED_ROWS},
         .context = {settings, schema, .scratch_directory = store_scratch_directory(draft->store)},
-        .open = records_open,
-        .open_data = records,
+        .open = stored_rows_open,
+        .open_data = &rows,
     };
     g_autoptr(Intake) intake = intake_read(&request, spill, error);
     bool paired = schema_same_key(draft->schema, schema);

@@ -11,5 +11,6 @@ store_sources += files(
     'receipt.c',
     'restore.c',
     'retract.c',
+    'stored_rows.c',
     'undo.c',
 )

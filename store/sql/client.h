@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "store/input/reader/records.h"
+#include "store/input/reader/row_spool.h"
 #include "store/sql/address.h"
 #include "store/value/interval.h"
 
@@ -26,8 +26,8 @@ typedef struct {
     int64_t limit;        /* stop after this many rows; 0 for all */
 } SqlSelection;
 
-/* Adds the columns and rows to @records, which has none yet. Changes nothing on the server. */
-bool sql_pull(const Address *address, const SqlSelection *selection, Records *records,
+/* Adds the columns and rows to @spool, which has none yet. Changes nothing on the server. */
+bool sql_pull(const Address *address, const SqlSelection *selection, RowSpool *spool,
               GError **error);
 
 typedef struct {

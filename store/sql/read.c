@@ -52,12 +52,12 @@ static ColumnHint hint_of(RemoteType holds)
 }
 
 /* Drivers leave the offset out where it is the session's, or put a space before it. */
-static void add_moment(Records *records, Text value)
+static void add_moment(RowSpool *spool, Text value)
 {
     const size_t seconds_end = strlen("2024-03-01 13:00:00");
     char spelled[64];
     if (value.length < seconds_end || value.length >= sizeof(spelled)) {
-        records_add_field(records, value.bytes, value.length);
+        row_spool_add_cell(spool, value.bytes, value.length);
         return;
     }
     size_t end = seconds_end;
@@ -68,10 +68,10 @@ static void add_moment(Records *records, Text value)
     out = mempcpy(out, value.bytes + offset, value.length - offset);
     if (offset == value.length)
         *out++ = 'Z';
-    records_add_field(records, spelled, (size_t)(out - spelled));
+    row_spool_add_cell(spool, spelled, (size_t)(out - spelled));
 }
 
-static bool add_row(Records *records, const GArray *columns, const Text *values, int64_t row,
+static bool add_row(RowSpool *spool, const GArray *columns, const Text *values, int64_t row,
                     GError **error)
 {
     for (size_t i = 0; i < columns->len; i++) {
@@ -81,14 +81,14 @@ static bool add_row(Records *records, const GArray *columns, const Text *values,
                         "row %" G_GINT64_FORMAT ": column \"%s\": a value is longer than %d bytes",
                         row, column->name, LIMIT_CELL_BYTES);
         if (column->holds == HOLDS_MOMENT)
-            add_moment(records, values[i]);
+            add_moment(spool, values[i]);
         else
-            records_add_field(records, values[i].bytes, values[i].length);
+            row_spool_add_cell(spool, values[i].bytes, values[i].length);
     }
-    return records_end_row(records, error);
+    return row_spool_end_row(spool, error);
 }
 
-static bool read_rows(SqlConnection *connection, const SqlSelection *selection, Records *records,
+static bool read_rows(SqlConnection *connection, const SqlSelection *selection, RowSpool *spool,
                       GError **error)
 {
     g_autoptr(GArray) columns = start_query(connection, selection, error);
@@ -96,7 +96,7 @@ static bool read_rows(SqlConnection *connection, const SqlSelection *selection, 
         return false;
     for (size_t i = 0; i < columns->len; i++) {
         const RemoteColumn *column = remote_column(columns, i);
-        records_add_column(records, column->name, hint_of(column->holds));
+        row_spool_add_column(spool, column->name, hint_of(column->holds));
     }
 
     g_autofree Text *values = g_new(Text, columns->len);
@@ -106,7 +106,7 @@ static bool read_rows(SqlConnection *connection, const SqlSelection *selection, 
             return false;
         if (ended)
             break;
-        if (!add_row(records, columns, values, row, error))
+        if (!add_row(spool, columns, values, row, error))
             return false;
         if (row % PROGRESS_ROWS == 0)
             progress_report("Rows received", row, 0);
@@ -114,13 +114,13 @@ static bool read_rows(SqlConnection *connection, const SqlSelection *selection, 
     return true;
 }
 
-bool sql_pull(const Address *address, const SqlSelection *selection, Records *records,
+bool sql_pull(const Address *address, const SqlSelection *selection, RowSpool *spool,
               GError **error)
 {
     g_autoptr(SqlConnection) connection = sql_connection_open(address, error);
     if (!connection)
         return false;
-    if (read_rows(connection, selection, records, error))
+    if (read_rows(connection, selection, spool, error))
         return true;
     g_prefix_error(error, "cannot pull from %s: ", address->shown);
     return false;

@@ -168,7 +168,7 @@ VECTORIZED static bool vector_adopt_span(Vector *vector, size_t at, const Vector
     return true;
 }
 
-static void vector_append(Vector *vector, size_t at, const Vector *from, size_t first, size_t rows)
+void vector_append(Vector *vector, size_t at, const Vector *from, size_t first, size_t rows)
 {
     memcpy(vector->values + at, from->values + first, rows * sizeof *vector->values);
     memcpy(vector->forms + at, from->forms + first, rows);

@@ -105,6 +105,9 @@ static inline void vector_set(Vector *vector, size_t row, Cell cell)
 /* Empties the first @rows cells. */
 void vector_clear(Vector *vector, size_t rows);
 
+/* Copies some cells of another vector, with their text. */
+void vector_append(Vector *vector, size_t at, const Vector *from, size_t first, size_t rows);
+
 /* Appends @rows rows of @from, which has the same columns, starting at @first. */
 void block_append(Block *block, const Block *from, size_t first, size_t rows);
 

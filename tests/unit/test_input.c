@@ -10,7 +10,7 @@
 
 #include "store/input/input.h"
 #include "store/input/layout/layout.h"
-#include "store/input/reader/records.h"
+#include "store/input/reader/row_spool.h"
 #include "store/output/csv.h"
 
 typedef struct {
@@ -197,20 +197,20 @@ static void no_start_of_a_good_file_is_refused_or_gives_other_columns(G_GNUC_UNU
     assert_true(answers > 0);
 }
 
-static void records_follow_their_hints(G_GNUC_UNUSED void **state)
+static void typed_rows_follow_their_hints(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Records) records = records_new("query", g_get_tmp_dir(), NULL);
-    records_add_column(records, "code", HINT_TEXT);
-    records_add_column(records, "at", HINT_TIME);
-    records_add_column(records, "x", HINT_NUMBER);
+    g_autoptr(RowSpool) spool = row_spool_new("query", g_get_tmp_dir());
+    row_spool_add_column(spool, "code", HINT_TEXT);
+    row_spool_add_column(spool, "at", HINT_TIME);
+    row_spool_add_column(spool, "x", HINT_NUMBER);
     const char *const fields[] = {"# NA ", "2024-03-01", "1.234", "NA", "2024-03-02", "NaN"};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        records_add_field(records, fields[i], strlen(fields[i]));
-        assert_true(i % 3 < 2 || records_end_row(records, NULL));
+        row_spool_add_cell(spool, fields[i], strlen(fields[i]));
+        assert_true(i % 3 < 2 || row_spool_end_row(spool, NULL));
     }
     for (int reading = 0; reading < 2; reading++) {
         g_auto(Outcome) outcome =
-            drain(records_open, records, "[input]\ndecimal = ,\ntime_format = %d.%m.%Y\n");
+            drain(row_spool_open, spool, "[input]\ndecimal = ,\ntime_format = %d.%m.%Y\n");
         assert_string_equal(outcome.csv->str,
                             "at,code,x\n2024-03-01,\"# NA \",1.234\n2024-03-02,NA,\n");
     }
@@ -241,7 +241,7 @@ int main(void)
         cmocka_unit_test(a_repeated_hour_may_span_blocks),
         cmocka_unit_test(only_appended_rows_are_given),
         cmocka_unit_test(no_start_of_a_good_file_is_refused_or_gives_other_columns),
-        cmocka_unit_test(records_follow_their_hints),
+        cmocka_unit_test(typed_rows_follow_their_hints),
         cmocka_unit_test(a_layout_is_known_before_any_row_is_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

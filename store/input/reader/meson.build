@@ -5,4 +5,7 @@ store_sources += files(
     'reader.c',
     'records.c',
     'resume.c',
+    'row_spool.c',
+    'typed.c',
+    'typed_block.c',
 )

@@ -17,6 +17,7 @@ void parse_job_free(ParseJob *job)
 {
     row_text_clear(&job->row_text);
     fields_clear(&job->fields);
+    g_clear_pointer(&job->typed.block, block_unref);
     g_clear_pointer(&job->block, block_unref);
     g_array_unref(job->repeats);
     evidence_free(job->evidence);
@@ -210,6 +211,48 @@ static Block *read_rows(ParseJob *job)
     return block;
 }
 
+static Block *take_rows(ParseJob *job)
+{
+    const TypedBlock *typed = &job->typed;
+    Block *block = block_new(job->layout->count, typed->block->rows);
+    int64_t *lines = block_with_lines(block);
+    for (size_t row = 0; row < typed->block->rows; row++)
+        lines[row] = typed->line + (int64_t)row;
+    TimeReader times = {job->layout, &job->rules->time, &job->evidence->time,
+                        .odd_times = job->repeats};
+    typed_block_read_times(typed, &times, &job->fields, block->times, &job->faults);
+    typed_block_read_cells(typed, job->layout, job->rules, job->missing, block, job->evidence,
+                           &job->faults);
+    block->rows = typed->block->rows;
+    job->has_rows = true;
+    return block;
+}
+
+static Block *parse_rows(ParseJob *job)
+{
+    g_autoptr(GError) cause = NULL;
+    job->broken =
+        !(job->typed.input
+              ? typed_block_print(&job->typed, job->layout, &job->fields, &cause)
+              : fields_split(&job->fields, &job->row_text, &job->layout->dialect, &cause));
+    if (job->broken)
+        faults_add(&job->faults, job->fields.failed_line, NULL, NO_CELL, "%s", cause->message);
+    sift_rows(job);
+    return read_rows(job);
+}
+
+static Block *make_block(ParseJob *job)
+{
+    if (!job->typed.input)
+        return parse_rows(job);
+    job->broken = !typed_block_check(&job->typed, &job->faults);
+    Block *block = job->broken ? block_new(job->layout->count, 0)
+                   : typed_block_is_plain(&job->typed, job->layout) ? take_rows(job)
+                                                                    : parse_rows(job);
+    g_clear_pointer(&job->typed.block, block_unref);
+    return block;
+}
+
 static void leave_out_lost_hour(ParseJob *job, const OddTime *odd)
 {
     size_t row = odd->row;
@@ -256,16 +299,11 @@ static void drop_lost_hours(ParseJob *job)
 void parse_job_run(void *data)
 {
     ParseJob *job = data;
-    g_autoptr(GError) cause = NULL;
     job->has_rows = false;
     memset(job->skipped, 0, sizeof job->skipped);
     g_array_set_size(job->repeats, 0);
 
-    job->broken = !fields_split(&job->fields, &job->row_text, &job->layout->dialect, &cause);
-    if (job->broken)
-        faults_add(&job->faults, job->fields.failed_line, NULL, NO_CELL, "%s", cause->message);
-    sift_rows(job);
-    job->block = read_rows(job);
+    job->block = make_block(job);
     if (job->repeats->len)
         drop_lost_hours(job);
 }

@@ -1,7 +1,7 @@
 /* One stretch of a table on its way to a block. Jobs are read on every core at once. */
 #pragma once
 
-#include "store/input/typing/rules.h"
+#include "store/input/reader/typed_block.h"
 
 typedef enum {
     SKIPPED_BLANK,
@@ -18,6 +18,7 @@ typedef struct {
     const Rules *rules;
     const Missing *missing;
     RowText row_text;
+    TypedBlock typed; /* in place of the text, if it has an input; running takes its block */
 
     /* What reading gives. */
     Block *block;

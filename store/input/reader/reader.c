@@ -21,6 +21,8 @@ enum {
 /* One reading, from the top or from a bookmark. */
 typedef struct {
     Cutter cutter;
+    Source *blocks; /* of a typed input, in place of the cutter, which then only counts lines */
+    bool blocks_ended;
     Resume resume;
     JobQueue *queue;
     RepeatedHour *repeated_hour;
@@ -35,6 +37,7 @@ typedef struct {
 typedef struct {
     Source source;
     DelimitedText table;
+    const TypedInput *typed; /* NULL, or the rows that the table is only a sample of */
     ReadContext context;
     Layout *layout;
     Missing missing;
@@ -48,6 +51,7 @@ typedef struct {
 static void attempt_clear(Attempt *attempt)
 {
     g_clear_pointer(&attempt->queue, job_queue_free);
+    g_clear_pointer(&attempt->blocks, source_free);
     g_clear_pointer(&attempt->repeated_hour, repeated_hour_free);
     faults_clear(&attempt->faults);
     faults_clear(&attempt->notes);
@@ -79,12 +83,39 @@ static bool update_rules(Reader *reader)
     return old && rules_differ(old, reader->rules, reader->evidence);
 }
 
-static bool push_job(Reader *reader, GError **error)
+static ParseJob *next_job(Reader *reader)
 {
-    Attempt *attempt = &reader->attempt;
     ParseJob *job =
         g_queue_pop_head(&reader->spares) ?: parse_job_new(reader->layout, &reader->missing);
     job->rules = reader->rules;
+    return job;
+}
+
+static bool push_typed_job(Reader *reader, GError **error)
+{
+    Attempt *attempt = &reader->attempt;
+    const TypedInput *typed = reader->typed;
+    if (!attempt->blocks) {
+        attempt->blocks = typed->open(typed->data, error);
+        attempt->cutter.line = typed->lines_above + 1;
+    }
+    Block *block;
+    if (!attempt->blocks || !source_next(attempt->blocks, &block, error))
+        return false;
+    attempt->blocks_ended = !block;
+    if (!block)
+        return true;
+    ParseJob *job = next_job(reader);
+    job->typed = (TypedBlock){typed, block, attempt->cutter.line};
+    attempt->cutter.line += (int64_t)block->rows;
+    job_queue_push(attempt->queue, job);
+    return true;
+}
+
+static bool push_job(Reader *reader, GError **error)
+{
+    Attempt *attempt = &reader->attempt;
+    ParseJob *job = next_job(reader);
     size_t rows = layout_block_lines(reader->layout);
     g_autoptr(GError) cause = NULL;
     if (cutter_next(&attempt->cutter, rows, &job->row_text, &cause)) {
@@ -102,12 +133,16 @@ static bool push_job(Reader *reader, GError **error)
 static bool fill_queue(Reader *reader, size_t most_jobs, GError **error)
 {
     Attempt *attempt = &reader->attempt;
-    while (most_jobs-- && !attempt->stopped && !cutter_is_done(&attempt->cutter) &&
+    while (most_jobs-- && !attempt->stopped &&
+           !(reader->typed ? attempt->blocks_ended : cutter_is_done(&attempt->cutter)) &&
            !job_queue_is_full(attempt->queue)) {
-        if (!push_job(reader, error))
+        if (!(reader->typed ? push_typed_job : push_job)(reader, error))
             return false;
     }
-    progress_report("reading", attempt->cutter.offset, reader->table.payload.size);
+    if (reader->typed)
+        progress_report("Rows read", attempt->cutter.line - 1, 0);
+    else
+        progress_report("reading", attempt->cutter.offset, reader->table.payload.size);
     return true;
 }
 
@@ -206,7 +241,8 @@ static bool finish_attempt(Reader *reader, GError **error)
         return false;
     attempt->finished = true;
     write_notes(reader);
-    return file_facts_read(&reader->source.file, &reader->table, reader->layout,
+    return reader->typed ||
+           file_facts_read(&reader->source.file, &reader->table, reader->layout,
                            attempt->last_row_line + 1 >= attempt->cutter.line, error);
 }
 
@@ -264,8 +300,17 @@ static void reader_free(Source *source)
 
 Source *reader_open(DelimitedText *table, const ReadContext *context, GError **error)
 {
+    return reader_open_typed(table, NULL, context, error);
+}
+
+Source *reader_open_typed(DelimitedText *table, const TypedInput *typed, const ReadContext *context,
+                          GError **error)
+{
     g_autoptr(GError) cause = NULL;
     g_autoptr(Layout) layout = layout_detect(table, context, &cause);
+    /* What looks like a total below the sample may be a row like any other. */
+    if (layout && typed)
+        layout->total_line = 0;
     if (layout ? layout->data_offset >= table->payload.size : error_is(cause, ERROR_NO_ROWS)) {
         no_rows_explain(table, layout, error);
         return NULL;
@@ -273,7 +318,8 @@ Source *reader_open(DelimitedText *table, const ReadContext *context, GError **e
     if (!error_pass(error, &cause) || !layout)
         return NULL;
     Reader *reader = g_new(Reader, 1);
-    *reader = (Reader){.source = {.next = reader_next, .free = reader_free},
+    *reader = (Reader){.source = {.next = reader_next, .free = reader_free, .typed = typed != NULL},
+                       .typed = typed,
                        .table = *table,
                        .context = *context,
                        .evidence = evidence_new(layout->count),

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 
 #include "store/base/text.h"
-#include "store/input/reader/reader.h"
 #include "store/input/split/faults.h"
 
 enum {
@@ -130,10 +129,4 @@ bool records_to_text(Records *records, DelimitedText *table, GError **error)
         .hints = g_array_copy(records->hints),
     };
     return true;
-}
-
-Source *records_open(void *records, const ReadContext *context, GError **error)
-{
-    g_auto(DelimitedText) table = {0};
-    return records_to_text(records, &table, error) ? reader_open(&table, context, error) : NULL;
 }

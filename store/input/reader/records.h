@@ -1,6 +1,6 @@
 /*
- * Rows that do not come from delimited text: a query, a sheet or JSON. They are spooled to a
- * scratch file and read back by the rules for files, so they can be read as often as need be.
+ * Rows of a sheet or of JSON, where each cell has a type of its own and only the whole column can
+ * settle one. They are spooled to a scratch file as CSV, and read back as that.
  */
 #pragma once
 
@@ -31,9 +31,6 @@ bool records_end_row(Records *records, GError **error);
 
 /* Adds empty rows, so that the next one is at @line unless that has passed. */
 bool records_skip_to(Records *records, int64_t line, GError **error);
-
-/* A SourceOpener whose data is a Records with all its rows, which must outlive the source. */
-Source *records_open(void *records, const ReadContext *context, GError **error);
 
 /* Fills @table, which does not need @records afterwards. */
 bool records_to_text(Records *records, DelimitedText *table, GError **error);

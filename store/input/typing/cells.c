@@ -387,3 +387,47 @@ void cells_read(const RowRun *run, const LayoutColumn *column, ColumnRule rule,
         }
     }
 }
+
+/* Only what is no plain decimal, such as 1e-3 or NaN, is read as text. */
+static void take_numbers(const ColumnPass *pass, const Vector *from)
+{
+    size_t count = pass->run->count;
+    bool decimals = false;
+    Vector *vector = pass->vector;
+    memcpy(vector->values, from->values, count * sizeof *from->values);
+    memcpy(vector->forms, from->forms, count);
+    bool are_plain = !pass->missing->number_count && !memchr(from->forms, FORM_TEXT, count);
+    for (size_t i = 0; !are_plain && i < count; i++) {
+        Cell cell = vector_get(from, i);
+        if (cell.form == FORM_TEXT)
+            read_cell(pass, i, (Text){cell.text, cell.length});
+        else if (cell.form != FORM_EMPTY && number_is_missing(pass->missing, cell))
+            vector_set(vector, i, (Cell){.form = FORM_EMPTY});
+    }
+    for (size_t i = 0; !decimals && i < count; i++)
+        decimals = form_is_decimal(vector->forms[i]);
+    pass->evidence->kinds |= decimals ? CELL_WHOLE : 0;
+}
+
+/* A key is text in form too, and in NFC. */
+static void take_texts(const ColumnPass *pass, const Vector *from)
+{
+    size_t count = pass->run->count;
+    bool is_ready = !pass->column->key || pass->run->fields->ascii;
+    for (size_t i = 0; pass->column->key && i < count; i++)
+        is_ready &= !form_is_decimal(from->forms[i]);
+    if (is_ready)
+        vector_append(pass->vector, 0, from, 0, count);
+    for (size_t i = 0; !is_ready && i < count; i++) {
+        char buffer[CELL_PRINT_MAX];
+        store_text(pass, i, cell_text(vector_get(from, i), buffer));
+    }
+}
+
+void cells_take(const RowRun *run, const Vector *from, const LayoutColumn *column, ColumnRule rule,
+                const Missing *missing, Vector *vector, ColumnEvidence *evidence)
+{
+    const ColumnPass pass = {run, column, rule, missing, vector, evidence};
+    evidence->last_line = run->rows[run->count - 1].line;
+    (rule.mark ? take_numbers : take_texts)(&pass, from);
+}

@@ -61,3 +61,10 @@ Text cell_unwrap(const LayoutColumn *column, Text text);
 
 void cells_read(const RowRun *run, const LayoutColumn *column, ColumnRule rule,
                 const Missing *missing, Vector *vector, ColumnEvidence *evidence);
+
+/*
+ * The same for cells that come as the column's type, in @from. The run may have any length, and its
+ * fields only say whether they are ASCII.
+ */
+void cells_take(const RowRun *run, const Vector *from, const LayoutColumn *column, ColumnRule rule,
+                const Missing *missing, Vector *vector, ColumnEvidence *evidence);
