@@ -11,7 +11,8 @@
 enum {
     KEYS_FOUND_MAX = 3,
     CHOICES_MAX = 8,
-    FEW_REPEATS = 4, /* as a divisor of the repeats that there are without keys */
+    NUMBERS_WEIGHED = 64, /* further right, a number column is no id */
+    FEW_REPEATS = 4,      /* as a divisor of the repeats that there are without keys */
 };
 
 typedef struct {
@@ -46,15 +47,16 @@ static void list_candidates(Search *search, KeyRole least)
     Choice *candidates = &search->candidates;
     search->roles = g_new0(KeyRole, schema->count);
     for (size_t i = 0; i < schema->count && candidates->count < CHOICE_MAX; i++) {
-        if (key_role_by_name(&schema->columns[i]) < least)
+        if ((i >= NUMBERS_WEIGHED && schema->columns[i].type != TYPE_TEXT) ||
+            key_role_by_name(&schema->columns[i]) < least)
             continue;
         KeyRole role = search->roles[i] = role_of(&search->rows, i);
         /* With one time, each series has one row, and so has each event. */
         bool may_be_single = (search->times.groups == 1 && role >= ROLE_ID &&
                               g_ascii_strcasecmp(schema->columns[i].name, "id") != 0) ||
                              (least == ROLE_POSSIBLE && schema->columns[i].type == TYPE_TEXT);
-        if (role >= least &&
-            (may_be_single || groups_mostly_recur(rows_group(&search->rows, &(Choice){{i}, 1}))))
+        if (role >= least && (may_be_single || least == ROLE_SERIES ||
+                              groups_mostly_recur(rows_group(&search->rows, &(Choice){{i}, 1}))))
             candidates->columns[candidates->count++] = i;
     }
 }

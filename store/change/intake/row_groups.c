@@ -48,6 +48,8 @@ Groups rows_group(const SortedRows *rows, const Choice *choice)
     g_autoptr(Source) source = sorted_rows_open(rows, choice);
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
     Groups groups = {0};
+    void *last = NULL;
+    size_t last_count = 0;
     while (groups.groups < GROUPS_MAX &&
            (groups.rows < SAMPLE_ROWS || 4 * groups.recurring <= 3 * groups.rows)) {
         g_autoptr(Block) block = NULL;
@@ -56,7 +58,10 @@ Groups rows_group(const SortedRows *rows, const Choice *choice)
         for (size_t row = 0; row < block->rows; row++, groups.rows++) {
             void *value = choice->count ? GSIZE_TO_POINTER(row_hash(block, row, NULL, block->count))
                                         : GSIZE_TO_POINTER(block->times[row]);
-            size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, value));
+            size_t count = value == last && last_count > 1
+                               ? last_count
+                               : GPOINTER_TO_SIZE(g_hash_table_lookup(counts, value));
+            last = value, last_count = count;
             groups.recurring += count == 1 ? 2 : count > 1;
             if (count < 2)
                 g_hash_table_insert(counts, value, GSIZE_TO_POINTER(count + 1));

@@ -240,12 +240,12 @@ static const SampleRow *find_headless_row(Sample *sample)
     return widest;
 }
 
-/* The most frequent separator need not be the right one, as beside decimal commas. */
+/* Commas and spaces come last, since dates and numbers have them too. */
 static bool check_headless(const HeaderSearch *search, const char *separators, GError **error)
 {
     const Settings *settings = search->context->settings;
     bool open = !search->table->dialect.separator && !settings->separator;
-    g_autofree char *all = g_strconcat(separators, open ? " " : "", NULL);
+    const char *all = open ? "\t;|, " : separators;
     for (const char *separator = all; *separator && !search->given; separator++) {
         g_autoptr(Sample) sample = sample_new(search->table, *separator, settings->header_line);
         sample->cutter.dialect.spacing = SPACING_CLOCK;

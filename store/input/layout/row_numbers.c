@@ -26,7 +26,7 @@ static void count_lines(Count *count, const RowText *row_text, char separator)
         while (at < end && (*at == line_end || *at == ' ' || *at == '"'))
             at++;
         int64_t number = 0, digits = 0;
-        for (; at < end && g_ascii_isdigit(*at) && digits < NUMBER_DIGITS; at++, digits++)
+        for (; (unsigned)(*at - '0') < 10 && digits < NUMBER_DIGITS; at++, digits++)
             number = 10 * number + (*at - '0');
         if (digits && (*at == separator || *at == '"' || *at == ' '))
             count_add(count, number);

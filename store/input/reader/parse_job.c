@@ -161,12 +161,21 @@ static bool resembles(Text time, Text last)
                                 : end == last_end && time.length == last.length;
 }
 
+static inline bool is_digits(Text text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        if ((unsigned)(text.bytes[i] - '0') > 9)
+            return false;
+    }
+    return text.length;
+}
+
 /* Keeps only the rows that can be read. */
 static void sift_rows(ParseJob *job)
 {
     const Layout *layout = job->layout;
     Fields *fields = &job->fields;
-    const bool timed = layout->time.count, simple = !layout->spacers->len && !layout->row_numbers;
+    const bool timed = layout->time.count, simple = !layout->spacers->len;
     const size_t time_field = layout->time.fields[0], width = layout->named_fields;
     size_t kept = 0;
     Text last = {0};
@@ -181,7 +190,9 @@ static void sift_rows(ParseJob *job)
         last = time;
         if (job->notes.count)
             faults_move(&job->faults, &job->notes);
-        if ((plain && simple && row->count == width) || check_row(job, row))
+        if ((plain && simple && row->count == width &&
+             (!layout->row_numbers || is_digits(fields_get(fields, row, 0)))) ||
+            check_row(job, row))
             fields->rows[kept++] = *row;
     }
     fields->row_count = kept;
