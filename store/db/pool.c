@@ -365,18 +365,19 @@ bool connection_truncate_log(Connection *connection)
  * A failure loses nothing, and a later commit tries again. Readers that have moved on since the
  * last try are short, and worth waiting for. One that has not is a check or a backup.
  */
-static bool pool_checkpoint_from(Pool *pool, int truncate_pages)
+static bool pool_checkpoint_from(Pool *pool, int truncate_pages, GError **error)
 {
-    g_autoptr(Connection) connection = connection_borrow(pool, NULL);
-    if (!connection || !connection_lock(connection, NULL))
+    g_autoptr(Connection) connection = connection_borrow(pool, error);
+    if (!connection || !connection_lock(connection, error))
         return false;
     int pages = 0, copied = 0;
     bool done = sqlite3_wal_checkpoint_v2(connection->db, NULL, SQLITE_CHECKPOINT_PASSIVE, &pages,
                                           &copied) == SQLITE_OK &&
                 copied == pages;
     bool readers_move = pool->held_pages && copied > pool->copied_pages;
-    if (pages >= truncate_pages)
-        done = log_truncate(connection, readers_move ? TRUNCATE_TIMEOUT_MS : 0);
+    if (MAX(pages, 0) >= truncate_pages)
+        done = log_truncate(connection, readers_move ? TRUNCATE_TIMEOUT_MS : 0) ||
+               connection_fail(connection, error);
     pool->log_pages = 0;
     pool->held_pages = done ? 0 : MAX(pages, 0);
     pool->copied_pages = done ? 0 : copied;
@@ -389,10 +390,15 @@ void pool_checkpoint(Pool *pool)
 {
     int pages = pool->log_pages, held = pool->held_pages;
     if (pages >= CHECKPOINT_PAGES && (pages < held || pages > held + held / 8))
-        pool_checkpoint_from(pool, TRUNCATE_PAGES);
+        pool_checkpoint_from(pool, TRUNCATE_PAGES, NULL);
 }
 
 bool pool_truncate_log(Pool *pool)
 {
-    return pool_checkpoint_from(pool, 0);
+    return pool_empty_log(pool, NULL);
+}
+
+bool pool_empty_log(Pool *pool, GError **error)
+{
+    return pool_checkpoint_from(pool, 0, error);
 }

@@ -47,6 +47,9 @@ void pool_checkpoint(Pool *pool);
 /* Checkpoints however short the log is, and empties it. False if a reader still needs it. */
 bool pool_truncate_log(Pool *pool);
 
+/* The same, and tells why not: ERROR_BUSY for a reader, and another code for the disk. */
+bool pool_empty_log(Pool *pool, GError **error);
+
 /* The connection that this thread already has, or else an idle or a new one. */
 Connection *connection_borrow(Pool *pool, GError **error);
 void connection_return(Connection *connection);

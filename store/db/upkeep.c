@@ -183,12 +183,13 @@ static bool database_rewrite(Store *store, GError **error)
 
 static bool log_wipe(Store *store, GError **error)
 {
-    for (int waited = 0; !pool_truncate_log(store_pool(store)); waited += READERS_POLL_MICROS) {
-        if (waited >= READERS_WAIT_MICROS)
-            return fail(error, ERROR_BUSY, "the store is still being read as it was before");
+    for (int waited = 0; waited < READERS_WAIT_MICROS; waited += READERS_POLL_MICROS) {
+        g_autoptr(GError) cause = NULL;
+        if (pool_empty_log(store_pool(store), &cause) || !error_is(cause, ERROR_BUSY))
+            return error_pass(error, &cause);
         g_usleep(READERS_POLL_MICROS);
     }
-    return true;
+    return fail(error, ERROR_BUSY, "the store is still being read as it was before");
 }
 
 bool database_shrink(Store *store, GError **error)
