@@ -83,7 +83,8 @@ class TestModes:
         assert data.rows() == first
 
     def test_large_integers_and_text_are_compared_exactly(self, data):
-        data.put("time,n,t / 2024-01-01,9007199254740993,x / 2024-01-02,1,1.50")
+        data.put("time,n,t / 2024-01-01,9007199254740993,x / 2024-01-02,1,1.50",
+                 "--set=text=t")
         outcome = data.put("time,n,t / 2024-01-01,9007199254740992,x / 2024-01-02,1,1.5")
         assert outcome["changed"] == 2
 
