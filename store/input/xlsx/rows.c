@@ -50,8 +50,10 @@ static bool write_row(Rows *rows, const SheetRow *row, GError **error)
         for (; fields < cell->column; fields++)
             records_add_field(records, "", 0);
         char buffer[CELL_PRINT_MAX];
-        bool turns = cell->content == CONTENT_TIME && column_at(rows, cell->column)->turns;
-        Text text = turns ? swapped_turn(cell->text, buffer) : cell->text;
+        const SheetColumn *column = column_at(rows, cell->column);
+        Text text = cell->content == CONTENT_TIME && column->turns
+                        ? swapped_turn(&column->swapped, cell->text, buffer)
+                        : cell->text;
         if (cell->percent)
             records_note_fraction(records);
         if (cell->content == CONTENT_NUMBER)

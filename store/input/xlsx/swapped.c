@@ -50,6 +50,7 @@ void swapped_note(Swapped *column, int64_t line, const SheetCell *cell)
     }
     Date date = {numbers[2], MIN(numbers[0], numbers[1]), MAX(numbers[0], numbers[1])};
     column->ruled_out = date.day <= MONTHS || date.day > 31 || date.month > MONTHS;
+    column->has_clocks |= memchr(cell->text.bytes, ':', cell->text.length) != NULL;
     column->text_line = column->text_line ?: line;
     step(&column->as_saved, date);
     step(&column->turned, date);
@@ -69,10 +70,15 @@ SwapVerdict swapped_judge(const Swapped *column)
     return 2 * turned < as_saved ? SWAPPED_YES : turned && !as_saved ? SWAPPED_NO : SWAPPED_PERHAPS;
 }
 
-Text swapped_turn(Text date, char buffer[CELL_PRINT_MAX])
+Text swapped_turn(const Swapped *column, Text date, char buffer[CELL_PRINT_MAX])
 {
     if (date.length < DATE_BYTES || date.length > CELL_PRINT_MAX || date.bytes[MONTH_AT - 1] != '-')
         return date;
+    /* The midnight of its number format was not in the text either. */
+    static const char midnight[] = " 00:00:00";
+    if (!column->has_clocks && date.length == DATE_BYTES + strlen(midnight) &&
+        !memcmp(date.bytes + DATE_BYTES, midnight, strlen(midnight)))
+        date.length = DATE_BYTES;
     memcpy(buffer, date.bytes, date.length);
     memcpy(buffer + MONTH_AT, date.bytes + DAY_AT, 2);
     memcpy(buffer + DAY_AT, date.bytes + MONTH_AT, 2);

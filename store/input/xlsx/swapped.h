@@ -17,6 +17,7 @@ typedef struct {
     bool ruled_out;
     int64_t date_line; /* the first date that would change */
     int64_t text_line;
+    bool has_clocks; /* in its texts */
     DateSteps as_saved, turned;
 } Swapped;
 
@@ -30,4 +31,4 @@ void swapped_note(Swapped *column, int64_t line, const SheetCell *cell);
 SwapVerdict swapped_judge(const Swapped *column);
 
 /* Exchanges the day and the month of a CONTENT_TIME cell, which is then spelled in @buffer. */
-Text swapped_turn(Text date, char buffer[CELL_PRINT_MAX]);
+Text swapped_turn(const Swapped *column, Text date, char buffer[CELL_PRINT_MAX]);
