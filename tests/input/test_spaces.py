@@ -71,3 +71,9 @@ def test_spaces_can_be_set_for_a_table_without_times(store):
 def test_a_time_without_a_name_is_given_one_by_the_advice(store, text):
     assert "set `names = time,a,b`" in refusal(store, text)
     assert read(store, text, names="time,a,b") == "time,a,b\n2024-03-01,1.5,2\n"
+
+
+def test_a_long_table_has_blank_cells_far_below_its_header(store):
+    rows = "".join(
+        f"{1700000000 + i}  {'1.5' * (i != 19000):>4}  {i:5}\n" for i in range(20000))
+    assert ",,19000\n" in read(store, "time           a      b\n" + rows)

@@ -1,6 +1,7 @@
 /* A space may also be part of a name or a time, so each way to tell is tried on the first rows. */
 #include "store/input/layout/aligned.h"
 
+#include "store/input/layout/separator.h"
 #include "store/input/split/spaces.h"
 #include "store/input/syntax/words.h"
 
@@ -140,14 +141,36 @@ static Fit try_spacing(const Subject *subject, Spacing spacing, Header *header)
     return !found ? FIT_NONE : full ? FIT_ALIGNED : FIT_SPARSE;
 }
 
-/* Lines with spaces and digits that the separator left in one piece. */
+/* Replaces @header, if some spacing gives one above at least so many rows with a time. */
+static bool find_best(const Subject *subject, size_t least_timed, Header *header)
+{
+    Fit best = FIT_NONE;
+    for (Spacing spacing = 0; spacing < SPACING_COUNT && best != FIT_ALIGNED; spacing++) {
+        g_auto(Header) other = {0};
+        Fit fit = try_spacing(subject, spacing, &other);
+        /* Where nothing else tells, single spaces among wider gaps are within the fields. */
+        bool better = fit > best || (fit == best && fit == FIT_COUNTED && spacing == SPACING_WIDE);
+        if (better && count_timed(&other) >= least_timed) {
+            best = fit;
+            header_swap(header, &other);
+        }
+    }
+    return best != FIT_NONE;
+}
+
+/* A line with spaces and digits that the separator left in one piece. */
+static bool is_unsplit(const SampleRow *row)
+{
+    return row->count == 1 && !row->comment && strpbrk(row->cells[0], " \t") &&
+           text_has_digit(text_of(row->cells[0]));
+}
+
 static size_t count_unsplit(Sample *sample)
 {
     size_t count = 0;
     const SampleRow *row;
     for (size_t i = 0; i < ROWS_WEIGHED && (row = sample_row(sample, i)); i++)
-        count += row->count == 1 && !row->comment && strpbrk(row->cells[0], " \t") &&
-                 text_has_digit(text_of(row->cells[0]));
+        count += is_unsplit(row);
     return count;
 }
 
@@ -191,18 +214,32 @@ void header_try_spaces(const DelimitedText *table, const ReadContext *context,
     if (!given && !has_spaced_numbers(header->sample))
         return;
 
-    const Subject subject = {table, context, known};
-    const bool failed = *cause;
-    Fit best = FIT_NONE;
-    for (Spacing spacing = 0; spacing < SPACING_COUNT && best != FIT_ALIGNED; spacing++) {
-        g_auto(Header) other = {0};
-        Fit fit = try_spacing(&subject, spacing, &other);
-        /* Where nothing else tells, single spaces among wider gaps are within the fields. */
-        if (!fit || fit + (spacing == SPACING_WIDE && fit == FIT_COUNTED) <= best ||
-            (!failed && count_timed(&other) <= timed))
-            continue;
-        best = fit;
-        header_swap(header, &other);
+    if (find_best(&(Subject){table, context, known}, *cause ? 0 : timed + 1, header))
         g_clear_error(cause);
+}
+
+bool header_find_aligned(const DelimitedText *table, const ReadContext *context,
+                         const NameIndex *known, Header *header)
+{
+    if (table->dialect.separator || context->settings->separator ||
+        settings_is_timeless(context->settings))
+        return false;
+    char separators[SEPARATORS_SIZE];
+    separators_list(table, context->settings, separators);
+    g_autoptr(Sample) sample = sample_new(table, *separators, context->settings->header_line);
+    size_t unsplit = 0, others = 0;
+    const SampleRow *row;
+    for (size_t i = 0;
+         unsplit < ROWS_WEIGHED && others < ROWS_THAT_CONVINCE && (row = sample_row(sample, i));
+         i++) {
+        unsplit += is_unsplit(row);
+        others += row->count > 1 && !row->comment;
     }
+    g_auto(Header) found = {0};
+    if (unsplit < ROWS_WEIGHED ||
+        !find_best(&(Subject){table, context, known}, ROWS_THAT_CONVINCE, &found) ||
+        g_strv_length(found.names) == found.time.count)
+        return false;
+    header_swap(header, &found);
+    return true;
 }

@@ -9,3 +9,7 @@
  */
 void header_try_spaces(const DelimitedText *table, const ReadContext *context,
                        const NameIndex *known, Header *header, GError **cause);
+
+/* For a long table that plainly has no other separator, since those are slow to give up. */
+bool header_find_aligned(const DelimitedText *table, const ReadContext *context,
+                         const NameIndex *known, Header *header);

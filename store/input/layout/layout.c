@@ -266,8 +266,10 @@ static bool header_detect(const DelimitedText *table, const ReadContext *context
     if (header_find_own(table, context, header) || header_find_wide(table, context, known, header))
         return true;
     g_autoptr(GError) cause = NULL;
-    header_find(table, context, known, header, &cause);
-    header_try_spaces(table, context, known, header, &cause);
+    if (!header_find_aligned(table, context, known, header)) {
+        header_find(table, context, known, header, &cause);
+        header_try_spaces(table, context, known, header, &cause);
+    }
     if (header_try_unpivot(table, context, known, !cause, header))
         return true;
     if (!cause)
