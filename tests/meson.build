@@ -17,6 +17,7 @@ unit_tests = [
     'suggest',
     'upgrade',
     'value',
+    'windows',
 ]
 unit_support = files('unit/faulty_disk.c', 'unit/store_support.c')
 

@@ -7,6 +7,7 @@
 #include "store/output/csv.h"
 #include "store/select/aggregate/summary.h"
 #include "store/select/history.h"
+#include "store/select/series_test.h"
 
 enum {
     HELD_FILE_BYTES = 4 << 20,
@@ -18,8 +19,7 @@ static atomic_size_t held_bytes;
 
 static Snapshot *open_snapshot(const Computed *computed, GError **error)
 {
-    return snapshot_open_within(computed->store, computed->dataset, computed->number,
-                                computed->selection.times, error);
+    return snapshot_open(computed->store, computed->dataset, computed->number, error);
 }
 
 static Source *open_rows(void *data, GError **error)
@@ -47,7 +47,8 @@ int64_t computed_cells(const Computed *computed)
         g_array_index(computed->versions, int64_t, 0) == computed->number - 1)
         times = interval_intersect(times, snapshot->version->touched);
 
-    g_autoptr(GPtrArray) segments = snapshot_unshared(snapshot, NULL, times);
+    g_autoptr(Snapshot) chosen = snapshot_where(snapshot, computed->selection.conditions);
+    g_autoptr(GPtrArray) segments = segments_within(chosen->segments, times);
     int64_t rows = 0;
     for (size_t i = 0; i < segments->len; i++)
         rows += ((const Segment *)segments->pdata[i])->rows;

@@ -27,6 +27,7 @@ struct LogSizes {
 typedef struct {
     Store *store;
     int64_t dataset, last;
+    GArray *ends; /* of its sections, as int64_t */
 } LogFile;
 
 /* Keeps the entry on one line. No terminal obeys the cell, and no spreadsheet evaluates it. */
@@ -47,24 +48,24 @@ typedef struct {
     const LogFile *file;
     GString *out;
     GError *error;
-} Section;
+} Printer;
 
 /* The time that at/ goes by, which --at may have set. */
-static void print_version_time(Section *section, int64_t number)
+static void print_version_time(Printer *printer, int64_t number)
 {
     int64_t at;
-    if (!number || section->error ||
-        !version_commit_time(section->file->store, section->file->dataset, number, &at,
-                             &section->error))
+    if (!number || printer->error ||
+        !version_commit_time(printer->file->store, printer->file->dataset, number, &at,
+                             &printer->error))
         return;
     g_autofree char *time = time_dup(&CLOCK_FORMAT, at);
-    g_string_append(section->out, time);
+    g_string_append(printer->out, time);
 }
 
 static void print_entry(const LogEntry *entry, void *data)
 {
-    Section *section = data;
-    GString *out = section->out;
+    Printer *printer = data;
+    GString *out = printer->out;
     g_autofree char *time = time_dup(&CLOCK_FORMAT, entry->at);
     const char *texts[] = {time, entry->user, entry->action, entry->source,
                            result_name(entry->result)};
@@ -81,22 +82,21 @@ static void print_entry(const LogEntry *entry, void *data)
     const char *joint = *entry->message && *entry->notes ? "; " : "";
     g_autofree char *message = g_strconcat(entry->message, joint, entry->notes, NULL);
     print_cell(out, message, ',');
-    print_version_time(section, entry->version);
+    print_version_time(printer, entry->version);
     g_string_append_c(out, '\n');
 }
 
-static bool log_print(void *data, size_t index, GString *out, GError **error)
+static bool log_print(const LogFile *file, size_t index, GString *out, GError **error)
 {
-    const LogFile *file = data;
     if (index == 0) {
         g_string_append(out, HEADER);
         return true;
     }
     int64_t after = (int64_t)(index - 1) * SECTION_ENTRIES;
-    Section section = {.file = file, .out = out};
+    Printer printer = {.file = file, .out = out};
     bool read = log_each(file->store, file->dataset, after,
-                         MIN(after + SECTION_ENTRIES, file->last), print_entry, &section, error);
-    return error_pass(read ? error : NULL, &section.error) && read;
+                         MIN(after + SECTION_ENTRIES, file->last), print_entry, &printer, error);
+    return error_pass(read ? error : NULL, &printer.error) && read;
 }
 
 /* Measures sections until @ends has @count. */
@@ -128,15 +128,44 @@ static GArray *complete_ends(LogSizes *sizes, LogFile *file, GError **error)
     return ends ? g_array_set_size(ends, count) : NULL;
 }
 
+static bool section_find(void *data, int64_t offset, Section *section, G_GNUC_UNUSED GError **error)
+{
+    const GArray *all = ((const LogFile *)data)->ends;
+    const int64_t *ends = (const int64_t *)all->data;
+    size_t low = 0;
+    for (size_t high = all->len - 1; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (offset < ends[middle])
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    *section = (Section){low ? ends[low - 1] : 0, ends[low], GSIZE_TO_POINTER(low)};
+    return true;
+}
+
+static bool section_print(void *file, const Section *section, GString *out, GError **error)
+{
+    return log_print(file, GPOINTER_TO_SIZE(section->what), out, error);
+}
+
+static void log_file_free(void *file)
+{
+    g_array_unref(((LogFile *)file)->ends);
+    g_free(file);
+}
+
 Content *log_csv_open(LogSizes *sizes, int64_t dataset, int64_t last, GError **error)
 {
+    static const SectionKind KIND = {section_find, section_print, log_file_free};
     about_to_block();
-    LogFile file = {sizes->store, dataset, last};
+    LogFile file = {sizes->store, dataset, last, NULL};
     g_autoptr(GArray) ends = complete_ends(sizes, &file, error);
     if (!ends || !ends_extend(ends, ends->len + (last % SECTION_ENTRIES != 0), &file, error))
         return NULL;
-    return content_of_sections(g_steal_pointer(&ends), log_print, g_memdup2(&file, sizeof file),
-                               g_free);
+    file.ends = g_array_ref(ends);
+    return content_of_sections(g_array_index(ends, int64_t, ends->len - 1), &KIND,
+                               g_memdup2(&file, sizeof file));
 }
 
 LogSizes *log_sizes_new(Store *store)

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "fs/tree/fixed_names.h"
+#include "fs/tree/info_json.h"
 #include "fs/tree/tree.h"
-#include "fs/tree/version_files.h"
 #include "store/db/tag.h"
 #include "store/select/selector.h"
 

@@ -19,23 +19,22 @@ enum {
 
 typedef struct {
     Content content;
-    GArray *ends;
-    SectionPrinter print;
+    const SectionKind *kind;
     void *data;
-    GDestroyNotify free_data;
 
-    pthread_mutex_t ahead_lock; /* guards the rest */
-    JobQueue *ahead;            /* prints the sections from `first_ahead` to before `next_ahead` */
-    size_t first_ahead, next_ahead;
-    size_t last_read;
+    pthread_mutex_t ahead_lock; /* guards the rest, which are offsets */
+    JobQueue *ahead;            /* prints the sections from `first_ahead` up to `next_ahead` */
+    int64_t first_ahead, next_ahead;
+    int64_t behind[SECTIONS_BEHIND + 1]; /* the starts of those that it has passed, oldest first */
+    Section last_read;
 } Sections;
 
 typedef struct {
     Sections *file;
-    size_t index;
+    Section section;
 } Job;
 
-/* Of all open files. A section's key is "FILE/INDEX/", where FILE is its file's address. */
+/* Of all open files. A section's key is "FILE/START/", where FILE is its file's address. */
 static Cache *cache;
 static sem_t printer_turns;
 
@@ -45,34 +44,16 @@ static void cache_start(void)
     sem_init(&printer_turns, 0, PRINTERS_MAX);
 }
 
-static char *section_key(const Sections *file, size_t index)
+static char *section_key(const Sections *file, int64_t start)
 {
-    return g_strdup_printf("%p/%zu/", (const void *)file, index);
+    return g_strdup_printf("%p/%" G_GINT64_FORMAT "/", (const void *)file, start);
 }
 
-static int64_t section_start(const Sections *file, size_t index)
+static GBytes *section_print(Sections *file, const Section *section, GError **error)
 {
-    return index ? g_array_index(file->ends, int64_t, index - 1) : 0;
-}
-
-static size_t section_at(const Sections *file, int64_t offset)
-{
-    size_t low = 0;
-    for (size_t high = file->ends->len - 1; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (offset < section_start(file, middle + 1))
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
-static GBytes *section_print(Sections *file, size_t index, GError **error)
-{
-    size_t size = (size_t)(section_start(file, index + 1) - section_start(file, index));
+    size_t size = (size_t)(section->end - section->start);
     g_autoptr(GString) text = g_string_sized_new(size + PRINT_SLACK_BYTES);
-    if (!file->print(file->data, index, text, error))
+    if (!file->kind->print(file->data, section, text, error))
         return NULL;
     if (text->len == size)
         return g_string_free_to_bytes(g_steal_pointer(&text));
@@ -81,16 +62,16 @@ static GBytes *section_print(Sections *file, size_t index, GError **error)
     return NULL;
 }
 
-static GBytes *section_get(Sections *file, size_t index, GError **error)
+static GBytes *section_get(Sections *file, const Section *section, GError **error)
 {
-    g_autofree char *key = section_key(file, index);
+    g_autofree char *key = section_key(file, section->start);
     bool is_new;
     g_autoptr(CacheEntry) entry = cache_claim(cache, key, &is_new);
     if (is_new) {
         about_to_block();
         GError *cause = NULL;
         TEMP_FAILURE_RETRY(sem_wait(&printer_turns));
-        GBytes *printed = section_print(file, index, &cause);
+        GBytes *printed = section_print(file, section, &cause);
         sem_post(&printer_turns);
         cache_fill(entry, printed, printed ? (int64_t)g_bytes_get_size(printed) : 0, cause);
     }
@@ -102,63 +83,77 @@ static GBytes *section_get(Sections *file, size_t index, GError **error)
 static void job_run(void *data)
 {
     Job *job = data;
-    g_bytes_unref(section_get(job->file, job->index, NULL));
+    g_bytes_unref(section_get(job->file, &job->section, NULL));
 }
 
 static void ahead_fill(Sections *file)
 {
-    for (; file->next_ahead < file->ends->len && !job_queue_is_full(file->ahead);
-         file->next_ahead++) {
-        Job job = {file, file->next_ahead};
+    Job job = {.file = file};
+    while (file->next_ahead < file->content.size && !job_queue_is_full(file->ahead) &&
+           file->kind->find(file->data, file->next_ahead, &job.section, NULL)) {
         job_queue_push(file->ahead, g_memdup2(&job, sizeof job));
+        file->next_ahead = job.section.end;
     }
 }
 
-/* Has the sections from @index on printed, and returns when that one is. */
-static void ahead_advance(Sections *file, size_t index)
+static void ahead_pass(Sections *file, const Section *section)
+{
+    g_autofree char *key = section_key(file, file->behind[0]);
+    cache_forget(cache, key);
+    memmove(file->behind, file->behind + 1, SECTIONS_BEHIND * sizeof *file->behind);
+    file->behind[SECTIONS_BEHIND] = section->start;
+    file->first_ahead = section->end;
+}
+
+/* Has the sections from @section on printed, and returns when that one is. */
+static void ahead_advance(Sections *file, const Section *section)
 {
     about_to_block();
-    if (!file->ahead || index < file->first_ahead || index > file->next_ahead) {
+    if (!file->ahead || section->start < file->first_ahead || section->start > file->next_ahead) {
         g_clear_pointer(&file->ahead, job_queue_free);
         file->ahead = job_queue_new(job_run, g_free);
-        file->first_ahead = file->next_ahead = index;
+        file->first_ahead = file->next_ahead = section->start;
     }
-    for (; file->first_ahead <= index; file->first_ahead++) {
+    while (file->first_ahead <= section->start) {
         ahead_fill(file);
-        g_free(job_queue_pop(file->ahead));
+        g_autofree Job *job = job_queue_pop(file->ahead);
+        if (!job)
+            return;
+        ahead_pass(file, &job->section);
     }
     ahead_fill(file);
-    if (index > SECTIONS_BEHIND) {
-        g_autofree char *key = section_key(file, index - SECTIONS_BEHIND - 1);
-        cache_forget(cache, key);
-    }
 }
 
 /* Of several threads that read one file, one runs ahead and the others print for themselves. */
-static void ahead_follow(Sections *file, size_t index, size_t size)
+static void ahead_follow(Sections *file, const Section *section, size_t size)
 {
     if (pthread_mutex_trylock(&file->ahead_lock) != 0)
         return;
-    bool is_queued = index >= file->first_ahead && index < file->next_ahead;
-    bool is_just_behind = index < file->first_ahead && index + SECTIONS_BEHIND >= file->first_ahead;
-    /* The first section is a header, so only a large read into the second shows intent. */
-    bool goes_on = index == file->last_read + 1 && (index > 1 || size >= LARGE_READ_BYTES);
+    int64_t start = section->start;
+    bool is_queued = start >= file->first_ahead && start < file->next_ahead;
+    bool is_just_behind = start < file->first_ahead && start >= file->behind[1];
+    /* Only a large read into the section after the header shows intent. */
+    bool goes_on = start && start == file->last_read.end &&
+                   (file->last_read.start || size >= LARGE_READ_BYTES);
     if (is_queued || (goes_on && !is_just_behind))
-        ahead_advance(file, index);
-    file->last_read = index;
+        ahead_advance(file, section);
+    file->last_read = *section;
     pthread_mutex_unlock(&file->ahead_lock);
 }
 
 static GBytes *sections_read(Content *content, int64_t offset, size_t size, GError **error)
 {
     Sections *file = (Sections *)content;
-    size_t index = section_at(file, offset);
-    ahead_follow(file, index, size);
-    g_autoptr(GBytes) section = section_get(file, index, error);
-    if (!section)
+    Section section;
+    if (!file->kind->find(file->data, offset, &section, error))
         return NULL;
-    size_t skipped = (size_t)(offset - section_start(file, index));
-    return g_bytes_new_from_bytes(section, skipped, MIN(size, g_bytes_get_size(section) - skipped));
+    ahead_follow(file, &section, size);
+
+    g_autoptr(GBytes) text = section_get(file, &section, error);
+    if (!text)
+        return NULL;
+    size_t skipped = (size_t)(offset - section.start);
+    return g_bytes_new_from_bytes(text, skipped, MIN(size, g_bytes_get_size(text) - skipped));
 }
 
 static void sections_free(Content *content)
@@ -169,24 +164,20 @@ static void sections_free(Content *content)
     g_clear_pointer(&file->ahead, job_queue_free);
     g_autofree char *prefix = g_strdup_printf("%p/", (void *)file);
     cache_forget(cache, prefix);
-    file->free_data(file->data);
-    g_array_unref(file->ends);
+    file->kind->free(file->data);
     g_free(file);
 }
 
-Content *content_of_sections(GArray *ends, SectionPrinter print, void *data,
-                             GDestroyNotify free_data)
+Content *content_of_sections(int64_t size, const SectionKind *kind, void *data)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, cache_start);
 
     Sections *file = g_new(Sections, 1);
     *file = (Sections){
-        .content = {g_array_index(ends, int64_t, ends->len - 1), sections_read, sections_free},
-        .ends = ends,
-        .print = print,
+        .content = {size, sections_read, sections_free},
+        .kind = kind,
         .data = data,
-        .free_data = free_data,
         .ahead_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     return &file->content;

@@ -1,5 +1,5 @@
 /*
- * Content that is printed section by section when it is read, from sections whose sizes are known.
+ * Content that is printed section by section when it is read.
  * A reader that moves forward has the next ones printed on every core. All open files together keep
  * a bounded amount of printed text.
  */
@@ -7,9 +7,18 @@
 
 #include "fs/tree/content.h"
 
-/* Appends section @index to @out. Called from any thread. */
-typedef bool (*SectionPrinter)(void *data, size_t index, GString *out, GError **error);
+typedef struct {
+    int64_t start, end; /* in the file */
+    const void *what;   /* the file's own business; it lasts as long as the file */
+} Section;
 
-/* Takes @data and @ends, which holds the offset after each section as int64_t, and is not empty. */
-Content *content_of_sections(GArray *ends, SectionPrinter print, void *data,
-                             GDestroyNotify free_data);
+/* All are called from any thread. */
+typedef struct {
+    /* The section that holds @offset. It is the same each time, but may take work to find. */
+    bool (*find)(void *data, int64_t offset, Section *section, GError **error);
+    bool (*print)(void *data, const Section *section, GString *out, GError **error);
+    GDestroyNotify free;
+} SectionKind;
+
+/* Takes @data. The first section is a header. */
+Content *content_of_sections(int64_t size, const SectionKind *kind, void *data);

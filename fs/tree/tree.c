@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "fs/tree/version_files.h"
+#include "fs/tree/data_csv.h"
 #include "store/base/blocking.h"
 
 enum {

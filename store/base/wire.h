@@ -89,3 +89,17 @@ static inline uint64_t wire_get_at_most(Wire *wire, uint64_t most)
     uint64_t value = wire_get(wire);
     return value <= most ? value : wire_fail(wire);
 }
+
+/* A size, and then that many bytes. */
+static inline void wire_put_bytes(GByteArray *out, GBytes *bytes)
+{
+    wire_put(out, g_bytes_get_size(bytes));
+    g_byte_array_append(out, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
+static inline GBytes *wire_get_bytes(Wire *wire)
+{
+    uint64_t size = wire_get(wire);
+    const uint8_t *bytes = wire_take(wire, size);
+    return g_bytes_new(bytes, bytes ? size : 0);
+}

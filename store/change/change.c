@@ -217,8 +217,6 @@ static bool update_merge(Update *update, GError **error)
         return false;
     if (prepared_lost_parent(&update->base))
         return fail(error, ERROR_BUSY, "the dataset was pruned meanwhile");
-    if (!draft_check_parent(draft, error))
-        return false;
 
     bool clears = change->mode == MODE_REPLACE || !change->open;
     Interval cleared = clears ? INTERVAL_ALL : INTERVAL_NONE;

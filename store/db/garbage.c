@@ -2,7 +2,7 @@
 
 #include "store/base/progress.h"
 #include "store/db/query.h"
-#include "store/db/segment.h"
+#include "store/db/state.h"
 
 enum {
     CHUNKS_PER_TRANSACTION = 512

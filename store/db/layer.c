@@ -56,9 +56,11 @@ static bool layer_fail(const Layer *layer, const char *state, GError **error)
     return fail(error, ERROR_DAMAGED, "chunk %" PRId64 " is %s", layer->chunk, state);
 }
 
-bool layer_draft(Layer *layer, GBytes *chunk, size_t rows, Spill *spill, GError **error)
+bool layer_draft(Layer *layer, const Schema *schema, const Block *block, Spill *spill,
+                 GError **error)
 {
-    *layer = (Layer){.rows = (uint32_t)rows, .spill = spill};
+    g_autoptr(GBytes) chunk = chunk_encode(schema, block);
+    *layer = (Layer){.rows = (uint32_t)block->rows, .times = block_times(block), .spill = spill};
     g_bytes_unref(chunk_hashes(chunk, &layer->checksum));
     return spill_put(spill, chunk, &layer->drafted, error);
 }
@@ -150,9 +152,18 @@ static bool stored_open(Stored *stored, Store *store, GError **error)
     return true;
 }
 
+static bool filter_may_find(const RowFilter *filter, Interval times)
+{
+    return filter->count &&
+           interval_overlaps(
+               interval_join(filter->intervals[0], filter->intervals[filter->count - 1]), times);
+}
+
 Block *layer_read(Store *store, const Layer *layer, const Schema *view, const RowFilter *filter,
                   GError **error)
 {
+    if (filter && !filter->checks_all && !filter_may_find(filter, layer->times))
+        return block_new(view->count, 0);
     if (!layer->chunk && layer->spill) {
         g_autoptr(GBytes) hashes = NULL;
         g_autoptr(GBytes) chunk = drafted_load(layer, &hashes, error);

@@ -9,12 +9,14 @@ typedef struct {
     int64_t chunk; /* its id; 0 while it is only drafted, and then it is in @spill */
     uint32_t rows;
     uint64_t checksum; /* of the chunk, so that no other can pass for it */
+    Interval times;    /* holds all its rows */
     Spill *spill;
     Spilled drafted;
 } Layer;
 
-/* Makes a layer of @chunk that is valid as long as @spill. */
-bool layer_draft(Layer *layer, GBytes *chunk, size_t rows, Spill *spill, GError **error);
+/* Encodes the sorted @block as a layer that is valid as long as @spill. */
+bool layer_draft(Layer *layer, const Schema *schema, const Block *block, Spill *spill,
+                 GError **error);
 
 /* Stores a drafted layer's chunk within the caller's transaction, and gives it its id. */
 bool layer_insert(Store *store, Layer *layer, GError **error);

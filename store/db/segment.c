@@ -1,33 +1,55 @@
-/*
- * States are keyed by dataset, start and age, which is the version negated. So a segment's newest
- * state comes first, and a version's state is one seek away however long the history is.
- */
 #include "store/db/segment.h"
 
-#include <inttypes.h>
 #include <xxhash.h>
 
 #include "store/base/wire.h"
-#include "store/db/query.h"
 
-/* Stepping over this many states costs about as much as a seek. */
-enum {
-    STEPS_PER_SEEK = 6,
-    AGE_PAST_ALL = 1
-};
+/* Between a window's key and a series in a start. It sorts before all that could follow a key. */
+static const uint8_t SERIES_MARK[8] = {0};
 
-Segment *segment_new(GBytes *start)
+static GBytes *start_of(GBytes *window, GBytes *series)
 {
-    Segment *segment = g_atomic_rc_box_new0(Segment);
-    segment->start = start ? g_bytes_ref(start) : g_bytes_new(NULL, 0);
+    if (!g_bytes_get_size(series))
+        return g_bytes_ref(window);
+    GByteArray *start = g_byte_array_new();
+    g_byte_array_append(start, g_bytes_get_data(window, NULL), g_bytes_get_size(window));
+    g_byte_array_append(start, SERIES_MARK, sizeof SERIES_MARK);
+    g_byte_array_append(start, g_bytes_get_data(series, NULL), g_bytes_get_size(series));
+    return g_byte_array_free_to_bytes(start);
+}
+
+static Segment *segment_allocate(size_t layers)
+{
+    Segment *segment = g_atomic_rc_box_alloc0(sizeof(Segment) + layers * sizeof(Layer));
     segment->times = INTERVAL_NONE;
     return segment;
 }
 
-Segment *segment_copy(const Segment *segment)
+Segment *segment_new(GBytes *window, SeriesRange series)
 {
-    g_bytes_ref(segment->start);
-    return g_atomic_rc_box_dup(sizeof *segment, (Segment *)segment);
+    Segment *segment = segment_allocate(SEGMENT_LAYERS);
+    segment->window = window ? g_bytes_ref(window) : g_bytes_new(NULL, 0);
+    segment->series = series_range_copy(series);
+    segment->start = start_of(segment->window, series.first);
+    return segment;
+}
+
+Segment *segment_copy(const Segment *segment, GBytes *window, SeriesRange series)
+{
+    Segment *copy = segment_new(window, series);
+    copy->rows = segment->rows;
+    copy->cell_bytes = segment->cell_bytes;
+    copy->times = segment->times;
+    copy->layer_count = segment->layer_count;
+    memcpy(copy->layers, segment->layers, segment->layer_count * sizeof(Layer));
+    return copy;
+}
+
+Segment *segment_retirement(const Segment *segment)
+{
+    Segment *retirement = segment_allocate(0);
+    retirement->start = g_bytes_ref(segment->start);
+    return retirement;
 }
 
 Segment *segment_ref(const Segment *segment)
@@ -35,9 +57,12 @@ Segment *segment_ref(const Segment *segment)
     return g_atomic_rc_box_acquire((Segment *)segment);
 }
 
-static void segment_clear(void *segment)
+static void segment_clear(void *data)
 {
-    g_bytes_unref(((Segment *)segment)->start);
+    Segment *segment = data;
+    g_bytes_unref(segment->start);
+    g_bytes_unref(segment->window);
+    series_range_clear(&segment->series);
 }
 
 void segment_unref(Segment *segment)
@@ -51,28 +76,136 @@ GPtrArray *segments_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref);
 }
 
-/* A state's start, where there is no GBytes of it. */
-typedef struct {
-    const void *bytes;
-    size_t size;
-} Start;
-
-static Start start_of_bytes(GBytes *bytes)
+size_t segments_window_end(const GPtrArray *segments, size_t index)
 {
-    return (Start){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
+    Segment *const *all = (Segment *const *)segments->pdata;
+    size_t low = index + 1, high = low;
+    for (; high < segments->len && g_bytes_equal(all[high]->window, all[index]->window);
+         high += high - index)
+        low = high + 1;
+    for (high = MIN(high, segments->len); low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (g_bytes_equal(all[middle]->window, all[index]->window))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
-static int start_compare(Start a, Start b)
+size_t segments_find_start(const GPtrArray *segments, size_t low, GBytes *start)
 {
-    size_t shared = MIN(a.size, b.size);
-    int order = shared ? memcmp(a.bytes, b.bytes, shared) : 0;
-    return order ? order : (a.size > b.size) - (a.size < b.size);
+    for (size_t high = segments->len; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (g_bytes_compare(((Segment *)segments->pdata[middle])->start, start) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
-static uint64_t state_checksum(const Segment *segment, Start start)
+size_t segments_window_first(const GPtrArray *segments, size_t index)
 {
-    if (!segment->rows)
-        return 0;
+    return segments_find_start(segments, 0, ((Segment *)segments->pdata[index])->window);
+}
+
+Interval segments_times(const GPtrArray *segments, size_t first, size_t end)
+{
+    Interval times = INTERVAL_NONE;
+    for (size_t i = first; i < end; i++)
+        times = interval_join(times, ((Segment *)segments->pdata[i])->times);
+    return times;
+}
+
+GPtrArray *segments_within(GPtrArray *segments, Interval times)
+{
+    if (times.from == INT64_MIN && times.to == INT64_MAX)
+        return g_ptr_array_ref(segments);
+    GPtrArray *within = segments_new();
+    for (size_t i = 0; i < segments->len; i++)
+        if (interval_overlaps(((Segment *)segments->pdata[i])->times, times))
+            g_ptr_array_add(within, segment_ref(segments->pdata[i]));
+    return within;
+}
+
+GPtrArray *segments_overlay(const GPtrArray *segments, const GPtrArray *changes)
+{
+    GPtrArray *result =
+        g_ptr_array_new_full(segments->len + changes->len, (GDestroyNotify)segment_unref);
+    size_t next = 0;
+    for (size_t i = 0; i <= changes->len; i++) {
+        const Segment *change = i < changes->len ? changes->pdata[i] : NULL;
+        size_t end = change ? segments_find_start(segments, next, change->start) : segments->len;
+        while (next < end)
+            g_ptr_array_add(result, segment_ref(segments->pdata[next++]));
+        next += change && next < segments->len &&
+                g_bytes_equal(((Segment *)segments->pdata[next])->start, change->start);
+        if (change && change->rows)
+            g_ptr_array_add(result, segment_ref(change));
+    }
+    return result;
+}
+
+/* A state that an upgrade took over has no extents, and keeps its checksum by that. */
+static bool segment_has_extents(const Segment *segment)
+{
+    bool has = segment->series.last || g_bytes_get_size(segment->series.first);
+    for (size_t i = 0; i < segment->layer_count; i++)
+        has |= segment->layers[i].times.from != INT64_MIN;
+    return has;
+}
+
+static void span_put(GByteArray *out, Interval span, int64_t origin)
+{
+    wire_put_signed(out, (int64_t)((uint64_t)span.from - (uint64_t)origin));
+    wire_put(out, (uint64_t)span.to - (uint64_t)span.from);
+}
+
+static Interval span_get(Wire *wire, int64_t origin)
+{
+    uint64_t from = (uint64_t)wire_get_signed(wire) + (uint64_t)origin;
+    return (Interval){(int64_t)from, (int64_t)(from + wire_get(wire))};
+}
+
+static void extents_put(GByteArray *out, const Segment *segment)
+{
+    if (!segment_has_extents(segment))
+        return;
+    SeriesRange series = segment->series;
+    wire_put(out, g_bytes_get_size(series.first));
+    wire_put(out, !series.last ? 0 : series_range_is_one(series) ? 1 : 2);
+    if (series.last && !series_range_is_one(series))
+        wire_put_bytes(out, series.last);
+    for (size_t i = 0; i < segment->layer_count; i++)
+        span_put(out, segment->layers[i].times, segment->times.from);
+}
+
+static void extents_get(Wire *wire, Segment *segment, const Segment *previous)
+{
+    bool has_extents = wire->at < wire->end;
+    size_t size = g_bytes_get_size(segment->start);
+    size_t first =
+        has_extents
+            ? wire_get_at_most(wire, size > sizeof SERIES_MARK ? size - sizeof SERIES_MARK : 0)
+            : 0;
+    g_autoptr(GBytes) window =
+        g_bytes_new_from_bytes(segment->start, 0, first ? size - first - sizeof SERIES_MARK : size);
+    segment->window = g_bytes_ref(
+        previous && previous->window && g_bytes_equal(previous->window, window) ? previous->window
+                                                                                : window);
+    segment->series.first = g_bytes_new_from_bytes(segment->start, size - first, first);
+
+    uint64_t last = has_extents ? wire_get_at_most(wire, 2) : 0;
+    if (last)
+        segment->series.last =
+            last == 1 ? g_bytes_ref(segment->series.first) : wire_get_bytes(wire);
+    for (size_t i = 0; i < segment->layer_count; i++)
+        segment->layers[i].times = has_extents ? span_get(wire, segment->times.from) : INTERVAL_ALL;
+}
+
+static uint64_t state_checksum(const Segment *segment, const uint8_t *extents, size_t size)
+{
     uint64_t words[4 + 2 * SEGMENT_LAYERS] = {segment->rows, segment->cell_bytes,
                                               segment->times.from, segment->times.to};
     size_t count = 4;
@@ -82,12 +215,19 @@ static uint64_t state_checksum(const Segment *segment, Start start)
     }
     for (size_t i = 0; i < count; i++)
         words[i] = GUINT64_TO_LE(words[i]);
-    return XXH3_64bits_withSeed(words, count * sizeof *words, XXH3_64bits(start.bytes, start.size));
+    uint64_t seed =
+        XXH3_64bits(g_bytes_get_data(segment->start, NULL), g_bytes_get_size(segment->start));
+    uint64_t hash = XXH3_64bits_withSeed(words, count * sizeof *words, seed);
+    return size ? XXH3_64bits_withSeed(extents, size, hash) : hash;
 }
 
 uint64_t segment_checksum(const Segment *segment)
 {
-    return state_checksum(segment, start_of_bytes(segment->start));
+    if (segment->checksum || !segment->rows)
+        return segment->checksum;
+    g_autoptr(GByteArray) extents = g_byte_array_new();
+    extents_put(extents, segment);
+    return state_checksum(segment, extents->data, extents->len);
 }
 
 static void body_put_word(GByteArray *body, uint64_t word)
@@ -105,256 +245,50 @@ static uint64_t body_get_word(Wire *wire)
     return GUINT64_FROM_LE(word);
 }
 
-bool segment_insert(Store *store, const Version *version, const Segment *segment, GError **error)
+GByteArray *segment_encode(const Segment *segment)
 {
-    g_autoptr(GByteArray) body = g_byte_array_new();
+    GByteArray *body = g_byte_array_new();
     wire_put(body, segment->rows);
-    if (segment->rows) {
-        wire_put(body, segment->cell_bytes);
-        wire_put_signed(body, segment->times.from);
-        wire_put(body, (uint64_t)segment->times.to - (uint64_t)segment->times.from);
-        wire_put(body, segment->layer_count);
-        for (size_t i = 0; i < segment->layer_count; i++) {
-            Layer layer = segment->layers[i];
-            g_assert(layer.chunk);
-            wire_put(body, layer.chunk);
-            wire_put(body, layer.rows);
-            body_put_word(body, layer.checksum);
-        }
-        body_put_word(body, segment_checksum(segment));
+    if (!segment->rows)
+        return body;
+    wire_put(body, segment->cell_bytes);
+    span_put(body, segment->times, 0);
+    wire_put(body, segment->layer_count);
+    for (const Layer *layer = segment->layers; layer < segment->layers + segment->layer_count;
+         layer++) {
+        g_assert(layer->chunk);
+        wire_put(body, layer->chunk);
+        wire_put(body, layer->rows);
+        body_put_word(body, layer->checksum);
     }
-    return query_write(store, "INSERT INTO states (dataset, start, age, body) VALUES (?, ?, ?, ?)",
-                       PARAMS(INT(version->dataset), BYTES(segment->start), INT(-version->number),
-                              BLOB(body->data, body->len)),
-                       error);
+    body_put_word(body, segment_checksum(segment));
+    extents_put(body, segment);
+    return body;
 }
 
-/* A checked state that takes no memory of its own, as most are passed over. */
-typedef struct {
-    Start start;     /* lent by the query */
-    Segment segment; /* without its start */
-    uint64_t checksum;
-} State;
-
-/* The row's first two columns are the start and the body. */
-static Start start_of_row(const Query *query)
+Segment *segment_decode(GBytes *start, const void *body, size_t size, const Segment *previous,
+                        bool *is_sound)
 {
-    Start start;
-    start.bytes = query_blob(query, 0, &start.size);
-    return start;
-}
-
-static bool state_read(State *state, const Query *query, Start start, GError **error)
-{
-    size_t size;
-    const void *body = query_blob(query, 1, &size);
     Wire wire = wire_of(body, size);
-    *state = (State){.start = start, .segment.times = INTERVAL_NONE};
-
-    Segment *segment = &state->segment;
-    segment->rows = (int64_t)wire_get(&wire);
-    if (segment->rows) {
-        segment->cell_bytes = (int64_t)wire_get(&wire);
-        segment->times.from = wire_get_signed(&wire);
-        segment->times.to = (int64_t)((uint64_t)segment->times.from + wire_get(&wire));
-        segment->layer_count = wire_get_at_most(&wire, SEGMENT_LAYERS);
-        for (size_t i = 0; i < segment->layer_count; i++) {
-            segment->layers[i].chunk = (int64_t)wire_get(&wire);
-            segment->layers[i].rows = (uint32_t)wire_get(&wire);
-            segment->layers[i].checksum = body_get_word(&wire);
-        }
-        state->checksum = body_get_word(&wire);
+    Segment head = {.start = start, .rows = (int64_t)wire_get(&wire), .times = INTERVAL_NONE};
+    if (head.rows) {
+        head.cell_bytes = (int64_t)wire_get(&wire);
+        head.times = span_get(&wire, 0);
+        head.layer_count = wire_get_at_most(&wire, SEGMENT_LAYERS);
     }
-    return (!wire.failed && wire.at == wire.end &&
-            state->checksum == state_checksum(segment, start)) ||
-           fail(error, ERROR_DAMAGED, "the record of a segment is damaged");
-}
-
-static Segment *segment_of_state(const State *state)
-{
-    Segment *segment = g_atomic_rc_box_dup(sizeof *segment, (Segment *)&state->segment);
-    segment->start = g_bytes_new(state->start.bytes, state->start.size);
+    Segment *segment = segment_allocate(head.layer_count);
+    *segment = head;
+    for (size_t i = 0; i < head.layer_count; i++) {
+        segment->layers[i].chunk = (int64_t)wire_get(&wire);
+        segment->layers[i].rows = (uint32_t)wire_get(&wire);
+        segment->layers[i].checksum = body_get_word(&wire);
+    }
+    *is_sound = true;
+    if (head.rows) {
+        segment->checksum = body_get_word(&wire);
+        *is_sound = segment->checksum == state_checksum(segment, wire.at, wire.end - wire.at);
+        extents_get(&wire, segment, previous);
+    }
+    *is_sound &= !wire.failed && wire.at == wire.end;
     return segment;
-}
-
-static Segment *segment_of_row(const Query *query, GError **error)
-{
-    State state;
-    return state_read(&state, query, start_of_row(query), error) ? segment_of_state(&state) : NULL;
-}
-
-static bool order_fail(GError **error)
-{
-    return fail(error, ERROR_DAMAGED, "the records of the segments are out of order");
-}
-
-/* Goes through a version's states in key order, retired ones too. */
-typedef struct {
-    const Version *version;
-    Query query;
-    GBytes *sought;   /* bound to the query */
-    GString *settled; /* the start whose state was given last; NULL before the first */
-    State state;
-    bool ended;
-} Scan;
-
-static void scan_end(Scan *scan)
-{
-    query_end(&scan->query);
-    g_clear_pointer(&scan->sought, g_bytes_unref);
-    if (scan->settled)
-        g_string_free(scan->settled, true);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_end)
-
-static Scan scan_begin(Store *store, const Version *version, GBytes *start, int64_t age)
-{
-    Query query = query_start(store,
-                              "SELECT start, body, age FROM states"
-                              " WHERE dataset = ? AND (start, age) >= (?, ?) ORDER BY start, age",
-                              PARAMS(INT(version->dataset), BYTES(start), INT(age)));
-    return (Scan){.version = version, .query = query, .sought = g_bytes_ref(start)};
-}
-
-static bool scan_seek(Scan *scan, Start start, int64_t age, GError **error)
-{
-    g_autoptr(GBytes) earlier = scan->sought;
-    scan->sought = g_bytes_new(start.bytes, start.size);
-    query_restart(&scan->query, PARAMS(INT(scan->version->dataset), BYTES(scan->sought), INT(age)));
-    /* Damage to the order of the table could send the scan round in circles. */
-    return g_bytes_compare(scan->sought, earlier) >= 0 || order_fail(error);
-}
-
-static bool scan_settle(Scan *scan, Start start, GError **error)
-{
-    scan->settled = scan->settled ? g_string_truncate(scan->settled, 0) : g_string_new(NULL);
-    g_string_append_len(scan->settled, start.bytes, (gssize)start.size);
-    return state_read(&scan->state, &scan->query, start, error);
-}
-
-/* Sets the scan's `state`, or `ended`. */
-static bool scan_next(Scan *scan, GError **error)
-{
-    for (unsigned steps = 1, seeks_here = 0; query_step(&scan->query); steps++) {
-        Start start = start_of_row(&scan->query);
-        const GString *settled = scan->settled;
-        int order = settled ? start_compare(start, (Start){settled->str, settled->len}) : 1;
-        if (order && query_int(&scan->query, 2) >= -scan->version->number)
-            return order > 0 ? scan_settle(scan, start, error) : order_fail(error);
-        if (steps % STEPS_PER_SEEK)
-            continue;
-        seeks_here = start_compare(start, start_of_bytes(scan->sought)) ? 0 : seeks_here + 1;
-        if (seeks_here < 2 &&
-            !scan_seek(scan, start, order ? -scan->version->number : AGE_PAST_ALL, error))
-            return false;
-    }
-    scan->ended = true;
-    return query_check(&scan->query, error);
-}
-
-static bool scan_next_live(Scan *scan, GError **error)
-{
-    while (scan_next(scan, error))
-        if (scan->ended || scan->state.segment.rows)
-            return true;
-    return false;
-}
-
-GPtrArray *segment_list_within(Store *store, const Version *version, Interval times, GError **error)
-{
-    g_autoptr(GPtrArray) segments = segments_new();
-    g_autoptr(GBytes) first = g_bytes_new(NULL, 0);
-    g_auto(Scan) scan = scan_begin(store, version, first, -version->number);
-    uint64_t digest = 0;
-    for (;;) {
-        if (!scan_next_live(&scan, error))
-            return NULL;
-        if (scan.ended)
-            break;
-        digest += scan.state.checksum;
-        if (interval_overlaps(scan.state.segment.times, times))
-            g_ptr_array_add(segments, segment_of_state(&scan.state));
-    }
-    if (digest == version->digest)
-        return g_steal_pointer(&segments);
-    error_set(error, ERROR_DAMAGED, "the segments of version %" PRId64 " are damaged",
-              version->number);
-    return NULL;
-}
-
-GPtrArray *segment_list(Store *store, const Version *version, GError **error)
-{
-    return segment_list_within(store, version, INTERVAL_ALL, error);
-}
-
-bool segment_next(Store *store, const Version *version, const Segment *segment, Segment **next,
-                  GError **error)
-{
-    g_auto(Scan) scan = scan_begin(store, version, segment->start, AGE_PAST_ALL);
-    bool found = scan_next_live(&scan, error);
-    *next = found && !scan.ended ? segment_of_state(&scan.state) : NULL;
-    return found;
-}
-
-/* The state of the last start that is below @key, or with @inclusive equal to it. NULL if none. */
-static bool state_before(Store *store, const Version *version, GBytes *key, bool inclusive,
-                         Segment **state, GError **error)
-{
-    g_auto(Query) query =
-        query_start(store,
-                    "SELECT start, (SELECT body FROM states WHERE dataset = ?1 AND start = s.start"
-                    "               AND age >= ?2 ORDER BY age LIMIT 1)"
-                    " FROM states s WHERE dataset = ?1 AND (start, age) < (?3, ?4) AND age >= ?2"
-                    " ORDER BY start DESC, age DESC LIMIT 1",
-                    PARAMS(INT(version->dataset), INT(-version->number), BYTES(key),
-                           INT(inclusive ? AGE_PAST_ALL : INT64_MIN)));
-    *state = NULL;
-    if (!query_step(&query))
-        return query_check(&query, error);
-    *state = segment_of_row(&query, error);
-    return *state;
-}
-
-Segment *segment_at(Store *store, const Version *version, GBytes *key, GError **error)
-{
-    static const uint8_t PAST_ALL_KEYS[] = {255, 255, 255, 255, 255, 255, 255, 255, 255};
-    g_autoptr(GBytes) bound =
-        key ? g_bytes_ref(key) : g_bytes_new_static(PAST_ALL_KEYS, sizeof PAST_ALL_KEYS);
-    for (bool inclusive = true;; inclusive = false) {
-        g_autoptr(Segment) state = NULL;
-        if (!state_before(store, version, bound, inclusive, &state, error))
-            return NULL;
-        if (!state)
-            return segment_new(NULL);
-        if (state->rows)
-            return g_steal_pointer(&state);
-        if (g_bytes_compare(state->start, bound) >= inclusive) {
-            order_fail(error);
-            return NULL;
-        }
-        g_bytes_unref(bound);
-        bound = g_bytes_ref(state->start);
-    }
-}
-
-bool states_each(Store *store, int64_t dataset,
-                 bool (*visit)(const StoredState *state, void *data, GError **error), void *data,
-                 GError **error)
-{
-    g_auto(Query) query =
-        dataset ? query_start(store,
-                              "SELECT start, body, age, length(body) FROM states WHERE dataset = ? "
-                              "ORDER BY start, age",
-                              PARAMS(INT(dataset)))
-                : query_start(store, "SELECT start, body, age, length(body) FROM states", NULL);
-    while (query_step(&query)) {
-        State state;
-        bool is_sound = state_read(&state, &query, start_of_row(&query), NULL);
-        g_autoptr(Segment) segment = segment_of_state(&state);
-        StoredState stored = {segment, (int64_t) - (uint64_t)query_int(&query, 2),
-                              state.start.size + query_int(&query, 3), is_sound};
-        if (!visit(&stored, data, error))
-            return false;
-    }
-    return query_check(&query, error);
 }

@@ -1,12 +1,20 @@
 /*
- * A version's key space is cut into segments, each from its start key to the next one's. The first
- * starts at the empty key; without rows it is implied, as no stored state is empty. A commit writes
- * a new state for each segment that it touches; the others fall through to earlier versions.
+ * A version's key space is cut into windows, each from its start key to the next one's. The first
+ * starts at the empty key; without rows it is implied. A window has one or more segments, which
+ * divide its rows by series:
+ *
+ *                  January    February   March
+ *     A to F       segment    segment  |
+ *     G            segment    segment  | segment
+ *     H to Z       segment    segment  |
+ *
+ * A commit writes a new state for each segment that it touches; the others fall through to earlier
+ * versions. Lists of segments go window by window, and within one by series.
  */
 #pragma once
 
 #include "store/db/layer.h"
-#include "store/db/version.h"
+#include "store/table/series_range.h"
 
 /* A base and its patches. */
 enum {
@@ -15,16 +23,26 @@ enum {
 
 /* One state of a segment. Counted by reference, and immutable once it is shared. */
 typedef struct {
-    GBytes *start;
-    int64_t rows; /* 0 retires the segment: its range then belongs to the one before */
+    GBytes *start;      /* names it, and sorts as lists do: from `window` and its first series */
+    GBytes *window;     /* the key at which its window starts */
+    SeriesRange series; /* holds all its rows, and none of another segment of its window */
+    int64_t rows;       /* 0 retires the segment */
     int64_t cell_bytes;
-    Interval times; /* from its first row's time to just after its last */
+    Interval times;    /* from its first row's time to just after its last */
+    uint64_t checksum; /* see segment_checksum(); 0 unless it was loaded */
     size_t layer_count;
-    Layer layers[SEGMENT_LAYERS]; /* oldest first */
+    Layer layers[]; /* oldest first */
 } Segment;
 
-Segment *segment_new(GBytes *start);
-Segment *segment_copy(const Segment *segment);
+/* Has no rows, and room for all layers. A NULL @window is the first. */
+Segment *segment_new(GBytes *window, SeriesRange series);
+
+/* A copy that may be changed, for the @series of @window. */
+Segment *segment_copy(const Segment *segment, GBytes *window, SeriesRange series);
+
+/* The state that ends @segment. */
+Segment *segment_retirement(const Segment *segment);
+
 Segment *segment_ref(const Segment *segment);
 void segment_unref(Segment *segment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Segment, segment_unref)
@@ -32,34 +50,33 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Segment, segment_unref)
 /* An array that holds a reference to each Segment in it. */
 GPtrArray *segments_new(void);
 
+/* The index after the last of @segments that has the window of the one at @index. */
+size_t segments_window_end(const GPtrArray *segments, size_t index);
+
+/* From the first time of the segments from @first up to @end, to just after their last. */
+Interval segments_times(const GPtrArray *segments, size_t first, size_t end);
+
+/* Those that have rows within @times. */
+GPtrArray *segments_within(GPtrArray *segments, Interval times);
+
+/* The index of the first of @segments that has the window of the one at @index. */
+size_t segments_window_first(const GPtrArray *segments, size_t index);
+
+/* The first of @segments from @low on whose start is not before @start. */
+size_t segments_find_start(const GPtrArray *segments, size_t low, GBytes *start);
+
+/* @segments with each of the states in @changes, which are in order too, put in its place. */
+GPtrArray *segments_overlay(const GPtrArray *segments, const GPtrArray *changes);
+
 /* Covers the state and its chunks' bytes, but not their ids. 0 if it has no rows. */
 uint64_t segment_checksum(const Segment *segment);
 
-/* Every Segment of @version that has rows, in key order, checked against its digest. */
-GPtrArray *segment_list(Store *store, const Version *version, GError **error);
+/* The stored form, which docs/format.md describes. Its layers are stored. */
+GByteArray *segment_encode(const Segment *segment);
 
-/* Only those with rows within @times. All are checked, as only that shows that none is lost. */
-GPtrArray *segment_list_within(Store *store, const Version *version, Interval times,
-                               GError **error);
-
-/* The segment whose range holds @key. With a NULL @key, the last one. */
-Segment *segment_at(Store *store, const Version *version, GBytes *key, GError **error);
-
-/* The one after @segment. @next is NULL after the last. */
-bool segment_next(Store *store, const Version *version, const Segment *segment, Segment **next,
-                  GError **error);
-
-/* Within the caller's transaction, once its layers are stored. For store/change/ alone. */
-bool segment_insert(Store *store, const Version *version, const Segment *segment, GError **error);
-
-typedef struct {
-    const Segment *segment; /* unless it is sound, only what it seems to say */
-    int64_t version;        /* the one that wrote it */
-    size_t size_bytes;
-    bool is_sound;
-} StoredState;
-
-/* Visits the states of @dataset, or with 0 of all datasets: by start, and then newest first. */
-bool states_each(Store *store, int64_t dataset,
-                 bool (*visit)(const StoredState *state, void *data, GError **error), void *data,
-                 GError **error);
+/*
+ * Takes @start. Unless @is_sound is set, it holds only what the damaged @body seems to say. Shares
+ * its window's key with @previous, which may be NULL.
+ */
+Segment *segment_decode(GBytes *start, const void *body, size_t size, const Segment *previous,
+                        bool *is_sound);

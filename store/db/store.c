@@ -7,6 +7,7 @@
 
 #include "store/base/file.h"
 #include "store/base/limits.h"
+#include "store/db/listing.h"
 #include "store/db/query.h"
 #include "store/db/stamp.h"
 #include "store/db/upgrade.h"
@@ -51,7 +52,7 @@ struct Store {
     bool is_read_only;
     char *copy; /* the directory of an upgraded copy that is read instead, or NULL */
     Pool *pool;
-    _Atomic uint64_t verified_heads[64];
+    Listings *listings;
 };
 
 /* Another process may be making a store in it just now. */
@@ -202,6 +203,7 @@ static bool store_locate(Store *store, const char *given, bool create, GError **
 Store *store_open_with(const char *directory, bool create, Upgrades upgrades, GError **error)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
+    store->listings = listings_new();
     store->directory = g_canonicalize_filename(directory, NULL);
     store->spool = g_build_filename(store->directory, "spool", NULL);
     bool opened = store_locate(store, directory, create, error) &&
@@ -222,6 +224,7 @@ void store_close(Store *store)
     g_clear_pointer(&store->pool, pool_free);
     if (store->copy)
         directory_remove(store->copy);
+    listings_free(store->listings);
     g_free(store->copy);
     g_free(store->directory);
     g_free(store->scratch);
@@ -264,9 +267,9 @@ char *store_rejected_directory(const Store *store, int64_t dataset)
     return g_strdup_printf("%s/" STORE_REJECTED_NAME "/%" PRId64, store->directory, dataset);
 }
 
-_Atomic uint64_t *store_verified_head(Store *store, int64_t dataset)
+Listings *store_listings(const Store *store)
 {
-    return &store->verified_heads[(uint64_t)dataset % G_N_ELEMENTS(store->verified_heads)];
+    return store->listings;
 }
 
 void store_checkpoint(Store *store)

@@ -7,7 +7,7 @@
 #include "store/base/error.h"
 
 enum {
-    STORE_FORMAT = 1
+    STORE_FORMAT = 2
 };
 
 #define STORE_DATABASE_NAME "store.db"
@@ -34,9 +34,6 @@ const char *store_spool_directory(const Store *store);
 
 /* Where a dataset's refused files are kept. It is made by whoever first needs it. */
 char *store_rejected_directory(const Store *store, int64_t dataset);
-
-/* Where this process notes the last head of @dataset that it knows to be whole. Datasets share. */
-_Atomic uint64_t *store_verified_head(Store *store, int64_t dataset);
 
 /*
  * Moves a long write-ahead log into the database. Commits leave this out so that they show sooner:

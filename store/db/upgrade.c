@@ -6,7 +6,22 @@
 #include "store/base/progress.h"
 #include "store/db/query.h"
 
-const Upgrades STORE_UPGRADES = {.steps = NULL, .count = STORE_FORMAT - 1};
+static bool format_2_measure(G_GNUC_UNUSED Store *store, int64_t *bytes,
+                             G_GNUC_UNUSED GError **error)
+{
+    *bytes = 16 << 10;
+    return true;
+}
+
+/* Each segment of format 1 is a window of its own, so states and chunks stay as they are. */
+static bool format_2_run(Store *store, GError **error)
+{
+    return script_run(store, "ALTER TABLE versions ADD COLUMN changes BLOB", error);
+}
+
+static const UpgradeStep STEPS[STORE_FORMAT - 1] = {{format_2_measure, format_2_run}};
+
+const Upgrades STORE_UPGRADES = {STEPS, G_N_ELEMENTS(STEPS)};
 
 /* What a step writes goes into the write-ahead log, and from there into the database. */
 static bool step_finds_room(Store *store, const UpgradeStep *step, GError **error)

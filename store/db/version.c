@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
+#include "store/base/wire.h"
 #include "store/db/dataset.h"
 #include "store/db/query.h"
 #include "store/db/schemas.h"
@@ -10,30 +11,79 @@
 
 #define COLUMNS                                                                           \
     "dataset, number, committed_at, log, schema, rows, cell_bytes, times_from, times_to," \
-    " touched_from, touched_to, digest, modified_at, checksum"
+    " touched_from, touched_to, digest, modified_at, checksum, changes"
 
 /* The columns before the checksum. */
 enum {
     FIELDS = 13
 };
 
-static int64_t fields_checksum(const int64_t fields[FIELDS])
+/* What the column `changes` holds. */
+enum {
+    CHANGES_SERIES = 1 << 0,
+    CHANGES_STARTS = 1 << 1,
+};
+
+static int64_t fields_checksum(const int64_t fields[FIELDS], const void *changes, size_t size)
 {
     int64_t little_endian[FIELDS];
     for (size_t i = 0; i < FIELDS; i++)
         little_endian[i] = GINT64_TO_LE(fields[i]);
-    return (int64_t)XXH3_64bits(little_endian, sizeof little_endian);
+    uint64_t hash = XXH3_64bits(little_endian, sizeof little_endian);
+    return (int64_t)(size ? XXH3_64bits_withSeed(changes, size, hash) : hash);
+}
+
+static GByteArray *changes_encode(const Version *version)
+{
+    GByteArray *out = g_byte_array_new();
+    SeriesRange series = version->touched_series;
+    wire_put(out,
+             (series.last ? CHANGES_SERIES : 0) | (version->changed_starts ? CHANGES_STARTS : 0));
+    if (series.last) {
+        wire_put_bytes(out, series.first);
+        wire_put_bytes(out, series.last);
+    }
+    if (version->changed_starts)
+        wire_put_bytes(out, version->changed_starts);
+    return out;
+}
+
+static void changes_decode(Version *version, Wire wire)
+{
+    uint64_t known = wire_get(&wire);
+    if (known & CHANGES_SERIES) {
+        version->touched_series.first = wire_get_bytes(&wire);
+        version->touched_series.last = wire_get_bytes(&wire);
+    } else {
+        version->touched_series = series_range_all();
+    }
+    version->changed_starts = known & CHANGES_STARTS ? wire_get_bytes(&wire) : NULL;
+}
+
+bool version_add_changed_starts(const Version *version, GPtrArray *starts)
+{
+    GBytes *changed = version->changed_starts;
+    if (!changed)
+        return false;
+    for (Wire wire = wire_of(g_bytes_get_data(changed, NULL), g_bytes_get_size(changed));
+         wire.at < wire.end;)
+        g_ptr_array_add(starts, wire_get_bytes(&wire));
+    return true;
 }
 
 void version_free(Version *version)
 {
-    if (version)
-        schema_unref(version->schema);
+    if (!version)
+        return;
+    schema_unref(version->schema);
+    series_range_clear(&version->touched_series);
+    g_bytes_unref(version->changed_starts);
     g_free(version);
 }
 
+/* Gives @changed, unless that is NULL, its touched series and changed starts. */
 static bool fields_load(Store *store, int64_t dataset, int64_t number, int64_t fields[FIELDS],
-                        GError **error)
+                        Version *changed, GError **error)
 {
     g_auto(Query) query =
         query_start(store, "SELECT " COLUMNS " FROM versions WHERE dataset = ? AND number = ?",
@@ -43,18 +93,23 @@ static bool fields_load(Store *store, int64_t dataset, int64_t number, int64_t f
                fail(error, ERROR_NOT_FOUND, "there is no version %" PRId64, number);
     for (int i = 0; i < FIELDS; i++)
         fields[i] = query_int(&query, i);
-    if (fields_checksum(fields) != query_int(&query, FIELDS) || fields[0] != dataset ||
-        fields[1] != number)
+    size_t size;
+    const void *changes = query_blob(&query, FIELDS + 1, &size);
+    if (fields_checksum(fields, changes, size) != query_int(&query, FIELDS) ||
+        fields[0] != dataset || fields[1] != number)
         return fail(error, ERROR_DAMAGED, "the record of version %" PRId64 " is damaged", number);
+    if (changed)
+        changes_decode(changed, wire_of(changes, size));
     return true;
 }
 
 Version *version_load(Store *store, int64_t dataset, int64_t number, GError **error)
 {
     int64_t fields[FIELDS];
-    if (!fields_load(store, dataset, number, fields, error))
+    g_autoptr(Version) version = g_new0(Version, 1);
+    if (!fields_load(store, dataset, number, fields, version, error))
         return NULL;
-    Version version = {
+    *version = (Version){
         .dataset = dataset,
         .number = number,
         .committed_at = fields[2],
@@ -64,10 +119,12 @@ Version *version_load(Store *store, int64_t dataset, int64_t number, GError **er
         .cell_bytes = fields[6],
         .times = {fields[7], fields[8]},
         .touched = {fields[9], fields[10]},
+        .touched_series = version->touched_series,
+        .changed_starts = version->changed_starts,
         .digest = fields[11],
         .modified_at = fields[12],
     };
-    return version.schema ? g_memdup2(&version, sizeof version) : NULL;
+    return version->schema ? g_steal_pointer(&version) : NULL;
 }
 
 bool version_insert(Store *store, const Version *version, GError **error)
@@ -99,11 +156,14 @@ bool version_insert(Store *store, const Version *version, GError **error)
         (int64_t)version->digest,
         MAX(version->committed_at, next_second),
     };
-    Param params[FIELDS + 2] = {[FIELDS] = INT(fields_checksum(fields))};
+    g_autoptr(GByteArray) changes = changes_encode(version);
+    Param params[FIELDS + 3] = {[FIELDS] =
+                                    INT(fields_checksum(fields, changes->data, changes->len)),
+                                BLOB(changes->data, changes->len)};
     for (size_t i = 0; i < FIELDS; i++)
         params[i] = INT(fields[i]);
     return query_write(store,
-                       "INSERT INTO versions (" COLUMNS ") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+                       "INSERT INTO versions (" COLUMNS ") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
                        params, error);
 }
 
@@ -237,7 +297,7 @@ static bool commit_time_load(Store *store, int64_t dataset, int64_t number, int6
     int64_t fields[FIELDS];
     *pruned = query_step(&query);
     if (!query_check(&query, error) ||
-        (!*pruned && !fields_load(store, dataset, number, fields, error)))
+        (!*pruned && !fields_load(store, dataset, number, fields, NULL, error)))
         return false;
     *at = *pruned ? query_int(&query, 0) : fields[2];
     return true;
@@ -261,7 +321,8 @@ bool version_is_gone(Store *store, int64_t dataset, int64_t number)
 {
     g_autoptr(GError) cause = NULL;
     int64_t fields[FIELDS];
-    return !fields_load(store, dataset, number, fields, &cause) && error_is(cause, ERROR_NOT_FOUND);
+    return !fields_load(store, dataset, number, fields, NULL, &cause) &&
+           error_is(cause, ERROR_NOT_FOUND);
 }
 
 int64_t versions_count_pruned(Store *store, int64_t dataset)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/db/store.h"
-#include "store/table/schema.h"
+#include "store/table/series_range.h"
 #include "store/value/interval.h"
 
 typedef struct {
@@ -14,13 +14,18 @@ typedef struct {
     int64_t rows, cell_bytes;
     Interval times;   /* from its first row's time to just after its last; empty if no rows */
     Interval touched; /* holds every row that differs from the previous number's */
-    uint64_t digest;  /* the sum of its segments' checksums */
+    SeriesRange touched_series; /* likewise, if the columns and keys are the same */
+    GBytes *changed_starts;     /* see version_add_changed_starts(); NULL if they are not known */
+    uint64_t digest;            /* the sum of its segments' checksums */
 } Version;
 
 void version_free(Version *version);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Version, version_free)
 
 Version *version_load(Store *store, int64_t dataset, int64_t number, GError **error);
+
+/* Adds the start of each segment that got a new state, as GBytes. False if they are not known. */
+bool version_add_changed_starts(const Version *version, GPtrArray *starts);
 
 /* The size of its data.csv. */
 int64_t version_csv_bytes(const Version *version);

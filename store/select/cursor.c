@@ -1,32 +1,104 @@
 #include "store/select/cursor.h"
 
+#include "store/select/window.h"
 #include "store/table/source_map.h"
 
 typedef struct {
     Source source;
     Store *store;
-    GPtrArray *segments;
-    size_t next_segment;
+    GPtrArray *segments; /* those with rows within the times */
     Interval times;
     SourceMap *ahead; /* over this very source, for a reader that does not defer */
+
+    size_t first, end; /* the segments of the window that is being read */
+    Interval left;     /* its times that no pass has covered yet */
+    Pass *pass;
+    size_t next; /* among the pass's slices or, if it has no blocks, the window's segments */
 } Cursor;
 
-static const void *cursor_reserve(Source *source)
+/* The rows within some times, of a segment or else of a pass. */
+typedef struct {
+    const Segment *segment;
+    Pass *pass;
+    Interval times;
+} Reserved;
+
+static const Segment *cursor_segment(const Cursor *cursor, size_t index)
 {
-    Cursor *cursor = (Cursor *)source;
-    while (cursor->next_segment < cursor->segments->len) {
-        const Segment *segment = cursor->segments->pdata[cursor->next_segment++];
-        if (interval_overlaps(segment->times, cursor->times))
-            return segment;
-    }
-    return NULL;
+    return cursor->segments->pdata[index];
 }
 
-static Block *cursor_make(const Source *source, const void *segment, GError **error)
+static bool cursor_take_from_pass(Cursor *cursor, Reserved *reserved)
 {
-    const Cursor *cursor = (const Cursor *)source;
-    return segment_read(cursor->store, segment, source->schema,
-                        &(RowFilter){.intervals = &cursor->times, .count = 1}, error);
+    const Pass *pass = cursor->pass;
+    if (!pass->blocks && cursor->first + cursor->next < cursor->end)
+        *reserved =
+            (Reserved){cursor_segment(cursor, cursor->first + cursor->next++), NULL, pass->times};
+    else if (pass->blocks && pass->blocks->len && cursor->next < pass_slice_count(pass))
+        *reserved = (Reserved){NULL, pass_ref(pass), pass_slice_times(pass, cursor->next++)};
+    else
+        g_clear_pointer(&cursor->pass, pass_unref);
+    return cursor->pass;
+}
+
+static bool cursor_read_pass(Cursor *cursor, GError **error)
+{
+    WindowReader reader = {cursor->store, cursor->source.schema,
+                           (Segment *const *)cursor->segments->pdata + cursor->first,
+                           cursor->end - cursor->first};
+    if (!(cursor->pass = pass_read(&reader, cursor->left, PASS_FROM_START, error)))
+        return false;
+    cursor->left.from = cursor->pass->times.to;
+    cursor->next = 0;
+    return true;
+}
+
+/* True if the next window has one segment, which is then all that there is to read of it. */
+static bool cursor_enter_window(Cursor *cursor, Reserved *reserved)
+{
+    cursor->first = cursor->end;
+    cursor->end = segments_window_end(cursor->segments, cursor->first);
+    if (cursor->end == cursor->first + 1)
+        *reserved = (Reserved){cursor_segment(cursor, cursor->first), NULL, cursor->times};
+    else
+        cursor->left = interval_intersect(
+            cursor->times, segments_times(cursor->segments, cursor->first, cursor->end));
+    return cursor->end == cursor->first + 1;
+}
+
+static bool cursor_reserve(Source *source, void **result, GError **error)
+{
+    Cursor *cursor = (Cursor *)source;
+    Reserved reserved;
+    for (bool found = false; !found;) {
+        if (cursor->pass) {
+            found = cursor_take_from_pass(cursor, &reserved);
+        } else if (!interval_is_empty(cursor->left)) {
+            if (!cursor_read_pass(cursor, error))
+                return false;
+        } else if (cursor->end < cursor->segments->len) {
+            found = cursor_enter_window(cursor, &reserved);
+        } else {
+            return true;
+        }
+    }
+    *result = g_memdup2(&reserved, sizeof reserved);
+    return true;
+}
+
+static Block *cursor_make(const Source *source, const void *data, GError **error)
+{
+    const Reserved *reserved = data;
+    if (reserved->pass)
+        return pass_rows(reserved->pass, reserved->times);
+    return segment_read(((const Cursor *)source)->store, reserved->segment, source->schema,
+                        &(RowFilter){.intervals = &reserved->times, .count = 1}, error);
+}
+
+static void cursor_release(void *reserved)
+{
+    pass_unref(((Reserved *)reserved)->pass);
+    g_free(reserved);
 }
 
 static void *keep_block(const Block *block, G_GNUC_UNUSED const void *data,
@@ -47,6 +119,7 @@ static void cursor_free(Source *source)
 {
     Cursor *cursor = (Cursor *)source;
     source_map_free(cursor->ahead);
+    pass_unref(cursor->pass);
     g_ptr_array_unref(cursor->segments);
     g_free(cursor);
 }
@@ -59,9 +132,10 @@ Source *cursor_over(Store *store, GPtrArray *segments, Interval times, const Sch
                    .next = cursor_next,
                    .reserve = cursor_reserve,
                    .make = cursor_make,
+                   .release = cursor_release,
                    .free = cursor_free},
         .store = store,
-        .segments = g_ptr_array_ref(segments),
+        .segments = segments_within(segments, times),
         .times = times,
         .ahead = source_map(&cursor->source, keep_block, NULL, (GDestroyNotify)block_unref),
     };

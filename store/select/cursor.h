@@ -10,5 +10,5 @@
  */
 Source *cursor_open(const Snapshot *snapshot, Interval times, const Schema *view);
 
-/* The same for any of a version's segments, in key order. Takes a reference to the array. */
+/* The same for any of a version's segments, in the order of its list. */
 Source *cursor_over(Store *store, GPtrArray *segments, Interval times, const Schema *view);

@@ -7,6 +7,7 @@
 #include "store/base/text.h"
 #include "store/select/aggregate/aggregate.h"
 #include "store/select/diff.h"
+#include "store/select/series_test.h"
 
 /* In the order of RowMark. A state that was replaced is no row of HISTORY_STATES. */
 static const char *const CHANGE_NAMES[][4] = {
@@ -62,6 +63,10 @@ static Interval changed_times(const Selection *selection, const Version *before,
         return INTERVAL_NONE;
     if (after->number != before->number + 1)
         return INTERVAL_ALL;
+    g_auto(SeriesTest) test = series_test_of(selection->conditions, after->schema);
+    if (!series_test_may_pass(&test, after->touched_series) &&
+        schema_equal(before->schema, after->schema))
+        return INTERVAL_NONE;
     if (!selection_aggregates(selection))
         return after->touched;
     if (!schema_equal(before->schema, after->schema))
@@ -184,7 +189,9 @@ static Source *diff_rows(const Snapshot *before, const Snapshot *after, const Se
     g_autoptr(Schema) both =
         diff_schema(before ? before->version->schema : NULL, after->version->schema);
     g_autoptr(Schema) needed = selection_needed(selection, both);
-    Source *rows = diff_open(before, after, selection->times, needed);
+    g_autoptr(Snapshot) old = snapshot_where(before, selection->conditions);
+    g_autoptr(Snapshot) new = snapshot_where(after, selection->conditions);
+    Source *rows = diff_open(old, new, selection->times, needed);
     if (!selection->conditions->len)
         return rows;
     g_autoptr(Schema) shown = selection_shown(selection, both);

@@ -7,5 +7,7 @@ store_sources += files(
     'pack.c',
     'select.c',
     'selector.c',
+    'series_test.c',
     'snapshot.c',
+    'window.c',
 )

@@ -4,6 +4,7 @@
 #include "store/select/aggregate/aggregate.h"
 #include "store/select/cursor.h"
 #include "store/select/pack.h"
+#include "store/select/series_test.h"
 
 Selection selection_all(void)
 {
@@ -76,7 +77,8 @@ Source *select_open(const Snapshot *snapshot, const Selection *selection)
 {
     const Schema *schema = snapshot->version->schema;
     g_autoptr(Schema) needed = selection_needed(selection, schema);
-    Source *source = cursor_open(snapshot, selection->times, needed);
+    g_autoptr(Snapshot) chosen = snapshot_where(snapshot, selection->conditions);
+    Source *source = cursor_open(chosen, selection->times, needed);
     if (selection->conditions->len) {
         g_autoptr(Schema) shown = selection_shown(selection, schema);
         source = pack_open(filter_open(source, selection->conditions, shown));

@@ -5,21 +5,22 @@
 
 Snapshot *snapshot_open(Store *store, int64_t dataset, int64_t number, GError **error)
 {
-    return snapshot_open_within(store, dataset, number, INTERVAL_ALL, error);
-}
-
-Snapshot *snapshot_open_within(Store *store, int64_t dataset, int64_t number, Interval times,
-                               GError **error)
-{
     /* One view of the store, or a prune could come between the two reads. */
     g_autoptr(Txn) txn = txn_begin_read(store, error);
     g_autoptr(Version) version = txn ? version_load(store, dataset, number, error) : NULL;
-    GPtrArray *segments = version ? segment_list_within(store, version, times, error) : NULL;
+    GPtrArray *segments = version ? segment_list(store, version, error) : NULL;
     if (!segments)
         return NULL;
     Snapshot *snapshot = g_atomic_rc_box_new(Snapshot);
-    *snapshot = (Snapshot){store, g_steal_pointer(&version), segments};
+    *snapshot = (Snapshot){store, NULL, g_steal_pointer(&version), segments};
     return snapshot;
+}
+
+Snapshot *snapshot_with(const Snapshot *snapshot, GPtrArray *segments)
+{
+    Snapshot *part = g_atomic_rc_box_new(Snapshot);
+    *part = (Snapshot){snapshot->store, snapshot_ref(snapshot), snapshot->version, segments};
+    return part;
 }
 
 Snapshot *snapshot_ref(const Snapshot *snapshot)
@@ -30,7 +31,10 @@ Snapshot *snapshot_ref(const Snapshot *snapshot)
 static void snapshot_clear(void *data)
 {
     Snapshot *snapshot = data;
-    version_free(snapshot->version);
+    if (snapshot->whole)
+        snapshot_unref(snapshot->whole);
+    else
+        version_free(snapshot->version);
     g_ptr_array_unref(snapshot->segments);
 }
 
@@ -50,9 +54,10 @@ GPtrArray *snapshot_unshared(const Snapshot *own, const Snapshot *other, Interva
             continue;
         for (; at < others; at++) {
             twin = other->segments->pdata[at];
-            if (g_bytes_compare(twin->start, segment->start) >= 0)
+            if (twin == segment || g_bytes_compare(twin->start, segment->start) >= 0)
                 break;
         }
+        at += twin == segment;
         if (!twin || segment_checksum(twin) != segment_checksum(segment))
             g_ptr_array_add(unshared, segment_ref(segment));
     }

@@ -1,20 +1,21 @@
 /* One version's schema and segments. Counted by reference, immutable and thread-safe. */
 #pragma once
 
-#include "store/db/segment.h"
+#include "store/db/listing.h"
 
-typedef struct {
+typedef struct Snapshot {
     Store *store;
+    struct Snapshot *whole; /* if set, the version is borrowed from it */
     Version *version;
-    GPtrArray *segments; /* of Segment, in key order; each has rows */
+    GPtrArray *segments; /* of Segment; each has rows */
 } Snapshot;
 
 /* Decodes no chunk. Later reads fail if the version is pruned meanwhile. */
 Snapshot *snapshot_open(Store *store, int64_t dataset, int64_t number, GError **error);
 
-/* Has only the segments that a read of @times needs. */
-Snapshot *snapshot_open_within(Store *store, int64_t dataset, int64_t number, Interval times,
-                               GError **error);
+/* A snapshot of the same version that has only @segments, which it takes. */
+Snapshot *snapshot_with(const Snapshot *snapshot, GPtrArray *segments);
+
 Snapshot *snapshot_ref(const Snapshot *snapshot);
 void snapshot_unref(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_unref)

@@ -42,11 +42,29 @@ static void key_put_cell(GByteArray *key, Cell cell)
     g_byte_array_append(key, (const uint8_t[]){0, 1}, 2);
 }
 
-GBytes *key_encode(const Schema *schema, const Block *block, size_t row, KeyForm form)
+static GByteArray *key_put_series(GByteArray *key, const Schema *schema, const Block *block,
+                                  size_t row)
 {
-    GByteArray *key = key_begin(block->times[row]);
     for (size_t i = 0; i < schema->key_count; i++)
         key_put_cell(key, vector_get(&block->columns[schema->keys[i]], row));
+    return key;
+}
+
+GBytes *series_key(const Schema *schema, const Block *block, size_t row)
+{
+    return g_byte_array_free_to_bytes(key_put_series(g_byte_array_new(), schema, block, row));
+}
+
+GBytes *series_key_of_cell(Cell cell)
+{
+    GByteArray *key = g_byte_array_new();
+    key_put_cell(key, cell);
+    return g_byte_array_free_to_bytes(key);
+}
+
+GBytes *key_encode(const Schema *schema, const Block *block, size_t row, KeyForm form)
+{
+    GByteArray *key = key_put_series(key_begin(block->times[row]), schema, block, row);
     if (form == KEY_EXACT && block_ordinal(block, row))
         key_put_word(key, block_ordinal(block, row));
     return g_byte_array_free_to_bytes(key);

@@ -38,6 +38,10 @@ typedef enum {
 
 GBytes *key_encode(const Schema *schema, const Block *block, size_t row, KeyForm form);
 
+/* The part of a key that names the series: its key columns, or one of them. */
+GBytes *series_key(const Schema *schema, const Block *block, size_t row);
+GBytes *series_key_of_cell(Cell cell);
+
 /* After every row with the time and keys of @group_start, and before any later row. */
 GBytes *key_group_end(GBytes *group_start);
 

@@ -1,11 +1,13 @@
 store_sources += files(
     'block.c',
     'cell_print.c',
+    'interleave.c',
     'key.c',
     'name_pattern.c',
     'pairs.c',
     'profile.c',
     'schema.c',
+    'series_range.c',
     'settings.c',
     'sort.c',
     'source.c',

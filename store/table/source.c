@@ -34,8 +34,9 @@ void file_facts_clear(FileFacts *facts)
 
 bool source_defer(Source *source, DeferredBlock *deferred, GError **error)
 {
-    *deferred = (DeferredBlock){.reserved = source->reserve ? source->reserve(source) : NULL};
-    if (!source->reserve && !source_next(source, &deferred->block, error))
+    *deferred = (DeferredBlock){0};
+    if (source->reserve ? !source->reserve(source, &deferred->reserved, error)
+                        : !source_next(source, &deferred->block, error))
         return false;
     deferred->source = deferred->reserved || deferred->block ? source : NULL;
     return true;
@@ -53,6 +54,8 @@ Block *deferred_resolve(DeferredBlock *deferred, GError **error)
 void deferred_clear(DeferredBlock *deferred)
 {
     g_clear_pointer(&deferred->block, block_unref);
+    if (deferred->reserved)
+        deferred->source->release(g_steal_pointer(&deferred->reserved));
 }
 
 void source_free(Source *source)

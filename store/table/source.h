@@ -35,9 +35,13 @@ struct Source {
     bool typed;        /* a program gave its numbers, so no spreadsheet has rounded them */
     FileFacts file;    /* final at the end */
     bool (*next)(Source *source, Block **block, GError **error);
-    /* Optional, if its blocks can be made on any thread. @reserve gives NULL at the end. */
-    const void *(*reserve)(Source *source);
+    /*
+     * Optional, for a source whose blocks can be made on any thread. @reserve says what the next
+     * one is to be made of, or gives NULL at the end; @release frees that.
+     */
+    bool (*reserve)(Source *source, void **reserved, GError **error);
     Block *(*make)(const Source *source, const void *reserved, GError **error);
+    void (*release)(void *reserved);
     void (*free)(Source *source); /* frees what the implementation added, and the struct */
 };
 
@@ -56,7 +60,7 @@ static inline bool source_next(Source *source, Block **block, GError **error)
 /* A source's next block, which may be left for a job to make, in its own core's cache. */
 typedef struct {
     const Source *source; /* NULL at the end */
-    const void *reserved;
+    void *reserved;
     Block *block;
 } DeferredBlock;
 

@@ -70,3 +70,16 @@ Spans spans_parse(const char *text)
                                      g_ascii_strtoll(word[1], NULL, 10)});
     return spans;
 }
+
+void spans_join(Spans *spans, const Spans *other)
+{
+    if (!other->count)
+        return;
+    const Spans own = *spans;
+    *spans = (Spans){.closed = own.closed};
+    for (size_t a = 0, b = 0; a < own.count || b < other->count;) {
+        bool own_first =
+            b == other->count || (a < own.count && own.all[a].from <= other->all[b].from);
+        spans_add(spans, own_first ? own.all[a++] : other->all[b++]);
+    }
+}

@@ -20,6 +20,8 @@ typedef struct {
 /* @span must not start before any that was added earlier. */
 void spans_add(Spans *spans, Interval span);
 
+void spans_join(Spans *spans, const Spans *other);
+
 bool spans_overlap(const Spans *spans, Interval interval);
 
 /* The least interval that holds them all. */

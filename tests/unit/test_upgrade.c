@@ -36,7 +36,8 @@ static bool second_step(Store *store, GError **error)
            script_run(store, "ALTER TABLE versions ADD COLUMN more INT", error);
 }
 
-static const UpgradeStep STEPS[] = {{step_measure, first_step}, {step_measure, second_step}};
+static const UpgradeStep STEPS[] = {[STORE_FORMAT - 1] = {step_measure, first_step},
+                                    {step_measure, second_step}};
 static const Upgrades TWO_STEPS = {STEPS, G_N_ELEMENTS(STEPS)};
 
 static char *file_path(const Fixture *fixture, const char *ending)
@@ -74,7 +75,7 @@ static void assert_upgraded(Fixture *fixture)
     assert_non_null(fixture->store);
     assert_true(query_value(fixture->store, "PRAGMA user_version", NULL, &format, NULL) &&
                 query_value(fixture->store, "SELECT sum(number) FROM steps", NULL, &number, NULL));
-    assert_int_equal(format, 3);
+    assert_int_equal(format, STORE_FORMAT + 2);
     assert_int_equal(number, 2);
     assert_version(fixture, 1, ROWS);
     assert_store_sound(fixture->store);

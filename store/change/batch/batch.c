@@ -2,38 +2,32 @@
 
 #include "store/change/batch/runs.h"
 #include "store/select/cursor.h"
+#include "store/table/interleave.h"
 #include "store/table/sort.h"
 
 typedef struct {
-    Block *block;
-    size_t first, rows;
-} RowText;
-
-typedef struct {
     const Batch *batch;
-    GArray *stretches;
+    GArray *ranges; /* of RowRange, each holding a reference to its block */
+    bool is_only;
     GPtrArray *parts;
     Repeats repeats;
     GError *error;
 } PartJob;
 
-static void row_text_clear(void *stretch)
+static void range_clear(void *range)
 {
-    block_unref(((RowText *)stretch)->block);
+    block_unref((Block *)((RowRange *)range)->block);
 }
 
-static Block *stretches_join(const GArray *stretches)
+/* Oldest first or newest first. The rows of a shuffled file meet others, and are merged again. */
+static bool block_follows_time(const Block *block)
 {
-    const RowText *all = (const RowText *)stretches->data;
-    if (stretches->len == 1)
-        return block_slice(all->block, all->first, all->rows);
-    size_t rows = 0;
-    for (size_t i = 0; i < stretches->len; i++)
-        rows += all[i].rows;
-    Block *joined = block_new(all->block->count, rows);
-    for (size_t i = 0; i < stretches->len; i++)
-        block_append(joined, all[i].block, all[i].first, all[i].rows);
-    return joined;
+    bool rises = false, falls = false;
+    for (size_t row = 1; row < block->rows; row++) {
+        rises |= block->times[row] > block->times[row - 1];
+        falls |= block->times[row] < block->times[row - 1];
+    }
+    return !rises || !falls;
 }
 
 static Block *block_put_in_order(PartJob *job, const Block *block)
@@ -54,16 +48,20 @@ static Block *block_put_in_order(PartJob *job, const Block *block)
 static void part_job_run(void *data)
 {
     PartJob *job = data;
-    g_autoptr(Block) joined = stretches_join(job->stretches);
-    g_array_set_size(job->stretches, 0);
+    const Batch *batch = job->batch;
+    g_autoptr(Block) joined = ranges_join((const RowRange *)job->ranges->data, job->ranges->len);
+    g_array_set_size(job->ranges, 0);
     g_autoptr(Block) sorted = block_put_in_order(job, joined);
-    parts_add(job->parts, job->batch->schema, sorted, job->batch->spill, &job->error);
+    bool is_final =
+        !batch->edits && (sorted == joined || job->is_only || block_follows_time(joined));
+    parts_add(job->parts, batch->schema, sorted, is_final ? CUT_WINDOWS : CUT_BY_KEY, batch->spill,
+              &job->error);
 }
 
 static void part_job_free(void *data)
 {
     PartJob *job = data;
-    g_array_unref(job->stretches);
+    g_array_unref(job->ranges);
     g_clear_pointer(&job->parts, g_ptr_array_unref);
     problems_clear(&job->repeats.refused);
     g_clear_error(&job->error);
@@ -78,6 +76,7 @@ Batch *batch_new(const Schema *schema, Duplicates policy, Spill *spill)
         .policy = policy,
         .spill = spill,
         .parts = parts_new(),
+        .last_time = INT64_MIN,
         .queue = job_queue_new(part_job_run, part_job_free),
     };
     return batch;
@@ -107,14 +106,17 @@ static bool batch_take_in(void *done, void *data, GError **error)
     return true;
 }
 
-static void batch_submit(Batch *batch)
+static void batch_submit(Batch *batch, bool is_last)
 {
     if (!batch->pending)
         return;
-    PartJob job = {
-        .batch = batch, .stretches = g_steal_pointer(&batch->pending), .parts = parts_new()};
+    PartJob job = {.batch = batch,
+                   .ranges = g_steal_pointer(&batch->pending),
+                   .is_only = is_last && !batch->jobs,
+                   .parts = parts_new()};
     job_queue_push(batch->queue, g_memdup2(&job, sizeof job));
     batch->pending_fill = 0;
+    batch->jobs++;
 }
 
 static void batch_hold(Batch *batch, const Block *block, size_t first, size_t rows)
@@ -122,11 +124,11 @@ static void batch_hold(Batch *batch, const Block *block, size_t first, size_t ro
     if (!rows)
         return;
     if (!batch->pending) {
-        batch->pending = g_array_new(false, false, sizeof(RowText));
-        g_array_set_clear_func(batch->pending, row_text_clear);
+        batch->pending = g_array_new(false, false, sizeof(RowRange));
+        g_array_set_clear_func(batch->pending, range_clear);
     }
-    RowText stretch = {block_ref(block), first, rows};
-    g_array_append_val(batch->pending, stretch);
+    RowRange range = {block_ref(block), first, first + rows};
+    g_array_append_val(batch->pending, range);
 }
 
 /*
@@ -135,8 +137,7 @@ static void batch_hold(Batch *batch, const Block *block, size_t first, size_t ro
  */
 static size_t batch_count_stragglers(const Batch *batch, const Block *block)
 {
-    const RowText *last = &g_array_index(batch->pending, RowText, batch->pending->len - 1);
-    int64_t time = last->block->times[last->first + last->rows - 1];
+    int64_t time = batch->last_time;
     size_t most = block_row_limit(block->count) / 4, rows = 0;
     while (rows < block->rows && rows <= most && block->times[rows] == time)
         rows++;
@@ -145,34 +146,47 @@ static size_t batch_count_stragglers(const Batch *batch, const Block *block)
 
 bool batch_add(Batch *batch, const Block *block, GError **error)
 {
-    size_t stragglers = 0;
+    if (!block->rows)
+        return true;
     double fill = chunk_fill(batch->schema, (int64_t)block->rows, (int64_t)block_text_bytes(block));
+    bool rises =
+        block->times[0] >= batch->last_time && block->times[block->rows - 1] >= block->times[0];
+    bool ends_order = !rises && !batch->is_disordered;
+    batch->is_disordered |= !rises;
+    /* Rows in time order are gathered by the window, to be stored without another look. */
+    if (!batch->is_disordered && !batch->edits)
+        fill = window_fill(batch->schema, fill, block_memory_bytes(block));
 
-    if (batch->pending && batch->pending_fill + fill > 1) {
+    size_t stragglers = 0;
+    if (batch->pending &&
+        (batch->pending_fill + fill > 1 || (ends_order && batch->pending->len > 1))) {
         stragglers = batch_count_stragglers(batch, block);
         batch_hold(batch, block, 0, stragglers);
-        batch_submit(batch);
+        batch_submit(batch, false);
     }
     batch_hold(batch, block, stragglers, block->rows - stragglers);
     batch->pending_fill += fill;
+    batch->last_time = block->times[block->rows - 1];
     return job_queue_drain(batch->queue, false, batch_take_in, batch, error);
 }
 
 bool batch_finish(Batch *batch, GError **error)
 {
-    batch_submit(batch);
+    batch_submit(batch, true);
     if (!job_queue_drain(batch->queue, true, batch_take_in, batch, error) ||
         (!batch->edits && !runs_merge(batch, error)))
         return false;
     for (size_t i = 0; i < batch->parts->len; i++)
-        batch->rows += ((Part *)batch->parts->pdata[i])->layer.rows;
+        batch->rows += ((Part *)batch->parts->pdata[i])->rows;
     return true;
 }
 
 Source *batch_replay(const Batch *batch, const Schema *view)
 {
     g_autoptr(GPtrArray) segments = segments_new();
-    for (size_t i = 0; i < batch->parts->len; i++)
-        g_ptr_array_add(segments, part_to_segment(batch->parts->pdata[i], NULL));
+    for (size_t i = 0; i < batch->parts->len; i++) {
+        const Part *part = batch->parts->pdata[i];
+        part_to_segments(part, part->first, segments);
+    }
     return cursor_over(NULL, segments, INTERVAL_ALL, view);
 }

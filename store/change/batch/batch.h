@@ -28,6 +28,9 @@ typedef struct {
     JobQueue *queue;
     GArray *pending;
     double pending_fill;
+    size_t jobs;
+    int64_t last_time;
+    bool is_disordered;
 } Batch;
 
 /* @spill must outlive the batch, and whatever is drafted from it. */

@@ -1,14 +1,10 @@
 #include "store/change/batch/part.h"
 
-#include <math.h>
-
 #include "store/chunk/chunk.h"
 #include "store/chunk/integers.h"
 #include "store/table/cell_print.h"
+#include "store/table/interleave.h"
 #include "store/value/number.h"
-
-/* A block this much over the limit is kept whole, rather than cut into two half-empty chunks. */
-static const double FILL_TOLERATED = 1.25;
 
 static void part_free(void *data)
 {
@@ -19,18 +15,14 @@ static void part_free(void *data)
     g_bytes_unref(part->last);
     g_bytes_unref(part->first_group);
     g_bytes_unref(part->last_group);
+    for (size_t i = 0; i < part->count; i++)
+        segment_unref(part->chunks[i].segment);
     g_free(part);
 }
 
 GPtrArray *parts_new(void)
 {
     return g_ptr_array_new_with_free_func(part_free);
-}
-
-double chunk_fill(const Schema *schema, int64_t rows, int64_t cell_bytes)
-{
-    return MAX((double)rows / (double)block_row_limit(schema->count),
-               (double)cell_bytes / BLOCK_BYTES);
 }
 
 static uint32_t keys_padded(const Schema *schema, const Block *block)
@@ -44,82 +36,129 @@ static uint32_t keys_padded(const Schema *schema, const Block *block)
     return padded;
 }
 
-static bool part_keep_lines(Part *part, const int64_t *numbers, GError **error)
+static bool chunk_keep_lines(PartChunk *chunk, const int64_t *numbers, GError **error)
 {
+    const Layer *layer = chunk->segment->layers;
     g_autoptr(GByteArray) out = g_byte_array_new();
-    integers_encode(out, numbers, part->layer.rows, NULL);
+    integers_encode(out, numbers, layer->rows, NULL);
     g_autoptr(GBytes) lines = g_bytes_new(out->data, out->len);
-    return spill_put(part->layer.spill, lines, &part->lines, error);
+    return spill_put(layer->spill, lines, &chunk->lines, error);
 }
 
 bool part_set_lines(Part *part, int64_t line, GError **error)
 {
-    g_autofree int64_t *numbers = g_new(int64_t, part->layer.rows);
-    for (size_t row = 0; row < part->layer.rows; row++)
+    g_autofree int64_t *numbers = g_new(int64_t, part->rows);
+    for (int64_t row = 0; row < part->rows; row++)
         numbers[row] = line;
-    return part_keep_lines(part, numbers, error);
+    for (size_t i = 0; i < part->count; i++)
+        if (!chunk_keep_lines(&part->chunks[i], numbers, error))
+            return false;
+    return true;
 }
 
-static bool parts_add_whole(GPtrArray *parts, const Schema *schema, const Block *block,
-                            int64_t cell_bytes, Spill *spill, GError **error)
+typedef struct {
+    GPtrArray *parts;
+    const Schema *schema;
+    Spill *spill;
+} PartWriter;
+
+static bool part_begin(void *data, const Block *block, size_t chunks, G_GNUC_UNUSED GError **error)
 {
-    Part *part = g_new(Part, 1);
+    PartWriter *writer = data;
+    const Schema *schema = writer->schema;
+    Part *part = g_malloc(sizeof(Part) + chunks * sizeof(PartChunk));
     *part = (Part){
         .first = key_encode(schema, block, 0, KEY_EXACT),
         .last = key_encode(schema, block, block->rows - 1, KEY_EXACT),
         .first_group = key_encode(schema, block, 0, KEY_GROUP_START),
         .last_group = key_encode(schema, block, block->rows - 1, KEY_GROUP_START),
         .times = block_times(block),
-        .cell_bytes = cell_bytes,
+        .rows = (int64_t)block->rows,
         .memory_bytes = block_memory_bytes(block),
-        .padded_keys = keys_padded(schema, block),
     };
-    g_ptr_array_add(parts, part);
-    g_autoptr(GBytes) chunk = chunk_encode(schema, block);
-    return layer_draft(&part->layer, chunk, block->rows, spill, error) &&
-           (!block->lines || part_keep_lines(part, block->lines, error));
-}
-
-bool parts_add(GPtrArray *parts, const Schema *schema, const Block *block, Spill *spill,
-               GError **error)
-{
-    if (!block->rows)
-        return true;
-    int64_t cell_bytes = block_cell_bytes(block, 0, block->rows);
-    double fill = chunk_fill(schema, (int64_t)block->rows, cell_bytes);
-    if (fill <= FILL_TOLERATED || block->rows == 1)
-        return parts_add_whole(parts, schema, block, cell_bytes, spill, error);
-
-    size_t count = MIN((size_t)ceil(fill), block->rows);
-    for (size_t i = 0; i < count; i++) {
-        size_t first = block->rows * i / count, end = block->rows * (i + 1) / count;
-        g_autoptr(Block) slice = block_slice(block, first, end - first);
-        if (!parts_add(parts, schema, slice, spill, error))
-            return false;
-    }
+    g_ptr_array_add(writer->parts, part);
     return true;
 }
 
-Segment *part_to_segment(const Part *part, GBytes *start)
+static bool part_add_chunk(void *data, const Block *block, SeriesRange series, int64_t cell_bytes,
+                           GError **error)
 {
-    Segment *segment = segment_new(start ? start : part->first);
-    segment->rows = part->layer.rows;
-    segment->cell_bytes = part->cell_bytes;
-    segment->times = part->times;
-    segment->layers[segment->layer_count++] = part->layer;
-    return segment;
+    PartWriter *writer = data;
+    Part *part = writer->parts->pdata[writer->parts->len - 1];
+    Segment *segment = segment_new(NULL, series);
+    segment->rows = (int64_t)block->rows;
+    segment->cell_bytes = cell_bytes;
+    segment->times = block_times(block);
+    part->cell_bytes += cell_bytes;
+    part->padded_keys |= keys_padded(writer->schema, block);
+
+    PartChunk *chunk = &part->chunks[part->count++];
+    *chunk = (PartChunk){.segment = segment};
+    return layer_draft(&segment->layers[segment->layer_count++], writer->schema, block,
+                       writer->spill, error) &&
+           (!block->lines || chunk_keep_lines(chunk, block->lines, error));
 }
 
-Block *part_read(const Part *part, const Schema *view, bool with_lines, GError **error)
+bool parts_add(GPtrArray *parts, const Schema *schema, const Block *block, Cutting cutting,
+               Spill *spill, GError **error)
 {
-    g_autoptr(Block) block = layer_read(NULL, &part->layer, view, NULL, error);
-    if (!block || !with_lines || !part->lines.size)
-        return g_steal_pointer(&block);
+    const CutSink sink = {part_begin, part_add_chunk, &(PartWriter){parts, schema, spill}};
+    return block_cut(schema, block, cutting, &sink, error);
+}
 
-    g_autoptr(GBytes) lines = spill_get(part->layer.spill, &part->lines, error);
+void parts_add_chunk(GPtrArray *parts, const Part *part, size_t index)
+{
+    const PartChunk *chunk = &part->chunks[index];
+    Part *alone = g_malloc(sizeof(Part) + sizeof(PartChunk));
+    *alone = (Part){
+        .first = g_bytes_ref(part->first),
+        .last = g_bytes_ref(part->last),
+        .times = chunk->segment->times,
+        .rows = chunk->segment->rows,
+        .cell_bytes = chunk->segment->cell_bytes,
+        .count = 1,
+    };
+    alone->chunks[0] = (PartChunk){segment_ref(chunk->segment), chunk->lines};
+    g_ptr_array_add(parts, alone);
+}
+
+GBytes *part_window(const Part *part, int64_t taken_until)
+{
+    return part->times.from >= taken_until ? key_of_time(part->times.from)
+                                           : g_bytes_ref(part->first);
+}
+
+void part_to_segments(const Part *part, GBytes *window, GPtrArray *segments)
+{
+    for (size_t i = 0; i < part->count; i++) {
+        const Segment *segment = part->chunks[i].segment;
+        g_ptr_array_add(segments, segment_copy(segment, window, segment->series));
+    }
+}
+
+static Block *chunk_read(const PartChunk *chunk, const Schema *view, bool with_lines,
+                         GError **error)
+{
+    const Layer *layer = chunk->segment->layers;
+    g_autoptr(Block) block = layer_read(NULL, layer, view, NULL, error);
+    if (!block || !with_lines || !chunk->lines.size)
+        return g_steal_pointer(&block);
+    g_autoptr(GBytes) lines = spill_get(layer->spill, &chunk->lines, error);
     if (!lines)
         return NULL;
     Wire wire = wire_of(g_bytes_get_data(lines, NULL), g_bytes_get_size(lines));
     integers_decode(&wire, block_with_lines(block), wanted_all(block->rows, NULL));
     return g_steal_pointer(&block);
+}
+
+Block *part_read(const Part *part, const Schema *view, bool with_lines, GError **error)
+{
+    g_autoptr(GPtrArray) blocks = blocks_new();
+    for (size_t i = 0; i < part->count; i++) {
+        Block *block = chunk_read(&part->chunks[i], view, with_lines, error);
+        if (!block)
+            return NULL;
+        g_ptr_array_add(blocks, block);
+    }
+    return blocks_interleave(blocks);
 }

@@ -34,6 +34,7 @@ typedef struct {
     const Batch *batch;
     GPtrArray *blocks;
     Picked picked;
+    Cutting cutting;
     GPtrArray *parts;
     GError *error;
 } OutputJob;
@@ -50,6 +51,7 @@ typedef struct {
     GPtrArray *blocks; /* those that the picks so far are from */
     size_t outputs;
     double fill;
+    Cutting cutting;
     GPtrArray *merged;
 } Merger;
 
@@ -74,7 +76,7 @@ static void output_job_run(void *data)
     g_autoptr(Block) block =
         picked_gather(&job->picked, (const Block *const *)job->blocks->pdata, job->blocks->len);
     g_ptr_array_set_size(job->blocks, 0);
-    parts_add(job->parts, job->batch->schema, block, job->batch->spill, &job->error);
+    parts_add(job->parts, job->batch->schema, block, job->cutting, job->batch->spill, &job->error);
 }
 
 static void output_job_free(void *data)
@@ -140,7 +142,10 @@ static bool merger_admit(Merger *merger, GError **error)
         return !run;
 
     const Part *part = run->placed.part;
-    run->row_fill = chunk_fill(schema, part->layer.rows, part->cell_bytes) / part->layer.rows;
+    double fill = chunk_fill(schema, part->rows, part->cell_bytes);
+    if (merger->cutting == CUT_WINDOWS)
+        fill = window_fill(schema, fill, part->memory_bytes);
+    run->row_fill = fill / (double)part->rows;
     HeapEntry entry = {run->block->times[0], g_steal_pointer(&run)};
     heap_rise(merger->heap, merger->heap_size++, entry);
     return true;
@@ -158,8 +163,8 @@ static bool output_take(void *done, void *data, GError **error)
 
 static bool merger_output(Merger *merger, bool last, GError **error)
 {
-    OutputJob next = {merger->batch, merger->blocks, deduplicator_take(&merger->deduplicator),
-                      parts_new(), NULL};
+    OutputJob next = {merger->batch,   merger->blocks, deduplicator_take(&merger->deduplicator),
+                      merger->cutting, parts_new(),    NULL};
     job_queue_push(merger->writes, g_memdup2(&next, sizeof next));
     merger->blocks = g_ptr_array_new_with_free_func((GDestroyNotify)block_unref);
     merger->fill = 0;
@@ -167,10 +172,17 @@ static bool merger_output(Merger *merger, bool last, GError **error)
     return job_queue_drain(merger->writes, last, output_take, merger, error);
 }
 
-/* Rows with one key stay in one part, unless they are many and all are kept. */
+/*
+ * Rows with one key stay in one part, unless they are many and all are kept. So do the series of
+ * one time, if they are few beside a window.
+ */
 static bool merger_is_due(const Merger *merger, const Run *run)
 {
     if (merger->fill + run->row_fill <= 1 || !merger->deduplicator.picks)
+        return false;
+    const Deduplicator *picked = &merger->deduplicator;
+    if (merger->cutting == CUT_WINDOWS && merger->fill < 1.1 && run->schema->time_name &&
+        picked->last_block->times[picked->last_row] == run->block->times[run->row])
         return false;
     return !deduplicator_repeats(&merger->deduplicator, run->block, run->row) ||
            (merger->fill > 1.2 && merger->deduplicator.ordinal);
@@ -239,6 +251,7 @@ static bool group_merge(Batch *batch, const GPtrArray *parts, size_t first, size
                          .repeats = &batch->repeats},
         .blocks = g_ptr_array_new_with_free_func((GDestroyNotify)block_unref),
         .outputs = 1,
+        .cutting = merged == batch->parts ? CUT_WINDOWS : CUT_BY_KEY,
         .merged = merged,
     };
     bool going = merger_admit(&merger, error);

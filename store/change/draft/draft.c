@@ -2,7 +2,14 @@
 
 #include <inttypes.h>
 
+#include "store/base/wire.h"
 #include "store/db/query.h"
+#include "store/db/state.h"
+
+enum {
+    CHANGED_STARTS_FEW = 16,
+    CHANGED_STARTS_MAX = 4096,
+};
 
 const char DATE_ORDERS_MEMO[] = "spellings";
 
@@ -76,6 +83,7 @@ void draft_free(Draft *draft)
     settings_free(draft->settings);
     schema_unref(draft->schema);
     g_tree_unref(draft->states);
+    series_range_clear(&draft->touched_series);
     g_string_free(draft->notes, true);
     g_hash_table_unref(draft->memos);
     g_free(draft);
@@ -88,7 +96,8 @@ void draft_retire(Draft *draft, const Segment *segment)
     draft->rows -= segment->rows;
     draft->cell_bytes -= segment->cell_bytes;
     draft->digest -= segment_checksum(segment);
-    states_put(draft->states, segment_new(segment->start));
+    series_range_join(&draft->touched_series, segment->series);
+    states_put(draft->states, segment_retirement(segment));
 }
 
 void draft_add(Draft *draft, const Segment *segment)
@@ -96,6 +105,7 @@ void draft_add(Draft *draft, const Segment *segment)
     draft->rows += segment->rows;
     draft->cell_bytes += segment->cell_bytes;
     draft->digest += segment_checksum(segment);
+    series_range_join(&draft->touched_series, segment->series);
     states_put(draft->states, segment_ref(segment));
 }
 
@@ -103,35 +113,12 @@ GPtrArray *draft_segments(const Draft *draft, GError **error)
 {
     g_autoptr(GPtrArray) stored =
         draft->parent ? segment_list(draft->store, draft->parent, error) : g_ptr_array_new();
-    if (!stored)
-        return NULL;
-    g_autoptr(GTree) all = states_new();
-    for (size_t i = 0; i < stored->len; i++)
-        states_put(all, segment_ref(stored->pdata[i]));
+    if (!stored || !g_tree_nnodes(draft->states))
+        return g_steal_pointer(&stored);
+    g_autoptr(GPtrArray) changes = g_ptr_array_new();
     for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at))
-        states_put(all, segment_ref(g_tree_node_value(at)));
-
-    GPtrArray *segments = segments_new();
-    for (GTreeNode *at = g_tree_node_first(all); at; at = g_tree_node_next(at))
-        if (((Segment *)g_tree_node_value(at))->rows)
-            g_ptr_array_add(segments, segment_ref(g_tree_node_value(at)));
-    return segments;
-}
-
-static uint64_t version_mark(const Version *version)
-{
-    return version->digest ^ (uint64_t)version->dataset << 32 ^ (uint64_t)version->number;
-}
-
-bool draft_check_parent(const Draft *draft, GError **error)
-{
-    const Version *parent = draft->parent;
-    if (!parent || *store_verified_head(draft->store, parent->dataset) == version_mark(parent))
-        return true;
-    g_autoptr(GPtrArray) segments = segment_list_within(draft->store, parent, INTERVAL_NONE, error);
-    if (segments)
-        *store_verified_head(draft->store, parent->dataset) = version_mark(parent);
-    return segments;
+        g_ptr_array_add(changes, g_tree_node_value(at));
+    return segments_overlay(stored, changes);
 }
 
 bool draft_clear(Draft *draft, GError **error)
@@ -188,17 +175,27 @@ static bool draft_check_time(const Draft *draft, const Origin *origin, GError **
                 newest);
 }
 
-/* From the first and last segments, once the version's states are stored. */
-static bool version_find_times(Store *store, Version *version, GError **error)
+/* From the first and the last window. */
+static Interval all_times(const GPtrArray *segments)
 {
-    g_autoptr(GBytes) start = g_bytes_new(NULL, 0);
-    g_autoptr(Segment) first = segment_at(store, version, start, error);
-    g_autoptr(Segment) last = first ? segment_at(store, version, NULL, error) : NULL;
-    g_autoptr(Segment) second = NULL;
-    if (!last || (!first->rows && !segment_next(store, version, first, &second, error)))
-        return false;
-    version->times = interval_join((second ? second : first)->times, last->times);
-    return true;
+    size_t count = segments->len;
+    if (!count)
+        return INTERVAL_NONE;
+    return interval_join(
+        segments_times(segments, 0, segments_window_end(segments, 0)),
+        segments_times(segments, segments_window_first(segments, count - 1), count));
+}
+
+/* NULL if they are so many that listing all @segments is as quick as looking them up. */
+static GBytes *draft_changed_starts(const Draft *draft, const GPtrArray *segments)
+{
+    size_t count = g_tree_nnodes(draft->states);
+    if (!draft->parent || count > CLAMP(segments->len / 4, CHANGED_STARTS_FEW, CHANGED_STARTS_MAX))
+        return NULL;
+    GByteArray *starts = g_byte_array_new();
+    for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at))
+        wire_put_bytes(starts, g_tree_node_key(at));
+    return g_byte_array_free_to_bytes(starts);
 }
 
 static bool draft_store_chunks(Draft *draft, GError **error)
@@ -215,6 +212,10 @@ static bool draft_store_chunks(Draft *draft, GError **error)
 static bool draft_store_version(const Draft *draft, const Origin *origin, const LogEntry *entry,
                                 GError **error)
 {
+    g_autoptr(GPtrArray) segments = draft_segments(draft, error);
+    if (!segments)
+        return false;
+    g_autoptr(GBytes) changed_starts = draft_changed_starts(draft, segments);
     int64_t earliest = draft->parent ? draft->parent->committed_at : INT64_MIN;
     Version version = {
         .dataset = draft->dataset->id,
@@ -224,15 +225,16 @@ static bool draft_store_version(const Draft *draft, const Origin *origin, const 
         .schema = draft->schema,
         .rows = draft->rows,
         .cell_bytes = draft->cell_bytes,
+        .times = all_times(segments),
         .touched = draft->touched,
+        .touched_series = draft->touched_series,
+        .changed_starts = changed_starts,
         .digest = draft->digest,
     };
     for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at))
-        if (!segment_insert(draft->store, &version, g_tree_node_value(at), error))
+        if (!state_insert(draft->store, &version, g_tree_node_value(at), error))
             return false;
-    *store_verified_head(draft->store, version.dataset) = version_mark(&version);
-    return version_find_times(draft->store, &version, error) &&
-           version_insert(draft->store, &version, error) &&
+    return version_insert(draft->store, &version, error) &&
            dataset_set_head(draft->store, version.dataset, version.number, error);
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "store/db/dataset.h"
+#include "store/db/listing.h"
 #include "store/db/log.h"
-#include "store/db/segment.h"
 #include "store/table/source.h"
 #include "store/value/spans.h"
 
@@ -21,6 +21,7 @@ typedef struct {
     bool restructured; /* a version is due even if no row differs */
     Counts counts;
     Interval touched;
+    SeriesRange touched_series; /* zeroed until a state changes */
     Spans resent;
     GString *notes;
     GHashTable *memos; /* to be set when it is published */
@@ -40,14 +41,8 @@ void draft_add(Draft *draft, const Segment *segment);
 /* Retires every segment. */
 bool draft_clear(Draft *draft, GError **error);
 
-/* Every Segment that has rows as the draft stands, in key order. */
+/* Every Segment that has rows as the draft stands. The array may be shared. */
 GPtrArray *draft_segments(const Draft *draft, GError **error);
-
-/*
- * Fails if a record of the parent's segments is damaged or lost, as the draft would inherit that.
- * It lists them all, but not for a parent that this process has checked or made.
- */
-bool draft_check_parent(const Draft *draft, GError **error);
 
 void draft_set_schema(Draft *draft, const Schema *schema);
 

@@ -57,8 +57,7 @@ void stats_move(MergeStats *stats, MergeStats *from, const Schema *schema)
     stats->counts.removed += from->counts.removed;
     stats->counts.unchanged += from->counts.unchanged;
     stats->touched = interval_join(stats->touched, from->touched);
-    for (size_t i = 0; i < from->resent.count; i++)
-        spans_add(&stats->resent, from->resent.all[i]);
+    spans_join(&stats->resent, &from->resent);
     stats->overwritten_times = interval_join(stats->overwritten_times, from->overwritten_times);
     stats->emptied += from->emptied;
     stats->ambiguous += from->ambiguous;

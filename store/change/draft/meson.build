@@ -4,5 +4,7 @@ store_sources += files(
     'draft.c',
     'merge.c',
     'rounding.c',
+    'route.c',
     'segment_job.c',
+    'walk.c',
 )

@@ -4,6 +4,7 @@
 #include "store/db/segment.h"
 #include "store/select/snapshot.h"
 #include "store/table/cell_print.h"
+#include "store/table/interleave.h"
 #include "store/table/pairs.h"
 
 /* Patches may grow a segment this far beyond a chunk before it is split. */
@@ -26,6 +27,32 @@ Interval slice_times(const PartSlice *slice)
     return slice->block ? block_times(slice->block) : slice->part->times;
 }
 
+int64_t slice_rows(const PartSlice *slice)
+{
+    return slice->block ? (int64_t)slice->block->rows : slice->part->rows;
+}
+
+int64_t slice_cell_bytes(const PartSlice *slice)
+{
+    return slice->part->cell_bytes * slice_rows(slice) / slice->part->rows;
+}
+
+double slices_fill(const GArray *slices, const Schema *schema)
+{
+    int64_t rows = 0, cell_bytes = 0;
+    for (size_t i = 0; i < slices->len; i++) {
+        rows += slice_rows(&g_array_index(slices, PartSlice, i));
+        cell_bytes += slice_cell_bytes(&g_array_index(slices, PartSlice, i));
+    }
+    return chunk_fill(schema, rows, cell_bytes);
+}
+
+void slices_add(GArray *slices, const PartSlice *slice)
+{
+    PartSlice copy = {slice->part, slice->block ? block_ref(slice->block) : NULL};
+    g_array_append_val(slices, copy);
+}
+
 SegmentJob *segment_job_new(SegmentContext *context, const Segment *segment)
 {
     SegmentJob *segment_job = g_new(SegmentJob, 1);
@@ -44,6 +71,7 @@ void segment_job_free(void *data)
     SegmentJob *segment_job = data;
     segment_unref(segment_job->segment);
     g_array_unref(segment_job->slices);
+    g_bytes_unref(segment_job->window);
     g_bytes_unref(segment_job->named);
     g_bytes_unref(segment_job->from);
     g_bytes_unref(segment_job->to);
@@ -55,20 +83,18 @@ void segment_job_free(void *data)
 
 static Block *sent_read(const SegmentJob *segment_job, GError **error)
 {
-    const Schema *schema = segment_job->context->rule->schema;
-    bool with_lines = segment_job->context->rule->column_sets;
-    g_autoptr(Block) sent = NULL;
+    const MergeRule *rule = segment_job->context->rule;
+    g_autoptr(GPtrArray) blocks = blocks_new();
     for (size_t i = 0; i < segment_job->slices->len; i++) {
         const PartSlice *slice = &g_array_index(segment_job->slices, PartSlice, i);
-        g_autoptr(Block) block = slice->block ? block_ref(slice->block)
-                                              : part_read(slice->part, schema, with_lines, error);
-        if (!block || segment_job->slices->len == 1)
-            return g_steal_pointer(&block);
-        if (!sent)
-            sent = block_new(schema->count, block->rows);
-        block_append(sent, block, 0, block->rows);
+        Block *block = slice->block
+                           ? block_ref(slice->block)
+                           : part_read(slice->part, rule->schema, rule->column_sets, error);
+        if (!block)
+            return NULL;
+        g_ptr_array_add(blocks, block);
     }
-    return sent ? g_steal_pointer(&sent) : block_new(schema->count, 0);
+    return blocks->len ? blocks_interleave(blocks) : block_new(rule->schema->count, 0);
 }
 
 static Block *stored_read(const SegmentJob *segment_job, const Schema *schema, GError **error)
@@ -90,10 +116,12 @@ static bool change_is_sparse(const SegmentJob *segment_job, const Block *sent)
            !rule->with_dropped && (int64_t)sent->rows * 16 <= segment_job->segment->rows;
 }
 
-/* Where the first new segment starts: NULL for its own first key. */
-static GBytes *segment_job_start(const SegmentJob *segment_job)
+static void result_add_part(SegmentJob *segment_job, const Part *part, const Part *previous)
 {
-    return segment_job->from ? NULL : segment_job->segment->start;
+    g_autoptr(GBytes) window = !previous && segment_job->window
+                                   ? g_bytes_ref(segment_job->window)
+                                   : part_window(part, previous ? previous->times.to : INT64_MAX);
+    part_to_segments(part, window, segment_job->result);
 }
 
 static bool bases_write(SegmentJob *segment_job, const Block *stored, const Block *patch,
@@ -104,23 +132,24 @@ static bool bases_write(SegmentJob *segment_job, const Block *stored, const Bloc
                                 ? block_overlay(context->rule->schema, stored, patch, false)
                                 : block_ref(patch);
     g_autoptr(GPtrArray) parts = parts_new();
-    if (!parts_add(parts, context->rule->schema, rows, context->spill, error))
+    Cutting cutting = segment_job->shares_window ? CUT_BY_SERIES : CUT_WINDOWS;
+    if (!parts_add(parts, context->rule->schema, rows, cutting, context->spill, error))
         return false;
     for (size_t i = 0; i < parts->len; i++)
-        g_ptr_array_add(
-            segment_job->result,
-            part_to_segment(parts->pdata[i], i ? NULL : segment_job_start(segment_job)));
+        result_add_part(segment_job, parts->pdata[i], i ? parts->pdata[i - 1] : NULL);
     return true;
 }
 
 /* @next has the segment's old layers and its new size. */
-static bool base_is_due(SegmentContext *context, const Segment *next, const Block *patch)
+static bool base_is_due(const SegmentJob *segment_job, const Segment *next, const Block *patch)
 {
+    SegmentContext *context = segment_job->context;
+    bool may_split = !segment_job->shares_window || !series_range_is_one(next->series);
     size_t base_rows = next->layers[0].rows, patch_rows = patch->rows;
     for (size_t i = 1; i < next->layer_count; i++)
         patch_rows += next->layers[i].rows;
     if (4 * patch->rows >= base_rows || 2 * patch_rows >= base_rows ||
-        chunk_fill(context->rule->schema, next->rows, next->cell_bytes) > FILL_MAX)
+        (may_split && chunk_fill(context->rule->schema, next->rows, next->cell_bytes) > FILL_MAX))
         return true;
     /* Scattered corrections bring many segments here at once, and would make one commit slow. */
     return 4 * patch_rows >= base_rows && atomic_fetch_sub(&context->compactions, 1) > 0;
@@ -145,9 +174,7 @@ static bool patch_write(const SegmentContext *context, Segment *next, const Bloc
         patch = merged = block_overlay(schema, older, patch, true);
         next->layer_count = first;
     }
-    g_autoptr(GBytes) chunk = chunk_encode(schema, patch);
-    return layer_draft(&next->layers[next->layer_count++], chunk, patch->rows, context->spill,
-                       error);
+    return layer_draft(&next->layers[next->layer_count++], schema, patch, context->spill, error);
 }
 
 /* @stored is all the segment's rows, or NULL if finding the patch did not take them. */
@@ -161,7 +188,7 @@ static bool state_write(SegmentJob *segment_job, Segment *next, const Block *sto
         return true;
 
     Interval times = block_times(patch);
-    bool compactions = patch->rows && base_is_due(context, next, patch);
+    bool compactions = patch->rows && base_is_due(segment_job, next, patch);
     bool may_shrink =
         counts->removed && (times.from <= next->times.from || times.to >= next->times.to);
     next->times = interval_join(next->times, times);
@@ -209,10 +236,9 @@ static bool revise_unread(SegmentJob *segment_job)
     if (segment->rows || segment_job->slices->len != 1 || slice->block ||
         !segment_job->context->adopts)
         return false;
-    stats->counts.added = slice->part->layer.rows;
+    stats->counts.added = slice->part->rows;
     stats->touched = slice->part->times;
-    g_ptr_array_add(segment_job->result,
-                    part_to_segment(slice->part, segment_job_start(segment_job)));
+    result_add_part(segment_job, slice->part, NULL);
     return true;
 }
 
@@ -258,6 +284,18 @@ static Block *segment_read_for_merge(Store *store, const Segment *segment, const
     return segment_read(store, segment, rule->schema, &filter, error);
 }
 
+/* A copy of the segment whose range of series holds those of @patch too. */
+static Segment *segment_for_patch(const SegmentJob *segment_job, const Block *patch)
+{
+    const Segment *segment = segment_job->segment;
+    g_auto(SeriesRange) series = series_range_copy(segment->series);
+    if (segment_job->stats.counts.added) {
+        g_auto(SeriesRange) added = series_range_of(segment_job->context->rule->schema, patch);
+        series_range_join(&series, added);
+    }
+    return segment_copy(segment, segment->window, series);
+}
+
 static bool revise(SegmentJob *segment_job, GError **error)
 {
     const MergeRule *rule = segment_job->context->rule;
@@ -277,13 +315,12 @@ static bool revise(SegmentJob *segment_job, GError **error)
     g_autofree int *kept = rule->with_dropped ? schema_map(rule->schema, view) : NULL;
     g_autoptr(Block) stored = kept ? block_arrange(old, kept, sent->count) : block_ref(old);
 
-    g_autoptr(Segment) next = segment_copy(segment_job->segment);
-    if (rule->with_dropped)
-        next->cell_bytes = block_cell_bytes(stored, 0, stored->rows);
+    int64_t cell_bytes = rule->with_dropped ? block_cell_bytes(stored, 0, stored->rows)
+                                            : segment_job->segment->cell_bytes;
     size_t named_rows =
         segment_job->named ? block_find_key(rule->schema, stored, segment_job->named) : 0;
     g_autoptr(Block) patch =
-        merge_blocks(rule, old, sent, named_rows, &segment_job->stats, &next->cell_bytes);
+        merge_blocks(rule, old, sent, named_rows, &segment_job->stats, &cell_bytes);
     if (segment_job->stats.clash_count)
         return true;
 
@@ -291,9 +328,12 @@ static bool revise(SegmentJob *segment_job, GError **error)
         segment_job->replaces = !segment_job->from;
         return bases_write(segment_job, stored, patch, error);
     }
-    segment_job->replaces = patch->rows || next->cell_bytes != segment_job->segment->cell_bytes;
-    return !segment_job->replaces ||
-           state_write(segment_job, next, reads && !sparse ? stored : NULL, patch, error);
+    segment_job->replaces = patch->rows || cell_bytes != segment_job->segment->cell_bytes;
+    if (!segment_job->replaces)
+        return true;
+    g_autoptr(Segment) next = segment_for_patch(segment_job, patch);
+    next->cell_bytes = cell_bytes;
+    return state_write(segment_job, next, reads && !sparse ? stored : NULL, patch, error);
 }
 
 void segment_job_run(void *data)

@@ -23,9 +23,11 @@ typedef struct {
 
 typedef struct {
     SegmentContext *context;
-    Segment *segment; /* one with no rows if the slices lie beyond what is stored */
-    GArray *slices;
-    GBytes *named; /* if set, the end of a key that was sent earlier and may go on here */
+    Segment *segment;   /* one with no rows if the slices lie beside what is stored */
+    GArray *slices;     /* rows that have one time are in the order of their slices */
+    GBytes *window;     /* of the first new segment; NULL for its own first key */
+    bool shares_window; /* so its rows may be divided by series, but not by time */
+    GBytes *named;      /* if set, the end of a key that was sent earlier and may go on here */
     /* A segment that gets many rows is rewritten in several ranges. An end that is NULL is open. */
     bool ranged;
     GBytes *from, *to;
@@ -41,4 +43,10 @@ void segment_job_run(void *segment_job);
 void segment_job_free(void *segment_job);
 
 GArray *slices_new(void);
+void slices_add(GArray *slices, const PartSlice *slice);
 Interval slice_times(const PartSlice *slice);
+int64_t slice_rows(const PartSlice *slice);
+
+/* An estimate, for a slice that is not its whole part. */
+int64_t slice_cell_bytes(const PartSlice *slice);
+double slices_fill(const GArray *slices, const Schema *schema);

@@ -15,7 +15,7 @@ enum {
 typedef struct {
     const Block *block;
     const Schema *schema;
-    size_t first, end;
+    size_t first, end, most;
     SeriesIndex index;
     uint32_t *slots; /* a series + 1, or 0 */
     size_t slot_mask;
@@ -70,7 +70,7 @@ static void number_as_they_come(Indexer *indexer)
 
     uint32_t *of_row = indexer->index.of_row, memo[1 << MEMO_BITS] = {0}; /* rows after @first */
     of_row[first] = find_or_add(indexer, first);
-    for (size_t row = first + 1; row < end; row++) {
+    for (size_t row = first + 1; row < end && indexer->index.count <= indexer->most; row++) {
         uint64_t hash = 0;
         for (size_t i = 0; i < key_count; i++)
             hash = word_hash(hash + (uint64_t)keys[i].values[row]);
@@ -103,21 +103,26 @@ static void renumber_by_key(Indexer *indexer)
         index->of_row[row] = ranks[index->of_row[row]];
 }
 
-SeriesIndex series_index(const Block *block, const Schema *schema, size_t first, size_t end)
+SeriesIndex series_index_few(const Block *block, const Schema *schema, size_t first, size_t end,
+                             size_t most)
 {
-    size_t slot_count = (size_t)2 << g_bit_storage(end - first - 1);
+    size_t slot_count = (size_t)2 << g_bit_storage(most);
     g_autofree uint32_t *slots = g_new0(uint32_t, slot_count);
     Indexer indexer = {
         .block = block,
         .schema = schema,
         .first = first,
         .end = end,
+        .most = most,
         .index = {.of_row = g_new0(uint32_t, end), .first_row = g_new(uint32_t, end - first)},
         .slots = slots,
         .slot_mask = slot_count - 1,
     };
     number_as_they_come(&indexer);
-    renumber_by_key(&indexer);
+    if (indexer.index.count > most)
+        indexer.index.count = 0;
+    else
+        renumber_by_key(&indexer);
     return indexer.index;
 }
 

@@ -11,8 +11,16 @@ typedef struct {
     uint32_t *first_row; /* of each series */
 } SeriesIndex;
 
-/* Covers the rows from @first to before @end, at least one. */
-SeriesIndex series_index(const Block *block, const Schema *schema, size_t first, size_t end);
+/* Covers the rows from @first to before @end, at least one. Counts none if there are over @most. */
+SeriesIndex series_index_few(const Block *block, const Schema *schema, size_t first, size_t end,
+                             size_t most);
+
+static inline SeriesIndex series_index(const Block *block, const Schema *schema, size_t first,
+                                       size_t end)
+{
+    return series_index_few(block, schema, first, end, end - first);
+}
+
 void series_index_clear(SeriesIndex *index);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SeriesIndex, series_index_clear)
 

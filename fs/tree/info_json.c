@@ -1,42 +1,6 @@
-/* Prints data.csv, a section for the header and one for each segment, and info.json. */
-#include "fs/tree/version_files.h"
+#include "fs/tree/info_json.h"
 
-#include "fs/tree/printed.h"
 #include "store/db/log.h"
-#include "store/output/csv.h"
-#include "store/select/snapshot.h"
-
-static bool data_print(void *data, size_t index, GString *out, GError **error)
-{
-    const Snapshot *snapshot = data;
-    const Schema *schema = snapshot->version->schema;
-    if (index == 0) {
-        csv_print_header(out, schema);
-        return true;
-    }
-    const Segment *segment = snapshot->segments->pdata[index - 1];
-    g_autoptr(Block) block = segment_read(snapshot->store, segment, schema, NULL, error);
-    if (block)
-        csv_print_rows(out, schema, block);
-    return block != NULL;
-}
-
-Content *data_csv_open(Store *store, int64_t dataset, int64_t number, GError **error)
-{
-    Snapshot *snapshot = snapshot_open(store, dataset, number, error);
-    if (!snapshot)
-        return NULL;
-    const Schema *schema = snapshot->version->schema;
-    GArray *ends = g_array_new(false, false, sizeof(int64_t));
-    int64_t end = schema_header_bytes(schema);
-    g_array_append_val(ends, end);
-    for (guint i = 0; i < snapshot->segments->len; i++) {
-        const Segment *segment = snapshot->segments->pdata[i];
-        end += schema_rows_bytes(schema, segment->rows, segment->cell_bytes);
-        g_array_append_val(ends, end);
-    }
-    return content_of_sections(ends, data_print, snapshot, (GDestroyNotify)snapshot_unref);
-}
 
 static json_t *time_to_json(const TimeFormat *format, int64_t time)
 {

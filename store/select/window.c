@@ -1,0 +1,257 @@
+#include "store/select/window.h"
+
+#include "store/base/budget.h"
+#include "store/base/cancel.h"
+#include "store/base/workers.h"
+#include "store/select/snapshot.h"
+#include "store/table/cell_print.h"
+#include "store/table/interleave.h"
+
+enum {
+    PASS_BYTES = 64 << 20,
+    PASS_BYTES_FREE = 4 << 20, /* a pass may have this much although the budget is spent */
+    SAMPLES_PER_SLICE = 64,
+    JOB_ROWS = BLOCK_ROWS, /* small segments share a job */
+};
+
+static void pass_clear(void *data)
+{
+    Pass *pass = data;
+    g_clear_pointer(&pass->blocks, g_ptr_array_unref);
+    g_array_unref(pass->cuts);
+    budget_return(pass->budget_bytes);
+}
+
+Pass *pass_ref(const Pass *pass)
+{
+    return g_atomic_rc_box_acquire((Pass *)pass);
+}
+
+void pass_unref(Pass *pass)
+{
+    if (pass)
+        g_atomic_rc_box_release_full(pass, pass_clear);
+}
+
+static double interval_length(Interval times)
+{
+    return interval_is_empty(times) ? 0 : (double)((uint64_t)times.to - (uint64_t)times.from);
+}
+
+/* What decoding would take, if each segment's rows were spread evenly over its times. */
+static double bytes_expected(const WindowReader *reader, Interval times)
+{
+    const Schema *view = reader->view;
+    bool has_text = false;
+    for (size_t i = 0; i < view->count; i++)
+        has_text |= view->columns[i].type == TYPE_TEXT && !schema_is_key(view, i);
+
+    double bytes = 0, row_bytes = 8 + 9.0 * (double)view->count;
+    for (size_t i = 0; i < reader->count; i++) {
+        const Segment *segment = reader->segments[i];
+        bytes += ((double)segment->rows * row_bytes + (double)(has_text * segment->cell_bytes)) *
+                 interval_length(interval_intersect(times, segment->times)) /
+                 interval_length(segment->times);
+    }
+    return bytes;
+}
+
+/* The first or the last of @parts equal parts of @times. */
+static Interval interval_part(Interval times, uint64_t parts, PassExtent extent)
+{
+    uint64_t length = ((uint64_t)times.to - (uint64_t)times.from - 1) / parts + 1;
+    if (extent == PASS_FROM_END)
+        return (Interval){(int64_t)((uint64_t)times.to - length), times.to};
+    return (Interval){times.from, (int64_t)((uint64_t)times.from + length)};
+}
+
+typedef struct {
+    WindowReader reader;
+    Interval times;
+    GPtrArray *blocks;
+    GError *error;
+} ReadJob;
+
+static void read_job_run(void *data)
+{
+    ReadJob *job = data;
+    const WindowReader *reader = &job->reader;
+    const RowFilter filter = {.intervals = &job->times, .count = 1};
+    for (size_t i = 0; i < reader->count && !job->error; i++) {
+        g_autoptr(Block) block =
+            segment_read(reader->store, reader->segments[i], reader->view, &filter, &job->error);
+        if (block && block->rows)
+            g_ptr_array_add(job->blocks, g_steal_pointer(&block));
+    }
+}
+
+static void read_job_free(void *data)
+{
+    ReadJob *job = data;
+    g_clear_pointer(&job->blocks, g_ptr_array_unref);
+    g_clear_error(&job->error);
+    g_free(job);
+}
+
+typedef struct {
+    GPtrArray *blocks;
+    size_t bytes;
+} Decoded;
+
+static bool read_job_take(void *done, void *data, GError **error)
+{
+    ReadJob *job = done;
+    Decoded *decoded = data;
+    for (size_t i = 0; i < job->blocks->len; i++)
+        decoded->bytes += block_memory_bytes(job->blocks->pdata[i]);
+    g_ptr_array_extend_and_steal(decoded->blocks, g_steal_pointer(&job->blocks));
+    return error_pass(error, &job->error);
+}
+
+/* Leaves the pass without blocks if they take more than @most_bytes. */
+static bool pass_decode(Pass *pass, const WindowReader *reader, size_t most_bytes, GError **error)
+{
+    g_autoptr(GPtrArray) blocks = blocks_new();
+    Decoded decoded = {blocks, 0};
+    g_autoptr(JobQueue) queue = job_queue_new(read_job_run, read_job_free);
+    for (size_t next = 0; next < reader->count;) {
+        ReadJob job = {*reader, pass->times, blocks_new(), NULL};
+        job.reader.segments += next;
+        job.reader.count = 0;
+        for (int64_t rows = 0; next < reader->count && rows < JOB_ROWS / 2; job.reader.count++)
+            rows += reader->segments[next++]->rows;
+
+        job_queue_push(queue, g_memdup2(&job, sizeof job));
+        if (!job_queue_drain(queue, next == reader->count, read_job_take, &decoded, error))
+            return false;
+        if (decoded.bytes > most_bytes)
+            return true;
+    }
+    pass->blocks = g_steal_pointer(&blocks);
+    pass->memory_bytes = decoded.bytes;
+    return true;
+}
+
+static int time_compare(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+static void pass_cut(Pass *pass, size_t columns)
+{
+    size_t rows = 0, text_bytes = 0, blocks = pass->blocks ? pass->blocks->len : 0;
+    for (size_t i = 0; i < blocks; i++) {
+        rows += ((const Block *)pass->blocks->pdata[i])->rows;
+        text_bytes += block_text_bytes(pass->blocks->pdata[i]);
+    }
+    size_t limit = block_row_limit(columns);
+    size_t slices = MAX((rows + limit / 2) / limit, (text_bytes + BLOCK_BYTES - 1) / BLOCK_BYTES);
+
+    /* The gaps vary, or blocks of one length would all be sampled at the same few times. */
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(int64_t));
+    size_t gap = slices > 1 ? rows / slices / SAMPLES_PER_SLICE + 1 : 0;
+    for (size_t i = 0; gap && i < blocks; i++) {
+        const Block *block = pass->blocks->pdata[i];
+        for (size_t row = (uint32_t)(i * 0x9e3779b9) * gap >> 32; row < block->rows; row += gap)
+            g_array_append_val(samples, block->times[row]);
+    }
+    g_array_sort(samples, time_compare);
+
+    g_array_append_val(pass->cuts, pass->times.from);
+    for (size_t i = 1; i < slices && samples->len; i++) {
+        int64_t cut = g_array_index(samples, int64_t, samples->len * i / slices);
+        if (cut > g_array_index(pass->cuts, int64_t, pass->cuts->len - 1))
+            g_array_append_val(pass->cuts, cut);
+    }
+    g_array_append_val(pass->cuts, pass->times.to);
+    pass->slices_wanted = (int)pass_slice_count(pass);
+}
+
+/* Takes from the budget for a pass that would like @wanted bytes, and returns what it may have. */
+static size_t pass_take_budget(Pass *pass, double wanted)
+{
+    size_t bytes = (size_t)MIN(wanted + 1, PASS_BYTES);
+    while (bytes > PASS_BYTES_FREE && !budget_take(bytes))
+        bytes /= 2;
+    pass->budget_bytes = bytes > PASS_BYTES_FREE ? bytes : 0;
+    return MAX(bytes, PASS_BYTES_FREE);
+}
+
+Pass *pass_read(const WindowReader *reader, Interval times, PassExtent extent, GError **error)
+{
+    g_autoptr(Pass) pass = g_atomic_rc_box_new0(Pass);
+    pass->cuts = g_array_new(false, false, sizeof(int64_t));
+    double expected = bytes_expected(reader, times);
+    size_t allowed = pass_take_budget(pass, expected);
+    bool whole = extent == PASS_WHOLE;
+
+    /* Rows may crowd into a short time, so what was expected is checked while they are decoded. */
+    pass->times =
+        interval_part(times, whole ? 1 : (uint64_t)(expected / (double)allowed) + 1, extent);
+    for (;; pass->times = interval_part(pass->times, 4, extent)) {
+        if (!pass_decode(pass, reader, whole ? SIZE_MAX : allowed + allowed / 2, error))
+            return NULL;
+        if (pass->blocks || pass->times.to - 1 == pass->times.from)
+            break;
+    }
+    pass_cut(pass, reader->view->count);
+    return g_steal_pointer(&pass);
+}
+
+static RowRange range_within(const Block *block, Interval times)
+{
+    return (RowRange){block, block_find_time(block, times.from), block_find_time(block, times.to)};
+}
+
+Block *pass_rows(const Pass *pass, Interval times)
+{
+    size_t count = pass->blocks->len;
+    g_autofree RowRange *ranges = g_new(RowRange, count + 1);
+    for (size_t i = 0; i < count; i++)
+        ranges[i] = range_within(pass->blocks->pdata[i], times);
+    return count ? ranges_interleave(ranges, count) : NULL;
+}
+
+typedef struct {
+    const Pass *pass;
+    const Schema *schema;
+    size_t first, end; /* of the blocks */
+    int64_t sizes[];
+} MeasureJob;
+
+static void measure_job_run(void *data)
+{
+    MeasureJob *job = data;
+    for (size_t i = job->first; i < job->end; i++) {
+        for (size_t slice = 0; slice < pass_slice_count(job->pass); slice++) {
+            RowRange range =
+                range_within(job->pass->blocks->pdata[i], pass_slice_times(job->pass, slice));
+            size_t rows = range.end - range.first;
+            job->sizes[slice] += schema_rows_bytes(
+                job->schema, (int64_t)rows, block_cell_bytes(range.block, range.first, rows));
+        }
+    }
+}
+
+static bool measure_job_take(void *done, void *data, G_GNUC_UNUSED GError **error)
+{
+    const MeasureJob *job = done;
+    for (size_t slice = 0; slice < pass_slice_count(job->pass); slice++)
+        ((int64_t *)data)[slice] += job->sizes[slice];
+    return true;
+}
+
+int64_t *pass_measure(const Pass *pass, const Schema *schema)
+{
+    size_t slices = pass_slice_count(pass), blocks = pass->blocks->len;
+    int64_t *sizes = g_new0(int64_t, slices);
+    g_autoptr(JobQueue) queue = job_queue_new(measure_job_run, g_free);
+    for (size_t i = 0; i < slices; i++) {
+        MeasureJob *job = g_malloc0(sizeof *job + slices * sizeof *sizes);
+        *job = (MeasureJob){pass, schema, blocks * i / slices, blocks * (i + 1) / slices};
+        job_queue_push(queue, job);
+        job_queue_drain(queue, i + 1 == slices, measure_job_take, sizes, NULL);
+    }
+    return sizes;
+}
