@@ -13,17 +13,19 @@ from importlib.metadata import version
 from pathlib import Path
 
 from benchmark import report, shapes
-from benchmark.parts import growth, inputs, modes, peers, reading, sql
+from benchmark.parts import growth, inputs, modes, peers, reading, sql, stations, tenfold
 from benchmark.results import Figure, Results, Row
 from benchmark.run import Run
 from benchmark.timing import describe
 
 PARTS = {
     "peers": peers,
+    "stations": stations,
     "modes": modes,
     "inputs": inputs,
     "reading": reading,
     "growth": growth,
+    "tenfold": tenfold,
     "sql": sql,
 }
 PROJECT = Path(__file__).resolve().parents[2]

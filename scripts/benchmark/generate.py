@@ -89,6 +89,21 @@ def panel(rng: Generator, row: Array) -> pl.DataFrame:
     })
 
 
+def station(rng: Generator, row: Array, name: str) -> pl.DataFrame:
+    """One weather station, with a row an hour."""
+    rows = len(row)
+    day, year = np.sin(2 * np.pi * row / 24), np.cos(2 * np.pi * row / 8760)
+    mean = rng.uniform(5, 20)
+    return pl.DataFrame({
+        "time": times(row * 60 * MINUTE_MS),
+        "station": pl.repeat(name, rows, eager=True),
+        "temperature": fixed(mean + 4 * day - 9 * year + rng.normal(0, 0.8, rows), 1),
+        "humidity": fixed(65 - 15 * day + rng.normal(0, 4, rows), 0),
+        "pressure": fixed(990 + walk(rng, rows, 0.2), 1),
+        "wind": fixed(np.abs(4 + day + rng.normal(0, 1.5, rows)), 1),
+    })
+
+
 def wide(rng: Generator, row: Array) -> pl.DataFrame:
     """300 number columns of 1 to 3 decimals."""
     columns = {"time": times(row * 10 * MINUTE_MS)}

@@ -85,8 +85,11 @@ class Store:
         """Times something that uses the mount."""
         return Figure(time_call(action).samples, self.peak_mb())
 
-    def create(self, dataset: str) -> None:
+    def create(self, dataset: str, **settings: str) -> None:
         (self.root / dataset).mkdir()
+        if settings:
+            lines = "".join(f"{name} = {value}\n" for name, value in settings.items())
+            (self.root / dataset / "dataset.ini").write_text(f"[dataset]\n{lines}")
 
     def newest(self, dataset: str) -> int:
         try:

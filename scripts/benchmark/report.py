@@ -59,7 +59,7 @@ def line(row: Row) -> str:
     judged = " ".join(filter(None, [ratio_text(row), target, verdict_text(row)]))
     problems = "".join(f"\n    {name}: {figure.problem}"
                        for name, figure in row.figures.items() if figure.problem)
-    return f"  {row.job:<42}{figures}{memory_text(row):>7}  {judged}".rstrip() + problems
+    return f"  {row.job:<41} {figures}{memory_text(row):>7}  {judged}".rstrip() + problems
 
 
 def tally(results: Results) -> str:

@@ -17,6 +17,7 @@ from benchmark.report import amount
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "seriesfs" / "bench"
 PIECE_ROWS = 3_000_000
 LEAST_ROWS = 1000
+STATION_ROWS = 8760
 GENERATED = {
     "sensors": (generate.sensors, 3_000_000),
     "panel": (generate.panel, 2_000_000),
@@ -66,13 +67,20 @@ class Shape:
         return pl.read_csv(self.path, infer_schema=False)
 
 
+@dataclass
+class Stations:
+    shape: Shape  # all of them as one file
+    files: dict[str, Path]  # by name
+
+
 def cached(name: str, write: Callable[[IO[bytes]], object]) -> Path:
     """The file of this name in the cache. Changing a generator starts a new folder there."""
     generators = hashlib.sha256(Path(generate.__file__).read_bytes()).hexdigest()[:8]
     path = CACHE / f"data-{generators}" / name
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        print(f"Writing {name}", flush=True)
+        if "/" not in name:
+            print(f"Writing {name}", flush=True)
         with tempfile.NamedTemporaryFile(dir=path.parent) as partial:
             write(partial.file)
             partial.flush()
@@ -95,6 +103,24 @@ def with_rows(name: str, rows: int) -> Shape:
 def generated(name: str, scale: float) -> Shape:
     _, rows = GENERATED[name]
     return with_rows(name, rows if name in SMALL else max(LEAST_ROWS, round(rows * scale)))
+
+
+def station_files(count: int) -> dict[str, Path]:
+    def file_of(name: str) -> Path:
+        rng, rows = np.random.default_rng(int(name)), np.arange(STATION_ROWS)
+        return cached(f"stations/{name}.csv",
+                      lambda file: generate.station(rng, rows, name).write_csv(file))
+
+    return {name: file_of(name) for name in (f"{number:04}" for number in range(count))}
+
+
+def stations(count: int) -> Stations:
+    files = station_files(count)
+    rows = pl.scan_csv(list(files.values()), infer_schema=False).sort("time", "station")
+    shape = Shape.of("stations",
+                     cached(f"stations-{count}.csv", lambda file: rows.collect().write_csv(file)))
+    shape.keys, shape.types["station"] = ["station"], pl.String()
+    return Stations(shape, files)
 
 
 def with_one_time_column(original: Path) -> Path:

@@ -14,11 +14,12 @@ from benchmark.results import Figure
 STOPWATCH = Path(__file__).with_name("stopwatch.py")
 
 
-def settle(file: Path) -> None:
-    """Brings an input into the page cache, and leaves no earlier writes for a sync to wait on."""
-    with open(file, "rb", buffering=0) as source:
-        while source.read(1 << 20):
-            pass
+def settle(*files: Path) -> None:
+    """Brings inputs into the page cache, and leaves no earlier writes for a sync to wait on."""
+    for file in files:
+        with open(file, "rb", buffering=0) as source:
+            while source.read(1 << 20):
+                pass
     os.sync()
 
 

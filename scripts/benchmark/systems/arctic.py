@@ -6,11 +6,11 @@ from typing import IO, Any
 
 import pandas as pd
 import polars as pl
-from arcticdb import Arctic, OutputFormat, QueryBuilder
+from arcticdb import Arctic, OutputFormat, QueryBuilder, ReadRequest
 
 from benchmark.answers import daily_means
 from benchmark.shapes import Shape
-from benchmark.systems.base import Peer, day_bounds
+from benchmark.systems.base import TAIL_ROWS, Peer, day_bounds
 
 SYMBOL = "data"
 
@@ -64,3 +64,21 @@ class ArcticDB(Peer):
 
     def to_pandas(self) -> pd.DataFrame:
         return self.library.read(SYMBOL).data
+
+    def add_series(self, name: str, file: Path) -> None:
+        self.library.write(name, self.frame(file))
+
+    def print_series(self, name: str, sink: IO[bytes]) -> None:
+        self.library.read(name, output_format=OutputFormat.POLARS).data.write_csv(sink)
+
+    def read_symbols(self, **selection: Any) -> pl.DataFrame:
+        requests = [ReadRequest(name, **selection) for name in self.library.list_symbols()]
+        symbols = self.library.read_batch(requests, output_format=OutputFormat.POLARS)
+        return pl.concat([symbol.data for symbol in symbols]).sort(self.shape.identity)
+
+    def print_in_order(self, sink: IO[bytes]) -> None:
+        self.read_symbols().write_csv(sink)
+
+    def print_tail(self, sink: IO[bytes]) -> None:
+        last = self.read_symbols(query_builder=QueryBuilder().tail(TAIL_ROWS))
+        last.tail(TAIL_ROWS).write_csv(sink, include_header=False)

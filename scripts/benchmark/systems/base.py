@@ -17,6 +17,8 @@ from benchmark.results import Figure
 from benchmark.shapes import Shape
 from benchmark.timing import time_call
 
+TAIL_ROWS = 10
+
 
 class System(ABC):
     """One dataset, kept in a folder of its own."""
@@ -48,6 +50,22 @@ class System(ABC):
     @abstractmethod
     def to_pandas(self) -> pd.DataFrame:
         """Loads the newest version."""
+
+    @abstractmethod
+    def add_series(self, name: str, file: Path) -> None:
+        """Commits one series of a panel. The next three jobs read such a panel."""
+
+    @abstractmethod
+    def print_series(self, name: str, sink: IO[bytes]) -> None:
+        """Prints one series as CSV."""
+
+    @abstractmethod
+    def print_in_order(self, sink: IO[bytes]) -> None:
+        """Prints all series as CSV, by time and then by series."""
+
+    @abstractmethod
+    def print_tail(self, sink: IO[bytes]) -> None:
+        """Prints the last TAIL_ROWS rows of that, without a header."""
 
     @abstractmethod
     def time(self, job: Callable[[], object]) -> Figure:

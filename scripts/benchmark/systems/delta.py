@@ -9,10 +9,12 @@ import polars as pl
 from deltalake import DeltaTable, write_deltalake
 
 from benchmark.answers import daily_means
-from benchmark.systems.base import Peer, day_bounds
+from benchmark.systems.base import TAIL_ROWS, Peer, day_bounds
 
 
 class Delta(Peer):
+    table: DeltaTable
+
     def load(self, file: Path) -> None:
         write_deltalake(self.folder, self.parse(file))
         self.table = DeltaTable(self.folder)
@@ -39,3 +41,21 @@ class Delta(Peer):
 
     def to_pandas(self) -> pd.DataFrame:
         return self.table.to_pandas()
+
+    def add_series(self, name: str, file: Path) -> None:
+        """Each series is a data file, which the others' reads skip by its statistics."""
+        if hasattr(self, "table"):
+            write_deltalake(self.table, self.parse(file), mode="append")
+        else:
+            self.load(file)
+
+    def print_series(self, name: str, sink: IO[bytes]) -> None:
+        named = pl.col(self.shape.keys[0]) == name
+        pl.scan_delta(self.table).filter(named).collect().write_csv(sink)
+
+    def print_in_order(self, sink: IO[bytes]) -> None:
+        pl.scan_delta(self.table).sort(self.shape.identity).collect().write_csv(sink)
+
+    def print_tail(self, sink: IO[bytes]) -> None:
+        last = pl.scan_delta(self.table).top_k(TAIL_ROWS, by=self.shape.identity)
+        last.sort(self.shape.identity).collect().write_csv(sink, include_header=False)

@@ -8,7 +8,7 @@ import duckdb
 import pandas as pd
 
 from benchmark.shapes import Shape
-from benchmark.systems.base import Peer, day_bounds
+from benchmark.systems.base import TAIL_ROWS, Peer, day_bounds
 
 
 class DuckDB(Peer):
@@ -16,6 +16,7 @@ class DuckDB(Peer):
         super().__init__(shape, timeout_s, folder)
         self.database = duckdb.connect(folder / "data.duckdb")
         self.database.execute("SET enable_progress_bar = false")
+        self.has_table = False
 
     def load(self, file: Path) -> None:
         self.database.register("sent", self.parse(file))
@@ -50,6 +51,26 @@ class DuckDB(Peer):
 
     def to_pandas(self) -> pd.DataFrame:
         return self.database.execute("FROM data").df()
+
+    def add_series(self, name: str, file: Path) -> None:
+        self.database.register("sent", self.parse(file))
+        self.database.execute("INSERT INTO data FROM sent" if self.has_table
+                              else "CREATE TABLE data AS FROM sent")
+        self.has_table = True
+
+    def print_series(self, name: str, sink: IO[bytes]) -> None:
+        query = f'FROM data WHERE "{self.shape.keys[0]}" = ?'
+        self.database.execute(query, [name]).pl().write_csv(sink)
+
+    def order(self, direction: str) -> str:
+        return "ORDER BY " + ", ".join(f'"{name}" {direction}' for name in self.shape.identity)
+
+    def print_in_order(self, sink: IO[bytes]) -> None:
+        self.database.execute(f"FROM data {self.order('ASC')}").pl().write_csv(sink)
+
+    def print_tail(self, sink: IO[bytes]) -> None:
+        query = f"FROM data {self.order('DESC')} LIMIT {TAIL_ROWS}"
+        self.database.execute(query).pl().reverse().write_csv(sink, include_header=False)
 
     def size_mb(self) -> float:
         self.database.execute("CHECKPOINT")

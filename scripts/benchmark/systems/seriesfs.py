@@ -1,6 +1,7 @@
 """seriesfs, used only through its mount."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 from typing import IO
@@ -9,17 +10,19 @@ import pandas as pd
 
 from benchmark.product import Store
 from benchmark.results import Figure
-from benchmark.systems.base import System
+from benchmark.systems.base import TAIL_ROWS, System
 
 DATASET = "data"
+TAIL_BYTES = 8192  # what tail(1) reads first
 
 
 class Seriesfs(System):
-    def __init__(self, program: Path, folder: Path) -> None:
+    def __init__(self, program: Path, folder: Path, keys: Sequence[str] = ()) -> None:
+        self.keys = keys
         self.store = Store(program, folder)
         self.version = 0
         self.store.mount()
-        self.store.create(DATASET)
+        self.store.create(DATASET, **({"keys": ",".join(keys)} if keys else {}))
 
     def load(self, file: Path) -> None:
         self.version += 1
@@ -38,6 +41,19 @@ class Seriesfs(System):
 
     def to_pandas(self) -> pd.DataFrame:
         return pd.read_parquet(self.store.root / DATASET / "latest" / "data.parquet")
+
+    def add_series(self, name: str, file: Path) -> None:
+        self.load(file)
+
+    def print_series(self, name: str, sink: IO[bytes]) -> None:
+        self.store.read(f"{DATASET}/latest/where/{self.keys[0]}/{name}/data.csv", sink)
+
+    print_in_order = print_all
+
+    def print_tail(self, sink: IO[bytes]) -> None:
+        with open(self.store.root / DATASET / "latest" / "data.csv", "rb") as file:
+            file.seek(-TAIL_BYTES, os.SEEK_END)
+            sink.writelines(file.readlines()[-TAIL_ROWS:])
 
     def time(self, job: Callable[[], object]) -> Figure:
         return self.store.time(job)
