@@ -29,7 +29,7 @@ static char *print_choices(const Schema *schema, const char *notes)
     g_string_append(text, "\ntypes:");
     for (size_t i = 0; i < schema->count; i++)
         g_string_append_printf(text, "%s %s (%s)", i ? "," : "", schema->columns[i].name,
-                               column_type_name(schema->columns[i].type));
+                               type_name(schema->columns[i].type));
     g_string_append_printf(text, "\nnotes: %s\n", notes);
     return g_string_free(text, false);
 }
@@ -62,9 +62,8 @@ static json_t *preview_to_json(const Schema *schema, const Block *block, const c
         json_array_append_new(keys, json_string(schema->columns[schema->keys[key]].name));
     for (size_t i = 0; i < schema->count; i++) {
         const Column *column = &schema->columns[i];
-        json_array_append_new(columns,
-                              json_pack("{ss ss ss*}", "name", column->name, "type",
-                                        column_type_name(column->type), "unit", column->unit));
+        json_array_append_new(columns, json_pack("{ss ss ss*}", "name", column->name, "type",
+                                                 type_name(column->type), "unit", column->unit));
     }
     g_autofree char *valid = g_utf8_make_valid(notes, -1);
     return json_pack("{ss? ss? so so so ss}", "time", schema->time_name, "zone", zone_of(schema),

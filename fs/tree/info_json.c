@@ -23,8 +23,8 @@ static json_t *columns_to_json(const Schema *schema)
                               json_pack("{ss ss}", "name", schema->time_name, "type", "time"));
     for (size_t i = 0; i < schema->count; i++) {
         const Column *column = &schema->columns[i];
-        json_array_append_new(columns, json_pack("{ss ss}", "name", column->name, "type",
-                                                 column_type_name(column->type)));
+        json_array_append_new(
+            columns, json_pack("{ss ss}", "name", column->name, "type", type_name(column->type)));
     }
     return columns;
 }

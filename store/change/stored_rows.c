@@ -94,12 +94,12 @@ Source *stored_rows_open(void *data, const ReadContext *context, GError **error)
     size_t count = 0;
     rows->columns = g_new(TypedColumn, stored->count + 1);
     if (stored->time_name)
-        rows->columns[count++] = (TypedColumn){stored->time_name, HINT_TIME, &stored->time};
+        rows->columns[count++] = (TypedColumn){stored->time_name, HINT_TIME, &stored->time, NULL};
     for (size_t i = 0; i < stored->count; i++) {
         ColumnHint kept = rows->schema->columns[i].type == TYPE_TEXT ? HINT_TEXT : HINT_NUMBER;
-        rows->columns[count++] =
-            (TypedColumn){stored->columns[i].name,
-                          column_becomes_number(stored, rows->schema, i) ? HINT_NONE : kept, NULL};
+        rows->columns[count++] = (TypedColumn){
+            stored->columns[i].name,
+            column_becomes_number(stored, rows->schema, i) ? HINT_NONE : kept, NULL, NULL};
     }
     /* Lines count as in data.csv, below its header. */
     rows->input = (TypedInput){STORED_ROWS, 1, count, rows->columns, stored_open, rows};

@@ -12,5 +12,6 @@ store_sources += files(
     'sort.c',
     'source.c',
     'source_map.c',
+    'type.c',
 )
 store_libraries += cc.find_library('csv', has_headers: 'csv.h')

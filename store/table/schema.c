@@ -8,7 +8,8 @@ enum {
     NAMES_SUGGESTED = 20
 };
 
-static const char *const TYPE_NAMES[] = {"undecided", "number", "text", NULL};
+static const char *const TYPE_NAMES[] = {"undecided", "number",    "text", "integer",
+                                         "boolean",   "timestamp", NULL};
 static const char *const PRECISION_NAMES[] = {"date", "s", "ms", "us", "ns", NULL};
 
 Schema *schema_new(const char *time_name, TimeFormat time)
@@ -121,18 +122,59 @@ int schema_require(const Schema *schema, const char *name, GError **error)
     return -1;
 }
 
-int *schema_map(const Schema *to, const Schema *from)
+static const char *column_name(const Column *column)
+{
+    return column->name;
+}
+
+static int *schema_map_by(const Schema *to, const Schema *from, const char *(*name)(const Column *))
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < from->count; i++)
-        g_hash_table_insert(by_name, from->columns[i].name, &from->columns[i]);
+        g_hash_table_insert(by_name, (char *)name(&from->columns[i]), &from->columns[i]);
 
     int *sources = g_new(int, to->count + 1);
     for (size_t i = 0; i < to->count; i++) {
-        const Column *column = g_hash_table_lookup(by_name, to->columns[i].name);
+        const Column *column = g_hash_table_lookup(by_name, name(&to->columns[i]));
         sources[i] = column ? (int)(column - from->columns) : -1;
     }
     return sources;
+}
+
+int *schema_map(const Schema *to, const Schema *from)
+{
+    return schema_map_by(to, from, column_name);
+}
+
+int *schema_pair(const Schema *to, const Schema *from)
+{
+    return schema_map_by(to, from, column_identity);
+}
+
+void schema_rename(Schema *schema, size_t column, const char *name)
+{
+    Column *renamed = &schema->columns[column];
+    const char *identity = g_intern_string(column_identity(renamed));
+    g_autofree char *old = renamed->name;
+    renamed->name = g_strdup(name);
+    renamed->identity = g_str_equal(identity, name) ? NULL : identity;
+}
+
+void column_make_distinct(Column *column, const Schema *known)
+{
+    for (size_t i = 0; i < known->count; i++) {
+        if (g_strcmp0(known->columns[i].identity, column->name) != 0)
+            continue;
+        /* No name holds a line end. */
+        g_autofree char *identity = g_strdup_printf("%s\n%u", column->name, column->id);
+        column->identity = g_intern_string(identity);
+    }
+}
+
+bool column_same_cells(const Column *a, const Column *b)
+{
+    return a->type == b->type && a->time.printed == b->time.printed &&
+           a->time.zoned == b->time.zoned;
 }
 
 bool schema_is_key(const Schema *schema, size_t column)
@@ -152,16 +194,21 @@ bool schema_same_key(const Schema *a, const Schema *b)
     if (a->time.zone != b->time.zone &&
         (a->time.precision == PRECISION_DATE || b->time.precision == PRECISION_DATE))
         return false;
-    for (size_t key = 0; key < a->key_count; key++)
-        if (!g_str_equal(a->columns[a->keys[key]].name, b->columns[b->keys[key]].name))
+    for (size_t key = 0; key < a->key_count; key++) {
+        const Column *one = &a->columns[a->keys[key]], *other = &b->columns[b->keys[key]];
+        if (!g_str_equal(column_identity(one), column_identity(other)) ||
+            !column_same_cells(one, other))
             return false;
+    }
     return true;
 }
 
 static bool column_equal(const Column *a, const Column *b)
 {
-    return g_str_equal(a->name, b->name) && a->type == b->type && a->id == b->id &&
-           a->late == b->late && a->padded == b->padded && a->unit == b->unit;
+    return g_str_equal(a->name, b->name) && column_same_cells(a, b) && a->id == b->id &&
+           a->late == b->late && a->padded == b->padded && a->unit == b->unit &&
+           a->time.precision == b->time.precision && a->time.zone == b->time.zone &&
+           a->origin == b->origin && a->identity == b->identity;
 }
 
 bool schema_equal(const Schema *a, const Schema *b)
@@ -174,11 +221,6 @@ bool schema_equal(const Schema *a, const Schema *b)
         if (!column_equal(&a->columns[i], &b->columns[i]))
             return false;
     return true;
-}
-
-const char *column_type_name(ColumnType type)
-{
-    return TYPE_NAMES[type == TYPE_TEXT ? TYPE_TEXT : TYPE_NUMBER];
 }
 
 static int64_t field_bytes(const char *name)
@@ -200,10 +242,43 @@ int64_t schema_rows_bytes(const Schema *schema, int64_t rows, int64_t cell_bytes
     return cell_bytes + rows * (int64_t)(time_bytes + schema->count);
 }
 
+/* What only some columns have. It is empty for the others. */
+static json_t *details_to_json(const Column *column)
+{
+    json_t *details =
+        json_pack("{s:s* s:s*}", "origin", column->origin, "identity", column->identity);
+    const TimestampFormat *time = &column->time;
+    if (column->type == TYPE_TIMESTAMP)
+        json_object_update_new(
+            details, json_pack("{s:s s:s s:b s:s*}", "printed", PRECISION_NAMES[time->printed],
+                               "precision", PRECISION_NAMES[time->precision], "zoned", time->zoned,
+                               "zone", time->zone ? zone_name(time->zone) : NULL));
+    return details;
+}
+
+static bool details_from_json(Column *column, json_t *details)
+{
+    const char *origin = NULL, *identity = NULL, *zone = NULL;
+    const char *printed = "date", *precision = "date";
+    int zoned = 0;
+    if (json_unpack(details, "{s?s s?s s?s s?s s?b s?s}", "origin", &origin, "identity", &identity,
+                    "printed", &printed, "precision", &precision, "zoned", &zoned, "zone",
+                    &zone) != 0 ||
+        text_index(PRECISION_NAMES, printed) < 0 || text_index(PRECISION_NAMES, precision) < 0)
+        return false;
+    column->origin = g_intern_string(origin);
+    column->identity = g_intern_string(identity);
+    column->time = (TimestampFormat){text_index(PRECISION_NAMES, printed),
+                                     text_index(PRECISION_NAMES, precision), zoned,
+                                     zone ? zone_find_stored(zone) : NULL};
+    return true;
+}
+
 char *schema_to_json(const Schema *schema)
 {
     json_t *columns = json_array(), *keys = json_array();
     g_autoptr(json_t) units = json_object();
+    g_autoptr(json_t) details = json_object();
     for (size_t i = 0; i < schema->count; i++) {
         const Column *column = &schema->columns[i];
         json_array_append_new(columns,
@@ -211,6 +286,9 @@ char *schema_to_json(const Schema *schema)
                                         TYPE_NAMES[column->type], column->late, column->padded));
         if (column->unit)
             json_object_set_new(units, column->name, json_string(column->unit));
+        g_autoptr(json_t) own = details_to_json(column);
+        if (json_object_size(own))
+            json_object_set(details, column->name, own);
     }
     for (size_t key = 0; key < schema->key_count; key++)
         json_array_append_new(keys, json_integer((json_int_t)schema->keys[key]));
@@ -225,6 +303,8 @@ char *schema_to_json(const Schema *schema)
         json_object_set_new(object, "offsets", json_string(zone_name(time->offsets)));
     if (json_object_size(units))
         json_object_set(object, "units", units);
+    if (json_object_size(details))
+        json_object_set(object, "details", details);
     return json_dumps(object, JSON_COMPACT);
 }
 
@@ -240,9 +320,16 @@ static bool columns_from_json(Schema *schema, const json_t *object)
                         &padded) != 0 ||
             text_index(TYPE_NAMES, type) < 0)
             return false;
-        schema_add(schema,
-                   &(Column){name, text_index(TYPE_NAMES, type), (uint32_t)id, late, padded,
-                             g_intern_string(json_string_value(json_object_get(units, name)))});
+        Column column = {.name = name,
+                         .type = text_index(TYPE_NAMES, type),
+                         .id = (uint32_t)id,
+                         .late = late,
+                         .padded = padded,
+                         .unit = g_intern_string(json_string_value(json_object_get(units, name)))};
+        json_t *details = json_object_get(json_object_get(object, "details"), name);
+        if (details && !details_from_json(&column, details))
+            return false;
+        schema_add(schema, &column);
     }
     for (size_t i = 0; i < json_array_size(keys); i++) {
         size_t key = json_integer_value(json_array_get(keys, i));

@@ -5,13 +5,7 @@
 
 #include "store/base/error.h"
 #include "store/base/limits.h"
-#include "store/value/time.h"
-
-typedef enum {
-    TYPE_UNDECIDED, /* no value yet; shown as a number column */
-    TYPE_NUMBER,
-    TYPE_TEXT, /* also every key column of a dataset */
-} ColumnType;
+#include "store/table/type.h"
 
 typedef struct {
     char *name;
@@ -20,7 +14,21 @@ typedef struct {
     bool late;        /* added after the first version, so an update may leave it out */
     bool padded;      /* a key column that has held a value such as 007 */
     const char *unit; /* what its numbers were written with, such as $ or kW; interned, or NULL */
+    TimestampFormat time;
+    /* Interned, or NULL. What a typed input gave it as, so that it can go back as that: `category`,
+     * `float32`, `int8` to `uint64`, or as in `decimal(12,2)`. Its cells need not fit that. */
+    const char *origin;
+    const char *identity; /* interned; NULL while that is its name. See column_identity() */
 } Column;
+
+/* What pairs the columns of two versions: a name that a rename does not change. */
+static inline const char *column_identity(const Column *column)
+{
+    return column->identity ?: column->name;
+}
+
+/* Whether the same values have the same cells in both. */
+bool column_same_cells(const Column *a, const Column *b);
 
 typedef struct {
     char *time_name; /* NULL in a reference table, whose rows all have time 0 */
@@ -60,14 +68,20 @@ int schema_require(const Schema *schema, const char *name, GError **error);
 /* For each column of @to, the column of @from with exactly its name, or -1: see block_arrange(). */
 int *schema_map(const Schema *to, const Schema *from);
 
+/* The same by identity, for the schemas of two versions. */
+int *schema_pair(const Schema *to, const Schema *from);
+
+/* Keeps the column's identity. @schema is not yet shared. */
+void schema_rename(Schema *schema, size_t column, const char *name);
+
+/* Gives a column that is new beside those of @known an identity that none of them has. */
+void column_make_distinct(Column *column, const Schema *known);
+
 bool schema_is_key(const Schema *schema, size_t column);
 bool schema_equal(const Schema *a, const Schema *b);
 
 /* Whether rows of the two can be paired: the same keys, and times that count alike. */
 bool schema_same_key(const Schema *a, const Schema *b);
-
-/* "number" or "text". */
-const char *column_type_name(ColumnType type);
 
 /* The size of the header line of data.csv. */
 int64_t schema_header_bytes(const Schema *schema);

@@ -167,12 +167,18 @@ static void batch_schema_give_ids(const Plan *plan, Schema *batch_schema, Proble
         Column *column = &batch_schema->columns[i];
         if (known && stored[i] >= 0) {
             const Column *same = &known->columns[stored[i]];
-            *column = (Column){column->name, column->type, same->id,
-                               same->late,   same->padded, same->unit};
+            column->id = same->id;
+            column->identity = same->identity;
+            column->late = same->late;
+            column->padded = same->padded;
+            column->unit = same->unit;
             continue;
         }
-        *column = (Column){column->name,  column->type, ++batch_schema->last_id,
-                           known != NULL, false,        NULL};
+        column->id = ++batch_schema->last_id;
+        column->late = known != NULL;
+        column->unit = NULL;
+        if (known)
+            column_make_distinct(column, known);
         if (plan_takes_whole_rows(plan))
             problems_add(problems, 0, column->name,
                          "is unknown to the dataset: to add columns, use updates/merge/ "

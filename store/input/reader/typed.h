@@ -16,6 +16,7 @@ typedef struct {
      * ticks, and its precision prints each of them whole.
      */
     const TimeFormat *ticks;
+    const char *origin; /* see Column; may be NULL */
 } TypedColumn;
 
 /* All that it points to must outlive the source. */

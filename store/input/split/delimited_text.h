@@ -10,7 +10,9 @@ typedef enum {
     HINT_NONE,   /* its values decide, as in a file */
     HINT_NUMBER, /* spelled with a decimal point and no thousands separators */
     HINT_TEXT,   /* text even if it spells numbers; it may still hold the times */
-    HINT_TIME,   /* ISO 8601 dates or times, or times of day; text unless it gives the row's time */
+    HINT_TIME,   /* ISO 8601 dates or times; or times of day, which are text */
+    HINT_INTEGER,
+    HINT_BOOLEAN, /* true or false */
 } ColumnHint;
 
 typedef struct {

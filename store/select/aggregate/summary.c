@@ -183,7 +183,7 @@ static bool summary_next(Source *source, Block **block, GError **error)
     if (schema->time_name)
         add_row(*block, total, schema->time_name, "time", &total->time);
     for (size_t i = 0; i < schema->count; i++)
-        add_row(*block, total, schema->columns[i].name, column_type_name(schema->columns[i].type),
+        add_row(*block, total, schema->columns[i].name, type_name(schema->columns[i].type),
                 &total->columns[i]);
     return true;
 }
