@@ -19,6 +19,11 @@ static const GOptionEntry JSON_OPTION[] = {
     G_OPTION_ENTRY_NULL,
 };
 
+bool command_prints_json(void)
+{
+    return wants_json;
+}
+
 void command_print(const json_t *json, const char *text)
 {
     g_autofree char *dumped = wants_json ? json_dumps(json, 0) : NULL;

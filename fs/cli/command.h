@@ -33,6 +33,9 @@ int command_main(const Command *command, char *const *words);
 /* Prints @error, as JSON if that was asked for, and returns the exit status. */
 int command_fail(const GError *error);
 
+/* Whether --json was given. */
+bool command_prints_json(void);
+
 /* Prints a result on standard output: @json under --json, and otherwise @text as one line. */
 void command_print(const json_t *json, const char *text);
 

@@ -1,6 +1,7 @@
 /* seriesfs import: does what saving a file into updates/ does, with more to say about it. */
 #include "fs/job/import.h"
 #include "fs/cli/command.h"
+#include "fs/cli/preview.h"
 
 static ImportRequest given;
 
@@ -16,6 +17,7 @@ static const GOptionEntry OPTIONS[] = {
     MESSAGE_OPTION(&given.message),
     {"dry-run", 'n', 0, G_OPTION_ARG_NONE, &given.dry_run,
      "Say what would change, and store nothing", NULL},
+    PREVIEW_OPTION,
     {"force", 0, 0, G_OPTION_ARG_NONE, &given.force,
      "Confirm a likely accident, and take all of a file that was sent before", NULL},
     {"if-version", 0, 0, G_OPTION_ARG_STRING, &given.if_version,
@@ -25,10 +27,21 @@ static const GOptionEntry OPTIONS[] = {
     G_OPTION_ENTRY_NULL,
 };
 
+/* Needs no store, and makes none. */
+static bool preview(Import *import, const char *path, const char *dataset, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Store) store = target_open_store(path, false, &cause);
+    return (error_is(cause, ERROR_NOT_FOUND) || error_pass(error, &cause)) &&
+           preview_report(import_preview(import, store, dataset, preview_rows(), error), error);
+}
+
 static bool import_run(char **arguments, GError **error)
 {
     given.paths = arguments + 2;
     g_autoptr(Import) import = import_new(&given, error);
+    if (import && preview_rows())
+        return preview(import, arguments[0], arguments[1], error);
     g_autoptr(Store) store =
         import ? target_open_store(arguments[0], import_may_create(import), error) : NULL;
     return store && command_report(import_commit(import, store, arguments[1], error));

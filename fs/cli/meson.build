@@ -9,6 +9,7 @@ fs_sources += files(
     'ls.c',
     'meter.c',
     'mount.c',
+    'preview.c',
     'prune.c',
     'pull.c',
     'remove.c',

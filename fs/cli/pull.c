@@ -1,27 +1,11 @@
 /* seriesfs pull: commits a table or a query as a file would be, or shows its first rows. */
 #include "fs/job/pull.h"
 
-#include <stdio.h>
-
 #include "fs/cli/command.h"
-
-enum {
-    PREVIEW_ROWS = 10,
-    PREVIEW_ROWS_MAX = 10000,
-};
+#include "fs/cli/preview.h"
 
 static PullRequest request;
 static char *message;
-static int64_t preview_rows;
-
-static gboolean take_preview(G_GNUC_UNUSED const char *option, const char *value,
-                             G_GNUC_UNUSED void *data, GError **error)
-{
-    preview_rows = PREVIEW_ROWS;
-    return !value ||
-           g_ascii_string_to_signed(value, 10, 1, PREVIEW_ROWS_MAX, &preview_rows, NULL) ||
-           fail(error, ERROR_USAGE, "--preview takes a number from 1 to %d", PREVIEW_ROWS_MAX);
-}
 
 static const GOptionEntry OPTIONS[] = {
     {"from", 0, 0, G_OPTION_ARG_FILENAME, &request.from, "A URL, a file or a name in sources.ini",
@@ -40,21 +24,9 @@ static const GOptionEntry OPTIONS[] = {
      "KEY=VALUE"},
     MESSAGE_OPTION(&message),
     {"force", 0, 0, G_OPTION_ARG_NONE, &request.force, "Confirm a likely accident", NULL},
-    {"preview", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, (void *)take_preview,
-     "Print the first N rows (10), and store nothing", "N"},
+    PREVIEW_OPTION,
     G_OPTION_ENTRY_NULL,
 };
-
-static bool preview(Pull *pull, Store *store, GError **error)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GError) refusal = NULL;
-    bool read = pull_preview(pull, store, preview_rows, text, &refusal, error);
-    if (refusal)
-        terminal_printf(stderr, "seriesfs: a pull would be refused: %s\n", refusal->message);
-    g_autoptr(Content) rows = content_of_bytes(g_bytes_new(text->str, text->len));
-    return read && terminal_write(rows, error);
-}
 
 static bool pull_run(char **arguments, GError **error)
 {
@@ -63,14 +35,14 @@ static bool pull_run(char **arguments, GError **error)
     if (!store && !request.from)
         return false;
     g_autoptr(Pull) pull = pull_new(store, arguments[1], &request, error);
-    if (!pull && store && !preview_rows && !error_is(*error, ERROR_USAGE)) {
+    if (!pull && store && !preview_rows() && !error_is(*error, ERROR_USAGE)) {
         Origin origin = job_origin("pull", NULL, message);
         return command_report(job_conclude(store, arguments[1], &origin, NULL, error));
     }
     if (!pull)
         return false;
-    if (preview_rows)
-        return preview(pull, store, error);
+    if (preview_rows())
+        return preview_report(pull_preview(pull, store, preview_rows(), error), error);
     if (!store)
         store = target_open_store(arguments[0], true, error);
     return store && command_report(pull_commit(pull, store, message, error));

@@ -52,7 +52,7 @@ Outcome *job_conclude(Store *store, const char *name, const Origin *origin, LogE
     return outcome;
 }
 
-static bool change_aim(Change *change, Store *store, const char *name, GError **error)
+bool job_aim(Change *change, Store *store, const char *name, GError **error)
 {
     if (!name_check(name, error))
         return false;
@@ -154,7 +154,7 @@ Outcome *job_change_by_files(Store *store, const char *name, Change change, cons
         .arrivals = g_ptr_array_new_with_free_func((GDestroyNotify)arrival_free),
         .memos = g_ptr_array_new_null_terminated(2, NULL, true),
     };
-    if (!change_aim(&change, store, name, error) ||
+    if (!job_aim(&change, store, name, error) ||
         (named && !arrivals_open(&arrivals, store, &change, named, error)))
         return NULL;
     if (arrivals.repeated && !arrivals.count)

@@ -14,6 +14,9 @@ bool job_check_change(Mode mode, const char *interval, char *const *overrides, G
 /* This user's request. It borrows the strings, and @source and @message may be NULL. */
 Origin job_origin(const char *action, const char *source, const char *message);
 
+/* Sets the change's `dataset` and `new_name`, for the dataset @name, which need not exist. */
+bool job_aim(Change *change, Store *store, const char *name, GError **error);
+
 /*
  * Applies @change to the dataset @name, which is created if the change is accepted, and ends as
  * job_conclude() does. It sets the change's `dataset` and `new_name` itself. A dry run stores and

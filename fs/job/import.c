@@ -102,7 +102,7 @@ static bool make_seekable(InputFile *file, Store *store, GError **error)
     }
 
     g_auto(InputFile) stream = *file;
-    file->fd = file_open_scratch(store_scratch_directory(store), error);
+    file->fd = file_open_scratch(store ? store_scratch_directory(store) : g_get_tmp_dir(), error);
     return file->fd >= 0 && copy_stream(&stream, file, error);
 }
 
@@ -174,6 +174,28 @@ bool import_may_create(const Import *import)
     return import->change.mode != MODE_DELETE;
 }
 
+static Change import_change(const Import *import)
+{
+    Change change = import->change;
+    change.input_name = import->source;
+    change.files = import->files;
+    change.file_count = import->count;
+    return change;
+}
+
+Preview *import_preview(Import *import, Store *store, const char *dataset, int64_t rows,
+                        GError **error)
+{
+    if (!import->count) {
+        error_set(error, ERROR_USAGE, "--preview needs a FILE, or - for standard input");
+        return NULL;
+    }
+    for (size_t i = 0; i < import->count; i++)
+        if (!make_seekable(&import->files[i], store, error))
+            return NULL;
+    return preview_change(store, dataset, import_change(import), rows, error);
+}
+
 Outcome *import_commit(Import *import, Store *store, const char *dataset, GError **error)
 {
     const ImportRequest *request = import->request;
@@ -192,10 +214,6 @@ Outcome *import_commit(Import *import, Store *store, const char *dataset, GError
             return NULL;
     }
 
-    Change change = import->change;
-    change.input_name = import->source;
-    change.files = import->files;
-    change.file_count = import->count;
-    return job_change_by_files(store, dataset, change, named, import->origin, request->dry_run,
-                               error);
+    return job_change_by_files(store, dataset, import_change(import), named, import->origin,
+                               request->dry_run, error);
 }

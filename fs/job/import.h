@@ -1,7 +1,7 @@
 /* Changes a dataset by files or a stream. */
 #pragma once
 
-#include "fs/job/change.h"
+#include "fs/job/preview.h"
 #include "store/input/input.h"
 
 /* As on the command line. What is not given is NULL. */
@@ -25,6 +25,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Import, import_free)
 bool import_may_create(const Import *import);
 
 Outcome *import_commit(Import *import, Store *store, const char *dataset, GError **error);
+
+/* In place of import_commit(). @store may be NULL. */
+Preview *import_preview(Import *import, Store *store, const char *dataset, int64_t rows,
+                        GError **error);
 
 /* For a job that owns its input's descriptor, which is -1 until it is open. */
 void input_file_close(InputFile *file);

@@ -200,15 +200,20 @@ Source *pull_open(void *data, const ReadContext *context, GError **error)
     return row_spool_open(pull->spool, context, error);
 }
 
-static Outcome *apply(Pull *pull, Store *store, Change change, Origin origin, GError **error)
+static Change with_rows(Pull *pull, Change change)
 {
-    origin.action = mode_name(change.mode);
     change.overrides = pull->overrides;
     change.input_name = input_name(pull);
     change.open = pull_open;
     change.open_data = pull;
     change.force = pull->force;
-    return job_change(store, pull->dataset, change, &origin, false, error);
+    return change;
+}
+
+static Outcome *apply(Pull *pull, Store *store, Change change, Origin origin, GError **error)
+{
+    origin.action = mode_name(change.mode);
+    return job_change(store, pull->dataset, with_rows(pull, change), &origin, false, error);
 }
 
 Outcome *pull_commit(Pull *pull, Store *store, const char *message, GError **error)
@@ -225,4 +230,25 @@ Outcome *pull_reload(Pull *pull, Store *store, const char *message, GError **err
 {
     return apply(pull, store, (Change){.mode = MODE_REPLACE},
                  job_origin(NULL, pull->source, message), error);
+}
+
+Preview *pull_preview(Pull *pull, Store *store, int64_t rows, GError **error)
+{
+    pull->limit = rows;
+    Change change = {.mode = pull->mode, .interval = term(pull->terms, "interval")};
+    g_autoptr(GError) cause = NULL;
+    Preview *preview = preview_change(store, pull->dataset, with_rows(pull, change), rows, &cause);
+    if (!error_is(cause, ERROR_REFUSED) || !pull->spool)
+        return error_pass(error, &cause) ? preview : NULL;
+
+    g_autoptr(Settings) timeless = settings_new();
+    settings_set(timeless, "time", "none", NULL);
+    const ReadContext context = {.settings = timeless, .scratch_directory = g_get_tmp_dir()};
+    g_autoptr(Source) source = pull_open(pull, &context, error);
+    preview = source ? preview_source(source, rows, error) : NULL;
+    if (preview) {
+        preview->refusal = g_utf8_make_valid(cause->message, -1);
+        json_object_set_new(preview->json, "refusal", json_string(preview->refusal));
+    }
+    return preview;
 }

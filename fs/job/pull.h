@@ -40,9 +40,5 @@ Outcome *pull_commit(Pull *pull, Store *store, const char *message, GError **err
 /* Replaces the whole dataset by the rows, and leaves the remembered pull as it is. */
 Outcome *pull_reload(Pull *pull, Store *store, const char *message, GError **error);
 
-/*
- * Adds the first @rows rows to @text, as CSV. Rows that the dataset would not take are given as
- * they came, and @refusal says why. @store may be NULL.
- */
-bool pull_preview(Pull *pull, Store *store, int64_t rows, GString *text, GError **refusal,
-                  GError **error);
+/* Rows of a server that the dataset would not take are given as they came. @store may be NULL. */
+Preview *pull_preview(Pull *pull, Store *store, int64_t rows, GError **error);

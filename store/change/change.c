@@ -325,3 +325,25 @@ Prepared *change_prepare(Store *store, const Change *change, GError **error)
 {
     return prepared_start(update_new(store, change), error);
 }
+
+Prepared *change_read(Store *store, const Change *change, GError **error)
+{
+    g_autoptr(Prepared) prepared = update_new(store, change);
+    Update *update = (Update *)prepared;
+    return update_begin(update, error) && update_read(update, error) ? g_steal_pointer(&prepared)
+                                                                     : NULL;
+}
+
+Source *change_rows(const Prepared *prepared)
+{
+    const Intake *intake = ((const Update *)prepared)->intake;
+    g_autofree int *sent = schema_map(intake->schema, intake->batch->schema);
+    g_autofree bool *wanted = g_new(bool, intake->schema->count + 1);
+    for (size_t i = 0; i < intake->schema->count; i++)
+        wanted[i] = sent[i] >= 0;
+    g_autoptr(Schema) view = schema_select(intake->schema, wanted);
+    Source *rows = batch_replay(intake->batch, view);
+    if (intake->notes)
+        source_note(rows, "%s", intake->notes);
+    return rows;
+}

@@ -37,3 +37,9 @@ bool change_check_columns(Store *store, const Change *change, GError **error);
 
 /* Reads all of the input, and drafts the next version. Fails as ERROR_NO_ROWS if it has none. */
 Prepared *change_prepare(Store *store, const Change *change, GError **error);
+
+/* Reads all of the input, but drafts nothing. The result is only for change_rows(). */
+Prepared *change_read(Store *store, const Change *change, GError **error);
+
+/* Its rows, in order and as they would be stored, with the notes. @prepared must outlive them. */
+Source *change_rows(const Prepared *prepared);

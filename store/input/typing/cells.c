@@ -2,6 +2,7 @@
 #include "store/input/typing/cells.h"
 
 #include "store/base/vectorize.h"
+#include "store/input/syntax/words.h"
 #include "store/value/number.h"
 
 /* One column of one run of rows, while it is read. */
@@ -96,7 +97,8 @@ static unsigned classify(const Missing *missing, Text text, Amount *amount)
     unsigned kind = numeral_classify(text);
     if (!(kind & (CELL_WORD | CELL_SYMBOL)) && !(kind & CELL_MISSING && text.bytes[0] == '-'))
         return kind;
-    if (amount_parse(text, amount))
+    bool is_word = g_ascii_isalpha(text.bytes[0]) && !text_has_digit(text);
+    if (!is_word && amount_parse(text, amount))
         return amount->kind;
     amount->length = 0;
     return kind;

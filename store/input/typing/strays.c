@@ -17,9 +17,9 @@ static Example *example_for(Strays *strays, int64_t line, size_t examples)
         g_array_set_clear_func(strays->first, example_clear);
     }
     GArray *first = strays->first;
-    if (first->len >= examples ||
-        (first->len && g_array_index(first, Example, first->len - 1).line >= line))
+    if (first->len >= examples || line <= strays->last_line)
         return NULL;
+    strays->last_line = line;
     g_array_set_size(first, first->len + 1);
     return &g_array_index(first, Example, first->len - 1);
 }

@@ -10,6 +10,7 @@ enum {
 /* Starts zeroed. */
 typedef struct {
     GArray *first;      /* an Example for each of the first ones, or NULL */
+    int64_t last_line;  /* of those */
     GPtrArray *markers; /* their different texts, which `missing` could list, or NULL */
     bool diverse;       /* those are too many or too long for that */
     bool wordy;         /* one is neither like A17 nor like 1.2.3 */
