@@ -62,7 +62,7 @@ class FedHistory(History):
             self.rows, self.accepted[self.name] = rows, len(rows)
         except Refused as refusal:
             expected = {"result": "rejected", "error": refusal.args[0]}
-        self.compare(self.send(content_of(Delivery("update", self.columns, rows, None))), expected)
+        self.compare(self.send(content_of(self.columns, rows)), expected)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
