@@ -3,7 +3,7 @@
  *
  *   handle.c  names.c  expiry.c  recover.c    what happens to a file
  *   state.c                                   what that makes of it: the state machine
- *   validation.c  record.c                   what it would commit; the log and rejected/
+ *   validation.c  record.c                    what it would commit; the log and rejected/
  *   drops.c  status.c                         the table of files; what each one is
  *   barrier.c  rejected.c  spool.c
  *
@@ -21,8 +21,7 @@ struct Drops {
     Tree *tree;
     Store *store;
     Barrier barrier;
-    /* A validation holds some blocks, so only a few run at once. Small ones never wait for large.
-     */
+    /* A validation holds some blocks, so few run at once. Small ones never wait for large. */
     sem_t small_turns, large_turns;
     pthread_mutex_t lock; /* guards the rest, and is never held for long */
     GHashTable *by_id;    /* a reference to each file that is listed or open */

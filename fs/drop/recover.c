@@ -25,9 +25,8 @@ static void recover_file(Store *store, const char *file_name)
     g_autoptr(GError) refusal = NULL;
     error_set(&refusal, ERROR_REFUSED,
               "the last save of %s was not committed when the mount stopped, and may be "
-              "incomplete; if it is whole, move "
-              "it back to the folder that it was meant for, where rows that it had before are not "
-              "applied again",
+              "incomplete; if it is whole, move it back to the folder that it was meant for, where "
+              "rows that it had before are not applied again",
               label.name);
     record_refusal(store, NULL, &label, &spool, refusal);
 }

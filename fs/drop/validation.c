@@ -10,7 +10,7 @@
 enum {
     SMALL_BYTES = 4 << 20,
     COMMIT_ROOM_BYTES = 256 * 1024,
-    PAGE_OVERHEAD_PART = 16,
+    PAGE_OVERHEAD_ONE_IN = 16,
     START_CHECKS_MAX = 64,
     EAGER_RUNS = 8,
     EAGER_MICROS = 250000,
@@ -72,7 +72,7 @@ bool validation_check_start(Drop *drop, GError **error)
 static bool check_room(const Drop *drop, int64_t chunk_bytes, GError **error)
 {
     struct statvfs disk;
-    int64_t needed = COMMIT_ROOM_BYTES + chunk_bytes + chunk_bytes / PAGE_OVERHEAD_PART;
+    int64_t needed = COMMIT_ROOM_BYTES + chunk_bytes + chunk_bytes / PAGE_OVERHEAD_ONE_IN;
     if (fstatvfs(drop->spool.fd, &disk) != 0 || disk.f_bavail * disk.f_frsize >= (uint64_t)needed)
         return true;
     return fail(error, ERROR_FULL, "there is no room on the store's disk to commit %s", drop->name);

@@ -12,7 +12,7 @@
 enum {
     CACHE_FILES = 128,
     CACHE_BYTES = 1 << 30,
-    CACHE_DISK_PARTS = 4, /* it takes at most one in this many of the bytes that are free */
+    CACHE_DISK_ONE_IN = 4, /* of the bytes that are free, at most */
     /* How many files are made at once, which bounds memory; see may_start(). */
     ANY_MAKERS = 2,
     DATASET_MAKERS = 6,
@@ -89,7 +89,7 @@ static void keep(ComputedCache *cache, CacheEntry *entry, Content *made, GError 
     int64_t room = cache_bytes(cache->files);
     if (statvfs(store_scratch_directory(cache->store), &disk) == 0)
         room += (int64_t)(disk.f_bavail * disk.f_frsize);
-    cache_set_most_bytes(cache->files, MIN(CACHE_BYTES, room / CACHE_DISK_PARTS));
+    cache_set_most_bytes(cache->files, MIN(CACHE_BYTES, room / CACHE_DISK_ONE_IN));
     cache_fill(entry, made, made ? made->size : 0, error);
 }
 

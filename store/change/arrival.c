@@ -26,7 +26,9 @@ static bool has_mtime(const Receipt *receipt, const struct timespec *mtime)
            receipt->mtime.tv_nsec == mtime->tv_nsec;
 }
 
-/* Tells the input what was committed before. Its text may have grown although its bytes have not.
+/*
+ * Tells the input what was committed before. Its text may have grown although its bytes have not:
+ * a log.csv.gz that was packed anew with more rows does not begin with the old one's bytes.
  */
 static void narrow(Arrival *arrival, bool bytes_have_grown)
 {
@@ -49,7 +51,9 @@ static bool compare(Arrival *arrival, const Receipt *start, GError **error)
     if (is_known)
         own->bytes = start->bytes;
 
-    /* A scheduled copy must not bring back the file that a revert has undone. A feed starts anew.
+    /*
+     * After a revert, cron's `cp -p` of the same bad file is still skipped. But a logger's growing
+     * file applies whole, to bring back the rows that the revert took away.
      */
     bool is_reverted = earlier->reverts != own->reverts;
     if (is_reverted && earlier->has_grown)

@@ -260,7 +260,7 @@ static bool all_decode(Wire *wire, Vector *vector, Wanted all, FormCounts form_c
 {
     return decimals_decode(wire, vector, all, vector->forms, form_counts) &&
            (!form_counts.texts ||
-            texts_decode(wire, vector, all.count, form_counts.texts, all.may_stand_in));
+            texts_decode(wire, vector, all.count, form_counts.texts, all.allows_placeholders));
 }
 
 static bool picked_decode(Wire *wire, Vector *vector, Wanted wanted)
@@ -277,7 +277,7 @@ static bool picked_decode(Wire *wire, Vector *vector, Wanted wanted)
 
     g_autofree int64_t *values = g_new(int64_t, wanted.stored);
     Vector all = {.values = values, .forms = forms};
-    Wanted every = {wanted.stored, wanted.series, NULL, wanted.stored, wanted.may_stand_in};
+    Wanted every = {wanted.stored, wanted.series, NULL, wanted.stored, wanted.allows_placeholders};
     bool decoded = all_decode(wire, &all, every, form_counts);
     if (decoded)
         vector_gather(vector, &all, 1, wanted.picks, wanted.count);

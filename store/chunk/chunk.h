@@ -13,7 +13,7 @@ typedef struct {
     size_t count;
     const Block *keys; /* if set, only those with the key of one of these sorted rows of the view */
     bool checks_all;   /* fetch the whole chunk all the same, to find any damage */
-    const bool *may_stand_in; /* NULL, or by column of the view: see texts_decode() */
+    const bool *allows_placeholders; /* NULL, or by column of the view: see texts_decode() */
 } RowFilter;
 
 /* Keeps times, ordinals, marks and cells, but not lines. Every column of @schema has an id. */

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     ChunkBytes *chunk;
     const Schema *view;
-    const bool *may_stand_in;
+    const bool *allows_placeholders;
     size_t rows, stream_count;
     Stream *streams; /* by number */
     Block *keys;     /* all rows, without their cells */
@@ -134,7 +134,7 @@ static bool column_decode(Decoder *decoder, size_t column, Block *block)
         return true;
     }
     Wanted wanted = {decoder->rows, decoder->series, decoder->picks, decoder->picked,
-                     decoder->may_stand_in && decoder->may_stand_in[column]};
+                     decoder->allows_placeholders && decoder->allows_placeholders[column]};
     if (wire_get_at_most(&wire, CODEC_DICTIONARY) == CODEC_DICTIONARY)
         return dictionary_decode(&wire, vector, wanted);
     return cells_decode(&wire, vector, wanted);
@@ -199,8 +199,9 @@ static Block *decoder_run(Decoder *decoder, const RowFilter *filter)
 Block *chunk_fetch_and_decode(ChunkBytes *chunk, const Schema *view, const RowFilter *filter,
                               GError **error)
 {
-    g_auto(Decoder) decoder = {
-        .chunk = chunk, .view = view, .may_stand_in = filter ? filter->may_stand_in : NULL};
+    g_auto(Decoder) decoder = {.chunk = chunk,
+                               .view = view,
+                               .allows_placeholders = filter ? filter->allows_placeholders : NULL};
     g_autoptr(Block) block = decoder_run(&decoder, filter);
     if (!error_pass(error, &decoder.error))
         return NULL;

@@ -19,7 +19,7 @@ typedef struct {
     const SeriesNumber *series; /* as it was given for encoding */
     const Pick *picks;          /* rising; NULL for all */
     size_t count;               /* of those to give */
-    bool may_stand_in;          /* see texts_decode() */
+    bool allows_placeholders;   /* see texts_decode() */
 } Wanted;
 
 static inline Wanted wanted_all(size_t count, const SeriesNumber *series)

@@ -15,7 +15,7 @@ static const uint64_t EACH_BYTE = 0x0101010101010101;
 /* The bytes of a plane may stand at any address. */
 typedef uint64_t __attribute__((aligned(1), may_alias)) Word;
 
-static size_t folded_size(size_t count, unsigned bits)
+static size_t bitpacked_size(size_t count, unsigned bits)
 {
     return count / BITPACK_GROUP * 8 * bits + count % BITPACK_GROUP;
 }
@@ -24,15 +24,15 @@ static size_t folded_size(size_t count, unsigned bits)
  * Cuts the plane into eight stretches, and lays their @bits one above the other through @bits rows
  * of that length. Whole words can then be shifted, with no shuffling of bytes.
  */
-VECTORIZED static void plane_bitpack(uint8_t *restrict folded, const uint8_t *restrict plane,
+VECTORIZED static void plane_bitpack(uint8_t *restrict bitpacked, const uint8_t *restrict plane,
                                      size_t count, unsigned bits)
 {
     size_t words = count / BITPACK_GROUP;
-    memset(folded, 0, 8 * words * bits);
+    memset(bitpacked, 0, 8 * words * bits);
     for (unsigned stretch = 0; stretch < 8; stretch++) {
         unsigned shift = stretch * bits % 8;
         const Word *from = (const Word *)plane + stretch * words;
-        Word *row = (Word *)folded + stretch * bits / 8 * words;
+        Word *row = (Word *)bitpacked + stretch * bits / 8 * words;
         uint64_t fitting = EACH_BYTE * (0xff >> shift);
         for (size_t i = 0; i < words; i++)
             row[i] |= (from[i] & fitting) << shift;
@@ -40,23 +40,23 @@ VECTORIZED static void plane_bitpack(uint8_t *restrict folded, const uint8_t *re
             for (size_t i = 0; i < words; i++)
                 row[words + i] |= (from[i] & ~fitting) >> (8 - shift);
     }
-    memcpy(folded + 8 * words * bits, plane + BITPACK_GROUP * words, count % BITPACK_GROUP);
+    memcpy(bitpacked + 8 * words * bits, plane + BITPACK_GROUP * words, count % BITPACK_GROUP);
 }
 
-VECTORIZED static void plane_bitunpack(uint8_t *restrict plane, const uint8_t *restrict folded,
+VECTORIZED static void plane_bitunpack(uint8_t *restrict plane, const uint8_t *restrict bitpacked,
                                        size_t count, unsigned bits)
 {
     size_t words = count / BITPACK_GROUP;
     for (unsigned stretch = 0; stretch < 8; stretch++) {
         unsigned shift = stretch * bits % 8;
-        const Word *row = (const Word *)folded + stretch * bits / 8 * words;
+        const Word *row = (const Word *)bitpacked + stretch * bits / 8 * words;
         const Word *next = shift + bits > 8 ? row + words : row;
         Word *to = (Word *)plane + stretch * words;
         uint64_t all = EACH_BYTE * (0xff >> (8 - bits)), fitting = EACH_BYTE * (0xff >> shift);
         for (size_t i = 0; i < words; i++)
             to[i] = ((row[i] >> shift & fitting) | (next[i] << (8 - shift) & ~fitting)) & all;
     }
-    memcpy(plane + BITPACK_GROUP * words, folded + 8 * words * bits, count % BITPACK_GROUP);
+    memcpy(plane + BITPACK_GROUP * words, bitpacked + 8 * words * bits, count % BITPACK_GROUP);
 }
 
 /* Whether two bytes are equal far more often than in a bell curve that fills these @bits. */
@@ -120,7 +120,7 @@ void planes_encode(GByteArray *out, const uint64_t *values, size_t count, uint64
         own = compresses ? bits_aligned(own) : own;
         if (own < 8)
             plane_bitpack(plane + count, plane, count, own);
-        packed_encode(out, own < 8 ? plane + count : plane, folded_size(count, own),
+        packed_encode(out, own < 8 ? plane + count : plane, bitpacked_size(count, own),
                       compresses ? PACKING_NUMBERS : PACKING_NOISE);
     }
 }
@@ -130,13 +130,13 @@ bool planes_decode(Wire *wire, Planes *planes, size_t count)
     unsigned header = wire_get_at_most(wire, 2 * 64 + 1), width = planes_width(header / 2);
     *planes = (Planes){header / 2, count, width ? g_malloc((width + 1) * count) : NULL};
     for (unsigned index = width; index--;) {
-        uint8_t *plane = planes->bytes + index * count, *folded = planes->bytes + width * count;
+        uint8_t *plane = planes->bytes + index * count, *bitpacked = planes->bytes + width * count;
         unsigned own = plane_bits(planes->bits, index);
         own = header % 2 ? bits_aligned(own) : own;
-        if (!packed_decode(wire, own < 8 ? folded : plane, folded_size(count, own)))
+        if (!packed_decode(wire, own < 8 ? bitpacked : plane, bitpacked_size(count, own)))
             return false;
         if (own < 8)
-            plane_bitunpack(plane, folded, count, own);
+            plane_bitunpack(plane, bitpacked, count, own);
     }
     return !wire->failed;
 }

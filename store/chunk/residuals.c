@@ -14,29 +14,29 @@ enum {
 typedef struct {
     uint64_t low;
     unsigned bits;
-} Window;
+} Band;
 
-static Window window_over(Extent extent)
+static Band band_over(Extent extent)
 {
-    return (Window){extent.least, bits_needed((uint64_t)extent.greatest - (uint64_t)extent.least)};
+    return (Band){extent.least, bits_needed((uint64_t)extent.greatest - (uint64_t)extent.least)};
 }
 
 /*
- * A window of fewer @bits than the extent has, around @middle. One of several planes is set off a
+ * A band of fewer @bits than the extent has, around @middle. One of several planes is set off a
  * little, so that small steps from the middle change only the lowest.
  */
-static Window window_around(Extent extent, int64_t middle, unsigned bits)
+static Band band_around(Extent extent, int64_t middle, unsigned bits)
 {
     uint64_t half = bits > 8 ? 0x7333333333333333 : UINT64_C(1) << 63;
     uint64_t last = (UINT64_C(1) << bits) - 1, below = bits ? half >> (64 - bits) : 0;
     below = MAX(below, last - MIN(last, (uint64_t)extent.greatest - (uint64_t)middle));
     below = MIN(below, (uint64_t)middle - (uint64_t)extent.least);
-    return (Window){(uint64_t)middle - below, bits};
+    return (Band){(uint64_t)middle - below, bits};
 }
 
-static bool window_holds(Window window, uint64_t value)
+static bool band_holds(Band band, uint64_t value)
 {
-    return !((value - window.low) >> window.bits);
+    return !((value - band.low) >> band.bits);
 }
 
 /* The mean, with samples that are far from 0 pulled in. Sets @bits to what a typical one needs. */
@@ -54,18 +54,18 @@ VECTORIZED static int64_t samples_middle(const uint64_t *samples, size_t count, 
     return (2 * sum + (sum < 0 ? -1 : 1) * (int64_t)count) / (2 * (int64_t)count);
 }
 
-VECTORIZED static size_t samples_outside(const uint64_t *samples, size_t count, Window window)
+VECTORIZED static size_t samples_outside(const uint64_t *samples, size_t count, Band band)
 {
     size_t outside = 0;
     for (size_t i = 0; i < count; i++)
-        outside += !window_holds(window, samples[i]);
+        outside += !band_holds(band, samples[i]);
     return outside;
 }
 
-/* The window that would take the fewest bits, going by a sample. */
-static Window window_choose(const uint64_t *values, size_t count, Extent extent)
+/* The band that would take the fewest bits, going by a sample. */
+static Band band_choose(const uint64_t *values, size_t count, Extent extent)
 {
-    Window whole = window_over(extent), best = whole;
+    Band whole = band_over(extent), best = whole;
     size_t best_cost = whole.bits * count, taken = 0;
     if (!count || best_cost <= OUTLIERS_LIST_BITS)
         return whole;
@@ -77,12 +77,12 @@ static Window window_choose(const uint64_t *values, size_t count, Extent extent)
     int64_t middle = samples_middle(samples, taken, &bits);
     middle = CLAMP(middle, extent.least, extent.greatest);
     for (; bits * count + OUTLIERS_LIST_BITS < best_cost; bits++) {
-        Window window = window_around(extent, middle, bits);
-        size_t outliers = samples_outside(samples, taken, window) * count / taken;
+        Band band = band_around(extent, middle, bits);
+        size_t outliers = samples_outside(samples, taken, band) * count / taken;
         size_t cost =
             bits * count + OUTLIERS_LIST_BITS + outliers * (OUTLIER_PLACE_BITS + whole.bits - bits);
         if (cost < best_cost && outliers * (OUTLIERS_ONE_IN + 2) <= count) {
-            best = window;
+            best = band;
             best_cost = cost;
         }
     }
@@ -90,50 +90,50 @@ static Window window_choose(const uint64_t *values, size_t count, Extent extent)
 }
 
 VECTORIZED static void outliers_mark(uint8_t *restrict marks, const uint64_t *restrict values,
-                                     size_t count, Window window)
+                                     size_t count, Band band)
 {
     for (size_t i = 0; i < count; i++)
-        marks[i] = !window_holds(window, values[i]);
+        marks[i] = !band_holds(band, values[i]);
 }
 
 /* Lists the gaps before the outliers, and their higher bits. 0 if there are over @most. */
-static size_t outliers_find(const uint64_t *values, size_t count, Window window, uint64_t *gaps,
+static size_t outliers_find(const uint64_t *values, size_t count, Band band, uint64_t *gaps,
                             uint64_t *highs, size_t most)
 {
     g_autofree uint8_t *marks = g_malloc(count);
-    outliers_mark(marks, values, count, window);
+    outliers_mark(marks, values, count, band);
     size_t found = 0, next = 0;
     for (const uint8_t *mark; (mark = memchr(marks + next, 1, count - next)); found++) {
         if (found == most)
             return 0;
         gaps[found] = mark - marks - next;
-        highs[found] = (int64_t)(values[mark - marks] - window.low) >> window.bits;
+        highs[found] = (int64_t)(values[mark - marks] - band.low) >> band.bits;
         next = mark - marks + 1;
     }
     return found;
 }
 
-static void window_encode(GByteArray *out, const uint64_t *values, size_t count, Window window,
-                          bool may_compress)
+static void band_encode(GByteArray *out, const uint64_t *values, size_t count, Band band,
+                        bool may_compress)
 {
-    wire_put_signed(out, (int64_t)window.low);
-    planes_encode(out, values, count, window.low, window.bits, may_compress);
+    wire_put_signed(out, (int64_t)band.low);
+    planes_encode(out, values, count, band.low, band.bits, may_compress);
 }
 
 void residuals_encode(GByteArray *out, const uint64_t *values, size_t count)
 {
     Extent extent = words_extent((const int64_t *)values, count, false);
-    Window whole = window_over(extent), window = window_choose(values, count, extent);
-    size_t most = window.bits < whole.bits ? count / OUTLIERS_ONE_IN : 0;
+    Band whole = band_over(extent), band = band_choose(values, count, extent);
+    size_t most = band.bits < whole.bits ? count / OUTLIERS_ONE_IN : 0;
     g_autofree uint64_t *gaps = g_new(uint64_t, 2 * most);
-    size_t outliers = most ? outliers_find(values, count, window, gaps, gaps + most, most) : 0;
+    size_t outliers = most ? outliers_find(values, count, band, gaps, gaps + most, most) : 0;
 
-    window_encode(out, values, count, outliers ? window : whole, true);
+    band_encode(out, values, count, outliers ? band : whole, true);
     wire_put(out, outliers);
     for (size_t list = 0; outliers && list < 2; list++) {
         const uint64_t *numbers = gaps + list * most;
-        window_encode(out, numbers, outliers,
-                      window_over(words_extent((const int64_t *)numbers, outliers, false)), false);
+        band_encode(out, numbers, outliers,
+                    band_over(words_extent((const int64_t *)numbers, outliers, false)), false);
     }
 }
 

@@ -1,5 +1,5 @@
 /*
- * What a prediction leaves over. Most residuals lie in a narrow window, and only its width is
+ * What a prediction leaves over. Most residuals lie in a narrow band, and only its width is
  * stored for each. The outliers' higher bits follow in a list. All arithmetic wraps.
  */
 #pragma once

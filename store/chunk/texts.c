@@ -51,7 +51,7 @@ void texts_encode(GByteArray *out, const Vector *vector, size_t rows, size_t cou
 }
 
 /* All of them start at the first byte of the vector's text. */
-static bool stand_ins_make(Vector *vector, size_t rows, const int64_t *quoting)
+static bool placeholders_make(Vector *vector, size_t rows, const int64_t *quoting)
 {
     size_t longest = 0;
     for (size_t row = 0; row < rows; row++) {
@@ -63,12 +63,12 @@ static bool stand_ins_make(Vector *vector, size_t rows, const int64_t *quoting)
         vector->values[row] = (int64_t)(length + added);
         longest = MAX(longest, length + added);
     }
-    memset(vector_grow_text(vector, longest), STAND_IN_BYTE, longest);
+    memset(vector_grow_text(vector, longest), PLACEHOLDER_BYTE, longest);
     vector->text_bytes = longest;
     return true;
 }
 
-bool texts_decode(Wire *wire, Vector *vector, size_t rows, size_t count, bool may_stand_in)
+bool texts_decode(Wire *wire, Vector *vector, size_t rows, size_t count, bool allows_placeholders)
 {
     g_autofree int64_t *numbers = g_new(int64_t, count);
     if (!integers_decode(wire, numbers, wanted_all(count, NULL)))
@@ -87,8 +87,8 @@ bool texts_decode(Wire *wire, Vector *vector, size_t rows, size_t count, bool ma
     if (texts_are_bulky(count, total)) {
         if (!integers_decode(wire, numbers, wanted_all(count, NULL)))
             return false;
-        if (may_stand_in)
-            return stand_ins_make(vector, rows, numbers) || wire_fail(wire);
+        if (allows_placeholders)
+            return placeholders_make(vector, rows, numbers) || wire_fail(wire);
     }
     char *text = vector_grow_text(vector, total);
     vector->text_bytes = total;

@@ -140,14 +140,14 @@ bool unreached_delete(Store *store, const Unreached *unreached, GError **error)
 typedef struct {
     GHashTable *uses;
     bool damaged;
-} Census;
+} ChunkUsage;
 
 /* A damaged state keeps the chunks that it seems to name. */
-static bool census_visit(const StoredState *state, void *data, G_GNUC_UNUSED GError **error)
+static bool usage_visit(const StoredState *state, void *data, G_GNUC_UNUSED GError **error)
 {
-    Census *census = data;
-    census->damaged |= !state->is_sound;
-    chunks_count(census->uses, state->segment);
+    ChunkUsage *usage = data;
+    usage->damaged |= !state->is_sound;
+    chunks_count(usage->uses, state->segment);
     return true;
 }
 
@@ -155,7 +155,7 @@ bool unreached_measure(Store *store, const Unreached *unreached, int64_t *bytes,
 {
     g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
     *bytes = unreached->bytes;
-    if (!states_each(store, 0, census_visit, &(Census){.uses = uses}, error))
+    if (!states_each(store, 0, usage_visit, &(ChunkUsage){.uses = uses}, error))
         return false;
     GHashTableIter chunks;
     g_hash_table_iter_init(&chunks, unreached->chunks);
@@ -175,15 +175,15 @@ static GArray *chunks_find_unused(Store *store, const Unreached *deleted, GError
 {
     g_autoptr(Txn) txn = txn_begin_read(store, error);
     g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
-    Census census = {.uses = uses};
-    if (!txn || !states_each(store, 0, census_visit, &census, error))
+    ChunkUsage usage = {.uses = uses};
+    if (!txn || !states_each(store, 0, usage_visit, &usage, error))
         return NULL;
     g_autoptr(GArray) unused = g_array_new(false, false, sizeof(int64_t));
     g_auto(Query) query = query_start(store, "SELECT id FROM chunks ORDER BY id", NULL);
     while (query_step(&query)) {
         int64_t id = query_int(&query, 0);
         if (!chunk_uses(uses, id) &&
-            (!census.damaged || (deleted && chunk_uses(deleted->chunks, id))))
+            (!usage.damaged || (deleted && chunk_uses(deleted->chunks, id))))
             g_array_append_val(unused, id);
     }
     return query_check(&query, error) ? g_steal_pointer(&unused) : NULL;

@@ -17,8 +17,7 @@ Unreached *unreached_find(Store *store, int64_t dataset, const GArray *kept, GEr
 void unreached_free(Unreached *unreached);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Unreached, unreached_free)
 
-/* Within the caller's transaction. No version of the dataset may have gone since they were found.
- */
+/* Within the caller's transaction. No version may have been pruned since they were found. */
 bool unreached_delete(Store *store, const Unreached *unreached, GError **error);
 
 /* What deleting them would free, within the read transaction in which they were found. */

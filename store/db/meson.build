@@ -12,7 +12,7 @@ store_sources += files(
     'retraction.c',
     'schemas.c',
     'segment.c',
-    'stamp.c',
+    'stat_hash.c',
     'state.c',
     'store.c',
     'tag.c',

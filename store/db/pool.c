@@ -10,7 +10,7 @@
 #include "store/base/blocking.h"
 #include "store/base/cancel.h"
 #include "store/db/checksum.h"
-#include "store/db/stamp.h"
+#include "store/db/stat_hash.h"
 
 enum {
     IDLE_CONNECTIONS_MAX = 8,
@@ -28,7 +28,7 @@ struct Pool {
     char *database_path, *lock_path;
     PoolAccess access;
     char *original; /* see pool_follow() */
-    uint64_t original_stamp;
+    uint64_t original_stat_hash;
     atomic_int log_pages;
     /* As the last checkpoint left the log, if a reader held that back; else 0. */
     atomic_int held_pages, copied_pages;
@@ -41,8 +41,8 @@ static _Thread_local Connection *borrowed;
 
 static bool connection_is_outdated(const Connection *connection)
 {
-    return connection->stamp &&
-           connection->stamp != database_stamp(connection->pool->database_path);
+    return connection->stat_hash &&
+           connection->stat_hash != database_stat_hash(connection->pool->database_path);
 }
 
 static bool fail_outdated(const char *path, GError **error)
@@ -98,7 +98,7 @@ bool connection_retries(Connection *connection, int status, int *tries)
 
 bool connection_check_read(Connection *connection, GError **error)
 {
-    if (!connection->stamp)
+    if (!connection->stat_hash)
         return true;
     int pages, unused;
     sqlite3_db_status(connection->db, SQLITE_DBSTATUS_CACHE_MISS, &pages, &unused, false);
@@ -134,18 +134,18 @@ static int on_commit(void *pool, G_GNUC_UNUSED sqlite3 *db, G_GNUC_UNUSED const 
 /*
  * Readers and writers meet in the log's index, which a read-only user can share but cannot make. A
  * store that lacks it, such as a fresh backup, has no writer. It is read without locks, and the
- * stamp tells if one comes.
+ * stat hash tells if one comes.
  */
 static int database_open_to_read(Connection *connection)
 {
     const char *path = connection->pool->database_path;
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX;
-    uint64_t stamp = database_stamp(path);
+    uint64_t stat_hash = database_stat_hash(path);
     bool has_log = database_has_file(path, "-wal");
     if (has_log && database_has_file(path, "-shm"))
         return sqlite3_open_v2(path, &connection->db, flags, NULL);
 
-    connection->stamp = stamp;
+    connection->stat_hash = stat_hash;
     g_autofree char *file = g_uri_escape_string(path, "/", false);
     g_autofree char *uri =
         g_strconcat("file://", file, has_log ? "?vfs=unix-none" : "?immutable=1", NULL);
@@ -192,7 +192,7 @@ static Connection *connection_open(Pool *pool, GError **error)
 
 static Connection *connection_take(Pool *pool, GError **error)
 {
-    if (pool->original && database_stamp(pool->original) != pool->original_stamp) {
+    if (pool->original && database_stat_hash(pool->original) != pool->original_stat_hash) {
         fail_outdated(pool->original, error);
         return NULL;
     }
@@ -328,10 +328,10 @@ const char *pool_path(const Pool *pool)
     return pool->database_path;
 }
 
-void pool_follow(Pool *pool, const char *original, uint64_t stamp)
+void pool_follow(Pool *pool, const char *original, uint64_t stat_hash)
 {
     pool->original = g_strdup(original);
-    pool->original_stamp = stamp;
+    pool->original_stat_hash = stat_hash;
 }
 
 void pool_free(Pool *pool)

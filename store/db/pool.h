@@ -26,11 +26,11 @@ struct Connection {
     GHashTable *statements;
     int lock_fd;
     unsigned borrows, locks, transactions;
-    sigset_t signals; /* its thread's mask from before the lock */
-    uint64_t stamp;   /* of the files, if it reads without SQLite's locks; else 0 */
-    int pages_read;   /* when the stamp was last compared */
-    bool ran_full;    /* since its transaction began */
-    Connection *next; /* among the pool's idle ones, or those that its thread has borrowed */
+    sigset_t signals;   /* its thread's mask from before the lock */
+    uint64_t stat_hash; /* of the files, if it reads without SQLite's locks; else 0 */
+    int pages_read;     /* when the hash was last compared */
+    bool ran_full;      /* since its transaction began */
+    Connection *next;   /* among the pool's idle ones, or those that its thread has borrowed */
 };
 
 Pool *pool_new(const char *database_path, const char *lock_path, PoolAccess access);
@@ -38,8 +38,8 @@ void pool_free(Pool *pool);
 Pool *store_pool(const Store *store);
 const char *pool_path(const Pool *pool);
 
-/* For a copy of the database @original, which had @stamp: fails every use once that has changed. */
-void pool_follow(Pool *pool, const char *original, uint64_t stamp);
+/* For a copy of the database @original: fails every use once that has another @stat_hash. */
+void pool_follow(Pool *pool, const char *original, uint64_t stat_hash);
 
 /* Checkpoints if the log has grown long. */
 void pool_checkpoint(Pool *pool);

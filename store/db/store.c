@@ -9,7 +9,7 @@
 #include "store/base/limits.h"
 #include "store/db/listing.h"
 #include "store/db/query.h"
-#include "store/db/stamp.h"
+#include "store/db/stat_hash.h"
 #include "store/db/upgrade.h"
 #include "store/db/upkeep.h"
 
@@ -138,7 +138,7 @@ static void store_connect(Store *store, const char *directory, PoolAccess access
 static bool store_upgrade_copy(Store *store, Upgrades upgrades, GError **error)
 {
     g_autofree char *original = g_strdup(pool_path(store->pool));
-    uint64_t stamp = database_stamp(original);
+    uint64_t stat_hash = database_stat_hash(original);
     if (!(store->copy = g_dir_make_tmp("seriesfs-XXXXXX", error)))
         return false;
     g_autofree char *copy = g_build_filename(store->copy, STORE_DATABASE_NAME, NULL);
@@ -148,7 +148,7 @@ static bool store_upgrade_copy(Store *store, Upgrades upgrades, GError **error)
     if (!store_upgrade(store, upgrades, error))
         return false;
     store_connect(store, store->copy, POOL_READ);
-    pool_follow(store->pool, original, stamp);
+    pool_follow(store->pool, original, stat_hash);
     return true;
 }
 

@@ -14,7 +14,7 @@
 #include "store/base/cancel.h"
 
 enum {
-    BEAT_MICROS = 100 * 1000,
+    REFRESH_MICROS = 100 * 1000,
     STALE_MICROS = 1000 * 1000,
     POLL_FIRST_MICROS = 100,
     POLL_MAX_MICROS = 5000,
@@ -24,7 +24,7 @@ struct Turn {
     const char *directory;
     int64_t dataset, number;
     char *path; /* NULL without a place */
-    pthread_t heart;
+    pthread_t refresher;
     sem_t leaving;
 };
 
@@ -42,7 +42,7 @@ static void turn_leave(Turn *turn)
         return;
     unlink(turn->path);
     sem_post(&turn->leaving);
-    pthread_join(turn->heart, NULL);
+    pthread_join(turn->refresher, NULL);
     g_clear_pointer(&turn->path, g_free);
 }
 
@@ -58,11 +58,11 @@ static struct timespec timespec_of(int64_t micros)
     return (struct timespec){micros / G_USEC_PER_SEC, micros % G_USEC_PER_SEC * 1000};
 }
 
-static void *heart_main(void *data)
+static void *refresher_main(void *data)
 {
     Turn *turn = data;
     for (;;) {
-        struct timespec next = timespec_of(g_get_monotonic_time() + BEAT_MICROS);
+        struct timespec next = timespec_of(g_get_monotonic_time() + REFRESH_MICROS);
         if (sem_clockwait(&turn->leaving, CLOCK_MONOTONIC, &next) == 0)
             return NULL;
         utimensat(AT_FDCWD, turn->path, NULL, 0);
@@ -75,8 +75,8 @@ static bool place_is_kept(int directory, const char *name)
     struct stat status;
     if (fstatat(directory, name, &status, 0) != 0)
         return false;
-    int64_t beat = status.st_mtim.tv_sec * G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000;
-    if (imaxabs(g_get_real_time() - beat) < STALE_MICROS)
+    int64_t refreshed = status.st_mtim.tv_sec * G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000;
+    if (imaxabs(g_get_real_time() - refreshed) < STALE_MICROS)
         return true;
     unlinkat(directory, name, 0);
     return false;
@@ -111,12 +111,12 @@ bool turn_has_come(const Turn *turn, int64_t dataset)
     return !place_before(turn, dataset, turn_has_place(turn, dataset) ? turn->number : INT64_MAX);
 }
 
-static bool heart_start(Turn *turn)
+static bool refresher_start(Turn *turn)
 {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&turn->heart, NULL, heart_main, turn) == 0;
+    bool started = pthread_create(&turn->refresher, NULL, refresher_main, turn) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return started;
 }
@@ -136,10 +136,11 @@ bool turn_queue(Turn *turn, int64_t dataset, GError **error)
     if (fd < 0)
         return fail_errno(error, "cannot make %s", path);
     close(fd);
-    turn->path = path;
-    if (heart_start(turn))
-        return g_steal_pointer(&path);
-    unlink(g_steal_pointer(&turn->path));
+    turn->path = g_steal_pointer(&path);
+    if (refresher_start(turn))
+        return true;
+    unlink(turn->path);
+    g_clear_pointer(&turn->path, g_free);
     return fail(error, ERROR_SYSTEM, "cannot start a thread");
 }
 

@@ -67,8 +67,7 @@ GTree *dataset_names(Store *store, GError **error)
     return query_check(&query, error) ? g_steal_pointer(&names) : NULL;
 }
 
-/* A tag whose `dataset` is damaged is known by its checksum. Other datasets' damage is passed over.
- */
+/* Its checksum finds a tag whose `dataset` is damaged. Other datasets' damage is passed over. */
 GHashTable *versions_tagged(Store *store, int64_t dataset, GError **error)
 {
     if (!database_verify(store, "tags", error))

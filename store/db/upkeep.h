@@ -15,8 +15,7 @@ GTree *dataset_names(Store *store, GError **error);
 /* The versions of @dataset that have a tag, as a set. Fails if damage may hide one of its tags. */
 GHashTable *versions_tagged(Store *store, int64_t dataset, GError **error);
 
-/* Writes the database into @path, which is new or empty, and syncs it. Nothing deleted goes along.
- */
+/* Writes the database, without deleted bytes, into the new or empty file @path, and syncs it. */
 bool database_copy(Store *store, const char *path, GError **error);
 
 /*

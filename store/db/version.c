@@ -216,9 +216,8 @@ GArray *version_list(Store *store, int64_t dataset, GError **error)
         g_array_append_val(numbers, number);
         last = number;
     }
-    if (!query_check(&query, error) || (last != head && !numbers_fail(error)))
-        return NULL;
-    return g_steal_pointer(&numbers);
+    bool is_whole = query_check(&query, error) && (last == head || numbers_fail(error));
+    return is_whole ? g_steal_pointer(&numbers) : NULL;
 }
 
 bool version_before(Store *store, int64_t dataset, int64_t number, int64_t *before, GError **error)
@@ -276,13 +275,15 @@ int64_t version_resolve(Store *store, int64_t dataset, const char *number_or_tag
     if (version)
         return number;
     if (!error_is(cause, ERROR_NOT_FOUND))
-        return error_pass(error, &cause);
-    if (!newest)
-        return fail(error, ERROR_NOT_FOUND, "the dataset has no version yet");
-    return fail(error, ERROR_NOT_FOUND,
-                "there is no version \"%s\": name a tag, or a number from versions/ (the newest "
-                "is %" PRId64 ")",
-                number_or_tag, newest);
+        error_pass(error, &cause);
+    else if (!newest)
+        error_set(error, ERROR_NOT_FOUND, "the dataset has no version yet");
+    else
+        error_set(error, ERROR_NOT_FOUND,
+                  "there is no version \"%s\": name a tag, or a number from versions/ (the newest "
+                  "is %" PRId64 ")",
+                  number_or_tag, newest);
+    return 0;
 }
 
 /* Also of a version that was pruned. */
@@ -355,5 +356,6 @@ int64_t version_at(Store *store, int64_t dataset, int64_t moment, GError **error
     if (found)
         return found;
     g_autofree char *time = time_dup(&CLOCK_FORMAT, moment);
-    return fail(error, ERROR_NOT_FOUND, "no version that is kept was the newest at %s", time);
+    error_set(error, ERROR_NOT_FOUND, "no version that is kept was the newest at %s", time);
+    return 0;
 }

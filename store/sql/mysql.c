@@ -166,8 +166,10 @@ static GArray *my_query(SqlConnection *connection, const char *sql, GError **err
         g_array_append_val(columns, column);
         self->binds[i] = slot_bind(&self->slots[i], &fields[i], column.holds);
     }
-    if (api.mysql_stmt_bind_result(self->statement, self->binds) && !statement_fail(self, error))
+    if (api.mysql_stmt_bind_result(self->statement, self->binds)) {
+        statement_fail(self, error);
         return NULL;
+    }
     return g_steal_pointer(&columns);
 }
 

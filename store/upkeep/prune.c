@@ -118,8 +118,10 @@ static bool plan_publish(const PrunePlan *plan, const Pruning *pruning, const Or
 {
     Store *store = plan->store;
     g_autoptr(Txn) txn = txn_begin(store, error);
-    if (!txn || !plan_holds(plan))
-        return txn;
+    if (!txn)
+        return false;
+    if (!plan_holds(plan))
+        return true;
     for (size_t i = 0; i < plan->versions->len; i++)
         if (!version_prune(store, plan->versions->pdata[i], error))
             return false;

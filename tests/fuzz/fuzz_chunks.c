@@ -42,14 +42,14 @@ static void assert_same_row(const Block *found, size_t found_row, const Block *b
 /* Reads @count rows, evenly spread, of @chunk as it came and of its rows in good order. */
 static void picks_check(GBytes *chunk, const Schema *schema, Block *block, size_t count)
 {
-    bool may_stand_in[COLUMNS];
+    bool allows_placeholders[COLUMNS];
     for (size_t i = 0; i < COLUMNS; i++)
-        may_stand_in[i] = i % 2;
+        allows_placeholders[i] = i % 2;
     Interval times[PICKS_MAX];
     size_t stride = block->rows / count;
     for (size_t i = 0; i < count; i++)
         times[i] = (Interval){block->times[i * stride], block->times[(i + 1) * stride - 1]};
-    RowFilter filter = {times, count, .keys = block, .may_stand_in = may_stand_in};
+    RowFilter filter = {times, count, .keys = block, .allows_placeholders = allows_placeholders};
     block_unref(chunk_decode(chunk, schema, &filter, NULL));
 
     for (size_t row = 0; row < block->rows; row++)

@@ -13,16 +13,16 @@ typedef struct {
     GHashTable *sent;   /* sent series that are not yet found among the replaced rows */
     int64_t kept;       /* those that were */
     char *example;      /* of an absent one */
-} Census;
+} SeriesCounts;
 
 static bool count_removed(const Schema *view, const Block *block, size_t row, void *data)
 {
-    Census *census = data;
+    SeriesCounts *counts = data;
     uint64_t hash = series_hash(block, view, row);
-    Loser *loser = g_hash_table_lookup(census->absent, &hash);
+    Loser *loser = g_hash_table_lookup(counts->absent, &hash);
     if (!loser) {
         loser = g_memdup2(&(Loser){.hash = hash}, sizeof *loser);
-        g_hash_table_add(census->absent, loser);
+        g_hash_table_add(counts->absent, loser);
     }
     loser->rows++;
     loser->last_time = block->times[row];
@@ -31,11 +31,11 @@ static bool count_removed(const Schema *view, const Block *block, size_t row, vo
 
 static bool count_sent(const Schema *view, const Block *block, size_t row, void *data)
 {
-    Census *census = data;
+    SeriesCounts *counts = data;
     uint64_t hash = series_hash(block, view, row);
-    if (series_set_add(census->sent, hash))
-        g_hash_table_remove(census->absent, &hash);
-    return g_hash_table_size(census->absent);
+    if (series_set_add(counts->sent, hash))
+        g_hash_table_remove(counts->absent, &hash);
+    return g_hash_table_size(counts->absent);
 }
 
 static char *series_describe(const Schema *view, const Block *block, size_t row)
@@ -49,32 +49,32 @@ static char *series_describe(const Schema *view, const Block *block, size_t row)
     return g_string_free(text, false);
 }
 
-static bool is_accident(const Census *census)
+static bool is_accident(const SeriesCounts *counts)
 {
-    return census->kept <= g_hash_table_size(census->absent);
+    return counts->kept <= g_hash_table_size(counts->absent);
 }
 
 static bool count_kept(const Schema *view, const Block *block, size_t row, void *data)
 {
-    Census *census = data;
+    SeriesCounts *counts = data;
     uint64_t hash = series_hash(block, view, row);
-    census->kept += g_hash_table_remove(census->sent, &hash);
-    if (!census->example && g_hash_table_contains(census->absent, &hash))
-        census->example = series_describe(view, block, row);
-    return is_accident(census);
+    counts->kept += g_hash_table_remove(counts->sent, &hash);
+    if (!counts->example && g_hash_table_contains(counts->absent, &hash))
+        counts->example = series_describe(view, block, row);
+    return is_accident(counts);
 }
 
-/* One row that has dropped out of a moving window is an event with an id, not a series. */
+/* A lone row from before the first that was sent is an event with an id, not a series. */
 static gboolean is_past_event(void *loser, G_GNUC_UNUSED void *value, void *first_sent)
 {
     return ((Loser *)loser)->rows == 1 && ((Loser *)loser)->last_time < *(int64_t *)first_sent;
 }
 
-static void report(Inspection *inspection, const Census *census)
+static void report(Inspection *inspection, const SeriesCounts *counts)
 {
-    int64_t absent = g_hash_table_size(census->absent), rows = 0;
+    int64_t absent = g_hash_table_size(counts->absent), rows = 0;
     GHashTableIter losers;
-    g_hash_table_iter_init(&losers, census->absent);
+    g_hash_table_iter_init(&losers, counts->absent);
     for (void *loser; g_hash_table_iter_next(&losers, &loser, NULL);)
         rows += ((Loser *)loser)->rows;
     const Schema *schema = inspection->draft->schema;
@@ -84,7 +84,7 @@ static void report(Inspection *inspection, const Census *census)
                       "rows there, so %" PRId64 " row%s of the rest, such as %s, would be removed. "
                       "To replace one series, use updates/where/%s/VALUE/replace/ (--where "
                       "%s=VALUE); updates/ (--mode update) removes nothing",
-                      census->kept, census->kept + absent, rows, plural(rows), census->example, key,
+                      counts->kept, counts->kept + absent, rows, plural(rows), counts->example, key,
                       key);
 }
 
@@ -95,19 +95,19 @@ bool check_missing_series(Inspection *inspection, GError **error)
         return true;
     g_autoptr(GHashTable) absent = series_set_new();
     g_autoptr(GHashTable) sent = series_set_new();
-    Census census = {absent, sent, 0, NULL};
-    if (!visit_removed(inspection, count_removed, &census, error))
+    SeriesCounts counts = {absent, sent, 0, NULL};
+    if (!visit_removed(inspection, count_removed, &counts, error))
         return false;
     Part *first = inspection->intake->batch->parts->pdata[0];
     g_hash_table_foreach_remove(absent, is_past_event, &first->times.from);
-    if (!visit_sent(inspection, NULL, count_sent, &census, error))
+    if (!visit_sent(inspection, NULL, count_sent, &counts, error))
         return false;
     if (!g_hash_table_size(absent))
         return true;
 
-    bool done = visit_stored(inspection, inspection->cleared, NULL, count_kept, &census, error);
-    if (done && is_accident(&census))
-        report(inspection, &census);
-    g_free(census.example);
+    bool done = visit_stored(inspection, inspection->cleared, NULL, count_kept, &counts, error);
+    if (done && is_accident(&counts))
+        report(inspection, &counts);
+    g_free(counts.example);
     return done;
 }

@@ -1,4 +1,4 @@
-/* While rows are in a pile, the line of each is the number of its file. */
+/* Until they are combined, the line of each row is the number of its file. */
 #include "store/change/batch/combine.h"
 
 #include "store/base/progress.h"
@@ -11,7 +11,7 @@ typedef struct {
     int64_t column_set;
 } File;
 
-struct Pile {
+struct FileBatches {
     Spill *spill;
     GArray *files;
     Overlap overlap;
@@ -19,7 +19,7 @@ struct Pile {
 };
 
 typedef struct {
-    const Pile *pile;
+    const FileBatches *batches;
     const Schema *schema;
     Batch *result;
     GHashTable *set_numbers; /* by the bytes of a column set */
@@ -37,24 +37,24 @@ static void file_clear(void *data)
     g_clear_pointer(&file->parts, g_ptr_array_unref);
 }
 
-static File *pile_file(const Pile *pile, int64_t number)
+static File *file_at(const FileBatches *batches, int64_t number)
 {
-    return &g_array_index(pile->files, File, number);
+    return &g_array_index(batches->files, File, number);
 }
 
-Pile *pile_new(Spill *spill)
+FileBatches *file_batches_new(Spill *spill)
 {
-    Pile *pile = g_new(Pile, 1);
-    *pile = (Pile){.spill = spill, .files = g_array_new(false, false, sizeof(File))};
-    g_array_set_clear_func(pile->files, file_clear);
-    return pile;
+    FileBatches *batches = g_new(FileBatches, 1);
+    *batches = (FileBatches){.spill = spill, .files = g_array_new(false, false, sizeof(File))};
+    g_array_set_clear_func(batches->files, file_clear);
+    return batches;
 }
 
-void pile_free(Pile *pile)
+void file_batches_free(FileBatches *batches)
 {
-    g_array_unref(pile->files);
-    batch_free(pile->sorted);
-    g_free(pile);
+    g_array_unref(batches->files);
+    batch_free(batches->sorted);
+    g_free(batches);
 }
 
 static bool columns_are_same(const Schema *a, const Schema *b)
@@ -66,39 +66,40 @@ static bool columns_are_same(const Schema *a, const Schema *b)
     return a->count == b->count;
 }
 
-bool pile_add(Pile *pile, Batch *batch, const char *name, GError **error)
+bool file_batches_add(FileBatches *batches, Batch *batch, const char *name, GError **error)
 {
-    size_t number = pile->files->len;
+    size_t number = batches->files->len;
     /* Thousands of files with the same columns share one schema. */
-    const Schema *earlier = number ? pile_file(pile, (int64_t)number - 1)->schema : NULL;
+    const Schema *earlier = number ? file_at(batches, (int64_t)number - 1)->schema : NULL;
     bool same = earlier && columns_are_same(earlier, batch->schema);
     File file = {g_strdup(name), schema_ref(same ? earlier : batch->schema), batch->parts, 0};
     batch->parts = parts_new();
-    g_array_append_val(pile->files, file);
+    g_array_append_val(batches->files, file);
     for (size_t i = 0; i < file.parts->len; i++)
         if (!part_set_lines(file.parts->pdata[i], (int64_t)number, error))
             return false;
     return true;
 }
 
-bool pile_is_uniform(const Pile *pile)
+bool file_batches_are_uniform(const FileBatches *batches)
 {
-    for (int64_t i = 1; i < pile->files->len; i++)
-        if (pile_file(pile, i)->schema != pile_file(pile, 0)->schema)
+    for (int64_t i = 1; i < batches->files->len; i++)
+        if (file_at(batches, i)->schema != file_at(batches, 0)->schema)
             return false;
     return true;
 }
 
-const Batch *pile_sort(Pile *pile, const Schema *schema, Overlap overlap, GError **error)
+const Batch *file_batches_sort(FileBatches *batches, const Schema *schema, Overlap overlap,
+                               GError **error)
 {
-    pile->overlap = overlap;
-    pile->sorted = batch_new(schema, DUPLICATES_KEEP, pile->spill);
+    batches->overlap = overlap;
+    batches->sorted = batch_new(schema, DUPLICATES_KEEP, batches->spill);
     /* Backwards, the rows that stand come first, and those that do not need not be held. */
-    for (int64_t i = 0, count = pile->files->len; i < count; i++) {
-        File *file = pile_file(pile, overlap == OVERLAP_WHOLE ? count - 1 - i : i);
-        g_ptr_array_extend_and_steal(pile->sorted->parts, g_steal_pointer(&file->parts));
+    for (int64_t i = 0, count = batches->files->len; i < count; i++) {
+        File *file = file_at(batches, overlap == OVERLAP_WHOLE ? count - 1 - i : i);
+        g_ptr_array_extend_and_steal(batches->sorted->parts, g_steal_pointer(&file->parts));
     }
-    return batch_finish(pile->sorted, error) ? pile->sorted : NULL;
+    return batch_finish(batches->sorted, error) ? batches->sorted : NULL;
 }
 
 /* Takes @set, which has a flag for each column. */
@@ -117,8 +118,8 @@ static int64_t column_set_number(Combiner *combiner, bool *set)
 static void files_number_columns(Combiner *combiner)
 {
     const Schema *schema = combiner->schema;
-    for (int64_t i = 0; i < combiner->pile->files->len; i++) {
-        File *file = pile_file(combiner->pile, i);
+    for (int64_t i = 0; i < combiner->batches->files->len; i++) {
+        File *file = file_at(combiner->batches, i);
         if (i && file->schema == file[-1].schema) {
             file->column_set = file[-1].column_set;
             continue;
@@ -141,14 +142,14 @@ static char *overwrite_describe(const Combiner *combiner, const Block *block, si
     g_autofree char *old_shown = text_excerpt(old, strlen(old));
     g_autofree char *new_shown = text_excerpt(new, strlen(new));
     return g_strdup_printf("at %s, \"%s\" in %s would replace \"%s\" in %s", key, new_shown,
-                           pile_file(combiner->pile, block->lines[row])->name, old_shown,
-                           pile_file(combiner->pile, combiner->file)->name);
+                           file_at(combiner->batches, block->lines[row])->name, old_shown,
+                           file_at(combiner->batches, combiner->file)->name);
 }
 
 /* Returns whether a value gave way to another. */
 static bool cell_overlay(Combiner *combiner, const Block *block, size_t row, size_t column)
 {
-    Overlap overlap = combiner->pile->overlap;
+    Overlap overlap = combiner->batches->overlap;
     const Column *about = &combiner->schema->columns[column];
     Vector *cells = &combiner->out->columns[column];
     size_t last = combiner->out->rows - 1;
@@ -171,7 +172,7 @@ static void row_overlay(Combiner *combiner, const Block *block, size_t row)
 {
     g_assert(combiner->out);
     const GPtrArray *sets = combiner->result->column_sets;
-    int64_t sent_set = pile_file(combiner->pile, block->lines[row])->column_set;
+    int64_t sent_set = file_at(combiner->batches, block->lines[row])->column_set;
     int64_t *held_set = &combiner->out->lines[combiner->out->rows - 1];
     const bool *sent = sets->pdata[sent_set], *held = sets->pdata[*held_set];
     size_t count = combiner->schema->count;
@@ -211,9 +212,9 @@ static bool combiner_take(Combiner *combiner, const Block *block, size_t first, 
     block_append(combiner->out, block, first, end - first);
     int64_t *sets = combiner->out->lines + combiner->out->rows - (end - first);
     for (size_t row = first; row < end; row++)
-        *sets++ = pile_file(combiner->pile, block->lines[row])->column_set;
+        *sets++ = file_at(combiner->batches, block->lines[row])->column_set;
     combiner->file = block->lines[end - 1];
-    if (combiner->pile->overlap < OVERLAP_IGNORED)
+    if (combiner->batches->overlap < OVERLAP_IGNORED)
         g_clear_pointer(&combiner->out->ordinals, g_free);
     return true;
 }
@@ -221,7 +222,7 @@ static bool combiner_take(Combiner *combiner, const Block *block, size_t first, 
 /* A row with an ordinal has the key of the row before it. */
 static bool combiner_add(Combiner *combiner, const Block *block, GError **error)
 {
-    Overlap overlap = combiner->pile->overlap;
+    Overlap overlap = combiner->batches->overlap;
     size_t first = 0;
     for (size_t row = 0; block->ordinals && overlap != OVERLAP_KEPT && row < block->rows; row++) {
         int64_t file_before = row > first ? block->lines[row - 1] : combiner->file;
@@ -246,13 +247,13 @@ static void combiner_clear(Combiner *combiner)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Combiner, combiner_clear)
 
-Batch *pile_combine(Pile *pile, Overlaps *overlaps, GError **error)
+Batch *file_batches_combine(FileBatches *batches, Overlaps *overlaps, GError **error)
 {
-    const Batch *sorted = pile->sorted;
+    const Batch *sorted = batches->sorted;
     g_auto(Combiner) combiner = {
-        .pile = pile,
+        .batches = batches,
         .schema = sorted->schema,
-        .result = batch_new(sorted->schema, DUPLICATES_KEEP, pile->spill),
+        .result = batch_new(sorted->schema, DUPLICATES_KEEP, batches->spill),
         .set_numbers =
             g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
         .overlaps = overlaps,

@@ -13,23 +13,24 @@ typedef enum {
     OVERLAP_KEPT,    /* the rows of both stay */
 } Overlap;
 
-typedef struct Pile Pile;
+typedef struct FileBatches FileBatches;
 
-Pile *pile_new(Spill *spill);
-void pile_free(Pile *pile);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pile, pile_free)
+FileBatches *file_batches_new(Spill *spill);
+void file_batches_free(FileBatches *batches);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileBatches, file_batches_free)
 
 /* Takes the rows out of @batch, which is finished, and is that of the file @name. */
-bool pile_add(Pile *pile, Batch *batch, const char *name, GError **error);
+bool file_batches_add(FileBatches *batches, Batch *batch, const char *name, GError **error);
 
 /* Whether all of its files have the same columns. */
-bool pile_is_uniform(const Pile *pile);
+bool file_batches_are_uniform(const FileBatches *batches);
 
 /*
  * Lends the rows of all files in key order, those with one key too. @schema has every file's
  * columns, by id. Nothing can be added afterwards.
  */
-const Batch *pile_sort(Pile *pile, const Schema *schema, Overlap overlap, GError **error);
+const Batch *file_batches_sort(FileBatches *batches, const Schema *schema, Overlap overlap,
+                               GError **error);
 
 typedef struct {
     int64_t rows;        /* that had the key of another file's */
@@ -37,5 +38,5 @@ typedef struct {
     char *example;       /* tells of the first such value, or is NULL */
 } Overlaps;
 
-/* The sorted pile as one finished batch. Fails as ERROR_CLASH under OVERLAP_GAPS. */
-Batch *pile_combine(Pile *pile, Overlaps *overlaps, GError **error);
+/* The sorted rows as one finished batch. Fails as ERROR_CLASH under OVERLAP_GAPS. */
+Batch *file_batches_combine(FileBatches *batches, Overlaps *overlaps, GError **error);

@@ -43,7 +43,7 @@ static inline bool deduplicator_repeats(const Deduplicator *deduplicator, const 
  */
 void deduplicator_add(Deduplicator *deduplicator, const Block *block, Pick pick, bool report);
 
-/* The picks so far, with their ordinals. The picker goes on from there. */
+/* The picks so far, with their ordinals. Picking goes on from there. */
 typedef struct {
     GArray *picks, *ordinals;
 } Picked;

@@ -3,8 +3,8 @@
 #include "store/value/number.h"
 
 enum {
-    VERDICT_POSSIBLE = 1,
-    VERDICT_IMPOSSIBLE
+    ROUNDING_POSSIBLE = 1,
+    ROUNDING_IMPOSSIBLE
 };
 
 static bool block_has_long_number(const Schema *schema, const Block *block)
@@ -30,9 +30,9 @@ static bool batch_has_long_number(const Batch *batch, const Schema *schema)
 
 bool rounding_is_possible(Rounding *rounding)
 {
-    if (g_once_init_enter(&rounding->verdict)) {
+    if (g_once_init_enter(&rounding->answer)) {
         bool exact = batch_has_long_number(rounding->batch, rounding->schema);
-        g_once_init_leave(&rounding->verdict, exact ? VERDICT_IMPOSSIBLE : VERDICT_POSSIBLE);
+        g_once_init_leave(&rounding->answer, exact ? ROUNDING_IMPOSSIBLE : ROUNDING_POSSIBLE);
     }
-    return rounding->verdict == VERDICT_POSSIBLE;
+    return rounding->answer == ROUNDING_POSSIBLE;
 }

@@ -10,7 +10,7 @@
 typedef struct {
     const Batch *batch;
     const Schema *schema; /* has its columns, with their final types */
-    gsize verdict;
+    gsize answer;
 } Rounding;
 
 /* Whether a spreadsheet can have written the batch. The first call, on any thread, reads it. */

@@ -272,7 +272,7 @@ static Block *segment_read_for_merge(Store *store, const Segment *segment, const
 {
     g_autofree Interval *times = g_new(Interval, sent->rows + 1);
     g_autofree bool *overwritten = texts_overwritten(rule);
-    RowFilter filter = {times, 0, sent, .checks_all = true, .may_stand_in = overwritten};
+    RowFilter filter = {times, 0, sent, .checks_all = true, .allows_placeholders = overwritten};
     for (size_t row = 0; row < sent->rows; row++)
         if (!row || sent->times[row] != sent->times[row - 1])
             times[filter.count++] = interval_at(sent->times[row]);
@@ -280,7 +280,7 @@ static Block *segment_read_for_merge(Store *store, const Segment *segment, const
     g_autoptr(Block) stored = segment_read(store, segment, rule->schema, &filter, error);
     if (!stored || !merge_needs_true_text(rule, stored, sent))
         return g_steal_pointer(&stored);
-    filter.may_stand_in = NULL;
+    filter.allows_placeholders = NULL;
     return segment_read(store, segment, rule->schema, &filter, error);
 }
 

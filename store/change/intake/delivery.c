@@ -16,7 +16,7 @@ typedef struct {
     bool rereads;   /* a grown file is read whole too: see earlier_rows.h */
     Intake *joined; /* the first file's, with the others' counts and columns added */
     char *first_name;
-    Pile *pile; /* has the rows, once there is a second file */
+    FileBatches *batches; /* has the rows, once there is a second file */
     size_t files;
     Interval times;      /* of the stored rows that stay, and of the files so far */
     GHashTable *senders; /* by a column's id: how many of the files have it */
@@ -30,7 +30,7 @@ static void delivery_clear(Delivery *delivery)
 {
     intake_free(delivery->joined);
     g_free(delivery->first_name);
-    g_clear_pointer(&delivery->pile, pile_free);
+    g_clear_pointer(&delivery->batches, file_batches_free);
     g_hash_table_unref(delivery->senders);
     g_hash_table_unref(delivery->noted);
     g_string_free(delivery->notes, true);
@@ -115,9 +115,9 @@ static void delivery_count(Delivery *delivery, const Intake *intake, const char 
 static bool delivery_join(Delivery *delivery, Intake *intake, const char *name, GError **error)
 {
     Intake *joined = delivery->joined;
-    if (!delivery->pile) {
-        delivery->pile = pile_new(delivery->spill);
-        if (!pile_add(delivery->pile, joined->batch, delivery->first_name, error))
+    if (!delivery->batches) {
+        delivery->batches = file_batches_new(delivery->spill);
+        if (!file_batches_add(delivery->batches, joined->batch, delivery->first_name, error))
             return false;
     }
     schema_unref(joined->schema);
@@ -130,7 +130,7 @@ static bool delivery_join(Delivery *delivery, Intake *intake, const char *name, 
         g_free(joined->date_orders);
         joined->date_orders = g_steal_pointer(&intake->date_orders);
     }
-    return pile_add(delivery->pile, intake->batch, name, error);
+    return file_batches_add(delivery->batches, intake->batch, name, error);
 }
 
 static bool delivery_add(const InputFile *file, void *data, GError **error)
@@ -187,7 +187,7 @@ static char *delivery_find_keys(const Delivery *delivery, const Batch *sorted)
 {
     const Plan *plan = &delivery->request->plan;
     if (plan->settings->keys || plan->settings->duplicates != DUPLICATES_REFUSE ||
-        plan->mode == MODE_DELETE || !pile_is_uniform(delivery->pile))
+        plan->mode == MODE_DELETE || !file_batches_are_uniform(delivery->batches))
         return NULL;
     return panel_keys_find(sorted, sorted->schema);
 }
@@ -199,13 +199,13 @@ static bool delivery_combine(Delivery *delivery, GError **error)
     schema_conclude(delivery);
     g_autoptr(Schema) sent = schema_sent(delivery, joined->schema);
     const Batch *sorted =
-        pile_sort(delivery->pile, sent, plan_overlap(&delivery->request->plan), error);
+        file_batches_sort(delivery->batches, sent, plan_overlap(&delivery->request->plan), error);
     if (!sorted)
         return false;
     const Overlaps *overlaps = &joined->overlaps;
     g_autoptr(GError) cause = NULL;
     batch_free(joined->batch);
-    joined->batch = pile_combine(delivery->pile, &joined->overlaps, &cause);
+    joined->batch = file_batches_combine(delivery->batches, &joined->overlaps, &cause);
     joined->wanted_keys = overlaps->rows ? delivery_find_keys(delivery, sorted) : NULL;
     if (joined->wanted_keys && !delivery->request->plan.known)
         return true;
@@ -265,7 +265,7 @@ static Intake *delivery_try(const IntakeRequest *request, const InputFile *files
         error_pass(error, &delivery.no_rows);
         return NULL;
     }
-    if (delivery.pile && !delivery_combine(&delivery, error))
+    if (delivery.batches && !delivery_combine(&delivery, error))
         return NULL;
     delivery_note_skipped(&delivery);
     return g_steal_pointer(&delivery.joined);

@@ -34,35 +34,35 @@ static const char ZONES[] =
 /* How many of the first filled cells are of each kind. */
 typedef struct {
     size_t filled, whole, dates, moments, clocks, zones, statuses;
-} Tally;
+} CellCounts;
 
 static bool is_offset(Text text)
 {
     return text.length == sizeof "+01:00" - 1 && strchr("+-", *text.bytes) && text.bytes[3] == ':';
 }
 
-static Tally tally_cells(const Vector *cells, size_t rows)
+static CellCounts cells_count(const Vector *cells, size_t rows)
 {
-    Tally tally = {0};
-    for (size_t row = 0; row < rows && tally.filled < CELLS_WEIGHED; row++) {
+    CellCounts counts = {0};
+    for (size_t row = 0; row < rows && counts.filled < CELLS_WEIGHED; row++) {
         if (cells->forms[row] == FORM_EMPTY)
             continue;
         char buffer[CELL_PRINT_MAX];
         Text text = cell_text(vector_get(cells, row), buffer);
         Written written;
-        tally.filled++;
-        tally.whole += cells->forms[row] == FORM_INTEGER;
+        counts.filled++;
+        counts.whole += cells->forms[row] == FORM_INTEGER;
         if (cells->forms[row] != FORM_TEXT)
             continue;
         if (text_is_clock(text))
-            tally.clocks++;
+            counts.clocks++;
         else if (!text_is_numeral(text) && time_syntax_parse(&(TimeSyntax){0}, text, &written))
-            ++*(written.traits & TRAIT_CLOCK ? &tally.moments : &tally.dates);
+            ++*(written.traits & TRAIT_CLOCK ? &counts.moments : &counts.dates);
         else if (words_have(ZONES, text) || is_offset(text))
-            tally.zones++;
-        tally.statuses += words_have(STATUSES, text);
+            counts.zones++;
+        counts.statuses += words_have(STATUSES, text);
     }
-    return tally;
+    return counts;
 }
 
 KeyRole key_role_by_name(const Column *column)
@@ -105,18 +105,18 @@ KeyRole key_role(const Column *column, const Vector *cells, size_t rows)
     if (role == ROLE_NEVER || name_has_word(name, STATUS_WORDS) || name_has_word(name, ZONE_WORDS))
         return ROLE_NEVER;
 
-    Tally tally = tally_cells(cells, rows);
-    if (tally.filled && tally.clocks + tally.moments + tally.dates == tally.filled) {
-        if (name_has_word(name, END_WORDS) || tally.clocks)
+    CellCounts counts = cells_count(cells, rows);
+    if (counts.filled && counts.clocks + counts.moments + counts.dates == counts.filled) {
+        if (name_has_word(name, END_WORDS) || counts.clocks)
             return ROLE_NEVER;
-        return tally.moments || name_is_calendar(name) ? ROLE_POSSIBLE : role;
+        return counts.moments || name_is_calendar(name) ? ROLE_POSSIBLE : role;
     }
     /* Eurostat names both axes in the corner, as in geo\TIME_PERIOD. */
     bool calendar = name_is_calendar(name) && !strchr(name, '\\');
-    if (calendar || (numeric && (!tally.filled || tally.whole < tally.filled)))
+    if (calendar || (numeric && (!counts.filled || counts.whole < counts.filled)))
         return ROLE_NEVER;
     if (role >= ROLE_ID)
         return role;
-    bool accompanies = tally.filled && MAX(tally.zones, tally.statuses) == tally.filled;
+    bool accompanies = counts.filled && MAX(counts.zones, counts.statuses) == counts.filled;
     return accompanies || (numeric && name_has_word(name, VALUE_WORDS)) ? ROLE_NEVER : role;
 }

@@ -49,16 +49,16 @@ static void widen_columns(Alignment *alignment, const GArray *tokens)
     if (tokens->len != alignment->count)
         return;
     for (size_t i = 0; i < alignment->count; i++) {
-        if (!extents_overlap(token[i].extent, alignment->columns[i].name) ||
-            (i && extents_overlap(token[i].extent, alignment->columns[i - 1].name)) ||
+        if (!placements_overlap(token[i].placement, alignment->columns[i].name) ||
+            (i && placements_overlap(token[i].placement, alignment->columns[i - 1].name)) ||
             (i + 1 < alignment->count &&
-             extents_overlap(token[i].extent, alignment->columns[i + 1].name)))
+             placements_overlap(token[i].placement, alignment->columns[i + 1].name)))
             return;
     }
     for (size_t i = 0; i < alignment->count; i++) {
-        Extent *values = &alignment->columns[i].values, cell = token[i].extent;
+        Placement *values = &alignment->columns[i].values, cell = token[i].placement;
         *values =
-            values->to ? (Extent){MIN(values->from, cell.from), MAX(values->to, cell.to)} : cell;
+            values->to ? (Placement){MIN(values->from, cell.from), MAX(values->to, cell.to)} : cell;
     }
 }
 
@@ -75,7 +75,7 @@ static Alignment *measure_alignment(const Header *header, const GPtrArray *body,
     alignment->header_line = header->row->line;
     alignment->count = count;
     for (size_t i = 0; i < count; i++)
-        alignment->columns[i].name = g_array_index(tokens, Token, i).extent;
+        alignment->columns[i].name = g_array_index(tokens, Token, i).placement;
     for (size_t i = 0; i < body->len; i++) {
         tokenize_row(header, body->pdata[i], buffer, tokens);
         widen_columns(alignment, tokens);

@@ -62,6 +62,6 @@ void fields_end_row(Fields *fields, int64_t line)
 
 void fields_end(Fields *fields)
 {
-    g_string_append_printf(fields->unescaped, "%*s", WINDOW_BYTES, "");
+    g_string_append_printf(fields->unescaped, "%*s", STRIP_BYTES, "");
     fields->text = fields->unescaped->str;
 }

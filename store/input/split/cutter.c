@@ -7,7 +7,7 @@
 
 enum {
     LEAST_READ_BYTES = 256,
-    PADDING_BYTES = 2 * WINDOW_BYTES
+    PADDING_BYTES = 2 * STRIP_BYTES
 };
 
 typedef struct {
@@ -42,25 +42,24 @@ static bool load_more(const Cutter *cutter, size_t bytes, RowText *row_text, Cut
     cut->at_end = offset + size == cutter->payload->size;
     if (cut->at_end && text[cut->loaded - 1] != '\n' && text[cut->loaded - 1] != '\r')
         text[cut->loaded++] = '\n';
-    memset(text + cut->loaded, ' ', WINDOW_BYTES + 1);
+    memset(text + cut->loaded, ' ', STRIP_BYTES + 1);
     cut->quotes.text = text;
     return true;
 }
 
-static inline void scan_window(const Dialect *dialect, size_t row_limit, RowText *row_text,
-                               Cut *cut)
+static inline void scan_strip(const Dialect *dialect, size_t row_limit, RowText *row_text, Cut *cut)
 {
-    const char *window = row_text->text + cut->scanned;
-    uint64_t ends = window_find(window, '\n', '\r');
-    uint64_t quotes = dialect->quoting ? window_find(window, '"', '"') : 0;
+    const char *strip = row_text->text + cut->scanned;
+    uint64_t ends = strip_find(strip, '\n', '\r');
+    uint64_t quotes = dialect->quoting ? strip_find(strip, '"', '"') : 0;
     uint64_t inside = cut->quotes.inside;
     if (quotes) {
-        uint64_t separators = window_find(window, dialect->separator, dialect->separator);
+        uint64_t separators = strip_find(strip, dialect->separator, dialect->separator);
         inside = quoted_bytes(&cut->quotes, cut->scanned, &quotes, ends | separators);
     }
     for (; ends; ends &= ends - 1) {
         int bit = __builtin_ctzll(ends);
-        if (window[bit] == '\r' && window[bit + 1] == '\n')
+        if (strip[bit] == '\r' && strip[bit + 1] == '\n')
             continue;
         cut->lines_scanned++;
         if (inside >> bit & 1)
@@ -80,12 +79,12 @@ static inline void scan_window(const Dialect *dialect, size_t row_limit, RowText
 VECTORIZED static void scan_loaded(const Dialect *dialect, size_t row_limit, RowText *row_text,
                                    Cut *cut)
 {
-    /* A window needs the byte after it too, to tell CR from CR LF. */
-    size_t end = cut->at_end ? cut->loaded : cut->loaded - WINDOW_BYTES;
+    /* A strip needs the byte after it too, to tell CR from CR LF. */
+    size_t end = cut->at_end ? cut->loaded : cut->loaded - STRIP_BYTES;
     RowText taken = *row_text;
     Cut state = *cut; /* copies, which the compiler can keep in registers */
-    for (; state.scanned < end && !state.full; state.scanned += WINDOW_BYTES)
-        scan_window(dialect, row_limit, &taken, &state);
+    for (; state.scanned < end && !state.full; state.scanned += STRIP_BYTES)
+        scan_strip(dialect, row_limit, &taken, &state);
     *row_text = taken;
     *cut = state;
 }
@@ -109,7 +108,7 @@ bool cutter_next(Cutter *cutter, size_t row_limit, RowText *row_text, GError **e
         return fail(error, ERROR_REFUSED, "the row is longer than the limit of %d MiB",
                     LIMIT_ROW_BYTES >> 20);
 
-    memset(row_text->text + row_text->size, ' ', WINDOW_BYTES);
+    memset(row_text->text + row_text->size, ' ', STRIP_BYTES);
     cutter->offset += (int64_t)row_text->size;
     cutter->line += cutter->dialect.generated ? (int64_t)row_text->rows : cut.lines;
     cutter->row_bytes = row_text->size / row_text->rows + 1;

@@ -8,7 +8,7 @@
 
 /* Starts zeroed, and may be filled again and again. */
 typedef struct {
-    char *text; /* ends with a line end, and a window of spaces follows it */
+    char *text; /* ends with a line end, and a strip of spaces follows it */
     size_t size, capacity;
     size_t rows;
     int64_t line; /* of its first row */

@@ -108,11 +108,11 @@ VECTORIZED bool fields_split_directly(Fields *fields, const RowText *row_text,
     uint32_t count = 0;
     Row *row = fields->rows;
     uint64_t after_break = 1, after_closing = 0;
-    for (size_t at = 0; at < row_text->size; at += WINDOW_BYTES) {
-        const char *window = scan.text + at;
-        uint64_t line_ends = window_find(window, '\n', '\r');
-        uint64_t breaks = line_ends | window_find(window, scan.separator, scan.separator);
-        uint64_t quotes = dialect->quoting ? window_find(window, '"', '"') : 0;
+    for (size_t at = 0; at < row_text->size; at += STRIP_BYTES) {
+        const char *strip = scan.text + at;
+        uint64_t line_ends = strip_find(strip, '\n', '\r');
+        uint64_t breaks = line_ends | strip_find(strip, scan.separator, scan.separator);
+        uint64_t quotes = dialect->quoting ? strip_find(strip, '"', '"') : 0;
         if (quotes | scan.inside | after_closing) {
             uint64_t inside = quoted_bytes(&scan, at, &quotes, breaks);
             uint64_t closing = quotes & ~inside;
@@ -210,7 +210,7 @@ bool fields_split_with_libcsv(Fields *fields, const RowText *row_text, const Dia
     bool parsed = parse_all(&parser, row_text, &sink);
     csv_free(&parser);
 
-    g_string_append_printf(fields->unescaped, "%*s", WINDOW_BYTES, "");
+    g_string_append_printf(fields->unescaped, "%*s", STRIP_BYTES, "");
     fields->text = fields->unescaped->str;
     fields->failed_line = sink.row.line;
     return parsed || fail(error, ERROR_REFUSED,
@@ -233,14 +233,14 @@ VECTORIZED static bool is_ascii(const RowText *row_text)
 static bool is_utf8(const RowText *row_text, const char **end)
 {
     for (size_t at = 0; at < row_text->size;) {
-        const char *window = row_text->text + at;
-        uint64_t others = window_find_below(window, 1);
-        size_t length = WINDOW_BYTES;
+        const char *strip = row_text->text + at;
+        uint64_t others = strip_find_below(strip, 1);
+        size_t length = STRIP_BYTES;
         if (others) {
             size_t first = __builtin_ctzll(others), last = 63 - __builtin_clzll(others);
-            while (window[last + 1] & 0x80)
+            while (strip[last + 1] & 0x80)
                 last++;
-            if (!g_utf8_validate_len(window + first, last + 1 - first, end))
+            if (!g_utf8_validate_len(strip + first, last + 1 - first, end))
                 return false;
             length = MAX(length, last + 1);
         }

@@ -17,7 +17,7 @@ typedef struct {
  * used again.
  */
 typedef struct Fields {
-    const char *text; /* a window's bytes can be read past its end */
+    const char *text; /* a strip's bytes can be read past its end */
     uint32_t *ends;
     Row *rows;
     size_t row_count;

@@ -1,5 +1,5 @@
 /*
- * Looks at delimited text 64 bytes at a time, with a bit for each byte. The cutter and the splitter
+ * Looks at delimited text in strips of 64 bytes, with a bit for each. The cutter and the splitter
  * share this, so they agree on which bytes are quoted.
  */
 #pragma once
@@ -15,7 +15,7 @@
 #endif
 
 enum {
-    WINDOW_BYTES = 64
+    STRIP_BYTES = 64
 };
 
 typedef signed char Lanes __attribute__((vector_size(16)));
@@ -48,23 +48,23 @@ static inline uint64_t lane_bits(Lanes lanes)
 #endif
 }
 
-/* The bytes of the window that are @a or @b. */
-static inline uint64_t window_find(const char *window, signed char a, signed char b)
+/* The bytes of the strip that are @a or @b. */
+static inline uint64_t strip_find(const char *strip, signed char a, signed char b)
 {
     uint64_t found = 0;
-    for (int i = 0; i < WINDOW_BYTES; i += sizeof(Lanes)) {
-        Lanes lanes = load_lanes(window + i);
+    for (int i = 0; i < STRIP_BYTES; i += sizeof(Lanes)) {
+        Lanes lanes = load_lanes(strip + i);
         found |= lane_bits((lanes == a) | (lanes == b)) << i;
     }
     return found;
 }
 
 /* Those that are below @limit, as are all outside ASCII. */
-static inline uint64_t window_find_below(const char *window, signed char limit)
+static inline uint64_t strip_find_below(const char *strip, signed char limit)
 {
     uint64_t found = 0;
-    for (int i = 0; i < WINDOW_BYTES; i += sizeof(Lanes))
-        found |= lane_bits(load_lanes(window + i) < limit) << i;
+    for (int i = 0; i < STRIP_BYTES; i += sizeof(Lanes))
+        found |= lane_bits(load_lanes(strip + i) < limit) << i;
     return found;
 }
 
@@ -81,7 +81,7 @@ typedef struct {
     const char *text; /* starts a row */
     char separator;
     uint64_t inside;   /* all ones while a quote is open */
-    size_t closed_end; /* just after the last window's final byte, if that closed a quote */
+    size_t closed_end; /* just after the last strip's final byte, if that closed a quote */
 } QuoteScan;
 
 /* Whether only spaces lie between the start of a field and the quote at @at. */
@@ -98,7 +98,7 @@ static inline bool quote_starts_field(const QuoteScan *scan, size_t at)
 }
 
 /*
- * The quoted bytes of the window at @at, each opening quote included. @breaks are its separators
+ * The quoted bytes of the strip at @at, each opening quote included. @breaks are its separators
  * and line ends. A quote within an unquoted field, as in 5" pipe, is taken out of @quotes.
  */
 static inline uint64_t quoted_bytes(QuoteScan *scan, size_t at, uint64_t *quotes, uint64_t breaks)
@@ -111,7 +111,7 @@ static inline uint64_t quoted_bytes(QuoteScan *scan, size_t at, uint64_t *quotes
             doubtful &= doubtful - 1;
         if (!doubtful) {
             scan->inside = -(inside >> 63);
-            scan->closed_end = (*quotes & ~inside) >> 63 ? at + WINDOW_BYTES : 0;
+            scan->closed_end = (*quotes & ~inside) >> 63 ? at + STRIP_BYTES : 0;
             return inside;
         }
         *quotes ^= doubtful & -doubtful;

@@ -93,14 +93,14 @@ size_t spaces_tokenize(Text text, Spacing spacing, GArray *tokens)
         Token token = {{start + !!quoted, stop - start - 2 * !!quoted},
                        {.from = advance(place, done, start)},
                        0};
-        place = token.extent.to = advance(token.extent.from, start, stop);
+        place = token.placement.to = advance(token.placement.from, start, stop);
         bool marked =
             last && tokens->len == 1 && last->text.length == 1 && *last->text.bytes == '#';
         if (last && !quoted &&
             (marked || (start == done + 1 && *done == ' ' &&
                         belong_together(last->text, token.text, spacing)))) {
             last->text.length = stop - last->text.bytes;
-            last->extent.to = place;
+            last->placement.to = place;
         } else {
             g_array_append_val(tokens, token);
             last = quoted ? NULL : &g_array_index(tokens, Token, tokens->len - 1);
@@ -109,15 +109,15 @@ size_t spaces_tokenize(Text text, Spacing spacing, GArray *tokens)
     }
 }
 
-static Extent column_extent(const Alignment *alignment, size_t column)
+static Placement column_placement(const Alignment *alignment, size_t column)
 {
-    Extent name = alignment->columns[column].name, values = alignment->columns[column].values;
-    return values.to ? (Extent){MIN(name.from, values.from), MAX(name.to, values.to)} : name;
+    Placement name = alignment->columns[column].name, values = alignment->columns[column].values;
+    return values.to ? (Placement){MIN(name.from, values.from), MAX(name.to, values.to)} : name;
 }
 
-static bool shares_edge(const Alignment *alignment, size_t column, Extent cell)
+static bool shares_edge(const Alignment *alignment, size_t column, Placement cell)
 {
-    Extent name = alignment->columns[column].name, values = alignment->columns[column].values;
+    Placement name = alignment->columns[column].name, values = alignment->columns[column].values;
     return cell.from == name.from || cell.to == name.to ||
            (values.to && (cell.from == values.from || cell.to == values.to));
 }
@@ -126,15 +126,16 @@ bool alignment_place(const Alignment *alignment, GArray *tokens)
 {
     Token *token = (Token *)tokens->data;
     size_t column = 0, filled = 0, flush = 0;
-    Extent cell = {0};
+    Placement cell = {0};
     for (size_t i = 0; i < tokens->len; i++) {
-        Extent extent = token[i].extent;
-        while (column < alignment->count && column_extent(alignment, column).to <= extent.from)
+        Placement placement = token[i].placement;
+        while (column < alignment->count &&
+               column_placement(alignment, column).to <= placement.from)
             column++;
         if (column == alignment->count ||
-            !extents_overlap(extent, column_extent(alignment, column)) ||
+            !placements_overlap(placement, column_placement(alignment, column)) ||
             (column + 1 < alignment->count &&
-             extents_overlap(extent, column_extent(alignment, column + 1))))
+             placements_overlap(placement, column_placement(alignment, column + 1))))
             return false;
         token[i].column = column;
         if (i && token[i - 1].column == column) {
@@ -142,10 +143,10 @@ bool alignment_place(const Alignment *alignment, GArray *tokens)
                 are_two_numbers(token[i - 1].text, token[i].text))
                 return false;
             flush -= shares_edge(alignment, column, cell);
-            cell.to = extent.to;
+            cell.to = placement.to;
         } else {
             filled++;
-            cell = extent;
+            cell = placement;
         }
         flush += shares_edge(alignment, column, cell);
     }
@@ -159,7 +160,7 @@ static void add_placed(Fields *fields, const Alignment *alignment, const GArray 
     const Token *token = (const Token *)tokens->data, *end = token + tokens->len;
     for (size_t column = 0; column < alignment->count; column++) {
         /* A line that stops short may have been cut off. */
-        if (token == end && line_width <= column_extent(alignment, column).from)
+        if (token == end && line_width <= column_placement(alignment, column).from)
             return;
         Text cell = {token < end ? token->text.bytes : "", 0};
         for (; token < end && token->column == column; token++)

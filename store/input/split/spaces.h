@@ -6,16 +6,16 @@
 /* Places on a line as it is shown, counting from 0. @to is the first one past it. */
 typedef struct {
     size_t from, to;
-} Extent;
+} Placement;
 
-static inline bool extents_overlap(Extent a, Extent b)
+static inline bool placements_overlap(Placement a, Placement b)
 {
     return a.from < b.to && b.from < a.to;
 }
 
 typedef struct {
     Text text; /* without its quotes */
-    Extent extent;
+    Placement placement;
     size_t column; /* set by alignment_place() */
 } Token;
 
@@ -24,7 +24,7 @@ struct Alignment {
     int64_t header_line; /* it holds below that */
     size_t count;
     struct {
-        Extent name, values;
+        Placement name, values;
     } columns[];
 };
 

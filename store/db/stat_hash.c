@@ -1,4 +1,4 @@
-#include "store/db/stamp.h"
+#include "store/db/stat_hash.h"
 
 #include <glib.h>
 #include <sys/stat.h>
@@ -15,7 +15,7 @@ bool database_has_file(const char *path, const char *ending)
     return file_stat(path, ending, &(struct stat){0});
 }
 
-static uint64_t file_stamp(const char *path, const char *ending, uint64_t seed)
+static uint64_t file_stat_hash(const char *path, const char *ending, uint64_t seed)
 {
     struct stat status;
     if (!file_stat(path, ending, &status))
@@ -25,7 +25,8 @@ static uint64_t file_stamp(const char *path, const char *ending, uint64_t seed)
     return XXH3_64bits_withSeed(facts, sizeof facts, seed);
 }
 
-uint64_t database_stamp(const char *path)
+uint64_t database_stat_hash(const char *path)
 {
-    return file_stamp(path, "", file_stamp(path, "-wal", database_has_file(path, "-shm"))) | 1;
+    return file_stat_hash(path, "", file_stat_hash(path, "-wal", database_has_file(path, "-shm"))) |
+           1;
 }
