@@ -182,8 +182,8 @@ static bool ambiguity_check(const Change *change, const MergeStats *stats, GErro
 static bool update_may_repeat(const Update *update)
 {
     const Counts *counts = &update->base.draft->counts;
-    const GPtrArray *traces = update->intake->traces;
-    return update->change.whole_data && ((const Trace *)traces->pdata[0])->file.grown &&
+    const GPtrArray *inputs = update->intake->inputs;
+    return update->change.whole_data && ((const SentInput *)inputs->pdata[0])->file.grown &&
            !update->intake->has_earlier_rows &&
            intake_minds_earlier_rows(update->change.mode, update->settings) &&
            (counts->changed || counts->unchanged);
@@ -255,7 +255,7 @@ static bool update_merge(Update *update, GError **error)
     if (intake->notes && *intake->notes)
         notes_add(draft->notes, "%s", intake->notes);
     /* Only the last draft is judged, so that a refusal and its confirmation find the same. */
-    if (intake->traces && !update_may_repeat(update) &&
+    if (intake->inputs && !update_may_repeat(update) &&
         !accidents_check(&inspection, change->force, change->confirmed, error))
         return false;
     draft_follow_schema(draft);

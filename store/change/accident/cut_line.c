@@ -60,7 +60,7 @@ static bool find_stored(const Schema *view, const Block *block, size_t row, void
 /* The earlier rows of a grown file were not read again, so the newest stored ones stand in. */
 static bool compare_stored(Inspection *inspection, LastCell *last, GError **error)
 {
-    for (size_t index = 0; index < 2 && last->above < TRACE_TAIL_ROWS; index++) {
+    for (size_t index = 0; index < 2 && last->above < INPUT_TAIL_ROWS; index++) {
         const Segment *segment;
         if (!inspection_segment(inspection, index, &segment, error))
             return false;
@@ -70,7 +70,7 @@ static bool compare_stored(Inspection *inspection, LastCell *last, GError **erro
             segment_read(inspection->draft->store, segment, last->view, NULL, error);
         if (!block)
             return false;
-        for (size_t row = block->rows; row-- && last->above < TRACE_TAIL_ROWS;)
+        for (size_t row = block->rows; row-- && last->above < INPUT_TAIL_ROWS;)
             if (row_compare_key(last->view, block, row, last->tail, last->tail->rows - 1) != 0)
                 compare_above(last, vector_get(&block->columns[last->column], row));
     }
@@ -78,12 +78,12 @@ static bool compare_stored(Inspection *inspection, LastCell *last, GError **erro
 }
 
 /* Sets @sign to what the cell shows, or leaves it NULL. */
-static bool judge_cell(Inspection *inspection, const Trace *trace, LastCell *last, char **sign,
+static bool judge_cell(Inspection *inspection, const SentInput *input, LastCell *last, char **sign,
                        GError **error)
 {
     bool is_empty = last->cell.form == FORM_EMPTY;
     /* A word such as NA is whole, and so is a number with a space after it. */
-    char last_byte = trace->file.last_byte;
+    char last_byte = input->file.last_byte;
     if (is_empty ? g_ascii_isalnum(last_byte) : last->is_number && last_byte == ' ')
         return true;
     g_autofree char *sent = cell_excerpt(last->cell);
@@ -104,8 +104,8 @@ static bool judge_cell(Inspection *inspection, const Trace *trace, LastCell *las
 
     for (size_t row = 0; row + 1 < last->tail->rows; row++)
         compare_above(last, vector_get(&last->tail->columns[last->column], row));
-    if (trace->file.grown && inspection->stored &&
-        schema_find(inspection->stored, trace->file.open_column) >= 0 &&
+    if (input->file.grown && inspection->stored &&
+        schema_find(inspection->stored, input->file.open_column) >= 0 &&
         !compare_stored(inspection, last, error))
         return false;
     if (last->alike || last->surpassed < WITNESSES_LEAST)
@@ -119,17 +119,17 @@ static bool judge_cell(Inspection *inspection, const Trace *trace, LastCell *las
     return true;
 }
 
-static bool find_sign_in_cell(Inspection *inspection, const Trace *trace, char **sign,
+static bool find_sign_in_cell(Inspection *inspection, const SentInput *input, char **sign,
                               GError **error)
 {
-    const char *name = trace->file.open_column;
+    const char *name = input->file.open_column;
     const Schema *schema = inspection->draft->schema;
-    int column = name && schema_find(trace->schema, name) >= 0 ? schema_find(schema, name) : -1;
+    int column = name && schema_find(input->schema, name) >= 0 ? schema_find(schema, name) : -1;
     if (column < 0)
         return true;
     bool is_stored = inspection->stored && schema_find(inspection->stored, name) >= 0;
     g_autoptr(Schema) view = view_of_column(is_stored ? inspection->stored : schema, name);
-    g_autoptr(Block) tail = trace_rows_as(trace, trace->tail, view);
+    g_autoptr(Block) tail = sent_input_rows_as(input, input->tail, view);
     LastCell last = {.view = view,
                      .tail = tail,
                      .column = schema_find(view, name),
@@ -141,7 +141,7 @@ static bool find_sign_in_cell(Inspection *inspection, const Trace *trace, char *
     bool done =
         (!may_be_stored || visit_stored(inspection, interval_at(tail->times[tail->rows - 1]), name,
                                         find_stored, &last, error)) &&
-        judge_cell(inspection, trace, &last, sign, error);
+        judge_cell(inspection, input, &last, sign, error);
     g_free(last.stored);
     return done;
 }
@@ -151,19 +151,19 @@ bool check_cut_line(Inspection *inspection, GError **error)
     const Counts *counts = &inspection->stats->counts;
     if (!counts->added && !counts->changed && !counts->removed)
         return true;
-    const Trace *trace;
-    for (size_t i = 0; (trace = inspection_trace(inspection, i)); i++) {
-        if (!trace->file.unfinished)
+    const SentInput *input;
+    for (size_t i = 0; (input = inspection_input(inspection, i)); i++) {
+        if (!input->file.unfinished)
             continue;
         g_autofree char *sign = NULL;
-        if (!find_sign_in_cell(inspection, trace, &sign, error))
+        if (!find_sign_in_cell(inspection, input, &sign, error))
             return false;
-        const char *column = sign ? trace->file.open_column : NULL;
-        int64_t size = trace->file.size_bytes;
+        const char *column = sign ? input->file.open_column : NULL;
+        int64_t size = input->file.size_bytes;
         if (!sign && size && size % PAGE_BYTES == 0)
             sign = g_strdup_printf("its size, %" PRId64 " bytes, is a multiple of 4,096", size);
         if (sign)
-            inspection_report(inspection, trace, column,
+            inspection_report(inspection, input, column,
                               "the file seems cut off: its last line has no line end, and %s. The "
                               "rest of that line, and any rows after it, would be lost. Send the "
                               "whole file again",

@@ -1,5 +1,4 @@
-/* The words by which files name their source: in a column's name, or in the lines above the header.
- */
+/* The words by which files name their source: in a column's name, or above the header. */
 #pragma once
 
 #include "store/base/error.h"

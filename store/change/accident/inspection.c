@@ -12,10 +12,21 @@ static void finding_free(void *data)
     g_free(finding);
 }
 
+static bool inputs_overlap(const Intake *intake)
+{
+    if (!intake->inputs || intake->inputs->len < 2)
+        return false;
+    int64_t rows = -intake->discarded;
+    for (size_t i = 0; i < intake->inputs->len; i++)
+        rows += ((const SentInput *)intake->inputs->pdata[i])->rows;
+    return rows > intake->batch->rows;
+}
+
 bool inspection_begin(Inspection *inspection, GError **error)
 {
     const Draft *draft = inspection->draft;
     inspection->findings = g_ptr_array_new_with_free_func(finding_free);
+    inspection->inputs_overlap = inputs_overlap(inspection->intake);
     if (!draft->rows || !schema_same_key(draft->schema, inspection->intake->schema))
         return true;
     inspection->stored = schema_ref(draft->schema);
@@ -32,21 +43,21 @@ void inspection_clear(Inspection *inspection)
     g_clear_pointer(&inspection->findings, g_ptr_array_unref);
 }
 
-void inspection_report(Inspection *inspection, const Trace *trace, const char *column,
+void inspection_report(Inspection *inspection, const SentInput *input, const char *column,
                        const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    Finding finding = {inspection->check, trace ? trace->name : inspection->input_name,
+    Finding finding = {inspection->check, input ? input->name : inspection->input_name,
                        g_strdup(column), g_strdup_vprintf(format, arguments)};
     va_end(arguments);
     g_ptr_array_add(inspection->findings, g_memdup2(&finding, sizeof finding));
 }
 
-const Trace *inspection_trace(const Inspection *inspection, size_t index)
+const SentInput *inspection_input(const Inspection *inspection, size_t index)
 {
-    const GPtrArray *traces = inspection->intake->traces;
-    return traces && index < traces->len ? traces->pdata[index] : NULL;
+    const GPtrArray *inputs = inspection->intake->inputs;
+    return inputs && index < inputs->len ? inputs->pdata[index] : NULL;
 }
 
 Schema *view_of_column(const Schema *schema, const char *name)
@@ -58,9 +69,9 @@ Schema *view_of_column(const Schema *schema, const char *name)
     return schema_select(schema, wanted);
 }
 
-Block *trace_rows_as(const Trace *trace, const Block *rows, const Schema *view)
+Block *sent_input_rows_as(const SentInput *input, const Block *rows, const Schema *view)
 {
-    g_autofree int *sources = schema_map(view, trace->schema);
+    g_autofree int *sources = schema_map(view, input->schema);
     return block_arrange(rows, sources, view->count);
 }
 
@@ -169,17 +180,6 @@ bool inspection_loses_values(const Inspection *inspection, int but)
     return inspection_removed(inspection);
 }
 
-bool inspection_inputs_overlap(const Inspection *inspection)
-{
-    const Intake *intake = inspection->intake;
-    if (!inspection_trace(inspection, 1))
-        return false;
-    int64_t rows = -intake->discarded;
-    for (size_t i = 0; i < intake->traces->len; i++)
-        rows += inspection_trace(inspection, i)->rows;
-    return rows > intake->batch->rows;
-}
-
 GHashTable *series_set_new(void)
 {
     return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
@@ -195,16 +195,6 @@ bool series_collect(const Schema *view, const Block *block, size_t row, void *se
 {
     series_set_add(set, series_hash(block, view, row));
     return true;
-}
-
-uint64_t trace_series(const Trace *trace)
-{
-    uint64_t least = UINT64_MAX;
-    for (size_t row = 0; row < trace->head->rows; row++) {
-        uint64_t hash = series_hash(trace->head, trace->schema, row);
-        least = MIN(least, hash);
-    }
-    return least;
 }
 
 char *cell_excerpt(Cell cell)

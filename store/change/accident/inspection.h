@@ -27,6 +27,7 @@ typedef struct {
 
     Schema *stored;      /* NULL if no stored row can be compared with those that were sent */
     GPtrArray *segments; /* the stored ones, once they are needed */
+    bool inputs_overlap; /* there are several inputs, and some of their rows have the same key */
     const char *check;   /* the one that is running */
     GPtrArray *findings;
 } Inspection;
@@ -39,19 +40,19 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inspection, inspection_clear)
 /*
  * Says, on one line, what was noticed, what would be lost and what to do instead. The same change
  * must give the same words on another day and under another name, since they are what is confirmed.
- * @trace is NULL for the input as a whole, and @column may be NULL.
+ * @input is NULL for the change as a whole, and @column may be NULL.
  */
-void inspection_report(Inspection *inspection, const Trace *trace, const char *column,
+void inspection_report(Inspection *inspection, const SentInput *input, const char *column,
                        const char *format, ...) G_GNUC_PRINTF(4, 5);
 
-/* The trace of each input that had rows, and then NULL. */
-const Trace *inspection_trace(const Inspection *inspection, size_t index);
+/* Each input that had rows, and then NULL. */
+const SentInput *inspection_input(const Inspection *inspection, size_t index);
 
 /* The time and keys of @schema and, unless it is NULL, its column @name. */
 Schema *view_of_column(const Schema *schema, const char *name);
 
-/* Rows of @trace, under a @view whose columns are found by name. */
-Block *trace_rows_as(const Trace *trace, const Block *rows, const Schema *view);
+/* Rows of @input, under a @view whose columns are found by name. */
+Block *sent_input_rows_as(const SentInput *input, const Block *rows, const Schema *view);
 
 /* Returns false to stop. */
 typedef bool (*RowVisitor)(const Schema *view, const Block *block, size_t row, void *data);
@@ -78,18 +79,12 @@ bool inspection_segment(Inspection *inspection, size_t index, const Segment **se
 /* Whether a stored value outside the column @but, which may be -1, would be replaced or removed. */
 bool inspection_loses_values(const Inspection *inspection, int but);
 
-/* Whether there are several inputs, and some of their rows have the same key. */
-bool inspection_inputs_overlap(const Inspection *inspection);
-
 /* A set of series, each by its series_hash(). Adding says whether it is new. */
 GHashTable *series_set_new(void);
 bool series_set_add(GHashTable *set, uint64_t hash);
 
 /* A RowVisitor that adds to such a set. */
 bool series_collect(const Schema *view, const Block *block, size_t row, void *set);
-
-/* Stands for the series that an input starts with, in whatever order they come. */
-uint64_t trace_series(const Trace *trace);
 
 /* For messages. */
 char *cell_excerpt(Cell cell);

@@ -40,7 +40,7 @@ static bool constant_visit(const Schema *view, const Block *block, size_t row, v
     return !constant->varies && !constant->first_only;
 }
 
-static void report(Inspection *inspection, const Trace *trace, const char *column,
+static void report(Inspection *inspection, const SentInput *input, const char *column,
                    const char *where, const char *first, const char *second)
 {
     const Schema *schema = inspection->draft->schema;
@@ -51,7 +51,7 @@ static void report(Inspection *inspection, const Trace *trace, const char *colum
     g_autofree char *keys = settings_join(names);
     g_autofree char *old = cell_excerpt(cell_of_text(first, strlen(first)));
     g_autofree char *new = cell_excerpt(cell_of_text(second, strlen(second)));
-    inspection_report(inspection, trace, column,
+    inspection_report(inspection, input, column,
                       "column \"%s\" has been \"%s\" in %s, and rows with \"%s\" would take the "
                       "place of those. If that is a second series, set `keys = %s` in dataset.ini",
                       column, old, where, new, keys);
@@ -109,29 +109,29 @@ static bool is_suspect(const Inspection *inspection, size_t index)
 }
 
 /* The one value of @column at both ends of an input, or NULL. */
-static char *trace_constant(const Trace *trace, const char *column)
+static char *input_constant(const SentInput *input, const char *column)
 {
     g_auto(Constant) constant = {.column = column};
-    if (schema_find(trace->schema, column) < 0)
+    if (schema_find(input->schema, column) < 0)
         return NULL;
-    for (size_t row = 0; row < trace->head->rows && !constant.varies; row++)
-        constant_visit(trace->schema, trace->head, row, &constant);
+    for (size_t row = 0; row < input->head->rows && !constant.varies; row++)
+        constant_visit(input->schema, input->head, row, &constant);
     if (!constant.varies)
-        constant_visit(trace->schema, trace->tail, trace->tail->rows - 1, &constant);
+        constant_visit(input->schema, input->tail, input->tail->rows - 1, &constant);
     return constant.varies ? NULL : g_steal_pointer(&constant.value);
 }
 
 /* Within one change, a later file may overwrite an earlier one. */
 static void compare_inputs(Inspection *inspection, const char *column)
 {
-    const Trace *later;
-    for (size_t i = 1; (later = inspection_trace(inspection, i)); i++) {
-        const Trace *earlier = inspection_trace(inspection, i - 1);
-        g_autofree char *first = trace_constant(earlier, column);
-        g_autofree char *second = trace_constant(later, column);
+    const SentInput *later;
+    for (size_t i = 1; (later = inspection_input(inspection, i)); i++) {
+        const SentInput *earlier = inspection_input(inspection, i - 1);
+        g_autofree char *first = input_constant(earlier, column);
+        g_autofree char *second = input_constant(later, column);
         if (first && second && !g_str_equal(first, second) &&
             interval_overlaps(earlier->times, later->times) &&
-            trace_series(earlier) == trace_series(later)) {
+            earlier->first_series == later->first_series) {
             report(inspection, later, column, "the file before", first, second);
             return;
         }
@@ -144,10 +144,10 @@ bool check_second_id(Inspection *inspection, GError **error)
     const GStrv keys = inspection->settings->keys;
     if (inspection->mode == MODE_DELETE || (keys && !keys[0]))
         return true;
-    bool overlap = inspection_inputs_overlap(inspection);
     for (size_t i = 0; i < schema->count; i++) {
         const Column *column = &schema->columns[i];
-        if (overlap && !schema_is_key(schema, i) && may_name_source(inspection, column))
+        if (inspection->inputs_overlap && !schema_is_key(schema, i) &&
+            may_name_source(inspection, column))
             compare_inputs(inspection, column->name);
         if (inspection->stored && is_suspect(inspection, i) &&
             !check_column(inspection, column->name, error))

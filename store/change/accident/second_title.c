@@ -81,10 +81,10 @@ static json_t *periods_after(const json_t *periods, json_t *identity, Interval t
     return after;
 }
 
-static void report(Inspection *inspection, const Trace *trace, json_t *identity, json_t *rival)
+static void report(Inspection *inspection, const SentInput *input, json_t *identity, json_t *rival)
 {
     const char *label = identity_difference(identity, rival);
-    inspection_report(inspection, trace, NULL,
+    inspection_report(inspection, input, NULL,
                       "its title lines have the %s \"%s\", and it would overwrite rows that came "
                       "with \"%s\". If that is a second series, give it a dataset of its own, or "
                       "save each source into its own updates/where/station/NAME/ (--where "
@@ -96,15 +96,15 @@ static void report(Inspection *inspection, const Trace *trace, json_t *identity,
 /* Where the input takes the place of other rows: stored ones, or those of an earlier input. */
 static Interval times_lost(const Inspection *inspection, size_t index)
 {
-    const Trace *trace = inspection_trace(inspection, index);
-    Interval lost = interval_intersect(inspection->stats->overwritten_times, trace->times);
+    const SentInput *input = inspection_input(inspection, index);
+    Interval lost = interval_intersect(inspection->stats->overwritten_times, input->times);
     if (inspection_removed(inspection) && !inspection->stats->counts.unchanged)
         lost = interval_join(lost, inspection->stats->touched);
-    for (size_t i = 0; i < index && inspection_inputs_overlap(inspection); i++) {
-        const Trace *earlier = inspection_trace(inspection, i);
-        if (interval_overlaps(earlier->times, trace->times) &&
-            trace_series(earlier) == trace_series(trace))
-            lost = interval_join(lost, interval_intersect(earlier->times, trace->times));
+    for (size_t i = 0; i < index && inspection->inputs_overlap; i++) {
+        const SentInput *earlier = inspection_input(inspection, i);
+        if (interval_overlaps(earlier->times, input->times) &&
+            earlier->first_series == input->first_series)
+            lost = interval_join(lost, interval_intersect(earlier->times, input->times));
     }
     return in_seconds(inspection, lost);
 }
@@ -136,9 +136,9 @@ static bool memo_follow_log(json_t *memo, const Draft *draft, GError **error)
 
 static bool check_input(Inspection *inspection, size_t index, json_t *identity, GError **error)
 {
-    const Trace *trace = inspection_trace(inspection, index);
+    const SentInput *input = inspection_input(inspection, index);
     Draft *draft = inspection->draft;
-    g_autofree char *name = g_strdup_printf("sources/%" PRIx64, trace_series(trace));
+    g_autofree char *name = g_strdup_printf("sources/%" PRIx64, input->first_series);
     g_autofree char *old = NULL;
     if (!draft_memo_get(draft, name, &old, error))
         return false;
@@ -150,12 +150,12 @@ static bool check_input(Inspection *inspection, size_t index, json_t *identity, 
     Interval lost = times_lost(inspection, index);
     json_t *rival = periods_rival(periods, identity, lost);
     if (rival) {
-        report(inspection, trace, identity, rival);
+        report(inspection, input, identity, rival);
         json_object_set(memo, "before", periods);
         json_object_set_new(memo, "log", json_integer(draft->dataset->last_log));
     }
     Interval within = interval_is_empty(inspection->cleared) ? INTERVAL_ALL : inspection->cleared;
-    Interval sent = in_seconds(inspection, interval_intersect(trace->times, within));
+    Interval sent = in_seconds(inspection, interval_intersect(input->times, within));
     Interval taken = rival ? interval_join(sent, lost) : INTERVAL_NONE;
     json_object_set_new(memo, "periods", periods_after(periods, identity, sent, taken));
     g_autofree char *new = json_dumps(memo, JSON_COMPACT);
@@ -166,11 +166,11 @@ static bool check_input(Inspection *inspection, size_t index, json_t *identity, 
 
 bool check_second_title(Inspection *inspection, GError **error)
 {
-    const Trace *trace;
-    for (size_t i = 0; inspection->mode != MODE_DELETE && (trace = inspection_trace(inspection, i));
+    const SentInput *input;
+    for (size_t i = 0; inspection->mode != MODE_DELETE && (input = inspection_input(inspection, i));
          i++) {
         g_autoptr(json_t) identity =
-            trace->file.titles ? identity_of_titles(trace->file.titles) : NULL;
+            input->file.titles ? identity_of_titles(input->file.titles) : NULL;
         if (identity && !check_input(inspection, i, identity, error))
             return false;
     }

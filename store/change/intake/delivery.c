@@ -86,8 +86,8 @@ static Intake *file_read(const Delivery *delivery, const InputFile *file, GError
         request.context.date_orders = delivery->joined->date_orders ?: request.context.date_orders;
     }
     g_autoptr(Intake) intake = intake_read(&request, delivery->spill, error);
-    if (!intake || !delivery->rereads || !intake->traces->len ||
-        !((const Trace *)intake->traces->pdata[0])->file.grown)
+    if (!intake || !delivery->rereads || !intake->inputs->len ||
+        !((const SentInput *)intake->inputs->pdata[0])->file.grown)
         return g_steal_pointer(&intake);
     InputFile whole = *file;
     whole.committed_size = 0;
@@ -124,7 +124,7 @@ static bool delivery_join(Delivery *delivery, Intake *intake, const char *name, 
     joined->schema = delivery->request->plan.everything ? schema_sent(delivery, intake->schema)
                                                         : schema_ref(intake->schema);
     joined->discarded += intake->discarded;
-    g_ptr_array_extend_and_steal(joined->traces, g_steal_pointer(&intake->traces));
+    g_ptr_array_extend_and_steal(joined->inputs, g_steal_pointer(&intake->inputs));
     joined->typed |= intake->typed;
     if (intake->date_orders) {
         g_free(joined->date_orders);

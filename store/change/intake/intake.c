@@ -11,7 +11,7 @@ void intake_free(Intake *intake)
         return;
     batch_free(intake->batch);
     schema_unref(intake->schema);
-    g_clear_pointer(&intake->traces, g_ptr_array_unref);
+    g_clear_pointer(&intake->inputs, g_ptr_array_unref);
     g_free(intake->overlaps.example);
     g_free(intake->wanted_keys);
     g_free(intake->notes);
@@ -43,7 +43,7 @@ static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *so
     Duplicates policy = request->plan.settings->duplicates;
     intake->batch = batch_new(batch_schema,
                               request->plan.mode == MODE_DELETE ? DUPLICATES_FIRST : policy, spill);
-    g_autoptr(Trace) trace = trace_new(request->plan.input_name, batch_schema);
+    g_autoptr(SentInput) input = sent_input_new(request->plan.input_name, batch_schema);
 
     for (;; guess = NULL) {
         g_autoptr(Block) read = NULL;
@@ -55,17 +55,17 @@ static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *so
             return true;
         g_autoptr(Block) arranged = block_arrange(read, sources, batch_schema->count);
         constants_apply(constants, batch_schema, sources, arranged, &strays);
-        trace_add(trace, arranged);
+        sent_input_add(input, arranged);
         g_autoptr(Block) kept =
             request->interval ? block_keep_within(arranged, interval) : block_ref(arranged);
         intake->discarded += (int64_t)(read->rows - kept->rows);
         if (kept->rows && !batch_add(intake->batch, kept, error))
             return false;
     }
-    trace_finish(trace, source);
-    intake->traces = g_ptr_array_new_with_free_func((GDestroyNotify)trace_free);
-    if (trace->rows)
-        g_ptr_array_add(intake->traces, g_steal_pointer(&trace));
+    sent_input_finish(input, source);
+    intake->inputs = g_ptr_array_new_with_free_func((GDestroyNotify)sent_input_free);
+    if (input->rows)
+        g_ptr_array_add(intake->inputs, g_steal_pointer(&input));
     if (!problems_check(&strays, ERROR_REFUSED, request->plan.input_name, error))
         return false;
     intake->schema = plan_schema(&request->plan, batch_schema, source->schema);

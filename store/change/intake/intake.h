@@ -3,7 +3,7 @@
 
 #include "store/change/batch/combine.h"
 #include "store/change/intake/plan.h"
-#include "store/change/intake/trace.h"
+#include "store/change/intake/sent_input.h"
 
 typedef struct {
     Plan plan;
@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     Batch *batch;
     Schema *schema;    /* of the next version */
-    GPtrArray *traces; /* a Trace for each input that had rows, in order; NULL if there is none */
+    GPtrArray *inputs; /* a SentInput for each that had rows, in order; NULL if there is none */
     int64_t discarded;
     char *notes, *date_orders; /* may be NULL */
     Overlaps overlaps;         /* between its files */

@@ -9,5 +9,5 @@ store_sources += files(
     'repeats_advice.c',
     'row_groups.c',
     'scope.c',
-    'trace.c',
+    'sent_input.c',
 )

@@ -4,8 +4,8 @@
 #include "store/table/source.h"
 
 enum {
-    TRACE_HEAD_ROWS = 64,
-    TRACE_TAIL_ROWS = 1000,
+    INPUT_HEAD_ROWS = 64,
+    INPUT_TAIL_ROWS = 1000,
 };
 
 /* It covers every row that was read, also those outside the change's interval. */
@@ -16,22 +16,23 @@ typedef struct {
     Block *tail;    /* the last rows, or in the end only the last if the file has its line end */
     FileFacts file;
 
+    uint64_t first_series; /* the least series_hash() in the head, whatever order its rows have */
     int64_t rows;
     Interval times;
     int64_t rises, falls; /* of the time, from one row to the next */
     /* Whenever the time started over, the next series sorted after the last, as s9, s10 or A, B. */
     bool series_sorted;
-} Trace;
+} SentInput;
 
-Trace *trace_new(const char *name, const Schema *schema);
-void trace_free(Trace *trace);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
+SentInput *sent_input_new(const char *name, const Schema *schema);
+void sent_input_free(SentInput *input);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SentInput, sent_input_free)
 
 /* @block has rows. */
-void trace_add(Trace *trace, const Block *block);
+void sent_input_add(SentInput *input, const Block *block);
 
 /* Takes the facts of @source, which has ended. */
-void trace_finish(Trace *trace, Source *source);
+void sent_input_finish(SentInput *input, Source *source);
 
 /* Compares the key columns as people sort them: s9 comes before s10. */
 int series_compare_naturally(const Schema *schema, const Block *a, size_t a_row, const Block *b,
