@@ -4,6 +4,7 @@ store_libraries = []
 subdir('base')
 subdir('value')
 subdir('table')
+subdir('parquet')
 subdir('input')
 subdir('sql')
 subdir('chunk')

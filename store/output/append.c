@@ -7,7 +7,7 @@
 #include "store/base/file.h"
 #include "store/base/text.h"
 #include "store/output/csv.h"
-#include "store/output/parquet/footer.h"
+#include "store/output/parquet/own_file.h"
 #include "store/output/parquet/writer.h"
 #include "store/output/xlsx/xlsx.h"
 
@@ -105,14 +105,15 @@ static bool adopt_types(GArray *fields, const GArray *stored, GError **error)
 bool append_parquet(const InputFile *old, Source *rows, int fd, GError **error)
 {
     const Schema *schema = rows->schema;
-    g_auto(Footer) footer = {0};
+    g_auto(OwnFile) own = {0};
     g_autofree ValueProfile *unknown = g_new0(ValueProfile, schema->count + 1);
     g_autoptr(GArray) fields = fields_of_schema(schema, unknown);
-    if (!footer_read(&footer, old->fd, old->size, error) ||
-        !adopt_types(fields, footer.fields, error) || !file_copy(old->fd, footer.offset, fd, error))
+    if (!own_file_read(&own, old->fd, old->size, error) ||
+        !adopt_types(fields, own.fields, error) ||
+        !file_copy(old->fd, own.footer.offset, fd, error))
         return false;
     g_autoptr(ParquetWriter) writer = parquet_writer_new(fields, &schema->time, CODEC_NONE, fd);
-    parquet_writer_resume(writer, &footer.file, footer.offset);
+    parquet_writer_resume(writer, &own.info, own.footer.offset);
     return parquet_writer_add_source(writer, rows, error) && parquet_writer_finish(writer, error);
 }
 

@@ -163,7 +163,7 @@ static const char *spell_interval(const Values *values, size_t index, GString *b
 
 bool moments_read(const Values *values, Vector *vector, size_t at, ValueFault *fault)
 {
-    ValueKind kind = values->type.kind;
+    BinaryKind kind = values->type.kind;
     ValueSpeller spell = kind == VALUE_DURATION   ? spell_duration
                          : kind == VALUE_INTERVAL ? spell_interval
                          : kind == VALUE_CLOCK    ? spell_clock

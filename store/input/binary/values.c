@@ -2,10 +2,6 @@
 
 #include "store/input/binary/arrays.h"
 
-enum {
-    SHARED_BYTES_PER_ROW = 16 /* up to this, copying a dictionary's text beats picking from it */
-};
-
 static bool nulls_read(const Values *values, Vector *vector, size_t at,
                        G_GNUC_UNUSED ValueFault *fault)
 {
@@ -59,7 +55,10 @@ static bool texts_adopt(const Vector *dictionary, size_t count, Vector *vector, 
 {
     int64_t *values = vector->values + at;
     const uint8_t *forms = vector->forms + at;
-    if (dictionary->text_bytes <= count * SHARED_BYTES_PER_ROW && !text_room_fault(vector, 0)) {
+    size_t picked_bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        picked_bytes += forms[i] == FORM_TEXT ? (uint32_t)values[i] : 0;
+    if (dictionary->text_bytes <= picked_bytes && !text_room_fault(vector, 0)) {
         int64_t shift = vector_add_text(vector, dictionary->text, dictionary->text_bytes) &
                         ~(int64_t)UINT32_MAX;
         for (size_t i = 0; shift && i < count; i++)

@@ -23,10 +23,10 @@ typedef enum {
     VALUE_TEXT,      /* UTF-8 */
     VALUE_BINARY,    /* text if it is plainly that, and otherwise as in \x00ff */
     VALUE_UUID,      /* 16 bytes */
-} ValueKind;
+} BinaryKind;
 
 typedef struct {
-    ValueKind kind;
+    BinaryKind kind;
     size_t width;     /* in bytes; 0 for bits, and for values of varying length */
     int scale;        /* a decimal's decimals; for a unit of time, those of a second: 0, 3, 6, 9 */
     bool big_endian;  /* of a decimal */

@@ -2,19 +2,7 @@
 #pragma once
 
 #include "store/output/parquet/bounds.h"
-
-/* As the format numbers them. */
-typedef enum {
-    ENCODING_PLAIN = 0,
-    ENCODING_RLE = 3,
-    ENCODING_DELTA = 5,
-    ENCODING_DICTIONARY = 8,
-} Encoding;
-
-typedef enum {
-    CODEC_NONE = 0,
-    CODEC_ZSTD = 6,
-} Codec;
+#include "store/parquet/format.h"
 
 typedef struct {
     bool is_dictionary;

@@ -5,20 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "store/parquet/format.h"
+
 enum {
     THRIFT_ELEMENT = 0, /* in place of a field's id: an element of a list, or the outer struct */
     THRIFT_DEPTH = 8,
 };
-
-typedef enum {
-    THRIFT_TRUE = 1,
-    THRIFT_FALSE = 2,
-    THRIFT_I32 = 5,
-    THRIFT_I64 = 6,
-    THRIFT_BINARY = 8,
-    THRIFT_LIST = 9,
-    THRIFT_STRUCT = 12,
-} ThriftType;
 
 /* Starts zeroed but for `out`. Within a struct, ids rise in steps of at most 15. */
 typedef struct {

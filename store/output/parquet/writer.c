@@ -11,14 +11,12 @@
 enum {
     PAGE_ROWS = 16000,
     PAGE_MEMORY_BYTES = 4 << 20,
-    GROUP_ROWS = 500000,
+    GROUP_ROWS_MAX = 500000,
     GROUP_MEMORY_BYTES = 40 << 20,
     CHUNK_BYTES = 6 << 20, /* of one field in a row group, which readers take in whole */
     JOB_CELLS = 30000,
     MAGIC_BYTES = 4,
 };
-
-static const char MAGIC[] = "PAR1";
 
 struct ParquetWriter {
     FileInfo file;
@@ -135,7 +133,7 @@ static bool group_is_full(const ParquetWriter *writer)
         bytes += encoder_memory_bytes(&writer->encoders[i]);
         largest = MAX(largest, writer->encoders[i].pages->len);
     }
-    return writer->group_rows >= GROUP_ROWS || bytes >= GROUP_MEMORY_BYTES ||
+    return writer->group_rows >= GROUP_ROWS_MAX || bytes >= GROUP_MEMORY_BYTES ||
            largest >= CHUNK_BYTES;
 }
 
@@ -202,7 +200,7 @@ static bool write_footer(ParquetWriter *writer, GError **error)
     metadata_print_footer(head, tail, &writer->file);
     uint32_t size = (uint32_t)(head->len + writer->file.group_list->len + tail->len);
     g_string_append_len(tail, (const char *)&size, sizeof size);
-    g_string_append(tail, MAGIC);
+    g_string_append(tail, PARQUET_MAGIC);
     return append(writer, head, error) && append(writer, writer->file.group_list, error) &&
            append(writer, tail, error);
 }
@@ -210,7 +208,8 @@ static bool write_footer(ParquetWriter *writer, GError **error)
 bool parquet_writer_finish(ParquetWriter *writer, GError **error)
 {
     return turn_page(writer, error) && await_page(writer, error) && flush_group(writer, error) &&
-           file_write_at(writer->fd, MAGIC, MAGIC_BYTES, 0, error) && write_footer(writer, error);
+           file_write_at(writer->fd, PARQUET_MAGIC, MAGIC_BYTES, 0, error) &&
+           write_footer(writer, error);
 }
 
 const Bounds *parquet_writer_bounds(const ParquetWriter *writer)

@@ -1,0 +1,193 @@
+/* The numbers of parquet.thrift, as far as reading and writing use them. */
+#pragma once
+
+#define PARQUET_MAGIC "PAR1"
+#define PARQUET_ENCRYPTED_MAGIC "PARE"
+
+/* The types of Thrift's compact protocol, in which page headers and the footer are written. */
+typedef enum {
+    THRIFT_ABSENT,
+    THRIFT_TRUE,
+    THRIFT_FALSE,
+    THRIFT_BYTE,
+    THRIFT_I16,
+    THRIFT_I32,
+    THRIFT_I64,
+    THRIFT_DOUBLE,
+    THRIFT_BINARY,
+    THRIFT_LIST,
+    THRIFT_SET,
+    THRIFT_MAP,
+    THRIFT_STRUCT,
+    THRIFT_UUID,
+} ThriftType;
+
+/* The ids of each struct's fields. */
+enum {
+    PAGE_TYPE = 1,
+    PAGE_RAW_BYTES,
+    PAGE_STORED_BYTES,
+    PAGE_CRC,
+    PAGE_OF_DATA,
+    PAGE_OF_DICTIONARY = 7,
+    PAGE_OF_DATA_V2
+};
+enum {
+    HEADER_VALUES = 1,
+    HEADER_ENCODING,
+    HEADER_DEFINITIONS,
+    HEADER_REPETITIONS
+};
+enum {
+    HEADER_V2_ENCODING = 4,
+    HEADER_V2_DEFINITION_BYTES,
+    HEADER_V2_REPETITION_BYTES,
+    HEADER_V2_IS_COMPRESSED
+};
+enum {
+    FILE_VERSION = 1,
+    FILE_SCHEMA,
+    FILE_ROWS,
+    FILE_GROUPS,
+    FILE_PAIRS,
+    FILE_CREATOR,
+    FILE_ORDERS,
+    FILE_ENCRYPTION
+};
+enum {
+    PAIR_KEY = 1,
+    PAIR_VALUE
+};
+enum {
+    GROUP_CHUNKS = 1,
+    GROUP_RAW_BYTES,
+    GROUP_ROWS,
+    GROUP_OFFSET = 5,
+    GROUP_STORED_BYTES
+};
+enum {
+    CHUNK_FILE = 1,
+    CHUNK_UNUSED_OFFSET,
+    CHUNK_COLUMN
+};
+enum {
+    STATS_NULLS = 3,
+    STATS_MAX = 5,
+    STATS_MIN,
+    STATS_MAX_EXACT,
+    STATS_MIN_EXACT
+};
+enum {
+    LOGICAL_STRING = 1,
+    LOGICAL_ENUM = 4,
+    LOGICAL_DECIMAL,
+    LOGICAL_DATE,
+    LOGICAL_TIME,
+    LOGICAL_TIMESTAMP,
+    LOGICAL_INTEGER = 10,
+    LOGICAL_NULL,
+    LOGICAL_JSON,
+    LOGICAL_UUID = 14,
+    LOGICAL_FLOAT16
+};
+enum {
+    DECIMAL_SCALE = 1,
+    DECIMAL_PRECISION
+};
+enum {
+    TIMESTAMP_IS_UTC = 1,
+    TIMESTAMP_UNIT
+};
+enum {
+    UNIT_MILLIS = 1,
+    UNIT_MICROS,
+    UNIT_NANOS
+};
+enum {
+    INTEGER_IS_SIGNED = 2
+};
+enum {
+    ORDER_OF_TYPE = 1
+};
+enum {
+    ELEMENT_TYPE = 1,
+    ELEMENT_LENGTH,
+    ELEMENT_REPETITION,
+    ELEMENT_NAME,
+    ELEMENT_CHILDREN,
+    ELEMENT_CONVERTED,
+    ELEMENT_SCALE,
+    ELEMENT_PRECISION,
+    ELEMENT_LOGICAL = 10
+};
+enum {
+    COLUMN_TYPE = 1,
+    COLUMN_ENCODINGS,
+    COLUMN_PATH,
+    COLUMN_CODEC,
+    COLUMN_VALUES,
+    COLUMN_RAW_BYTES,
+    COLUMN_STORED_BYTES,
+    COLUMN_DATA_OFFSET = 9,
+    COLUMN_DICTIONARY_OFFSET = 11,
+    COLUMN_STATS
+};
+
+/* Values of the format's own enums. */
+enum {
+    DATA_PAGE = 0,
+    DICTIONARY_PAGE = 2,
+    DATA_PAGE_V2
+};
+enum {
+    REQUIRED,
+    OPTIONAL,
+    REPEATED
+};
+enum {
+    CONVERTED_UTF8 = 0,
+    CONVERTED_ENUM = 4,
+    CONVERTED_DECIMAL,
+    CONVERTED_DATE,
+    CONVERTED_TIME_MILLIS,
+    CONVERTED_TIME_MICROS,
+    CONVERTED_UTC_MILLIS,
+    CONVERTED_UTC_MICROS,
+    CONVERTED_UINT8,
+    CONVERTED_UINT64 = 14,
+    CONVERTED_JSON = 19,
+    CONVERTED_INTERVAL = 21
+};
+
+typedef enum {
+    STORED_BOOLEAN,
+    STORED_INT32,
+    STORED_INT64,
+    STORED_INT96,
+    STORED_FLOAT,
+    STORED_DOUBLE,
+    STORED_BYTES,
+    STORED_FIXED_BYTES
+} StoredType;
+
+typedef enum {
+    ENCODING_PLAIN = 0,
+    ENCODING_OLD_DICTIONARY = 2,
+    ENCODING_RLE,
+    ENCODING_DELTA = 5,
+    ENCODING_DELTA_LENGTHS,
+    ENCODING_DELTA_PREFIXES,
+    ENCODING_DICTIONARY,
+    ENCODING_SPLIT,
+} Encoding;
+
+typedef enum {
+    CODEC_NONE,
+    CODEC_SNAPPY,
+    CODEC_GZIP,
+    CODEC_LZO,
+    CODEC_BROTLI,
+    CODEC_OLD_LZ4,
+    CODEC_ZSTD,
+    CODEC_LZ4
+} Codec;

@@ -1,0 +1,4 @@
+store_sources += files(
+    'footer.c',
+    'thrift_reader.c',
+)
