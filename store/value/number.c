@@ -7,6 +7,8 @@
 
 enum {
     SPREADSHEET_DIGITS = 15,
+    DOUBLE_DIGITS = 17,
+    ROUNDED_WHOLE_DIGITS_MAX = 13, /* so that rounding spares the hundredths */
     EXPONENT_DIGITS_MAX = 6,
     FIVES_MAX = 27, /* the highest power of five in 64 bits */
 };
@@ -174,13 +176,14 @@ bool number_respells(Cell stored, Cell sent)
            (numbers_equal(&old, &new) || number_rounds_to(&old, &new));
 }
 
-bool number_exceeds_spreadsheets(Cell cell)
+bool spreadsheet_rounds(Cell cell)
 {
     if (cell.form != FORM_TEXT &&
         magnitude(cell.digits) < (uint64_t)POWERS_OF_TEN[SPREADSHEET_DIGITS])
         return false;
     Number number;
-    return number_read(cell, &number) && number.count > SPREADSHEET_DIGITS;
+    return number_read(cell, &number) && number.count > SPREADSHEET_DIGITS &&
+           number.count <= DOUBLE_DIGITS && number.exponent <= ROUNDED_WHOLE_DIGITS_MAX;
 }
 
 /* For more digits than a double holds. The twos of 10^@decimals only move the exponent. */

@@ -21,8 +21,11 @@ bool number_equal(Cell a, Cell b);
 /* Whether @sent equals @stored, or is the fraction @stored as a spreadsheet rounds it. */
 bool number_respells(Cell stored, Cell sent);
 
-/* Whether it has more significant digits than a spreadsheet writes. */
-bool number_exceeds_spreadsheets(Cell cell);
+/*
+ * Whether it is a fraction of 16 or 17 digits, as programs print doubles. A workbook holds those
+ * rounded, and any other long number, such as 9007199254740993, as text.
+ */
+bool spreadsheet_rounds(Cell cell);
 
 /* The nearest double. NAN if @cell is not valid. */
 double number_to_double(Cell cell);

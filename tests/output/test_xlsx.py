@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import resource
 import shutil
 import signal
@@ -43,10 +44,11 @@ def workbook(store, tmp_path):
     """workbook(csv, *options) imports, and returns a data.xlsx that goes back in as no change."""
 
     def convert(content, *options):
-        store.put("d", content, *options)
+        rows = store.put("d", content, *options)["added"]
         path = tmp_path / "data.xlsx"
         path.write_bytes(store.read_bytes("d/latest/data.xlsx"))
-        assert '"unchanged"' in store.run("import", "d", path, "--mode", "replace", "--json").stdout
+        back = json.loads(store.run("import", "d", path, "--json").stdout)
+        assert (back["result"], back["unchanged"]) == ("unchanged", rows)
         assert store.run("ls", "d/versions").stdout.replace("/", "").split() == ["1"]
         return path
 

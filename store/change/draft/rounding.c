@@ -7,22 +7,22 @@ enum {
     ROUNDING_IMPOSSIBLE
 };
 
-static bool block_has_long_number(const Schema *schema, const Block *block)
+static bool block_has_long_fraction(const Schema *schema, const Block *block)
 {
     for (size_t column = 0; column < schema->count; column++)
         for (size_t row = 0; schema->columns[column].type == TYPE_NUMBER && row < block->rows;
              row++)
-            if (number_exceeds_spreadsheets(vector_get(&block->columns[column], row)))
+            if (spreadsheet_rounds(vector_get(&block->columns[column], row)))
                 return true;
     return false;
 }
 
 /* A part that cannot be read fails the merge, which reads it too. */
-static bool batch_has_long_number(const Batch *batch, const Schema *schema)
+static bool batch_has_long_fraction(const Batch *batch, const Schema *schema)
 {
     for (size_t i = 0; i < batch->parts->len; i++) {
         g_autoptr(Block) block = part_read(batch->parts->pdata[i], schema, false, NULL);
-        if (!block || block_has_long_number(schema, block))
+        if (!block || block_has_long_fraction(schema, block))
             return true;
     }
     return false;
@@ -31,7 +31,7 @@ static bool batch_has_long_number(const Batch *batch, const Schema *schema)
 bool rounding_is_possible(Rounding *rounding)
 {
     if (g_once_init_enter(&rounding->answer)) {
-        bool exact = batch_has_long_number(rounding->batch, rounding->schema);
+        bool exact = batch_has_long_fraction(rounding->batch, rounding->schema);
         g_once_init_leave(&rounding->answer, exact ? ROUNDING_IMPOSSIBLE : ROUNDING_POSSIBLE);
     }
     return rounding->answer == ROUNDING_POSSIBLE;

@@ -1,6 +1,6 @@
 /*
- * A spreadsheet saves 0.30000000000000004 as 0.3, which is then no change. But no file that has a
- * longer number came from a spreadsheet, and there 0.3 is meant.
+ * A spreadsheet saves 0.30000000000000004 as 0.3, which is then no change. But a file that has
+ * such a long fraction elsewhere came from no spreadsheet, and there 0.3 is meant.
  */
 #pragma once
 

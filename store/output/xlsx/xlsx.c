@@ -16,8 +16,7 @@ enum {
     FIRST_SAFE_SERIAL = 61,    /* 1900-03-01; they disagree on whether that February had a 29th */
     LAST_SERIAL = 2958465,     /* 9999-12-31 */
     MILLIS_PER_DAY = SECONDS_PER_DAY * 1000,
-    GENERAL_WIDTH = 11,            /* past this, the general style shows an exponent */
-    ROUNDED_WHOLE_DIGITS_MAX = 13, /* so that rounding spares the hundredths */
+    GENERAL_WIDTH = 11, /* past this, the general style shows an exponent */
 };
 
 typedef struct {
@@ -64,7 +63,7 @@ static bool find_number(Cell cell, double *number)
         return false;
     if (size.significant <= DBL_DIG)
         return !size.whole || size.digits <= DBL_DIG;
-    if (size.significant > DBL_DECIMAL_DIG || size.digits > ROUNDED_WHOLE_DIGITS_MAX)
+    if (!spreadsheet_rounds(cell))
         return false;
 
     char rounded[G_ASCII_DTOSTR_BUF_SIZE];
