@@ -13,6 +13,7 @@
 /* clang-format off */
 #define EACH_FUNCTION(DO) \
     DO(archive_entry_filetype) DO(archive_entry_pathname) DO(archive_error_string) \
+    DO(archive_format) \
     DO(archive_read_data) DO(archive_read_free) DO(archive_read_new) DO(archive_read_next_header) \
     DO(archive_read_open1) DO(archive_read_set_callback_data) DO(archive_read_set_read_callback) \
     DO(archive_read_set_seek_callback) DO(archive_read_support_format_tar) \
@@ -24,7 +25,8 @@ static struct {
 } api;
 
 enum {
-    BUFFER_BYTES = 128 << 10
+    BUFFER_BYTES = 128 << 10,
+    TAR_BLOCK_BYTES = 512,
 };
 
 typedef struct {
@@ -93,6 +95,20 @@ static Members *members_open(const Archive *archive, GError **error)
     return NULL;
 }
 
+/* libarchive takes a tar that was cut between two files for whole. It lacks the closing zeros. */
+static bool members_check_end(const Members *members, GError **error)
+{
+    if ((api.archive_format(members->reader) & ARCHIVE_FORMAT_BASE_MASK) != ARCHIVE_FORMAT_TAR)
+        return true;
+    static const char ZEROS[TAR_BLOCK_BYTES];
+    char last[TAR_BLOCK_BYTES];
+    const Payload *payload = members->archive->payload;
+    ssize_t size =
+        payload_read(payload, MAX(payload->size - TAR_BLOCK_BYTES, 0), last, sizeof last, error);
+    return size >= 0 && (!memcmp(last, ZEROS, (size_t)size) ||
+                         archive_refuse_damaged(members->archive, "it ends early", error));
+}
+
 /* Lends the next file's path in @path, or sets that to NULL at the end. */
 static bool members_next(Members *members, const char **path, GError **error)
 {
@@ -103,8 +119,7 @@ static bool members_next(Members *members, const char **path, GError **error)
         int status = api.archive_read_next_header(members->reader, &entry);
         uselocale(host);
         if (status == ARCHIVE_EOF)
-            return true;
-
+            return members_check_end(members, error);
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return members_fail(members, error);
         if (api.archive_entry_filetype(entry) == AE_IFREG)
