@@ -225,7 +225,8 @@ static bool start_over_from_top(Reader *reader, GError **error)
 static bool finish_attempt(Reader *reader, GError **error)
 {
     Attempt *attempt = &reader->attempt;
-    repeated_hour_finish(attempt->repeated_hour, &attempt->faults);
+    repeated_hour_finish(attempt->repeated_hour, reader->table.first_new_line > 0,
+                         &attempt->faults);
     if (update_rules(reader))
         return start_over(reader, error);
     /* The rows that were never reached might have settled a doubt. */

@@ -24,6 +24,8 @@ struct RepeatedHour {
     GArray *run;
     int64_t before[2]; /* the last two times before the run, the nearest first */
     size_t before_count;
+    int64_t step; /* from the last other time to before[0] */
+    bool is_open; /* the run is the end of a file that grows, and follows on from the rows above */
 };
 
 RepeatedHour *repeated_hour_new(const Layout *layout, const ReadContext *context)
@@ -72,6 +74,14 @@ static bool comes_in_pairs(Repeat *const *rows, size_t count, int direction)
         if (sign_of(repeat_time(rows[i - 1]), repeat_time(rows[i])) != (i % 2 ? 0 : direction))
             return false;
     return count % 2 == 0;
+}
+
+static bool only_rises(Repeat *const *rows, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (repeat_time(rows[i]) <= repeat_time(rows[i - 1]))
+            return false;
+    return true;
 }
 
 /* @direction may be 0 if the steps alone have to tell. With @pairs, equal times are one each. */
@@ -137,7 +147,9 @@ static bool split_each_series(const RepeatedHour *repeated_hour, int direction, 
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, series);
     for (GPtrArray *rows; g_hash_table_iter_next(&iterator, NULL, (void **)&rows);) {
-        if (!split_series((Repeat *const *)rows->pdata, rows->len, direction, pairs))
+        Repeat *const *repeats = (Repeat *const *)rows->pdata;
+        if (!(repeated_hour->is_open && only_rises(repeats, rows->len)) &&
+            !split_series(repeats, rows->len, direction, pairs))
             return false;
     }
     return true;
@@ -196,6 +208,14 @@ static void pass_rows(RepeatedHour *repeated_hour, const Block *block, size_t fi
     if (first == end)
         return;
     close_run(repeated_hour, block->times + first, MIN(end - first, 2), faults);
+    size_t last = end - 1, other = last;
+    while (other > first && block->times[other] == block->times[last])
+        other--;
+    int64_t earlier = block->times[other] == block->times[last] && repeated_hour->before_count
+                          ? repeated_hour->before[0]
+                          : block->times[other];
+    if (earlier != block->times[last])
+        repeated_hour->step = block->times[last] - earlier;
     for (size_t row = end - MIN(end - first, 2); row < end; row++) {
         repeated_hour->before[1] = repeated_hour->before[0];
         repeated_hour->before[0] = block->times[row];
@@ -236,8 +256,19 @@ void repeated_hour_push(RepeatedHour *repeated_hour, Block *block, const GArray 
         release(repeated_hour, repeated_hour->blocks.length);
 }
 
-void repeated_hour_finish(RepeatedHour *repeated_hour, Faults *faults)
+/* Whether the run's first showing keeps the pace of the rows above, as 02:00 does after 01:50. */
+static bool run_follows_on(const RepeatedHour *repeated_hour)
 {
+    if (!repeated_hour->run->len || !repeated_hour->before_count)
+        return false;
+    const Repeat *first = repeat_at(repeated_hour, 0);
+    int64_t gap = repeat_time(first) - repeated_hour->before[0], step = repeated_hour->step;
+    return gap > 0 && gap <= first->odd.shift && gap - step <= step / 2;
+}
+
+void repeated_hour_finish(RepeatedHour *repeated_hour, bool grows, Faults *faults)
+{
+    repeated_hour->is_open = grows && run_follows_on(repeated_hour);
     close_run(repeated_hour, NULL, 0, faults);
     release(repeated_hour, repeated_hour->blocks.length);
 }

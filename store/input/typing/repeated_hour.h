@@ -15,8 +15,8 @@ void repeated_hour_free(RepeatedHour *repeated_hour);
 void repeated_hour_push(RepeatedHour *repeated_hour, Block *block, const GArray *repeats,
                         Faults *faults);
 
-/* Says that no block follows. */
-void repeated_hour_finish(RepeatedHour *repeated_hour, Faults *faults);
+/* Says that no block follows. A file that @grows may end before its clocks have stepped back. */
+void repeated_hour_finish(RepeatedHour *repeated_hour, bool grows, Faults *faults);
 
 /* Hands over the oldest block if its times are final, and otherwise returns NULL. */
 Block *repeated_hour_pop(RepeatedHour *repeated_hour);
