@@ -84,17 +84,17 @@ static void arrivals_clear(Arrivals *arrivals)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arrivals, arrivals_clear)
 
 /* Narrows @change to what is new. */
-static bool arrivals_open(Arrivals *arrivals, Store *store, Change *change, const bool *named,
-                          GError **error)
+static bool arrivals_open(Arrivals *arrivals, Store *store, Change *change,
+                          const char *const *names, GError **error)
 {
     for (size_t i = 0; i < change->file_count; i++) {
         InputFile *file = &arrivals->files[arrivals->count];
         Change *alone = &arrivals->changes[arrivals->count];
         *file = change->files[i];
         *alone = *change;
-        alone->input_name = file->name;
-        Arrival *arrival = named[i] ? arrival_open(store, alone, file, NULL, error) : NULL;
-        if (named[i] && !arrival)
+        alone->input_name = names[i];
+        Arrival *arrival = names[i] ? arrival_open(store, alone, file, NULL, error) : NULL;
+        if (names[i] && !arrival)
             return false;
         if (arrival && arrival_repeats(arrival, NULL) == REPEAT_YES) {
             arrival_free(arrivals->repeated);
@@ -145,8 +145,8 @@ static Outcome *skip(const Arrival *arrival, const char *name, const Origin *ori
     return outcome_of_entry(name, entry, dry_run);
 }
 
-Outcome *job_change_by_files(Store *store, const char *name, Change change, const bool *named,
-                             Origin origin, bool dry_run, GError **error)
+Outcome *job_change_by_files(Store *store, const char *name, Change change,
+                             const char *const *names, Origin origin, bool dry_run, GError **error)
 {
     g_auto(Arrivals) arrivals = {
         .files = g_new(InputFile, change.file_count + 1),
@@ -155,7 +155,7 @@ Outcome *job_change_by_files(Store *store, const char *name, Change change, cons
         .memos = g_ptr_array_new_null_terminated(2, NULL, true),
     };
     if (!job_aim(&change, store, name, error) ||
-        (named && !arrivals_open(&arrivals, store, &change, named, error)))
+        (names && !arrivals_open(&arrivals, store, &change, names, error)))
         return NULL;
     if (arrivals.repeated && !arrivals.count)
         return skip(arrivals.repeated, name, &origin, REPEAT_NOTE, dry_run, error);

@@ -27,10 +27,10 @@ Outcome *job_change(Store *store, const char *name, Change change, const Origin 
 
 /*
  * The same, but of a file that has grown only the new rows apply: see store/change/arrival.h.
- * @named says of each of the change's files whether it is known again by its name.
+ * @names has for each of the change's files the name by which it is known again, or NULL.
  */
-Outcome *job_change_by_files(Store *store, const char *name, Change change, const bool *named,
-                             Origin origin, bool dry_run, GError **error);
+Outcome *job_change_by_files(Store *store, const char *name, Change change,
+                             const char *const *names, Origin origin, bool dry_run, GError **error);
 
 /* Logs what made no version, if there is a dataset @name. A failure to do so is passed over. */
 void job_log(Store *store, const char *name, const Origin *origin, Result result,

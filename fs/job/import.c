@@ -196,24 +196,46 @@ Preview *import_preview(Import *import, Store *store, const char *dataset, int64
     return preview_change(store, dataset, import_change(import), rows, error);
 }
 
+/*
+ * The names by which the files are known again. A stream has none, and north/log.csv and
+ * south/log.csv that come together go by their paths.
+ */
+static GPtrArray *lasting_names(const Import *import)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) shared = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < import->count; i++)
+        if (!g_hash_table_add(seen, import->names[i]))
+            g_hash_table_add(shared, import->names[i]);
+
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < import->count; i++) {
+        const char *path = import->request->paths[i];
+        if (g_str_equal(path, "-") || g_str_equal(path, "/dev/stdin") ||
+            !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            g_ptr_array_add(names, NULL);
+        else if (g_hash_table_contains(shared, import->names[i]))
+            g_ptr_array_add(names, g_canonicalize_filename(path, NULL));
+        else
+            g_ptr_array_add(names, g_strdup(import->names[i]));
+    }
+    return names;
+}
+
 Outcome *import_commit(Import *import, Store *store, const char *dataset, GError **error)
 {
     const ImportRequest *request = import->request;
-    g_autofree bool *named = g_new(bool, import->count + 1);
-    for (size_t i = 0; i < import->count; i++) {
-        const char *path = request->paths[i];
+    for (size_t i = 0; i < import->count; i++)
         if (!make_seekable(&import->files[i], store, error))
             return NULL;
-        /* A stream has no name by which it could be known again. */
-        named[i] = !g_str_equal(path, "-") && !g_str_equal(path, "/dev/stdin") &&
-                   g_file_test(path, G_FILE_TEST_IS_REGULAR);
-    }
     if (!import_may_create(import)) {
         g_autoptr(Dataset) existing = target_find_dataset(store, dataset, error);
         if (!existing)
             return NULL;
     }
 
-    return job_change_by_files(store, dataset, import_change(import), named, import->origin,
-                               request->dry_run, error);
+    g_autoptr(GPtrArray) names = lasting_names(import);
+    return job_change_by_files(store, dataset, import_change(import),
+                               (const char *const *)names->pdata, import->origin, request->dry_run,
+                               error);
 }

@@ -34,7 +34,10 @@ static void narrow(Arrival *arrival, bool bytes_have_grown)
 {
     arrival->own.has_grown |= bytes_have_grown;
     const Receipt *earlier = &arrival->earlier;
-    if (arrival->change->force || (!bytes_have_grown && !earlier->bookmark.text.size))
+    if (arrival->change->force)
+        return;
+    arrival->growth.earlier.shape = earlier->bookmark.shape;
+    if (!bytes_have_grown && !earlier->bookmark.text.size)
         return;
     arrival->growth.earlier = earlier->bookmark;
     arrival->growth.had_grown = earlier->has_grown;
@@ -124,6 +127,9 @@ Repeat arrival_repeats(const Arrival *arrival, const struct timespec *mtime)
 bool arrival_sign(Arrival *arrival, const struct timespec *mtime, Origin *origin, GError **error)
 {
     Receipt *own = &arrival->own;
+    /* An older copy that changed nothing: the next file will go on from the longer one. */
+    if (growth_is_shortened(&arrival->growth) && !arrival->change->confirmed)
+        return true;
     own->bookmark = arrival->growth.reached;
     own->has_grown |= arrival->growth.has_grown;
     own->has_mtime = mtime != NULL;
@@ -151,8 +157,8 @@ void arrival_committed(const Arrival *arrival, const LogEntry *entry)
 bool arrival_amend(Arrival *arrival, const struct timespec *mtime, GError **error)
 {
     const Receipt *stored = &arrival->stored;
-    if (arrival->own.has_grown ||
-        (has_mtime(stored, mtime) && fingerprints_equal(&stored->bytes, &arrival->own.bytes)))
+    bool is_own = fingerprints_equal(&stored->bytes, &arrival->own.bytes);
+    if (arrival->own.has_grown || (is_own ? has_mtime(stored, mtime) : stored->bytes.size > 0))
         return true;
     /* Other modes have a receipt from the commit, which does not hold if a revert came since. */
     if (stored->bytes.size && stored->reverts != arrival->own.reverts)

@@ -6,6 +6,7 @@
  *   begins with all of the last one                 its new rows
  *   equals the last one, and the name has grown     nothing
  *   equals the last one, with the same set mtime    nothing
+ *   begins like the last one, but ends sooner       all of it; a change is a likely accident
  *   anything else                                   all of it
  *
  * Under `replace` only the last two lines hold, and after a revert too. `force` takes all of it.

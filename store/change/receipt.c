@@ -26,12 +26,44 @@ enum {
     WORD_DECIMAL_MARK,
     WORD_TEXT_SIZE,
     WORD_TEXT_DIGEST,
+    WORD_START,
+    WORD_LAST_LINE,
+    WORD_LINES,
+    WORD_IS_FINISHED,
     WORD_COUNT,
 };
 
+static int conditions_compare(const void *a, const void *b)
+{
+    return strcmp(((const Condition *)a)->column, ((const Condition *)b)->column);
+}
+
+static int names_compare(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* where/site/A/where/depth/5 is the same folder as where/depth/5/where/site/A. */
+static char *scope_print_sorted(const Selection *scope)
+{
+    g_auto(Selection) sorted = selection_all();
+    for (size_t i = 0; i < scope->conditions->len; i++) {
+        const Condition *condition = &g_array_index(scope->conditions, Condition, i);
+        conditions_add(sorted.conditions, condition->column, condition->value);
+    }
+    g_array_sort(sorted.conditions, conditions_compare);
+    if (scope->columns) {
+        sorted.columns = g_ptr_array_new_with_free_func(g_free);
+        for (size_t i = 0; i < scope->columns->len; i++)
+            g_ptr_array_add(sorted.columns, g_strdup(scope->columns->pdata[i]));
+        g_ptr_array_sort(sorted.columns, names_compare);
+    }
+    return selection_print_scope(&sorted);
+}
+
 char *receipt_name(const Change *change)
 {
-    g_autofree char *scope = change->scope ? selection_print_scope(change->scope) : g_strdup("");
+    g_autofree char *scope = change->scope ? scope_print_sorted(change->scope) : g_strdup("");
     return g_strconcat(RECEIPT_PREFIX, scope, *scope ? "/" : "", mode_name(change->mode), "/",
                        change->interval ?: "", "/", change->input_name, NULL);
 }
@@ -69,15 +101,21 @@ bool receipt_load(Store *store, int64_t dataset, const char *name, Receipt *rece
         .decimal_mark = (char)decimal(words[WORD_DECIMAL_MARK]),
         .text = {decimal(words[WORD_TEXT_SIZE]),
                  g_ascii_strtoull(words[WORD_TEXT_DIGEST], NULL, 10)},
+        .shape = {g_ascii_strtoull(words[WORD_START], NULL, 10),
+                  g_ascii_strtoull(words[WORD_LAST_LINE], NULL, 10), decimal(words[WORD_LINES]),
+                  decimal(words[WORD_IS_FINISHED])},
     };
     return true;
 }
 
 static char *bookmark_print(const Bookmark *bookmark)
 {
-    return g_strdup_printf("%" PRId64 " %" PRId64 " %d %d %" PRId64 " %" PRIu64, bookmark->offset,
-                           bookmark->line, bookmark->date_order, bookmark->decimal_mark,
-                           bookmark->text.size, bookmark->text.digest);
+    const TextShape *shape = &bookmark->shape;
+    return g_strdup_printf("%" PRId64 " %" PRId64 " %d %d %" PRId64 " %" PRIu64 " %" PRIu64
+                           " %" PRIu64 " %" PRId64 " %d",
+                           bookmark->offset, bookmark->line, bookmark->date_order,
+                           bookmark->decimal_mark, bookmark->text.size, bookmark->text.digest,
+                           shape->start, shape->last_line, shape->lines, shape->is_finished);
 }
 
 char *receipt_print(const Receipt *receipt)

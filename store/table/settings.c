@@ -97,7 +97,8 @@ static bool parse_short_rows(void *field, const char *value, GError **error)
 }
 
 /* The checks of store/change/accident/. */
-#define CHECK_NAMES "cut_line, stops_early, missing_series, second_source, respelled_key, far_time"
+#define CHECK_NAMES \
+    "cut_line, older_copy, stops_early, missing_series, second_source, respelled_key, far_time"
 
 static bool parse_checks(void *field, const char *value, GError **error)
 {

@@ -17,6 +17,8 @@ typedef struct {
     int64_t size_bytes; /* of all of it, once unpacked */
     char *titles;       /* the lines above its header, or NULL */
     bool grown;         /* it has earlier rows, which were left out */
+    bool shortened;     /* it begins like the last file of its name, but ends sooner */
+    bool was_finished;  /* the last file of its name ended with a line end */
     bool unfinished;    /* its last line has no line end */
     char *open_column;  /* the column of a last cell that more bytes could lengthen, or NULL */
     char last_byte;

@@ -184,7 +184,7 @@ class TestConfirming:
 
     def test_an_unknown_check_is_refused_with_the_known_ones(self, store):
         result = store.put("d", table(0, 1), "--set=skip_checks=cut", status=None)
-        assert "cut_line, stops_early" in result["message"]
+        assert "cut_line, older_copy" in result["message"]
 
     def test_a_pull_takes_force_and_does_not_remember_it(self, store, tmp_path):
         path = tmp_path / "feed.csv"

@@ -9,13 +9,10 @@ static const struct {
     const char *name;
     bool (*run)(Inspection *inspection, GError **error);
 } CHECKS[] = {
-    {"cut_line", check_cut_line},
-    {"stops_early", check_stops_early},
-    {"missing_series", check_missing_series},
-    {"second_source", check_second_id},
-    {"second_source", check_second_title},
-    {"second_source", check_rival_files},
-    {"respelled_key", check_respelled_key},
+    {"cut_line", check_cut_line},         {"older_copy", check_older_copy},
+    {"stops_early", check_stops_early},   {"missing_series", check_missing_series},
+    {"second_source", check_second_id},   {"second_source", check_second_title},
+    {"second_source", check_rival_files}, {"respelled_key", check_respelled_key},
     {"far_time", check_far_time},
 };
 
@@ -39,6 +36,15 @@ static char *skipping(const Settings *settings, GPtrArray *checks)
     return already ? g_strjoin(",", already, more, NULL) : g_steal_pointer(&more);
 }
 
+static bool has_grown_input(const Inspection *inspection)
+{
+    const SentInput *input;
+    for (size_t i = 0; (input = inspection_input(inspection, i)); i++)
+        if (input->file.grown)
+            return true;
+    return inspection->intake->has_earlier_rows;
+}
+
 static bool refuse(const Inspection *inspection, GError **error)
 {
     g_auto(Problems) problems = {0};
@@ -52,10 +58,14 @@ static bool refuse(const Inspection *inspection, GError **error)
     }
     g_autoptr(GPtrArray) checks = findings_checks(inspection->findings);
     g_autofree char *value = skipping(inspection->settings, checks);
+    /* --force would take a grown file's earlier rows too, and so undo their corrections. */
+    g_autofree char *option = has_grown_input(inspection)
+                                  ? g_strconcat("--set skip_checks=", value, NULL)
+                                  : g_strdup("--force");
     error_set(error, ERROR_ACCIDENT,
-              "%sIf this is no accident, pass --force, or move the file back from rejected/. If it "
+              "%sIf this is no accident, pass %s, or move the file back from rejected/. If it "
               "is normal for this feed, set `skip_checks = %s` in dataset.ini",
-              message->str, value);
+              message->str, option, value);
     if (error)
         error_attach_problems(*error, problems.listed);
     return false;

@@ -6,8 +6,18 @@
 
 #include "store/change/accident/inspection.h"
 
+/* Whether `new` left out rows, so that a second source would lose its own instead of the first's.
+ */
+static inline bool inspection_passes_over(const Inspection *inspection)
+{
+    return inspection->mode == MODE_NEW && inspection->stats->counts.unchanged;
+}
+
 /* A last line with no line end, and a sign that the file was cut there. */
 bool check_cut_line(Inspection *inspection, GError **error);
+
+/* A file that seems to be the beginning of the last one of its name, and would change rows. */
+bool check_older_copy(Inspection *inspection, GError **error);
 
 /* A replacement that repeats what is stored, and then stops. */
 bool check_stops_early(Inspection *inspection, GError **error);

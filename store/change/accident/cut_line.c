@@ -146,6 +146,18 @@ static bool find_sign_in_cell(Inspection *inspection, const SentInput *input, ch
     return done;
 }
 
+/* Whether the last row would stay as it is when the whole line comes, as that of A1 would for A12.
+ */
+static bool cut_would_last(const Inspection *inspection, const SentInput *input)
+{
+    if (input->file.last_byte == '"')
+        return false;
+    const Schema *schema = inspection->draft->schema;
+    int column = input->file.open_column ? schema_find(schema, input->file.open_column) : -1;
+    return !input->file.open_column || (column >= 0 && schema_is_key(schema, column)) ||
+           inspection->mode == MODE_NEW || inspection->mode == MODE_INSERT;
+}
+
 bool check_cut_line(Inspection *inspection, GError **error)
 {
     const Counts *counts = &inspection->stats->counts;
@@ -162,6 +174,9 @@ bool check_cut_line(Inspection *inspection, GError **error)
         int64_t size = input->file.size_bytes;
         if (!sign && size && size % PAGE_BYTES == 0)
             sign = g_strdup_printf("its size, %" PRId64 " bytes, is a multiple of 4,096", size);
+        if (!sign && input->file.grown && input->file.was_finished &&
+            cut_would_last(inspection, input))
+            sign = g_strdup("the last file of its name had one");
         if (sign)
             inspection_report(inspection, input, column,
                               "the file seems cut off: its last line has no line end, and %s. The "

@@ -5,6 +5,7 @@ store_sources += files(
     'identity.c',
     'inspection.c',
     'missing_series.c',
+    'older_copy.c',
     'respelled_key.c',
     'rival_files.c',
     'second_id.c',

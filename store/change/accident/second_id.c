@@ -52,9 +52,45 @@ static void report(Inspection *inspection, const SentInput *input, const char *c
     g_autofree char *old = cell_excerpt(cell_of_text(first, strlen(first)));
     g_autofree char *new = cell_excerpt(cell_of_text(second, strlen(second)));
     inspection_report(inspection, input, column,
-                      "column \"%s\" has been \"%s\" in %s, and rows with \"%s\" would take the "
-                      "place of those. If that is a second series, set `keys = %s` in dataset.ini",
-                      column, old, where, new, keys);
+                      "column \"%s\" has been \"%s\" in %s, and rows with \"%s\" would %s "
+                      "those. If that is a second series, set `keys = %s` in dataset.ini",
+                      column, old, where, new,
+                      inspection_passes_over(inspection) ? "be left out in favour of"
+                                                         : "take the place of",
+                      keys);
+}
+
+/* Where stored rows and sent ones contend. */
+static Interval times_contended(const Inspection *inspection)
+{
+    const MergeStats *stats = inspection->stats;
+    if (!inspection_passes_over(inspection))
+        return interval_is_empty(stats->overwritten_times) ? stats->touched
+                                                           : stats->overwritten_times;
+    Interval sent = INTERVAL_NONE;
+    const SentInput *input;
+    for (size_t i = 0; (input = inspection_input(inspection, i)); i++)
+        sent = interval_join(sent, input->times);
+    return sent;
+}
+
+/*
+ * A second shop's first file is accepted if it has a day to itself. Its id is then stored too, and
+ * must not let each shop overwrite the other from then on. @first has the id that would lose.
+ */
+static bool check_two_sources(Inspection *inspection, Constant *first, const char *second,
+                              GError **error)
+{
+    g_auto(Constant) sent = {.column = first->column};
+    first->ignored = second;
+    first->varies = false;
+    if (!visit_sent(inspection, sent.column, constant_visit, &sent, error) ||
+        (!sent.varies &&
+         !visit_stored(inspection, INTERVAL_ALL, first->column, constant_visit, first, error)))
+        return false;
+    if (!sent.varies && !first->varies)
+        report(inspection, NULL, first->column, "other rows", first->value, second);
+    return true;
 }
 
 /* All stored rows are read only once the input is known to bring exactly one other value. */
@@ -63,20 +99,23 @@ static bool check_column(Inspection *inspection, const char *column, GError **er
     g_autoptr(GHashTable) series = inspection->stored->key_count ? series_set_new() : NULL;
     g_auto(Constant) stored = {.column = column, .series = series, .first_only = true};
     if ((series && !visit_sent(inspection, NULL, series_collect, series, error)) ||
-        !visit_stored(inspection, inspection->stats->touched, column, constant_visit, &stored,
+        !visit_stored(inspection, times_contended(inspection), column, constant_visit, &stored,
                       error))
         return false;
-    g_auto(Constant) sent = {.column = column, .ignored = stored.value};
+    /* A moving window whose newest rows have another value is still the same source. */
+    g_auto(Constant) sent = {.column = column,
+                             .ignored = inspection_passes_over(inspection) ? NULL : stored.value};
     if (stored.value && !visit_sent(inspection, column, constant_visit, &sent, error))
         return false;
-    if (sent.varies || !sent.value)
+    if (sent.varies || !sent.value || g_str_equal(sent.value, stored.value))
         return true;
     stored.first_only = false;
     if (!visit_stored(inspection, INTERVAL_ALL, column, constant_visit, &stored, error))
         return false;
     if (!stored.varies)
         report(inspection, NULL, column, "every row", stored.value, sent.value);
-    return true;
+    return !stored.varies || !name_is_identifier(column) ||
+           check_two_sources(inspection, &stored, sent.value, error);
 }
 
 /*
@@ -100,10 +139,13 @@ static bool is_suspect(const Inspection *inspection, size_t index)
     int64_t overwritten = stats->overwritten[index];
     bool takes_over =
         inspection_removed(inspection) && stats->counts.added && !stats->counts.unchanged;
-    if ((!overwritten && !takes_over) || schema_is_key(schema, index) ||
+    bool passes_over = inspection_passes_over(inspection);
+    if ((!overwritten && !takes_over && !passes_over) || schema_is_key(schema, index) ||
         !may_name_source(inspection, column) || schema_find(inspection->stored, column->name) < 0 ||
         schema_find(inspection->intake->batch->schema, column->name) < 0)
         return false;
+    if (passes_over)
+        return name_is_identifier(column->name) || stats->counts.unchanged > 1;
     return name_is_identifier(column->name) ? inspection_loses_values(inspection, (int)index)
                                             : overwritten > 1;
 }

@@ -85,21 +85,24 @@ static void report(Inspection *inspection, const SentInput *input, json_t *ident
 {
     const char *label = identity_difference(identity, rival);
     inspection_report(inspection, input, NULL,
-                      "its title lines have the %s \"%s\", and it would overwrite rows that came "
+                      "its title lines have the %s \"%s\", and it would %s rows that came "
                       "with \"%s\". If that is a second series, give it a dataset of its own, or "
                       "save each source into its own updates/where/station/NAME/ (--where "
                       "station=NAME) of a new dataset",
                       label, json_string_value(json_object_get(identity, label)),
+                      inspection_passes_over(inspection) ? "lose its rows to" : "overwrite",
                       json_string_value(json_object_get(rival, label)));
 }
 
-/* Where the input takes the place of other rows: stored ones, or those of an earlier input. */
+/* Where the input contends with other rows: stored ones, or those of an earlier input. */
 static Interval times_lost(const Inspection *inspection, size_t index)
 {
     const SentInput *input = inspection_input(inspection, index);
     Interval lost = interval_intersect(inspection->stats->overwritten_times, input->times);
     if (inspection_removed(inspection) && !inspection->stats->counts.unchanged)
         lost = interval_join(lost, inspection->stats->touched);
+    if (inspection_passes_over(inspection))
+        lost = input->times;
     for (size_t i = 0; i < index && inspection->inputs_overlap; i++) {
         const SentInput *earlier = inspection_input(inspection, i);
         if (interval_overlaps(earlier->times, input->times) &&

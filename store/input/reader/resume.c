@@ -9,11 +9,12 @@ Resume resume_begin(const DelimitedText *table, Cutter *cutter)
     const Bookmark *earlier = table->growth ? &table->growth->earlier : NULL;
     bool is_resumed = earlier && table->may_resume && earlier->line > cutter->line &&
                       earlier->line <= table->first_new_line && earlier->offset > cutter->offset;
+    Cutter top = *cutter;
     if (is_resumed) {
         cutter->offset = earlier->offset;
         cutter->line = earlier->line;
     }
-    return (Resume){.next = *cutter, .bookmark = *cutter, .is_resumed = is_resumed};
+    return (Resume){.top = top, .next = *cutter, .bookmark = *cutter, .is_resumed = is_resumed};
 }
 
 void resume_pass(Resume *resume, const ParseJob *job)
@@ -77,6 +78,12 @@ bool resume_finish(Resume *resume, const DelimitedText *table, int64_t end_line,
         (char)(resume->is_resumed ? earlier->decimal_mark : common_mark(rules, evidence->count));
     reached->offset = resume->bookmark.offset;
     reached->line = reached->decimal_mark ? resume->bookmark.line : 0;
+
+    g_auto(RowText) first_row = {0};
+    Cutter top = resume->top;
+    if ((!cutter_is_done(&top) && !cutter_next(&top, 1, &first_row, error)) ||
+        !growth_note_shape(growth, &table->payload, top.offset, end_line - 1, error))
+        return false;
 
     /* A file that was appended to has no footer, whatever its last line is. */
     bool was_appended_to = growth->has_grown && !earlier->text.size;

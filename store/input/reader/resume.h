@@ -11,6 +11,7 @@
 
 /* Follows the jobs of one reading, in order. */
 typedef struct {
+    Cutter top;      /* at the first row */
     Cutter next;     /* at the job to come */
     Cutter last;     /* at the last one that had rows */
     Cutter bookmark; /* at the last one that a reading can begin with */

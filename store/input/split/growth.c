@@ -1,5 +1,11 @@
 #include "store/input/split/growth.h"
 
+#include <xxhash.h>
+
+enum {
+    LAST_LINE_BYTES = 4096 /* of a longer one, only the end counts */
+};
+
 bool growth_locate(Growth *growth, const Payload *text, int64_t committed_size,
                    int64_t *first_new_line, GError **error)
 {
@@ -27,6 +33,39 @@ bool growth_locate(Growth *growth, const Payload *text, int64_t committed_size,
     bool is_marked = earlier->line && earlier->offset <= size;
     *first_new_line = is_marked ? earlier->line : 1;
     return payload_count_lines(text, is_marked ? earlier->offset : 0, size, first_new_line, error);
+}
+
+static bool is_line_end(char byte)
+{
+    return byte == '\n' || byte == '\r';
+}
+
+bool growth_note_shape(Growth *growth, const Payload *text, int64_t first_row_end, int64_t lines,
+                       GError **error)
+{
+    Fingerprint start = {0};
+    char tail[LAST_LINE_BYTES];
+    ssize_t size =
+        payload_read(text, MAX(text->size - LAST_LINE_BYTES, 0), tail, sizeof tail, error);
+    if (size < 0 || !fingerprint_extend(&start, text->fd, MIN(first_row_end, text->size), error))
+        return false;
+    ssize_t end = size;
+    while (end && is_line_end(tail[end - 1]))
+        end--;
+    ssize_t from = end;
+    while (from && !is_line_end(tail[from - 1]))
+        from--;
+    growth->reached.shape = (TextShape){
+        start.digest, XXH3_64bits(tail + from, (size_t)(end - from)), lines, end < size};
+    return true;
+}
+
+bool growth_is_shortened(const Growth *growth)
+{
+    const TextShape *now = &growth->reached.shape, *earlier = &growth->earlier.shape;
+    /* With the same last line, rows were taken out of its middle, which only a person does. */
+    return !growth->has_grown && now->lines && now->lines < earlier->lines &&
+           now->start == earlier->start && now->last_line != earlier->last_line;
 }
 
 bool growth_note_footer(Growth *growth, const Payload *text, int64_t size, GError **error)

@@ -4,6 +4,14 @@
 #include "store/input/container/fingerprint.h"
 #include "store/input/container/payload.h"
 
+/* What tells an older copy of a text, or a cut one, from another text. Zeroed if unknown. */
+typedef struct {
+    uint64_t start;     /* a hash of all up to the end of its first row */
+    uint64_t last_line; /* a hash too */
+    int64_t lines;
+    bool is_finished; /* its last line has a line end */
+} TextShape;
+
 /* Starts zeroed. */
 typedef struct {
     /* A row near the end, from which the rest reads as it does from the top. Line 0 if none does.
@@ -16,6 +24,7 @@ typedef struct {
      * converted, or has a footer. Such a file can grow without beginning with its earlier bytes.
      */
     Fingerprint text;
+    TextShape shape;
 } Bookmark;
 
 typedef struct {
@@ -35,6 +44,13 @@ typedef struct {
  */
 bool growth_locate(Growth *growth, const Payload *text, int64_t committed_size,
                    int64_t *first_new_line, GError **error);
+
+/* Notes the shape of @text, which has @lines, and whose first row ends at @first_row_end. */
+bool growth_note_shape(Growth *growth, const Payload *text, int64_t first_row_end, int64_t lines,
+                       GError **error);
+
+/* After it was read: whether the text begins like the earlier one, but ends sooner. */
+bool growth_is_shortened(const Growth *growth);
 
 /* Notes that only a footer follows the first @size bytes of @text. */
 bool growth_note_footer(Growth *growth, const Payload *text, int64_t size, GError **error);
