@@ -24,6 +24,7 @@ typedef struct {
     size_t first, count;
     Interval times;
     Interval pass; /* the times of the pass that it is a slice of; else empty */
+    size_t slice;
 } Stretch;
 
 typedef struct {
@@ -38,7 +39,7 @@ static WindowReader reader_of(const DataFile *file, const Stretch *stretch)
     const Snapshot *snapshot = file->snapshot;
     return (WindowReader){snapshot->store, snapshot->version->schema,
                           (Segment *const *)snapshot->segments->pdata + stretch->first,
-                          stretch->count};
+                          stretch->count, NULL};
 }
 
 static char *pass_key(const Stretch *stretch, Interval times)
@@ -63,7 +64,7 @@ static Block *slice_read(DataFile *file, const Stretch *stretch, GError **error)
         pass_keep(entry, again, cause);
     }
     Pass *pass = cache_await(entry, error);
-    Block *block = pass ? pass_rows(pass, stretch->times) : NULL;
+    Block *block = pass ? pass_rows(pass, stretch->slice) : NULL;
     if (pass && atomic_fetch_sub(&pass->slices_wanted, 1) == 1)
         cache_forget(file->passes, key);
     return block;
@@ -72,9 +73,8 @@ static Block *slice_read(DataFile *file, const Stretch *stretch, GError **error)
 static Block *segment_rows(const DataFile *file, size_t index, Interval times, GError **error)
 {
     const Snapshot *snapshot = file->snapshot;
-    return segment_read(snapshot->store, snapshot->segments->pdata[index],
-                        snapshot->version->schema, &(RowFilter){.intervals = &times, .count = 1},
-                        error);
+    return segment_read_through(snapshot->store, snapshot->segments->pdata[index],
+                                snapshot->version->schema, times, NULL, error);
 }
 
 static bool data_print(void *data, const Section *section, GString *out, GError **error)
@@ -109,7 +109,7 @@ static void add_slices(DataFile *file, const Stretch *whole, Pass *pass, GPtrArr
     for (size_t i = 0; i < pass_slice_count(pass); i++)
         stretches_add(
             found,
-            (Stretch){0, 0, whole->first, whole->count, pass_slice_times(pass, i), pass->times},
+            (Stretch){0, 0, whole->first, whole->count, pass_slice_times(pass, i), pass->times, i},
             sizes[i]);
     pass->slices_wanted = found->len;
 
@@ -129,7 +129,7 @@ static bool add_segments(const DataFile *file, const Stretch *whole, Interval ti
         g_autoptr(Block) block = segment_rows(file, i, time, error);
         if (!block)
             return false;
-        stretches_add(found, (Stretch){0, 0, i, 1, time, INTERVAL_NONE},
+        stretches_add(found, (Stretch){0, 0, i, 1, time, INTERVAL_NONE, 0},
                       schema_rows_bytes(file->snapshot->version->schema, (int64_t)block->rows,
                                         block_cell_bytes(block, 0, block->rows)));
     }
@@ -236,7 +236,7 @@ Content *data_csv_open(Store *store, int64_t dataset, int64_t number, GError **e
         }
         stretches_add(file->stretches,
                       (Stretch){0, 0, first, end - first, segments_times(segments, first, end),
-                                INTERVAL_NONE},
+                                INTERVAL_NONE, 0},
                       bytes);
     }
     return content_of_sections(((Stretch *)file->stretches->pdata[file->stretches->len - 1])->end,

@@ -33,6 +33,15 @@ static char *time_printer_print(TimePrinter *printer, char *out, int64_t time)
     return time_print_clock(out + DATE_WIDTH, printer->format, time - printer->day_start);
 }
 
+/* The series of a panel share their times. */
+static inline char *time_repeat(char *out, const char *printed, size_t width)
+{
+    char copy[TIME_PRINT_MAX];
+    memcpy(copy, printed, sizeof copy);
+    memcpy(out, copy, sizeof copy);
+    return out + width;
+}
+
 /* Makes sure of @bytes of room at @at, which lies in @out. Returns where that is now. */
 static inline char *room_at(GString *out, char *at, size_t bytes)
 {
@@ -127,6 +136,7 @@ void csv_print_rows(GString *out, const Schema *schema, const Block *block)
     Printer printer = {out, (block->count + 1) * CELL_PRINT_MAX, 0};
     TimePrinter times = {.format = &schema->time};
     bool timed = schema->time_name;
+    size_t width = timed ? time_width(&schema->time) : 0, last_time = 0; /* where it was printed */
 
     char *at = out->str + out->len;
     for (; printer.first < block->rows; printer.first += TILE_ROWS) {
@@ -136,7 +146,10 @@ void csv_print_rows(GString *out, const Schema *schema, const Block *block)
         for (size_t row = 0; row < rows; row++) {
             at = cells_print(printer, room_at(out, at, printer.row_room), row, tiles, after_time);
             if (timed) {
-                at = time_printer_print(&times, at, block->times[printer.first + row]);
+                const int64_t *time = &block->times[printer.first + row];
+                at = row && time[0] == time[-1] ? time_repeat(at, out->str + last_time, width)
+                                                : time_printer_print(&times, at, *time);
+                last_time = row && time[0] == time[-1] ? last_time : at - out->str - width;
                 *at++ = ',';
             }
             at = cells_print(printer, at, row, after_time, end);

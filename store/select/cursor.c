@@ -6,8 +6,10 @@
 typedef struct {
     Source source;
     Store *store;
+    Schema *view;
     GPtrArray *segments; /* those with rows within the times */
     Interval times;
+    SegmentStep step; /* zeroed if there is none */
     SourceMap *ahead; /* over this very source, for a reader that does not defer */
 
     size_t first, end; /* the segments of the window that is being read */
@@ -16,11 +18,12 @@ typedef struct {
     size_t next; /* among the pass's slices or, if it has no blocks, the window's segments */
 } Cursor;
 
-/* The rows within some times, of a segment or else of a pass. */
+/* A segment's rows within some times, or else a slice of a pass. */
 typedef struct {
     const Segment *segment;
-    Pass *pass;
     Interval times;
+    Pass *pass;
+    size_t slice;
 } Reserved;
 
 static const Segment *cursor_segment(const Cursor *cursor, size_t index)
@@ -28,14 +31,19 @@ static const Segment *cursor_segment(const Cursor *cursor, size_t index)
     return cursor->segments->pdata[index];
 }
 
+static const SegmentStep *cursor_step(const Cursor *cursor)
+{
+    return cursor->step.apply ? &cursor->step : NULL;
+}
+
 static bool cursor_take_from_pass(Cursor *cursor, Reserved *reserved)
 {
     const Pass *pass = cursor->pass;
     if (!pass->blocks && cursor->first + cursor->next < cursor->end)
-        *reserved =
-            (Reserved){cursor_segment(cursor, cursor->first + cursor->next++), NULL, pass->times};
+        *reserved = (Reserved){cursor_segment(cursor, cursor->first + cursor->next++), pass->times,
+                               NULL, 0};
     else if (pass->blocks && pass->blocks->len && cursor->next < pass_slice_count(pass))
-        *reserved = (Reserved){NULL, pass_ref(pass), pass_slice_times(pass, cursor->next++)};
+        *reserved = (Reserved){.pass = pass_ref(pass), .slice = cursor->next++};
     else
         g_clear_pointer(&cursor->pass, pass_unref);
     return cursor->pass;
@@ -43,9 +51,9 @@ static bool cursor_take_from_pass(Cursor *cursor, Reserved *reserved)
 
 static bool cursor_read_pass(Cursor *cursor, GError **error)
 {
-    WindowReader reader = {cursor->store, cursor->source.schema,
+    WindowReader reader = {cursor->store, cursor->view,
                            (Segment *const *)cursor->segments->pdata + cursor->first,
-                           cursor->end - cursor->first};
+                           cursor->end - cursor->first, cursor_step(cursor)};
     if (!(cursor->pass = pass_read(&reader, cursor->left, PASS_FROM_START, error)))
         return false;
     cursor->left.from = cursor->pass->times.to;
@@ -59,7 +67,7 @@ static bool cursor_enter_window(Cursor *cursor, Reserved *reserved)
     cursor->first = cursor->end;
     cursor->end = segments_window_end(cursor->segments, cursor->first);
     if (cursor->end == cursor->first + 1)
-        *reserved = (Reserved){cursor_segment(cursor, cursor->first), NULL, cursor->times};
+        *reserved = (Reserved){cursor_segment(cursor, cursor->first), cursor->times, NULL, 0};
     else
         cursor->left = interval_intersect(
             cursor->times, segments_times(cursor->segments, cursor->first, cursor->end));
@@ -88,11 +96,12 @@ static bool cursor_reserve(Source *source, void **result, GError **error)
 
 static Block *cursor_make(const Source *source, const void *data, GError **error)
 {
+    const Cursor *cursor = (const Cursor *)source;
     const Reserved *reserved = data;
     if (reserved->pass)
-        return pass_rows(reserved->pass, reserved->times);
-    return segment_read(((const Cursor *)source)->store, reserved->segment, source->schema,
-                        &(RowFilter){.intervals = &reserved->times, .count = 1}, error);
+        return pass_rows(reserved->pass, reserved->slice);
+    return segment_read_through(cursor->store, reserved->segment, cursor->view, reserved->times,
+                                cursor_step(cursor), error);
 }
 
 static void cursor_release(void *reserved)
@@ -120,6 +129,9 @@ static void cursor_free(Source *source)
     Cursor *cursor = (Cursor *)source;
     source_map_free(cursor->ahead);
     pass_unref(cursor->pass);
+    if (cursor->step.free)
+        cursor->step.free(cursor->step.data);
+    schema_unref(cursor->view);
     g_ptr_array_unref(cursor->segments);
     g_free(cursor);
 }
@@ -135,6 +147,7 @@ Source *cursor_over(Store *store, GPtrArray *segments, Interval times, const Sch
                    .release = cursor_release,
                    .free = cursor_free},
         .store = store,
+        .view = schema_ref(view),
         .segments = segments_within(segments, times),
         .times = times,
         .ahead = source_map(&cursor->source, keep_block, NULL, (GDestroyNotify)block_unref),
@@ -146,4 +159,14 @@ Source *cursor_open(const Snapshot *snapshot, Interval times, const Schema *view
 {
     return cursor_over(snapshot->store, snapshot->segments, times,
                        view ? view : snapshot->version->schema);
+}
+
+Source *cursor_open_through(const Snapshot *snapshot, Interval times, const Schema *view,
+                            SegmentStep step, const Schema *result)
+{
+    Source *source = cursor_open(snapshot, times, view);
+    ((Cursor *)source)->step = step;
+    schema_unref(source->schema);
+    source->schema = schema_ref(result);
+    return source;
 }

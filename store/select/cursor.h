@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/select/snapshot.h"
+#include "store/select/window.h"
 #include "store/table/source.h"
 
 /*
@@ -12,3 +13,7 @@ Source *cursor_open(const Snapshot *snapshot, Interval times, const Schema *view
 
 /* The same for any of a version's segments, in the order of its list. */
 Source *cursor_over(Store *store, GPtrArray *segments, Interval times, const Schema *view);
+
+/* What @step, which it takes over, makes of those rows. @result is the schema of that. */
+Source *cursor_open_through(const Snapshot *snapshot, Interval times, const Schema *view,
+                            SegmentStep step, const Schema *result);

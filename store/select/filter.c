@@ -13,12 +13,17 @@ typedef struct {
     int64_t digits[FORM_TEXT]; /* what it is in each other form, or NO_DIGITS */
 } Test;
 
+struct Filter {
+    size_t columns; /* that are shown */
+    size_t test_count;
+    Test tests[];
+};
+
 typedef struct {
     Source source;
     Source *input;
-    size_t test_count;
-    Test tests[];
-} Filter;
+    Filter *filter;
+} FilteredRows;
 
 static void test_rows(const Test *test, const Block *block, bool *dropped)
 {
@@ -84,9 +89,19 @@ static Block *first_columns(const Block *block, size_t columns)
     return block_arrange(block, sources, columns);
 }
 
-static Block *filter_block(const Filter *filter, const Block *block)
+bool filter_is_void(const Filter *filter)
 {
-    size_t columns = filter->source.schema->count;
+    for (size_t i = 0; i < filter->test_count; i++)
+        if (filter->tests[i].column < 0)
+            return true;
+    return false;
+}
+
+Block *filter_block(const Filter *filter, const Block *block)
+{
+    if (filter_is_void(filter))
+        return NULL;
+    size_t columns = filter->columns;
     g_autofree bool *dropped = g_new0(bool, block->rows + 1);
     for (size_t i = 0; i < filter->test_count; i++)
         test_rows(&filter->tests[i], block, dropped);
@@ -97,31 +112,33 @@ static Block *filter_block(const Filter *filter, const Block *block)
     return kept ? first_columns(kept, columns) : NULL;
 }
 
-static bool filter_next(Source *source, Block **block, GError **error)
+static bool filtered_next(Source *source, Block **block, GError **error)
 {
-    Filter *filter = (Filter *)source;
-    for (size_t i = 0; i < filter->test_count; i++)
-        if (filter->tests[i].column < 0)
-            return true;
-
-    while (!*block) {
+    FilteredRows *rows = (FilteredRows *)source;
+    while (!*block && !filter_is_void(rows->filter)) {
         g_autoptr(Block) next = NULL;
-        if (!source_next(filter->input, &next, error))
+        if (!source_next(rows->input, &next, error))
             return false;
         if (!next)
             break;
-        *block = filter_block(filter, next);
+        *block = filter_block(rows->filter, next);
     }
     return true;
 }
 
-static void filter_free(Source *source)
+void filter_free(Filter *filter)
 {
-    Filter *filter = (Filter *)source;
     for (size_t i = 0; i < filter->test_count; i++)
         g_free(filter->tests[i].text);
-    source_free(filter->input);
     g_free(filter);
+}
+
+static void filtered_free(Source *source)
+{
+    FilteredRows *rows = (FilteredRows *)source;
+    filter_free(rows->filter);
+    source_free(rows->input);
+    g_free(rows);
 }
 
 static int64_t digits_in_form(const Test *test, uint8_t form)
@@ -151,16 +168,23 @@ static Test test_of(const Condition *condition, const Schema *schema)
     return test;
 }
 
-Source *filter_open(Source *input, const GArray *conditions, const Schema *shown)
+Filter *filter_new(const GArray *conditions, const Schema *schema, const Schema *shown)
 {
     Filter *filter = g_malloc(sizeof(Filter) + conditions->len * sizeof(Test));
-    filter->source =
-        (Source){.schema = schema_ref(shown), .next = filter_next, .free = filter_free};
-    filter->input = input;
-    filter->test_count = conditions->len;
+    *filter = (Filter){shown->count, conditions->len};
     for (size_t i = 0; i < conditions->len; i++)
-        filter->tests[i] = test_of(&g_array_index(conditions, Condition, i), input->schema);
-    return &filter->source;
+        filter->tests[i] = test_of(&g_array_index(conditions, Condition, i), schema);
+    return filter;
+}
+
+Source *filter_open(Source *input, const GArray *conditions, const Schema *shown)
+{
+    FilteredRows *rows = g_new(FilteredRows, 1);
+    *rows =
+        (FilteredRows){{.schema = schema_ref(shown), .next = filtered_next, .free = filtered_free},
+                       input,
+                       filter_new(conditions, input->schema, shown)};
+    return &rows->source;
 }
 
 static void condition_clear(void *data)

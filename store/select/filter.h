@@ -23,3 +23,15 @@ bool *conditions_unmet(const GArray *conditions, const Schema *schema, const Blo
  * that only now meets the conditions is added, and one that no longer does is removed.
  */
 Source *filter_open(Source *input, const GArray *conditions, const Schema *shown);
+
+/* The same for one block of @schema at a time, on any thread. */
+typedef struct Filter Filter;
+
+Filter *filter_new(const GArray *conditions, const Schema *schema, const Schema *shown);
+void filter_free(Filter *filter);
+
+/* Whether it names a column that the rows lack. */
+bool filter_is_void(const Filter *filter);
+
+/* NULL if no row is left. */
+Block *filter_block(const Filter *filter, const Block *block);

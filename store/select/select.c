@@ -73,18 +73,66 @@ Schema *selection_needed(const Selection *selection, const Schema *schema)
     return view_of(selection, schema, true);
 }
 
+/* What a selection does to each segment, on that segment's core. */
+typedef struct {
+    Filter *filter; /* may be NULL */
+    Schema *shown;
+    bool reduces; /* to partials, so that series are merged by time only once they are few rows */
+    Reduction reduction;
+} Selecting;
+
+static Block *selecting_apply(const void *data, const Block *block)
+{
+    const Selecting *selecting = data;
+    g_autoptr(Block) kept =
+        selecting->filter ? filter_block(selecting->filter, block) : block_ref(block);
+    if (!kept)
+        return block_new(0, 0);
+    return selecting->reduces
+               ? reduce_rows(&selecting->reduction, ROWS_TO_PARTIALS, kept, 0, kept->rows)
+               : g_steal_pointer(&kept);
+}
+
+static void selecting_free(void *data)
+{
+    Selecting *selecting = data;
+    g_clear_pointer(&selecting->filter, filter_free);
+    schema_unref(selecting->shown);
+    g_free(selecting);
+}
+
+static bool has_shared_window(const GPtrArray *segments)
+{
+    for (size_t i = 0; i < segments->len; i++)
+        if (segments_window_end(segments, i) > i + 1)
+            return true;
+    return false;
+}
+
 Source *select_open(const Snapshot *snapshot, const Selection *selection)
 {
     const Schema *schema = snapshot->version->schema;
     g_autoptr(Schema) needed = selection_needed(selection, schema);
     g_autoptr(Snapshot) chosen = snapshot_where(snapshot, selection->conditions);
-    Source *source = cursor_open(chosen, selection->times, needed);
-    if (selection->conditions->len) {
-        g_autoptr(Schema) shown = selection_shown(selection, schema);
-        source = pack_open(filter_open(source, selection->conditions, shown));
-    }
+    bool filters = selection->conditions->len;
+    Schema *shown = filters ? selection_shown(selection, schema) : schema_ref(needed);
+    Selecting *selecting = g_new(Selecting, 1);
+    *selecting = (Selecting){
+        .filter = filters ? filter_new(selection->conditions, needed, shown) : NULL,
+        .shown = shown,
+        .reduces = selection_aggregates(selection) && has_shared_window(chosen->segments),
+        .reduction = {shown, selection->period, selection->aggregate},
+    };
+
+    bool is_void = filters && filter_is_void(selecting->filter);
+    SegmentStep step = {NULL, selecting_apply, selecting_free, selecting};
+    Source *source = cursor_open_through(chosen, is_void ? INTERVAL_NONE : selection->times, needed,
+                                         step, shown);
+    if (filters && !selecting->reduces)
+        source = pack_open(source);
     if (selection_aggregates(selection))
-        source = pack_open(aggregate_open(source, selection->period, selection->aggregate,
+        source = pack_open(aggregate_open(source, selecting->reduces, selection->period,
+                                          selection->aggregate,
                                           store_scratch_directory(snapshot->store)));
     return source;
 }

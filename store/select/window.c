@@ -11,14 +11,30 @@ enum {
     PASS_BYTES = 64 << 20,
     PASS_BYTES_FREE = 4 << 20, /* a pass may have this much although the budget is spent */
     SAMPLES_PER_SLICE = 64,
-    JOB_ROWS = BLOCK_ROWS, /* small segments share a job */
+    SLICE_ROWS_PER_BLOCK = 64, /* fewer are slow to fetch, so many segments make for */
+    SLICE_BLOCKS_MAX = 4,      /* slices of up to this many blocks */
+    JOB_ROWS = BLOCK_ROWS,     /* small segments share a job */
 };
+
+Block *segment_read_through(Store *store, const Segment *segment, const Schema *view,
+                            Interval times, const SegmentStep *step, GError **error)
+{
+    bool skips = false;
+    if (step && step->screen && !step->screen(step->data, store, segment, &skips, error))
+        return NULL;
+    if (skips)
+        return block_new(0, 0);
+    g_autoptr(Block) block =
+        segment_read(store, segment, view, &(RowFilter){.intervals = &times, .count = 1}, error);
+    return block && block->rows && step ? step->apply(step->data, block) : g_steal_pointer(&block);
+}
 
 static void pass_clear(void *data)
 {
     Pass *pass = data;
     g_clear_pointer(&pass->blocks, g_ptr_array_unref);
     g_array_unref(pass->cuts);
+    g_free(pass->cut_rows);
     budget_return(pass->budget_bytes);
 }
 
@@ -76,10 +92,11 @@ static void read_job_run(void *data)
 {
     ReadJob *job = data;
     const WindowReader *reader = &job->reader;
-    const RowFilter filter = {.intervals = &job->times, .count = 1};
+
     for (size_t i = 0; i < reader->count && !job->error; i++) {
         g_autoptr(Block) block =
-            segment_read(reader->store, reader->segments[i], reader->view, &filter, &job->error);
+            segment_read_through(reader->store, reader->segments[i], reader->view, job->times,
+                                 reader->step, &job->error);
         if (block && block->rows)
             g_ptr_array_add(job->blocks, g_steal_pointer(&block));
     }
@@ -146,6 +163,7 @@ static void pass_cut(Pass *pass, size_t columns)
         text_bytes += block_text_bytes(pass->blocks->pdata[i]);
     }
     size_t limit = block_row_limit(columns);
+    limit = CLAMP(blocks * SLICE_ROWS_PER_BLOCK, limit, SLICE_BLOCKS_MAX * limit);
     size_t slices = MAX((rows + limit / 2) / limit, (text_bytes + BLOCK_BYTES - 1) / BLOCK_BYTES);
 
     /* The gaps vary, or blocks of one length would all be sampled at the same few times. */
@@ -166,6 +184,20 @@ static void pass_cut(Pass *pass, size_t columns)
     }
     g_array_append_val(pass->cuts, pass->times.to);
     pass->slices_wanted = (int)pass_slice_count(pass);
+}
+
+static void pass_find_cut_rows(Pass *pass)
+{
+    size_t blocks = pass->blocks->len, slices = pass_slice_count(pass);
+    pass->cut_rows = g_new0(uint32_t, (slices + 1) * blocks + 1);
+    for (size_t i = 0; i < blocks; i++) {
+        RowRange left = block_all_rows(pass->blocks->pdata[i]);
+        for (size_t cut = 1; cut < slices; cut++) {
+            left = range_from(left, g_array_index(pass->cuts, int64_t, cut));
+            pass->cut_rows[cut * blocks + i] = left.first;
+        }
+        pass->cut_rows[slices * blocks + i] = left.end;
+    }
 }
 
 /* Takes from the budget for a pass that would like @wanted bytes, and returns what it may have. */
@@ -196,21 +228,24 @@ Pass *pass_read(const WindowReader *reader, Interval times, PassExtent extent, G
             break;
     }
     pass_cut(pass, reader->view->count);
+    if (pass->blocks)
+        pass_find_cut_rows(pass);
     return g_steal_pointer(&pass);
 }
 
-static RowRange range_within(const Block *block, Interval times)
+static RowRange pass_range(const Pass *pass, size_t slice, size_t block)
 {
-    return (RowRange){block, block_find_time(block, times.from), block_find_time(block, times.to)};
+    const uint32_t *rows = pass->cut_rows + slice * pass->blocks->len + block;
+    return (RowRange){pass->blocks->pdata[block], rows[0], rows[pass->blocks->len]};
 }
 
-Block *pass_rows(const Pass *pass, Interval times)
+Block *pass_rows(const Pass *pass, size_t slice)
 {
     size_t count = pass->blocks->len;
-    g_autofree RowRange *ranges = g_new(RowRange, count + 1);
+    g_autofree RowRange *ranges = g_new(RowRange, count);
     for (size_t i = 0; i < count; i++)
-        ranges[i] = range_within(pass->blocks->pdata[i], times);
-    return count ? ranges_interleave(ranges, count) : NULL;
+        ranges[i] = pass_range(pass, slice, i);
+    return ranges_interleave(ranges, count);
 }
 
 typedef struct {
@@ -225,8 +260,7 @@ static void measure_job_run(void *data)
     MeasureJob *job = data;
     for (size_t i = job->first; i < job->end; i++) {
         for (size_t slice = 0; slice < pass_slice_count(job->pass); slice++) {
-            RowRange range =
-                range_within(job->pass->blocks->pdata[i], pass_slice_times(job->pass, slice));
+            RowRange range = pass_range(job->pass, slice, i);
             size_t rows = range.end - range.first;
             job->sizes[slice] += schema_rows_bytes(
                 job->schema, (int64_t)rows, block_cell_bytes(range.block, range.first, rows));

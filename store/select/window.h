@@ -12,11 +12,27 @@
 /* Counted by reference, and thread-safe. */
 typedef struct {
     Interval times;
-    GPtrArray *blocks; /* one for each segment that has rows there */
-    GArray *cuts;      /* as int64_t: when each slice starts, and then when the last ends */
+    GPtrArray *blocks;  /* one for each segment that has rows there */
+    GArray *cuts;       /* as int64_t: when each slice starts, and then when the last ends */
+    uint32_t *cut_rows; /* by cut and then by block: the row at which it falls */
     size_t memory_bytes, budget_bytes;
     atomic_int slices_wanted; /* for a holder that lets go once all are read */
 } Pass;
+
+/* Work that is done on each segment's rows, before they meet those of the others. */
+typedef struct {
+    /* Optional. Sets @skips if no row of @segment can matter. */
+    bool (*screen)(const void *data, Store *store, const Segment *segment, bool *skips,
+                   GError **error);
+    /* Gives rows in key order, whose times are no later than those that they stand for. */
+    Block *(*apply)(const void *data, const Block *block);
+    GDestroyNotify free;
+    void *data;
+} SegmentStep;
+
+/* segment_read() within @times, and then @step, which may be NULL. */
+Block *segment_read_through(Store *store, const Segment *segment, const Schema *view,
+                            Interval times, const SegmentStep *step, GError **error);
 
 /* Some or all of the segments of one window, in order. They are only lent. */
 typedef struct {
@@ -24,6 +40,7 @@ typedef struct {
     const Schema *view;
     Segment *const *segments;
     size_t count;
+    const SegmentStep *step; /* may be NULL */
 } WindowReader;
 
 typedef enum {
@@ -52,8 +69,8 @@ static inline Interval pass_slice_times(const Pass *pass, size_t slice)
                       g_array_index(pass->cuts, int64_t, slice + 1)};
 }
 
-/* Its rows within @times in key order, or NULL if it has no block at all. */
-Block *pass_rows(const Pass *pass, Interval times);
+/* The rows of that slice, in key order. The pass must have a block. */
+Block *pass_rows(const Pass *pass, size_t slice);
 
 /* For g_free(): the size of each slice as lines of data.csv. */
 int64_t *pass_measure(const Pass *pass, const Schema *schema);

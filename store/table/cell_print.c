@@ -81,33 +81,59 @@ VECTORIZED static uint32_t lengths_sum(const uint8_t *lengths, size_t rows)
     return sum;
 }
 
-static inline size_t long_cell_bytes(const Vector *vector, size_t row, bool plain)
+/* Of the decimals alone, whatever their size. */
+static int64_t decimals_bytes(const int64_t *values, const uint8_t *forms, size_t rows)
 {
-    if (vector->forms[row] != FORM_TEXT)
-        return decimal_length(vector->values[row], vector->forms[row] - FORM_INTEGER);
-    Cell cell = vector_get(vector, row);
-    return plain ? cell.length + 2 * text_has_outer_space(cell.text, cell.length)
-                 : cell_csv_bytes(cell);
+    size_t bytes = 0;
+    for (size_t row = 0; row < rows; row++)
+        bytes += form_is_decimal(forms[row])
+                     ? decimal_length(values[row], forms[row] - FORM_INTEGER)
+                     : 0;
+    return (int64_t)bytes;
+}
+
+static int64_t texts_bytes(const Vector *vector, size_t first, size_t end)
+{
+    bool plain = vector_is_plain(vector, end - first);
+    int64_t bytes = 0;
+    for (size_t row = first; row < end; row++) {
+        if (vector->forms[row] != FORM_TEXT) {
+            const uint8_t *next = memchr(vector->forms + row, FORM_TEXT, end - row);
+            if (!next)
+                break;
+            row = next - vector->forms;
+        }
+        Cell cell = vector_get(vector, row);
+        bytes += plain ? cell.length + 2 * text_has_outer_space(cell.text, cell.length)
+                       : (int64_t)cell_csv_bytes(cell);
+    }
+    return bytes;
+}
+
+VECTORIZED static bool forms_have_decimal(const uint8_t *forms, size_t rows)
+{
+    uint8_t bits = 0;
+    for (size_t row = 0; row < rows; row++)
+        bits |= forms[row];
+    return bits & (FORM_TEXT - 1);
 }
 
 static int64_t vector_bytes(const Vector *vector, size_t first, size_t end)
 {
-    bool plain = vector_is_plain(vector, end - first);
-    int64_t bytes = 0;
-    for (; first < end; first += PRINT_SHORT_ROWS) {
+    int64_t bytes = vector->text_bytes ? texts_bytes(vector, first, end) : 0;
+    if (vector->text_bytes && !forms_have_decimal(vector->forms + first, end - first))
+        return bytes;
+    for (bool all_short = !vector->text_bytes; first < end && all_short;) {
         size_t rows = MIN(end - first, PRINT_SHORT_ROWS);
         uint8_t lengths[PRINT_SHORT_ROWS];
         int32_t narrow[PRINT_SHORT_ROWS];
         values_narrow(vector->values + first, rows, narrow);
         lengths_find(narrow, vector->forms + first, rows, lengths);
-        bytes += lengths_sum(lengths, rows);
-        if (!memchr(lengths, NOT_SHORT, rows))
-            continue;
-        for (size_t row = 0; row < rows; row++)
-            if (lengths[row] == NOT_SHORT)
-                bytes += (int64_t)long_cell_bytes(vector, first + row, plain) - NOT_SHORT;
+        all_short = !memchr(lengths, NOT_SHORT, rows);
+        bytes += all_short ? lengths_sum(lengths, rows) : 0;
+        first += all_short ? rows : 0;
     }
-    return bytes;
+    return bytes + decimals_bytes(vector->values + first, vector->forms + first, end - first);
 }
 
 int64_t block_cell_bytes(const Block *block, size_t first, size_t rows)

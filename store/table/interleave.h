@@ -1,4 +1,4 @@
-/* Puts rows that were stored by series back in key order. */
+/* Makes blocks out of the rows of others: to take series apart, and to put them back in order. */
 #pragma once
 
 #include "store/table/block.h"
@@ -8,6 +8,28 @@ typedef struct {
     const Block *block;
     size_t first, end;
 } RowRange;
+
+static inline RowRange block_all_rows(const Block *block)
+{
+    return (RowRange){block, 0, block->rows};
+}
+
+/* Those of its rows, which are in time order, that lie within @times. */
+RowRange range_within(RowRange range, Interval times);
+RowRange range_from(RowRange range, int64_t time);
+
+size_t ranges_count_rows(const RowRange *ranges, size_t count);
+
+/* The lengths of the texts in those rows, added up. */
+size_t vector_text_cells_bytes(const Vector *vector, size_t first, size_t end);
+
+/* Consecutive rows of the block of one of several ranges. */
+typedef struct {
+    uint32_t range, first, rows;
+} Move;
+
+/* A block of the rows of @moves, in that order. */
+Block *ranges_assemble(const RowRange *ranges, size_t count, const Move *moves, size_t move_count);
 
 /* The rows of all @ranges, at least one, as they come. */
 Block *ranges_join(const RowRange *ranges, size_t count);

@@ -23,10 +23,10 @@ static inline uint64_t cell_rank(const Vector *vector, size_t row)
     return GUINT64_FROM_BE(prefix) & UINT64_MAX << 8 * (8 - MIN(text.length, 8));
 }
 
-bool block_is_ascending(const Schema *schema, const Block *block)
+bool rows_are_ascending(const Schema *schema, const Block *block, size_t first, size_t end)
 {
     const Vector *first_key = schema->key_count ? &block->columns[schema->keys[0]] : NULL;
-    for (size_t row = 1; row < block->rows; row++) {
+    for (size_t row = first + 1; row < end; row++) {
         if (first_key && block->times[row - 1] == block->times[row] &&
             cell_rank(first_key, row - 1) < cell_rank(first_key, row))
             continue;

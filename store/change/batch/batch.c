@@ -30,12 +30,22 @@ static bool block_follows_time(const Block *block)
     return !rises || !falls;
 }
 
+static bool rows_are_in_order(const Batch *batch, RowRanges rows)
+{
+    for (size_t i = 0; i < rows.count && !batch->edits; i++) {
+        const RowRange *range = &rows.ranges[i];
+        if (range->block->ordinals ||
+            !rows_are_ascending(batch->schema, range->block, range->first, range->end) ||
+            (i && row_compare_key(batch->schema, range[-1].block, range[-1].end - 1, range->block,
+                                  range->first) >= 0))
+            return false;
+    }
+    return true;
+}
+
 static Block *block_put_in_order(PartJob *job, const Block *block)
 {
     const Batch *batch = job->batch;
-    if (batch->edits || (!block->ordinals && block_is_ascending(batch->schema, block)))
-        return block_ref(block);
-
     g_autofree Pick *order = block_sort(batch->schema, block);
     g_auto(Deduplicator)
         deduplicator = {.schema = batch->schema, .policy = batch->policy, .repeats = &job->repeats};
@@ -49,11 +59,17 @@ static void part_job_run(void *data)
 {
     PartJob *job = data;
     const Batch *batch = job->batch;
-    g_autoptr(Block) joined = ranges_join((const RowRange *)job->ranges->data, job->ranges->len);
+    RowRanges rows = {(const RowRange *)job->ranges->data, job->ranges->len};
+    if (rows_are_in_order(batch, rows)) {
+        parts_add_rows(job->parts, batch->schema, rows, batch->edits ? CUT_BY_KEY : CUT_WINDOWS,
+                       batch->spill, &job->error);
+        g_array_set_size(job->ranges, 0);
+        return;
+    }
+    g_autoptr(Block) joined = ranges_join(rows.ranges, rows.count);
     g_array_set_size(job->ranges, 0);
     g_autoptr(Block) sorted = block_put_in_order(job, joined);
-    bool is_final =
-        !batch->edits && (sorted == joined || job->is_only || block_follows_time(joined));
+    bool is_final = job->is_only || block_follows_time(joined);
     parts_add(job->parts, batch->schema, sorted, is_final ? CUT_WINDOWS : CUT_BY_KEY, batch->spill,
               &job->error);
 }

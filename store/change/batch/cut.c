@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "store/base/vectorize.h"
 #include "store/select/aggregate/series.h"
 #include "store/table/cell_print.h"
 
@@ -17,7 +16,6 @@ enum {
     WINDOW_SEGMENTS = 8,
     WINDOW_MEMORY_BYTES = 6 << 20,
     ROWS_PER_SERIES_MIN = 3, /* with fewer, the keys name events and not series */
-    LONG_RUN_ROWS = 8,
 };
 
 double chunk_fill(const Schema *schema, int64_t rows, int64_t cell_bytes)
@@ -47,8 +45,9 @@ static size_t pieces_needed(double fill)
 static bool cut_whole(const Cut *cut, const Block *block, SeriesRange series, int64_t cell_bytes)
 {
     const CutSink *sink = cut->sink;
-    return sink->window(sink->data, block, 1, cut->error) &&
-           sink->segment(sink->data, block, series, cell_bytes, cut->error);
+    RowRange all = block_all_rows(block);
+    sink->window(sink->data, (RowRanges){&all, 1}, 1);
+    return sink->segment(sink->data, block, series, cell_bytes, cut->error);
 }
 
 static bool cut_by_key(const Cut *cut, const Block *block)
@@ -69,176 +68,203 @@ static bool cut_by_key(const Cut *cut, const Block *block)
     return true;
 }
 
-static void groups_append_runs(GPtrArray *blocks, const Block *block, const uint32_t *group_of_row,
-                               const size_t *rows)
+static bool cut_rows_by_key(const Cut *cut, RowRanges rows)
 {
-    for (size_t group = 0; group < blocks->len; group++)
-        blocks->pdata[group] = rows[group] ? block_new(block->count, rows[group]) : NULL;
-    for (size_t first = 0, end = 1; first < block->rows; first = end++) {
-        while (end < block->rows && group_of_row[end] == group_of_row[first])
-            end++;
-        block_append(blocks->pdata[group_of_row[first]], block, first, end - first);
-    }
+    g_autoptr(Block) block = ranges_join(rows.ranges, rows.count);
+    return cut_by_key(cut, block);
 }
 
-static void groups_gather(GPtrArray *blocks, const Block *block, const uint32_t *group_of_row,
-                          const size_t *rows)
+Grouping grouping_of(RowRanges rows, const uint32_t *series, const uint32_t *group_of_series,
+                     size_t groups)
 {
-    g_autofree size_t *next = g_new0(size_t, blocks->len);
-    for (size_t group = 1; group < blocks->len; group++)
-        next[group] = next[group - 1] + rows[group - 1];
-    g_autofree Pick *picks = g_new(Pick, block->rows);
-    for (size_t row = 0; row < block->rows; row++)
-        picks[next[group_of_row[row]]++] = (Pick){0, row};
-    for (size_t group = 0; group < blocks->len; group++)
-        if (rows[group])
-            blocks->pdata[group] =
-                block_gather(&block, 1, picks + next[group] - rows[group], rows[group]);
-}
-
-GPtrArray *block_group(const Block *block, const uint32_t *series_of_row,
-                       const uint32_t *group_of_series, size_t groups)
-{
-    g_autofree uint32_t *group_of_row = g_new(uint32_t, block->rows + 1);
-    g_autofree size_t *rows = g_new0(size_t, groups);
-    size_t runs = 0;
-    for (size_t row = 0; row < block->rows; row++) {
-        group_of_row[row] = group_of_series[series_of_row[row]];
-        rows[group_of_row[row]]++;
-        runs += !row || group_of_row[row] != group_of_row[row - 1];
+    size_t total = ranges_count_rows(rows.ranges, rows.count), count = 0;
+    g_autofree Move *runs = g_new(Move, total);
+    g_autofree uint32_t *group_of_run = g_new(uint32_t, total);
+    size_t *ends = g_new0(size_t, groups + 1);
+    for (size_t i = 0; i < rows.count; i++) {
+        for (size_t row = rows.ranges[i].first, end = rows.ranges[i].end; row < end; count++) {
+            size_t first = row;
+            uint32_t group = group_of_series[*series];
+            for (; row < end && group_of_series[*series] == group; row++)
+                series++;
+            runs[count] = (Move){i, first, row - first};
+            group_of_run[count] = group;
+            ends[group + 1]++;
+        }
     }
 
-    GPtrArray *blocks = g_ptr_array_new_with_free_func((GDestroyNotify)block_unref);
-    g_ptr_array_set_size(blocks, (int)groups);
-    if (runs == 1)
-        blocks->pdata[group_of_row[0]] = block_ref(block);
-    else if (runs * LONG_RUN_ROWS <= block->rows)
-        groups_append_runs(blocks, block, group_of_row, rows);
-    else
-        groups_gather(blocks, block, group_of_row, rows);
-    return blocks;
+    /* Each group's start, which becomes its end as its moves are put in. */
+    for (size_t group = 1; group < groups; group++)
+        ends[group] += ends[group - 1];
+    Move *moves = g_new(Move, count);
+    for (size_t i = 0; i < count; i++)
+        moves[ends[group_of_run[i]]++] = runs[i];
+    return (Grouping){rows, moves, ends};
 }
 
-/* A block's series, and how many rows each has. */
+void grouping_clear(Grouping *grouping)
+{
+    g_free(grouping->moves);
+    g_free(grouping->ends);
+}
+
+Block *grouping_block(const Grouping *grouping, size_t group)
+{
+    size_t first = group ? grouping->ends[group - 1] : 0, count = grouping->ends[group] - first;
+    const Move *moves = grouping->moves + first;
+    if (count == 1)
+        return block_slice(grouping->rows.ranges[moves->range].block, moves->first, moves->rows);
+    return ranges_assemble(grouping->rows.ranges, grouping->rows.count, moves, count);
+}
+
+/* The series of some rows. It counts none if there were too many. */
 typedef struct {
-    SeriesIndex index;
-    size_t *rows, most_rows;
+    SeriesTable *table;
+    uint32_t *of_row;
+    const SeriesRow *sorted;
+    size_t count;
+    size_t *rows; /* by number */
+    size_t all_rows, most_rows;
 } Series;
 
 static void series_clear(Series *series)
 {
-    series_index_clear(&series->index);
+    series_table_free(series->table);
+    g_free(series->of_row);
     g_free(series->rows);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Series, series_clear)
 
-static Series series_of(const Schema *schema, const Block *block, size_t most)
+static Series series_of(const Schema *schema, RowRanges rows, size_t least_rows_each)
 {
-    Series series = {.index = series_index_few(block, schema, 0, block->rows, most)};
-    series.rows = g_new0(size_t, series.index.count + 1);
-    for (size_t row = 0; series.index.count && row < block->rows; row++)
-        series.rows[series.index.of_row[row]]++;
-    for (size_t i = 0; i < series.index.count; i++)
+    size_t total = ranges_count_rows(rows.ranges, rows.count);
+    Series series = {series_table_new(schema, total / least_rows_each), g_new(uint32_t, total),
+                     .all_rows = total};
+    uint32_t *next = series.of_row;
+    for (const RowRange *range = rows.ranges; range < rows.ranges + rows.count; range++) {
+        if (!series_table_add(series.table, range->block, range->first, range->end, next))
+            return series;
+        next += range->end - range->first;
+    }
+    series.sorted = series_table_sort(series.table, &series.count);
+    series.rows = g_new0(size_t, series.count);
+    for (size_t row = 0; row < total && series.count > 1; row++)
+        series.rows[series.of_row[row]]++;
+    series.rows[0] += series.count == 1 ? total : 0;
+    for (size_t i = 0; i < series.count; i++)
         series.most_rows = MAX(series.most_rows, series.rows[i]);
     return series;
 }
 
-/* Into at most @wanted segments of about equal rows. */
-static bool cut_by_series(const Cut *cut, const Block *block, const Series *series, size_t wanted)
+static GBytes *series_key_at(const Cut *cut, const Series *series, size_t rank)
 {
-    const SeriesIndex *index = &series->index;
-    g_autofree uint32_t *group_of_series = g_new(uint32_t, index->count);
+    return series_key(cut->schema, series->sorted[rank].block, series->sorted[rank].row);
+}
+
+/* Into at most @wanted segments of about equal rows. */
+static bool cut_by_series(const Cut *cut, RowRanges rows, const Series *series, size_t wanted)
+{
+    g_autofree uint32_t *group_of_series = g_new(uint32_t, series->count);
+    g_autofree size_t *first_ranks = g_new(size_t, series->count + 1);
     size_t groups = 0;
-    for (size_t i = 0, before = 0, share = SIZE_MAX; i < index->count;
-         before += series->rows[i++]) {
-        size_t own_share = (before + series->rows[i] / 2) * wanted / block->rows;
-        groups += own_share != share;
+    for (size_t rank = 0, before = 0, share = SIZE_MAX; rank < series->count; rank++) {
+        uint32_t number = series->sorted[rank].number;
+        size_t own_share = (before + series->rows[number] / 2) * wanted / series->all_rows;
+        if (own_share != share)
+            first_ranks[groups++] = rank;
         share = own_share;
-        group_of_series[i] = groups - 1;
+        group_of_series[number] = groups - 1;
+        before += series->rows[number];
     }
+    first_ranks[groups] = series->count;
 
     const CutSink *sink = cut->sink;
-    g_autoptr(GPtrArray) blocks = block_group(block, index->of_row, group_of_series, groups);
-    if (!sink->window(sink->data, block, groups, cut->error))
-        return false;
-    for (size_t group = 0, first = 0, last = 0; group < groups; group++, first = ++last) {
-        while (last + 1 < index->count && group_of_series[last + 1] == group)
-            last++;
-        g_auto(SeriesRange) range = {series_key(cut->schema, block, index->first_row[first]),
-                                     series_key(cut->schema, block, index->first_row[last])};
-        g_autoptr(Block) rows = g_steal_pointer(&blocks->pdata[group]);
-        if (!sink->segment(sink->data, rows, range, block_cell_bytes(rows, 0, rows->rows),
+    g_auto(Grouping) grouping = grouping_of(rows, series->of_row, group_of_series, groups);
+    sink->window(sink->data, rows, groups);
+    for (size_t group = 0; group < groups; group++) {
+        g_auto(SeriesRange) range = {series_key_at(cut, series, first_ranks[group]),
+                                     series_key_at(cut, series, first_ranks[group + 1] - 1)};
+        g_autoptr(Block) block = grouping_block(&grouping, group);
+        if (!sink->segment(sink->data, block, range, block_cell_bytes(block, 0, block->rows),
                            cut->error))
             return false;
     }
     return true;
 }
 
-VECTORIZED static int64_t vector_text_cells_bytes(const Vector *vector, size_t rows)
-{
-    int64_t bytes = 0;
-    for (size_t row = 0; row < rows; row++)
-        bytes += vector->forms[row] == FORM_TEXT ? vector->values[row] & UINT32_MAX : 0;
-    return bytes;
-}
-
 /* Goes by the texts alone, since numbers reach a chunk's cells about as soon as its bytes. */
-static double block_fill(const Schema *schema, const Block *block)
+static double rows_fill(const Schema *schema, RowRanges rows)
 {
-    int64_t bytes = 0;
-    for (size_t i = 0; i < block->count; i++)
-        if (block->columns[i].text_bytes)
-            bytes += vector_text_cells_bytes(&block->columns[i], block->rows);
-    return chunk_fill(schema, (int64_t)block->rows, bytes);
+    size_t bytes = 0;
+    for (const RowRange *range = rows.ranges; range < rows.ranges + rows.count; range++)
+        for (size_t i = 0; i < schema->count; i++)
+            if (range->block->columns[i].text_bytes)
+                bytes +=
+                    vector_text_cells_bytes(&range->block->columns[i], range->first, range->end);
+    return chunk_fill(schema, (int64_t)ranges_count_rows(rows.ranges, rows.count), (int64_t)bytes);
 }
 
-static bool cut_windows(const Cut *cut, const Block *block);
+static int64_t rows_time_at(RowRanges rows, size_t index)
+{
+    const RowRange *range = rows.ranges;
+    for (; index >= range->end - range->first; range++)
+        index -= range->end - range->first;
+    return range->block->times[range->first + index];
+}
+
+/* Sets @found to the ranges of the rows within @times, and returns how many they are. */
+static size_t rows_within(RowRanges rows, Interval times, RowRange *found)
+{
+    size_t count = 0;
+    for (const RowRange *range = rows.ranges; range < rows.ranges + rows.count; range++) {
+        found[count] = range_within(*range, times);
+        count += found[count].first < found[count].end;
+    }
+    return count;
+}
+
+static bool cut_windows(const Cut *cut, RowRanges rows);
 
 /* Between two times, so that every series of a time is in one window. */
-static bool cut_by_time(const Cut *cut, const Block *block, size_t count)
+static bool cut_by_time(const Cut *cut, RowRanges rows, size_t total, size_t count)
 {
-    for (size_t i = 1, first = 0; first < block->rows; i++) {
-        size_t row = MAX(block->rows * i / count, first);
-        size_t end = row < block->rows ? block_find_time(block, block->times[row]) : block->rows;
-        if (end <= first)
-            end = block_find_time(block, block->times[first] + 1);
-        g_autoptr(Block) slice = block_slice(block, first, end - first);
-        if (!cut_windows(cut, slice))
+    g_autofree RowRange *piece = g_new(RowRange, rows.count + 1);
+    int64_t from = rows_time_at(rows, 0);
+    for (size_t i = 1; i <= count; i++) {
+        int64_t to = i < count ? MAX(rows_time_at(rows, total * i / count), from + 1) : INT64_MAX;
+        size_t ranges = rows_within(rows, (Interval){from, to}, piece);
+        if (ranges && !cut_windows(cut, (RowRanges){piece, ranges}))
             return false;
-        first = end;
+        from = to;
     }
     return true;
 }
 
-static bool cut_windows(const Cut *cut, const Block *block)
+static bool cut_windows(const Cut *cut, RowRanges rows)
 {
     const Schema *schema = cut->schema;
-    if (!schema->key_count || block->times[0] == block->times[block->rows - 1])
-        return cut_by_key(cut, block);
-    double fill = block_fill(schema, block);
-    if (fill <= SERIES_FILL * FILL_TOLERATED)
-        return cut_by_key(cut, block);
-    g_auto(Series) series = series_of(schema, block, block->rows / ROWS_PER_SERIES_MIN);
-    size_t count = series.index.count;
-    if (!count)
-        return cut_by_key(cut, block);
+    size_t total = ranges_count_rows(rows.ranges, rows.count);
+    if (!schema->key_count || rows_time_at(rows, 0) == rows_time_at(rows, total - 1))
+        return cut_rows_by_key(cut, rows);
+    g_auto(Series) series = series_of(schema, rows, ROWS_PER_SERIES_MIN);
+    if (!series.count)
+        return cut_rows_by_key(cut, rows);
 
-    double largest = fill * (double)series.most_rows / (double)block->rows;
+    double fill = rows_fill(schema, rows),
+           largest = fill * (double)series.most_rows / (double)total;
     size_t windows = pieces_needed(
-        MAX(MAX(fill / (double)count / SERIES_FILL, largest), fill / WINDOW_SEGMENTS));
+        MAX(MAX(fill / (double)series.count / SERIES_FILL, largest), fill / WINDOW_SEGMENTS));
     if (windows > 1)
-        return cut_by_time(cut, block, windows);
-    return cut_by_series(cut, block, &series, fill < FILL_TO_DIVIDE ? 1 : WINDOW_SEGMENTS);
+        return cut_by_time(cut, rows, total, windows);
+    return cut_by_series(cut, rows, &series, fill < FILL_TO_DIVIDE ? 1 : WINDOW_SEGMENTS);
 }
 
-bool block_cut(const Schema *schema, const Block *block, Cutting cutting, const CutSink *sink,
-               GError **error)
+bool rows_cut(const Schema *schema, RowRanges rows, Cutting cutting, const CutSink *sink,
+              GError **error)
 {
     const Cut cut = {schema, sink, error};
-    if (!block->rows)
-        return true;
     if (cutting != CUT_BY_SERIES)
-        return (cutting == CUT_WINDOWS ? cut_windows : cut_by_key)(&cut, block);
-    g_auto(Series) series = series_of(schema, block, block->rows);
-    return cut_by_series(&cut, block, &series, pieces_needed(block_fill(schema, block)));
+        return (cutting == CUT_WINDOWS ? cut_windows : cut_rows_by_key)(&cut, rows);
+    g_auto(Series) series = series_of(schema, rows, 1);
+    return cut_by_series(&cut, rows, &series, pieces_needed(rows_fill(schema, rows)));
 }

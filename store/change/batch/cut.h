@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "store/table/interleave.h"
 #include "store/table/series_range.h"
 
 typedef enum {
@@ -21,18 +22,35 @@ double chunk_fill(const Schema *schema, int64_t rows, int64_t cell_bytes);
 /* How much of what should be gathered for CUT_WINDOWS these rows are: 1 is all. */
 double window_fill(const Schema *schema, double chunks, size_t memory_bytes);
 
+/* Sorted rows, one range after another. None is empty. */
+typedef struct {
+    const RowRange *ranges;
+    size_t count;
+} RowRanges;
+
 typedef struct {
     /* Each window is announced with all its rows, and its segments follow by series. */
-    bool (*window)(void *data, const Block *block, size_t segments, GError **error);
+    void (*window)(void *data, RowRanges rows, size_t segments);
     bool (*segment)(void *data, const Block *block, SeriesRange series, int64_t cell_bytes,
                     GError **error);
     void *data;
 } CutSink;
 
-bool block_cut(const Schema *schema, const Block *block, Cutting cutting, const CutSink *sink,
-               GError **error);
+bool rows_cut(const Schema *schema, RowRanges rows, Cutting cutting, const CutSink *sink,
+              GError **error);
 
-/* The rows of @block as a block for each of @groups, or NULL where it has none. Keeps their order.
- */
-GPtrArray *block_group(const Block *block, const uint32_t *series_of_row,
-                       const uint32_t *group_of_series, size_t groups);
+/* Some rows, divided among groups that are then made into blocks one by one. */
+typedef struct {
+    RowRanges rows;
+    Move *moves;
+    size_t *ends; /* of each group's moves */
+} Grouping;
+
+/* @series has a number for each row in turn, by which @group_of_series finds its group. */
+Grouping grouping_of(RowRanges rows, const uint32_t *series, const uint32_t *group_of_series,
+                     size_t groups);
+void grouping_clear(Grouping *grouping);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Grouping, grouping_clear)
+
+/* The group must have rows. They keep their order. */
+Block *grouping_block(const Grouping *grouping, size_t group);

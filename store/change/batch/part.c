@@ -25,13 +25,21 @@ GPtrArray *parts_new(void)
     return g_ptr_array_new_with_free_func(part_free);
 }
 
+/* Most keys are words, and are passed over at their first byte. */
+static inline bool cell_may_be_number(const Vector *vector, size_t row)
+{
+    return vector->forms[row] != FORM_TEXT ||
+           (uint8_t)vector->text[vector->values[row] >> 32] <= '9';
+}
+
 static uint32_t keys_padded(const Schema *schema, const Block *block)
 {
     uint32_t padded = 0;
     for (size_t key = 0; key < schema->key_count; key++) {
         const Vector *vector = &block->columns[schema->keys[key]];
         for (size_t row = 0; row < block->rows && !(padded >> key); row++)
-            padded |= (uint32_t)number_has_spare_zeros(vector_get(vector, row)) << key;
+            if (cell_may_be_number(vector, row))
+                padded |= (uint32_t)number_has_spare_zeros(vector_get(vector, row)) << key;
     }
     return padded;
 }
@@ -62,22 +70,20 @@ typedef struct {
     Spill *spill;
 } PartWriter;
 
-static bool part_begin(void *data, const Block *block, size_t chunks, G_GNUC_UNUSED GError **error)
+static void part_begin(void *data, RowRanges rows, size_t chunks)
 {
     PartWriter *writer = data;
     const Schema *schema = writer->schema;
+    RowRange first = rows.ranges[0], last = rows.ranges[rows.count - 1];
     Part *part = g_malloc(sizeof(Part) + chunks * sizeof(PartChunk));
     *part = (Part){
-        .first = key_encode(schema, block, 0, KEY_EXACT),
-        .last = key_encode(schema, block, block->rows - 1, KEY_EXACT),
-        .first_group = key_encode(schema, block, 0, KEY_GROUP_START),
-        .last_group = key_encode(schema, block, block->rows - 1, KEY_GROUP_START),
-        .times = block_times(block),
-        .rows = (int64_t)block->rows,
-        .memory_bytes = block_memory_bytes(block),
+        .first = key_encode(schema, first.block, first.first, KEY_EXACT),
+        .last = key_encode(schema, last.block, last.end - 1, KEY_EXACT),
+        .first_group = key_encode(schema, first.block, first.first, KEY_GROUP_START),
+        .last_group = key_encode(schema, last.block, last.end - 1, KEY_GROUP_START),
+        .times = {first.block->times[first.first], last.block->times[last.end - 1] + 1},
     };
     g_ptr_array_add(writer->parts, part);
-    return true;
 }
 
 static bool part_add_chunk(void *data, const Block *block, SeriesRange series, int64_t cell_bytes,
@@ -89,7 +95,9 @@ static bool part_add_chunk(void *data, const Block *block, SeriesRange series, i
     segment->rows = (int64_t)block->rows;
     segment->cell_bytes = cell_bytes;
     segment->times = block_times(block);
+    part->rows += segment->rows;
     part->cell_bytes += cell_bytes;
+    part->memory_bytes += block_memory_bytes(block);
     part->padded_keys |= keys_padded(writer->schema, block);
 
     PartChunk *chunk = &part->chunks[part->count++];
@@ -99,11 +107,19 @@ static bool part_add_chunk(void *data, const Block *block, SeriesRange series, i
            (!block->lines || chunk_keep_lines(chunk, block->lines, error));
 }
 
+bool parts_add_rows(GPtrArray *parts, const Schema *schema, RowRanges rows, Cutting cutting,
+                    Spill *spill, GError **error)
+{
+    const CutSink sink = {part_begin, part_add_chunk, &(PartWriter){parts, schema, spill}};
+    return rows_cut(schema, rows, cutting, &sink, error);
+}
+
 bool parts_add(GPtrArray *parts, const Schema *schema, const Block *block, Cutting cutting,
                Spill *spill, GError **error)
 {
-    const CutSink sink = {part_begin, part_add_chunk, &(PartWriter){parts, schema, spill}};
-    return block_cut(schema, block, cutting, &sink, error);
+    RowRange all = block_all_rows(block);
+    return !block->rows ||
+           parts_add_rows(parts, schema, (RowRanges){&all, 1}, cutting, spill, error);
 }
 
 void parts_add_chunk(GPtrArray *parts, const Part *part, size_t index)

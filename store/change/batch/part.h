@@ -30,6 +30,9 @@ GPtrArray *parts_new(void);
 bool parts_add(GPtrArray *parts, const Schema *schema, const Block *block, Cutting cutting,
                Spill *spill, GError **error);
 
+bool parts_add_rows(GPtrArray *parts, const Schema *schema, RowRanges rows, Cutting cutting,
+                    Spill *spill, GError **error);
+
 /* Appends a part of only the chunk at @index of @part, whose keys it keeps as its bounds. */
 void parts_add_chunk(GPtrArray *parts, const Part *part, size_t index);
 

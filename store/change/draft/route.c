@@ -72,11 +72,14 @@ static bool route_block(Router *router, const Part *part, const Block *block, GE
         group_of_series[i] = groups - 1;
     }
 
-    g_autoptr(GPtrArray) blocks = block_group(block, index.of_row, group_of_series, groups);
-    for (size_t group = 0; group < groups; group++)
-        if (!place_add_block(router, places[group], &(PartSlice){part, blocks->pdata[group]},
-                             error))
+    RowRange all = block_all_rows(block);
+    g_auto(Grouping) grouping =
+        grouping_of((RowRanges){&all, 1}, index.of_row, group_of_series, groups);
+    for (size_t group = 0; group < groups; group++) {
+        g_autoptr(Block) rows = grouping_block(&grouping, group);
+        if (!place_add_block(router, places[group], &(PartSlice){part, rows}, error))
             return false;
+    }
     return true;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     Source source;
     Source *input;
     Reduction reduction;
+    Stage to_partials, to_result; /* from what the input gives */
     const char *scratch_directory;
     SourceMap *reduced;
     Subtotals *open; /* the latest period so far */
@@ -24,7 +25,8 @@ typedef struct {
 
 static void *reduce_block(const Block *block, const void *data, G_GNUC_UNUSED GError **error)
 {
-    const Reduction *reduction = data;
+    const Aggregator *aggregator = data;
+    const Reduction *reduction = &aggregator->reduction;
     Reduced *reduced = g_new0(Reduced, 1);
     const TimeFormat *format = &reduction->schema->time;
     int64_t first_end, last_start, unused;
@@ -33,11 +35,11 @@ static void *reduce_block(const Block *block, const void *data, G_GNUC_UNUSED GE
 
     size_t inner = block_find_time(block, first_end);
     size_t last = MAX(inner, block_find_time(block, last_start));
-    reduced->first = reduce_rows(reduction, ROWS_TO_PARTIALS, block, 0, inner);
+    reduced->first = reduce_rows(reduction, aggregator->to_partials, block, 0, inner);
     if (inner < last)
-        reduced->inner = reduce_rows(reduction, ROWS_TO_RESULT, block, inner, last);
+        reduced->inner = reduce_rows(reduction, aggregator->to_result, block, inner, last);
     if (last < block->rows)
-        reduced->last = reduce_rows(reduction, ROWS_TO_PARTIALS, block, last, block->rows);
+        reduced->last = reduce_rows(reduction, aggregator->to_partials, block, last, block->rows);
     return reduced;
 }
 
@@ -123,7 +125,7 @@ static void aggregator_free(Source *source)
     g_free(aggregator);
 }
 
-Source *aggregate_open(Source *input, Period period, Aggregate aggregate,
+Source *aggregate_open(Source *input, bool of_partials, Period period, Aggregate aggregate,
                        const char *scratch_directory)
 {
     Schema *schema = schema_copy(input->schema);
@@ -134,8 +136,10 @@ Source *aggregate_open(Source *input, Period period, Aggregate aggregate,
         .source = {.schema = schema, .next = aggregator_next, .free = aggregator_free},
         .input = input,
         .reduction = {schema, period, aggregate},
+        .to_partials = of_partials ? PARTIALS_TO_PARTIALS : ROWS_TO_PARTIALS,
+        .to_result = of_partials ? PARTIALS_TO_RESULT : ROWS_TO_RESULT,
         .scratch_directory = scratch_directory,
-        .reduced = source_map(input, reduce_block, &aggregator->reduction, reduced_free),
+        .reduced = source_map(input, reduce_block, aggregator, reduced_free),
     };
     return &aggregator->source;
 }

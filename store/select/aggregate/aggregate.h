@@ -12,7 +12,8 @@ static inline TimePrecision period_precision(Period period)
 
 /*
  * Takes over @input, which is in key order and has only keys and number columns. A period without
- * rows gives none. @scratch_directory is for periods with more series than memory may hold.
+ * rows gives none. @scratch_directory is for periods with more series than memory may hold. With
+ * @of_partials, its blocks are from ROWS_TO_PARTIALS.
  */
-Source *aggregate_open(Source *input, Period period, Aggregate aggregate,
+Source *aggregate_open(Source *input, bool of_partials, Period period, Aggregate aggregate,
                        const char *scratch_directory);

@@ -1,38 +1,30 @@
 /*
- * Numbers a block's series. In a decoded block, equal keys mostly share their bytes. So a row is
- * first looked up by how its cells are held, and their text is rarely hashed or compared.
+ * Numbers the series of some rows. A row is first looked up by a word of each key, which for short
+ * keys says all, and its text is rarely hashed or compared.
  */
 #include "store/select/aggregate/series.h"
 
-#include <xxhash.h>
-
 #include "store/table/hash.h"
+#include "store/table/key.h"
 
 enum {
-    MEMO_BITS = 12
+    MEMO_SLOTS = 2048
 };
 
+/* The row that a slot of the memo saw last. */
 typedef struct {
-    const Block *block;
-    const Schema *schema;
-    size_t first, end, most;
-    SeriesIndex index;
-    uint32_t *slots; /* a series + 1, or 0 */
-    size_t slot_mask;
-} Indexer;
+    uint64_t word;
+    uint32_t size; /* its first key's form and length; 0 while the slot is free */
+    uint32_t series;
+} Memo;
 
-static int compare_rows(const Indexer *indexer, size_t a, size_t b)
-{
-    for (size_t i = 0; i < indexer->schema->key_count; i++) {
-        const Vector *key = &indexer->block->columns[indexer->schema->keys[i]];
-        if (key->values[a] == key->values[b] && key->forms[a] == key->forms[b])
-            continue;
-        int order = cell_compare(vector_get(key, a), vector_get(key, b));
-        if (order)
-            return order;
-    }
-    return 0;
-}
+struct SeriesTable {
+    const Schema *schema;
+    GArray *rows;    /* of SeriesRow: the first of each series */
+    uint32_t *slots; /* a series + 1, or 0 */
+    size_t slot_mask, most;
+    Memo memo[MEMO_SLOTS];
+};
 
 uint64_t series_hash(const Block *block, const Schema *schema, size_t row)
 {
@@ -45,85 +37,123 @@ uint64_t series_hash(const Block *block, const Schema *schema, size_t row)
     return hash;
 }
 
-static uint32_t find_or_add(Indexer *indexer, size_t row)
+SeriesTable *series_table_new(const Schema *schema, size_t most)
 {
-    SeriesIndex *index = &indexer->index;
-    for (size_t at = series_hash(indexer->block, indexer->schema, row);; at++) {
-        uint32_t *slot = &indexer->slots[at & indexer->slot_mask];
-        if (!*slot) {
-            index->first_row[index->count] = (uint32_t)row;
-            *slot = (uint32_t)++index->count;
-            return *slot - 1;
+    SeriesTable *table = g_new0(SeriesTable, 1);
+    table->schema = schema;
+    table->rows = g_array_new(false, false, sizeof(SeriesRow));
+    table->slot_mask = 255;
+    table->slots = g_new0(uint32_t, table->slot_mask + 1);
+    table->most = most;
+    return table;
+}
+
+void series_table_free(SeriesTable *table)
+{
+    g_array_unref(table->rows);
+    g_free(table->slots);
+    g_free(table);
+}
+
+static bool row_is_of(const SeriesTable *table, const Block *block, size_t row, uint32_t series)
+{
+    SeriesRow first = g_array_index(table->rows, SeriesRow, series);
+    for (size_t i = 0; i < table->schema->key_count; i++) {
+        size_t key = table->schema->keys[i];
+        const Vector *cells = &block->columns[key];
+        bool shared = block == first.block && cells->values[row] == cells->values[first.row] &&
+                      cells->forms[row] == cells->forms[first.row];
+        if (!shared && !vector_cells_equal(cells, row, &first.block->columns[key], first.row))
+            return false;
+    }
+    return true;
+}
+
+static uint32_t *slot_find(const SeriesTable *table, const Block *block, size_t row)
+{
+    for (size_t at = series_hash(block, table->schema, row);; at++) {
+        uint32_t *slot = &table->slots[at & table->slot_mask];
+        if (!*slot || row_is_of(table, block, row, *slot - 1))
+            return slot;
+    }
+}
+
+static void slots_grow(SeriesTable *table)
+{
+    g_free(table->slots);
+    table->slot_mask = table->slot_mask << 2 | 3;
+    table->slots = g_new0(uint32_t, table->slot_mask + 1);
+    for (uint32_t series = 0; series < table->rows->len; series++) {
+        SeriesRow first = g_array_index(table->rows, SeriesRow, series);
+        *slot_find(table, first.block, first.row) = series + 1;
+    }
+}
+
+static uint32_t find_or_add(SeriesTable *table, const Block *block, size_t row)
+{
+    if (2 * (size_t)table->rows->len > table->slot_mask)
+        slots_grow(table);
+    uint32_t *slot = slot_find(table, block, row);
+    if (!*slot) {
+        g_array_append_vals(table->rows, &(SeriesRow){block, row, table->rows->len}, 1);
+        *slot = table->rows->len;
+    }
+    return *slot - 1;
+}
+
+bool series_table_add(SeriesTable *table, const Block *block, size_t first, size_t end,
+                      uint32_t *numbers)
+{
+    const Schema *schema = table->schema;
+    const Vector key = block->columns[schema->keys[0]];
+    const size_t more_keys = schema->key_count - 1;
+    for (size_t row = first; row < end; row++) {
+        uint64_t word = vector_word(&key, row);
+        uint32_t length = key.forms[row] == FORM_TEXT ? (uint32_t)key.values[row] : 0;
+        uint32_t size = length << 8 | 0x80 | key.forms[row];
+        if (more_keys)
+            word ^= row_hash(block, row, schema->keys + 1, more_keys);
+        Memo *memo = &table->memo[word_hash(word) % MEMO_SLOTS];
+        if (memo->word != word || memo->size != size ||
+            ((more_keys || length > sizeof word) && !row_is_of(table, block, row, memo->series))) {
+            *memo = (Memo){word, size, find_or_add(table, block, row)};
+            if (table->rows->len > table->most)
+                return false;
         }
-        if (!compare_rows(indexer, index->first_row[*slot - 1], row))
-            return *slot - 1;
+        *numbers++ = memo->series;
     }
+    return true;
 }
 
-static void number_as_they_come(Indexer *indexer)
+static int series_compare(const void *a_data, const void *b_data, void *schema)
 {
-    const Schema *schema = indexer->schema;
-    size_t key_count = schema->key_count, first = indexer->first, end = indexer->end;
-    Vector keys[LIMIT_KEY_COLUMNS];
-    for (size_t i = 0; i < key_count; i++)
-        keys[i] = indexer->block->columns[schema->keys[i]];
+    const SeriesRow *a = a_data, *b = b_data;
+    return row_compare_series(schema, a->block, a->row, b->block, b->row);
+}
 
-    uint32_t *of_row = indexer->index.of_row, memo[1 << MEMO_BITS] = {0}; /* rows after @first */
-    of_row[first] = find_or_add(indexer, first);
-    for (size_t row = first + 1; row < end && indexer->index.count <= indexer->most; row++) {
-        uint64_t hash = 0;
-        for (size_t i = 0; i < key_count; i++)
-            hash = word_hash(hash + (uint64_t)keys[i].values[row]);
-        uint32_t *slot = &memo[hash % G_N_ELEMENTS(memo)];
-        size_t twin = first + *slot;
-        bool alike = true;
-        for (size_t i = 0; i < key_count; i++)
-            alike &= keys[i].values[row] == keys[i].values[twin] &&
-                     keys[i].forms[row] == keys[i].forms[twin];
-        of_row[row] = alike ? of_row[twin] : find_or_add(indexer, row);
-        if (!alike)
-            *slot = (uint32_t)(row - first);
+const SeriesRow *series_table_sort(SeriesTable *table, size_t *count)
+{
+    *count = table->rows->len;
+    qsort_r(table->rows->data, *count, sizeof(SeriesRow), series_compare, (void *)table->schema);
+    return (const SeriesRow *)table->rows->data;
+}
+
+SeriesIndex series_index(const Block *block, const Schema *schema, size_t first, size_t end)
+{
+    g_autoptr(SeriesTable) table = series_table_new(schema, SIZE_MAX);
+    SeriesIndex index = {.of_row = g_new(uint32_t, end)};
+    series_table_add(table, block, first, end, index.of_row + first);
+    const SeriesRow *sorted = series_table_sort(table, &index.count);
+
+    index.first_row = g_new(uint32_t, index.count);
+    g_autofree uint32_t *ranks = g_new(uint32_t, index.count);
+    for (uint32_t rank = 0; rank < index.count; rank++) {
+        ranks[sorted[rank].number] = rank;
+        index.first_row[rank] = sorted[rank].row;
     }
-}
-
-static int compare_first_rows(const void *a, const void *b, void *indexer)
-{
-    return compare_rows(indexer, *(const uint32_t *)a, *(const uint32_t *)b);
-}
-
-static void renumber_by_key(Indexer *indexer)
-{
-    SeriesIndex *index = &indexer->index;
-    qsort_r(index->first_row, index->count, sizeof(uint32_t), compare_first_rows, indexer);
-
-    g_autofree uint32_t *ranks = g_new(uint32_t, index->count);
-    for (uint32_t rank = 0; rank < index->count; rank++)
-        ranks[index->of_row[index->first_row[rank]]] = rank;
-    for (size_t row = indexer->first; row < indexer->end; row++)
-        index->of_row[row] = ranks[index->of_row[row]];
-}
-
-SeriesIndex series_index_few(const Block *block, const Schema *schema, size_t first, size_t end,
-                             size_t most)
-{
-    size_t slot_count = (size_t)2 << g_bit_storage(most);
-    g_autofree uint32_t *slots = g_new0(uint32_t, slot_count);
-    Indexer indexer = {
-        .block = block,
-        .schema = schema,
-        .first = first,
-        .end = end,
-        .most = most,
-        .index = {.of_row = g_new0(uint32_t, end), .first_row = g_new(uint32_t, end - first)},
-        .slots = slots,
-        .slot_mask = slot_count - 1,
-    };
-    number_as_they_come(&indexer);
-    if (indexer.index.count > most)
-        indexer.index.count = 0;
-    else
-        renumber_by_key(&indexer);
-    return indexer.index;
+    for (size_t row = first; row < end; row++)
+        index.of_row[row] = ranks[index.of_row[row]];
+    return index;
 }
 
 void series_index_clear(SeriesIndex *index)

@@ -11,17 +11,29 @@ typedef struct {
     uint32_t *first_row; /* of each series */
 } SeriesIndex;
 
-/* Covers the rows from @first to before @end, at least one. Counts none if there are over @most. */
-SeriesIndex series_index_few(const Block *block, const Schema *schema, size_t first, size_t end,
-                             size_t most);
-
-static inline SeriesIndex series_index(const Block *block, const Schema *schema, size_t first,
-                                       size_t end)
-{
-    return series_index_few(block, schema, first, end, end - first);
-}
-
+/* Covers the rows from @first to before @end, at least one. @schema has keys. */
+SeriesIndex series_index(const Block *block, const Schema *schema, size_t first, size_t end);
 void series_index_clear(SeriesIndex *index);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SeriesIndex, series_index_clear)
 
 uint64_t series_hash(const Block *block, const Schema *schema, size_t row);
+
+/* The same over the rows of several blocks, which must outlast it. */
+typedef struct SeriesTable SeriesTable;
+
+/* A series, by its first row and its number. */
+typedef struct {
+    const Block *block;
+    uint32_t row, number;
+} SeriesRow;
+
+SeriesTable *series_table_new(const Schema *schema, size_t most);
+void series_table_free(SeriesTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SeriesTable, series_table_free)
+
+/* Numbers series as they come, into @numbers. Gives up once there are more than the most. */
+bool series_table_add(SeriesTable *table, const Block *block, size_t first, size_t end,
+                      uint32_t *numbers);
+
+/* Lends all series, in the order of their keys. No rows may be added afterwards. */
+const SeriesRow *series_table_sort(SeriesTable *table, size_t *count);
