@@ -33,7 +33,8 @@ static bool draft_count_changes(Draft *draft, const Snapshot *parent, const Snap
 static void segments_put(Draft *draft, const Snapshot *own, const Snapshot *other,
                          void (*put)(Draft *draft, const Segment *segment))
 {
-    g_autoptr(GPtrArray) unshared = snapshot_unshared(own, other, INTERVAL_ALL);
+    g_autoptr(GPtrArray) unshared =
+        segments_unshared(own->segments, other ? other->segments : NULL, INTERVAL_ALL);
     for (size_t i = 0; i < unshared->len; i++)
         put(draft, unshared->pdata[i]);
 }

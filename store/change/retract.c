@@ -10,7 +10,7 @@
 #include "store/change/undo.h"
 #include "store/db/query.h"
 #include "store/db/retraction.h"
-#include "store/select/diff.h"
+#include "store/select/pack.h"
 
 /* What one draft works with. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     GHashTable *roles;
     Schema *view;   /* the newest columns, and those that the target dropped */
     Schema *result; /* the same, with the types and precision that the restored rows need */
-    GArray *steps;  /* newest first */
+    UndoHistory history;
     Spill *spill;
 } Retraction;
 
@@ -29,7 +29,8 @@ static void retraction_clear(Retraction *retraction)
     g_clear_pointer(&retraction->roles, g_hash_table_unref);
     schema_unref(retraction->view);
     schema_unref(retraction->result);
-    g_clear_pointer(&retraction->steps, g_array_unref);
+    step_clear(&retraction->history.present);
+    g_clear_pointer(&retraction->history.steps, g_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Retraction, retraction_clear)
 
@@ -43,15 +44,15 @@ static VersionRole role_of(const Retraction *retraction, int64_t number)
  * harmless unless a retraction crosses its edge. If 2 and 3 are one step, and version 5 retracted
  * 2, then the step mixes writes that count with writes that do not.
  */
-static bool step_stands(const Retraction *retraction, Step step, bool *stands, GError **error)
+static bool step_find_standing(const Retraction *retraction, Step *step, GError **error)
 {
-    *stands = role_of(retraction, step.number) == VERSION_STANDS;
-    if (step.before == step.number - 1)
+    int64_t number = step->version->number;
+    step->stands = step->before != number - 1 || role_of(retraction, number) == VERSION_STANDS;
+    if (step->before == number - 1)
         return true;
-    *stands = true;
     int64_t retracted;
-    return retraction_across(retraction->draft->store, retraction->target->dataset, step.before,
-                             step.number, &retracted, error) &&
+    return retraction_across(retraction->draft->store, retraction->target->dataset, step->before,
+                             number, &retracted, error) &&
            (!retracted ||
             fail(error, ERROR_REFUSED,
                  "versions were pruned around the retraction of version %" PRId64
@@ -66,7 +67,7 @@ static bool step_find_start(const Retraction *retraction, Step *step, GError **e
 {
     Store *store = retraction->draft->store;
     int64_t dataset = retraction->target->dataset;
-    for (step->before = step->number;;) {
+    for (step->before = step->version->number;;) {
         if (!version_before(store, dataset, step->before, &step->before, error))
             return false;
         if (!step->before)
@@ -86,21 +87,25 @@ static bool retraction_find_steps(Retraction *retraction, GError **error)
     for (const GList *number = numbers; number; number = number->next)
         oldest = MIN(oldest, (int64_t)GPOINTER_TO_SIZE(number->data));
 
-    retraction->steps = g_array_new(false, false, sizeof(Step));
-    for (Step step = {.before = retraction->draft->parent->number}; (step.number = step.before);) {
-        g_autoptr(Version) version = version_load(store, dataset, step.number, error);
-        step.before = 0;
-        if (!version || (step.number >= oldest && !step_find_start(retraction, &step, error)))
+    UndoHistory *history = &retraction->history;
+    int64_t number = retraction->draft->parent->number;
+    *history = (UndoHistory){.store = store,
+                             .view = retraction->view,
+                             .present.version = version_load(store, dataset, number, error),
+                             .steps = g_array_new(false, false, sizeof(Step))};
+    g_array_set_clear_func(history->steps, (GDestroyNotify)step_clear);
+    while (history->present.version && number) {
+        g_array_append_vals(history->steps,
+                            &(Step){.version = version_load(store, dataset, number, error)}, 1);
+        Step *step = &g_array_index(history->steps, Step, history->steps->len - 1);
+        if (!step->version || (number >= oldest && !step_find_start(retraction, step, error)) ||
+            !step_find_standing(retraction, step, error))
             return false;
         TimePrecision *precision = &retraction->result->time.precision;
-        *precision = MAX(*precision, version->schema->time.precision);
-        step.touched =
-            step.before && step.before == step.number - 1 ? version->touched : INTERVAL_ALL;
-        if (!step_stands(retraction, step, &step.stands, error))
-            return false;
-        g_array_append_val(retraction->steps, step);
+        *precision = MAX(*precision, step->version->schema->time.precision);
+        number = step->before;
     }
-    return true;
+    return history->present.version;
 }
 
 static bool retraction_find_view(Retraction *retraction, GError **error)
@@ -192,21 +197,22 @@ static Block *removed_repeats(const Block *changes)
 static bool retraction_trace(Retraction *retraction, int64_t number, Batch *edits, GError **error)
 {
     const Version *target = retraction->target;
-    const UndoHistory history = {retraction->draft->store, retraction->draft->parent,
-                                 retraction->view, retraction->steps};
+    UndoHistory *history = &retraction->history;
     bool is_target = number == target->number;
-    g_autoptr(Source) diff =
-        diff_open_numbers(history.store, target->dataset, number - 1, number,
-                          is_target ? INTERVAL_ALL : target->touched, history.view, error);
+    g_auto(DiffSides) sides = {0};
+    if (!diff_sides_open(&sides, history->store, target->dataset, number - 1, number, error))
+        return false;
+    g_autoptr(Source) diff = pack_open(diff_open(
+        sides.before, sides.after, is_target ? INTERVAL_ALL : target->touched, history->view));
     int64_t rows = 0;
-    for (Block *block; diff && source_next(diff, &block, error);) {
+    for (Block *block; source_next(diff, &block, error);) {
         if (!block)
             return batch_finish(edits, error);
         g_autoptr(Block) all = block;
         g_autoptr(Block) changes = is_target ? block_ref(all) : removed_repeats(all);
         if (!changes->rows)
             continue;
-        g_autoptr(Block) undone = undo_changes(&history, changes, retraction->result, error);
+        g_autoptr(Block) undone = undo_changes(history, changes, retraction->result, error);
         if (!undone || (undone->rows && !batch_add(edits, undone, error)))
             return false;
         progress_report("Rows traced", rows += (int64_t)changes->rows, 0);
@@ -236,12 +242,14 @@ static bool retraction_draft(Retraction *retraction, GError **error)
         return false;
     int64_t unchanged = draft->counts.unchanged;
     /* An earlier retraction could not bring rows back into a key that the target had replaced. */
-    for (size_t i = 0; i < retraction->steps->len; i++) {
-        const Step *step = &g_array_index(retraction->steps, Step, i);
-        if (!step->stands && step->before && step->number < target->number &&
-            role_of(retraction, step->number) == VERSION_RETRACTED &&
-            interval_overlaps(step->touched, target->touched) &&
-            !retraction_undo(retraction, step->number, &stats, error))
+    const GArray *steps = retraction->history.steps;
+    for (size_t i = 0; i < steps->len; i++) {
+        const Step *step = &g_array_index(steps, Step, i);
+        int64_t number = step->version->number;
+        if (!step->stands && step->before && number < target->number &&
+            role_of(retraction, number) == VERSION_RETRACTED &&
+            interval_overlaps(step_times(step), target->touched) &&
+            !retraction_undo(retraction, number, &stats, error))
             return false;
     }
     draft->counts.unchanged = unchanged;

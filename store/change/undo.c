@@ -1,14 +1,54 @@
 #include "store/change/undo.h"
 
-#include "store/select/diff.h"
 #include "store/table/key.h"
 #include "store/value/number.h"
+
+enum {
+    SEGMENTS_KEPT_MAX = 100000 /* about 40 MB */
+};
+
+void step_clear(Step *step)
+{
+    version_free(step->version);
+    diff_sides_clear(&step->sides);
+}
+
+static bool step_is_single(const Step *step)
+{
+    return step->before && step->before == step->version->number - 1;
+}
+
+Interval step_times(const Step *step)
+{
+    return step_is_single(step) ? step->version->touched : INTERVAL_ALL;
+}
+
+/* A large retraction comes back to a step for each of its blocks. */
+static Source *step_open(UndoHistory *history, Step *step, const Footprint *footprint,
+                         GError **error)
+{
+    DiffSides *sides = &step->sides;
+    if (sides->after)
+        return diff_open_within(sides, footprint, history->view);
+    if (!diff_sides_open(sides, history->store, step->version->dataset, step->before,
+                         step->version->number, error))
+        return NULL;
+    Source *diff = diff_open_within(sides, footprint, history->view);
+    size_t segments =
+        sides->after->segments->len + (step->before ? sides->before->segments->len : 0);
+    if (history->segments_kept < SEGMENTS_KEPT_MAX)
+        history->segments_kept += segments + 1;
+    else
+        diff_sides_clear(sides);
+    return diff;
+}
 
 /* Some of the rows that the target changed, each once. */
 typedef struct {
     const Schema *view;
     const Block *changes; /* the target's diff */
     Block *left;          /* the rows as the target left them; marked if it removed them */
+    Footprint *footprint; /* of those */
     size_t *change_rows;  /* where each is in @changes */
     Block *now, *past;    /* as they are, and as they go back to; marked if they do not exist */
     bool *settled;        /* by row and then column, with existence as one more column */
@@ -22,6 +62,7 @@ typedef struct {
 static void undo_clear(Undo *undo)
 {
     block_unref(undo->left);
+    footprint_free(undo->footprint);
     block_unref(undo->now);
     block_unref(undo->past);
     g_free(undo->change_rows);
@@ -62,6 +103,7 @@ static void undo_begin(Undo *undo, const Schema *view, const Block *changes)
         rows += changes->marks[row] != MARK_BEFORE;
     }
     undo->left = block_gather(&changes, 1, picks, rows);
+    undo->footprint = footprint_of_rows(view, undo->left);
     undo->now = block_absent(undo->left);
     undo->past = block_absent(undo->left);
     undo->settled = g_malloc0_n(changes->rows, width);
@@ -115,11 +157,10 @@ static void undo_take_withdrawn(Undo *undo, size_t row, const Block *changes, si
 }
 
 /* Goes through the diff of @step, or with NULL through the rows as they are. */
-static bool undo_absorb(Undo *undo, const UndoHistory *history, const Step *step, GError **error)
+static bool undo_absorb(Undo *undo, UndoHistory *history, Step *step, GError **error)
 {
-    g_autoptr(Source) diff = diff_open_numbers(
-        history->store, history->newest->dataset, step ? step->before : 0,
-        step ? step->number : history->newest->number, block_times(undo->left), undo->view, error);
+    g_autoptr(Source) diff =
+        step_open(history, step ? step : &history->present, undo->footprint, error);
     size_t row = 0;
     for (Block *changes; diff && source_next(diff, &changes, error); block_unref(changes)) {
         if (!changes)
@@ -130,7 +171,7 @@ static bool undo_absorb(Undo *undo, const UndoHistory *history, const Step *step
                    (order = row_compare(undo->view, undo->left, row, changes, at)) < 0)
                 row++;
             if (step && step->stands)
-                undo_note_key(undo, row, changes, at, step->number);
+                undo_note_key(undo, row, changes, at, step->version->number);
             if (order || changes->marks[at] == MARK_BEFORE)
                 continue;
             if (!step || step->stands)
@@ -142,14 +183,14 @@ static bool undo_absorb(Undo *undo, const UndoHistory *history, const Step *step
     return false;
 }
 
-static bool undo_look_back(Undo *undo, const UndoHistory *history, GError **error)
+static bool undo_look_back(Undo *undo, UndoHistory *history, GError **error)
 {
     if (!undo_absorb(undo, history, NULL, error))
         return false;
     for (size_t i = 0; i < history->steps->len && undo->unsettled; i++) {
-        const Step *step = &g_array_index(history->steps, Step, i);
+        Step *step = &g_array_index(history->steps, Step, i);
         if ((step->stands || undo->met_change) &&
-            interval_overlaps(step->touched, block_times(undo->left)) &&
+            (!step_is_single(step) || footprint_is_touched(undo->footprint, step->version)) &&
             !undo_absorb(undo, history, step, error))
             return false;
     }
@@ -195,8 +236,7 @@ static void undo_decide(const Undo *undo, size_t row, Schema *result, Block *edi
     edits->rows -= is_absent && edits->marks[at] == MARK_REMOVED;
 }
 
-Block *undo_changes(const UndoHistory *history, const Block *changes, Schema *result,
-                    GError **error)
+Block *undo_changes(UndoHistory *history, const Block *changes, Schema *result, GError **error)
 {
     g_auto(Undo) undo = {0};
     undo_begin(&undo, history->view, changes);

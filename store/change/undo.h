@@ -7,26 +7,31 @@
  */
 #pragma once
 
-#include "store/db/version.h"
-#include "store/table/block.h"
+#include "store/select/diff.h"
 
 /* A version, as the diff from @before, which is 0 for "all that it holds". */
 typedef struct {
-    int64_t before, number;
-    Interval touched;
-    bool stands; /* its writes count */
+    int64_t before;
+    Version *version;
+    bool stands;     /* its writes count */
+    DiffSides sides; /* once they were needed, as long as there is room */
 } Step;
+
+void step_clear(Step *step);
+
+/* Holds every row that it changed. */
+Interval step_times(const Step *step);
 
 typedef struct {
     Store *store;
-    const Version *newest;
-    const Schema *view;  /* of every block here */
-    const GArray *steps; /* newest first */
+    const Schema *view;   /* of every block here */
+    Step present;         /* the newest version, from nothing */
+    GArray *steps;        /* newest first */
+    size_t segments_kept; /* in the sides of all those */
 } UndoHistory;
 
 /*
  * The rows and tombstones that undo @changes, a block of the target's diff, as far as no later work
  * has taken it over. Widens the types of @result, a copy of the view, to hold what is restored.
  */
-Block *undo_changes(const UndoHistory *history, const Block *changes, Schema *result,
-                    GError **error);
+Block *undo_changes(UndoHistory *history, const Block *changes, Schema *result, GError **error);

@@ -154,3 +154,24 @@ GPtrArray *segment_list(Store *store, const Version *version, GError **error)
         listings_keep(listings, version, segments);
     return segments;
 }
+
+bool segment_list_changes(Store *store, const Version *before, const Version *after,
+                          GPtrArray *gone, GPtrArray *come)
+{
+    g_autoptr(GPtrArray) starts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    if (after->number != before->number + 1 || !version_add_changed_starts(after, starts))
+        return false;
+    uint64_t digest = before->digest;
+    for (size_t i = 0; i < starts->len; i++) {
+        g_autoptr(Segment) old = state_find(store, before, starts->pdata[i], NULL);
+        g_autoptr(Segment) new = state_find(store, after, starts->pdata[i], NULL);
+        if (!old || !new)
+            return false;
+        digest += new->checksum - old->checksum;
+        if (old->rows)
+            g_ptr_array_add(gone, g_steal_pointer(&old));
+        if (new->rows)
+            g_ptr_array_add(come, g_steal_pointer(&new));
+    }
+    return digest == after->digest;
+}

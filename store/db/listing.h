@@ -19,3 +19,10 @@ Listings *store_listings(const Store *store);
  * must not be changed. Call it in the transaction that loaded @version.
  */
 GPtrArray *segment_list(Store *store, const Version *version, GError **error);
+
+/*
+ * Adds the segments that only @before has to @gone, and those that only @after has to @come, by
+ * looking up only what changed. False if that is not known, and then both must be listed.
+ */
+bool segment_list_changes(Store *store, const Version *before, const Version *after,
+                          GPtrArray *gone, GPtrArray *come);

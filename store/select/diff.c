@@ -1,5 +1,6 @@
 #include "store/select/diff.h"
 
+#include "store/db/query.h"
 #include "store/select/cursor.h"
 #include "store/table/pairs.h"
 
@@ -7,7 +8,9 @@
 typedef struct {
     Source *cursor; /* NULL once it has ended */
     int *sources;
-    Block *rest; /* what is read but not yet compared; NULL if nothing */
+    Block *block; /* the cursor's last, until all of it is arranged, */
+    size_t row;   /* and its first row that is not */
+    Block *rest;  /* what is read but not yet compared; NULL if nothing */
 } Side;
 
 typedef struct {
@@ -54,7 +57,7 @@ static bool states_mean_the_same(const Schema *a, const Schema *b)
 
 static Side side_of(Source *rows, const Schema *view)
 {
-    return (Side){rows, schema_map(view, rows->schema), NULL};
+    return (Side){.cursor = rows, .sources = schema_map(view, rows->schema)};
 }
 
 static Side side_open(const Snapshot *own, const Snapshot *sharing, Interval times,
@@ -66,7 +69,8 @@ static Side side_open(const Snapshot *own, const Snapshot *sharing, Interval tim
     for (size_t i = 0; i < schema->count; i++)
         wanted[i] = in_view[i] >= 0;
     g_autoptr(Schema) own_view = schema_select(schema, wanted);
-    g_autoptr(GPtrArray) segments = snapshot_unshared(own, sharing, times);
+    g_autoptr(GPtrArray) segments =
+        segments_unshared(own->segments, sharing ? sharing->segments : NULL, times);
     return side_of(cursor_over(own->store, segments, times, own_view), view);
 }
 
@@ -74,26 +78,46 @@ static void side_close(Side *side)
 {
     source_free(side->cursor);
     g_free(side->sources);
+    block_unref(side->block);
     block_unref(side->rest);
+}
+
+static bool side_read(Side *side, const Diff *diff, GError **error)
+{
+    g_autoptr(Block) block = NULL;
+    if (!source_next(side->cursor, &block, error))
+        return false;
+    if (!block) {
+        g_clear_pointer(&side->cursor, source_free);
+        return true;
+    }
+    for (size_t row = 0; !diff->paired && side == &diff->before && row < block->rows; row++)
+        block->times[row] = time_convert(&side->cursor->schema->time, &diff->source.schema->time,
+                                         block->times[row]);
+    side->block = block_within(block, diff->times.from, diff->times.to);
+    side->row = 0;
+    return true;
+}
+
+/* The other version may have far more columns, and then a block holds far fewer rows. */
+static void side_arrange(Side *side, size_t columns)
+{
+    size_t rows = MIN(side->block->rows - side->row, 2 * block_row_limit(columns));
+    g_autoptr(Block) slice = block_slice(side->block, side->row, rows);
+    if (rows)
+        side->rest = block_arrange(slice, side->sources, columns);
+    side->row += rows;
+    if (side->row == side->block->rows)
+        g_clear_pointer(&side->block, block_unref);
 }
 
 static bool side_fill(Side *side, const Diff *diff, GError **error)
 {
-    const Schema *view = diff->source.schema;
     while (!side->rest && side->cursor) {
-        g_autoptr(Block) block = NULL;
-        if (!source_next(side->cursor, &block, error))
+        if (side->block)
+            side_arrange(side, diff->source.schema->count);
+        else if (!side_read(side, diff, error))
             return false;
-        if (!block) {
-            g_clear_pointer(&side->cursor, source_free);
-            break;
-        }
-        for (size_t row = 0; !diff->paired && side == &diff->before && row < block->rows; row++)
-            block->times[row] =
-                time_convert(&side->cursor->schema->time, &view->time, block->times[row]);
-        g_autoptr(Block) within = block_within(block, diff->times.from, diff->times.to);
-        if (within->rows)
-            side->rest = block_arrange(within, side->sources, view->count);
     }
     return true;
 }
@@ -218,10 +242,56 @@ Source *diff_open(const Snapshot *before, const Snapshot *after, Interval times,
     return &diff->source;
 }
 
-Source *diff_open_numbers(Store *store, int64_t dataset, int64_t before, int64_t after,
-                          Interval times, const Schema *view, GError **error)
+/* Sets @gone and @come, which are empty, to what only @old and only @new have. */
+static bool segments_compare(Store *store, const Version *old, const Version *new, GPtrArray **gone,
+                             GPtrArray **come, GError **error)
 {
-    g_autoptr(Snapshot) old = before ? snapshot_open(store, dataset, before, error) : NULL;
-    g_autoptr(Snapshot) new = old || !before ? snapshot_open(store, dataset, after, error) : NULL;
-    return new ? diff_open(old, new, times, view) : NULL;
+    bool sharing = states_mean_the_same(old->schema, new->schema);
+    if (sharing && segment_list_changes(store, old, new, *gone, *come))
+        return true;
+    g_autoptr(GPtrArray) before = segment_list(store, old, error);
+    g_autoptr(GPtrArray) after = before ? segment_list(store, new, error) : NULL;
+    if (!after)
+        return false;
+    g_ptr_array_unref(*gone);
+    g_ptr_array_unref(*come);
+    *gone = segments_unshared(before, sharing ? after : NULL, INTERVAL_ALL);
+    *come = segments_unshared(after, sharing ? before : NULL, INTERVAL_ALL);
+    return true;
+}
+
+bool diff_sides_open(DiffSides *sides, Store *store, int64_t dataset, int64_t before, int64_t after,
+                     GError **error)
+{
+    if (!before)
+        return (sides->after = snapshot_open(store, dataset, after, error));
+    g_autoptr(Txn) txn = txn_begin_read(store, error);
+    g_autoptr(Version) old = txn ? version_load(store, dataset, before, error) : NULL;
+    g_autoptr(Version) new = old ? version_load(store, dataset, after, error) : NULL;
+    g_autoptr(GPtrArray) gone = segments_new();
+    g_autoptr(GPtrArray) come = segments_new();
+    if (!new || !segments_compare(store, old, new, &gone, &come, error))
+        return false;
+    sides->before = snapshot_new(store, g_steal_pointer(&old), g_steal_pointer(&gone));
+    sides->after = snapshot_new(store, g_steal_pointer(&new), g_steal_pointer(&come));
+    return true;
+}
+
+void diff_sides_clear(DiffSides *sides)
+{
+    g_clear_pointer(&sides->before, snapshot_unref);
+    g_clear_pointer(&sides->after, snapshot_unref);
+}
+
+static Snapshot *snapshot_within(const Snapshot *snapshot, const Footprint *footprint)
+{
+    return snapshot ? snapshot_with(snapshot, footprint_segments(footprint, snapshot->segments))
+                    : NULL;
+}
+
+Source *diff_open_within(const DiffSides *sides, const Footprint *footprint, const Schema *view)
+{
+    g_autoptr(Snapshot) before = snapshot_within(sides->before, footprint);
+    g_autoptr(Snapshot) after = snapshot_within(sides->after, footprint);
+    return diff_open(before, after, footprint_times(footprint), view);
 }

@@ -32,7 +32,7 @@ typedef struct {
     size_t steps_begun;
 
     /* Of the step that is being read. */
-    Snapshot *snapshot; /* the later version */
+    int64_t number; /* of the later version */
     Source *rows;
     int *sources;
 } History;
@@ -198,31 +198,30 @@ static Source *diff_rows(const Snapshot *before, const Snapshot *after, const Se
     return filter_open(rows, selection->conditions, shown);
 }
 
-/* One step's later version is mostly the next one's earlier. */
-static Snapshot *open_snapshot(const History *history, int64_t number, GError **error)
+/* A period's aggregate needs the rows that did not change too. */
+static bool sides_open(const History *history, Step step, DiffSides *sides, GError **error)
 {
-    if (history->snapshot && history->snapshot->version->number == number)
-        return snapshot_ref(history->snapshot);
-    return snapshot_open(history->store, history->dataset, number, error);
+    Store *store = history->store;
+    if (!step.before || !selection_aggregates(history->selection))
+        return diff_sides_open(sides, store, history->dataset, step.before, step.after, error);
+    return (sides->before = snapshot_open(store, history->dataset, step.before, error)) &&
+           (sides->after = snapshot_open(store, history->dataset, step.after, error));
 }
 
 static bool begin_step(History *history, GError **error)
 {
     Step step = g_array_index(history->steps, Step, history->steps_begun++);
-    g_autoptr(Snapshot) before = step.before ? open_snapshot(history, step.before, error) : NULL;
-    if (step.before && !before)
+    g_auto(DiffSides) sides = {0};
+    if (!sides_open(history, step, &sides, error))
         return false;
-    Snapshot *after = open_snapshot(history, step.after, error);
-    if (!after)
-        return false;
-    g_clear_pointer(&history->snapshot, snapshot_unref);
-    history->snapshot = after;
+    history->number = step.after;
 
     Selection selection = *history->selection;
     selection.times = step.times;
     selection.columns = history->columns;
-    history->rows = selection_aggregates(&selection) ? diff_aggregates(before, after, &selection)
-                                                     : diff_rows(before, after, &selection);
+    history->rows = selection_aggregates(&selection)
+                        ? diff_aggregates(sides.before, sides.after, &selection)
+                        : diff_rows(sides.before, sides.after, &selection);
     g_free(history->sources);
     history->sources = schema_map(history->plain, history->rows->schema);
     for (size_t i = 0; i < history->source.schema->leading; i++)
@@ -256,7 +255,7 @@ static Block *label_rows(const History *history, const Block *marked)
     g_autoptr(Block) kept = with_version ? without_replaced_states(marked) : block_ref(marked);
     Block *block = block_arrange(kept, history->sources, history->source.schema->count);
 
-    Cell version = {.digits = history->snapshot->version->number, .form = FORM_INTEGER};
+    Cell version = {.digits = history->number, .form = FORM_INTEGER};
     for (size_t row = 0; with_version && row < block->rows; row++)
         vector_set(&block->columns[0], row, version);
     label_changes(history, block, &block->columns[with_version]);
@@ -289,7 +288,6 @@ static void history_free(Source *source)
 {
     History *history = (History *)source;
     g_clear_pointer(&history->rows, source_free);
-    g_clear_pointer(&history->snapshot, snapshot_unref);
     g_array_unref(history->steps);
     g_clear_pointer(&history->columns, g_ptr_array_unref);
     schema_unref(history->plain);

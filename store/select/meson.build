@@ -3,6 +3,7 @@ store_sources += files(
     'cursor.c',
     'diff.c',
     'filter.c',
+    'footprint.c',
     'history.c',
     'pack.c',
     'select.c',

@@ -3,17 +3,20 @@
 #include "store/db/query.h"
 #include "store/table/pairs.h"
 
+Snapshot *snapshot_new(Store *store, Version *version, GPtrArray *segments)
+{
+    Snapshot *snapshot = g_atomic_rc_box_new(Snapshot);
+    *snapshot = (Snapshot){store, NULL, version, segments};
+    return snapshot;
+}
+
 Snapshot *snapshot_open(Store *store, int64_t dataset, int64_t number, GError **error)
 {
     /* One view of the store, or a prune could come between the two reads. */
     g_autoptr(Txn) txn = txn_begin_read(store, error);
     g_autoptr(Version) version = txn ? version_load(store, dataset, number, error) : NULL;
     GPtrArray *segments = version ? segment_list(store, version, error) : NULL;
-    if (!segments)
-        return NULL;
-    Snapshot *snapshot = g_atomic_rc_box_new(Snapshot);
-    *snapshot = (Snapshot){store, NULL, g_steal_pointer(&version), segments};
-    return snapshot;
+    return segments ? snapshot_new(store, g_steal_pointer(&version), segments) : NULL;
 }
 
 Snapshot *snapshot_with(const Snapshot *snapshot, GPtrArray *segments)
@@ -44,16 +47,16 @@ void snapshot_unref(Snapshot *snapshot)
         g_atomic_rc_box_release_full(snapshot, snapshot_clear);
 }
 
-GPtrArray *snapshot_unshared(const Snapshot *own, const Snapshot *other, Interval times)
+GPtrArray *segments_unshared(const GPtrArray *own, const GPtrArray *other, Interval times)
 {
     GPtrArray *unshared = segments_new();
-    size_t at = 0, others = other ? other->segments->len : 0;
-    for (size_t i = 0; i < own->segments->len; i++) {
-        const Segment *segment = own->segments->pdata[i], *twin = NULL;
+    size_t at = 0, others = other ? other->len : 0;
+    for (size_t i = 0; i < own->len; i++) {
+        const Segment *segment = own->pdata[i], *twin = NULL;
         if (!interval_overlaps(segment->times, times))
             continue;
         for (; at < others; at++) {
-            twin = other->segments->pdata[at];
+            twin = other->pdata[at];
             if (twin == segment || g_bytes_compare(twin->start, segment->start) >= 0)
                 break;
         }

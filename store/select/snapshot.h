@@ -13,6 +13,9 @@ typedef struct Snapshot {
 /* Decodes no chunk. Later reads fail if the version is pruned meanwhile. */
 Snapshot *snapshot_open(Store *store, int64_t dataset, int64_t number, GError **error);
 
+/* Takes @version and @segments, which may be only some of its own. */
+Snapshot *snapshot_new(Store *store, Version *version, GPtrArray *segments);
+
 /* A snapshot of the same version that has only @segments, which it takes. */
 Snapshot *snapshot_with(const Snapshot *snapshot, GPtrArray *segments);
 
@@ -21,7 +24,7 @@ void snapshot_unref(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_unref)
 
 /* The segments of @own within @times whose state @other, which may be NULL, does not have too. */
-GPtrArray *snapshot_unshared(const Snapshot *own, const Snapshot *other, Interval times);
+GPtrArray *segments_unshared(const GPtrArray *own, const GPtrArray *other, Interval times);
 
 /*
  * A segment's rows, with its patches applied. Only the columns of @view are decoded, found by id;

@@ -1,5 +1,9 @@
 #include "store/change/batch/by_key.h"
 
+enum {
+    FEW_ROWS = 2048
+};
+
 /* Walks the sorted rows of a source. */
 typedef struct {
     Source *source;
@@ -61,4 +65,26 @@ Batch *batch_pick_by_key(const Batch *all, Source *others, bool shared, GError *
         if (kept->rows && !batch_add(picked, kept, error))
             return NULL;
     }
+}
+
+Footprint *batch_footprint(const Batch *batch, GError **error)
+{
+    g_autoptr(Footprint) footprint = footprint_new();
+    g_autoptr(Schema) view = batch_key_view(batch);
+    for (size_t i = 0; i < batch->parts->len; i++) {
+        const Part *part = batch->parts->pdata[i];
+        /* A few rows may lie far apart, so that their chunk's ranges say little. */
+        if (batch->rows <= FEW_ROWS) {
+            g_autoptr(Block) block = part_read(part, view, false, error);
+            if (!block)
+                return NULL;
+            footprint_add_rows(footprint, view, block);
+            continue;
+        }
+        footprint_add_times(footprint, part->times);
+        for (size_t chunk = 0; chunk < part->count; chunk++)
+            footprint_add_series(footprint, part->chunks[chunk].segment->series);
+    }
+    footprint_settle(footprint);
+    return g_steal_pointer(&footprint);
 }

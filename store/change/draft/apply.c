@@ -71,13 +71,12 @@ bool draft_merge(Draft *draft, const Batch *batch, const Schema *schema, Effect 
 
 Batch *draft_pick_new_rows(const Draft *draft, const Batch *batch, GError **error)
 {
-    const GPtrArray *parts = batch->parts;
-    Interval times = interval_join(((Part *)parts->pdata[0])->times,
-                                   ((Part *)parts->pdata[parts->len - 1])->times);
-    g_autoptr(GPtrArray) segments = draft_segments(draft, error);
-    if (!segments)
+    g_autoptr(Footprint) sent = batch_footprint(batch, error);
+    g_autoptr(GPtrArray) all = sent ? draft_segments(draft, error) : NULL;
+    if (!all)
         return NULL;
+    g_autoptr(GPtrArray) segments = footprint_segments(sent, all);
     g_autoptr(Schema) view = batch_key_view(batch);
-    g_autoptr(Source) stored = cursor_over(draft->store, segments, times, view);
+    g_autoptr(Source) stored = cursor_over(draft->store, segments, footprint_times(sent), view);
     return batch_pick_by_key(batch, stored, false, error);
 }

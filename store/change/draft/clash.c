@@ -17,31 +17,29 @@ static bool changes_wrote(const Schema *schema, const Block *changes, const Clas
            (changes->marks[row] == MARK_BEFORE && !vector_cells_equal(cells, row, cells, row + 1));
 }
 
-/* Sets each of @writers that is still 0 to @number, if that version wrote the clash's cell. */
-static bool version_claim(const Draft *draft, const GPtrArray *clashes, int64_t number,
-                          int64_t earlier, int64_t *writers, GError **error)
+/* Of the clashes that have no writer yet. */
+static Footprint *clashes_footprint(const Schema *schema, const GPtrArray *clashes,
+                                    const int64_t *writers)
 {
-    int64_t dataset = draft->parent->dataset;
-    g_autoptr(Version) version = version_load(draft->store, dataset, number, error);
-    if (!version)
-        return false;
-    Interval times = INTERVAL_NONE;
-    for (size_t i = 0; i < clashes->len; i++) {
-        int64_t time = ((Clash *)clashes->pdata[i])->row->times[0];
-        if (!writers[i] && (earlier != number - 1 || interval_holds(version->touched, time)))
-            times = interval_join(times, interval_at(time));
-    }
-    if (interval_is_empty(times) || !schema_same_key(version->schema, draft->schema))
-        return true;
+    Footprint *footprint = footprint_new();
+    for (size_t i = 0; i < clashes->len; i++)
+        if (!writers[i])
+            footprint_add_rows(footprint, schema, ((Clash *)clashes->pdata[i])->row);
+    footprint_settle(footprint);
+    return footprint;
+}
 
-    g_autoptr(Source) diff =
-        diff_open_numbers(draft->store, dataset, earlier, number, times, draft->schema, error);
-    for (Block *changes; diff && source_next(diff, &changes, error); block_unref(changes)) {
+/* Sets each of @writers that is still 0 to the later of @sides, if that wrote the clash's cell. */
+static bool sides_claim(const DiffSides *sides, const Footprint *footprint, const Schema *schema,
+                        const GPtrArray *clashes, int64_t *writers, GError **error)
+{
+    g_autoptr(Source) diff = diff_open_within(sides, footprint, schema);
+    for (Block *changes; source_next(diff, &changes, error); block_unref(changes)) {
         if (!changes)
             return true;
         for (size_t i = 0; i < clashes->len; i++)
-            if (!writers[i] && changes_wrote(draft->schema, changes, clashes->pdata[i]))
-                writers[i] = number;
+            if (!writers[i] && changes_wrote(schema, changes, clashes->pdata[i]))
+                writers[i] = sides->after->version->number;
     }
     return false;
 }
@@ -49,14 +47,22 @@ static bool version_claim(const Draft *draft, const GPtrArray *clashes, int64_t 
 static bool writers_find(const Draft *draft, const GPtrArray *clashes, int64_t *writers,
                          GError **error)
 {
-    size_t found = 0;
-    for (int64_t number = draft->parent->number, earlier; number && found < clashes->len;
+    int64_t dataset = draft->parent->dataset;
+    g_autoptr(Footprint) footprint = clashes_footprint(draft->schema, clashes, writers);
+    for (int64_t number = draft->parent->number, earlier; number && footprint->times->len;
          number = earlier) {
-        if (!version_before(draft->store, draft->parent->dataset, number, &earlier, error) ||
-            !version_claim(draft, clashes, number, earlier, writers, error))
+        g_autoptr(Version) version = version_load(draft->store, dataset, number, error);
+        if (!version || !version_before(draft->store, dataset, number, &earlier, error))
             return false;
-        while (found < clashes->len && writers[found])
-            found++;
+        if (!schema_same_key(version->schema, draft->schema) ||
+            (earlier == number - 1 && !footprint_is_touched(footprint, version)))
+            continue;
+        g_auto(DiffSides) sides = {0};
+        if (!diff_sides_open(&sides, draft->store, dataset, earlier, number, error) ||
+            !sides_claim(&sides, footprint, draft->schema, clashes, writers, error))
+            return false;
+        footprint_free(footprint);
+        footprint = clashes_footprint(draft->schema, clashes, writers);
     }
     return true;
 }
