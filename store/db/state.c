@@ -187,3 +187,33 @@ bool states_each(Store *store, int64_t dataset,
     }
     return query_check(&query, error);
 }
+
+struct StateLog {
+    Query query;
+    bool has_row; /* that is yet to be handed over */
+};
+
+StateLog *state_log_open(Store *store, int64_t dataset)
+{
+    StateLog *log = g_new(StateLog, 1);
+    log->query = query_start(
+        store, "SELECT start, body, age FROM states WHERE dataset = ? ORDER BY age DESC, start",
+        PARAMS(INT(dataset)));
+    log->has_row = query_step(&log->query);
+    return log;
+}
+
+void state_log_free(StateLog *log)
+{
+    query_end(&log->query);
+    g_free(log);
+}
+
+bool state_log_next(StateLog *log, int64_t number, Segment **state, GError **error)
+{
+    if (!log->has_row || query_int(&log->query, 2) < -number)
+        return query_check(&log->query, error);
+    *state = state_read(&log->query, NULL, error);
+    log->has_row = query_step(&log->query);
+    return *state;
+}

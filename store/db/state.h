@@ -24,3 +24,12 @@ typedef struct {
 bool states_each(Store *store, int64_t dataset,
                  bool (*visit)(const StoredState *state, void *data, GError **error), void *data,
                  GError **error);
+
+/* All states of a dataset, in the order of the versions that wrote them. For one thread. */
+typedef struct StateLog StateLog;
+
+StateLog *state_log_open(Store *store, int64_t dataset);
+void state_log_free(StateLog *log);
+
+/* Hands over the next @state, or leaves it NULL if no more were written up to version @number. */
+bool state_log_next(StateLog *log, int64_t number, Segment **state, GError **error);

@@ -3,6 +3,10 @@
 #include "store/db/query.h"
 #include "store/table/pairs.h"
 
+enum {
+    WHOLE_CELLS_MAX = 12 * BLOCK_CELLS
+};
+
 Snapshot *snapshot_new(Store *store, Version *version, GPtrArray *segments)
 {
     Snapshot *snapshot = g_atomic_rc_box_new(Snapshot);
@@ -94,4 +98,57 @@ Block *segment_read(Store *store, const Segment *segment, const Schema *view,
         return NULL;
     return block_overwrite(view, base, patch) ? g_steal_pointer(&base)
                                               : block_overlay(view, base, patch, false);
+}
+
+Schema *schema_of_keys(const Schema *schema)
+{
+    g_autofree bool *none = g_new0(bool, schema->count + 1);
+    return schema_select(schema, none);
+}
+
+Block *segment_read_keys(Store *store, const Segment *segment, const Schema *view,
+                         const Block *keys, GError **error)
+{
+    g_autofree int *places = g_new(int, view->count + 1);
+    for (size_t column = 0, key = 0; column < view->count; column++)
+        places[column] = schema_is_key(view, column) ? (int)key++ : -1;
+    g_autoptr(Block) wanted = view->key_count ? block_arrange(keys, places, view->count) : NULL;
+    g_autofree Interval *times = g_new(Interval, keys->rows + 1);
+    RowFilter filter = {.intervals = times, .keys = wanted};
+    for (size_t row = 0; row < keys->rows; row++)
+        if (!row || keys->times[row] != keys->times[row - 1])
+            times[filter.count++] = interval_at(keys->times[row]);
+    return segment_read(store, segment, view, &filter, error);
+}
+
+size_t segment_piece_count(const Segment *segment, const Schema *view)
+{
+    size_t rows = (size_t)segment->rows, limit = block_row_limit(view->count);
+    bool is_tall = limit < BLOCK_ROWS && rows * (view->count + 1) > WHOLE_CELLS_MAX;
+    return is_tall ? (rows + limit - 1) / limit : 1;
+}
+
+/* The rows of one key stay together, in the piece that the first of them falls into. */
+static size_t piece_first_row(const Schema *view, const Block *keys, size_t row)
+{
+    while (row && row < keys->rows && !row_compare_key(view, keys, row - 1, keys, row))
+        row++;
+    return MIN(row, keys->rows);
+}
+
+Block *segment_read_piece(Store *store, const Segment *segment, const Schema *view, size_t piece,
+                          Interval times, GError **error)
+{
+    const RowFilter filter = {.intervals = &times, .count = 1};
+    if (segment_piece_count(segment, view) == 1)
+        return segment_read(store, segment, view, &filter, error);
+    g_autoptr(Schema) key_view = schema_of_keys(view);
+    g_autoptr(Block) all = segment_read(store, segment, key_view, &filter, error);
+    if (!all)
+        return NULL;
+    size_t limit = block_row_limit(view->count);
+    size_t first = piece_first_row(key_view, all, piece * limit);
+    size_t end = piece_first_row(key_view, all, (piece + 1) * limit);
+    g_autoptr(Block) keys = block_slice(all, first, end - first);
+    return segment_read_keys(store, segment, view, keys, error);
 }

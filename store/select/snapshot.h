@@ -36,3 +36,18 @@ Block *segment_read(Store *store, const Segment *segment, const Schema *view,
 /* The layers from @first on as one patch, which keeps their tombstones. */
 Block *segment_read_patches(Store *store, const Segment *segment, size_t first, const Schema *view,
                             const RowFilter *filter, GError **error);
+
+/* The time and the keys of @schema, as a view. */
+Schema *schema_of_keys(const Schema *schema);
+
+/* A segment's rows that have the time and keys of one of @keys, which has schema_of_keys(). */
+Block *segment_read_keys(Store *store, const Segment *segment, const Schema *view,
+                         const Block *keys, GError **error);
+
+/*
+ * Columns that are added leave a segment as it is, so under thousands of them it would make far too
+ * large a block. It is then read in pieces. Any other segment is one piece.
+ */
+size_t segment_piece_count(const Segment *segment, const Schema *view);
+Block *segment_read_piece(Store *store, const Segment *segment, const Schema *view, size_t piece,
+                          Interval times, GError **error);

@@ -1,10 +1,9 @@
 /*
- * Every version is opened as a reader would open it, but a state that many share is decoded once,
- * by a worker. Only if one of them fails are the versions gone through again, to name its users.
+ * A dataset's versions are replayed in order, and workers verify each state once. Only if anything
+ * fails is every version opened as a reader would open it, to name all that the damage touches.
  */
 #include "store/upkeep/check.h"
 
-#include <inttypes.h>
 #include <xxhash.h>
 
 #include "store/base/progress.h"
@@ -14,8 +13,7 @@
 #include "store/db/query.h"
 #include "store/db/upkeep.h"
 #include "store/select/snapshot.h"
-#include "store/table/cell_print.h"
-#include "store/table/key.h"
+#include "store/upkeep/replay.h"
 
 typedef struct {
     Store *store;
@@ -23,19 +21,16 @@ typedef struct {
     JobQueue *queue;
     GHashTable *seen;   /* the fingerprints of states */
     GHashTable *faults; /* by fingerprint, why that state is unsound */
+    bool database_is_damaged;
 
     /* Of the dataset that is being checked. */
     int64_t dataset;
     const char *name;
     GHashTable *causes; /* its Damage by cause */
+    Replay *replay;
+    GError *failure;   /* of the replay, */
+    int64_t failed_at; /* and at which version */
 } Check;
-
-typedef struct {
-    Store *store;
-    Segment *state;
-    Schema *schema;
-    GError *error;
-} Probe;
 
 static void damage_free(void *data)
 {
@@ -87,38 +82,6 @@ static void *state_fingerprint(const Segment *state, const Schema *schema)
     return GSIZE_TO_POINTER(hash);
 }
 
-static bool rows_fit_state(const Block *block, const Segment *state, const Schema *schema)
-{
-    Interval times = block_times(block);
-    if ((int64_t)block->rows != state->rows || times.from != state->times.from ||
-        times.to != state->times.to || block_cell_bytes(block, 0, block->rows) != state->cell_bytes)
-        return false;
-    for (size_t row = 1; row < block->rows; row++)
-        if (row_compare(schema, block, row - 1, block, row) >= 0)
-            return false;
-    return block_find_key(schema, block, state->start) == 0;
-}
-
-static void probe_run(void *data)
-{
-    Probe *probe = data;
-    RowFilter all = {&INTERVAL_ALL, 1, .checks_all = true}; /* dropped columns too */
-    g_autoptr(Block) block =
-        segment_read(probe->store, probe->state, probe->schema, &all, &probe->error);
-    if (block && !rows_fit_state(block, probe->state, probe->schema))
-        error_set(&probe->error, ERROR_DAMAGED, "the rows of chunk %" PRId64 " are not as recorded",
-                  probe->state->layers[probe->state->layer_count - 1].chunk);
-}
-
-static void probe_free(void *data)
-{
-    Probe *probe = data;
-    segment_unref(probe->state);
-    schema_unref(probe->schema);
-    g_clear_error(&probe->error);
-    g_free(probe);
-}
-
 static bool probe_take(void *job, void *data, G_GNUC_UNUSED GError **error)
 {
     Probe *probe = job;
@@ -134,45 +97,38 @@ static bool probe_take(void *job, void *data, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-static void states_probe(Check *check, const Snapshot *snapshot)
+static void probe_submit(Probe lent, void *data)
 {
-    const Schema *schema = snapshot->version->schema;
-    for (size_t i = 0; i < snapshot->segments->len; i++) {
-        const Segment *state = snapshot->segments->pdata[i];
-        if (!g_hash_table_add(check->seen, state_fingerprint(state, schema)))
-            continue;
-        Probe probe = {check->store, segment_ref(state), schema_ref(schema), NULL};
-        job_queue_push(check->queue, g_memdup2(&probe, sizeof probe));
-        job_queue_drain(check->queue, false, probe_take, check, NULL);
-    }
-}
-
-static bool totals_verify(const Snapshot *snapshot, GError **error)
-{
-    const Version *version = snapshot->version;
-    int64_t rows = 0, cell_bytes = 0;
-    Interval times = INTERVAL_NONE;
-    for (size_t i = 0; i < snapshot->segments->len; i++) {
-        const Segment *state = snapshot->segments->pdata[i];
-        rows += state->rows;
-        cell_bytes += state->cell_bytes;
-        times = interval_join(times, state->times);
-    }
-    return (rows == version->rows && cell_bytes == version->cell_bytes &&
-            times.from == version->times.from && times.to == version->times.to) ||
-           fail(error, ERROR_DAMAGED, "the rows or the size are not as recorded");
+    Check *check = data;
+    if (!g_hash_table_add(check->seen, state_fingerprint(lent.state, lent.schema)))
+        return;
+    job_queue_push(check->queue, probe_new(lent));
+    job_queue_drain(check->queue, false, probe_take, check, NULL);
 }
 
 static void version_check(Check *check, int64_t number)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Snapshot) snapshot = snapshot_open(check->store, check->dataset, number, &error);
-    if (snapshot && totals_verify(snapshot, &error)) {
-        states_probe(check, snapshot);
-        log_entry_free(log_load(check->store, check->dataset, snapshot->version->log, &error));
-    }
+    g_autoptr(Version) version = version_load(check->store, check->dataset, number, &error);
+    if (version && !check->failure && !replay_advance(check->replay, version, &check->failure))
+        check->failed_at = number;
+    if (version)
+        log_entry_free(log_load(check->store, check->dataset, version->log, &error));
     error_note(check, &error, number);
     progress_report("Versions checked", ++check->report->versions, 0);
+}
+
+/* A state that was verified from a faulty one is verified again here, as a whole. */
+static void version_probe(Check *check, int64_t number)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Version) version = version_load(check->store, check->dataset, number, NULL);
+    g_autoptr(GPtrArray) states = version ? states_scan(check->store, version, &error) : NULL;
+    for (size_t i = 0; states && i < states->len; i++)
+        probe_submit((Probe){check->store, version->schema, .state = states->pdata[i]}, check);
+    if (error && number == check->failed_at)
+        check->failed_at = 0; /* this names its cause better */
+    error_note(check, &error, number);
 }
 
 static void version_blame(Check *check, int64_t number)
@@ -195,6 +151,28 @@ static void versions_visit(Check *check, int64_t head, void (*visit)(Check *chec
             visit(check, number);
 }
 
+static void versions_check(Check *check, int64_t head)
+{
+    g_autoptr(Replay) replay = replay_open(check->store, check->dataset, probe_submit, check);
+    check->replay = replay;
+    versions_visit(check, head, version_check);
+    job_queue_drain(check->queue, true, probe_take, check, NULL);
+    if (!check->database_is_damaged && !check->failure && !g_hash_table_size(check->faults))
+        return;
+
+    g_hash_table_remove_all(check->seen);
+    versions_visit(check, head, version_probe);
+    job_queue_drain(check->queue, true, probe_take, check, NULL);
+    versions_visit(check, head, version_blame);
+    if (check->failure && check->failed_at)
+        error_note(check, &check->failure, check->failed_at);
+    g_clear_error(&check->failure);
+    check->failed_at = 0;
+    /* Another dataset may share these states, and must then find their faults for itself. */
+    g_hash_table_remove_all(check->seen);
+    g_hash_table_remove_all(check->faults);
+}
+
 static void entry_pass(G_GNUC_UNUSED const LogEntry *entry, G_GNUC_UNUSED void *data)
 {
 }
@@ -210,10 +188,7 @@ static gboolean dataset_check(void *id, void *name, void *data)
     g_autoptr(GError) error = NULL;
     g_autoptr(Dataset) dataset = dataset_load(check->store, check->dataset, &error);
     if (dataset) {
-        versions_visit(check, dataset->head, version_check);
-        job_queue_drain(check->queue, true, probe_take, check, NULL);
-        if (g_hash_table_size(check->faults))
-            versions_visit(check, dataset->head, version_blame);
+        versions_check(check, dataset->head);
         g_autoptr(GArray) listed = version_list(check->store, dataset->id, &error);
         if (listed)
             log_each(check->store, dataset->id, 0, dataset->last_log, entry_pass, NULL, &error);
@@ -228,6 +203,7 @@ static void check_run(Check *check)
     g_autoptr(Txn) txn = txn_begin_read(check->store, &error);
     if (txn && database_verify(check->store, NULL, &error))
         catalog_verify(check->store, &error);
+    check->database_is_damaged = error;
     error_note(check, &error, 0);
 
     g_autoptr(GTree) names = dataset_names(check->store, &error);

@@ -22,6 +22,11 @@ static inline bool interval_holds(Interval interval, int64_t time)
     return time >= interval.from && time < interval.to;
 }
 
+static inline bool interval_contains(Interval interval, Interval other)
+{
+    return interval.from <= other.from && other.to <= interval.to;
+}
+
 static inline Interval interval_intersect(Interval a, Interval b)
 {
     return (Interval){MAX(a.from, b.from), MIN(a.to, b.to)};

@@ -397,6 +397,7 @@ class History:
         assert len(self.verified) == sum(model.newest for model in self.models.values())
         for path, digest in self.verified.items():
             assert hash(self.driver.read(path)) == digest, path
+        self.driver.store.run("check")
 
 
 @pytest.mark.parametrize("seed", SEEDS)

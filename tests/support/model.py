@@ -46,7 +46,7 @@ class Delivery:
         return [column for column in columns if self.only is None or column in self.only]
 
     def covers(self, name):
-        return within(self.interval, name[0]) and (self.where is None or name[1] == (self.where,))
+        return within(self.interval, name[0]) and (self.where is None or name[1][0] == self.where)
 
 
 def within(interval, time):

@@ -181,7 +181,8 @@ static void a_station_adds_its_own_segments_and_is_read_from_those_alone(void **
                 (Range){station, station + 1, 1});
         Snapshot *after = newest_open(*state);
         g_autoptr(GPtrArray) rewritten =
-            before ? snapshot_unshared(before, after, INTERVAL_ALL) : segments_new();
+            before ? segments_unshared(before->segments, after->segments, INTERVAL_ALL)
+                   : segments_new();
         assert_int_equal(rewritten->len, 0);
         snapshot_unref(before);
         before = after;

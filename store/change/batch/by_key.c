@@ -36,8 +36,7 @@ static bool reader_find(Reader *reader, const Block *block, size_t row, bool *fo
 
 Schema *batch_key_view(const Batch *batch)
 {
-    g_autofree bool *none = g_new0(bool, batch->schema->count + 1);
-    return schema_select(batch->schema, none);
+    return schema_of_keys(batch->schema);
 }
 
 Batch *batch_pick_by_key(const Batch *all, Source *others, bool shared, GError **error)
