@@ -14,6 +14,7 @@ store_sources += files(
     'spill.c',
     'suggest.c',
     'system_log.c',
+    'temporary.c',
     'text.c',
     'workers.c',
 )

@@ -27,8 +27,8 @@ enum {
 struct Pool {
     char *database_path, *lock_path;
     PoolAccess access;
-    char *original; /* see pool_follow() */
-    uint64_t original_stat_hash;
+    GBytes *copy; /* see pool_read_copy() */
+    uint64_t copied_stat_hash;
     atomic_int log_pages;
     /* As the last checkpoint left the log, if a reader held that back; else 0. */
     atomic_int held_pages, copied_pages;
@@ -155,9 +155,21 @@ static int database_open_to_read(Connection *connection)
            sqlite3_exec(connection->db, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
 }
 
+static int database_open_copy(Connection *connection)
+{
+    size_t size;
+    void *bytes = (void *)g_bytes_get_data(connection->pool->copy, &size);
+    return sqlite3_open_v2(":memory:", &connection->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                           NULL)
+               ?: sqlite3_deserialize(connection->db, "main", bytes, (int64_t)size, (int64_t)size,
+                                      SQLITE_DESERIALIZE_READONLY);
+}
+
 static int database_open(Connection *connection)
 {
     const Pool *pool = connection->pool;
+    if (pool->copy)
+        return database_open_copy(connection);
     if (pool->access == POOL_READ)
         return database_open_to_read(connection);
     int create = pool->access == POOL_CREATE ? SQLITE_OPEN_CREATE : 0;
@@ -192,8 +204,8 @@ static Connection *connection_open(Pool *pool, GError **error)
 
 static Connection *connection_take(Pool *pool, GError **error)
 {
-    if (pool->original && database_stat_hash(pool->original) != pool->original_stat_hash) {
-        fail_outdated(pool->original, error);
+    if (pool->copy && database_stat_hash(pool->database_path) != pool->copied_stat_hash) {
+        fail_outdated(pool->database_path, error);
         return NULL;
     }
     pthread_mutex_lock(&pool->lock);
@@ -328,10 +340,10 @@ const char *pool_path(const Pool *pool)
     return pool->database_path;
 }
 
-void pool_follow(Pool *pool, const char *original, uint64_t stat_hash)
+void pool_read_copy(Pool *pool, GBytes *copy, uint64_t stat_hash)
 {
-    pool->original = g_strdup(original);
-    pool->original_stat_hash = stat_hash;
+    pool->copy = copy;
+    pool->copied_stat_hash = stat_hash;
 }
 
 void pool_free(Pool *pool)
@@ -343,7 +355,7 @@ void pool_free(Pool *pool)
     pthread_mutex_destroy(&pool->lock);
     g_free(pool->database_path);
     g_free(pool->lock_path);
-    g_free(pool->original);
+    g_bytes_unref(pool->copy);
     g_free(pool);
 }
 

@@ -38,8 +38,8 @@ void pool_free(Pool *pool);
 Pool *store_pool(const Store *store);
 const char *pool_path(const Pool *pool);
 
-/* For a copy of the database @original: fails every use once that has another @stat_hash. */
-void pool_follow(Pool *pool, const char *original, uint64_t stat_hash);
+/* Takes @copy, and reads that instead. Fails every use once the database has another @stat_hash. */
+void pool_read_copy(Pool *pool, GBytes *copy, uint64_t stat_hash);
 
 /* Checkpoints if the log has grown long. */
 void pool_checkpoint(Pool *pool);

@@ -7,6 +7,7 @@
 
 #include "store/base/file.h"
 #include "store/base/limits.h"
+#include "store/base/temporary.h"
 #include "store/db/listing.h"
 #include "store/db/query.h"
 #include "store/db/stat_hash.h"
@@ -50,7 +51,6 @@ static const char TABLES[] =
 struct Store {
     char *directory, *scratch, *spool;
     bool is_read_only;
-    char *copy; /* the directory of an upgraded copy that is read instead, or NULL */
     Pool *pool;
     Listings *listings;
 };
@@ -128,28 +128,36 @@ static size_t resolved_length(const char *path)
 static void store_connect(Store *store, const char *directory, PoolAccess access)
 {
     g_autofree char *database = g_build_filename(directory, STORE_DATABASE_NAME, NULL);
-    g_autofree char *lock =
-        g_build_filename(access == POOL_READ ? store->directory : directory, LOCK_NAME, NULL);
+    g_autofree char *lock = g_build_filename(directory, LOCK_NAME, NULL);
     g_clear_pointer(&store->pool, pool_free);
     store->pool = pool_new(database, lock, access);
 }
 
-/* A read-only store of an earlier format is read through an upgraded copy. */
+/*
+ * A read-only store of an earlier format is read through an upgraded copy. That is mapped and then
+ * deleted, so that it goes with the process, even one that `| head` or Ctrl-C ends.
+ */
 static bool store_upgrade_copy(Store *store, Upgrades upgrades, GError **error)
 {
-    g_autofree char *original = g_strdup(pool_path(store->pool));
-    uint64_t stat_hash = database_stat_hash(original);
-    if (!(store->copy = g_dir_make_tmp("seriesfs-XXXXXX", error)))
+    uint64_t stat_hash = database_stat_hash(pool_path(store->pool));
+    g_autoptr(TemporaryFolder) folder = temporary_folder_new(error);
+    if (!folder)
         return false;
-    g_autofree char *copy = g_build_filename(store->copy, STORE_DATABASE_NAME, NULL);
-    if (!database_copy(store, copy, error))
+    g_autofree char *path = g_build_filename(folder->path, STORE_DATABASE_NAME, NULL);
+    if (!database_copy(store, path, error))
         return false;
-    store_connect(store, store->copy, POOL_WRITE);
+    store_connect(store, folder->path, POOL_WRITE);
     if (!store_upgrade(store, upgrades, error))
         return false;
-    store_connect(store, store->copy, POOL_READ);
-    pool_follow(store->pool, original, stat_hash);
-    return true;
+    /* SQLite reads no image that is in WAL mode, and leaves that only on a sole connection. */
+    store_connect(store, folder->path, POOL_WRITE);
+    if (!script_run(store, "PRAGMA journal_mode = OFF", error))
+        return false;
+    store_connect(store, store->directory, POOL_READ);
+    g_autoptr(GMappedFile) copy = g_mapped_file_new(path, false, error);
+    if (copy)
+        pool_read_copy(store->pool, g_mapped_file_get_bytes(copy), stat_hash);
+    return copy;
 }
 
 static bool store_open_to_read(Store *store, Upgrades upgrades, GError **error)
@@ -222,10 +230,7 @@ void store_close(Store *store)
     if (!store)
         return;
     g_clear_pointer(&store->pool, pool_free);
-    if (store->copy)
-        directory_remove(store->copy);
     listings_free(store->listings);
-    g_free(store->copy);
     g_free(store->directory);
     g_free(store->scratch);
     g_free(store->spool);

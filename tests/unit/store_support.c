@@ -24,6 +24,8 @@ void assert_no_error(const GError *error)
 
 int fixture_setup(void **state)
 {
+    /* A failed test would leave its locks and its faulty disk behind, and the next would hang. */
+    g_setenv("CMOCKA_TEST_ABORT", "1", true);
     Fixture *fixture = g_new0(Fixture, 1);
     *state = fixture;
     inputs = g_ptr_array_new_with_free_func(input_close);
