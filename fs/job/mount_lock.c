@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "store/base/file.h"
+#include "store/db/store.h"
 
 enum {
     POLL_MICROS = 1000,
@@ -14,20 +15,14 @@ enum {
 
 static char *lock_path(const char *directory)
 {
-    return g_build_filename(directory, "mount.lock", NULL);
+    return g_build_filename(directory, STORE_MOUNT_LOCK_NAME, NULL);
 }
 
 /* The lock is one of an open file description: unlike flock(), it can be seen without taking it. */
 static bool lock_is_held(const char *directory)
 {
     g_autofree char *path = lock_path(directory);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    struct flock lock = {.l_type = F_RDLCK};
-    bool held = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-    close(fd);
-    return held;
+    return file_is_locked(path);
 }
 
 /* The mount point that the lock file names, or NULL. */

@@ -29,3 +29,6 @@ void directory_remove(const char *path);
 
 /* Makes a file's content, or a directory's entries, durable. */
 bool file_sync_path(const char *path, GError **error);
+
+/* Whether anybody holds a write lock of fcntl() on the file. */
+bool file_is_locked(const char *path);

@@ -11,6 +11,7 @@ enum {
 };
 
 #define STORE_DATABASE_NAME "store.db"
+#define STORE_MOUNT_LOCK_NAME "mount.lock"
 #define STORE_REJECTED_NAME "rejected"
 
 typedef struct Store Store;

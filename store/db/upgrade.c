@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/statvfs.h>
 
+#include "store/base/file.h"
 #include "store/base/progress.h"
 #include "store/db/query.h"
 
@@ -43,6 +44,19 @@ static bool step_finds_room(Store *store, const UpgradeStep *step, GError **erro
                 have);
 }
 
+/*
+ * A mount upgrades its store before it takes its lock, so one that holds it now is of an earlier
+ * release. That read the format only once, and would take newer records for damage.
+ */
+static bool check_unmounted(Store *store, GError **error)
+{
+    g_autofree char *directory = g_path_get_dirname(pool_path(store_pool(store)));
+    g_autofree char *lock = g_build_filename(directory, STORE_MOUNT_LOCK_NAME, NULL);
+    return !file_is_locked(lock) ||
+           fail(error, ERROR_BUSY,
+                "an earlier release of seriesfs has it mounted: unmount it, and mount it again");
+}
+
 /* Reads @format under the lock, since another process may have taken the step meanwhile. */
 static bool step_take(Store *store, Upgrades upgrades, int64_t *format, GError **error)
 {
@@ -54,8 +68,8 @@ static bool step_take(Store *store, Upgrades upgrades, int64_t *format, GError *
     const UpgradeStep *step = &upgrades.steps[*format - 1];
     g_autofree char *raise = g_strdup_printf("PRAGMA user_version = %" PRId64, ++*format);
     progress_report("Upgrading the store", 0, 0);
-    return step_finds_room(store, step, error) && step->run(store, error) &&
-           script_run(store, raise, error) && txn_commit(txn, error);
+    return check_unmounted(store, error) && step_finds_room(store, step, error) &&
+           step->run(store, error) && script_run(store, raise, error) && txn_commit(txn, error);
 }
 
 bool store_upgrade(Store *store, Upgrades upgrades, GError **error)

@@ -1,5 +1,6 @@
 """Every release opens the stores that earlier ones wrote, which tests/stores/ keeps."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -37,3 +38,15 @@ def test_an_old_store_reads_as_it_did_and_takes_changes(store, kept):
     assert store.put("load", "time,load\n2024-03-30 00:00,4\n")["version"] == 8
     store.run("prune", "load", "--keep", 1)
     assert store.run("check").stdout == "ok: 7 datasets, 13 versions\n"
+
+
+def test_a_store_is_not_upgraded_under_the_mount_of_an_earlier_release(store):
+    store.path.mkdir()
+    shutil.copy(ROOT / "tests/stores/format-1/store.db", store)
+    before = (store.path / "store.db").read_bytes()
+    with open(store.path / "mount.lock", "w") as lock:  # as that release's daemon holds it
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        print("/elsewhere", end="", file=lock, flush=True)
+        assert "unmount it" in store.run("ls", status=1).stderr
+    assert (store.path / "store.db").read_bytes() == before
+    assert "load" in store.run("ls").stdout
