@@ -105,6 +105,11 @@ bool series_table_add(SeriesTable *table, const Block *block, size_t first, size
                       uint32_t *numbers)
 {
     const Schema *schema = table->schema;
+    if (!schema->key_count) {
+        for (size_t row = first; row < end; row++)
+            *numbers++ = find_or_add(table, block, row);
+        return table->rows->len <= table->most;
+    }
     const Vector key = block->columns[schema->keys[0]];
     const size_t more_keys = schema->key_count - 1;
     for (size_t row = first; row < end; row++) {

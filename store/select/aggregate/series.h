@@ -11,7 +11,7 @@ typedef struct {
     uint32_t *first_row; /* of each series */
 } SeriesIndex;
 
-/* Covers the rows from @first to before @end, at least one. @schema has keys. */
+/* Covers the rows from @first to before @end, at least one. Without keys, all are one series. */
 SeriesIndex series_index(const Block *block, const Schema *schema, size_t first, size_t end);
 void series_index_clear(SeriesIndex *index);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SeriesIndex, series_index_clear)
