@@ -211,18 +211,39 @@ static bool is_worth_checking(const Drop *drop, const Write *write)
 
 /*
  * A full buffer is answered before it is spooled, so that the writer fetches the next meanwhile. If
- * it cannot be spooled, the next write or the close says so.
+ * it cannot be spooled, the next write or the close says so. But it might be a file's announced
+ * end.
  */
 static bool spool_bytes(Drop *drop, Write *write, GError **error)
 {
     if (!begin_change(drop, write->offset, error))
         return false;
     drop_set_size(drop, MAX(drop->size, write->offset + (int64_t)write->size));
-    if (write->size > QUICK_BYTES && write->size % SECTOR_BYTES == 0) {
+    if (write->size > QUICK_BYTES && write->size % SECTOR_BYTES == 0 &&
+        !input_announces_end(drop->name)) {
         write->answer(write, NULL);
         write->answer = NULL;
     }
     return file_write_at(drop->spool.fd, write->bytes, write->size, write->offset, error);
+}
+
+static bool validate_now(Drop *drop, GError **error)
+{
+    if (drop->state != DROP_PENDING || drop_kind(drop) == DROP_SCRATCH ||
+        !validation_is_affordable(drop))
+        return true;
+    about_to_block();
+    g_autoptr(GError) refusal = NULL;
+    return validation_run(drop, &refusal) || error_is(refusal, ERROR_NO_ROWS) ||
+           error_pass(error, &refusal);
+}
+
+/* pyarrow and DuckDB ignore an error from close, but their files show which write is the last. */
+static bool ends_file(const Drop *drop, const Write *write)
+{
+    InputFile file = {.name = drop->name, .fd = drop->spool.fd, .size = drop->size};
+    return write->offset + (int64_t)write->size == drop->size && input_announces_end(drop->name) &&
+           input_is_whole(&file);
 }
 
 static bool write_locked(DropHandle *handle, Write *write, GError **error)
@@ -242,7 +263,8 @@ static bool write_locked(DropHandle *handle, Write *write, GError **error)
         }
         drop_fail(drop, failure);
     }
-    return refusal_repeat(drop->failure, error);
+    return refusal_repeat(drop->failure, error) &&
+           (!ends_file(drop, write) || validate_now(drop, error));
 }
 
 void drop_write(DropHandle *handle, Write write)
@@ -271,14 +293,7 @@ static bool flush_locked(Drop *drop, bool sync, GError **error)
             return false;
     }
     drop_flushed(drop);
-    if (drop->state != DROP_PENDING || drop_kind(drop) == DROP_SCRATCH ||
-        !validation_is_affordable(drop))
-        return true;
-
-    about_to_block();
-    g_autoptr(GError) refusal = NULL;
-    return validation_run(drop, &refusal) || error_is(refusal, ERROR_NO_ROWS) ||
-           error_pass(error, &refusal);
+    return validate_now(drop, error);
 }
 
 bool drop_flush(DropHandle *handle, Flush flush, GError **error)

@@ -102,6 +102,6 @@ Source *stored_rows_open(void *data, const ReadContext *context, GError **error)
             column_becomes_number(stored, rows->schema, i) ? HINT_NONE : kept, NULL, NULL};
     }
     /* Lines count as in data.csv, below its header. */
-    rows->input = (TypedInput){STORED_ROWS, 1, count, rows->columns, stored_open, rows};
+    rows->input = (TypedInput){STORED_ROWS, 1, count, rows->columns, stored_open, .data = rows};
     return typed_open(&rows->input, context, error);
 }

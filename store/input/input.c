@@ -4,8 +4,10 @@
 #include "store/input/container/members.h"
 #include "store/input/json.h"
 #include "store/input/layout/header.h"
+#include "store/input/parquet/parquet.h"
 #include "store/input/reader/reader.h"
 #include "store/input/xlsx/xlsx.h"
+#include "store/parquet/footer.h"
 
 enum {
     LAYERS_MAX = 3,
@@ -25,6 +27,8 @@ typedef struct {
     Source *(*open)(Content *content, const ReadContext *context, GError **error);
     /* Fills @plain with the file in @archive, and returns its name. @stem is the archive's own. */
     char *(*unwrap)(const Archive *archive, const char *stem, Payload *plain, GError **error);
+    /* Optional: whether a file that is being written has just got the end that it announces. */
+    bool (*is_whole)(int fd, int64_t size);
 } InputFormat;
 
 static const InputFormat *format_of(const char *name);
@@ -206,6 +210,14 @@ static Source *open_workbook(Content *content, const ReadContext *context, GErro
     return xlsx_open(&archive, context, error);
 }
 
+static Source *open_parquet(Content *content, const ReadContext *context, GError **error)
+{
+    const InputFile *file = content->file;
+    Archive archive = {file->name, &content->payload, context->scratch_directory,
+                       content->payload.size};
+    return parquet_open(&archive, &content->payload, context, error);
+}
+
 static const InputFormat FORMATS[] = {
     {{".csv", ".tsv", ".txt", ".dat", ".rdb", ".log", ".prn", ".asc"},
      INPUT_TEXT,
@@ -214,12 +226,12 @@ static const InputFormat FORMATS[] = {
     {{".json"}, INPUT_LINES, .open = open_json},
     {{".jsonl", ".ndjson"}, INPUT_LINES, .open = open_json_lines},
     {{".xlsx"}, INPUT_PACKED, .open = open_workbook},
+    {{".parquet", ".pq"}, INPUT_PACKED, .open = open_parquet, .is_whole = footer_is_present},
     {{".gz"}, INPUT_PACKED, .unwrap = unwrap_gzip},
     {{".tgz"}, INPUT_PACKED, .unwrap = unwrap_tgz},
     {{".zst"}, INPUT_PACKED, .unwrap = unwrap_zstd},
     {{".zip", ".tar"}, INPUT_PACKED, .unwrap = unwrap_archive},
-    {{".xls", ".xlsb", ".ods", ".parquet", ".feather", ".bz2", ".xz", ".7z"},
-     .kind = INPUT_UNSUPPORTED},
+    {{".xls", ".xlsb", ".ods", ".feather", ".bz2", ".xz", ".7z"}, .kind = INPUT_UNSUPPORTED},
 };
 
 static const InputFormat *format_of(const char *name)
@@ -240,6 +252,31 @@ InputKind input_kind(const char *name)
 {
     /* Excel keeps ~$name.xlsx beside a workbook while that is open. */
     return name[0] == '.' || g_str_has_prefix(name, "~$") ? INPUT_SCRATCH : format_of(name)->kind;
+}
+
+bool input_announces_end(const char *name)
+{
+    return input_kind(name) != INPUT_SCRATCH && format_of(name)->is_whole;
+}
+
+bool input_is_whole(const InputFile *file)
+{
+    return format_of(file->name)->is_whole(file->fd, file->size);
+}
+
+bool input_check_format(const char *extension, GError **error)
+{
+    g_autofree char *name = g_strconcat(".", extension, NULL);
+    InputKind kind = format_of(name)->kind;
+    if (kind != INPUT_SCRATCH && kind != INPUT_UNSUPPORTED && !strchr(extension, '/'))
+        return true;
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++) {
+        if (FORMATS[i].kind != INPUT_UNSUPPORTED)
+            g_string_append_printf(known, "%s%s", i ? ", " : "", FORMATS[i].extensions[0] + 1);
+    }
+    return fail(error, ERROR_USAGE, "there is no format \"%s\"; there are %s", extension,
+                known->str);
 }
 
 /* Leaves out the last line, which may not be whole yet. */

@@ -9,8 +9,8 @@ typedef enum {
     INPUT_SCRATCH,     /* a dot file, or no known extension */
     INPUT_TEXT,        /* delimited text, so any whole lines from its start are a file too */
     INPUT_LINES,       /* JSON Lines, which has no header */
-    INPUT_PACKED,      /* a workbook or an archive, readable only when it is complete */
-    INPUT_UNSUPPORTED, /* known, but not read: .xls, .ods, .parquet */
+    INPUT_PACKED,      /* a workbook, Parquet or an archive: readable only when it is complete */
+    INPUT_UNSUPPORTED, /* known, but not read: .xls, .ods */
 } InputKind;
 
 InputKind input_kind(const char *name);
@@ -31,6 +31,15 @@ typedef struct {
      */
     bool partial;
 } InputFile;
+
+/* Whether the format ends in a way that tells a whole file from the start of one. */
+bool input_announces_end(const char *name);
+
+/* For such a format: whether the file has that end. */
+bool input_is_whole(const InputFile *file);
+
+/* Fails unless a file whose name ends in a point and @extension, as in csv.gz, is read. */
+bool input_check_format(const char *extension, GError **error);
 
 /* A SourceOpener whose data is an InputFile. An empty or header-only file is ERROR_NO_ROWS. */
 Source *input_open(void *file, const ReadContext *context, GError **error);

@@ -93,6 +93,7 @@ static bool leaves_read(Footer *footer, Wire *elements, int64_t count, const Lea
         int64_t repetition = element.at[ELEMENT_REPETITION].number;
         int64_t children = element.at[ELEMENT_CHILDREN].number;
         Leaf leaf = {.path = path,
+                     .top_length = depth ? parent->top_length : name.length,
                      .nested = depth || repetition == REPEATED,
                      .element = {(const char *)start, elements->at - start},
                      .max_definition = parent->max_definition + (repetition != REQUIRED),

@@ -9,9 +9,10 @@
 
 /* A column that has values of its own. A nested column has several. */
 typedef struct {
-    char *path;   /* its name, after those of the groups around it, with points between */
-    bool nested;  /* it is in a group, or is repeated */
-    Text element; /* its entry in the schema */
+    char *path;        /* its name, after those of the groups around it, with points between */
+    size_t top_length; /* of the first of those */
+    bool nested;       /* it is in a group, or is repeated */
+    Text element;      /* its entry in the schema */
     StoredType stored;
     size_t width; /* of a plain value; 0 for booleans, and if it varies */
     unsigned max_definition, max_repetition;

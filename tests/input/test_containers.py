@@ -60,11 +60,11 @@ def test_archives_are_read_only_when_whole(store, name):
 @pytest.mark.parametrize("content, name, words", [
     (zipped({"in.zip": zipped({"a.csv": CLEAN, "b.csv": CLEAN})}), "x.zip", "more than one file"),
     (zipped({"a.xls": CLEAN}), "x.zip", ".xls"),
-    (CLEAN, "x.parquet", ".parquet"),
+    (CLEAN, "x.ods", ".ods"),
     (CLEAN, "x.xlsx", "damaged"),
     (zipped({"a.csv": CLEAN}), "x.xlsx", "workbook"),
     (gzip.compress(bytes(2**22)) * 70, "x.csv.gz", "limit"),
-], ids=["two", "xls", "parquet", "no zip", "no workbook", "expansion"])
+], ids=["two", "xls", "ods", "no zip", "no workbook", "expansion"])
 def test_other_containers_are_refused(store, content, name, words):
     assert words in refusal(store, content, name)
 

@@ -37,7 +37,7 @@ def test_a_clash_is_eexist(demand):
 
 def test_what_cannot_be_a_drop_is_refused_at_once_and_logged(demand):
     with fails_with(errno.EBADMSG):
-        open(demand.updates / "x.parquet", "w")
+        open(demand.updates / "x.ods", "w")
     with fails_with(errno.EACCES):
         (demand.updates / "march").mkdir()
     with fails_with(errno.EACCES):
@@ -45,7 +45,7 @@ def test_what_cannot_be_a_drop_is_refused_at_once_and_logged(demand):
     with fails_with(errno.EACCES):
         open(demand / "x.csv", "w")
     assert [(entry["source"], entry["result"]) for entry in demand.log()] == [
-        ("x.parquet", "rejected"), ("march", "rejected"), ("2024-13", "rejected")]
+        ("x.ods", "rejected"), ("march", "rejected"), ("2024-13", "rejected")]
 
 
 def test_a_rejected_file_goes_in_once_the_setting_is_fixed(demand):

@@ -1,9 +1,12 @@
 store_sources += files(
     'arrays.c',
     'compression.c',
+    'flatbuffer.c',
     'floats.c',
+    'frame.c',
     'integers.c',
     'moments.c',
+    'pandas.c',
     'strings.c',
     'values.c',
 )

@@ -25,28 +25,19 @@ static bool booleans_read(const Values *values, Vector *vector, size_t at,
     return true;
 }
 
-static const struct {
-    ValuesReader read;
-    ColumnType column;
-} KINDS[] = {
-    [VALUE_NULL] = {nulls_read, TYPE_UNDECIDED},    [VALUE_BOOLEAN] = {booleans_read, TYPE_TEXT},
-    [VALUE_SIGNED] = {integers_read, TYPE_NUMBER},  [VALUE_UNSIGNED] = {integers_read, TYPE_NUMBER},
-    [VALUE_FLOAT] = {floats_read, TYPE_NUMBER},     [VALUE_DECIMAL] = {integers_read, TYPE_NUMBER},
-    [VALUE_DURATION] = {moments_read, TYPE_NUMBER}, [VALUE_INTERVAL] = {moments_read, TYPE_NUMBER},
-    [VALUE_CLOCK] = {moments_read, TYPE_TEXT},      [VALUE_DATE] = {moments_read, TYPE_TEXT},
-    [VALUE_TIMESTAMP] = {moments_read, TYPE_TEXT},  [VALUE_INT96] = {moments_read, TYPE_TEXT},
-    [VALUE_TEXT] = {strings_read, TYPE_TEXT},       [VALUE_BINARY] = {strings_read, TYPE_TEXT},
-    [VALUE_UUID] = {strings_read, TYPE_TEXT},
-};
-
 bool values_read(const Values *values, Vector *vector, size_t at, ValueFault *fault)
 {
-    return !values->count || KINDS[values->type.kind].read(values, vector, at, fault);
-}
-
-ColumnType value_type_column(const ValueType *type)
-{
-    return KINDS[type->kind].column;
+    static const ValuesReader READERS[] = {
+        [VALUE_NULL] = nulls_read,        [VALUE_BOOLEAN] = booleans_read,
+        [VALUE_SIGNED] = integers_read,   [VALUE_UNSIGNED] = integers_read,
+        [VALUE_DECIMAL] = integers_read,  [VALUE_FLOAT] = floats_read,
+        [VALUE_DURATION] = moments_read,  [VALUE_INTERVAL] = moments_read,
+        [VALUE_CLOCK] = moments_read,     [VALUE_DATE] = moments_read,
+        [VALUE_TIMESTAMP] = moments_read, [VALUE_INT96] = moments_read,
+        [VALUE_TEXT] = strings_read,      [VALUE_BINARY] = strings_read,
+        [VALUE_UUID] = strings_read,
+    };
+    return !values->count || READERS[values->type.kind](values, vector, at, fault);
 }
 
 /* These cells point into the text of @dictionary. Makes them point into that of @vector. */

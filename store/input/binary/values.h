@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "store/base/limits.h"
 #include "store/table/block.h"
-#include "store/table/schema.h"
 
 typedef enum {
     VALUE_NULL,      /* has no data */
@@ -29,6 +29,7 @@ typedef struct {
     BinaryKind kind;
     size_t width;     /* in bytes; 0 for bits, and for values of varying length */
     int scale;        /* a decimal's decimals; for a unit of time, those of a second: 0, 3, 6, 9 */
+    int precision;    /* a decimal's digits, or the bits of an integer that is stored wider; or 0 */
     bool big_endian;  /* of a decimal */
     bool zoned;       /* a timestamp counts in UTC, and not in wall time */
     const Zone *zone; /* where it is shown; NULL if the file does not say */
@@ -74,6 +75,3 @@ static inline bool value_type_has_times(const ValueType *type)
 
 /* Counts nanoseconds if the scale is 9. Its precision is the type's, not the least that will do. */
 TimeFormat value_type_time_format(const ValueType *type);
-
-/* The type of a new column that is made from such values. */
-ColumnType value_type_column(const ValueType *type);

@@ -296,6 +296,8 @@ static void reader_free(Source *source)
     missing_clear(&reader->missing);
     layout_free(reader->layout);
     delimited_text_clear(&reader->table);
+    if (reader->typed && reader->typed->free_data)
+        reader->typed->free_data(reader->typed->data);
     g_free(reader);
 }
 

@@ -52,5 +52,6 @@ Source *typed_open(void *data, const ReadContext *context, GError **error)
     g_auto(DelimitedText) table = {0};
     if (!sample || !sample_fill(sample, input, error) || !records_to_text(sample, &table, error))
         return NULL;
+    table.format = input->format;
     return reader_open_typed(&table, input, context, error);
 }

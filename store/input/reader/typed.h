@@ -31,6 +31,8 @@ typedef struct {
      */
     RowsOpener open;
     void *data;
+    GDestroyNotify free_data; /* if set, a source that has opened calls it when it is freed */
+    const char *format;       /* for the log, or NULL */
 } TypedInput;
 
 /* A SourceOpener whose data is a TypedInput. The source says that it is typed. */

@@ -1,0 +1,11 @@
+store_sources += files(
+    'annotation.c',
+    'arrow_note.c',
+    'cursor.c',
+    'decoder.c',
+    'page.c',
+    'parquet.c',
+    'runs.c',
+    'scan.c',
+    'shelf.c',
+)
