@@ -15,6 +15,7 @@ gboolean preview_take_option(const char *option, const char *value, void *data, 
 /* 0 unless the option was given. */
 int64_t preview_rows(void);
 
-/* Takes @preview, and is false if that is NULL. The rows go to standard output, the rest to error.
+/*
+ * Takes @preview, and is false if that is NULL. The rows go to standard output, the rest to error.
  */
 bool preview_report(Preview *preview, GError **error);

@@ -16,8 +16,10 @@ static inline char *text_skip_bom(char *text)
 /* Where @text is in @list, which ends with NULL. -1 if it is not. */
 int text_index(const char *const *list, const char *text);
 
-/* Prints @text between two quotes, and doubles each @close in it. @out has room for 2 * @length
- * + 2. */
+/*
+ * Prints @text between two quotes, and doubles each @close in it. @out has room for 2 * @length +
+ * 2.
+ */
 static inline char *quoted_print(char *out, char open, char close, const char *text, size_t length)
 {
     const char *end = text + length;

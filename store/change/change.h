@@ -22,8 +22,10 @@ typedef struct {
     const char
         *confirmed; /* NULL, or an earlier refusal: confirms the accidents that it tells of */
 
-    /* Its rows come from files, or else from an opener. To delete a period or a series takes
-     * neither. */
+    /*
+     * Its rows come from files, or else from an opener. To delete a period or a series takes
+     * neither.
+     */
     const char *input_name;
     const InputFile *files;
     size_t file_count;

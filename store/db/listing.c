@@ -48,7 +48,8 @@ void listings_free(Listings *listings)
     g_free(listings);
 }
 
-/* A copy of the dataset's listing that is nearest to @version. It has no segments if there is none.
+/*
+ * A copy of the dataset's listing that is nearest to @version. It has no segments if there is none.
  */
 static Listing listings_find_nearest(Listings *listings, const Version *version)
 {
@@ -97,7 +98,8 @@ static int start_compare(const void *a, const void *b)
     return g_bytes_compare(*(GBytes *const *)a, *(GBytes *const *)b);
 }
 
-/* In order, the starts of the segments that may differ between the two. NULL if that is not known.
+/*
+ * In order, the starts of the segments that may differ between the two. NULL if that is not known.
  */
 static GPtrArray *starts_between(Store *store, const Listing *known, const Version *version)
 {

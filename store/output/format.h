@@ -1,5 +1,7 @@
-/* The formats that rows can be written in. Computed files, reports/ and exports all go by this
- * list. */
+/*
+ * The formats that rows can be written in. Computed files, reports/ and exports all go by this
+ * list.
+ */
 #pragma once
 
 #include "store/input/input.h"

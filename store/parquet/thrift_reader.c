@@ -25,7 +25,8 @@ static void read_fields(Wire *wire, ThriftStruct *fields, int depth)
     }
 }
 
-/* A boolean is in its field's header, but takes a byte as an element. So each takes at least one.
+/*
+ * A boolean is in its field's header, but takes a byte as an element. So each takes at least one.
  */
 static void skip_element(Wire *wire, ThriftType type, int depth)
 {

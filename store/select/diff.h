@@ -37,6 +37,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DiffSides, diff_sides_clear)
  */
 Source *diff_open_within(const DiffSides *sides, const Footprint *footprint, const Schema *view);
 
-/* As diff_open(), between any two sources in key order, which it takes over. @before may be NULL.
+/*
+ * As diff_open(), between any two sources in key order, which it takes over. @before may be NULL.
  */
 Source *diff_open_sources(Source *before, Source *after);

@@ -1,4 +1,5 @@
-/* The `filename` setting: a pattern such as {station}_*.dat, which finds values in a file's name.
+/*
+ * The `filename` setting: a pattern such as {station}_*.dat, which finds values in a file's name.
  */
 #pragma once
 

@@ -36,6 +36,7 @@ static inline bool series_range_is_one(SeriesRange range)
     return range.last && g_bytes_equal(range.first, range.last);
 }
 
-/* False only if no series of @range has @value, from series_key_of_cell(), as its key number @key.
+/*
+ * False only if no series of @range has @value, from series_key_of_cell(), as its key number @key.
  */
 bool series_range_may_hold(SeriesRange range, size_t key, GBytes *value);

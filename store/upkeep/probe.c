@@ -112,8 +112,10 @@ static bool layers_equal(const Layer *a, const Layer *b)
            a->times.from == b->times.from && a->times.to == b->times.to;
 }
 
-/* The keys of the newest patch, if the state is the previous one with that patch on top, or in
- * place of its newest few. */
+/*
+ * The keys of the newest patch, if the state is the previous one with that patch on top, or in
+ * place of its newest few.
+ */
 static Block *patched_keys(const Probe *probe)
 {
     const Segment *state = probe->state, *previous = probe->previous;

@@ -30,6 +30,7 @@ const Zone *offsets_follow(const Zone *earlier, OffsetRun stored, const GArray *
 /* The zone that zone_name() gave @name for. NULL if that is not such a name. */
 const Zone *offsets_find(const char *name);
 
-/* Whether a day near the seconds from @first to @last has rows that contradict each other.
+/*
+ * Whether a day near the seconds from @first to @last has rows that contradict each other.
  */
 bool offsets_conflict(const Zone *offsets, int64_t first, int64_t last);

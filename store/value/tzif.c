@@ -105,7 +105,8 @@ static ClockChange season_in(const Season *season, int year)
     return change;
 }
 
-/* Goes on by the file's last line, such as CET-1CEST,M3.5.0,M10.5.0/3. False if it has no seasons.
+/*
+ * Goes on by the file's last line, such as CET-1CEST,M3.5.0,M10.5.0/3. False if it has no seasons.
  */
 static bool follow_rule(GArray *changes, const char *footer)
 {

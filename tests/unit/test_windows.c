@@ -10,7 +10,8 @@
 static const char HEADER[] = "time,station,value\n";
 static char *KEYED[] = {"keys=station", "duplicates=keep", NULL};
 
-/* A value for each minute and station, or 0. A station has as many rows as the value's last digit.
+/*
+ * A value for each minute and station, or 0. A station has as many rows as the value's last digit.
  */
 typedef struct {
     int stations, minutes;

@@ -6,7 +6,8 @@
 
 #include "store/change/accident/inspection.h"
 
-/* Whether `new` left out rows, so that a second source would lose its own instead of the first's.
+/*
+ * Whether `new` left out rows, so that a second source would lose its own instead of the first's.
  */
 static inline bool inspection_passes_over(const Inspection *inspection)
 {

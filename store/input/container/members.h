@@ -8,8 +8,10 @@
 /* Takes each part of a member in turn. */
 typedef bool (*BytesFunc)(void *data, const char *bytes, size_t size, GError **error);
 
-/* May steal @plain, a scratch file. That is NULL for a document, such as a README, which is not
- * read. */
+/*
+ * May steal @plain, a scratch file. That is NULL for a document, such as a README, which is not
+ * read.
+ */
 typedef bool (*MemberFunc)(void *data, const char *path, Payload *plain, GError **error);
 
 /* Passes on each file of a zip or a tar in its order, but not the hidden ones that desktops add. */

@@ -13,7 +13,8 @@ static const char *const TOPICS[] = {"missing",     "nodata",     "no data",   "
                                      "fillvalue",   "fill_value", "fehlwert",  "fehlend",
                                      "fehlkennung", "manquant",   "ontbrekend"};
 
-/* Nines and the like anywhere, such as -9999, 999.9 or -32768; or a short word that ends the line.
+/*
+ * Nines and the like anywhere, such as -9999, 999.9 or -32768; or a short word that ends the line.
  */
 static const char MARKER[] =
     "(?<![\\w.+-])(?:-9[9.]*9\\d*(?:\\.\\d+)?|99[9.]*9(?:\\.0+)?|-([6-8])\\1{2,}(?:\\.\\d+)?|"

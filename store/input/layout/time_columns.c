@@ -46,7 +46,8 @@ typedef struct {
     size_t first, count, totals;
 } Run;
 
-/* 1994, or as statistics offices and R write it: Y1994, X1994, 1994 [YR1994]. Also 7, d7 or day7.
+/*
+ * 1994, or as statistics offices and R write it: Y1994, X1994, 1994 [YR1994]. Also 7, d7 or day7.
  */
 static Label read_counted(const char *cell)
 {

@@ -3,6 +3,8 @@
 
 #include "store/input/layout/layout.h"
 
-/* Sets ERROR_NO_ROWS if only blank lines and units follow the header, and else refuses.
- * @layout is NULL if no header was found. */
+/*
+ * Sets ERROR_NO_ROWS if only blank lines and units follow the header, and else refuses. @layout is
+ * NULL if no header was found.
+ */
 void no_rows_explain(const DelimitedText *table, const Layout *layout, GError **error);

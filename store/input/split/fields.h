@@ -1,4 +1,5 @@
-/* Splits whole lines into rows and fields. Each splitter fills the one table that the rest reads.
+/*
+ * Splits whole lines into rows and fields. Each splitter fills the one table that the rest reads.
  */
 #pragma once
 
@@ -44,8 +45,10 @@ bool fields_split_directly(Fields *fields, const RowText *row_text, const Dialec
 bool fields_split_with_libcsv(Fields *fields, const RowText *row_text, const Dialect *dialect,
                               GError **error);
 
-/* To fill a table by hand. With @quote, @text is a cell's; otherwise it is as fields_get_raw()
- * gives. */
+/*
+ * To fill a table by hand. With @quote, @text is a cell's; otherwise it is as fields_get_raw()
+ * gives.
+ */
 void fields_begin(Fields *fields, bool quoting);
 void fields_add(Fields *fields, Text text, bool quote);
 void fields_end_row(Fields *fields, int64_t line);

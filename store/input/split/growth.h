@@ -14,7 +14,8 @@ typedef struct {
 
 /* Starts zeroed. */
 typedef struct {
-    /* A row near the end, from which the rest reads as it does from the top. Line 0 if none does.
+    /*
+     * A row near the end, from which the rest reads as it does from the top. Line 0 if none does.
      */
     int64_t offset, line;
     int date_order; /* what all of the rows settled */

@@ -29,7 +29,8 @@ StatedZone stated_zone_in_name(const char *name);
 /* Whether @word is also an everyday word, as WEST is. */
 bool zone_word_is_ordinary(Text word);
 
-/* The offset around the second @near. False if there are several and @timezone, or NULL, has none.
+/*
+ * The offset around the second @near. False if there are several and @timezone, or NULL, has none.
  */
 bool abbreviation_offset(const char *abbreviation, const Zone *timezone, int64_t near,
                          int32_t *offset);

@@ -13,8 +13,10 @@ typedef struct {
     const char *kept; /* the path of the table's file that holds it already, or NULL; lent */
 } PlannedFile;
 
-/* Every PlannedFile of @snapshot, in order. With a @table, its files are kept wherever they still
- * fit. */
+/*
+ * Every PlannedFile of @snapshot, in order. With a @table, its files are kept wherever they still
+ * fit.
+ */
 GArray *data_files_plan(const Snapshot *snapshot, const DeltaTable *table);
 
 Source *planned_open(const Snapshot *snapshot, const PlannedFile *planned);
