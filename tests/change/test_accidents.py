@@ -119,6 +119,18 @@ class TestThroughAMount:
         demand.drop(whole, "log.csv")
         assert demand.latest() == whole
 
+    def test_a_grown_file_is_held_against_its_own_series(self, demand):
+        def station(name, decimals, count):
+            return "time,station,temp\n" + "".join(
+                f"{hour(i)},{name},{i}.{decimals}\n" for i in range(count))
+
+        demand.settings.write_text("[dataset]\nkeys = station\n")
+        for name, decimals in [("A", "25"), ("B", "5"), ("C", "5"), ("D", "5"), ("E", "125")]:
+            demand.drop(station(name, decimals, 1200), f"{name}.csv")
+        assert "fewer decimals" in refusal(demand, "", "A.csv", station("A", "25", 1201)[:-2])
+        demand.drop(station("B", "5", 1201)[:-1], "B.csv")
+        assert demand.versions() == 6
+
 
 class TestConfirming:
     @pytest.fixture
@@ -388,6 +400,14 @@ class TestRespelledKey:
         store.put("d", panel(["007"], [0]), "--set=keys=station")
         store.put("d", panel(["1", "2"], range(1, 10_000), by_series=True))
         assert checks(store, panel(["7"], [10_000])) == ["respelled_key"]
+
+    @pytest.mark.parametrize("sent, stored", [("7", "007"), ("0012", "12"), ("5", "5.0"),
+                                              ("3", "+03"), ("-4.0", "-4"), ("0", "00")])
+    def test_stations_that_came_one_file_each(self, store, sent, stored):
+        for station in ["9", stored, "100", "0.20"]:
+            store.put("d", panel([station], range(1200)), "--set=keys=station")
+        assert checks(store, panel([sent], range(1200))) == ["respelled_key"]
+        assert checks(store, panel(["70", stored], range(1200, 1203))) == []
 
 
 class TestFarTime:

@@ -8,6 +8,7 @@
 enum {
     PAGE_BYTES = 4096, /* programs and networks pass files on in multiples of this */
     WITNESSES_LEAST = 20,
+    SEGMENTS_COMPARED = 3,
 };
 
 /* The last cell of a file, and what there is to compare it with. */
@@ -47,34 +48,45 @@ static void compare_above(LastCell *last, Cell above)
                                        : cell_begins(above, last->cell);
 }
 
-static bool find_stored(const Schema *view, const Block *block, size_t row, void *data)
+static bool is_own_series(const LastCell *last, const Block *block, size_t row)
+{
+    return row_compare_series(last->view, block, row, last->tail, last->tail->rows - 1) == 0;
+}
+
+static bool find_stored(G_GNUC_UNUSED const Schema *view, const Block *block, size_t row,
+                        void *data)
 {
     LastCell *last = data;
-    if (row_compare_series(view, block, row, last->tail, last->tail->rows - 1) != 0)
+    if (!is_own_series(last, block, row))
         return true;
     g_free(last->stored); /* of several rows with one key, the last */
     last->stored = cell_dup(vector_get(&block->columns[last->column], row));
     return true;
 }
 
-/* The earlier rows of a grown file were not read again, so the newest stored ones stand in. */
+/*
+ * The earlier rows of a grown file were not read again, so the newest stored ones stand in. Those
+ * of other series do only if the file has several, or if the cell is itself a key.
+ */
 static bool compare_stored(Inspection *inspection, LastCell *last, GError **error)
 {
-    for (size_t index = 0; index < 2 && last->above < INPUT_TAIL_ROWS; index++) {
-        const Segment *segment;
-        if (!inspection_segment(inspection, index, &segment, error))
-            return false;
-        if (!segment)
-            break;
+    bool is_key = schema_is_key(last->view, last->column);
+    g_autoptr(Footprint) series = is_key ? NULL : footprint_of_rows(last->view, last->tail);
+    bool own_only = series && series->series->len == 1;
+    g_autoptr(GPtrArray) segments = inspection_segments(inspection, series, error);
+    size_t count = segments ? MIN(segments->len, SEGMENTS_COMPARED) : 0;
+    for (size_t i = 0; i < count && last->above < INPUT_TAIL_ROWS; i++) {
+        const Segment *segment = segments->pdata[segments->len - 1 - i];
         g_autoptr(Block) block =
             segment_read(inspection->draft->store, segment, last->view, NULL, error);
         if (!block)
             return false;
         for (size_t row = block->rows; row-- && last->above < INPUT_TAIL_ROWS;)
-            if (row_compare_key(last->view, block, row, last->tail, last->tail->rows - 1) != 0)
+            if (row_compare_key(last->view, block, row, last->tail, last->tail->rows - 1) != 0 &&
+                (!own_only || is_own_series(last, block, row)))
                 compare_above(last, vector_get(&block->columns[last->column], row));
     }
-    return true;
+    return segments;
 }
 
 /* Sets @sign to what the cell shows, or leaves it NULL. */
@@ -138,9 +150,10 @@ static bool find_sign_in_cell(Inspection *inspection, const SentInput *input, ch
 
     const Counts *counts = &inspection->stats->counts;
     bool may_be_stored = is_stored && (counts->changed || counts->unchanged || counts->removed);
+    g_autoptr(Footprint) series = footprint_of_rows(view, tail);
     bool done =
-        (!may_be_stored || visit_stored(inspection, interval_at(tail->times[tail->rows - 1]), name,
-                                        find_stored, &last, error)) &&
+        (!may_be_stored || visit_stored(inspection, interval_at(tail->times[tail->rows - 1]),
+                                        series, name, find_stored, &last, error)) &&
         judge_cell(inspection, input, &last, sign, error);
     g_free(last.stored);
     return done;

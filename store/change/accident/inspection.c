@@ -99,18 +99,23 @@ bool visit_sent(Inspection *inspection, const char *column, RowVisitor visit, vo
     return visit_source(batch_replay(batch, view), visit, data, error);
 }
 
-static GPtrArray *stored_segments(Inspection *inspection, GError **error)
+GPtrArray *inspection_segments(Inspection *inspection, Footprint *series, GError **error)
 {
     const Draft *draft = inspection->draft;
-    if (!inspection->segments)
-        inspection->segments = segment_list(draft->store, draft->parent, error);
-    return inspection->segments;
+    if (!inspection->segments &&
+        !(inspection->segments = segment_list(draft->store, draft->parent, error)))
+        return NULL;
+    if (!series)
+        return g_ptr_array_ref(inspection->segments);
+    footprint_add_times(series, INTERVAL_ALL);
+    footprint_settle(series);
+    return footprint_segments(series, inspection->segments);
 }
 
-bool visit_stored(Inspection *inspection, Interval times, const char *column, RowVisitor visit,
-                  void *data, GError **error)
+bool visit_stored(Inspection *inspection, Interval times, Footprint *series, const char *column,
+                  RowVisitor visit, void *data, GError **error)
 {
-    GPtrArray *segments = stored_segments(inspection, error);
+    g_autoptr(GPtrArray) segments = inspection_segments(inspection, series, error);
     g_autoptr(Schema) view = view_of_column(inspection->stored, column);
     return segments && visit_source(cursor_over(inspection->draft->store, segments, times, view),
                                     visit, data, error);
@@ -143,17 +148,20 @@ static bool visit_if_removed(const Schema *view, const Block *block, size_t row,
 bool visit_removed(Inspection *inspection, RowVisitor visit, void *data, GError **error)
 {
     const Draft *draft = inspection->draft;
-    GPtrArray *stored = stored_segments(inspection, error);
+    g_autoptr(GPtrArray) stored = inspection_segments(inspection, NULL, error);
     if (!stored)
         return false;
     g_autoptr(GPtrArray) before = segments_new();
     g_autoptr(GPtrArray) after = segments_new();
-    for (size_t i = 0; i < stored->len; i++)
-        if (g_tree_lookup(draft->states, ((Segment *)stored->pdata[i])->start))
-            g_ptr_array_add(before, segment_ref(stored->pdata[i]));
-    for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at))
-        if (((Segment *)g_tree_node_value(at))->rows)
-            g_ptr_array_add(after, segment_ref(g_tree_node_value(at)));
+    for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at)) {
+        const Segment *state = g_tree_node_value(at);
+        size_t index = segments_find_start(stored, 0, state->start);
+        if (index < stored->len &&
+            g_bytes_equal(((Segment *)stored->pdata[index])->start, state->start))
+            g_ptr_array_add(before, segment_ref(stored->pdata[index]));
+        if (state->rows)
+            g_ptr_array_add(after, segment_ref(state));
+    }
 
     g_autoptr(Schema) old = view_of_losses(inspection, inspection->stored);
     g_autoptr(Schema) new = view_of_losses(inspection, draft->schema);
@@ -161,15 +169,6 @@ bool visit_removed(Inspection *inspection, RowVisitor visit, void *data, GError 
     return visit_source(diff_open_sources(cursor_over(draft->store, before, times, old),
                                           cursor_over(draft->store, after, times, new)),
                         visit_if_removed, &(Visit){visit, data}, error);
-}
-
-bool inspection_segment(Inspection *inspection, size_t index, const Segment **segment,
-                        GError **error)
-{
-    const GPtrArray *segments = stored_segments(inspection, error);
-    *segment =
-        segments && index < segments->len ? segments->pdata[segments->len - 1 - index] : NULL;
-    return segments;
 }
 
 bool inspection_loses_values(const Inspection *inspection, int but)

@@ -8,6 +8,7 @@
 #include "store/change/draft/merge.h"
 #include "store/change/intake/intake.h"
 #include "store/select/aggregate/series.h"
+#include "store/select/footprint.h"
 
 typedef struct {
     const char *check, *input;
@@ -57,11 +58,13 @@ Block *sent_input_rows_as(const SentInput *input, const Block *rows, const Schem
 /* Returns false to stop. */
 typedef bool (*RowVisitor)(const Schema *view, const Block *block, size_t row, void *data);
 
-/* These visit the rows in order, with their keys and the @column, which may be NULL. */
+/* Visits the sent rows in order, with their keys and the @column, which may be NULL. */
 bool visit_sent(Inspection *inspection, const char *column, RowVisitor visit, void *data,
                 GError **error);
-bool visit_stored(Inspection *inspection, Interval times, const char *column, RowVisitor visit,
-                  void *data, GError **error);
+
+/* The same for the rows within @times of inspection_segments(). */
+bool visit_stored(Inspection *inspection, Interval times, Footprint *series, const char *column,
+                  RowVisitor visit, void *data, GError **error);
 
 /* How many stored rows go. Under a scope of columns, so does a row that is emptied in those. */
 static inline int64_t inspection_removed(const Inspection *inspection)
@@ -72,9 +75,8 @@ static inline int64_t inspection_removed(const Inspection *inspection)
 /* The keys of those rows. Reads only the segments that differ. */
 bool visit_removed(Inspection *inspection, RowVisitor visit, void *data, GError **error);
 
-/* The stored segments, newest first: NULL in @segment once @index is past the oldest. Lent. */
-bool inspection_segment(Inspection *inspection, size_t index, const Segment **segment,
-                        GError **error);
+/* The stored segments that may hold @series, which is widened to all times. NULL asks for all. */
+GPtrArray *inspection_segments(Inspection *inspection, Footprint *series, GError **error);
 
 /* Whether a stored value outside the column @but, which may be -1, would be replaced or removed. */
 bool inspection_loses_values(const Inspection *inspection, int but);

@@ -105,7 +105,8 @@ bool check_missing_series(Inspection *inspection, GError **error)
     if (!g_hash_table_size(absent))
         return true;
 
-    bool done = visit_stored(inspection, inspection->cleared, NULL, count_kept, &counts, error);
+    bool done =
+        visit_stored(inspection, inspection->cleared, NULL, NULL, count_kept, &counts, error);
     if (done && is_accident(&counts))
         report(inspection, &counts);
     g_free(counts.example);

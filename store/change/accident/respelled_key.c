@@ -2,6 +2,7 @@
  * Keys are compared as text, so 7 beside 007, or 1.0 beside 1, would start a second series. Only a
  * column that has held a padded number can have such a pair. Its stored keys are read from the
  * newest, and only until each sent key is found, or the column's habit rules out another spelling.
+ * Segments whose range of series has no room for any spelling of a sent key are passed over.
  */
 #include "store/change/accident/checks.h"
 #include "store/select/snapshot.h"
@@ -11,10 +12,12 @@ enum {
     KEYS_MOST = 100000, /* more distinct keys than this name events, not series */
     NUMBER_BYTES = 64,
     EXAMPLES_MOST = 5,
+    KEYS_SPELLED_OUT_MOST = 1000,
 };
 
 typedef struct {
     const char *column;
+    size_t key;         /* its place among the keys */
     GHashTable *sent;   /* the sent numbers that are not yet found among the stored */
     GHashTable *stored; /* the stored numbers seen so far */
     GHashTable *values; /* for the plain spelling of each of them, one of them */
@@ -96,26 +99,73 @@ static gboolean follows_habit(void *number, G_GNUC_UNUSED void *value, void *dat
     return search->padded && g_str_equal(shape, search->shape);
 }
 
-static bool search_stored(Inspection *inspection, Search *search, GError **error)
+static bool search_goes_on(const Search *search)
+{
+    return g_hash_table_size(search->sent) && g_hash_table_size(search->stored) < KEYS_MOST;
+}
+
+/* Of a segment with one series, any row tells all. */
+static bool search_segment(const Inspection *inspection, Search *search, const Segment *segment,
+                           GError **error)
 {
     g_autoptr(Schema) view = view_of_column(inspection->stored, NULL);
-    int column = schema_find(view, search->column);
-    for (size_t index = 0;
-         g_hash_table_size(search->sent) && g_hash_table_size(search->stored) < KEYS_MOST;
-         index++) {
-        const Segment *segment;
-        if (!inspection_segment(inspection, index, &segment, error))
-            return false;
-        if (!segment)
-            break;
-        g_autoptr(Block) block = segment_read(inspection->draft->store, segment, view, NULL, error);
-        if (!block)
-            return false;
-        for (size_t row = block->rows; row-- && g_hash_table_size(search->sent);)
-            note_stored(search, vector_get(&block->columns[column], row));
-        g_hash_table_foreach_remove(search->sent, follows_habit, search);
+    Interval times =
+        series_range_is_one(segment->series) ? interval_at(segment->times.to - 1) : INTERVAL_ALL;
+    g_autoptr(Block) block = segment_read(inspection->draft->store, segment, view,
+                                          &(RowFilter){.intervals = &times, .count = 1}, error);
+    for (size_t row = block ? block->rows : 0; row-- && g_hash_table_size(search->sent);)
+        note_stored(search, vector_get(&block->columns[view->keys[search->key]], row));
+    g_hash_table_foreach_remove(search->sent, follows_habit, search);
+    return block;
+}
+
+/* For 7, the series whose first key is 7, 07, 007 and so on, with or without decimals. */
+static void footprint_add_padded(Footprint *footprint, const char *sign, const char *plain)
+{
+    g_autoptr(GString) whole = g_string_new(sign);
+    g_string_append_len(whole, plain, (gssize)strcspn(plain, "."));
+    for (; whole->len < NUMBER_BYTES; g_string_insert_c(whole, (gssize)strlen(sign), '0')) {
+        g_autofree char *end = g_strconcat(whole->str, "/", NULL); /* "/" sorts just after "." */
+        g_auto(SeriesRange) series = {series_key_of_cell(cell_of_text(whole->str, whole->len)),
+                                      series_key_of_cell(cell_of_text(end, whole->len + 1))};
+        footprint_add_series(footprint, series);
     }
-    return true;
+}
+
+static void footprint_add_spellings(void *number, G_GNUC_UNUSED void *value, void *footprint)
+{
+    g_autofree char *plain = plain_spelling(number);
+    if (*plain == '-') {
+        footprint_add_padded(footprint, "-", plain + 1);
+    } else {
+        footprint_add_padded(footprint, "", plain);
+        footprint_add_padded(footprint, "+", plain);
+    }
+}
+
+/* The newest segment mostly settles it, as for the next rows of a feed. */
+static bool search_stored(Inspection *inspection, Search *search, GError **error)
+{
+    g_autoptr(GPtrArray) all = inspection_segments(inspection, NULL, error);
+    const Segment *newest = all ? all->pdata[all->len - 1] : NULL;
+    if (!newest || (search_goes_on(search) && !search_segment(inspection, search, newest, error)))
+        return false;
+    if (!search_goes_on(search))
+        return true;
+
+    const Schema *stored = inspection->stored;
+    g_autoptr(Footprint) spellings = NULL;
+    if (!search->key && stored->columns[stored->keys[0]].type == TYPE_TEXT &&
+        g_hash_table_size(search->sent) <= KEYS_SPELLED_OUT_MOST) {
+        spellings = footprint_new();
+        g_hash_table_foreach(search->sent, footprint_add_spellings, spellings);
+    }
+    g_autoptr(GPtrArray) segments = inspection_segments(inspection, spellings, error);
+    for (size_t i = segments ? segments->len : 0; i-- && search_goes_on(search);)
+        if (segments->pdata[i] != newest &&
+            !search_segment(inspection, search, segments->pdata[i], error))
+            return false;
+    return segments;
 }
 
 static void report(Inspection *inspection, const Search *search)
@@ -157,6 +207,7 @@ bool check_respelled_key(Inspection *inspection, GError **error)
             continue;
         g_auto(Search) search = {
             .column = schema->columns[schema->keys[key]].name,
+            .key = key,
             .sent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
             .stored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
             .values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),

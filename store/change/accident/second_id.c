@@ -3,11 +3,13 @@
 
 #include "store/change/accident/checks.h"
 #include "store/change/accident/identity.h"
+#include "store/change/batch/by_key.h"
 
 /* Finds the one value of a column, other than any that is @ignored. */
 typedef struct {
     const char *column, *ignored;
-    GHashTable *series; /* the sent ones; stored rows of others do not count */
+    GHashTable *series;   /* the sent ones; stored rows of others do not count */
+    Footprint *footprint; /* of those */
     bool first_only;
     char *value;
     bool varies;
@@ -15,6 +17,7 @@ typedef struct {
 
 static void constant_clear(Constant *constant)
 {
+    footprint_free(constant->footprint);
     g_free(constant->value);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Constant, constant_clear)
@@ -85,22 +88,24 @@ static bool check_two_sources(Inspection *inspection, Constant *first, const cha
     first->ignored = second;
     first->varies = false;
     if (!visit_sent(inspection, sent.column, constant_visit, &sent, error) ||
-        (!sent.varies &&
-         !visit_stored(inspection, INTERVAL_ALL, first->column, constant_visit, first, error)))
+        (!sent.varies && !visit_stored(inspection, INTERVAL_ALL, first->footprint, first->column,
+                                       constant_visit, first, error)))
         return false;
     if (!sent.varies && !first->varies)
         report(inspection, NULL, first->column, "other rows", first->value, second);
     return true;
 }
 
-/* All stored rows are read only once the input is known to bring exactly one other value. */
+/* The sent series are read whole only once the input is known to bring exactly one other value. */
 static bool check_column(Inspection *inspection, const char *column, GError **error)
 {
     g_autoptr(GHashTable) series = inspection->stored->key_count ? series_set_new() : NULL;
     g_auto(Constant) stored = {.column = column, .series = series, .first_only = true};
-    if ((series && !visit_sent(inspection, NULL, series_collect, series, error)) ||
-        !visit_stored(inspection, times_contended(inspection), column, constant_visit, &stored,
-                      error))
+    stored.footprint = batch_footprint(inspection->intake->batch, error);
+    if (!stored.footprint ||
+        (series && !visit_sent(inspection, NULL, series_collect, series, error)) ||
+        !visit_stored(inspection, times_contended(inspection), stored.footprint, column,
+                      constant_visit, &stored, error))
         return false;
     /* A moving window whose newest rows have another value is still the same source. */
     g_auto(Constant) sent = {.column = column,
@@ -110,7 +115,8 @@ static bool check_column(Inspection *inspection, const char *column, GError **er
     if (sent.varies || !sent.value || g_str_equal(sent.value, stored.value))
         return true;
     stored.first_only = false;
-    if (!visit_stored(inspection, INTERVAL_ALL, column, constant_visit, &stored, error))
+    if (!visit_stored(inspection, INTERVAL_ALL, stored.footprint, column, constant_visit, &stored,
+                      error))
         return false;
     if (!stored.varies)
         report(inspection, NULL, column, "every row", stored.value, sent.value);
