@@ -23,8 +23,8 @@ typedef struct {
     int64_t start, end;
     size_t first, count;
     Interval times;
-    Interval pass; /* the times of the pass that it is a slice of; else empty */
-    size_t slice;
+    Interval pass; /* once it is divided: the times that were read together; else empty */
+    size_t slice;  /* of that pass, or the piece of its one segment */
 } Stretch;
 
 typedef struct {
@@ -70,11 +70,12 @@ static Block *slice_read(DataFile *file, const Stretch *stretch, GError **error)
     return block;
 }
 
-static Block *segment_rows(const DataFile *file, size_t index, Interval times, GError **error)
+static Block *segment_rows(const DataFile *file, size_t index, size_t piece, Interval times,
+                           GError **error)
 {
     const Snapshot *snapshot = file->snapshot;
     return segment_read_through(snapshot->store, snapshot->segments->pdata[index],
-                                snapshot->version->schema, times, NULL, error);
+                                snapshot->version->schema, piece, times, NULL, error);
 }
 
 static bool data_print(void *data, const Section *section, GString *out, GError **error)
@@ -86,9 +87,9 @@ static bool data_print(void *data, const Section *section, GString *out, GError 
         csv_print_header(out, schema);
         return true;
     }
-    g_autoptr(Block) block = stretch->count > 1
-                                 ? slice_read(file, stretch, error)
-                                 : segment_rows(file, stretch->first, stretch->times, error);
+    g_autoptr(Block) block = stretch->count > 1 ? slice_read(file, stretch, error)
+                                                : segment_rows(file, stretch->first, stretch->slice,
+                                                               stretch->times, error);
     if (block)
         csv_print_rows(out, schema, block);
     return block;
@@ -121,18 +122,41 @@ static void add_slices(DataFile *file, const Stretch *whole, Pass *pass, GPtrArr
     cache_await(entry, NULL);
 }
 
-/* For a single time with too many rows to hold. */
-static bool add_segments(const DataFile *file, const Stretch *whole, Interval time,
-                         GPtrArray *found, GError **error)
+static size_t piece_count(const DataFile *file, size_t index)
+{
+    return segment_piece_count(file->snapshot->segments->pdata[index],
+                               file->snapshot->version->schema);
+}
+
+/* For segments that are in key order within @times: one alone, or several at a single time. */
+static bool add_pieces(const DataFile *file, const Stretch *whole, Interval times, GPtrArray *found,
+                       GError **error)
 {
     for (size_t i = whole->first; i < whole->first + whole->count; i++) {
-        g_autoptr(Block) block = segment_rows(file, i, time, error);
-        if (!block)
-            return false;
-        stretches_add(found, (Stretch){0, 0, i, 1, time, INTERVAL_NONE, 0},
-                      schema_rows_bytes(file->snapshot->version->schema, (int64_t)block->rows,
-                                        block_cell_bytes(block, 0, block->rows)));
+        for (size_t piece = 0; piece < piece_count(file, i); piece++) {
+            g_autoptr(Block) block = segment_rows(file, i, piece, times, error);
+            if (!block)
+                return false;
+            stretches_add(found, (Stretch){0, 0, i, 1, times, times, piece},
+                          schema_rows_bytes(file->snapshot->version->schema, (int64_t)block->rows,
+                                            block_cell_bytes(block, 0, block->rows)));
+        }
     }
+    return true;
+}
+
+/* Adds to @found the stretches for some @times at one end of @whole. */
+static bool add_end(DataFile *file, const Stretch *whole, PassExtent extent, Interval *times,
+                    GPtrArray *found, GError **error)
+{
+    WindowReader reader = reader_of(file, whole);
+    g_autoptr(Pass) pass = NULL;
+    if (whole->count > 1 && !(pass = pass_read(&reader, whole->times, extent, error)))
+        return false;
+    *times = pass ? pass->times : whole->times;
+    if (!pass || !pass->blocks)
+        return add_pieces(file, whole, *times, found, error);
+    add_slices(file, whole, pass, found);
     return true;
 }
 
@@ -142,23 +166,19 @@ static bool stretch_divide(DataFile *file, size_t index, int64_t offset, GError 
     about_to_block();
     Stretch *rest = file->stretches->pdata[index];
     bool from_end = offset - rest->start > rest->end - offset;
-    WindowReader reader = reader_of(file, rest);
-    g_autoptr(Pass) pass =
-        pass_read(&reader, rest->times, from_end ? PASS_FROM_END : PASS_FROM_START, error);
+    Interval taken;
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
-    if (!pass || (!pass->blocks && !add_segments(file, rest, pass->times, found, error)))
+    if (!add_end(file, rest, from_end ? PASS_FROM_END : PASS_FROM_START, &taken, found, error))
         return false;
-    if (pass->blocks)
-        add_slices(file, rest, pass, found);
 
     Stretch left = *rest;
     int64_t bytes = found->len ? ((Stretch *)found->pdata[found->len - 1])->end : 0;
     if (from_end) {
         left.end -= bytes;
-        left.times.to = pass->times.from;
+        left.times.to = taken.from;
     } else {
         left.start += bytes;
-        left.times.from = pass->times.to;
+        left.times.from = taken.to;
     }
     if (left.start > left.end || (interval_is_empty(left.times) && left.start < left.end))
         return fail(error, ERROR_DAMAGED, "stored rows do not print to their recorded size");
@@ -195,7 +215,8 @@ static bool data_find(void *data, int64_t offset, Section *section, GError **err
     for (*section = (Section){0}; going && !section->what;) {
         size_t index = stretch_at(file->stretches, offset);
         const Stretch *stretch = file->stretches->pdata[index];
-        if (stretch->count > 1 && interval_is_empty(stretch->pass))
+        if (stretch->count && interval_is_empty(stretch->pass) &&
+            (stretch->count > 1 || piece_count(file, stretch->first) > 1))
             going = stretch_divide(file, index, offset, error);
         else
             *section = (Section){stretch->start, stretch->end, stretch};

@@ -15,15 +15,17 @@ typedef struct {
     size_t first, end; /* the segments of the window that is being read */
     Interval left;     /* its times that no pass has covered yet */
     Pass *pass;
-    size_t next; /* among the pass's slices or, if it has no blocks, the window's segments */
+    Interval plain; /* times for which its segments are in key order as they are */
+    size_t next;    /* among the pass's slices, or else those segments */
+    size_t piece;   /* of that segment */
 } Cursor;
 
-/* A segment's rows within some times, or else a slice of a pass. */
+/* A piece of a segment's rows within some times, or else a slice of a pass. */
 typedef struct {
     const Segment *segment;
     Interval times;
     Pass *pass;
-    size_t slice;
+    size_t index; /* of the piece or the slice */
 } Reserved;
 
 static const Segment *cursor_segment(const Cursor *cursor, size_t index)
@@ -39,14 +41,22 @@ static const SegmentStep *cursor_step(const Cursor *cursor)
 static bool cursor_take_from_pass(Cursor *cursor, Reserved *reserved)
 {
     const Pass *pass = cursor->pass;
-    if (!pass->blocks && cursor->first + cursor->next < cursor->end)
-        *reserved = (Reserved){cursor_segment(cursor, cursor->first + cursor->next++), pass->times,
-                               NULL, 0};
-    else if (pass->blocks && pass->blocks->len && cursor->next < pass_slice_count(pass))
-        *reserved = (Reserved){.pass = pass_ref(pass), .slice = cursor->next++};
+    if (pass->blocks && pass->blocks->len && cursor->next < pass_slice_count(pass))
+        *reserved = (Reserved){.pass = pass_ref(pass), .index = cursor->next++};
     else
         g_clear_pointer(&cursor->pass, pass_unref);
     return cursor->pass;
+}
+
+static Reserved cursor_take_piece(Cursor *cursor)
+{
+    const Segment *segment = cursor_segment(cursor, cursor->first + cursor->next);
+    Reserved reserved = {segment, cursor->plain, NULL, cursor->piece};
+    cursor->piece = (cursor->piece + 1) % segment_piece_count(segment, cursor->view);
+    cursor->next += !cursor->piece;
+    if (cursor->first + cursor->next == cursor->end)
+        cursor->plain = INTERVAL_NONE;
+    return reserved;
 }
 
 static bool cursor_read_pass(Cursor *cursor, GError **error)
@@ -57,21 +67,21 @@ static bool cursor_read_pass(Cursor *cursor, GError **error)
     if (!(cursor->pass = pass_read(&reader, cursor->left, PASS_FROM_START, error)))
         return false;
     cursor->left.from = cursor->pass->times.to;
+    cursor->plain = cursor->pass->blocks ? INTERVAL_NONE : cursor->pass->times;
     cursor->next = 0;
     return true;
 }
 
-/* True if the next window has one segment, which is then all that there is to read of it. */
-static bool cursor_enter_window(Cursor *cursor, Reserved *reserved)
+static void cursor_enter_window(Cursor *cursor)
 {
     cursor->first = cursor->end;
     cursor->end = segments_window_end(cursor->segments, cursor->first);
+    cursor->next = 0;
     if (cursor->end == cursor->first + 1)
-        *reserved = (Reserved){cursor_segment(cursor, cursor->first), cursor->times, NULL, 0};
+        cursor->plain = cursor->times;
     else
         cursor->left = interval_intersect(
             cursor->times, segments_times(cursor->segments, cursor->first, cursor->end));
-    return cursor->end == cursor->first + 1;
 }
 
 static bool cursor_reserve(Source *source, void **result, GError **error)
@@ -81,11 +91,14 @@ static bool cursor_reserve(Source *source, void **result, GError **error)
     for (bool found = false; !found;) {
         if (cursor->pass) {
             found = cursor_take_from_pass(cursor, &reserved);
+        } else if (!interval_is_empty(cursor->plain)) {
+            reserved = cursor_take_piece(cursor);
+            found = true;
         } else if (!interval_is_empty(cursor->left)) {
             if (!cursor_read_pass(cursor, error))
                 return false;
         } else if (cursor->end < cursor->segments->len) {
-            found = cursor_enter_window(cursor, &reserved);
+            cursor_enter_window(cursor);
         } else {
             return true;
         }
@@ -99,9 +112,9 @@ static Block *cursor_make(const Source *source, const void *data, GError **error
     const Cursor *cursor = (const Cursor *)source;
     const Reserved *reserved = data;
     if (reserved->pass)
-        return pass_rows(reserved->pass, reserved->slice);
-    return segment_read_through(cursor->store, reserved->segment, cursor->view, reserved->times,
-                                cursor_step(cursor), error);
+        return pass_rows(reserved->pass, reserved->index);
+    return segment_read_through(cursor->store, reserved->segment, cursor->view, reserved->index,
+                                reserved->times, cursor_step(cursor), error);
 }
 
 static void cursor_release(void *reserved)

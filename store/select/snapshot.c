@@ -140,7 +140,7 @@ Block *segment_read_piece(Store *store, const Segment *segment, const Schema *vi
                           Interval times, GError **error)
 {
     const RowFilter filter = {.intervals = &times, .count = 1};
-    if (segment_piece_count(segment, view) == 1)
+    if (piece == ALL_PIECES || segment_piece_count(segment, view) == 1)
         return segment_read(store, segment, view, &filter, error);
     g_autoptr(Schema) key_view = schema_of_keys(view);
     g_autoptr(Block) all = segment_read(store, segment, key_view, &filter, error);

@@ -48,6 +48,7 @@ Block *segment_read_keys(Store *store, const Segment *segment, const Schema *vie
  * Columns that are added leave a segment as it is, so under thousands of them it would make far too
  * large a block. It is then read in pieces. Any other segment is one piece.
  */
+#define ALL_PIECES SIZE_MAX
 size_t segment_piece_count(const Segment *segment, const Schema *view);
 Block *segment_read_piece(Store *store, const Segment *segment, const Schema *view, size_t piece,
                           Interval times, GError **error);

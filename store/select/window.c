@@ -16,16 +16,16 @@ enum {
     JOB_ROWS = BLOCK_ROWS,     /* small segments share a job */
 };
 
-Block *segment_read_through(Store *store, const Segment *segment, const Schema *view,
+Block *segment_read_through(Store *store, const Segment *segment, const Schema *view, size_t piece,
                             Interval times, const SegmentStep *step, GError **error)
 {
-    bool skips = false;
-    if (step && step->screen && !step->screen(step->data, store, segment, &skips, error))
+    bool skips = false, is_whole = piece == ALL_PIECES || segment_piece_count(segment, view) == 1;
+    if (is_whole && step && step->screen &&
+        !step->screen(step->data, store, segment, &skips, error))
         return NULL;
     if (skips)
         return block_new(0, 0);
-    g_autoptr(Block) block =
-        segment_read(store, segment, view, &(RowFilter){.intervals = &times, .count = 1}, error);
+    g_autoptr(Block) block = segment_read_piece(store, segment, view, piece, times, error);
     return block && block->rows && step ? step->apply(step->data, block) : g_steal_pointer(&block);
 }
 
@@ -95,8 +95,8 @@ static void read_job_run(void *data)
 
     for (size_t i = 0; i < reader->count && !job->error; i++) {
         g_autoptr(Block) block =
-            segment_read_through(reader->store, reader->segments[i], reader->view, job->times,
-                                 reader->step, &job->error);
+            segment_read_through(reader->store, reader->segments[i], reader->view, ALL_PIECES,
+                                 job->times, reader->step, &job->error);
         if (block && block->rows)
             g_ptr_array_add(job->blocks, g_steal_pointer(&block));
     }

@@ -30,8 +30,8 @@ typedef struct {
     void *data;
 } SegmentStep;
 
-/* segment_read() within @times, and then @step, which may be NULL. */
-Block *segment_read_through(Store *store, const Segment *segment, const Schema *view,
+/* segment_read_piece(), and then @step, which may be NULL. */
+Block *segment_read_through(Store *store, const Segment *segment, const Schema *view, size_t piece,
                             Interval times, const SegmentStep *step, GError **error);
 
 /* Some or all of the segments of one window, in order. They are only lent. */

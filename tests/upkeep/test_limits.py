@@ -1,5 +1,6 @@
 """Input past a stated limit is refused, and a full disk is survived."""
 
+import datetime
 import errno
 import gzip
 import os
@@ -139,3 +140,29 @@ def test_a_backup_that_fills_its_disk_leaves_nothing(small_disk, store):
     assert not os.listdir(small_disk / "copy")
     (small_disk / "filler").unlink()
     store.run("backup", small_disk / "copy")
+
+
+@pytest.mark.parametrize("key", ["time", "id"])
+def test_many_new_columns_take_little_memory(seriesfs, store, tmp_path, true_memory, key):
+    """The merge meets the first rows. The others stay as they are stored, but read as wide."""
+    def capped(*arguments):
+        done = subprocess.run(["/usr/bin/time", "-qf", "%M", seriesfs.path, arguments[0], store,
+                               *arguments[1:]], capture_output=True, check=True)
+        assert int(done.stderr.split()[-1]) < MEMORY_KIB // 2, arguments
+        return done.stdout
+
+    keys = [str(datetime.date(2000, 1, 1) + datetime.timedelta(days)) for days in range(16_000)]
+    settings = ["--set=time=none", "--set=keys=id"] if key == "id" else []
+    narrow = f"{key},x\n" + "".join(f"{name},1\n" for name in keys)
+    store.put("d", narrow, *settings)
+    names = "".join(f",c{number}" for number in range(2000))
+    (tmp_path / "wide.csv").write_text(f"{key}{names}\n{keys[70]}{',2' * 2000}\n")
+
+    capped("import", "d", tmp_path / "wide.csv", "--mode=merge")
+
+    assert capped("cat", "d/latest/data.csv").decode() == f"{key},x{names}\n" + "".join(
+        f"{name},1{(',2' if name == keys[70] else ',') * 2000}\n" for name in keys)
+    assert capped("cat", "d/latest/changes.csv").count(b"\n") == 3
+    capped("check")
+    capped("revert", "d", "1")
+    assert store.read("d/latest/data.csv") == narrow

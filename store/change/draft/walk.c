@@ -348,7 +348,7 @@ static GPtrArray *window_cut_by_time(Walk *walk, const Window *window, GError **
     return cut;
 }
 
-/* Cuts a window that one series would outgrow, and then goes through the new ones. */
+/* Cuts a window in which a segment would be too large, and then goes through the new ones. */
 static bool walk_revise_cut(Walk *walk, const Window *window, GError **error)
 {
     g_autoptr(GPtrArray) cut = window_cut_by_time(walk, window, error);
@@ -419,8 +419,32 @@ static bool walk_brings_other_series(const Walk *walk, const Window *window)
            !series_range_overlaps(sent, walk_segment(walk, window->first)->series);
 }
 
+/* Whether a segment that must be read whole has too many rows for the columns that there now are.
+ */
+static bool walk_meets_tall_segment(const Walk *walk, const Window *window)
+{
+    const MergeRule *rule = walk->context.rule;
+    const Schema *schema = rule->with_dropped ? rule->with_dropped : rule->schema;
+    if (window->first == window->end || block_row_limit(schema->count) == BLOCK_ROWS)
+        return false;
+    g_autoptr(GBytes) key = walk_next_key(walk);
+    g_autoptr(GBytes) after = key_of_time(window->times.to);
+    bool gets_rows = key && g_bytes_compare(key, after) < 0 &&
+                     (!window->next || g_bytes_compare(key, window->next) < 0);
+    bool goes_unread =
+        !rule->series && !rule->scoped && interval_contains(rule->cleared, window->times);
+    if (!gets_rows && (goes_unread || !interval_overlaps(rule->cleared, window->times)))
+        return false;
+    for (size_t i = window->first; i < window->end; i++)
+        if (segment_piece_count(walk_segment(walk, i), schema) > 1)
+            return true;
+    return false;
+}
+
 static bool walk_step(Walk *walk, const Window *window, GError **error)
 {
+    if (walk_meets_tall_segment(walk, window))
+        return walk_revise_cut(walk, window, error);
     size_t count = window->end - window->first;
     if (count > 1 || (count && walk_brings_other_series(walk, window)))
         return walk_revise_shared(walk, window, error);
