@@ -5,7 +5,6 @@
 #include "fs/tree/computed_path.h"
 #include "store/base/file.h"
 #include "store/output/csv.h"
-#include "store/select/aggregate/summary.h"
 #include "store/select/history.h"
 #include "store/select/series_test.h"
 
@@ -33,8 +32,9 @@ static Source *open_rows(void *data, GError **error)
     g_autoptr(Snapshot) snapshot = open_snapshot(computed, error);
     if (!snapshot)
         return NULL;
-    Source *rows = select_open(snapshot, &computed->selection);
-    return computed->kind == COMPUTED_COLUMNS ? summary_open(rows) : rows;
+    return computed->kind == COMPUTED_COLUMNS
+               ? select_summary(snapshot, &computed->selection, error)
+               : select_open(snapshot, &computed->selection);
 }
 
 int64_t computed_cells(const Computed *computed)

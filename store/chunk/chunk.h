@@ -5,6 +5,7 @@
 
 #include "store/table/block.h"
 #include "store/table/schema.h"
+#include "store/table/statistics.h"
 #include "store/value/interval.h"
 
 /* Which rows are wanted: those whose time is in one of these, which rise and do not overlap. */
@@ -36,3 +37,12 @@ struct ChunkBytes {
 /* As chunk_decode(), and fetches only the streams that it needs. */
 Block *chunk_fetch_and_decode(ChunkBytes *chunk, const Schema *view, const RowFilter *filter,
                               GError **error);
+
+/*
+ * Sets @columns, for chunk_statistics_free(), to those of @view without decoding a row, or
+ * to NULL if the chunk does not carry them. Its rows span @times.
+ */
+bool chunk_fetch_statistics(ChunkBytes *chunk, const Schema *view, Interval times,
+                            Statistics **columns, GError **error);
+
+void chunk_statistics_free(Statistics *columns, const Schema *view);

@@ -215,3 +215,43 @@ Block *chunk_decode(GBytes *chunk, const Schema *view, const RowFilter *filter, 
     ChunkBytes whole = {g_bytes_get_data(chunk, NULL), g_bytes_get_size(chunk), NULL};
     return chunk_fetch_and_decode(&whole, view, filter, error);
 }
+
+void chunk_statistics_free(Statistics *columns, const Schema *view)
+{
+    for (size_t i = 0; columns && i < view->count; i++)
+        statistics_clear(&columns[i]);
+    g_free(columns);
+}
+
+/* Searches on from @hint, since a view mostly has the chunk's columns in their order. */
+static Statistics *statistics_of_id(Statistics *columns, const Schema *view, uint64_t id,
+                                    size_t *hint)
+{
+    for (size_t tries = 0; tries < view->count; tries++, *hint = (*hint + 1) % view->count)
+        if (view->columns[*hint].id == id)
+            return &columns[*hint];
+    return NULL;
+}
+
+bool chunk_fetch_statistics(ChunkBytes *chunk, const Schema *view, Interval times,
+                            Statistics **columns, GError **error)
+{
+    g_auto(Decoder) decoder = {.chunk = chunk};
+    Wire wire = {.failed = !directory_decode(&decoder)};
+    *columns = !wire.failed && stream_find(&decoder, STREAM_STATISTICS, &wire)
+                   ? g_new0(Statistics, view->count + 1)
+                   : NULL;
+    for (size_t hint = 0; wire.at < wire.end;) {
+        Statistics *wanted = statistics_of_id(*columns, view, wire_get(&wire), &hint);
+        Statistics found = statistics_decode(&wire, (int64_t)decoder.rows, times);
+        if (wanted && !wanted->count)
+            *wanted = found;
+        else
+            statistics_clear(&found);
+    }
+    if (!wire.failed)
+        return true;
+    chunk_statistics_free(g_steal_pointer(columns), view);
+    return error_pass(error, &decoder.error) &&
+           fail(error, ERROR_DAMAGED, "a chunk cannot be decoded");
+}

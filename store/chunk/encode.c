@@ -5,6 +5,11 @@
 #include "store/chunk/series.h"
 #include "store/chunk/streams.h"
 
+/* Fewer are decoded about as quickly, and their statistics would take a tenth of the room. */
+enum {
+    STATISTICS_ROWS_MIN = 400
+};
+
 typedef struct {
     GByteArray *directory, *streams;
     size_t count, end;
@@ -28,6 +33,20 @@ static void column_encode(GByteArray *out, const Vector *vector, size_t rows,
         return;
     out->data[codec_at] = CODEC_PLAIN;
     cells_encode(out, vector, rows, series);
+}
+
+static void statistics_encode_all(GByteArray *out, const Schema *schema, const Block *block)
+{
+    for (size_t i = 0; i < block->count; i++) {
+        bool as_numbers =
+            !schema_is_key(schema, i) && vector_adds_up(&block->columns[i], block->rows);
+        Statistics statistics = statistics_of(block, i, as_numbers);
+        if (statistics.count) {
+            wire_put(out, schema->columns[i].id);
+            statistics_encode(out, &statistics, (int64_t)block->rows, block_times(block));
+        }
+        statistics_clear(&statistics);
+    }
 }
 
 GBytes *chunk_encode(const Schema *schema, const Block *block)
@@ -57,6 +76,11 @@ GBytes *chunk_encode(const Schema *schema, const Block *block)
             continue;
         column_encode(out, &block->columns[i], rows, series);
         writer_end_stream(&writer, (uint64_t)STREAM_SERIES + schema->columns[i].id);
+    }
+
+    if (rows >= STATISTICS_ROWS_MIN && !block->marks) {
+        statistics_encode_all(out, schema, block);
+        writer_end_stream(&writer, STREAM_STATISTICS);
     }
 
     g_autoptr(GByteArray) head = g_byte_array_new();

@@ -174,3 +174,12 @@ Block *layer_read(Store *store, const Layer *layer, const Schema *view, const Ro
         return NULL;
     return chunk_fetch_and_decode(&stored.chunk, view, filter, error);
 }
+
+bool layer_read_statistics(Store *store, const Layer *layer, const Schema *view,
+                           Statistics **columns, GError **error)
+{
+    g_auto(Stored) stored = {.layer = layer};
+    *columns = NULL;
+    return stored_open(&stored, store, error) &&
+           chunk_fetch_statistics(&stored.chunk, view, layer->times, columns, error);
+}

@@ -24,3 +24,7 @@ bool layer_insert(Store *store, Layer *layer, GError **error);
 /* As chunk_decode(). Every byte that it goes by has passed its checksum. */
 Block *layer_read(Store *store, const Layer *layer, const Schema *view, const RowFilter *filter,
                   GError **error);
+
+/* As chunk_fetch_statistics(), for a layer that is stored. */
+bool layer_read_statistics(Store *store, const Layer *layer, const Schema *view,
+                           Statistics **columns, GError **error);

@@ -217,3 +217,26 @@ bool *conditions_unmet(const GArray *conditions, const Schema *schema, const Blo
     }
     return unmet;
 }
+
+bool filter_tests_numbers(const Filter *filter)
+{
+    for (size_t i = 0; i < filter->test_count; i++)
+        if (filter->tests[i].by_value)
+            return true;
+    return false;
+}
+
+bool filter_rules_out(const Filter *filter, const Statistics *columns)
+{
+    for (const Test *test = filter->tests; test < filter->tests + filter->test_count; test++) {
+        if (!test->by_value)
+            continue;
+        const Statistics *column = &columns[test->column];
+        Decimal128 wanted = decimal128_of_cell(test->wanted);
+        if (!column->count ||
+            (column->min.spelling && (decimal128_compare(wanted, column->min.value) < 0 ||
+                                      decimal128_compare(wanted, column->max.value) > 0)))
+            return true;
+    }
+    return false;
+}

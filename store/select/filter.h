@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/table/source.h"
+#include "store/table/statistics.h"
 
 /* Numbers are compared by value, keys in NFC, and other text byte for byte. */
 typedef struct {
@@ -35,3 +36,7 @@ bool filter_is_void(const Filter *filter);
 
 /* NULL if no row is left. */
 Block *filter_block(const Filter *filter, const Block *block);
+
+/* Only then can the statistics of some rows' @columns show that none of them passes. */
+bool filter_tests_numbers(const Filter *filter);
+bool filter_rules_out(const Filter *filter, const Statistics *columns);

@@ -2,6 +2,7 @@
 #include "store/select/select.h"
 
 #include "store/select/aggregate/aggregate.h"
+#include "store/select/aggregate/summary.h"
 #include "store/select/cursor.h"
 #include "store/select/pack.h"
 #include "store/select/series_test.h"
@@ -76,10 +77,30 @@ Schema *selection_needed(const Selection *selection, const Schema *schema)
 /* What a selection does to each segment, on that segment's core. */
 typedef struct {
     Filter *filter; /* may be NULL */
-    Schema *shown;
+    Schema *needed, *shown;
     bool reduces; /* to partials, so that series are merged by time only once they are few rows */
     Reduction reduction;
 } Selecting;
+
+/* Sets @columns to NULL unless the segment is one chunk, and that carries them. */
+static bool segment_read_statistics(Store *store, const Segment *segment, const Schema *view,
+                                    Statistics **columns, GError **error)
+{
+    *columns = NULL;
+    return segment->layer_count > 1 || segment->layers[0].times.from == INT64_MIN ||
+           layer_read_statistics(store, segment->layers, view, columns, error);
+}
+
+static bool selecting_screen(const void *data, Store *store, const Segment *segment, bool *skips,
+                             GError **error)
+{
+    const Selecting *selecting = data;
+    Statistics *columns;
+    bool read = segment_read_statistics(store, segment, selecting->needed, &columns, error);
+    *skips = columns && filter_rules_out(selecting->filter, columns);
+    chunk_statistics_free(columns, selecting->needed);
+    return read;
+}
 
 static Block *selecting_apply(const void *data, const Block *block)
 {
@@ -97,6 +118,7 @@ static void selecting_free(void *data)
 {
     Selecting *selecting = data;
     g_clear_pointer(&selecting->filter, filter_free);
+    schema_unref(selecting->needed);
     schema_unref(selecting->shown);
     g_free(selecting);
 }
@@ -119,13 +141,16 @@ Source *select_open(const Snapshot *snapshot, const Selection *selection)
     Selecting *selecting = g_new(Selecting, 1);
     *selecting = (Selecting){
         .filter = filters ? filter_new(selection->conditions, needed, shown) : NULL,
+        .needed = schema_ref(needed),
         .shown = shown,
         .reduces = selection_aggregates(selection) && has_shared_window(chosen->segments),
         .reduction = {shown, selection->period, selection->aggregate},
     };
 
     bool is_void = filters && filter_is_void(selecting->filter);
-    SegmentStep step = {NULL, selecting_apply, selecting_free, selecting};
+    bool screens = filters && filter_tests_numbers(selecting->filter);
+    SegmentStep step = {screens ? selecting_screen : NULL, selecting_apply, selecting_free,
+                        selecting};
     Source *source = cursor_open_through(chosen, is_void ? INTERVAL_NONE : selection->times, needed,
                                          step, shown);
     if (filters && !selecting->reduces)
@@ -135,4 +160,43 @@ Source *select_open(const Snapshot *snapshot, const Selection *selection)
                                           selection->aggregate,
                                           store_scratch_directory(snapshot->store)));
     return source;
+}
+
+/* Whether they say all that columns.csv asks of @view. */
+static bool statistics_suffice(const Statistics *columns, const Schema *view)
+{
+    for (size_t i = 0; columns && i < view->count; i++)
+        if (type_is_numeric(view->columns[i].type) && columns[i].count && !columns[i].min.spelling)
+            return false;
+    return columns;
+}
+
+Source *select_summary(const Snapshot *snapshot, const Selection *selection, GError **error)
+{
+    if (selection->conditions->len || selection_aggregates(selection)) {
+        Source *rows = select_open(snapshot, selection), *of_rows = summary_new(rows->schema);
+        summary_add_rows(of_rows, rows);
+        return of_rows;
+    }
+
+    g_autoptr(Schema) view = selection_shown(selection, snapshot->version->schema);
+    g_autoptr(GPtrArray) within = segments_within(snapshot->segments, selection->times);
+    g_autoptr(GPtrArray) unknown = segments_new();
+    g_autoptr(Source) summary = summary_new(view);
+    for (size_t i = 0; i < within->len; i++) {
+        const Segment *segment = within->pdata[i];
+        bool is_whole = segment->times.from >= selection->times.from &&
+                        segment->times.to <= selection->times.to;
+        Statistics *columns = NULL;
+        if (!cancel_check(error) ||
+            (is_whole && !segment_read_statistics(snapshot->store, segment, view, &columns, error)))
+            return NULL;
+        if (statistics_suffice(columns, view))
+            summary_add(summary, segment->rows, segment->times, columns);
+        else
+            g_ptr_array_add(unknown, segment_ref(segment));
+        chunk_statistics_free(columns, view);
+    }
+    summary_add_rows(summary, cursor_over(snapshot->store, unknown, selection->times, view));
+    return g_steal_pointer(&summary);
 }

@@ -48,3 +48,6 @@ Schema *selection_needed(const Selection *selection, const Schema *schema);
 
 /* Decodes only the segments and columns that it needs. */
 Source *select_open(const Snapshot *snapshot, const Selection *selection);
+
+/* The rows of its columns.csv. Segments that it takes whole are summed up from their statistics. */
+Source *select_summary(const Snapshot *snapshot, const Selection *selection, GError **error);

@@ -1,6 +1,7 @@
 store_sources += files(
     'block.c',
     'cell_print.c',
+    'cell_range.c',
     'interleave.c',
     'key.c',
     'name_pattern.c',
@@ -12,6 +13,7 @@ store_sources += files(
     'sort.c',
     'source.c',
     'source_map.c',
+    'statistics.c',
     'type.c',
 )
 store_libraries += cc.find_library('csv', has_headers: 'csv.h')

@@ -67,6 +67,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     g_autoptr(Schema) schema = schema_make();
     g_autoptr(GBytes) chunk = g_bytes_new(bytes, size);
+    Statistics *columns;
+    chunk_fetch_statistics(&(ChunkBytes){bytes, size, NULL}, schema, interval_at(0), &columns,
+                           NULL);
+    chunk_statistics_free(columns, schema);
+
     g_autoptr(Block) block = chunk_decode(chunk, schema, NULL, NULL);
     if (!block || !block_is_modest(block))
         return 0;

@@ -5,7 +5,7 @@
 #include "store/select/aggregate/accumulate.h"
 
 #include "store/base/vectorize.h"
-#include "store/select/aggregate/cell_range.h"
+#include "store/table/cell_range.h"
 
 /* No block has enough terms of these sizes to overflow 64 bits, or a Decimal128. */
 enum {

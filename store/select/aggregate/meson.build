@@ -1,7 +1,6 @@
 store_sources += files(
     'accumulate.c',
     'aggregate.c',
-    'cell_range.c',
     'groups.c',
     'reduce.c',
     'series.c',

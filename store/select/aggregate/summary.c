@@ -1,8 +1,8 @@
 /* Sums up each block on its own core, and then the blocks in order. */
 #include "store/select/aggregate/summary.h"
 
-#include "store/select/aggregate/cell_range.h"
 #include "store/table/source_map.h"
+#include "store/table/statistics.h"
 
 enum {
     FIELD_NAME,
@@ -21,118 +21,61 @@ static const char *const FIELD_NAMES[FIELDS] = {
     "name", "type", "count", "missing", "min", "max", "mean", "first_time", "last_time",
 };
 
-typedef struct {
-    Decimal128 value;
-    char *spelling;
-} Extreme;
-
-/* Of one column. The extremes and the sum are only of numbers. */
-typedef struct {
-    int64_t count, first_time, last_time;
-    Extreme min, max;
-    Decimal128 sum;
-} Statistics;
-
 /* The statistics of one block, or of all so far. */
 typedef struct {
     const Schema *schema;
     Statistics time; /* its count is that of the rows */
     Statistics columns[];
-} Survey;
+} Totals;
 
 typedef struct {
     Source source;
     Source *input;
+    Schema *summed;
+    Totals *known;
     bool done;
 } Summary;
 
-static Survey *survey_new(const Schema *schema)
+static Totals *totals_new(const Schema *schema)
 {
-    Survey *survey = g_malloc0(sizeof(Survey) + schema->count * sizeof(Statistics));
-    survey->schema = schema;
-    return survey;
+    Totals *totals = g_malloc0(sizeof(Totals) + schema->count * sizeof(Statistics));
+    totals->schema = schema;
+    return totals;
 }
 
-static void survey_free(void *data)
+static void totals_free(void *data)
 {
-    Survey *survey = data;
-    for (size_t i = 0; i < survey->schema->count; i++) {
-        g_free(survey->columns[i].min.spelling);
-        g_free(survey->columns[i].max.spelling);
-    }
-    g_free(survey);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
-
-static Extreme extreme_of(Cell cell)
-{
-    return (Extreme){decimal128_of_cell(cell), cell_dup(cell)};
+    Totals *totals = data;
+    for (size_t i = 0; i < totals->schema->count; i++)
+        statistics_clear(&totals->columns[i]);
+    g_free(totals);
 }
 
-static Statistics statistics_of(const Block *block, size_t column, ColumnType type)
+static void *totals_of_block(const Block *block, const void *schema, G_GNUC_UNUSED GError **error)
 {
-    CellRange range = range_of(&block->columns[column], 0, block->rows);
-    Statistics statistics = {.count = (int64_t)range.filled};
-    if (!range.filled)
-        return statistics;
-
-    statistics.first_time = block->times[range_first_row(&range)];
-    statistics.last_time = block->times[range_last_row(&range)];
-    if (type != TYPE_TEXT) {
-        statistics.min = extreme_of(range_min(&range));
-        statistics.max = extreme_of(range_max(&range));
-        statistics.sum = range_sum(&range);
-    }
-    return statistics;
-}
-
-static void *survey_block(const Block *block, const void *schema, G_GNUC_UNUSED GError **error)
-{
-    Survey *survey = survey_new(schema);
-    survey->time = (Statistics){.count = (int64_t)block->rows,
+    Totals *totals = totals_new(schema);
+    totals->time = (Statistics){.count = (int64_t)block->rows,
                                 .first_time = block->times[0],
                                 .last_time = block->times[block->rows - 1]};
-    for (size_t i = 0; i < survey->schema->count; i++)
-        survey->columns[i] = statistics_of(block, i, survey->schema->columns[i].type);
-    return survey;
+    for (size_t i = 0; i < totals->schema->count; i++)
+        totals->columns[i] =
+            statistics_of(block, i, type_is_numeric(totals->schema->columns[i].type));
+    return totals;
 }
 
-static void extreme_merge(Extreme *extreme, Extreme *later, int sign)
+static bool totals_merge(void *next, void *data, G_GNUC_UNUSED GError **error)
 {
-    if (!later->spelling)
-        return;
-    if (extreme->spelling && decimal128_compare(later->value, extreme->value) * sign <= 0)
-        return;
-    g_free(extreme->spelling);
-    *extreme = (Extreme){later->value, g_steal_pointer(&later->spelling)};
-}
-
-static void statistics_merge(Statistics *statistics, Statistics *later)
-{
-    if (!later->count)
-        return;
-    if (!statistics->count)
-        statistics->first_time = later->first_time;
-    statistics->last_time = later->last_time;
-    statistics->sum = decimal128_add(statistics->sum, later->sum);
-    statistics->count += later->count;
-    extreme_merge(&statistics->min, &later->min, -1);
-    extreme_merge(&statistics->max, &later->max, 1);
-}
-
-static bool survey_merge(void *next, void *data, G_GNUC_UNUSED GError **error)
-{
-    Survey *survey = next, *total = data;
-    statistics_merge(&total->time, &survey->time);
+    Totals *totals = next, *total = data;
+    statistics_merge(&total->time, &totals->time);
     for (size_t i = 0; i < total->schema->count; i++)
-        statistics_merge(&total->columns[i], &survey->columns[i]);
+        statistics_merge(&total->columns[i], &totals->columns[i]);
     return true;
 }
 
-static bool survey_all(Survey *total, Source *input, GError **error)
+static bool totals_add_rows(Totals *total, Source *input, GError **error)
 {
-    g_autoptr(SourceMap) surveys = source_map(input, survey_block, total->schema, survey_free);
-    return source_map_drain(surveys, survey_merge, total, error);
+    g_autoptr(SourceMap) blocks = source_map(input, totals_of_block, total->schema, totals_free);
+    return source_map_drain(blocks, totals_merge, total, error);
 }
 
 static Cell cell_of_string(const char *text)
@@ -140,7 +83,7 @@ static Cell cell_of_string(const char *text)
     return cell_of_text(text, text ? strlen(text) : 0);
 }
 
-static void add_row(Block *block, const Survey *total, const char *name, const char *type,
+static void add_row(Block *block, const Totals *total, const char *name, const char *type,
                     const Statistics *statistics)
 {
     const Schema *schema = total->schema;
@@ -171,13 +114,13 @@ static void add_row(Block *block, const Survey *total, const char *name, const c
 static bool summary_next(Source *source, Block **block, GError **error)
 {
     Summary *summary = (Summary *)source;
-    const Schema *schema = summary->input->schema;
+    const Schema *schema = summary->summed;
     if (summary->done)
         return true;
     summary->done = true;
 
-    g_autoptr(Survey) total = survey_new(schema);
-    if (!survey_all(total, summary->input, error))
+    Totals *total = summary->known;
+    if (!totals_add_rows(total, summary->input, error))
         return false;
     *block = block_new(FIELDS, schema->count + 1);
     if (schema->time_name)
@@ -190,18 +133,42 @@ static bool summary_next(Source *source, Block **block, GError **error)
 
 static void summary_free(Source *source)
 {
+    totals_free(((Summary *)source)->known);
+    schema_unref(((Summary *)source)->summed);
     source_free(((Summary *)source)->input);
     g_free(source);
 }
 
-Source *summary_open(Source *input)
+Source *summary_new(const Schema *summed)
 {
-    Schema *schema = schema_new(NULL, input->schema->time);
+    Schema *schema = schema_new(NULL, summed->time);
     for (size_t i = 0; i < FIELDS; i++)
         schema_add(schema, &(Column){.name = (char *)FIELD_NAMES[i], .type = TYPE_TEXT});
 
     Summary *summary = g_new0(Summary, 1);
     summary->source = (Source){.schema = schema, .next = summary_next, .free = summary_free};
-    summary->input = input;
+    summary->summed = schema_ref(summed);
+    summary->known = totals_new(summed);
     return &summary->source;
+}
+
+void summary_add_rows(Source *summary, Source *input)
+{
+    ((Summary *)summary)->input = input;
+}
+
+void summary_add(Source *summary, int64_t rows, Interval times, Statistics *columns)
+{
+    Totals *total = ((Summary *)summary)->known;
+    statistics_merge(
+        &total->time,
+        &(Statistics){.count = rows, .first_time = times.from, .last_time = times.to - 1});
+    for (size_t i = 0; i < total->schema->count; i++) {
+        /* A chunk adds up whatever looks like numbers, also in a column of text. */
+        Statistics counted = {.count = columns[i].count,
+                              .first_time = columns[i].first_time,
+                              .last_time = columns[i].last_time};
+        statistics_merge(&total->columns[i],
+                         type_is_numeric(total->schema->columns[i].type) ? &columns[i] : &counted);
+    }
 }

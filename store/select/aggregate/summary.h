@@ -2,6 +2,13 @@
 #pragma once
 
 #include "store/table/source.h"
+#include "store/table/statistics.h"
 
-/* Takes over @input, which is in time order. Gives a row for its time and each of its columns. */
-Source *summary_open(Source *input);
+/* Gives a row for the time and for each column of @schema, over all that is added before then. */
+Source *summary_new(const Schema *schema);
+
+/* Takes over @input, whose blocks are each in time order. Call it once. */
+void summary_add_rows(Source *summary, Source *input);
+
+/* Counts in @rows that need not be read. May take the spellings of @columns. */
+void summary_add(Source *summary, int64_t rows, Interval times, Statistics *columns);

@@ -3,7 +3,7 @@
  * instructions take many at a time, and a column has few forms. So each form gets a pass of its
  * own, and only their results, and the cells in text form, meet the slower Decimal128 arithmetic.
  */
-#include "store/select/aggregate/cell_range.h"
+#include "store/table/cell_range.h"
 
 #include "store/base/vectorize.h"
 
