@@ -1,3 +1,4 @@
+subdir('arrow')
 subdir('binary')
 subdir('check')
 subdir('container')

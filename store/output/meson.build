@@ -1,6 +1,8 @@
+subdir('arrow')
 subdir('chart')
 subdir('delta')
 subdir('parquet')
+subdir('values')
 subdir('xlsx')
 store_sources += files(
     'append.c',

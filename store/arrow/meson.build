@@ -1,0 +1,3 @@
+store_sources += files(
+    'build.c',
+)

@@ -1,0 +1,6 @@
+store_sources += files(
+    'batches.c',
+    'encoding.c',
+    'slice.c',
+    'table.c',
+)

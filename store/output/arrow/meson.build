@@ -1,0 +1,5 @@
+store_sources += files(
+    'batch.c',
+    'field.c',
+    'stream.c',
+)

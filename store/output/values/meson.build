@@ -1,0 +1,4 @@
+store_sources += files(
+    'convert.c',
+    'distinct.c',
+)
