@@ -56,6 +56,7 @@ static Schema *schema_as_set(const Schema *stored, const Settings *settings, GEr
     types_apply(schema, settings->number, TYPE_NUMBER);
     if (settings->timezone && schema->time_name) {
         schema->time.zone = settings->timezone;
+        schema->time.offsets = NULL;
         schema->time.zoned = true;
     }
     return g_steal_pointer(&schema);
@@ -72,6 +73,12 @@ static GPtrArray *markers_added(const Draft *draft)
     return added;
 }
 
+/* NULL if the zone is left to the rows' offsets. */
+static const Zone *zone_as_set(const Schema *schema)
+{
+    return schema->time.offsets ? NULL : schema->time.zone;
+}
+
 static bool draft_reread(Draft *draft, const Schema *schema, Spill *spill, GError **error)
 {
     g_autoptr(GPtrArray) markers = markers_added(draft);
@@ -79,8 +86,8 @@ static bool draft_reread(Draft *draft, const Schema *schema, Spill *spill, GErro
     g_autoptr(Settings) settings = settings_new();
     const Settings *given = draft->settings;
     settings_set(settings, "time", schema->time_name ? NULL : "none", NULL);
-    settings_set(settings, "timezone", schema->time.zone ? zone_name(schema->time.zone) : NULL,
-                 NULL);
+    const Zone *zone = zone_as_set(schema);
+    settings_set(settings, "timezone", zone ? zone_name(zone) : NULL, NULL);
     settings_set(settings, "decimal", settings_get(given, "decimal"), NULL);
     settings_set(settings, "number", settings_get(given, "number"), NULL);
     /* Neither `first` nor `last` may drop a row that is already stored. */
@@ -221,7 +228,7 @@ void draft_follow_schema(Draft *draft)
         g_autofree char *value = settings_join(keys);
         settings_set(settings, "keys", value, NULL);
     }
-    const Zone *zone = schema->time.zone;
+    const Zone *zone = zone_as_set(schema);
     if (schema->time_name && settings->timezone != zone)
         settings_set(settings, "timezone", zone ? zone_name(zone) : NULL, NULL);
     if (settings_is_timeless(settings) != !schema->time_name)

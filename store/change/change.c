@@ -64,7 +64,7 @@ static bool change_suits(const Change *change, const Draft *draft, GError **erro
 static bool interval_resolve(const char *text, const TimeFormat *format, const Settings *settings,
                              Interval *interval, GError **error)
 {
-    if (format->zoned && !format->zone && !interval_has_offsets(text))
+    if (format->zoned && !time_calendar(format) && !interval_has_offsets(text))
         return fail(error, ERROR_REFUSED,
                     "the interval \"%s\" has no offset, and the dataset has no zone to read it in: "
                     "add Z or an offset, or set timezone in dataset.ini",

@@ -215,7 +215,7 @@ bool schema_equal(const Schema *a, const Schema *b)
 {
     if (a->count != b->count || a->leading != b->leading || !schema_same_key(a, b) ||
         g_strcmp0(a->time_name, b->time_name) != 0 || a->time.precision != b->time.precision ||
-        a->time.zone != b->time.zone || time_calendar(&a->time) != time_calendar(&b->time))
+        a->time.zone != b->time.zone || a->time.offsets != b->time.offsets)
         return false;
     for (size_t i = 0; i < a->count; i++)
         if (!column_equal(&a->columns[i], &b->columns[i]))
@@ -299,7 +299,7 @@ char *schema_to_json(const Schema *schema)
                   PRECISION_NAMES[time->precision], "nanos", time->nanos, "zoned", time->zoned,
                   "zone", time->zone ? zone_name(time->zone) : NULL, "columns", columns, "keys",
                   keys, "last_id", (json_int_t)schema->last_id);
-    if (time->offsets && !time->zone)
+    if (time->offsets)
         json_object_set_new(object, "offsets", json_string(zone_name(time->offsets)));
     if (json_object_size(units))
         json_object_set(object, "units", units);

@@ -58,7 +58,7 @@ static bool clocks_check(const TimeFormat *format, int64_t first, int64_t last, 
                     zone_name(format->zone));
     if (!format->zone && format->offsets && offsets_conflict(format->offsets, first, last))
         return fail(error, ERROR_REFUSED,
-                    "the rows came with offsets that conflict, so they have no days in common: "
+                    "the rows' days are not known, since their offsets conflict or were not kept: "
                     "set `timezone = UTC`, or the zone whose days you want");
     return true;
 }

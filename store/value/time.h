@@ -28,8 +28,12 @@ typedef struct {
     TimePrecision precision; /* how much of a time is printed */
     bool nanos;              /* the unit of a tick */
     bool zoned;
-    const Zone *zone;    /* NULL if plain, or if zoned by offsets with no `timezone` yet */
-    const Zone *offsets; /* in that last case, those of its rows (offsets.h); may be NULL */
+    const Zone *zone; /* NULL if plain, or if zoned by offsets with no `timezone` yet */
+    /*
+     * In that last case, those of its rows (offsets.h); may be NULL. Beside the zone UTC, they mean
+     * that it rests only on +00:00, which may yet turn out to have been London's winter.
+     */
+    const Zone *offsets;
 } TimeFormat;
 
 /* What says when a day begins. NULL if it does so at midnight of the times as they count. */

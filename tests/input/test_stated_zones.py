@@ -173,3 +173,37 @@ def test_days_are_refused_only_where_offsets_conflict(store):
         assert store.read(f"d/latest/range/{day}/every/1d/agg/sum/data.csv").endswith(day + ",24\n")
     read(store, "time,x\n2024-01-01T00:00+01:00,1\n", timezone="UTC")
     assert "2023-12-31,1\n" in store.read("d/latest/every/1d/agg/sum/data.csv")
+
+
+def test_a_feed_that_starts_in_londons_winter_gets_londons_days(store):
+    sent = []
+    for start in ("2024-01-01", "2024-03-30", "2024-07-01"):
+        sent += hours("Europe/London", start, 72)
+        send(store, sent[-72:])
+        assert_days(store, sent)
+
+
+@pytest.mark.parametrize("start, settings", [("2024-07-01", {"timezone": "UTC"}),
+                                             ("2024-01-02", {})])
+def test_utc_stays_if_it_is_set_or_other_offsets_contradict_it(store, start, settings):
+    send(store, hours("UTC", "2024-01-01", 72))
+    later = hours("Europe/Berlin", start, 48)
+    send(store, later, **settings)
+    assert store.read(f"d/latest/range/{start}T22..{start}T23/data.csv").endswith(
+        f"{start} 22:00:00Z,1\n")
+    assert read(store, "time,x\n2024-12-01 12:00,1\n").endswith("2024-12-01 12:00:00Z,1\n")
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Europe/London", "America/New_York"])
+def test_an_interval_is_read_in_the_rows_own_days(store, tmp_path, zone):
+    """Each file has three days, and the middle one is to be taken, also as the clocks change."""
+    kept = []
+    for start in ("2024-03-09", "2024-03-30", "2024-10-26", "2024-11-02"):
+        times = hours(zone, start, 72)
+        day = times[36].date()
+        (tmp_path / "a.csv").write_text("time,x\n" + "".join(f"{t.isoformat()},1\n" for t in times))
+        store.run("import", "d", tmp_path / "a.csv", "--mode=replace", f"--interval={day}")
+        kept += [time for time in times if time.date() == day]
+        assert_days(store, kept)
+    store.run("import", "d", "--mode=delete", "--interval=2024-10-27")
+    assert_days(store, [time for time in kept if str(time.date()) != "2024-10-27"])

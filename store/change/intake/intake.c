@@ -27,6 +27,14 @@ static Block *block_keep_within(const Block *block, Interval interval)
     return block_filter(block, keep);
 }
 
+static bool request_interval(const IntakeRequest *request, TimeFormat format, Interval *interval,
+                             GError **error)
+{
+    if (request->resolved)
+        *interval = *request->resolved;
+    return request->resolved || interval_parse(request->interval, &format, interval, error);
+}
+
 /* One reading of @source. With @guess, it stops at once if the first block suggests keys. */
 static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *source, Spill *spill,
                         char **guess, GError **error)
@@ -34,9 +42,9 @@ static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *so
     g_autoptr(Schema) batch_schema = plan_batch_schema(&request->plan, source->schema, error);
     Interval interval = INTERVAL_ALL;
     if (!batch_schema ||
-        (request->interval &&
-         !interval_parse(request->interval, &batch_schema->time, &interval, error)))
+        (request->interval && !request_interval(request, batch_schema->time, &interval, error)))
         return false;
+    intake->kept = interval;
     g_autofree int *sources = schema_map(batch_schema, source->schema);
     g_autoptr(GArray) constants = plan_constants(&request->plan);
     g_auto(Problems) strays = {0};
@@ -161,13 +169,29 @@ static Intake *intake_find_keys(const IntakeRequest *request, Spill *spill, GErr
     return keys ? intake_try_keys(request, keys, spill, error) : g_steal_pointer(&plain);
 }
 
-Intake *intake_read(const IntakeRequest *request, Spill *spill, GError **error)
+static Intake *intake_read_once(const IntakeRequest *request, Spill *spill, GError **error)
 {
     const Settings *settings = request->plan.settings;
     bool may_be_panel =
         !request->plan.known && !settings->keys && settings->duplicates == DUPLICATES_REFUSE;
-    g_autoptr(Intake) intake = may_be_panel ? intake_find_keys(request, spill, error)
-                                            : intake_try(request, spill, NULL, error);
+    return may_be_panel ? intake_find_keys(request, spill, error)
+                        : intake_try(request, spill, NULL, error);
+}
+
+Intake *intake_read(const IntakeRequest *request, Spill *spill, GError **error)
+{
+    g_autoptr(Intake) intake = intake_read_once(request, spill, error);
+    /* Where days follow the rows' offsets, only the whole input tells when the interval ends. */
+    Interval meant = intake ? intake->kept : INTERVAL_ALL;
+    if (intake && request->interval &&
+        !interval_parse(request->interval, &intake->schema->time, &meant, error))
+        return NULL;
+    if (intake && (meant.from != intake->kept.from || meant.to != intake->kept.to)) {
+        IntakeRequest again = *request;
+        again.resolved = &meant;
+        intake_free(intake);
+        intake = intake_read_once(&again, spill, error);
+    }
     if (!intake || !intake_has_duplicates(intake))
         return g_steal_pointer(&intake);
     repeats_refuse(intake->batch, intake->schema, request->plan.input_name, error);

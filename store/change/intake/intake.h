@@ -10,13 +10,15 @@ typedef struct {
     ReadContext context; /* with the same settings and known schema as the plan */
     SourceOpener open;
     void *open_data;
-    const char *interval; /* rows outside it are discarded; may be NULL */
+    const char *interval;     /* rows outside it are discarded; may be NULL */
+    const Interval *resolved; /* NULL, or what an earlier reading showed that to mean */
 } IntakeRequest;
 
 typedef struct {
     Batch *batch;
     Schema *schema;    /* of the next version */
     GPtrArray *inputs; /* a SentInput for each that had rows, in order; NULL if there is none */
+    Interval kept;     /* what the request's interval was taken to mean */
     int64_t discarded;
     char *notes, *date_orders; /* may be NULL */
     Overlaps overlaps;         /* between its files */

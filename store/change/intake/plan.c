@@ -253,6 +253,8 @@ Schema *plan_schema(const Plan *plan, const Schema *batch_schema, const Schema *
     schema->last_id = batch_schema->last_id;
     schema->time = known ? known->time : input->time;
     schema->time.precision = MAX(schema->time.precision, input->time.precision);
+    if (schema->time.offsets)
+        schema->time.zone = input->time.zone;
     schema->time.offsets = input->time.offsets;
     return schema;
 }

@@ -14,6 +14,7 @@ static TimeFormat decide_format(const ReadContext *context, const TimeEvidence *
     TimeFormat format = context->known->time;
     format.precision = evidence->precision;
     format.zone = format.zoned ? zone ?: format.zone : NULL;
+    format.offsets = zone ? NULL : format.offsets;
     return format;
 }
 
@@ -66,6 +67,16 @@ static bool zero_is_utc(const TimeEvidence *evidence, const Zone *earlier, Offse
     return !evidence->written_zero && !evidence->nonzero_offsets;
 }
 
+static bool days_span(const GArray *days, OffsetRun stored)
+{
+    bool before = false, after = false;
+    for (size_t i = 0; i < days->len; i++) {
+        before |= g_array_index(days, OffsetRun, i).first <= stored.first;
+        after |= g_array_index(days, OffsetRun, i).last >= stored.last;
+    }
+    return before && after;
+}
+
 static const Zone *follow_offsets(const TimeFormat *format, const ReadContext *context,
                                   const TimeEvidence *evidence)
 {
@@ -87,7 +98,23 @@ static const Zone *follow_offsets(const TimeFormat *format, const ReadContext *c
     if (!has_rows || (context->retype && days->len == evidence->days->len))
         return offsets_follow(NULL, stored, days);
     /* Release 0.1.0 kept no offsets, and those of new rows say nothing of the old ones. */
-    return earlier ? offsets_follow(earlier, stored, days) : NULL;
+    if (!earlier && !days_span(days, stored)) {
+        OffsetRun unknown = {stored.first, stored.last, OFFSET_MIXED};
+        g_array_append_val(days, unknown);
+    }
+    return offsets_follow(earlier, stored, days);
+}
+
+/* For a dataset that is in UTC only since all its offsets have been +00:00. */
+static TimeFormat reconsider_utc(TimeFormat format, const ReadContext *context,
+                                 const TimeEvidence *evidence)
+{
+    const Zone *offsets = evidence->days ? follow_offsets(&format, context, evidence) : NULL;
+    if (!offsets || offsets_conflict(offsets, INT64_MIN, INT64_MAX))
+        return format;
+    format.offsets = offsets;
+    format.zone = evidence->nonzero_offsets ? NULL : format.zone;
+    return format;
 }
 
 TimeFormat time_rule_format(const TimeRule *rule, const Layout *layout, const ReadContext *context,
@@ -95,12 +122,12 @@ TimeFormat time_rule_format(const TimeRule *rule, const Layout *layout, const Re
 {
     TimeFormat format = layout->time_name ? rule->format : (TimeFormat){0};
     if (!format.zoned || format.zone)
-        return format;
+        return format.offsets ? reconsider_utc(format, context, evidence) : format;
     if (!context->known && !evidence->nonzero_offsets)
         format.zone = zone_find("UTC");
     else if (!context->known && evidence->region && !evidence->other_zones)
         format.zone = evidence->region;
-    else if (evidence->days)
+    if (evidence->days && !(format.zone && evidence->nonzero_offsets))
         format.offsets = follow_offsets(&format, context, evidence);
     return format;
 }

@@ -136,7 +136,8 @@ static void start_day(TimeReader *reader, int64_t line, Text text)
     reader->day_is_simple = !reader->day_fault && reader->day_is_even &&
                             time_from_seconds(format, midnight, 0, &reader->midnight) &&
                             time_from_seconds(format, midnight + SECONDS_PER_DAY, 0, &next);
-    reader->day_is_noted = reader->day_is_simple && format->zoned && !format->zone;
+    reader->day_is_noted =
+        reader->day_is_simple && format->zoned && (!format->zone || format->offsets);
 }
 
 static StatedZone zone_in_time(TimeReader *reader, Text text)
