@@ -175,7 +175,10 @@ static char *keys_find(SortedRows rows, bool has_repeats)
         return keys_by_name(&search);
     find_smallest(&search);
     const Choice *choice = clear_choice(&search);
-    return choice ? choice_print(&search, choice) : NULL;
+    /* Enough labels tell a list of events apart too, but then most of its series have one row. */
+    bool are_series =
+        choice && (search.times.groups == 1 || groups_mostly_recur(rows_group(&rows, choice)));
+    return are_series ? choice_print(&search, choice) : NULL;
 }
 
 char *panel_keys_guess(const Schema *schema, const Block *block)

@@ -1,6 +1,8 @@
 /* Checks that no column of numbers became text, and that the others mean what they were read as. */
 #include "store/input/check/check.h"
 
+#include "store/input/syntax/unit.h"
+
 enum {
     /* So many numbers to each cell like A17 or 1.2.3 make that a slip, and not one more code. */
     NUMBERS_PER_SLIP = 3,
@@ -84,6 +86,9 @@ static bool is_mostly_numbers(const ColumnEvidence *evidence)
     int64_t labels = labelled ? evidence->labels : 0;
     int64_t numbers = evidence->numbers - labels, others = evidence->words + labels;
     bool fractions = evidence->kinds & CELL_NUMBERS & ~CELL_WHOLE;
+    /* A laboratory's column may well be below its limit for a whole file. */
+    if (strays->first && !strays->unbounded && (fractions || strays->fractions))
+        return true;
     /* Whole numbers beside 007 are codes too. */
     if (!numbers || !others || (evidence->kinds & CELL_CODE && !fractions))
         return false;
@@ -195,6 +200,25 @@ static bool has_mixed_units(const Reading *reading, size_t index)
                                    units->traits & (AMOUNT_MULTIPLE | AMOUNT_KELVIN)));
 }
 
+static bool is_unconfirmed(const Reading *reading, size_t index)
+{
+    return reading->rules->columns[index].type == TYPE_NUMBER &&
+           !settings_lists(reading->context->settings->number,
+                           reading->layout->columns[index].name);
+}
+
+static bool has_sign_words(const Reading *reading, size_t index)
+{
+    return is_unconfirmed(reading, index) &&
+           unit_may_be_sign(reading->evidence->columns[index].units.first.name,
+                            reading->layout->columns[index].name);
+}
+
+static bool has_footnotes(const Reading *reading, size_t index)
+{
+    return is_unconfirmed(reading, index) && reading->evidence->columns[index].units.footnote.cell;
+}
+
 /* 0.05 may be 5% or 0.05%. But spreadsheets show a currency only in some rows. */
 static bool has_bare_numbers(const Reading *reading, size_t index)
 {
@@ -229,6 +253,17 @@ static void check_unit(const Reading *reading, size_t index, char **text, char *
                    "has another unit than \"%s\" on line %" G_GINT64_FORMAT
                    "; convert the values to one, or set %s",
                    cell->cell, cell->line, *text);
+    } else if (has_sign_words(reading, index)) {
+        g_autofree char *as_text = advise_type(reading, TYPE_TEXT, has_sign_words);
+        faults_add(faults, cell->line, column->name, text_of(cell->cell),
+                   "ends in what may be its sign; write a minus where one is meant, or set %s",
+                   as_text);
+    } else if (has_footnotes(reading, index)) {
+        g_autofree char *as_number = advise_type(reading, TYPE_NUMBER, has_footnotes);
+        g_autofree char *as_text = advise_type(reading, TYPE_TEXT, has_footnotes);
+        faults_add(faults, units->footnote.line, column->name, text_of(units->footnote.cell),
+                   "has a footnote mark; to take such marks off, set %s, or else %s", as_number,
+                   as_text);
     } else if (unit && column->unit && !units_match(unit, column->unit)) {
         faults_add(faults, cell->line, column->name, text_of(cell->cell),
                    "has another unit than the dataset's earlier files, which had \"%s\"; convert "

@@ -121,9 +121,12 @@ static Fit try_spacing(const Subject *subject, Spacing spacing, Header *header)
         return FIT_NONE;
     g_autoptr(GPtrArray) body = header_body(header);
     size_t counted = 0, indexed = 0, names = g_strv_length(header->names);
+    /* `names` may list a last column that only later rows have. */
+    bool padded = !header->row && subject->context->settings->pad_short_rows;
     for (size_t i = 0; i < body->len; i++) {
         const SampleRow *row = body->pdata[i];
-        counted += row->count == names;
+        counted += row->count == names || (padded && row->count < names &&
+                                           row->count == ((SampleRow *)body->pdata[0])->count);
         /* R and pandas leave a time in front without a name. That is refused, but for its cause. */
         indexed += row->count == names + 1 && header->time.fields[0] == 0;
     }

@@ -89,6 +89,10 @@ static void measure_rows(Layout *layout, const Detection *detection)
     layout->named_fields = named;
     layout->first_fields = detection->body->len ? body_row(detection, 0)->count : count;
     layout->least_fields = generated || padded ? 1 : named;
+    /* Between spaces, a row that is shorter than the first may lack any of its cells. */
+    if (padded && layout->dialect.separator == ' ' && !detection->header->row &&
+        !detection->context->settings->separator)
+        layout->least_fields = MIN(named, layout->first_fields);
     layout->most_fields = generated ? SIZE_MAX : MAX(count, detection->body->len ? narrowest : 0);
 }
 
@@ -352,7 +356,7 @@ char *layout_print(const Layout *layout)
         g_string_append(text, "row numbers dropped, ");
     if (!layout->time.count)
         g_string_append(text, "no time column");
-    else if (*layout->time_source && !g_str_equal(layout->time_source, "\"\""))
+    else if (layout->time_source[strspn(layout->time_source, "\",")])
         g_string_append_printf(text, "time from %s", layout->time_source);
     else
         g_string_append_printf(text, "time from column %zu", layout->time.fields[0] + 1);

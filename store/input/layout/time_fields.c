@@ -72,6 +72,23 @@ static bool is_small_component(const char *cell, G_GNUC_UNUSED const TimeSyntax 
     return digits ? digits <= 2 && !cell[digits] : month_named(text_of(cell));
 }
 
+static bool is_month_name(const char *cell, G_GNUC_UNUSED const TimeSyntax *syntax)
+{
+    return month_named(text_of(cell));
+}
+
+static bool is_quarter_number(const char *cell, G_GNUC_UNUSED const TimeSyntax *syntax)
+{
+    return *cell >= '1' && *cell <= '4' && !cell[1];
+}
+
+/* Q1 or M01 */
+static bool is_year_part(const char *cell, const TimeSyntax *syntax)
+{
+    return *cell == 'Q' ? is_quarter_number(cell + 1, syntax)
+                        : *cell == 'M' && strlen(cell) == 3 && g_ascii_isdigit(cell[1]);
+}
+
 static bool is_count(const char *cell, G_GNUC_UNUSED const TimeSyntax *syntax)
 {
     size_t digits = strspn(cell, "0123456789");
@@ -257,12 +274,42 @@ static bool join_year_day(const TimeSearch *search, TimeFields *found)
     return false;
 }
 
+/* Statistics offices leave the year and the month in front of their tables without names. */
+static bool is_unnamed_month(const TimeSearch *search, size_t field)
+{
+    return name_at(search, field) && !*name_at(search, field) &&
+           mostly(search, field, is_month_name, NULL);
+}
+
+/* For a year that has no column called month. */
+static void join_year_part(const TimeSearch *search, TimeFields *found)
+{
+    for (size_t field = 0; name_at(search, field) && found->count == 1; field++) {
+        const char *name = name_at(search, field);
+        if (time_fields_has(found, field) || !time_search_is_free(search, field))
+            continue;
+        if (name_is(name, " quarter qtr quartal trimestre ") &&
+            mostly(search, field, is_quarter_number, NULL)) {
+            add_field(found, field);
+            found->syntax.format = "%Y %q";
+        } else if ((name_is(name, " quarter qtr quartal trimestre month period ") &&
+                    mostly(search, field, is_year_part, NULL)) ||
+                   (field == found->fields[0] + 1 && is_unnamed_month(search, field))) {
+            add_field(found, field);
+        }
+    }
+}
+
 /* Follows a year with its month, day and so on, as far as there are any. */
 static void join_components(const TimeSearch *search, TimeFields *found)
 {
     bool dated = join_component(search, found, COMPONENT_MONTH) &&
                  join_component(search, found, COMPONENT_DAY);
-    if ((!dated && !join_year_day(search, found)) || join_packed_clock(search, found))
+    if (!dated && !join_year_day(search, found)) {
+        join_year_part(search, found);
+        return;
+    }
+    if (join_packed_clock(search, found))
         return;
     if (!join_component(search, found, COMPONENT_HOUR))
         join_clock(search, found);
@@ -302,7 +349,8 @@ static bool try_field(const TimeSearch *search, size_t field, bool trusted, Time
                (trusted || syntax->format || name_time_likeness(name));
     }
     if (mostly(search, field, is_year, NULL)) {
-        syntax->bare_year = name_is_component(name, COMPONENT_YEAR);
+        syntax->bare_year = name_is_component(name, COMPONENT_YEAR) ||
+                            (!*name && is_unnamed_month(search, field + 1));
         if (syntax->bare_year)
             join_components(search, found);
         return syntax->bare_year;

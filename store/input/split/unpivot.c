@@ -46,11 +46,21 @@ static bool is_header(const Line *line)
             (*unpivot->corner ? starts_with(corner, unpivot->corner) : !corner.length));
 }
 
+/* As in 1,"Food includes drinks." */
+static bool is_footnote(const Line *line)
+{
+    Text number = cell_at(line, 0), text = cell_at(line, 1);
+    return line->row->count == 2 && line->unpivot->first + line->unpivot->count > 2 &&
+           number.length && number.length <= 3 && g_ascii_isdigit(*number.bytes) && text.length &&
+           g_ascii_isalpha(*text.bytes) && memchr(text.bytes, ' ', text.length) &&
+           text.bytes[text.length - 1] == '.';
+}
+
 /* A blank line, a comment or a note, none of which has a value. */
 static bool is_remark(const Line *line)
 {
     Text first = cell_at(line, 0);
-    if (starts_with(first, "# "))
+    if (starts_with(first, "# ") || is_footnote(line))
         return true;
     size_t filled = 0;
     bool digits = false;

@@ -231,6 +231,8 @@ bool amount_parse(Text text, Amount *amount)
     if (text.length > AMOUNT_BYTES_MAX ||
         !split(make_plain(text, plain, &amount->traits), &parts, &amount->traits))
         return false;
+    while (take_last(&parts.after, '*') || take_last(&parts.after, '#'))
+        amount->traits |= AMOUNT_FOOTNOTE;
     take_multiple(&parts, amount);
     if (parts.before.length + parts.after.length >= UNIT_SIZE ||
         !(parts.before.length ? judge_currency : judge_suffix)(&parts, amount))

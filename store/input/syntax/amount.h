@@ -21,6 +21,8 @@ typedef enum {
     AMOUNT_LABEL_FRACTION = 1 << 7, /* 1.5m */
     AMOUNT_LABEL_UNKNOWN = 1 << 8,  /* 12 crates: it ends in no known unit */
     AMOUNT_LABEL_NAME = 1 << 9,     /* 3 Main, 12B: nor in anything that looks like one */
+
+    AMOUNT_FOOTNOTE = 1 << 10, /* 12.3* */
 } AmountTrait;
 
 typedef struct {

@@ -59,16 +59,16 @@ static const DateSpelling DATES[] = {
     {"%Y_Q%q", 0},
     {"Q%q_%Y", 0},
 };
-static const char *const JOINED_DATES[] = {"%Y %m %d", "%Y %m", NULL};
+static const char *const JOINED_DATES[] = {"%Y %m %d", "%Y %m", "%Y M%m", NULL};
 
 static const char *const CLOCKS[] = {"%H:%M:%S", "%H:%M", "%H.%M.%S", NULL};
 static const char *const PACKED_CLOCKS[] = {"%H%M%S", "%H%M", NULL};
 static const char *const JOINED_CLOCKS[] = {"%H %M %S", "%H %M", "%H", NULL};
-static const char *const BEFORE_CLOCK[] = {"T", "_ at ", ", ", " ", NULL};
+static const char *const BEFORE_CLOCK[] = {"T", "_ at ", " @ ", ", ", ":", " ", NULL};
 static const char *const FRACTIONS[] = {".%f", ",%f", NULL};
 static const char *const WHOLE_HOURS[] = {".0", ",0", NULL}, *const HALF_HOURS[] = {".5", ",5",
                                                                                     NULL};
-static const char *const PERIOD_MARKS[] = {" - ", " – ", "/", NULL};
+static const char *const PERIOD_MARKS[] = {" - ", " – ", "/", " as of ", NULL};
 
 static bool at_end(const Match *match)
 {

@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+#include "store/input/syntax/words.h"
+
 enum {
     WORD_BYTES_MAX = 12,
     COUNTRY_LETTERS_MAX = 2, /* US$ */
@@ -87,4 +89,12 @@ bool text_is_unit(Text text)
         text = (Text){slash + 1, text.length - length - 1};
     }
     return is_simple_unit(text);
+}
+
+bool unit_may_be_sign(const char *unit, const char *column)
+{
+    /* S is south, or the Soll of a German statement. */
+    return g_str_equal(unit, "S") ||
+           words_have(" dr cr debit credit soll haben south west ", (Text){unit, strlen(unit)}) ||
+           (g_str_equal(unit, "W") && name_has_word(column, " lon long lng longitude "));
 }

@@ -19,7 +19,7 @@ static const char TIME_WORDS[] =
 static const char LONE_TIME_WORDS[] = " t ds data tag dag start begin beginn anfang from von ";
 static const char QUALIFIERS[] =
     " local start begin end of the and s ms us ns sec millis iso obs observation mess valid ";
-static const char EVENT_WORDS[] = " at created updated modified recorded received ";
+static const char EVENT_WORDS[] = " created updated modified recorded received ";
 
 static const char *const COMPONENT_WORDS[COMPONENT_COUNT] = {
     [COMPONENT_YEAR] = " year years yr yyyy yy jahr année annee año ano anno jaar år rok vuosi ",
@@ -122,7 +122,8 @@ Likeness name_time_likeness(const char *name)
             timed = true;
         else if (!list_has_word(QUALIFIERS, *word))
             other = true;
-        event |= list_has_word(EVENT_WORDS, *word);
+        /* As in paid_at, but not in "Price at sale". */
+        event |= list_has_word(EVENT_WORDS, *word) || (!word[1] && g_str_equal(*word, "at"));
     }
     return timed && !other ? LIKENESS_FULL : timed || event ? LIKENESS_SOME : LIKENESS_NONE;
 }

@@ -1,5 +1,7 @@
 #include "store/input/typing/strays.h"
 
+#include "store/input/syntax/numeral.h"
+
 enum {
     MARKER_BYTES_MAX = 40
 };
@@ -40,6 +42,15 @@ static void add_marker(Strays *strays, Text cell)
         g_ptr_array_add(strays->markers, g_strndup(cell.bytes, cell.length));
 }
 
+static bool is_bound(Text cell)
+{
+    if (cell.length < 2 || (cell.bytes[0] != '<' && cell.bytes[0] != '>'))
+        return false;
+    size_t sign = 1 + (cell.bytes[1] == '=');
+    Text limit = numeral_trim((Text){cell.bytes + sign, cell.length - sign});
+    return limit.length && text_is_numeral(limit);
+}
+
 void strays_add(Strays *strays, int64_t line, Text cell, size_t examples)
 {
     Example *example = example_for(strays, line, examples);
@@ -47,6 +58,10 @@ void strays_add(Strays *strays, int64_t line, Text cell, size_t examples)
         example_set(example, line, cell);
     if (!strays->diverse)
         add_marker(strays, cell);
+    strays->unbounded = strays->unbounded || !is_bound(cell);
+    if (!strays->unbounded)
+        strays->fractions |=
+            memchr(cell.bytes, '.', cell.length) || memchr(cell.bytes, ',', cell.length);
     bool digits = false;
     for (size_t i = 0; !strays->wordy && i < cell.length; i++) {
         char character = cell.bytes[i];
@@ -77,6 +92,8 @@ void strays_move(Strays *strays, Strays *later, size_t examples)
     strays->diverse |= later->diverse;
     strays->wordy |= later->wordy;
     strays->lettered |= later->lettered;
+    strays->unbounded |= later->unbounded;
+    strays->fractions |= later->fractions;
     for (size_t i = 0; !strays->diverse && i < later->markers->len; i++) {
         const char *marker = later->markers->pdata[i];
         add_marker(strays, (Text){marker, strlen(marker)});

@@ -15,6 +15,8 @@ typedef struct {
     bool diverse;       /* those are too many or too long for that */
     bool wordy;         /* one is neither like A17 nor like 1.2.3 */
     bool lettered;      /* one has a letter */
+    bool unbounded;     /* one is not like <5 */
+    bool fractions;     /* one is like <0.5 */
 } Strays;
 
 /* Keeps it as an example if there are fewer than @examples. */

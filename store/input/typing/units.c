@@ -34,6 +34,8 @@ void unit_evidence_add(UnitEvidence *evidence, const Amount *amount, int64_t lin
         example_set(&place->example, line, cell);
     }
     evidence->bare |= !*amount->unit && !amount->exponent;
+    if (amount->traits & AMOUNT_FOOTNOTE)
+        example_set(&evidence->footnote, line, cell);
     if (amount->traits & AMOUNT_LABEL && !evidence->labels_vary) {
         example_set(&evidence->label, line, cell);
         const char *first = evidence->label.cell;
@@ -47,6 +49,7 @@ void unit_evidence_clear(UnitEvidence *evidence)
     g_free(evidence->first.example.cell);
     g_free(evidence->other.example.cell);
     g_free(evidence->label.cell);
+    g_free(evidence->footnote.cell);
     *evidence = (UnitEvidence){0};
 }
 
@@ -70,6 +73,7 @@ void unit_evidence_move(UnitEvidence *evidence, UnitEvidence *later)
         later->labels_vary || (evidence->label.cell && later->label.cell &&
                                !g_str_equal(evidence->label.cell, later->label.cell));
     example_move(&evidence->label, &later->label);
+    example_move(&evidence->footnote, &later->footnote);
     take_unit(evidence, &later->first);
     take_unit(evidence, &later->other);
     unit_evidence_clear(later);
@@ -111,7 +115,7 @@ const char *units_name(const UnitEvidence *evidence, const char *stored)
 
 char *units_describe(const UnitEvidence *evidence, const char *stored)
 {
-    const char *unit = units_name(evidence, stored), *deeds[6] = {0};
+    const char *unit = units_name(evidence, stored), *deeds[7] = {0};
     g_autofree char *taken = unit ? g_strdup_printf("took off \"%s\"", unit) : NULL;
     size_t count = 0;
     if (unit && !g_str_equal(unit, UNIT_MULTIPLES))
@@ -124,5 +128,7 @@ char *units_describe(const UnitEvidence *evidence, const char *stored)
         deeds[count++] = "moved a trailing minus";
     if (evidence->traits & AMOUNT_TYPOGRAPHIC)
         deeds[count++] = "made signs and digits plain";
+    if (evidence->traits & AMOUNT_FOOTNOTE)
+        deeds[count++] = "took off footnote marks";
     return count ? g_strjoinv(", ", (GStrv)deeds) : NULL;
 }

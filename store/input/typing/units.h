@@ -18,6 +18,7 @@ typedef struct {
     unsigned traits;       /* of AmountTrait */
     UnitSeen first, other; /* the first unit, and the first that differs from it */
     Example label;         /* the first cell that may be a label */
+    Example footnote;      /* the first cell with such a mark */
     bool labels_vary;
     bool bare; /* a number other than 0 has no unit */
 } UnitEvidence;
