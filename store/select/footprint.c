@@ -48,11 +48,6 @@ void footprint_add_rows(Footprint *footprint, const Schema *schema, const Block 
     for (size_t row = 0; row < block->rows; row++)
         if (!row || block->times[row] != block->times[row - 1])
             footprint_add_times(footprint, interval_at(block->times[row]));
-    if (!schema->key_count) {
-        g_auto(SeriesRange) all = series_range_all();
-        footprint_add_series(footprint, all);
-        return;
-    }
     g_auto(SeriesIndex) index = series_index(block, schema, 0, block->rows);
     for (size_t i = 0; i < index.count; i++) {
         g_autoptr(GBytes) series = series_key(schema, block, index.first_row[i]);
