@@ -15,6 +15,7 @@ unit_tests = [
     'settings',
     'store',
     'suggest',
+    'types',
     'upgrade',
     'value',
     'windows',

@@ -5,8 +5,15 @@
 #include "store/change/intake/intake.h"
 #include "store/change/stored_rows.h"
 #include "store/select/cursor.h"
+#include "store/table/type_lists.h"
 
-static bool keys_apply(Schema *schema, GStrv names, GError **error)
+/* Leaves it to the column's cells to decide its type, when they are read again. */
+static void column_reopen(Column *column)
+{
+    column_take_type(column, &(Column){.type = TYPE_UNDECIDED});
+}
+
+static bool keys_apply(Schema *schema, const Schema *stored, GStrv names, GError **error)
 {
     schema->key_count = 0;
     for (; *names; names++) {
@@ -18,26 +25,23 @@ static bool keys_apply(Schema *schema, GStrv names, GError **error)
             return fail(error, ERROR_REFUSED, "keys must name at most %d columns, each once",
                         LIMIT_KEY_COLUMNS);
         schema->keys[schema->key_count++] = column;
-        schema->columns[column].type = TYPE_TEXT;
+        ColumnType type = schema->columns[column].type;
+        if (!schema_is_key(stored, column) && (type == TYPE_NUMBER || type == TYPE_TEXT))
+            column_reopen(&schema->columns[column]);
     }
     return schema->key_count || schema->time_name ||
            fail(error, ERROR_REFUSED, "with time = none, keys must name at least one column");
-}
-
-static bool types_are_consistent(const Settings *settings, GError **error)
-{
-    for (GStrv name = settings->number; name && *name; name++)
-        if (settings_lists(settings->text, *name) || settings_lists(settings->keys, *name))
-            return fail(error, ERROR_REFUSED,
-                        "\"%s\" is listed in number, and also in text or keys: keep one", *name);
-    return true;
 }
 
 static void types_apply(Schema *schema, GStrv names, ColumnType type)
 {
     for (; names && *names; names++) {
         int column = schema_find(schema, *names);
-        if (column >= 0 && !schema_is_key(schema, column))
+        if (column < 0 || schema->columns[column].type == type)
+            continue;
+        /* Only its cells tell a timestamp column's zone and precision. */
+        column_reopen(&schema->columns[column]);
+        if (type != TYPE_TIMESTAMP)
             schema->columns[column].type = type;
     }
 }
@@ -50,10 +54,10 @@ static Schema *schema_as_set(const Schema *stored, const Settings *settings, GEr
         return NULL;
     }
     g_autoptr(Schema) schema = schema_copy(stored);
-    if (settings->keys && !keys_apply(schema, settings->keys, error))
+    if (settings->keys && !keys_apply(schema, stored, settings->keys, error))
         return NULL;
-    types_apply(schema, settings->text, TYPE_TEXT);
-    types_apply(schema, settings->number, TYPE_NUMBER);
+    for (ColumnType type = TYPE_NUMBER; type < TYPE_COUNT; type++)
+        types_apply(schema, settings->listed[type], type);
     if (settings->timezone && schema->time_name) {
         schema->time.zone = settings->timezone;
         schema->time.offsets = NULL;
@@ -89,7 +93,8 @@ static bool draft_reread(Draft *draft, const Schema *schema, Spill *spill, GErro
     const Zone *zone = zone_as_set(schema);
     settings_set(settings, "timezone", zone ? zone_name(zone) : NULL, NULL);
     settings_set(settings, "decimal", settings_get(given, "decimal"), NULL);
-    settings_set(settings, "number", settings_get(given, "number"), NULL);
+    for (ColumnType type = TYPE_NUMBER; type < TYPE_COUNT; type++)
+        settings_set(settings, type_name(type), settings_get(given, type_name(type)), NULL);
     /* Neither `first` nor `last` may drop a row that is already stored. */
     settings_set(settings, "duplicates", given->duplicates == DUPLICATES_KEEP ? "keep" : NULL,
                  NULL);
@@ -121,14 +126,14 @@ static Block *rows_blanked(const Block *block, const Schema *schema, GStrv marke
     for (uint32_t row = 0; row < block->rows; row++) {
         bool marked = false;
         for (size_t i = 0; i < block->count && !marked; i++)
-            marked = schema->columns[i].type == TYPE_NUMBER &&
+            marked = column_has_markers(schema, i) &&
                      cell_is_listed(vector_get(&block->columns[i], row), markers);
         if (marked)
             picks[rows++] = (Pick){0, row};
     }
     Block *blanked = block_gather(&block, 1, picks, rows);
     for (size_t i = 0; i < block->count; i++)
-        for (size_t row = 0; schema->columns[i].type == TYPE_NUMBER && row < rows; row++)
+        for (size_t row = 0; column_has_markers(schema, i) && row < rows; row++)
             if (cell_is_listed(vector_get(&blanked->columns[i], row), markers))
                 vector_set(&blanked->columns[i], row, (Cell){.form = FORM_EMPTY});
     block_with_marks(blanked);
@@ -168,7 +173,7 @@ static bool draft_blank_missing(Draft *draft, Spill *spill, GError **error)
 
 bool draft_follow_settings(Draft *draft, bool replacing, Spill *spill, GError **error)
 {
-    if (!types_are_consistent(draft->settings, error))
+    if (!type_lists_check(draft->settings, error))
         return false;
     const Schema *stored = draft->schema;
     g_autoptr(Schema) schema = stored ? schema_as_set(stored, draft->settings, error) : NULL;
@@ -177,38 +182,27 @@ bool draft_follow_settings(Draft *draft, bool replacing, Spill *spill, GError **
 
     bool paired = schema_same_key(stored, schema), reread = !paired;
     for (size_t i = 0; i < schema->count; i++)
-        reread |= column_becomes_number(stored, schema, i);
+        reread |= column_is_converted(stored, schema, i);
     draft->restructured |=
         !paired || stored->time.zone != schema->time.zone || columns_differ(stored, schema);
 
     if (replacing && paired && reread) {
         /* The types are about to be decided anew; until then the old ones describe the rows. */
         for (size_t i = 0; i < schema->count; i++)
-            schema->columns[i].type = stored->columns[i].type;
+            column_take_type(&schema->columns[i], &stored->columns[i]);
     } else if (replacing && !paired) {
         if (!draft_clear(draft, error))
             return false;
     } else if (reread && draft->rows) {
         return draft_reread(draft, schema, spill, error);
     }
+    for (size_t key = 0; !replacing && key < schema->key_count; key++) {
+        Column *column = &schema->columns[schema->keys[key]];
+        if (column->type == TYPE_UNDECIDED && !type_listed(draft->settings, column->name))
+            column->type = TYPE_TEXT;
+    }
     draft_set_schema(draft, schema);
     return replacing || draft_blank_missing(draft, spill, error);
-}
-
-/* Takes out of the list @key the columns that are not text or, without @text, those that are. */
-static void list_follow(Settings *settings, const char *key, GStrv names, const Schema *schema,
-                        bool text)
-{
-    g_autoptr(GPtrArray) kept = g_ptr_array_new_null_terminated(1, NULL, true);
-    for (GStrv name = names; name && *name; name++) {
-        int column = schema_find(schema, *name);
-        if (column < 0 || (schema->columns[column].type == TYPE_TEXT) == text)
-            g_ptr_array_add(kept, *name);
-    }
-    if (!names || kept->len == g_strv_length(names))
-        return;
-    g_autofree char *value = settings_join((const char *const *)kept->pdata);
-    settings_set(settings, key, value, NULL);
 }
 
 void draft_follow_schema(Draft *draft)
@@ -233,6 +227,5 @@ void draft_follow_schema(Draft *draft)
         settings_set(settings, "timezone", zone ? zone_name(zone) : NULL, NULL);
     if (settings_is_timeless(settings) != !schema->time_name)
         settings_set(settings, "time", schema->time_name ? NULL : "none", NULL);
-    list_follow(settings, "text", settings->text, schema, true);
-    list_follow(settings, "number", settings->number, schema, false);
+    type_lists_follow(settings, schema);
 }

@@ -317,7 +317,7 @@ bool change_check_columns(Store *store, const Change *change, GError **error)
     IntakeRequest request = update_request(update);
     g_autoptr(Source) source = request.open(request.open_data, &request.context, error);
     g_autoptr(Schema) layout =
-        source ? plan_batch_schema(&request.plan, source->schema, error) : NULL;
+        source ? plan_batch_schema(&request.plan, source->schema, false, error) : NULL;
     return layout;
 }
 

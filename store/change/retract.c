@@ -130,14 +130,15 @@ static bool retraction_find_view(Retraction *retraction, GError **error)
                     target->number);
 
     Schema *view = retraction->view = schema_copy(newest);
+    g_autofree int *in_target = before ? schema_pair(before->schema, target->schema) : NULL;
+    g_autofree int *in_newest = before ? schema_pair(before->schema, newest) : NULL;
     for (size_t i = 0; before && i < before->schema->count; i++) {
-        const Column *column = &before->schema->columns[i];
-        if (schema_find(target->schema, column->name) < 0 && schema_find(newest, column->name) < 0)
-            schema_add(view, &(Column){.name = column->name,
-                                       .type = column->type,
-                                       .id = ++view->last_id,
-                                       .late = true,
-                                       .unit = column->unit});
+        if (in_target[i] >= 0 || in_newest[i] >= 0)
+            continue;
+        Column column = before->schema->columns[i];
+        column.id = ++view->last_id;
+        column.late = true;
+        schema_add_apart(view, &column);
     }
     retraction->result = schema_copy(view);
     return true;

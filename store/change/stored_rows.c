@@ -9,9 +9,15 @@ typedef struct {
     Source *cursor;
 } Stored;
 
-bool column_becomes_number(const Schema *stored, const Schema *schema, size_t column)
+bool column_is_converted(const Schema *stored, const Schema *schema, size_t column)
 {
-    return stored->columns[column].type == TYPE_TEXT && schema->columns[column].type == TYPE_NUMBER;
+    ColumnType type = schema->columns[column].type;
+    return type_join(stored->columns[column].type, type) != type;
+}
+
+bool column_has_markers(const Schema *schema, size_t column)
+{
+    return type_is_numeric(schema->columns[column].type) && !schema_is_key(schema, column);
 }
 
 bool cell_is_listed(Cell cell, GStrv values)
@@ -24,13 +30,15 @@ bool cell_is_listed(Cell cell, GStrv values)
     return false;
 }
 
-/* Any marker is blanked in a column that becomes numbers, and a new one in any number column. */
+/* Any marker is blanked in a text column that is converted, and a new one in any number column. */
 static void blank_markers(const StoredRows *rows, size_t column, Vector *vector, size_t count)
 {
-    GStrv markers = column_becomes_number(rows->draft->schema, rows->schema, column)
-                        ? rows->draft->settings->missing
-                        : rows->new_markers;
-    if (rows->schema->columns[column].type != TYPE_NUMBER || !markers || !*markers)
+    const Schema *stored = rows->draft->schema;
+    bool was_text = stored->columns[column].type == TYPE_TEXT &&
+                    !schema_is_key(rows->schema, column) &&
+                    column_is_converted(stored, rows->schema, column);
+    GStrv markers = was_text ? rows->draft->settings->missing : rows->new_markers;
+    if (!(was_text || column_has_markers(rows->schema, column)) || !markers || !*markers)
         return;
     for (size_t row = 0; row < count; row++)
         if (cell_is_listed(vector_get(vector, row), markers))
@@ -84,6 +92,13 @@ void stored_rows_clear(StoredRows *rows)
     g_clear_pointer(&rows->columns, g_free);
 }
 
+static ColumnHint hint_of(ColumnType stored, ColumnType type)
+{
+    if (type == TYPE_NUMBER || type == TYPE_INTEGER)
+        return type_is_numeric(stored) ? HINT_NUMBER : HINT_NONE;
+    return type == TYPE_UNDECIDED ? HINT_NONE : HINT_TEXT;
+}
+
 Source *stored_rows_open(void *data, const ReadContext *context, GError **error)
 {
     StoredRows *rows = data;
@@ -95,12 +110,10 @@ Source *stored_rows_open(void *data, const ReadContext *context, GError **error)
     rows->columns = g_new(TypedColumn, stored->count + 1);
     if (stored->time_name)
         rows->columns[count++] = (TypedColumn){stored->time_name, HINT_TIME, &stored->time, NULL};
-    for (size_t i = 0; i < stored->count; i++) {
-        ColumnHint kept = rows->schema->columns[i].type == TYPE_TEXT ? HINT_TEXT : HINT_NUMBER;
-        rows->columns[count++] = (TypedColumn){
-            stored->columns[i].name,
-            column_becomes_number(stored, rows->schema, i) ? HINT_NONE : kept, NULL, NULL};
-    }
+    for (size_t i = 0; i < stored->count; i++)
+        rows->columns[count++] =
+            (TypedColumn){.name = stored->columns[i].name,
+                          .hint = hint_of(stored->columns[i].type, rows->schema->columns[i].type)};
     /* Lines count as in data.csv, below its header. */
     rows->input = (TypedInput){STORED_ROWS, 1, count, rows->columns, stored_open, .data = rows};
     return typed_open(&rows->input, context, error);

@@ -23,7 +23,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StoredRows, stored_rows_clear)
 /* A SourceOpener whose data is a StoredRows. */
 Source *stored_rows_open(void *rows, const ReadContext *context, GError **error);
 
-bool column_becomes_number(const Schema *stored, const Schema *schema, size_t column);
+/* Whether the stored cells must be read again to have the column's type in @schema. */
+bool column_is_converted(const Schema *stored, const Schema *schema, size_t column);
+
+/* Whether a new marker in `missing` empties stored cells of the column. */
+bool column_has_markers(const Schema *schema, size_t column);
 
 /* As text, or by its value. @values may be NULL. */
 bool cell_is_listed(Cell cell, GStrv values);

@@ -197,10 +197,25 @@ static bool undo_look_back(Undo *undo, UndoHistory *history, GError **error)
     return true;
 }
 
-static void column_admit(Column *column, Cell cell)
+/* The cell as @column stores it, whose type is first widened if that is needed. */
+static Cell column_admit(Column *column, Cell cell, char buffer[CELL_PRINT_MAX])
 {
-    if (cell.form != FORM_EMPTY && column->type != TYPE_TEXT)
-        column->type = number_is_valid(cell) && !number_is_padded(cell) ? TYPE_NUMBER : TYPE_TEXT;
+    ColumnType type = column->type;
+    bool value;
+    Stamp stamp;
+    if (cell.form == FORM_EMPTY || type == TYPE_TEXT ||
+        (type == TYPE_NUMBER && number_is_valid(cell)) ||
+        (type == TYPE_BOOLEAN && boolean_parse(cell, &value)))
+        return cell;
+    Cell canonical = cell;
+    if (type != TYPE_UNDECIDED && !type_canonical(type, &column->time, &canonical, buffer)) {
+        if (type == TYPE_TIMESTAMP && timestamp_parse(canonical, &stamp))
+            column->time.precision = MAX(column->time.precision, timestamp_precision(&stamp));
+        return canonical;
+    }
+    bool is_number = number_is_valid(cell) && !number_is_padded(cell);
+    column_join(column, &(Column){.type = is_number ? TYPE_NUMBER : TYPE_TEXT});
+    return cell;
 }
 
 /* Appends to @edits what that row must become, unless later work has taken it over. */
@@ -215,6 +230,7 @@ static void undo_decide(const Undo *undo, size_t row, Schema *result, Block *edi
     size_t at = edits->rows++;
     bool holds_value = false;
     for (size_t column = 0; column < edits->count; column++) {
+        char buffer[CELL_PRINT_MAX];
         Cell left = vector_get(&undo->left->columns[column], row);
         Cell cell = vector_get(&undo->now->columns[column], row);
         if (schema_is_key(undo->view, column)) {
@@ -223,9 +239,8 @@ static void undo_decide(const Undo *undo, size_t row, Schema *result, Block *edi
         }
         if (is_absent || (change_writes(undo->changes, undo->change_rows[row], column) &&
                           cell_equal(cell, left))) {
-            cell = vector_get(&undo->past->columns[column], row);
-            if (result->columns[column].type == TYPE_UNDECIDED || !number_is_valid(cell))
-                column_admit(&result->columns[column], cell);
+            cell = column_admit(&result->columns[column],
+                                vector_get(&undo->past->columns[column], row), buffer);
         }
         holds_value |= cell.form != FORM_EMPTY;
         vector_set(&edits->columns[column], at, cell);

@@ -81,6 +81,13 @@ bool append_csv(const InputFile *old, Source *rows, int fd, GError **error)
     }
 }
 
+static bool takes_values(const Field *old, const Field *field)
+{
+    if (old->type == FIELD_TEXT || (field_has_numbers(old) && field_has_numbers(field)))
+        return field->column != FIELD_OF_TIME;
+    return old->type == field->type && (field->nanos || !old->nanos);
+}
+
 /* Gives @fields the file's types. The writer refuses each number that its type would change. */
 static bool adopt_types(GArray *fields, const GArray *stored, GError **error)
 {
@@ -91,10 +98,7 @@ static bool adopt_types(GArray *fields, const GArray *stored, GError **error)
         if (!g_str_equal(field->name, old.name))
             return fail(error, ERROR_REFUSED, "it has column \"%s\" in the place of \"%s\"",
                         old.name, field->name);
-        bool fits = field_has_times(field) || field->type == FIELD_TEXT
-                        ? old.type == field->type && (field->nanos || !old.nanos)
-                        : !field_has_times(&old);
-        if (!fits)
+        if (!takes_values(&old, field))
             return fail(error, ERROR_REFUSED, "its column \"%s\" has another type", old.name);
         old.column = field->column;
         *field = old;
@@ -106,8 +110,7 @@ bool append_parquet(const InputFile *old, Source *rows, int fd, GError **error)
 {
     const Schema *schema = rows->schema;
     g_auto(OwnFile) own = {0};
-    g_autofree ValueProfile *unknown = g_new0(ValueProfile, schema->count + 1);
-    g_autoptr(GArray) fields = fields_of_schema(schema, unknown);
+    g_autoptr(GArray) fields = fields_of_schema(schema, NULL);
     if (!own_file_read(&own, old->fd, old->size, error) ||
         !adopt_types(fields, own.fields, error) ||
         !file_copy(old->fd, own.footer.offset, fd, error))

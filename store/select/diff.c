@@ -26,20 +26,20 @@ Schema *diff_schema(const Schema *before, const Schema *after)
     if (!before)
         return schema;
     schema->time.precision = MAX(after->time.precision, before->time.precision);
-    g_autofree int *kept = schema_map(before, after);
+    g_autofree int *kept = schema_pair(before, after);
     for (size_t i = 0; i < before->count; i++) {
         if (kept[i] < 0)
-            schema_add(schema, &before->columns[i]);
-        else if (before->columns[i].type > after->columns[kept[i]].type)
-            schema->columns[kept[i]].type = before->columns[i].type;
+            schema_add_apart(schema, &before->columns[i]);
+        else
+            column_join(&schema->columns[kept[i]], &before->columns[i]);
     }
     return schema;
 }
 
-/* Whether every column of @some is in @all, under its name and its id. */
+/* Whether every column of @some is in @all, under its identity and its id. */
 static bool columns_within(const Schema *some, const Schema *all)
 {
-    g_autofree int *found = schema_map(some, all);
+    g_autofree int *found = schema_pair(some, all);
     for (size_t i = 0; i < some->count; i++)
         if (found[i] < 0 || all->columns[found[i]].id != some->columns[i].id)
             return false;
@@ -57,14 +57,14 @@ static bool states_mean_the_same(const Schema *a, const Schema *b)
 
 static Side side_of(Source *rows, const Schema *view)
 {
-    return (Side){.cursor = rows, .sources = schema_map(view, rows->schema)};
+    return (Side){.cursor = rows, .sources = schema_pair(view, rows->schema)};
 }
 
 static Side side_open(const Snapshot *own, const Snapshot *sharing, Interval times,
                       const Schema *view)
 {
     const Schema *schema = own->version->schema;
-    g_autofree int *in_view = schema_map(schema, view);
+    g_autofree int *in_view = schema_pair(schema, view);
     g_autofree bool *wanted = g_new(bool, schema->count + 1);
     for (size_t i = 0; i < schema->count; i++)
         wanted[i] = in_view[i] >= 0;

@@ -7,7 +7,7 @@ static const int64_t NO_DIGITS = INT64_MIN;
 
 typedef struct {
     int column;
-    bool by_value;
+    ColumnType type;
     char *text;
     Cell wanted;
     int64_t digits[FORM_TEXT]; /* what it is in each other form, or NO_DIGITS */
@@ -33,8 +33,9 @@ static void test_rows(const Test *test, const Block *block, bool *dropped)
         if (cell.form != FORM_TEXT)
             dropped[row] |= cell.digits != test->digits[cell.form];
         else if (!dropped[row])
-            dropped[row] = test->by_value ? !number_equal(cell, test->wanted)
-                                          : !cell_equal(cell, test->wanted);
+            dropped[row] = test->type == TYPE_TEXT
+                               ? !cell_equal(cell, test->wanted)
+                               : !type_values_equal(test->type, cell, test->wanted);
     }
 }
 
@@ -146,7 +147,7 @@ static int64_t digits_in_form(const Test *test, uint8_t form)
     __int128_t scaled;
     if (form == test->wanted.form)
         return test->wanted.digits;
-    if (test->by_value && form != FORM_EMPTY &&
+    if (type_is_numeric(test->type) && form != FORM_EMPTY &&
         number_to_scaled(test->wanted, DIGITS_MAX, form - FORM_INTEGER, &scaled))
         return (int64_t)scaled;
     return NO_DIGITS;
@@ -158,11 +159,15 @@ static Test test_of(const Condition *condition, const Schema *schema)
     if (test.column < 0)
         return test;
 
-    test.text = schema_is_key(schema, (size_t)test.column)
-                    ? g_utf8_normalize(condition->value, -1, G_NORMALIZE_NFC)
-                    : g_strdup(condition->value);
+    g_autofree char *text = schema_is_key(schema, (size_t)test.column)
+                                ? g_utf8_normalize(condition->value, -1, G_NORMALIZE_NFC)
+                                : g_strdup(condition->value);
+    char buffer[CELL_PRINT_MAX];
+    Cell value;
+    schema_read_value(schema, test.column, text, &value, buffer);
+    test.text = cell_dup(value);
     test.wanted = cell_parse(test.text, strlen(test.text));
-    test.by_value = schema->columns[test.column].type != TYPE_TEXT && number_is_valid(test.wanted);
+    test.type = schema->columns[test.column].type;
     for (int form = 0; form < FORM_TEXT; form++)
         test.digits[form] = digits_in_form(&test, form);
     return test;
@@ -218,10 +223,15 @@ bool *conditions_unmet(const GArray *conditions, const Schema *schema, const Blo
     return unmet;
 }
 
+static bool wants_number(const Test *test)
+{
+    return test->column >= 0 && type_is_numeric(test->type) && number_is_valid(test->wanted);
+}
+
 bool filter_tests_numbers(const Filter *filter)
 {
     for (size_t i = 0; i < filter->test_count; i++)
-        if (filter->tests[i].by_value)
+        if (wants_number(&filter->tests[i]))
             return true;
     return false;
 }
@@ -229,7 +239,7 @@ bool filter_tests_numbers(const Filter *filter)
 bool filter_rules_out(const Filter *filter, const Statistics *columns)
 {
     for (const Test *test = filter->tests; test < filter->tests + filter->test_count; test++) {
-        if (!test->by_value)
+        if (!wants_number(test))
             continue;
         const Statistics *column = &columns[test->column];
         Decimal128 wanted = decimal128_of_cell(test->wanted);

@@ -26,6 +26,7 @@ typedef struct {
     int64_t dataset;
     const Selection *selection;
     HistoryStyle style;
+    Schema *last;       /* of the last version */
     Schema *plain;      /* the source's schema, under the dataset's own names */
     GPtrArray *columns; /* as in the selection, but with the keys of every version */
     GArray *steps;
@@ -92,10 +93,13 @@ static void plan_step(History *history, const Version *before, const Version *af
 static void widen_columns(Schema *columns, const Selection *selection, const Schema *schema)
 {
     g_autoptr(Schema) shown = selection_shown(selection, schema);
-    g_autofree int *known = schema_map(shown, columns);
-    for (size_t i = 0; i < shown->count; i++)
+    g_autofree int *known = schema_pair(shown, columns);
+    for (size_t i = 0; i < shown->count; i++) {
         if (known[i] < 0)
-            schema_add(columns, &shown->columns[i]);
+            schema_add_apart(columns, &shown->columns[i]);
+        else
+            column_join(&columns->columns[known[i]], &shown->columns[i]);
+    }
     columns->time.precision = MAX(columns->time.precision, schema->time.precision);
 }
 
@@ -134,17 +138,28 @@ static void set_columns(History *history, const Schema *columns)
     if (selection_aggregates(history->selection))
         schema->time.precision = period_precision(history->selection->period);
     if (history->style == HISTORY_STATES)
-        schema_add(schema, &(Column){.name = "_version", .type = TYPE_NUMBER});
+        schema_add(schema, &(Column){.name = "_version", .type = TYPE_INTEGER});
     schema_add(schema, &(Column){.name = "_change", .type = TYPE_TEXT});
     schema->leading = schema->count;
-    for (size_t i = 0; i < columns->count; i++)
-        schema_add(schema, &columns->columns[i]);
+    for (size_t i = 0; i < columns->count; i++) {
+        size_t index = schema_add(schema, &columns->columns[i]);
+        if (selection_aggregates(history->selection) && !schema_is_key(columns, i) &&
+            type_is_numeric(columns->columns[i].type))
+            aggregate_set_type(history->selection->aggregate, &schema->columns[index]);
+    }
     history->plain = schema;
     history->source.schema = with_distinct_names(schema);
 
     history->columns = history->selection->columns ? g_ptr_array_new() : NULL;
     for (size_t i = schema->leading; history->columns && i < schema->count; i++)
         g_ptr_array_add(history->columns, schema->columns[i].name);
+}
+
+/* The selection names columns as the last version does, and so do the rows. */
+static void version_take_names(Version *version, const History *history)
+{
+    g_autoptr(Schema) own = version->schema;
+    version->schema = schema_named_as(own, history->last);
 }
 
 static bool plan(History *history, const GArray *versions, GError **error)
@@ -154,6 +169,7 @@ static bool plan(History *history, const GArray *versions, GError **error)
                      g_array_index(versions, int64_t, versions->len - 1), error);
     if (!last)
         return false;
+    history->last = schema_ref(last->schema);
     g_autoptr(Schema) columns = selection_shown(history->selection, last->schema);
 
     g_autoptr(Version) before = NULL;
@@ -162,6 +178,7 @@ static bool plan(History *history, const GArray *versions, GError **error)
                                                 g_array_index(versions, int64_t, i), error);
         if (!after)
             return false;
+        version_take_names(after, history);
         if (!before || !schema_equal(before->schema, after->schema))
             widen_columns(columns, history->selection, after->schema);
         if (i)
@@ -215,6 +232,9 @@ static bool begin_step(History *history, GError **error)
     if (!sides_open(history, step, &sides, error))
         return false;
     history->number = step.after;
+    if (sides.before)
+        version_take_names(sides.before->version, history);
+    version_take_names(sides.after->version, history);
 
     Selection selection = *history->selection;
     selection.times = step.times;
@@ -223,7 +243,7 @@ static bool begin_step(History *history, GError **error)
                         ? diff_aggregates(sides.before, sides.after, &selection)
                         : diff_rows(sides.before, sides.after, &selection);
     g_free(history->sources);
-    history->sources = schema_map(history->plain, history->rows->schema);
+    history->sources = schema_pair(history->plain, history->rows->schema);
     for (size_t i = 0; i < history->source.schema->leading; i++)
         history->sources[i] = -1;
     return true;
@@ -291,6 +311,7 @@ static void history_free(Source *source)
     g_array_unref(history->steps);
     g_clear_pointer(&history->columns, g_ptr_array_unref);
     schema_unref(history->plain);
+    schema_unref(history->last);
     g_free(history->sources);
     g_free(history);
 }

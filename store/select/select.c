@@ -38,12 +38,12 @@ static void view_add_shown(View *view, const Selection *selection)
     bool with_text = !selection_aggregates(selection);
     for (size_t i = 0; i < from->count; i++)
         if (schema_is_key(from, i) ||
-            (!selection->columns && (with_text || from->columns[i].type != TYPE_TEXT)))
+            (!selection->columns && (with_text || type_is_numeric(from->columns[i].type))))
             view_add(view, (int)i);
 
     for (size_t i = 0; selection->columns && i < selection->columns->len; i++) {
         int column = schema_find(from, selection->columns->pdata[i]);
-        if (column >= 0 && (with_text || from->columns[column].type != TYPE_TEXT))
+        if (column >= 0 && (with_text || type_is_numeric(from->columns[column].type)))
             view_add(view, column);
     }
 }

@@ -156,10 +156,18 @@ bool selection_add_where(Selection *selection, const Schema *schema, const char 
     const Column *column = column_named(schema, name, &written, error);
     if (!column || !value)
         return column;
-    if (column->type == TYPE_NUMBER && !number_is_valid(cell_parse(value, strlen(value)))) {
+    char buffer[CELL_PRINT_MAX];
+    Cell cell;
+    const char *reason =
+        !schema || column->type == TYPE_UNDECIDED
+            ? NULL
+            : schema_read_value(schema, column - schema->columns, value, &cell, buffer);
+    /* Only a key's numbers are limited in length. */
+    if (reason && !(column->type == TYPE_NUMBER && number_is_valid(cell))) {
         g_autofree char *shown = text_excerpt(value, strlen(value));
-        return fail(error, ERROR_NOT_FOUND, "\"%s\" is not a number, and \"%s\" is a number column",
-                    shown, column->name);
+        return fail(error, ERROR_NOT_FOUND, "\"%s\" %s, and \"%s\" is %s %s column", shown, reason,
+                    column->name, column->type == TYPE_INTEGER ? "an" : "a",
+                    type_name(column->type));
     }
     conditions_add(selection->conditions, column->name, value);
     return true;

@@ -10,8 +10,13 @@ SeriesTest series_test_of(const GArray *conditions, const Schema *schema)
             if ((int)schema->keys[key] != column)
                 continue;
             g_autofree char *text = g_utf8_normalize(condition->value, -1, G_NORMALIZE_NFC);
+            char buffer[CELL_PRINT_MAX];
+            Cell cell;
+            if (schema_read_value(schema, column, text, &cell, buffer))
+                continue;
             test.wanted[test.count].key = key;
-            test.wanted[test.count++].value = series_key_of_cell(cell_of_text(text, strlen(text)));
+            test.wanted[test.count++].value =
+                series_key_of_cell(schema->columns[column].type, cell);
         }
     }
     return test;

@@ -62,7 +62,7 @@ static const char *fit_seconds(const RemoteColumn *column, int64_t seconds, int3
     return NULL;
 }
 
-/* A time in a text column, such as a second one that was pulled from a table. */
+/* A timestamp, or a time in a text column. */
 static const char *fit_stamp(const RemoteColumn *column, char *buffer, Text *value)
 {
     Stamp stamp;
@@ -76,6 +76,17 @@ static const char *fit_stamp(const RemoteColumn *column, char *buffer, Text *val
                        value);
 }
 
+/* Every server takes 1 and 0. */
+static const char *fit_boolean(Cell cell, Text *value)
+{
+    char buffer[CELL_PRINT_MAX];
+    bool truth;
+    const char *reason = type_canonical(TYPE_BOOLEAN, NULL, &cell, buffer);
+    if (boolean_parse(cell, &truth))
+        *value = (Text){truth ? "1" : "0", 1};
+    return reason;
+}
+
 static const char *fit_cell(const RemoteColumn *column, ColumnType type, Cell cell, char *buffer,
                             Text *value)
 {
@@ -84,13 +95,16 @@ static const char *fit_cell(const RemoteColumn *column, ColumnType type, Cell ce
         return NULL;
     if (holds_time(column->holds))
         return fit_stamp(column, buffer, value);
+    if ((type == TYPE_BOOLEAN && holds_number(column->holds)) ||
+        (type != TYPE_TEXT && column->holds == HOLDS_BOOLEAN))
+        return fit_boolean(cell, value);
     if (!holds_number(column->holds)) {
         for (size_t i = 0; column->ascii_only && i < value->length; i++)
             if (value->bytes[i] & 0x80)
                 return "is not ASCII, and needs an nvarchar column";
         return NULL;
     }
-    if (type == TYPE_TEXT && (!number_is_valid(cell) || number_is_padded(cell)))
+    if (!type_is_numeric(type) && (!number_is_valid(cell) || number_is_padded(cell)))
         return "is text, and the column holds numbers";
     if ((column->holds == HOLDS_SINGLE || column->holds == HOLDS_DOUBLE) &&
         !float_holds(cell, column->holds == HOLDS_SINGLE))

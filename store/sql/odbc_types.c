@@ -22,10 +22,11 @@ RemoteColumn odbc_describe_type(const SqlDialect *dialect, SQLSMALLINT type, con
                                 int size, int decimals)
 {
     switch (type) {
+    case SQL_BIT:
+        return (RemoteColumn){.holds = HOLDS_BOOLEAN};
     case SQL_TINYINT:
     case SQL_SMALLINT:
     case SQL_INTEGER:
-    case SQL_BIT:
         return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 4};
     case SQL_BIGINT:
         return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 8};

@@ -1,5 +1,7 @@
-/* Chooses the types of a new table from all of its values, or pairs columns with an old one's. */
+/* Gives a new table the dataset's types, unless a value needs another; or pairs with an old one. */
 #include "store/sql/plan.h"
+
+#include <float.h>
 
 #include "store/sql/fit.h"
 #include "store/table/profile.h"
@@ -30,62 +32,109 @@ static RemoteColumn plan_time(const SqlDialect *dialect, const TimeFormat *forma
     return TEXT_COLUMN;
 }
 
-static RemoteColumn plan_number(const SqlDialect *dialect, const ValueProfile *profile)
+/* For numbers that their own type would change. */
+static RemoteColumn plan_decimal(const SqlDialect *dialect, const ValueProfile *profile)
 {
-    if (profile->filled && !profile->fraction && !profile->past_64_bits)
-        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 8};
     int64_t digits = (int64_t)profile->digits + profile->decimals;
-    bool fits = digits <= dialect->decimal_digits && profile->decimals <= dialect->decimal_places;
-    if (fits && dialect->free_decimals)
+    if (digits > dialect->decimal_digits || profile->decimals > dialect->decimal_places)
+        return TEXT_COLUMN;
+    if (dialect->free_decimals)
         return (RemoteColumn){.holds = HOLDS_DECIMAL, .decimals = DECIMALS_ANY};
     if (profile->infinite)
         return TEXT_COLUMN;
-    if (!fits || !profile->filled)
-        return (RemoteColumn){.holds = HOLDS_DOUBLE, .decimals = DECIMALS_ANY};
     /* Wider than today's values, to leave room for what is appended later. */
     int size = digits <= PROFILE_DECIMAL_DIGITS ? PROFILE_DECIMAL_DIGITS : dialect->decimal_digits;
     return (RemoteColumn){.holds = HOLDS_DECIMAL, .size = size, .decimals = profile->decimals};
 }
 
-static RemoteColumn plan_column(const SqlDialect *dialect, const SqlRows *rows,
-                                const ValueProfile *profiles, size_t index)
+static RemoteColumn plan_number(const SqlDialect *dialect, ColumnType type,
+                                const ValueProfile *profile)
 {
-    const Schema *schema = rows->schema;
-    if (index < fit_first_cell(schema))
-        return plan_time(dialect, &schema->time, rows->times);
-    size_t own = index - fit_first_cell(schema);
-    if (schema->columns[own].type != TYPE_TEXT)
-        return plan_number(dialect, &profiles[own]);
-    if (dialect->short_text && schema_is_key(schema, own) &&
-        profiles[own].text_bytes <= KEY_CHARACTERS)
+    if (type == TYPE_INTEGER && !profile->past_64_bits)
+        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 8};
+    /* The one server whose decimals need no size is the one that has infinities. */
+    if (type == TYPE_INTEGER || (profile->infinite && !dialect->free_decimals))
+        return plan_decimal(dialect, profile);
+    return (RemoteColumn){.holds = HOLDS_DOUBLE, .decimals = DECIMALS_ANY};
+}
+
+static RemoteColumn plan_column(const SqlDialect *dialect, const Schema *schema, size_t index,
+                                const ValueProfile *profile)
+{
+    const Column *column = &schema->columns[index];
+    if (type_is_numeric(column->type))
+        return plan_number(dialect, column->type, profile);
+    if (column->type == TYPE_BOOLEAN)
+        return (RemoteColumn){.holds = HOLDS_BOOLEAN};
+    if (column->type == TYPE_TIMESTAMP) {
+        const TimeFormat format = {.precision = column->time.precision,
+                                   .zoned = column->time.zoned};
+        return plan_time(dialect, &format, INTERVAL_ALL);
+    }
+    if (dialect->short_text && schema_is_key(schema, index) &&
+        profile->text_bytes <= KEY_CHARACTERS)
         return (RemoteColumn){.holds = HOLDS_TEXT, .size = KEY_CHARACTERS};
     return TEXT_COLUMN;
 }
 
-/* Whether only trying each value can show that the column holds them. */
-static bool is_doubtful(const RemoteColumn *column, const Schema *schema)
+/* Whether a table's column of exact numbers can stay, so that its indexes and views do. */
+static bool old_column_holds(const RemoteColumn *old, ColumnType type, const ValueProfile *profile)
 {
-    return column->holds == HOLDS_DOUBLE ||
-           (holds_time(column->holds) && schema->time.precision == PRECISION_NANOS);
+    if (type == TYPE_BOOLEAN)
+        return old->holds == HOLDS_INTEGER;
+    if (!type_is_numeric(type))
+        return false;
+    if (old->holds == HOLDS_INTEGER)
+        return old->size == 8 && !profile->fraction && !profile->past_64_bits;
+    return old->holds == HOLDS_DECIMAL &&
+           (old->size ? profile_fits_decimal(profile, old->size, old->decimals)
+                      : !profile->infinite);
 }
 
-static void try_block(GArray *columns, const Schema *schema, const Block *block)
+typedef struct {
+    const SqlDialect *dialect;
+    const Schema *schema;
+    const ValueProfile *profiles;
+    GArray *columns;
+} Planner;
+
+/* Whether only trying each value can show that the column holds them. */
+static bool is_doubtful(const Planner *planner, size_t index)
+{
+    RemoteType holds = remote_column(planner->columns, index)->holds;
+    size_t first = fit_first_cell(planner->schema);
+    if (index < first)
+        return holds_time(holds) && planner->schema->time.precision == PRECISION_NANOS;
+    if (holds_time(holds))
+        return planner->schema->columns[index - first].time.precision == PRECISION_NANOS;
+    const ValueProfile *profile = &planner->profiles[index - first];
+    return holds == HOLDS_DOUBLE && (int64_t)profile->digits + profile->decimals > DBL_DIG;
+}
+
+static void try_block(const Planner *planner, const Block *block)
 {
     char buffer[FIT_BYTES];
     Text value;
-    for (size_t i = 0; i < columns->len; i++) {
-        RemoteColumn *column = remote_column(columns, i);
-        for (size_t row = 0; row < block->rows && is_doubtful(column, schema); row++)
-            if (fit_value(column, schema, block, row, i, buffer, &value))
-                *column = (RemoteColumn){.name = column->name, .holds = HOLDS_TEXT};
+    for (size_t i = 0; i < planner->columns->len; i++) {
+        RemoteColumn *column = remote_column(planner->columns, i);
+        for (size_t row = 0; row < block->rows && is_doubtful(planner, i); row++) {
+            if (!fit_value(column, planner->schema, block, row, i, buffer, &value))
+                continue;
+            char *name = column->name;
+            *column = holds_time(column->holds)
+                          ? TEXT_COLUMN
+                          : plan_decimal(planner->dialect,
+                                         &planner->profiles[i - fit_first_cell(planner->schema)]);
+            column->name = name;
+        }
     }
 }
 
-static bool settle_doubts(GArray *columns, const SqlRows *rows, GError **error)
+static bool settle_doubts(const Planner *planner, const SqlRows *rows, GError **error)
 {
     bool doubts = false;
-    for (size_t i = 0; i < columns->len; i++)
-        doubts = doubts || is_doubtful(remote_column(columns, i), rows->schema);
+    for (size_t i = 0; i < planner->columns->len; i++)
+        doubts = doubts || is_doubtful(planner, i);
     if (!doubts)
         return true;
 
@@ -93,9 +142,33 @@ static bool settle_doubts(GArray *columns, const SqlRows *rows, GError **error)
     for (Block *block; source && source_next(source, &block, error); block_unref(block)) {
         if (!block)
             return true;
-        try_block(columns, rows->schema, block);
+        try_block(planner, block);
     }
     return false;
+}
+
+static bool columns_are_same(const RemoteColumn *a, const RemoteColumn *b)
+{
+    return g_str_equal(a->name, b->name) && a->holds == b->holds && a->size == b->size &&
+           a->decimals == b->decimals && a->ascii_only == b->ascii_only;
+}
+
+/* Whether the table would be made the same, but for columns that can stay. */
+static bool table_can_stay(const Planner *planner, const GArray *existing)
+{
+    size_t first = fit_first_cell(planner->schema);
+    if (!existing || existing->len != planner->columns->len)
+        return false;
+    for (size_t i = 0; i < existing->len; i++) {
+        const RemoteColumn *old = remote_column(existing, i),
+                           *new = remote_column(planner->columns, i);
+        if (!columns_are_same(old, new) &&
+            !(i >= first && g_str_equal(old->name, new->name) &&
+              old_column_holds(old, planner->schema->columns[i - first].type,
+                               &planner->profiles[i - first])))
+            return false;
+    }
+    return true;
 }
 
 static void note_text_columns(GString *notes, const GArray *columns, const Schema *schema)
@@ -110,8 +183,8 @@ static void note_text_columns(GString *notes, const GArray *columns, const Schem
     }
 }
 
-GArray *plan_new_columns(const SqlDialect *dialect, const SqlRows *rows, GString *notes,
-                         GError **error)
+GArray *plan_new_columns(const SqlDialect *dialect, const SqlRows *rows, const GArray *existing,
+                         GString *notes, GError **error)
 {
     const Schema *schema = rows->schema;
     g_autoptr(Source) source = rows->open(rows->data, error);
@@ -120,17 +193,21 @@ GArray *plan_new_columns(const SqlDialect *dialect, const SqlRows *rows, GString
         return NULL;
 
     g_autoptr(GArray) columns = remote_columns_new();
-    for (size_t i = 0; i < fit_first_cell(schema) + schema->count; i++) {
+    for (size_t i = 0, first = fit_first_cell(schema); i < first + schema->count; i++) {
         if (!dialect_check_name(dialect, column_name(schema, i), error))
             return NULL;
-        RemoteColumn column = plan_column(dialect, rows, profiles, i);
+        RemoteColumn column = i < first
+                                  ? plan_time(dialect, &schema->time, rows->times)
+                                  : plan_column(dialect, schema, i - first, &profiles[i - first]);
         column.name = g_strdup(column_name(schema, i));
         g_array_append_val(columns, column);
     }
-    if (!settle_doubts(columns, rows, error))
+    const Planner planner = {dialect, schema, profiles, columns};
+    if (!settle_doubts(&planner, rows, error))
         return NULL;
     note_text_columns(notes, columns, schema);
-    return g_steal_pointer(&columns);
+    return table_can_stay(&planner, existing) ? plan_existing_columns(existing, schema, error)
+                                              : g_steal_pointer(&columns);
 }
 
 GArray *plan_existing_columns(const GArray *existing, const Schema *schema, GError **error)
@@ -155,11 +232,8 @@ bool plan_is_same(const GArray *planned, const GArray *existing)
 {
     if (planned->len != existing->len)
         return false;
-    for (size_t i = 0; i < planned->len; i++) {
-        const RemoteColumn *a = remote_column(planned, i), *b = remote_column(existing, i);
-        if (!g_str_equal(a->name, b->name) || a->holds != b->holds || a->size != b->size ||
-            a->decimals != b->decimals || a->ascii_only != b->ascii_only)
+    for (size_t i = 0; i < planned->len; i++)
+        if (!columns_are_same(remote_column(planned, i), remote_column(existing, i)))
             return false;
-    }
     return true;
 }

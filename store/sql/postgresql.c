@@ -101,6 +101,7 @@ static bool postgres_execute(SqlConnection *connection, const char *sql, GError 
 
 /* The numbers of the built-in types are fixed, but only the server's own headers name them. */
 enum {
+    OID_BOOL = 16,
     OID_INT8 = 20,
     OID_INT2 = 21,
     OID_INT4 = 23,
@@ -119,6 +120,8 @@ static RemoteColumn describe_type(Oid type, int modifier)
 {
     int size = modifier < MODIFIER_BIAS ? 0 : modifier - MODIFIER_BIAS;
     switch (type) {
+    case OID_BOOL:
+        return (RemoteColumn){.holds = HOLDS_BOOLEAN};
     case OID_INT2:
         return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 2};
     case OID_INT4:

@@ -46,6 +46,8 @@ static GArray *start_query(SqlConnection *connection, const SqlSelection *select
 
 static ColumnHint hint_of(RemoteType holds)
 {
+    if (holds == HOLDS_INTEGER || holds == HOLDS_BOOLEAN)
+        return holds == HOLDS_INTEGER ? HINT_INTEGER : HINT_BOOLEAN;
     if (holds_number(holds))
         return HINT_NUMBER;
     return holds_time(holds) ? HINT_TIME : HINT_TEXT;

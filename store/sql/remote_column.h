@@ -6,8 +6,9 @@
 #include <stdbool.h>
 
 typedef enum {
-    HOLDS_OTHER, /* booleans, JSON and so on: read as text, and judged by the server when written */
+    HOLDS_OTHER, /* JSON and so on: read as text, and judged by the server when written */
     HOLDS_TEXT,
+    HOLDS_BOOLEAN,
     HOLDS_INTEGER,
     HOLDS_DECIMAL,
     HOLDS_SINGLE,

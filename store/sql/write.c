@@ -139,7 +139,7 @@ static const LoadScript *prepare(Load *load, bool append, const SqlRows *rows, G
         return load->columns && check_transacted(load, error) ? &dialect->append : NULL;
     }
 
-    load->columns = plan_new_columns(dialect, rows, notes, error);
+    load->columns = plan_new_columns(dialect, rows, existing, notes, error);
     if (!load->columns)
         return NULL;
     if (!existing)

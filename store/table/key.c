@@ -7,8 +7,9 @@ int row_compare_series(const Schema *schema, const Block *a, size_t a_row, const
 {
     for (size_t key = 0; key < schema->key_count; key++) {
         size_t column = schema->keys[key];
-        int order = cell_compare(vector_get(&a->columns[column], a_row),
-                                 vector_get(&b->columns[column], b_row));
+        int order =
+            type_compare(schema->columns[column].type, vector_get(&a->columns[column], a_row),
+                         vector_get(&b->columns[column], b_row));
         if (order)
             return order;
     }
@@ -29,10 +30,10 @@ static GByteArray *key_begin(int64_t time)
 }
 
 /* 00 01 ends the text, and 00 FF stands for a zero byte in it. */
-static void key_put_cell(GByteArray *key, Cell cell)
+static void key_put_cell(GByteArray *key, ColumnType type, Cell cell)
 {
     char buffer[CELL_PRINT_MAX];
-    Text text = cell_text(cell, buffer);
+    Text text = type_sort_bytes(type, cell, buffer);
     const char *at = text.bytes, *end = at + text.length;
     for (const char *zero; (zero = memchr(at, 0, end - at)); at = zero + 1) {
         g_byte_array_append(key, (const uint8_t *)at, zero - at);
@@ -46,7 +47,8 @@ static GByteArray *key_put_series(GByteArray *key, const Schema *schema, const B
                                   size_t row)
 {
     for (size_t i = 0; i < schema->key_count; i++)
-        key_put_cell(key, vector_get(&block->columns[schema->keys[i]], row));
+        key_put_cell(key, schema->columns[schema->keys[i]].type,
+                     vector_get(&block->columns[schema->keys[i]], row));
     return key;
 }
 
@@ -55,10 +57,10 @@ GBytes *series_key(const Schema *schema, const Block *block, size_t row)
     return g_byte_array_free_to_bytes(key_put_series(g_byte_array_new(), schema, block, row));
 }
 
-GBytes *series_key_of_cell(Cell cell)
+GBytes *series_key_of_cell(ColumnType type, Cell cell)
 {
     GByteArray *key = g_byte_array_new();
-    key_put_cell(key, cell);
+    key_put_cell(key, type, cell);
     return g_byte_array_free_to_bytes(key);
 }
 

@@ -1,5 +1,5 @@
 /*
- * The order of rows: by time, then by the bytes of each key column, then by ordinal. A key's
+ * The order of rows: by time, then by each key column in its type's order, then by ordinal. A key's
  * encoded form sorts the same way under memcmp(), so SQLite and g_bytes_compare() can order it.
  */
 #pragma once
@@ -40,7 +40,7 @@ GBytes *key_encode(const Schema *schema, const Block *block, size_t row, KeyForm
 
 /* The part of a key that names the series: its key columns, or one of them. */
 GBytes *series_key(const Schema *schema, const Block *block, size_t row);
-GBytes *series_key_of_cell(Cell cell);
+GBytes *series_key_of_cell(ColumnType type, Cell cell);
 
 /* After every row with the time and keys of @group_start, and before any later row. */
 GBytes *key_group_end(GBytes *group_start);

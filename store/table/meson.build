@@ -15,5 +15,6 @@ store_sources += files(
     'source_map.c',
     'statistics.c',
     'type.c',
+    'type_lists.c',
 )
 store_libraries += cc.find_library('csv', has_headers: 'csv.h')

@@ -15,15 +15,12 @@ typedef struct {
 
 ValueKind profile_kind(const ValueProfile *profile, ColumnType type)
 {
-    if (type == TYPE_TEXT)
-        return KIND_TEXT;
-    if (!profile->filled || (profile->fraction && !profile->inexact))
-        return KIND_DOUBLE;
-    if (!profile->fraction && !profile->past_64_bits)
+    if (type == TYPE_INTEGER && !profile->past_64_bits)
         return KIND_INTEGER;
-    if (!profile->infinite && profile->digits + profile->decimals <= PROFILE_DECIMAL_DIGITS)
-        return KIND_DECIMAL;
-    return KIND_TEXT;
+    if (type != TYPE_INTEGER && !profile->inexact)
+        return KIND_DOUBLE;
+    return profile_fits_decimal(profile, PROFILE_DECIMAL_DIGITS, profile->decimals) ? KIND_DECIMAL
+                                                                                    : KIND_TEXT;
 }
 
 bool double_keeps_number(double nearest, Cell cell)
@@ -52,6 +49,7 @@ void profile_merge(ValueProfile *profile, const ValueProfile *other)
     profile->infinite |= other->infinite;
     profile->past_64_bits |= other->past_64_bits;
     profile->inexact |= other->inexact;
+    profile->far_times |= other->far_times;
     profile->digits = MAX(profile->digits, other->digits);
     profile->decimals = MAX(profile->decimals, other->decimals);
     profile->text_bytes = MAX(profile->text_bytes, other->text_bytes);
@@ -114,10 +112,12 @@ static void add_texts(ValueProfile *profile, const Vector *vector, size_t rows)
 
 void profile_add_cells(ValueProfile *profile, ColumnType type, const Vector *vector, size_t rows)
 {
-    if (type == TYPE_TEXT)
-        add_texts(profile, vector, rows);
-    else
-        add_numbers(profile, vector, rows);
+    (type_is_numeric(type) ? add_numbers : add_texts)(profile, vector, rows);
+    for (size_t row = 0; type == TYPE_TIMESTAMP && row < rows; row++) {
+        Cell cell = vector_get(vector, row);
+        profile->far_times |= cell.length >= 4 && (memcmp(cell.text, "1678", 4) < 0 ||
+                                                   memcmp(cell.text, "2261", 4) > 0);
+    }
 }
 
 static void *profile_block(const Block *block, const void *data, G_GNUC_UNUSED GError **error)

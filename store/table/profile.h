@@ -1,6 +1,6 @@
 /*
- * What a column's values need of a typed destination. A number column has no stored width, so
- * whether it fits an integer, a double or a decimal is known only from all of its values.
+ * What a column's values need of a typed destination. Nearly always that is its own type, but only
+ * all of its values can show that a double or 64 bits hold them.
  */
 #pragma once
 
@@ -11,7 +11,7 @@ enum {
     PROFILE_DECIMAL_DIGITS = 38
 };
 
-/* Starts zeroed. Of a text column, only `filled` and `text_bytes` are set. */
+/* Starts zeroed. Other columns than numeric ones have `filled`, `text_bytes` and `far_times`. */
 typedef struct {
     bool filled;       /* it has a value */
     bool fraction;     /* a value is spelled with a point or an exponent, or is infinite */
@@ -21,16 +21,24 @@ typedef struct {
     int digits;     /* the most before the point, with any exponent applied */
     int decimals;   /* the most after it */
     int text_bytes; /* of a text column's longest value */
+    bool far_times; /* a timestamp is outside the years that nanoseconds can count */
 } ValueProfile;
 
 typedef enum {
-    KIND_INTEGER, /* 64 bits */
-    KIND_DOUBLE,  /* also a number column with no value */
-    KIND_DECIMAL, /* neither of those keeps its whole numbers, but PROFILE_DECIMAL_DIGITS do */
-    KIND_TEXT,    /* a text column, or numbers that only their spelling holds */
+    KIND_INTEGER, /* 64 bits; only ever an integer column */
+    KIND_DOUBLE,
+    KIND_DECIMAL, /* those would change a whole number, but PROFILE_DECIMAL_DIGITS hold them all */
+    KIND_TEXT,    /* only their spelling does */
 } ValueKind;
 
+/* For a numeric @type. A zeroed @profile gives the kind that such a column normally has. */
 ValueKind profile_kind(const ValueProfile *profile, ColumnType type);
+
+/* Whether a decimal of @precision digits, of which @scale are decimals, holds the values. */
+static inline bool profile_fits_decimal(const ValueProfile *profile, int precision, int scale)
+{
+    return !profile->infinite && profile->decimals <= scale && profile->digits <= precision - scale;
+}
 
 /* Whether a double is sure to hold these digits of a plain decimal exactly. */
 static inline bool digits_fit_double(int64_t digits)

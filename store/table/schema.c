@@ -56,6 +56,26 @@ size_t schema_add(Schema *schema, const Column *column)
     return schema->count++;
 }
 
+static bool name_is_taken(void *data, const char *name)
+{
+    const Schema *schema = data;
+    for (size_t i = 0; i < schema->count; i++)
+        if (g_str_equal(schema->columns[i].name, name))
+            return true;
+    return false;
+}
+
+size_t schema_add_apart(Schema *schema, const Column *column)
+{
+    g_autofree char *other = name_is_taken(schema, column->name)
+                                 ? name_numbered(column->name, &(int){1}, name_is_taken, schema)
+                                 : NULL;
+    size_t index = schema_add(schema, column);
+    if (other)
+        schema_rename(schema, index, other);
+    return index;
+}
+
 Schema *schema_select(const Schema *schema, const bool *wanted)
 {
     Schema *view = schema_new(schema->time_name, schema->time);
@@ -160,6 +180,29 @@ void schema_rename(Schema *schema, size_t column, const char *name)
     renamed->identity = g_str_equal(identity, name) ? NULL : identity;
 }
 
+static bool has_renames(const Schema *schema)
+{
+    for (size_t i = 0; i < schema->count; i++)
+        if (schema->columns[i].identity)
+            return true;
+    return false;
+}
+
+Schema *schema_named_as(const Schema *schema, const Schema *later)
+{
+    if (!has_renames(schema) && !has_renames(later))
+        return schema_ref(schema);
+    g_autoptr(Schema) names = schema_copy(later);
+    g_autofree int *places = schema_pair(schema, later);
+    Schema *named = schema_copy(schema);
+    for (size_t i = 0; i < schema->count; i++) {
+        size_t place =
+            places[i] >= 0 ? (size_t)places[i] : schema_add_apart(names, &schema->columns[i]);
+        schema_rename(named, i, names->columns[place].name);
+    }
+    return named;
+}
+
 void column_make_distinct(Column *column, const Schema *known)
 {
     for (size_t i = 0; i < known->count; i++) {
@@ -175,6 +218,38 @@ bool column_same_cells(const Column *a, const Column *b)
 {
     return a->type == b->type && a->time.printed == b->time.printed &&
            a->time.zoned == b->time.zoned;
+}
+
+void column_take_type(Column *column, const Column *model)
+{
+    column->type = model->type;
+    column->time = model->time;
+    column->origin = model->origin;
+}
+
+void column_join(Column *column, const Column *other)
+{
+    ColumnType type = type_join(column->type, other->type);
+    if (column->type == TYPE_UNDECIDED)
+        column_take_type(column, other);
+    else if (type != column->type)
+        column_take_type(column, &(Column){.type = type});
+    else if (type == TYPE_TIMESTAMP && other->type == type &&
+             column->time.zoned != other->time.zoned)
+        column_take_type(column, &(Column){.type = TYPE_TEXT});
+    else if (type == TYPE_TIMESTAMP)
+        column->time.precision = MAX(column->time.precision, other->time.precision);
+}
+
+const char *schema_read_value(const Schema *schema, size_t column, const char *text, Cell *cell,
+                              char buffer[CELL_PRINT_MAX])
+{
+    TimestampFormat format = schema->columns[column].time;
+    format.zone = format.zone ?: schema->time.zone;
+    Cell value = *cell = cell_parse(text, strlen(text));
+    const char *reason = type_canonical(schema->columns[column].type, &format, &value, buffer);
+    *cell = reason ? *cell : value;
+    return reason;
 }
 
 bool schema_is_key(const Schema *schema, size_t column)

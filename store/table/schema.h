@@ -30,6 +30,12 @@ static inline const char *column_identity(const Column *column)
 /* Whether the same values have the same cells in both. */
 bool column_same_cells(const Column *a, const Column *b);
 
+/* Gives @column the type of @model, and all that goes with it. */
+void column_take_type(Column *column, const Column *model);
+
+/* Widens the type of @column, so that it holds the cells of @other too. */
+void column_join(Column *column, const Column *other);
+
 typedef struct {
     char *time_name; /* NULL in a reference table, whose rows all have time 0 */
     TimeFormat time;
@@ -49,6 +55,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_unref)
 
 /* Appends a copy of @column, and returns its index. */
 size_t schema_add(Schema *schema, const Column *column);
+
+/* The same for another version's column, which gets a number if a rename has taken its name. */
+size_t schema_add_apart(Schema *schema, const Column *column);
 
 /* The time, the keys and each column for which @wanted is true (all, if NULL), in their order. */
 Schema *schema_select(const Schema *schema, const bool *wanted);
@@ -74,8 +83,18 @@ int *schema_pair(const Schema *to, const Schema *from);
 /* Keeps the column's identity. @schema is not yet shared. */
 void schema_rename(Schema *schema, size_t column, const char *name);
 
+/* @schema with the names that its columns have in the version @later. */
+Schema *schema_named_as(const Schema *schema, const Schema *later);
+
 /* Gives a column that is new beside those of @known an identity that none of them has. */
 void column_make_distinct(Column *column, const Schema *known);
+
+/*
+ * The canonical cell that a user means by @text in that column, as in where/. It is lent from @text
+ * or is in @buffer. Returns NULL, or else why the column has no such value; @cell is then the text.
+ */
+const char *schema_read_value(const Schema *schema, size_t column, const char *text, Cell *cell,
+                              char buffer[CELL_PRINT_MAX]);
 
 bool schema_is_key(const Schema *schema, size_t column);
 bool schema_equal(const Schema *a, const Schema *b);

@@ -3,6 +3,7 @@
 
 #include "store/base/error.h"
 #include "store/table/name_pattern.h"
+#include "store/table/type.h"
 #include "store/value/period.h"
 
 typedef enum {
@@ -19,7 +20,7 @@ typedef struct {
 } Years;
 
 enum {
-    SETTING_COUNT = 20
+    SETTING_COUNT = 23
 };
 
 /* Change it only through settings_set(), which keeps the fields and their raw values in step. */
@@ -30,7 +31,7 @@ typedef struct {
     GStrv keys; /* empty for `none` */
     const Zone *timezone;
     Duplicates duplicates;
-    GStrv text, number;
+    GStrv listed[TYPE_COUNT]; /* by type: the columns that are to have it; see type_lists.h */
     Period granularity;
     /* [input] */
     char separator, decimal;

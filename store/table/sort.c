@@ -1,5 +1,7 @@
 #include "store/table/sort.h"
 
+#include "store/value/number.h"
+
 typedef struct {
     uint64_t rank; /* first the time; then, among rows with one time, how the first key begins */
     uint32_t row;
@@ -10,12 +12,19 @@ typedef struct {
     const Block *block;
 } Rows;
 
-/* A cell's first eight bytes, as a number that sorts as they do. */
-static inline uint64_t cell_rank(const Vector *vector, size_t row)
+/* A number that sorts as the first key does, but may be equal for different ones. */
+static inline uint64_t cell_rank(ColumnType type, const Vector *vector, size_t row)
 {
     char buffer[CELL_PRINT_MAX];
     Cell cell = vector_get(vector, row);
-    Text text = cell.form == FORM_TEXT ? (Text){cell.text, cell.length} : cell_text(cell, buffer);
+    if (type == TYPE_INTEGER && cell.form != FORM_EMPTY) {
+        int64_t integer = cell.digits;
+        if (cell.form == FORM_TEXT && !number_to_integer(cell, &integer))
+            integer = *cell.text == '-' ? INT64_MIN : INT64_MAX;
+        return (uint64_t)integer ^ 1ULL << 63;
+    }
+    Text text = type == TYPE_TEXT && cell.form == FORM_TEXT ? (Text){cell.text, cell.length}
+                                                            : type_sort_bytes(type, cell, buffer);
     if (!text.length)
         return 0;
     uint64_t prefix;
@@ -26,9 +35,10 @@ static inline uint64_t cell_rank(const Vector *vector, size_t row)
 bool rows_are_ascending(const Schema *schema, const Block *block, size_t first, size_t end)
 {
     const Vector *first_key = schema->key_count ? &block->columns[schema->keys[0]] : NULL;
+    ColumnType type = first_key ? schema->columns[schema->keys[0]].type : TYPE_TEXT;
     for (size_t row = first + 1; row < end; row++) {
         if (first_key && block->times[row - 1] == block->times[row] &&
-            cell_rank(first_key, row - 1) < cell_rank(first_key, row))
+            cell_rank(type, first_key, row - 1) < cell_rank(type, first_key, row))
             continue;
         if (row_compare_key(schema, block, row - 1, block, row) >= 0)
             return false;
@@ -74,8 +84,9 @@ static int entry_compare_series(const void *a_data, const void *b_data, void *ro
 static void entries_sort_series(Entry *entries, size_t count, Rows *rows)
 {
     const Vector *first_key = &rows->block->columns[rows->schema->keys[0]];
+    ColumnType type = rows->schema->columns[rows->schema->keys[0]].type;
     for (size_t i = 0; i < count; i++)
-        entries[i].rank = cell_rank(first_key, entries[i].row);
+        entries[i].rank = cell_rank(type, first_key, entries[i].row);
     g_qsort_with_data(entries, (int)count, sizeof *entries, entry_compare_series, rows);
 }
 

@@ -8,15 +8,9 @@ enum {
     NUMBER_KEY_BYTES_MAX = CELL_PRINT_MAX - 2 /* leaves room for its sort bytes */
 };
 
-static const struct {
-    const char *name, *noun;
-} TYPES[TYPE_COUNT] = {
-    [TYPE_UNDECIDED] = {"number", "a number"},
-    [TYPE_NUMBER] = {"number", "a number"},
-    [TYPE_TEXT] = {"text", "text"},
-    [TYPE_INTEGER] = {"integer", "a whole number"},
-    [TYPE_BOOLEAN] = {"boolean", "true or false"},
-    [TYPE_TIMESTAMP] = {"timestamp", "a time"},
+static const char *const NAMES[TYPE_COUNT] = {
+    [TYPE_UNDECIDED] = "number", [TYPE_NUMBER] = "number",   [TYPE_TEXT] = "text",
+    [TYPE_INTEGER] = "integer",  [TYPE_BOOLEAN] = "boolean", [TYPE_TIMESTAMP] = "timestamp",
 };
 
 ColumnType type_join(ColumnType a, ColumnType b)
@@ -30,12 +24,7 @@ ColumnType type_join(ColumnType a, ColumnType b)
 
 const char *type_name(ColumnType type)
 {
-    return TYPES[type].name;
-}
-
-const char *type_noun(ColumnType type)
-{
-    return TYPES[type].noun;
+    return NAMES[type];
 }
 
 static bool spells(Cell cell, const char *word)
@@ -141,8 +130,13 @@ const char *type_canonical(ColumnType type, const TimestampFormat *format, Cell 
     if (type_is_numeric(type))
         return number_canonical(type == TYPE_INTEGER, cell, buffer);
     bool value;
-    if (!boolean_parse(*cell, &value))
-        return "is not true or false";
+    if (!boolean_parse(*cell, &value)) {
+        value =
+            spells(*cell, "t") || number_equal(*cell, (Cell){.digits = 1, .form = FORM_INTEGER});
+        if (!value && !spells(*cell, "f") &&
+            !number_equal(*cell, (Cell){.digits = 0, .form = FORM_INTEGER}))
+            return "is not true or false";
+    }
     *cell = value ? cell_of_text("true", strlen("true")) : cell_of_text("false", strlen("false"));
     return NULL;
 }

@@ -6,7 +6,7 @@
  *
  *     number      1.5, 1000           from 1.50, 1e3
  *     integer     3                   from 3.0, +3
- *     boolean     true, false         from any letter case
+ *     boolean     true, false         from any letter case, and from 1, 0, t and f
  *     timestamp   2024-03-01 13:00:00, or in UTC and with a Z if the column is zoned
  */
 #pragma once
@@ -48,9 +48,6 @@ ColumnType type_join(ColumnType a, ColumnType b);
 
 /* As users see it, which is also the name of its list in dataset.ini. */
 const char *type_name(ColumnType type);
-
-/* As in "is not a whole number". */
-const char *type_noun(ColumnType type);
 
 /*
  * Makes @cell canonical, with any new text in @buffer. Returns NULL, or else why the column cannot

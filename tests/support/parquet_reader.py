@@ -9,7 +9,7 @@ from itertools import accumulate
 
 import pandas
 
-INT64, DOUBLE, BYTE_ARRAY = 2, 5, 6
+BOOLEAN, INT64, DOUBLE, BYTE_ARRAY = 0, 2, 5, 6
 PLAIN, DELTA, DICTIONARY = 0, 5, 8
 STRING, DECIMAL, TIMESTAMP = 1, 5, 8
 
@@ -68,6 +68,8 @@ class Stream(io.BytesIO):
         return [(total + 2**63) % 2**64 - 2**63 for total in accumulate(steps[:count])]
 
     def plain(self, element, count):
+        if element[1] == BOOLEAN:
+            return self.packed(1, count + 7)[:count]
         if element[1] in (INT64, DOUBLE):
             code = "q" if element[1] == INT64 else "d"
             return struct.unpack(f"<{count}{code}", self.read(8 * count))
@@ -119,7 +121,7 @@ def logical_type(element):
             return "timestamp[ns" + ending, lambda ticks: pandas.Timestamp(ticks, tz=zone)
         epoch = datetime(1970, 1, 1, tzinfo=zone)
         return "timestamp[us" + ending, lambda ticks: epoch + timedelta(microseconds=ticks)
-    return {INT64: ("int64", int), DOUBLE: ("double", float)}[element[1]]
+    return {BOOLEAN: ("bool", bool), INT64: ("int64", int), DOUBLE: ("double", float)}[element[1]]
 
 
 def read_parquet(path):

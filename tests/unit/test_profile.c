@@ -1,4 +1,4 @@
-/* A number column gets the narrowest kind that changes none of its whole numbers. */
+/* A number column is a double, unless that would change a whole number. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -40,9 +40,9 @@ static void all_values_decide_the_kind(G_GNUC_UNUSED void **state)
         int digits, decimals;
     } CASES[] = {
         {",,", KIND_DOUBLE, 0, 0},
-        {"0,,-120,+7,007", KIND_INTEGER, 3, 0},
-        {"9223372036854775807,-9223372036854775808", KIND_INTEGER, 19, 0},
-        {"1,9223372036854775808", KIND_DECIMAL, 19, 0},
+        {"0,,-120,+7,007", KIND_DOUBLE, 3, 0},
+        {"9223372036854775807,-9223372036854775808", KIND_DECIMAL, 19, 0},
+        {"1,9223372036854775809", KIND_DECIMAL, 19, 0},
         {"1,7.0", KIND_DOUBLE, 1, 1},
         {"-123.4,0.050", KIND_DOUBLE, 3, 3},
         {"1.5e3,2.50E-2", KIND_DOUBLE, 4, 4},

@@ -145,7 +145,7 @@ static bool find_sign_in_cell(Inspection *inspection, const SentInput *input, ch
     LastCell last = {.view = view,
                      .tail = tail,
                      .column = schema_find(view, name),
-                     .is_number = schema->columns[column].type != TYPE_TEXT};
+                     .is_number = type_is_numeric(schema->columns[column].type)};
     last.cell = vector_get(&tail->columns[last.column], tail->rows - 1);
 
     const Counts *counts = &inspection->stats->counts;

@@ -126,8 +126,9 @@ static void footprint_add_padded(Footprint *footprint, const char *sign, const c
     g_string_append_len(whole, plain, (gssize)strcspn(plain, "."));
     for (; whole->len < NUMBER_BYTES; g_string_insert_c(whole, (gssize)strlen(sign), '0')) {
         g_autofree char *end = g_strconcat(whole->str, "/", NULL); /* "/" sorts just after "." */
-        g_auto(SeriesRange) series = {series_key_of_cell(cell_of_text(whole->str, whole->len)),
-                                      series_key_of_cell(cell_of_text(end, whole->len + 1))};
+        g_auto(SeriesRange)
+            series = {series_key_of_cell(TYPE_TEXT, cell_of_text(whole->str, whole->len)),
+                      series_key_of_cell(TYPE_TEXT, cell_of_text(end, whole->len + 1))};
         footprint_add_series(footprint, series);
     }
 }

@@ -2,7 +2,6 @@
 #include "store/change/batch/combine.h"
 
 #include "store/base/progress.h"
-#include "store/value/number.h"
 
 typedef struct {
     char *name;
@@ -154,8 +153,8 @@ static bool cell_overlay(Combiner *combiner, const Block *block, size_t row, siz
     Vector *cells = &combiner->out->columns[column];
     size_t last = combiner->out->rows - 1;
     Cell old = vector_get(cells, last), new = vector_get(&block->columns[column], row);
-    if ((new.form == FORM_EMPTY &&overlap != OVERLAP_SENT) || cell_equal(old, new) ||
-        (about->type == TYPE_NUMBER && number_equal(old, new)))
+    if ((new.form == FORM_EMPTY &&overlap != OVERLAP_SENT) ||
+        type_values_equal(about->type, old, new))
         return false;
 
     if (old.form != FORM_EMPTY && overlap == OVERLAP_GAPS) {

@@ -29,14 +29,15 @@ bool draft_merge(Draft *draft, const Batch *batch, const Schema *schema, Effect 
 {
     const Schema *old = draft->schema ? draft->schema : schema;
     g_autofree int *in_batch = schema_map(schema, batch->schema);
-    g_autofree int *in_old = schema_map(schema, old);
+    g_autofree int *in_old = schema_pair(schema, old);
     g_autofree bool *sent = g_new(bool, schema->count + 1);
-    g_autofree bool *numeric = g_new(bool, schema->count + 1);
+    g_autofree bool *by_value = g_new(bool, schema->count + 1);
     size_t kept = 0;
     for (size_t i = 0; i < schema->count; i++) {
+        ColumnType type = schema->columns[i].type;
         sent[i] = in_batch[i] >= 0;
-        numeric[i] = !batch->edits && schema->columns[i].type == TYPE_NUMBER && in_old[i] >= 0 &&
-                     old->columns[in_old[i]].type == TYPE_NUMBER;
+        by_value[i] = !batch->edits && (type == TYPE_NUMBER || type == TYPE_BOOLEAN) &&
+                      in_old[i] >= 0 && old->columns[in_old[i]].type == type;
         kept += in_old[i] >= 0;
     }
     g_autoptr(Schema) with_dropped = kept < old->count ? diff_schema(old, schema) : NULL;
@@ -55,7 +56,7 @@ bool draft_merge(Draft *draft, const Batch *batch, const Schema *schema, Effect 
         .whole_keys = !batch->edits,
         .sent = sent,
         .column_sets = column_sets,
-        .numeric = numeric,
+        .by_value = by_value,
         .rounding = effect.may_be_rounded ? &rounding : NULL,
         .with_dropped = with_dropped,
     };

@@ -122,8 +122,10 @@ static bool empty_cell_erases(const Merge *merge, size_t column, Pair pair)
             ((const bool *)rule->column_sets->pdata[merge->sent->lines[pair.new]])[column]);
 }
 
-static bool number_stands(const MergeRule *rule, Cell stored, Cell sent)
+static bool value_stands(const MergeRule *rule, size_t column, Cell stored, Cell sent)
 {
+    if (rule->schema->columns[column].type == TYPE_BOOLEAN)
+        return type_values_equal(TYPE_BOOLEAN, stored, sent);
     return number_respells(stored, sent) &&
            (number_equal(stored, sent) || (rule->rounding && rounding_is_possible(rule->rounding)));
 }
@@ -141,8 +143,8 @@ static inline uint8_t cell_fate(const Merge *merge, size_t column, Pair pair)
         return FATE_RESENT;
     if (stored->forms[pair.old] == FORM_EMPTY)
         return FATE_WRITTEN;
-    if (rule->numeric[column] &&
-        number_stands(rule, vector_get(stored, pair.old), vector_get(sent, pair.new)))
+    if (rule->by_value[column] &&
+        value_stands(rule, column, vector_get(stored, pair.old), vector_get(sent, pair.new)))
         return FATE_RESENT;
     return rule->cells == CELLS_GAPS ? FATE_CLASHES : FATE_WRITTEN;
 }

@@ -24,9 +24,9 @@ typedef struct {
     bool whole_keys;              /* naming a key replaces all the stored rows that have it */
     const bool *sent;             /* by column: every row has it */
     const GPtrArray *column_sets; /* as the batch's, but by the columns of @schema */
-    const bool *numeric;        /* by column: a number that respells the stored one is no change */
-    Rounding *rounding;         /* NULL unless the input may be a spreadsheet's */
-    const Schema *with_dropped; /* @schema and then the stored columns that it lacks, if any */
+    const bool *by_value;         /* by column: a cell that respells the stored one is no change */
+    Rounding *rounding;           /* NULL unless the input may be a spreadsheet's */
+    const Schema *with_dropped;   /* @schema and then the stored columns that it lacks, if any */
 } MergeRule;
 
 /* Whether the value in @column of a row that is sent goes, even if no other takes its place. */

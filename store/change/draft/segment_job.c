@@ -312,7 +312,7 @@ static bool revise(SegmentJob *segment_job, GError **error)
                                : stored_read(segment_job, view, error);
     if (!old)
         return false;
-    g_autofree int *kept = rule->with_dropped ? schema_map(rule->schema, view) : NULL;
+    g_autofree int *kept = rule->with_dropped ? schema_pair(rule->schema, view) : NULL;
     g_autoptr(Block) stored = kept ? block_arrange(old, kept, sent->count) : block_ref(old);
 
     int64_t cell_bytes = rule->with_dropped ? block_cell_bytes(stored, 0, stored->rows)

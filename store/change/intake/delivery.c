@@ -64,7 +64,7 @@ static Schema *schema_for_next(const Delivery *delivery)
         if (places[i] >= 0)
             continue;
         size_t added = schema_add(schema, &plan->known->columns[i]);
-        schema->columns[added].type = TYPE_UNDECIDED;
+        column_take_type(&schema->columns[added], &(Column){.type = TYPE_UNDECIDED});
     }
     return schema;
 }
@@ -166,7 +166,7 @@ static void schema_conclude(const Delivery *delivery)
         if (!known)
             column->late = column_senders(delivery, column) < delivery->files;
         else if (column->type == TYPE_UNDECIDED && stored[i] >= 0)
-            column->type = known->columns[stored[i]].type;
+            column_take_type(column, &known->columns[stored[i]]);
     }
 }
 

@@ -39,7 +39,12 @@ static bool request_interval(const IntakeRequest *request, TimeFormat format, In
 static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *source, Spill *spill,
                         char **guess, GError **error)
 {
-    g_autoptr(Schema) batch_schema = plan_batch_schema(&request->plan, source->schema, error);
+    /* Columns that do not fit are told first. But only rows can show that a key holds times. */
+    g_autoptr(Schema) untried = plan_batch_schema(&request->plan, source->schema, false, error);
+    g_autoptr(Block) first = NULL;
+    if (!untried || !source_next(source, &first, error))
+        return false;
+    g_autoptr(Schema) batch_schema = plan_batch_schema(&request->plan, source->schema, true, error);
     Interval interval = INTERVAL_ALL;
     if (!batch_schema ||
         (request->interval && !request_interval(request, batch_schema->time, &interval, error)))
@@ -53,12 +58,8 @@ static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *so
                               request->plan.mode == MODE_DELETE ? DUPLICATES_FIRST : policy, spill);
     g_autoptr(SentInput) input = sent_input_new(request->plan.input_name, batch_schema);
 
-    for (;; guess = NULL) {
-        g_autoptr(Block) read = NULL;
-        if (!source_next(source, &read, error))
-            return false;
-        if (!read)
-            break;
+    for (Block *next = g_steal_pointer(&first); next; guess = NULL) {
+        g_autoptr(Block) read = next;
         if (guess && (*guess = panel_keys_guess(source->schema, read)))
             return true;
         g_autoptr(Block) arranged = block_arrange(read, sources, batch_schema->count);
@@ -68,6 +69,8 @@ static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *so
             request->interval ? block_keep_within(arranged, interval) : block_ref(arranged);
         intake->discarded += (int64_t)(read->rows - kept->rows);
         if (kept->rows && !batch_add(intake->batch, kept, error))
+            return false;
+        if (!source_next(source, &next, error))
             return false;
     }
     sent_input_finish(input, source);

@@ -68,7 +68,7 @@ static CellCounts cells_count(const Vector *cells, size_t rows)
 KeyRole key_role_by_name(const Column *column)
 {
     const char *name = column->name;
-    bool numeric = column->type != TYPE_TEXT;
+    bool numeric = type_is_numeric(column->type);
     g_auto(GStrv) words = name_words(name);
     bool id = false, series = false, place = false, numbered = false, other = false;
     for (GStrv word = words; *word; word++) {
@@ -100,7 +100,7 @@ KeyRole key_role_by_name(const Column *column)
 KeyRole key_role(const Column *column, const Vector *cells, size_t rows)
 {
     const char *name = column->name;
-    bool numeric = column->type != TYPE_TEXT;
+    bool numeric = type_is_numeric(column->type);
     KeyRole role = key_role_by_name(column);
     if (role == ROLE_NEVER || name_has_word(name, STATUS_WORDS) || name_has_word(name, ZONE_WORDS))
         return ROLE_NEVER;

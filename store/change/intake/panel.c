@@ -47,14 +47,14 @@ static void list_candidates(Search *search, KeyRole least)
     Choice *candidates = &search->candidates;
     search->roles = g_new0(KeyRole, schema->count);
     for (size_t i = 0; i < schema->count && candidates->count < CHOICE_MAX; i++) {
-        if ((i >= NUMBERS_WEIGHED && schema->columns[i].type != TYPE_TEXT) ||
+        if ((i >= NUMBERS_WEIGHED && type_is_numeric(schema->columns[i].type)) ||
             key_role_by_name(&schema->columns[i]) < least)
             continue;
         KeyRole role = search->roles[i] = role_of(&search->rows, i);
         /* With one time, each series has one row, and so has each event. */
         bool may_be_single = (search->times.groups == 1 && role >= ROLE_ID &&
                               g_ascii_strcasecmp(schema->columns[i].name, "id") != 0) ||
-                             (least == ROLE_POSSIBLE && schema->columns[i].type == TYPE_TEXT);
+                             (least == ROLE_POSSIBLE && !type_is_numeric(schema->columns[i].type));
         if (role >= least && (may_be_single || least == ROLE_SERIES ||
                               groups_mostly_recur(rows_group(&search->rows, &(Choice){{i}, 1}))))
             candidates->columns[candidates->count++] = i;
@@ -116,7 +116,7 @@ static size_t count_numbers(const Search *search, const Choice *choice)
 {
     size_t count = 0;
     for (size_t i = 0; i < choice->count; i++)
-        count += search->rows.schema->columns[choice->columns[i]].type != TYPE_TEXT;
+        count += type_is_numeric(search->rows.schema->columns[choice->columns[i]].type);
     return count;
 }
 

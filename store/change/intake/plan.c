@@ -1,5 +1,6 @@
 #include "store/change/intake/plan.h"
 
+#include "store/table/type_lists.h"
 #include "store/value/number.h"
 
 GArray *plan_constants(const Plan *plan)
@@ -14,6 +15,29 @@ static void settings_set_list(Settings *settings, const char *key, GStrvBuilder 
     settings_set(settings, key, value, NULL);
 }
 
+/* As stored or listed, or else text, unless it is a key and a time. */
+static Column constant_column(const Plan *plan, const Condition *constant)
+{
+    Column column = {.name = constant->column,
+                     .type = type_listed(plan->settings, constant->column)};
+    int stored = plan->known ? schema_find(plan->known, constant->column) : -1;
+    if (stored >= 0 && plan->known->columns[stored].type != TYPE_UNDECIDED) {
+        column_take_type(&column, &plan->known->columns[stored]);
+        return column;
+    }
+    bool is_key = !plan->keys_are_set || settings_lists(plan->settings->keys, column.name) ||
+                  (plan->scope && condition_on(plan->scope->conditions, column.name));
+    Stamp stamp;
+    if (timestamp_parse(cell_of_text(constant->value, strlen(constant->value)), &stamp) &&
+        (column.type ? column.type == TYPE_TIMESTAMP : is_key)) {
+        TimePrecision precision = timestamp_precision(&stamp);
+        column.type = TYPE_TIMESTAMP;
+        column.time = (TimestampFormat){precision, precision, stamp.has_offset, NULL};
+    }
+    column.type = column.type ?: TYPE_TEXT;
+    return column;
+}
+
 Settings *plan_reading_settings(const Plan *plan)
 {
     bool timeless = settings_is_timeless(plan->settings);
@@ -21,12 +45,10 @@ Settings *plan_reading_settings(const Plan *plan)
     if (!constants || !constants->len)
         return NULL;
     Settings *settings = settings_copy(plan->settings);
-    g_autoptr(GStrvBuilder) text = g_strv_builder_new();
-    for (GStrv name = settings->text; name && *name; name++)
-        g_strv_builder_add(text, *name);
-    for (size_t i = 0; i < constants->len; i++)
-        g_strv_builder_add(text, g_array_index(constants, Condition, i).column);
-    settings_set_list(settings, "text", text);
+    for (size_t i = 0; i < constants->len; i++) {
+        Column column = constant_column(plan, &g_array_index(constants, Condition, i));
+        type_list_add(settings, column.type, column.name);
+    }
 
     g_autoptr(GStrvBuilder) keys = g_strv_builder_new();
     for (GStrv name = settings->keys; name && *name; name++)
@@ -51,16 +73,11 @@ static void constant_check_fit(const Plan *plan, const Condition *constant, Prob
         g_autofree char *advice = scope_advise_key(known, constant->column);
         problems_add(problems, 0, NULL, "filename: %s", advice);
     }
-    bool numeric = stored >= 0 ? known->columns[stored].type != TYPE_TEXT
-                               : settings_lists(plan->settings->number, constant->column);
-    if (numeric && !number_is_valid(cell_parse(constant->value, strlen(constant->value))))
-        problems_add(problems, 0, constant->column,
-                     "is a number column, and its value is not a number");
 }
 
 /* @input, after the constant columns that it lacks. */
 static Schema *batch_schema_new(const Plan *plan, const GArray *constants, const Schema *input,
-                                Problems *problems)
+                                bool is_learnt, Problems *problems)
 {
     Schema *schema = schema_new(input->time_name, input->time);
     for (size_t i = 0; i < constants->len; i++) {
@@ -68,12 +85,10 @@ static Schema *batch_schema_new(const Plan *plan, const GArray *constants, const
         constant_check_fit(plan, constant, problems);
         if (input->time_name && names_match(constant->column, input->time_name))
             problems_add(problems, 0, constant->column, "is the time, and cannot name a series");
-        else if (schema_find(input, constant->column) < 0)
-            schema_add(schema,
-                       &(Column){.name = constant->column,
-                                 .type = settings_lists(plan->settings->number, constant->column)
-                                             ? TYPE_NUMBER
-                                             : TYPE_TEXT});
+        else if (schema_find(input, constant->column) < 0) {
+            Column column = constant_column(plan, constant);
+            schema_add(schema, &column);
+        }
     }
     for (size_t i = 0; i < input->count; i++)
         schema_add(schema, &input->columns[i]);
@@ -82,7 +97,7 @@ static Schema *batch_schema_new(const Plan *plan, const GArray *constants, const
     g_auto(GStrv) values = pattern ? name_pattern_match(pattern, plan->input_name) : NULL;
     for (size_t i = 0; pattern && pattern->columns[i]; i++) {
         const Condition *constant = condition_on(constants, pattern->columns[i]);
-        if (values && !g_str_equal(values[i], constant->value))
+        if (is_learnt && values && !constant_is(constant, schema, values[i]))
             problems_add(problems, 0, constant->column,
                          "the file's name says \"%s\", but this delivery is for another series",
                          values[i]);
@@ -101,6 +116,7 @@ static Schema *batch_schema_new(const Plan *plan, const GArray *constants, const
 static void batch_schema_imply_keys(const Plan *plan, Schema *batch_schema, Problems *problems)
 {
     g_autoptr(GArray) implied = scope_constants(plan->scope, NULL, plan->settings, "");
+    g_autoptr(GArray) constants = plan_constants(plan);
     const NamePattern *pattern = plan->keys_are_set ? NULL : plan->settings->filename;
     for (size_t i = 0; pattern && pattern->columns[i]; i++)
         conditions_add(implied, pattern->columns[i], "");
@@ -116,6 +132,9 @@ static void batch_schema_imply_keys(const Plan *plan, Schema *batch_schema, Prob
         memmove(batch_schema->keys + 1, batch_schema->keys,
                 batch_schema->key_count++ * sizeof(size_t));
         batch_schema->keys[0] = column;
+        /* It was not read as a key, so only a constant's cells are canonical. */
+        if (!condition_on(constants, batch_schema->columns[column].name))
+            column_take_type(&batch_schema->columns[column], &(Column){.type = TYPE_TEXT});
     }
 }
 
@@ -211,12 +230,14 @@ static void batch_schema_require_columns(const Plan *plan, const Schema *batch_s
     }
 }
 
-Schema *plan_batch_schema(const Plan *plan, const Schema *input, GError **error)
+Schema *plan_batch_schema(const Plan *plan, const Schema *input, bool is_learnt, GError **error)
 {
     g_auto(Problems) problems = {0};
     g_autoptr(GArray) constants = plan_constants(plan);
-    g_autoptr(Schema) all = batch_schema_new(plan, constants, input, &problems);
+    g_autoptr(Schema) all = batch_schema_new(plan, constants, input, is_learnt, &problems);
     batch_schema_find_keys(plan, all, &problems);
+    if (is_learnt)
+        constants_check(constants, all, &problems);
     g_autoptr(Schema) batch_schema = batch_schema_narrow(plan, all, &problems);
     batch_schema_give_ids(plan, batch_schema, &problems);
     if (plan_takes_whole_rows(plan))
@@ -241,14 +262,16 @@ Schema *plan_schema(const Plan *plan, const Schema *batch_schema, const Schema *
         size_t place =
             places[i] >= 0 ? (size_t)places[i] : schema_add(schema, &batch_schema->columns[i]);
         Column *column = &schema->columns[place];
+        const Column *sent = read[i] < 0 ? &batch_schema->columns[i] : &input->columns[read[i]];
         if (own_columns || places[i] < 0 || column->type == TYPE_UNDECIDED)
-            column->type = schema_is_key(batch_schema, i) ? TYPE_TEXT
-                           : read[i] < 0                  ? batch_schema->columns[i].type
-                                                          : input->columns[read[i]].type;
+            column_take_type(column,
+                             schema_is_key(batch_schema, i) ? &batch_schema->columns[i] : sent);
         /* Empty cells decide nothing, even in a file that replaces everything. */
         if (column->type == TYPE_UNDECIDED && stored && stored[i] >= 0)
-            column->type = known->columns[stored[i]].type;
-        column->unit = column->type == TYPE_TEXT ? NULL : input->columns[read[i]].unit ?: column->unit;
+            column_take_type(column, &known->columns[stored[i]]);
+        if (column->type == TYPE_TIMESTAMP)
+            column->time.precision = MAX(column->time.precision, sent->time.precision);
+        column->unit = type_is_numeric(column->type) ? sent->unit ?: column->unit : NULL;
     }
     schema->last_id = batch_schema->last_id;
     schema->time = known ? known->time : input->time;
@@ -274,7 +297,7 @@ bool columns_differ(const Schema *a, const Schema *b)
     if (column_names_differ(a, b))
         return true;
     for (size_t i = 0; i < a->count; i++)
-        if ((a->columns[i].type == TYPE_TEXT) != (b->columns[i].type == TYPE_TEXT))
+        if (!g_str_equal(type_name(a->columns[i].type), type_name(b->columns[i].type)))
             return true;
     return false;
 }

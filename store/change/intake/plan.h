@@ -20,16 +20,17 @@ typedef struct {
 GArray *plan_constants(const Plan *plan);
 
 /*
- * The settings by which to read the input, or NULL for the plan's own. Constant columns that will
- * be keys are text, so that NA stays Namibia. A reference table's header need not name them.
+ * The settings by which to read the input, or NULL for the plan's own. Constant columns are
+ * listed by their types, so that NA stays Namibia. A reference table's header need not name them.
  */
 Settings *plan_reading_settings(const Plan *plan);
 
 /*
  * The columns of @input that matter, after any constant ones that it lacks, with ids and keys.
- * Refuses columns that do not fit.
+ * Refuses columns that do not fit. Unless @is_learnt, no row has been read, so the types of keys
+ * may yet change.
  */
-Schema *plan_batch_schema(const Plan *plan, const Schema *input, GError **error);
+Schema *plan_batch_schema(const Plan *plan, const Schema *input, bool is_learnt, GError **error);
 
 /* The next version's schema, from that @batch_schema and the schema that the @input had at its end.
  */

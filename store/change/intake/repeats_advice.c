@@ -17,7 +17,7 @@ static void advise_time(GString *advice, const Schema *schema)
         return;
     g_string_append_printf(advice, "if \"%s\" holds the time or a part of it, ", column->name);
     g_autofree char *time = settings_join((const char *[]){schema->time_name, column->name, NULL});
-    if (name_is_component(column->name, COMPONENT_HOUR) && column->type == TYPE_NUMBER &&
+    if (name_is_component(column->name, COMPONENT_HOUR) && type_is_numeric(column->type) &&
         schema->time.precision <= PRECISION_DATE)
         g_string_append_printf(advice, "set `time = %s`; ", time);
     else

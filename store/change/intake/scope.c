@@ -129,13 +129,45 @@ GArray *scope_constants(const Selection *scope, const Schema *known, const Setti
     return constants;
 }
 
-static void constant_check(const Condition *constant, const Vector *cells, const Block *block,
-                           Problems *problems)
+bool constant_is(const Condition *constant, const Schema *schema, const char *value)
 {
-    Cell wanted = cell_parse(constant->value, strlen(constant->value));
+    int column = schema_find(schema, constant->column);
+    if (column < 0)
+        return g_str_equal(constant->value, value);
+    char buffers[2][CELL_PRINT_MAX];
+    Cell one, other;
+    schema_read_value(schema, column, constant->value, &one, buffers[0]);
+    schema_read_value(schema, column, value, &other, buffers[1]);
+    return cell_equal(one, other);
+}
+
+void constants_check(const GArray *constants, Schema *schema, Problems *problems)
+{
+    for (size_t i = 0; i < constants->len; i++) {
+        const Condition *constant = condition_at(constants, i);
+        int index = schema_find(schema, constant->column);
+        char buffer[CELL_PRINT_MAX];
+        Cell cell;
+        Stamp stamp;
+        if (index < 0)
+            continue;
+        Column *column = &schema->columns[index];
+        const char *reason = schema_read_value(schema, index, constant->value, &cell, buffer);
+        if (reason)
+            problems_add(problems, 0, constant->column, "is %s %s column, and its value %s",
+                         column->type == TYPE_INTEGER ? "an" : "a", type_name(column->type),
+                         reason);
+        else if (column->type == TYPE_TIMESTAMP && timestamp_parse(cell, &stamp))
+            column->time.precision = MAX(column->time.precision, timestamp_precision(&stamp));
+    }
+}
+
+static void constant_check(const Condition *constant, ColumnType type, Cell wanted,
+                           const Vector *cells, const Block *block, Problems *problems)
+{
     for (size_t row = 0; row < block->rows; row++) {
         Cell cell = vector_get(cells, row);
-        if (cell_equal(cell, wanted) || cell_spells(cell, constant->value))
+        if (type_values_equal(type, cell, wanted) || cell_spells(cell, constant->value))
             continue;
         g_autofree char *text = cell_dup(cell);
         g_autofree char *found = text_excerpt(text, strlen(text));
@@ -154,9 +186,12 @@ void constants_apply(const GArray *constants, const Schema *schema, const int *s
         if (column < 0 || !block->rows)
             continue;
         Vector *cells = &block->columns[column];
+        char buffer[CELL_PRINT_MAX];
+        Cell value;
+        schema_read_value(schema, column, constant->value, &value, buffer);
         if (sources[column] >= 0)
-            constant_check(constant, cells, block, problems);
-        vector_set(cells, 0, cell_parse(constant->value, strlen(constant->value)));
+            constant_check(constant, schema->columns[column].type, value, cells, block, problems);
+        vector_set(cells, 0, value);
         for (size_t row = 1; row < block->rows; row++) {
             cells->forms[row] = cells->forms[0];
             cells->values[row] = cells->values[0];

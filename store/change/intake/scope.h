@@ -42,3 +42,9 @@ void constants_apply(const GArray *constants, const Schema *schema, const int *s
 
 /* Why a dataset whose rows are @known cannot tell series apart by @column, and what to do. */
 char *scope_advise_key(const Schema *known, const char *column);
+
+/* Whether @value is the constant's, by the type of its column in @schema. */
+bool constant_is(const Condition *constant, const Schema *schema, const char *value);
+
+/* Refuses values that their columns cannot take, and makes timestamp columns fine enough. */
+void constants_check(const GArray *constants, Schema *schema, Problems *problems);

@@ -126,7 +126,7 @@ static ColumnHint hint_of(BinaryKind kind)
     case VALUE_NULL:
         return HINT_NONE;
     case VALUE_BOOLEAN:
-        return HINT_TEXT;
+        return HINT_BOOLEAN;
     case VALUE_SIGNED:
     case VALUE_UNSIGNED:
         return HINT_INTEGER;

@@ -2,6 +2,7 @@
 #include "store/input/check/check.h"
 
 #include "store/input/syntax/unit.h"
+#include "store/table/type_lists.h"
 
 enum {
     /* So many numbers to each cell like A17 or 1.2.3 make that a slip, and not one more code. */
@@ -35,29 +36,11 @@ typedef bool (*ColumnTest)(const Reading *reading, size_t column);
 /* The settings that give @type to all of the columns that pass @test. */
 static char *advise_type(const Reading *reading, ColumnType type, ColumnTest test)
 {
-    const Settings *settings = reading->context->settings;
-    bool text = type == TYPE_TEXT;
-    GStrv opposite = text ? settings->number : settings->text;
-    g_autoptr(GPtrArray) names = list_new(text ? settings->text : settings->number);
-    g_autoptr(GPtrArray) others = list_new(opposite);
-    bool listed = false;
-    for (size_t i = 0; i < reading->layout->count; i++) {
-        char *name = reading->layout->columns[i].name;
-        if (!test(reading, i))
-            continue;
-        list_add(names, name);
-        for (size_t other = others->len; other-- > 0;) {
-            if (names_match(others->pdata[other], name))
-                listed = g_ptr_array_remove_index(others, other);
-        }
-    }
-    const char *key = text ? "text" : "number", *other_key = text ? "number" : "text";
-    g_autofree char *advice = list_print(key, names);
-    if (!listed)
-        return g_steal_pointer(&advice);
-    g_autofree char *rest = others->len ? list_print(other_key, others) : NULL;
-    return rest ? g_strdup_printf("%s and %s", advice, rest)
-                : g_strdup_printf("%s, and take it out of `%s`", advice, other_key);
+    g_autoptr(GPtrArray) names = list_new(NULL);
+    for (size_t i = 0; i < reading->layout->count; i++)
+        if (test(reading, i))
+            g_ptr_array_add(names, reading->layout->columns[i].name);
+    return type_lists_advise(reading->context->settings, type, (const char *const *)names->pdata);
 }
 
 void check_decimal_marks(const Reading *reading, Faults *faults)
@@ -203,8 +186,7 @@ static bool has_mixed_units(const Reading *reading, size_t index)
 static bool is_unconfirmed(const Reading *reading, size_t index)
 {
     return reading->rules->columns[index].type == TYPE_NUMBER &&
-           !settings_lists(reading->context->settings->number,
-                           reading->layout->columns[index].name);
+           !type_listed(reading->context->settings, reading->layout->columns[index].name);
 }
 
 static bool has_sign_words(const Reading *reading, size_t index)
@@ -226,8 +208,7 @@ static bool has_bare_numbers(const Reading *reading, size_t index)
     const UnitEvidence *units = &reading->evidence->columns[index].units;
     const char *unit = reading->rules->columns[index].unit;
     if (!unit || units->traits & (AMOUNT_CURRENCY | AMOUNT_MULTIPLE) ||
-        g_str_equal(unit, UNIT_MULTIPLES) ||
-        settings_lists(reading->context->settings->number, column->name))
+        g_str_equal(unit, UNIT_MULTIPLES) || type_listed(reading->context->settings, column->name))
         return false;
     bool scales = g_strv_contains((const char *const[]){"%", "‰", "K", NULL}, unit);
     return units->bare || (scales && column->had_numbers && !column->unit);

@@ -2,6 +2,7 @@
 #include "store/input/layout/layout.h"
 
 #include "store/input/layout/aligned.h"
+#include "store/input/layout/column_type.h"
 #include "store/input/layout/declared.h"
 #include "store/input/layout/levels.h"
 #include "store/input/layout/non_data.h"
@@ -132,18 +133,12 @@ static void type_column(LayoutColumn *column, const Detection *detection, const 
     column->fraction = hint.fraction;
     column->sheet = detection->table->sheet;
     column->literal = detection->table->dialect.generated && !column->sheet;
-    column->had_numbers = stored && stored->type == TYPE_NUMBER && !context->retype;
+    column->had_numbers =
+        stored && (stored->type == TYPE_NUMBER || stored->type == TYPE_INTEGER) && !context->retype;
     column->unit = column->had_numbers ? stored->unit : NULL;
-    bool declared_text = hint.hint == HINT_TEXT || hint.hint == HINT_TIME ||
-                         (nrt && g_str_has_suffix(written, "[text]"));
-    if (column->key || settings_lists(settings->text, column->name))
-        column->type = TYPE_TEXT;
-    else if (settings_lists(settings->number, column->name))
-        column->type = TYPE_NUMBER;
-    else if (stored && stored->type != TYPE_UNDECIDED && !context->retype)
-        column->type = stored->type;
-    else if (hint.hint != HINT_NONE || declared_text)
-        column->type = declared_text ? TYPE_TEXT : TYPE_NUMBER;
+    if (nrt && g_str_has_suffix(written, "[text]"))
+        hint.hint = HINT_TEXT;
+    column_choose_type(column, context, &hint, stored);
 }
 
 /* @taken has the names of all fields, so that a loose match never takes another's exact one. */
@@ -234,6 +229,7 @@ static Layout *layout_new(const Detection *detection)
         .dialect = dialect_acquire(header->sample->cutter.dialect),
         .header_levels = header->levels,
         .names = g_strdupv(header->names),
+        .settings = detection->context->settings,
         .own = header->own,
         .decimal = detection->context->settings->decimal,
         .preamble = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),

@@ -3,10 +3,25 @@
 
 #include "store/input/layout/time_fields.h"
 
+/* The type that a column's cells are given once they are read: see typing/convert.h. */
+typedef struct {
+    ColumnType type; /* undecided if they stay as they are read */
+    bool firm;       /* a cell that does not fit is refused; otherwise the type is only tried */
+    enum {
+        TIME_OPEN,   /* the cells decide the format of a timestamp column */
+        TIME_GIVEN,  /* they only decide how it prints */
+        TIME_FORMER, /* it stays if it suits them */
+        TIME_STORED,
+    } time_from;
+    TimestampFormat time;
+    const char *origin; /* see Column */
+} Target;
+
 typedef struct {
     char *name;
     size_t field;
-    ColumnType type; /* as stored or set; undecided if its values are to decide */
+    ColumnType type; /* it is read as numbers or as text; undecided if its values are to decide */
+    Target target;
     bool key;
     bool native;      /* see FieldHint */
     bool was_text;    /* it is being typed anew, and stays text unless it holds numbers */
@@ -19,6 +34,7 @@ typedef struct {
 
 typedef struct {
     Dialect dialect;
+    const Settings *settings;
     bool own;             /* it has the form of the dataset's own output */
     char decimal;         /* the mark that is set, or 0 */
     int64_t header_line;  /* 0 if the names were given */

@@ -6,6 +6,7 @@
 
 #include "store/input/layout/non_data.h"
 #include "store/input/syntax/words.h"
+#include "store/table/type_lists.h"
 
 enum {
     LEVELS_MAX = 6
@@ -196,8 +197,7 @@ void header_join_levels(Header *header, const Settings *settings, const NameInde
         const char *plain = header->names[field];
         if (index_names && field < index_names->width)
             set_name(names, field, index_names->cells[field]);
-        else if (settings_lists(settings->keys, plain) || settings_lists(settings->text, plain) ||
-                 settings_lists(settings->number, plain))
+        else if (settings_lists(settings->keys, plain) || type_listed(settings, plain))
             set_name(names, field, plain);
     }
     if (count_known(names, known) < count_known(header->names, known))

@@ -3,6 +3,7 @@ store_sources += files(
     'candidate.c',
     'declared.c',
     'header.c',
+    'column_type.c',
     'layout.c',
     'levels.c',
     'names.c',

@@ -8,6 +8,7 @@
 #include "store/input/layout/time_extras.h"
 #include "store/input/syntax/numeral.h"
 #include "store/input/syntax/words.h"
+#include "store/table/type_lists.h"
 
 enum {
     NO_FIELD = -1,
@@ -112,8 +113,7 @@ bool time_search_is_free(const TimeSearch *search, size_t field)
     const Settings *settings = search->context->settings;
     const char *name = name_at(search, field);
     return (search->context->retype || !name_index_find(search->known, name)) &&
-           !settings_lists(settings->keys, name) && !settings_lists(settings->text, name) &&
-           !settings_lists(settings->number, name);
+           !settings_lists(settings->keys, name) && !type_listed(settings, name);
 }
 
 static TimeSyntax base_syntax(const TimeSearch *search)

@@ -2,6 +2,7 @@
 #include "store/input/reader/parse_job.h"
 
 #include "store/input/layout/non_data.h"
+#include "store/input/typing/convert.h"
 
 ParseJob *parse_job_new(const Layout *layout, const Missing *missing)
 {
@@ -315,6 +316,9 @@ void parse_job_run(void *data)
     g_array_set_size(job->repeats, 0);
 
     job->block = make_block(job);
+    for (size_t i = 0; i < job->layout->count; i++)
+        cells_convert(job->layout, i, &job->rules->columns[i], job->missing, job->block,
+                      &job->evidence->columns[i].target, &job->faults);
     if (job->repeats->len)
         drop_lost_hours(job);
 }

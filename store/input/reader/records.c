@@ -54,7 +54,7 @@ static FieldHint *hint_at(Records *records, size_t field)
 void records_add_column(Records *records, const char *name, ColumnHint hint)
 {
     *hint_at(records, records->names->len) =
-        (FieldHint){.hint = hint, .native = hint == HINT_NUMBER};
+        (FieldHint){.hint = hint, .native = hint_is_numeric(hint)};
     g_ptr_array_add(records->names, g_utf8_make_valid(name, -1));
 }
 

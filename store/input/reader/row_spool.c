@@ -59,7 +59,8 @@ void row_spool_add_cell(RowSpool *spool, const char *text, size_t length)
         spool->block = block_new(count, block_row_limit(count));
     spool->row_bytes += length + 1;
     length = spool->row_bytes > LIMIT_ROW_BYTES ? 0 : length;
-    bool number = length && g_array_index(spool->columns, TypedColumn, column).hint == HINT_NUMBER;
+    bool number =
+        length && hint_is_numeric(g_array_index(spool->columns, TypedColumn, column).hint);
     vector_set(&spool->block->columns[column], spool->block->rows,
                number ? cell_parse(text, length) : cell_of_text(text, length));
 }

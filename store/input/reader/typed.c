@@ -53,5 +53,10 @@ Source *typed_open(void *data, const ReadContext *context, GError **error)
     if (!sample || !sample_fill(sample, input, error) || !records_to_text(sample, &table, error))
         return NULL;
     table.format = input->format;
+    for (size_t i = 0; i < input->count; i++) {
+        FieldHint *hint = &g_array_index(table.hints, FieldHint, i);
+        hint->ticks = input->columns[i].ticks;
+        hint->origin = input->columns[i].origin;
+    }
     return reader_open_typed(&table, input, context, error);
 }

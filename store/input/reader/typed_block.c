@@ -3,6 +3,7 @@
 
 #include "store/base/vectorize.h"
 #include "store/input/split/unpivot.h"
+#include "store/input/typing/recent.h"
 
 enum {
     FIELDS_SLACK = 128, /* see Fields.text */
@@ -230,6 +231,27 @@ void typed_block_read_times(const TypedBlock *typed, TimeReader *reader, Fields 
     }
 }
 
+/* To the second, or finer where a time needs it. Equal times mostly share their text. */
+static Block *print_ticks(const TimeFormat *time, const Vector *from, size_t rows)
+{
+    const TimestampFormat format = {.printed = MIN(time->precision, PRECISION_SECONDS),
+                                    .zoned = time->zoned};
+    Block *printed = block_new(1, rows);
+    Vector *vector = printed->columns;
+    Recent recent = {0};
+    for (size_t row = 0; row < rows; row++) {
+        char buffer[CELL_PRINT_MAX];
+        Cell cell = vector_get(from, row);
+        if (recent_repeat(&recent, from, vector, row))
+            continue;
+        if (cell.form == FORM_INTEGER)
+            cell = timestamp_of_ticks(&format, time, cell.digits, buffer);
+        vector_set(vector, row, cell);
+    }
+    printed->rows = rows;
+    return printed;
+}
+
 void typed_block_read_cells(const TypedBlock *typed, const Layout *layout, const Rules *rules,
                             const Missing *missing, Block *block, Evidence *evidence,
                             Faults *faults)
@@ -243,8 +265,9 @@ void typed_block_read_cells(const TypedBlock *typed, const Layout *layout, const
         const TypedColumn *given = &typed->input->columns[column.field];
         const Vector *from = &typed->block->columns[column.field];
         ColumnRule rule = rules->columns[i];
-        if (!given->ticks &&
-            (column.type == TYPE_TEXT || (given->hint == HINT_NUMBER && rule.mark == '.'))) {
+        if (column.type == TYPE_TEXT || (hint_is_numeric(given->hint) && rule.mark == '.')) {
+            g_autoptr(Block) printed = given->ticks ? print_ticks(given->ticks, from, rows) : NULL;
+            from = printed ? printed->columns : from;
             Fields fields = {.ascii = column.key && is_ascii(from)};
             cells_take(&(RowRun){&fields, lines, rows, 0, faults}, from, &column, rule, missing,
                        &block->columns[i], &evidence->columns[i]);

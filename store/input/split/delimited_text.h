@@ -4,6 +4,7 @@
 #include "store/input/container/payload.h"
 #include "store/input/split/growth.h"
 #include "store/input/split/scan.h"
+#include "store/value/time.h"
 
 /* What the producer knows of a column. The dataset's types and settings come first. */
 typedef enum {
@@ -15,10 +16,17 @@ typedef enum {
     HINT_BOOLEAN, /* true or false */
 } ColumnHint;
 
+static inline bool hint_is_numeric(ColumnHint hint)
+{
+    return hint == HINT_NUMBER || hint == HINT_INTEGER;
+}
+
 typedef struct {
     ColumnHint hint;
-    bool native;   /* it holds a producer's own numbers, so its decimal mark is a point */
-    bool fraction; /* a sheet shows its 0.05 as 5% */
+    bool native;             /* it holds a producer's own numbers, so its decimal mark is a point */
+    bool fraction;           /* a sheet shows its 0.05 as 5% */
+    const TimeFormat *ticks; /* these two as in TypedColumn, and lent */
+    const char *origin;
 } FieldHint;
 
 /* Owns all that it points to. */

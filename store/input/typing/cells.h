@@ -26,7 +26,18 @@ typedef struct {
     bool multiplies;      /* 1.2M is 1200000 */
     bool literal;         /* see LayoutColumn */
     int64_t counted_line; /* the cells up to here were counted in an earlier reading */
+    ColumnType target;    /* what the cells become once they are read; undecided for nothing else */
+    TimestampFormat time;
 } ColumnRule;
+
+/* How a column's cells suit the type of its Target. */
+typedef struct {
+    bool fit, misfit;      /* some cell does, and some does not */
+    bool altered;          /* one that does may be stored otherwise than it is read */
+    bool zoned, plain;     /* a time has an offset, and one has none */
+    TimePrecision written; /* the finest of the times, */
+    TimePrecision needed;  /* and the same if 00:00 counts as a date */
+} TargetEvidence;
 
 /* Starts zeroed. */
 typedef struct {
@@ -36,6 +47,7 @@ typedef struct {
     Example doubt_point, doubt_comma, point, comma;
     Strays strays;
     UnitEvidence units;
+    TargetEvidence target;
 } ColumnEvidence;
 
 void column_evidence_clear(ColumnEvidence *evidence);

@@ -1,6 +1,7 @@
 store_sources += files(
     'cells.c',
     'century.c',
+    'convert.c',
     'date_order.c',
     'decimals.c',
     'repeated_hour.c',

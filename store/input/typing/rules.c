@@ -4,6 +4,8 @@
  */
 #include "store/input/typing/rules.h"
 
+#include "store/input/typing/convert.h"
+
 enum {
     COMMAS = CELL_COMMA | CELL_DOUBT_COMMA,
     COLUMNS_NOTED = 5,
@@ -27,8 +29,10 @@ void evidence_free(Evidence *evidence)
 void evidence_move(Evidence *evidence, Evidence *later)
 {
     time_evidence_move(&evidence->time, &later->time);
-    for (size_t i = 0; i < evidence->count; i++)
+    for (size_t i = 0; i < evidence->count; i++) {
+        target_evidence_add(&evidence->columns[i].target, &later->columns[i].target);
         column_evidence_move(&evidence->columns[i], &later->columns[i]);
+    }
 }
 
 static bool is_text(const Layout *layout, const LayoutColumn *column,
@@ -137,6 +141,7 @@ Rules *rules_decide(const Layout *layout, const ReadContext *context, const Evid
         rules->columns[i] = decide_column(layout, i, &evidence->columns[i], marks);
         rules->columns[i].literal = layout->columns[i].literal;
         rules->columns[i].counted_line = evidence->columns[i].last_line;
+        target_decide(&rules->columns[i], &layout->columns[i], &evidence->columns[i].target);
     }
     return rules;
 }
@@ -150,7 +155,8 @@ bool rules_differ(const Rules *a, const Rules *b, const Evidence *evidence)
             affected |= CELL_POINT | CELL_DOUBT_POINT | CELL_CODE;
         if ((one != other && evidence->columns[i].kinds & affected) ||
             a->columns[i].multiplies != b->columns[i].multiplies ||
-            a->columns[i].literal != b->columns[i].literal)
+            a->columns[i].literal != b->columns[i].literal ||
+            targets_differ(&a->columns[i], &b->columns[i], &evidence->columns[i].target))
             return true;
     }
     return time_rules_differ(&a->time, &b->time);
@@ -163,7 +169,9 @@ Schema *rules_schema(const Rules *rules, const Layout *layout, const ReadContext
     Schema *schema = schema_new(layout->time_name, format);
     for (size_t i = 0; i < layout->count; i++)
         schema_add(schema, &(Column){.name = layout->columns[i].name,
-                                     .type = rules->columns[i].type,
+                                     .type = rules->columns[i].target ?: rules->columns[i].type,
+                                     .time = rules->columns[i].time,
+                                     .origin = layout->columns[i].target.origin,
                                      .unit = rules->columns[i].unit});
     return schema;
 }

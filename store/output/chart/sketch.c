@@ -35,7 +35,8 @@ static Sketch *sketch_new(const Schema *schema)
     sketch->times = INTERVAL_NONE;
     sketch->bucket_count = BUCKETS_PER_LINE;
     for (size_t i = 0; i < schema->count; i++)
-        if (schema->columns[i].type != TYPE_TEXT && sketch->number_columns++ < SKETCH_PANELS)
+        if (type_is_numeric(schema->columns[i].type) && !schema_is_key(schema, i) &&
+            sketch->number_columns++ < SKETCH_PANELS)
             sketch->columns[sketch->panel_count++] = i;
     return sketch;
 }

@@ -15,6 +15,7 @@ static const char *const TYPE_NAMES[] = {
     [FIELD_UTC_TIME] = "timestamp", [FIELD_INT32] = "integer",
     [FIELD_INT64] = "long",         [FIELD_DOUBLE] = "double",
     [FIELD_DECIMAL] = "decimal",    [FIELD_TEXT] = "string",
+    [FIELD_BOOLEAN] = "boolean",
 };
 
 static const char *name_at(const Schema *schema, int index)
@@ -44,12 +45,25 @@ bool columns_check_names(const Schema *schema, GError **error)
     return true;
 }
 
+/* A table counts in microseconds. */
+static FieldType timestamp_field(const TimestampFormat *time)
+{
+    if (time->printed == PRECISION_NANOS)
+        return FIELD_TEXT;
+    return time->zoned                         ? FIELD_UTC_TIME
+           : time->precision == PRECISION_DATE ? FIELD_DATE
+                                               : FIELD_WALL_TIME;
+}
+
 static char *origin_of(const Schema *schema, int index)
 {
     const TimeFormat *time = &schema->time;
-    if (index != FIELD_OF_TIME)
-        return g_strdup_printf("column %" PRIu32 " of type %d", schema->columns[index].id,
-                               schema->columns[index].type);
+    const Column *column = index == FIELD_OF_TIME ? NULL : &schema->columns[index];
+    if (column && column->type == TYPE_TIMESTAMP)
+        return g_strdup_printf("column %" PRIu32 " of %s", column->id,
+                               TYPE_NAMES[timestamp_field(&column->time)]);
+    if (column)
+        return g_strdup_printf("column %" PRIu32 " of type %d", column->id, column->type);
     const char *unit = time->nanos ? "ns" : "us";
     if (time->precision == PRECISION_DATE)
         return g_strdup_printf("date in %s, %s", unit,
@@ -72,19 +86,7 @@ json_t *columns_find_earlier(const DeltaTable *table, const Schema *schema, int 
     return NULL;
 }
 
-static bool parse_decimal(const char *type, Field *field)
-{
-    g_auto(GStrv) planned_files =
-        g_regex_split_simple("^decimal\\((\\d\\d?), *(\\d\\d?)\\)$", type, 0, 0);
-    if (g_strv_length(planned_files) < 3)
-        return false;
-    field->type = FIELD_DECIMAL;
-    field->precision = (int)g_ascii_strtoll(planned_files[1], NULL, 10);
-    field->scale = (int)g_ascii_strtoll(planned_files[2], NULL, 10);
-    return field->scale <= field->precision && field->precision <= PROFILE_DECIMAL_DIGITS;
-}
-
-/* False for a type that is never written here, such as boolean or a struct. */
+/* False for a type that is never written here, such as a struct. */
 static bool parse_type(json_t *column, Field *field)
 {
     const char *type = member_text(column, "type");
@@ -93,7 +95,7 @@ static bool parse_type(json_t *column, Field *field)
             field->type = (FieldType)i;
             return true;
         }
-    return type && parse_decimal(type, field);
+    return type && field_parse_decimal(field, type);
 }
 
 bool column_holds(json_t *column, const ValueProfile *profile)
@@ -107,10 +109,9 @@ bool column_holds(json_t *column, const ValueProfile *profile)
     case FIELD_DOUBLE:
         return !profile->inexact;
     case FIELD_DECIMAL:
-        return !profile->infinite && profile->decimals <= field.scale &&
-               profile->digits <= field.precision - field.scale;
+        return profile_fits_decimal(profile, field.precision, field.scale);
     default:
-        return field.type == FIELD_TEXT;
+        return !field_has_numbers(&field);
     }
 }
 
@@ -132,6 +133,8 @@ json_t *columns_choose(const DeltaTable *table, const Schema *schema, const Valu
         Field *field = &g_array_index(fields, Field, i);
         if (field->column == FIELD_OF_TIME && schema->time.precision == PRECISION_DATE)
             field->type = FIELD_DATE;
+        if (field->column != FIELD_OF_TIME && schema->columns[field->column].type == TYPE_TIMESTAMP)
+            field->type = timestamp_field(&schema->columns[field->column].time);
         json_t *earlier = columns_find_earlier(table, schema, field->column);
         if (earlier &&
             (field->column == FIELD_OF_TIME || column_holds(earlier, &profiles[field->column])))
@@ -142,22 +145,38 @@ json_t *columns_choose(const DeltaTable *table, const Schema *schema, const Valu
     return columns;
 }
 
-/* Whether @field can take such cells at all. The writer checks each number. */
+static TimeFormat time_format_at(const Schema *schema, int index)
+{
+    return index == FIELD_OF_TIME ? schema->time
+                                  : timestamp_time_format(&schema->columns[index].time);
+}
+
+static ColumnType type_at(const Schema *schema, int index)
+{
+    return index == FIELD_OF_TIME ? TYPE_TIMESTAMP : schema->columns[index].type;
+}
+
+/* Whether @field can take such cells at all. The writer checks each value. */
 static bool field_suits(const Field *field, const Schema *schema)
 {
-    if (field->column != FIELD_OF_TIME)
-        return field->type == FIELD_TEXT ||
-               (!field_has_times(field) && schema->columns[field->column].type != TYPE_TEXT);
+    ColumnType type = type_at(schema, field->column);
+    TimeFormat time = time_format_at(schema, field->column);
+    if (field->column != FIELD_OF_TIME && (field->type == FIELD_TEXT || type == TYPE_UNDECIDED))
+        return true;
+    if (type != TYPE_TIMESTAMP)
+        return type_is_numeric(type) ? field_has_numbers(field)
+                                     : type == TYPE_BOOLEAN && field->type == FIELD_BOOLEAN;
     if (field->type == FIELD_DATE)
-        return schema->time.precision == PRECISION_DATE;
-    return field->type == (schema->time.zoned ? FIELD_UTC_TIME : FIELD_WALL_TIME);
+        return time.precision == PRECISION_DATE;
+    return field->type == (time.zoned ? FIELD_UTC_TIME : FIELD_WALL_TIME);
 }
 
 static const char *describe_cells(const Schema *schema, int index)
 {
-    if (index != FIELD_OF_TIME)
-        return schema->columns[index].type == TYPE_TEXT ? "text" : "numbers";
-    return schema->time.zoned ? "times with a zone" : "times without a zone";
+    ColumnType type = type_at(schema, index);
+    if (type != TYPE_TIMESTAMP)
+        return type_is_numeric(type) ? "numbers" : type == TYPE_TEXT ? "text" : "booleans";
+    return time_format_at(schema, index).zoned ? "times with a zone" : "times without a zone";
 }
 
 /* Sets the field's `column`. False if @schema has none of that name. */

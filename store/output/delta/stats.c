@@ -31,6 +31,8 @@ static json_t *bound_to_json(const Field *field, const Bounds *bounds, bool uppe
     int64_t word = bounds_word(bounds, field->type, upper);
     if (field_has_times(field))
         return time_to_json(field->type, word);
+    if (field->type == FIELD_BOOLEAN)
+        return json_boolean(word);
     if (field->type != FIELD_DOUBLE)
         return json_integer(word);
     double value;

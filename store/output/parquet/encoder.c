@@ -210,6 +210,14 @@ static bool deltas_pay(const Field *field, const Bounds *bounds)
     return field->type == FIELD_INT64 && bits_needed(span) <= DELTA_SPAN_BITS;
 }
 
+static void put_bits(GString *out, const int64_t *words, size_t count)
+{
+    size_t bytes = (count + 7) / 8;
+    uint8_t *bits = memset(pack_space(out, bytes), 0, bytes);
+    for (size_t i = 0; i < count; i++)
+        bits[i / 8] |= (uint8_t)(words[i] << i % 8);
+}
+
 static bool put_words(Encoder *encoder, Page *page, Encoding *encoding, GError **error)
 {
     const Field *field = encoder->field;
@@ -226,6 +234,8 @@ static bool put_words(Encoder *encoder, Page *page, Encoding *encoding, GError *
         *encoding = ENCODING_DELTA;
     if (*encoding == ENCODING_DELTA)
         pack_deltas(page->body, page->words, count);
+    else if (field->type == FIELD_BOOLEAN)
+        put_bits(page->body, page->words, count);
     else if (field->type == FIELD_INT32)
         for (size_t i = 0; i < count; i++)
             g_string_append_len(page->body, (const char *)&page->words[i], sizeof(int32_t));

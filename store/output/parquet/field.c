@@ -6,6 +6,7 @@
 
 #include "store/base/problems.h"
 #include "store/base/vectorize.h"
+#include "store/table/hash.h"
 #include "store/value/number.h"
 
 enum {
@@ -13,6 +14,7 @@ enum {
     INT32_DIGITS = 10,
     INT64_DIGITS = 19,
     KEY_DIGITS_BITS = 46,
+    SEEN_BITS = 8,
 };
 
 /* No value is a NaN, so the key of any other number can be its double. */
@@ -34,25 +36,52 @@ static Field field_of_time(const Schema *schema)
                    .required = true};
 }
 
-static Field field_of_column(const Schema *schema, size_t index, const ValueProfile *profile)
+bool field_parse_decimal(Field *field, const char *name)
+{
+    g_auto(GStrv) parts = g_regex_split_simple("^decimal\\((\\d\\d?), *(\\d\\d?)\\)$", name, 0, 0);
+    if (g_strv_length(parts) < 3)
+        return false;
+    field->type = FIELD_DECIMAL;
+    field->precision = (int)g_ascii_strtoll(parts[1], NULL, 10);
+    field->scale = (int)g_ascii_strtoll(parts[2], NULL, 10);
+    return field->scale <= field->precision && field->precision <= PROFILE_DECIMAL_DIGITS;
+}
+
+static void choose_number_type(Field *field, const Column *column, const ValueProfile *profile)
 {
     static const FieldType TYPES[] = {[KIND_INTEGER] = FIELD_INT64,
                                       [KIND_DOUBLE] = FIELD_DOUBLE,
                                       [KIND_DECIMAL] = FIELD_DECIMAL,
                                       [KIND_TEXT] = FIELD_TEXT};
+    if (column->origin && field_parse_decimal(field, column->origin) &&
+        profile_fits_decimal(profile, field->precision, field->scale))
+        return;
+    field->type = TYPES[profile_kind(profile, column->type)];
+    field->precision = PROFILE_DECIMAL_DIGITS;
+    field->scale = profile->decimals;
+}
+
+static Field field_of_column(const Schema *schema, size_t index, const ValueProfile *profile)
+{
     const Column *column = &schema->columns[index];
-    return (Field){.name = column->name,
+    Field field = {.name = column->name,
                    .column = (int)index,
-                   .type = TYPES[profile_kind(profile, column->type)],
-                   .precision = PROFILE_DECIMAL_DIGITS,
-                   .scale = profile->decimals};
+                   .type = FIELD_TEXT,
+                   .nanos = column->time.precision == PRECISION_NANOS};
+    if (type_is_numeric(column->type))
+        choose_number_type(&field, column, profile);
+    else if (column->type == TYPE_BOOLEAN)
+        field.type = FIELD_BOOLEAN;
+    else if (column->type == TYPE_TIMESTAMP && !(field.nanos && profile->far_times))
+        field.type = column->time.zoned ? FIELD_UTC_TIME : FIELD_WALL_TIME;
+    return field;
 }
 
 GArray *fields_of_schema(const Schema *schema, const ValueProfile *profiles)
 {
     GArray *fields = g_array_new(false, false, sizeof(Field));
     for (size_t i = 0; i < schema->count; i++) {
-        Field field = field_of_column(schema, i, &profiles[i]);
+        Field field = field_of_column(schema, i, profiles ? &profiles[i] : &(ValueProfile){0});
         g_array_append_val(fields, field);
     }
     if (schema->time_name) {
@@ -194,6 +223,44 @@ VECTORIZED static bool read_doubles(const Field *field, Vector vector, size_t ro
     return true;
 }
 
+static bool convert_word(const Field *field, Cell cell, int64_t *word)
+{
+    if (field->type == FIELD_BOOLEAN) {
+        bool value, valid = boolean_parse(cell, &value);
+        *word = value;
+        return valid;
+    }
+    const TimeFormat format = {.nanos = field->nanos};
+    int64_t unit = field->type == FIELD_DATE ? SECONDS_PER_DAY * time_ticks_per_second(&format) : 1,
+            ticks;
+    if (!timestamp_to_ticks(cell, &format, &ticks))
+        return false;
+    *word = ticks / unit;
+    return ticks % unit == 0;
+}
+
+/* Booleans and timestamps. Equal cells mostly share their text, and are parsed once. */
+static bool read_spelled(const Field *field, const Vector *vector, size_t rows, int64_t *words,
+                         size_t *count, GError **error)
+{
+    struct {
+        int64_t value, word;
+    } seen[1 << SEEN_BITS] = {0};
+    size_t filled = 0;
+    for (size_t row = 0; row < rows; row++) {
+        if (vector->forms[row] == FORM_EMPTY)
+            continue;
+        size_t slot = word_hash(vector->values[row]) >> (64 - SEEN_BITS);
+        if ((vector->forms[row] != FORM_TEXT || seen[slot].value != vector->values[row]) &&
+            !convert_word(field, vector_get(vector, row), &seen[slot].word))
+            return refuse_cell(field, vector_get(vector, row), error);
+        seen[slot].value = vector->values[row];
+        words[filled++] = seen[slot].word;
+    }
+    *count += filled;
+    return true;
+}
+
 bool field_read_words(const Field *field, const TimeFormat *format, const Block *block,
                       int64_t *words, size_t *count, GError **error)
 {
@@ -202,6 +269,8 @@ bool field_read_words(const Field *field, const TimeFormat *format, const Block 
         return read_times(field, format, block, words, error);
     }
     const Vector *vector = &block->columns[field->column];
+    if (field_has_times(field) || field->type == FIELD_BOOLEAN)
+        return read_spelled(field, vector, block->rows, words, count, error);
     if (field->type == FIELD_DOUBLE)
         return read_doubles(field, *vector, block->rows, false, words, count, error);
     return read_integers(field, vector, block->rows, words, count, error);

@@ -10,6 +10,7 @@ typedef enum {
     FIELD_INT32,
     FIELD_INT64,
     FIELD_DOUBLE,
+    FIELD_BOOLEAN,
     FIELD_DECIMAL,
     FIELD_TEXT,
 } FieldType;
@@ -27,12 +28,24 @@ typedef struct {
     bool required;        /* an empty cell does not fit */
 } Field;
 
-/* A Field for the time and for each column, in the order of data.csv. */
+/*
+ * A Field for the time and for each column, in the order of data.csv. Without @profiles, each has
+ * the type that such a column normally has, which may refuse a value.
+ */
 GArray *fields_of_schema(const Schema *schema, const ValueProfile *profiles);
+
+/* Makes it the decimal that @name spells, as in decimal(12,2). False if it spells none that fits.
+ */
+bool field_parse_decimal(Field *field, const char *name);
 
 static inline bool field_has_times(const Field *field)
 {
     return field->type <= FIELD_UTC_TIME;
+}
+
+static inline bool field_has_numbers(const Field *field)
+{
+    return !field_has_times(field) && field->type != FIELD_BOOLEAN && field->type != FIELD_TEXT;
 }
 
 /* Whether its values are held in 64 bits, as an integer or as the bits of a double. */

@@ -8,6 +8,7 @@ static const int STORED_TYPES[] = {
     [FIELD_UTC_TIME] = STORED_INT64,      [FIELD_INT32] = STORED_INT32,
     [FIELD_INT64] = STORED_INT64,         [FIELD_DOUBLE] = STORED_DOUBLE,
     [FIELD_DECIMAL] = STORED_FIXED_BYTES, [FIELD_TEXT] = STORED_BYTES,
+    [FIELD_BOOLEAN] = STORED_BOOLEAN,
 };
 
 void metadata_print_page(GString *out, const PageInfo *page)
@@ -30,7 +31,9 @@ void metadata_print_page(GString *out, const PageInfo *page)
 
 static void put_word_bounds(Thrift *thrift, FieldType type, const Bounds *bounds)
 {
-    size_t size = STORED_TYPES[type] == STORED_INT32 ? sizeof(int32_t) : sizeof(int64_t);
+    size_t size = type == FIELD_BOOLEAN                ? 1
+                  : STORED_TYPES[type] == STORED_INT32 ? sizeof(int32_t)
+                                                       : sizeof(int64_t);
     int64_t max = bounds_word(bounds, type, true), min = bounds_word(bounds, type, false);
     thrift_binary(thrift, STATS_MAX, &max, size);
     thrift_binary(thrift, STATS_MIN, &min, size);

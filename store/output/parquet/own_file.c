@@ -5,9 +5,9 @@ static bool find_type(Field *field, Text spelled)
 {
     g_autoptr(GString) ours = g_string_new(NULL);
     for (field->type = FIELD_DATE; field->type <= FIELD_TEXT; field->type++) {
-        field->required = field_has_times(field);
-        for (int nanos = 0; nanos <= 1; nanos++) {
-            field->nanos = nanos;
+        for (int variant = 0; variant < (field_has_times(field) ? 4 : 1); variant++) {
+            field->nanos = variant & 1;
+            field->required = variant & 2;
             metadata_print_field(g_string_truncate(ours, 0), field);
             if (ours->len == spelled.length && memcmp(ours->str, spelled.bytes, ours->len) == 0)
                 return true;

@@ -19,7 +19,7 @@
     DO(format_set_bold) DO(format_set_num_format) DO(lxw_strerror) DO(lxw_workbook_free) \
     DO(workbook_add_format) DO(workbook_add_worksheet) DO(workbook_close) DO(workbook_new_opt) \
     DO(workbook_set_properties) DO(worksheet_freeze_panes) DO(worksheet_set_column) \
-    DO(worksheet_write_number) DO(worksheet_write_string)
+    DO(worksheet_write_boolean) DO(worksheet_write_number) DO(worksheet_write_string)
 #define EACH_READER_FUNCTION(DO) \
     DO(archive_entry_pathname) DO(archive_read_data_block) DO(archive_read_free) \
     DO(archive_read_new) DO(archive_read_next_header) DO(archive_read_open_filename) \
@@ -120,6 +120,12 @@ void sheet_put_number(Sheet *sheet, size_t row, size_t column, double number, Sh
     note_cell(
         sheet, column, width,
         writer.worksheet_write_number(sheet->worksheet, row, column, number, sheet->styles[style]));
+}
+
+void sheet_put_boolean(Sheet *sheet, size_t row, size_t column, bool value)
+{
+    note_cell(sheet, column, strlen("FALSE"),
+              writer.worksheet_write_boolean(sheet->worksheet, row, column, value, NULL));
 }
 
 static bool starts_escape(const char *at, const char *end)

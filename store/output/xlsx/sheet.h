@@ -32,6 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sheet, sheet_free)
 void sheet_put_number(Sheet *sheet, size_t row, size_t column, double number, SheetStyle style,
                       size_t width);
 
+void sheet_put_boolean(Sheet *sheet, size_t row, size_t column, bool value);
+
 /* Never a formula. False if it is too long for a cell. */
 bool sheet_put_text(Sheet *sheet, size_t row, size_t column, Text text, SheetStyle style);
 

@@ -72,6 +72,45 @@ static bool find_number(Cell cell, double *number)
     return number_respells(cell, cell_of_text(rounded, strlen(rounded)));
 }
 
+static int64_t serial_millis(const TimeFormat *format, int64_t wall)
+{
+    return floor_divide(wall, time_ticks_per_second(format) / 1000) +
+           (int64_t)UNIX_EPOCH_SERIAL * MILLIS_PER_DAY;
+}
+
+static bool is_in_range(int64_t millis)
+{
+    int64_t day = floor_divide(millis, MILLIS_PER_DAY);
+    return day >= FIRST_SAFE_SERIAL && day <= LAST_SERIAL;
+}
+
+/* False if a spreadsheet cannot hold the time @wall. */
+static bool put_date(Filler *filler, size_t place, const TimeFormat *format, int64_t wall)
+{
+    int64_t millis = serial_millis(format, wall);
+    if (!is_in_range(millis) || wall % (time_ticks_per_second(format) / 1000))
+        return false;
+    if (format->precision == PRECISION_DATE)
+        millis -= millis % MILLIS_PER_DAY;
+    SheetStyle style = format->precision == PRECISION_DATE      ? STYLE_DATE
+                       : format->precision == PRECISION_SECONDS ? STYLE_SECONDS
+                                                                : STYLE_MILLIS;
+    sheet_put_number(filler->sheet, filler->row, place, (double)millis / MILLIS_PER_DAY, style,
+                     time_width(format));
+    return true;
+}
+
+/* A sheet's dates have no zone, so a zoned one stays text. */
+static bool put_timestamp(Filler *filler, size_t place, const TimestampFormat *time, Cell cell)
+{
+    TimeFormat format = {.precision = time->printed};
+    int64_t ticks;
+    if (time->zoned || !timestamp_to_ticks(cell, &format, &ticks))
+        return false;
+    format.precision = MAX(format.precision, time_precision_of(&format, ticks));
+    return put_date(filler, place, &format, ticks);
+}
+
 static bool put_cell(Filler *filler, size_t index, Cell cell, GError **error)
 {
     const Column *column = &filler->schema->columns[index];
@@ -79,8 +118,16 @@ static bool put_cell(Filler *filler, size_t index, Cell cell, GError **error)
     char buffer[CELL_PRINT_MAX];
     Text text = cell_text(cell, buffer);
 
+    bool truth;
+    if (column->type == TYPE_BOOLEAN && boolean_parse(cell, &truth)) {
+        sheet_put_boolean(filler->sheet, filler->row, place, truth);
+        return true;
+    }
+    if (column->type == TYPE_TIMESTAMP && put_timestamp(filler, place, &column->time, cell))
+        return true;
     double number = 0;
-    if (column->type != TYPE_TEXT && find_number(cell, &number)) {
+    if (type_is_numeric(column->type) && find_number(cell, &number) &&
+        !(schema_is_key(filler->schema, index) && number_measure(cell).significant > DBL_DIG)) {
         bool long_whole = cell.form == FORM_INTEGER && text.length > GENERAL_WIDTH;
         sheet_put_number(filler->sheet, filler->row, place, number,
                          long_whole ? STYLE_WHOLE : STYLE_GENERAL,
@@ -119,23 +166,10 @@ static void put_time_text(Filler *filler, int64_t time, bool in_range)
 static void put_time(Filler *filler, int64_t time, bool clear)
 {
     const TimeFormat *format = &filler->schema->time;
-    int64_t wall = time_to_wall(format, time),
-            ticks_per_milli = time_ticks_per_second(format) / 1000;
-    int64_t millis =
-        floor_divide(wall, ticks_per_milli) + (int64_t)UNIX_EPOCH_SERIAL * MILLIS_PER_DAY;
-    int64_t day = floor_divide(millis, MILLIS_PER_DAY);
-    bool in_range = day >= FIRST_SAFE_SERIAL && day <= LAST_SERIAL;
-
-    if (format->precision == PRECISION_DATE && in_range)
-        sheet_put_number(filler->sheet, filler->row, filler->schema->leading, (double)day,
-                         STYLE_DATE, time_width(format));
-    else if (clear && in_range && wall % ticks_per_milli == 0)
-        sheet_put_number(filler->sheet, filler->row, filler->schema->leading,
-                         (double)millis / MILLIS_PER_DAY,
-                         format->precision == PRECISION_SECONDS ? STYLE_SECONDS : STYLE_MILLIS,
-                         time_width(format));
-    else
-        put_time_text(filler, time, in_range);
+    int64_t wall = time_to_wall(format, time);
+    if (!(clear || format->precision == PRECISION_DATE) ||
+        !put_date(filler, filler->schema->leading, format, wall))
+        put_time_text(filler, time, is_in_range(serial_millis(format, wall)));
 }
 
 static bool put_block(Filler *filler, const Block *block, GError **error)

@@ -125,11 +125,24 @@ static void aggregator_free(Source *source)
     g_free(aggregator);
 }
 
+void aggregate_set_type(Aggregate aggregate, Column *column)
+{
+    if (aggregate == AGGREGATE_COUNT)
+        column_take_type(column, &(Column){.type = TYPE_INTEGER});
+    else if (aggregate == AGGREGATE_MEAN)
+        column_take_type(column, &(Column){.type = TYPE_NUMBER});
+    else if (aggregate == AGGREGATE_SUM)
+        column->origin = NULL;
+}
+
 Source *aggregate_open(Source *input, bool of_partials, Period period, Aggregate aggregate,
                        const char *scratch_directory)
 {
     Schema *schema = schema_copy(input->schema);
     schema->time.precision = period_precision(period);
+    for (size_t i = 0; i < schema->count; i++)
+        if (!schema_is_key(schema, i))
+            aggregate_set_type(aggregate, &schema->columns[i]);
 
     Aggregator *aggregator = g_new(Aggregator, 1);
     *aggregator = (Aggregator){

@@ -17,3 +17,6 @@ static inline TimePrecision period_precision(Period period)
  */
 Source *aggregate_open(Source *input, bool of_partials, Period period, Aggregate aggregate,
                        const char *scratch_directory);
+
+/* Gives a numeric @column the type of its results, which no value changes. */
+void aggregate_set_type(Aggregate aggregate, Column *column);
