@@ -146,7 +146,11 @@ static void undo_note_key(Undo *undo, size_t row, const Block *changes, size_t a
         }
 }
 
-/* A removal that does not stand still counts if a later version that does went without the row. */
+/*
+ * Under `duplicates = keep`, say that a key has the rows A and B, and version 2 removes B. Version
+ * 3 sends the key anew with only C, so its diff does not mention B. Even if 2 is retracted, B must
+ * stay away, since 3 would have removed it. So a retracted removal counts in that case.
+ */
 static void undo_take_withdrawn(Undo *undo, size_t row, const Block *changes, size_t at)
 {
     int64_t changed_by = undo->changed_by[undo->key_rows[row]];

@@ -15,7 +15,7 @@ const Condition *condition_on(const GArray *conditions, const char *column)
     return NULL;
 }
 
-static bool cell_spells(Cell cell, const char *normal)
+static bool cell_normalizes_to(Cell cell, const char *normal)
 {
     if (cell_equal(cell, cell_of_text(normal, strlen(normal))))
         return true;
@@ -69,8 +69,8 @@ bool scope_check(const Selection *scope, const Schema *known, const Settings *se
     g_autoptr(GArray) constants = scope_constants(scope, NULL, settings, "");
     for (size_t i = 0; i < scope->conditions->len; i++) {
         const Condition *where = condition_at(scope->conditions, i);
-        if (!cell_spells(cell_of_text(where->value, strlen(where->value)),
-                         condition_on(constants, where->column)->value))
+        if (!cell_normalizes_to(cell_of_text(where->value, strlen(where->value)),
+                                condition_on(constants, where->column)->value))
             return fail(error, ERROR_REFUSED, "where: \"%s\" cannot have two values at once",
                         where->column);
         if (!where_check(where, known, settings, error))
@@ -167,7 +167,7 @@ static void constant_check(const Condition *constant, ColumnType type, Cell want
 {
     for (size_t row = 0; row < block->rows; row++) {
         Cell cell = vector_get(cells, row);
-        if (type_values_equal(type, cell, wanted) || cell_spells(cell, constant->value))
+        if (type_values_equal(type, cell, wanted) || cell_normalizes_to(cell, constant->value))
             continue;
         g_autofree char *text = cell_dup(cell);
         g_autofree char *found = text_excerpt(text, strlen(text));
