@@ -2,6 +2,7 @@
 unit_tests = [
     'binary_values',
     'cache',
+    'check',
     'chunk',
     'commit',
     'crashes',

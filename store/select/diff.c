@@ -2,15 +2,14 @@
 
 #include "store/db/query.h"
 #include "store/select/cursor.h"
+#include "store/select/split.h"
 #include "store/table/pairs.h"
 
 /* One version's rows, arranged as the diff's columns. */
 typedef struct {
     Source *cursor; /* NULL once it has ended */
     int *sources;
-    Block *block; /* the cursor's last, until all of it is arranged, */
-    size_t row;   /* and its first row that is not */
-    Block *rest;  /* what is read but not yet compared; NULL if nothing */
+    Block *rest; /* what is read but not yet compared; NULL if nothing */
 } Side;
 
 typedef struct {
@@ -57,7 +56,8 @@ static bool states_mean_the_same(const Schema *a, const Schema *b)
 
 static Side side_of(Source *rows, const Schema *view)
 {
-    return (Side){.cursor = rows, .sources = schema_pair(view, rows->schema)};
+    return (Side){.cursor = split_open(rows, view->count),
+                  .sources = schema_pair(view, rows->schema)};
 }
 
 static Side side_open(const Snapshot *own, const Snapshot *sharing, Interval times,
@@ -78,46 +78,26 @@ static void side_close(Side *side)
 {
     source_free(side->cursor);
     g_free(side->sources);
-    block_unref(side->block);
     block_unref(side->rest);
-}
-
-static bool side_read(Side *side, const Diff *diff, GError **error)
-{
-    g_autoptr(Block) block = NULL;
-    if (!source_next(side->cursor, &block, error))
-        return false;
-    if (!block) {
-        g_clear_pointer(&side->cursor, source_free);
-        return true;
-    }
-    for (size_t row = 0; !diff->paired && side == &diff->before && row < block->rows; row++)
-        block->times[row] = time_convert(&side->cursor->schema->time, &diff->source.schema->time,
-                                         block->times[row]);
-    side->block = block_within(block, diff->times.from, diff->times.to);
-    side->row = 0;
-    return true;
-}
-
-/* The other version may have far more columns, and then a block holds far fewer rows. */
-static void side_arrange(Side *side, size_t columns)
-{
-    size_t rows = MIN(side->block->rows - side->row, 2 * block_row_limit(columns));
-    g_autoptr(Block) slice = block_slice(side->block, side->row, rows);
-    if (rows)
-        side->rest = block_arrange(slice, side->sources, columns);
-    side->row += rows;
-    if (side->row == side->block->rows)
-        g_clear_pointer(&side->block, block_unref);
 }
 
 static bool side_fill(Side *side, const Diff *diff, GError **error)
 {
+    const Schema *view = diff->source.schema;
     while (!side->rest && side->cursor) {
-        if (side->block)
-            side_arrange(side, diff->source.schema->count);
-        else if (!side_read(side, diff, error))
+        g_autoptr(Block) block = NULL;
+        if (!source_next(side->cursor, &block, error))
             return false;
+        if (!block) {
+            g_clear_pointer(&side->cursor, source_free);
+            break;
+        }
+        for (size_t row = 0; !diff->paired && side == &diff->before && row < block->rows; row++)
+            block->times[row] =
+                time_convert(&side->cursor->schema->time, &view->time, block->times[row]);
+        g_autoptr(Block) within = block_within(block, diff->times.from, diff->times.to);
+        if (within->rows)
+            side->rest = block_arrange(within, side->sources, view->count);
     }
     return true;
 }

@@ -8,6 +8,7 @@
 #include "store/select/aggregate/aggregate.h"
 #include "store/select/diff.h"
 #include "store/select/series_test.h"
+#include "store/select/split.h"
 
 /* In the order of RowMark. A state that was replaced is no row of HISTORY_STATES. */
 static const char *const CHANGE_NAMES[][4] = {
@@ -239,9 +240,10 @@ static bool begin_step(History *history, GError **error)
     Selection selection = *history->selection;
     selection.times = step.times;
     selection.columns = history->columns;
-    history->rows = selection_aggregates(&selection)
-                        ? diff_aggregates(sides.before, sides.after, &selection)
-                        : diff_rows(sides.before, sides.after, &selection);
+    Source *rows = selection_aggregates(&selection)
+                       ? diff_aggregates(sides.before, sides.after, &selection)
+                       : diff_rows(sides.before, sides.after, &selection);
+    history->rows = split_open(rows, history->plain->count);
     g_free(history->sources);
     history->sources = schema_pair(history->plain, history->rows->schema);
     for (size_t i = 0; i < history->source.schema->leading; i++)

@@ -10,5 +10,6 @@ store_sources += files(
     'selector.c',
     'series_test.c',
     'snapshot.c',
+    'split.c',
     'window.c',
 )

@@ -163,6 +163,7 @@ def test_many_new_columns_take_little_memory(seriesfs, store, tmp_path, true_mem
     assert capped("cat", "d/latest/data.csv").decode() == f"{key},x{names}\n" + "".join(
         f"{name},1{(',2' if name == keys[70] else ',') * 2000}\n" for name in keys)
     assert capped("cat", "d/latest/changes.csv").count(b"\n") == 3
+    assert capped("cat", "d/latest/history.csv").count(b"\n") == len(keys) + 2
     capped("check")
     capped("revert", "d", "1")
     assert store.read("d/latest/data.csv") == narrow
