@@ -95,6 +95,8 @@ typedef struct {
     uint8_t lengths[TILE_ROWS];
     const Vector *vector;
     bool plain;
+    bool is_padded; /* most are long decimals, whose digits are in `padded` */
+    char (*padded)[PADDED_DIGITS];
 } Tile;
 
 typedef struct {
@@ -117,12 +119,27 @@ static inline char *cells_print(Printer printer, char *at, size_t row, const Til
                 at =
                     text_print(room_at(printer.out, at, 2 * (size_t)cell.length + printer.row_room),
                                cell, tile->plain);
+            else if (tile->is_padded)
+                at = decimal_print_padded(at, tile->padded[row], cell.digits,
+                                          cell.form - FORM_INTEGER);
             else
                 at = decimal_print(at, cell.digits, cell.form - FORM_INTEGER);
         }
         *at++ = ',';
     }
     return at;
+}
+
+static void cells_prepare(Tile *tile, size_t first, size_t rows)
+{
+    vector_print_short(tile->vector, first, rows, tile->lengths, tile->words);
+    tile->is_padded = tile->lengths[0] == NOT_SHORT && tile->lengths[rows / 2] == NOT_SHORT &&
+                      tile->vector->forms[first] != FORM_TEXT;
+    if (!tile->is_padded)
+        return;
+    if (!tile->padded)
+        tile->padded = g_malloc0_n(TILE_ROWS + 1, PADDED_DIGITS);
+    vector_pad_digits(tile->vector, first, rows, tile->padded);
 }
 
 void csv_print_rows(GString *out, const Schema *schema, const Block *block)
@@ -142,7 +159,7 @@ void csv_print_rows(GString *out, const Schema *schema, const Block *block)
     for (; printer.first < block->rows; printer.first += TILE_ROWS) {
         size_t rows = MIN(block->rows - printer.first, TILE_ROWS);
         for (Tile *tile = tiles; tile < end; tile++)
-            vector_print_short(tile->vector, printer.first, rows, tile->lengths, tile->words);
+            cells_prepare(tile, printer.first, rows);
         for (size_t row = 0; row < rows; row++) {
             at = cells_print(printer, room_at(out, at, printer.row_room), row, tiles, after_time);
             if (timed) {
@@ -156,6 +173,8 @@ void csv_print_rows(GString *out, const Schema *schema, const Block *block)
             at[-1] = '\n';
         }
     }
+    for (size_t i = 0; i < block->count; i++)
+        g_free(tiles[i].padded);
     g_string_set_size(out, at - out->str);
 }
 

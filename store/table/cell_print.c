@@ -1,6 +1,7 @@
 #include "store/table/cell_print.h"
 
 #include "store/base/vectorize.h"
+#include "store/table/interleave.h"
 
 enum {
     SHORT_MAX = 8,
@@ -64,6 +65,26 @@ void vector_print_short(const Vector *vector, size_t first, size_t rows, uint8_t
     words_finish(vector->values + first, vector->forms + first, lengths, rows, words);
 }
 
+void vector_pad_digits(const Vector *vector, size_t first, size_t rows,
+                       char (*padded)[PADDED_DIGITS])
+{
+    int32_t eights[3][PRINT_SHORT_ROWS];
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t value = magnitude(vector->values[first + row]), upper = value / TEN_TO_THE_8;
+        eights[0][row] = (int32_t)(upper / TEN_TO_THE_8);
+        eights[1][row] = (int32_t)(upper % TEN_TO_THE_8);
+        eights[2][row] = (int32_t)(value % TEN_TO_THE_8);
+    }
+    uint64_t words[3][PRINT_SHORT_ROWS];
+    for (size_t i = 0; i < 3; i++)
+        words_spread(eights[i], rows, words[i]);
+    for (size_t row = 0; row < rows; row++) {
+        digits_store(padded[row], 0);
+        for (size_t i = 0; i < 3; i++)
+            digits_store(padded[row] + 8 + 8 * i, words[i][row]);
+    }
+}
+
 bool vector_is_plain(const Vector *vector, size_t rows)
 {
     enum {
@@ -81,20 +102,44 @@ VECTORIZED static uint32_t lengths_sum(const uint8_t *lengths, size_t rows)
     return sum;
 }
 
-/* Of the decimals alone, whatever their size. */
-static int64_t decimals_bytes(const int64_t *values, const uint8_t *forms, size_t rows)
+/* How many of three powers of ten, from @power on, are at most @value. */
+static inline int64_t powers_reached(int64_t value, int64_t power)
 {
-    size_t bytes = 0;
-    for (size_t row = 0; row < rows; row++)
-        bytes += form_is_decimal(forms[row])
-                     ? decimal_length(values[row], forms[row] - FORM_INTEGER)
-                     : 0;
-    return (int64_t)bytes;
+    return (int64_t)(value >= power) + (int64_t)(value >= power * 10) +
+           (int64_t)(value >= power * 100);
+}
+
+VECTORIZED static void digits_count(const int64_t *restrict values, size_t rows,
+                                    int64_t *restrict counts)
+{
+    for (size_t row = 0; row < rows; row++) {
+        int64_t value = (int64_t)magnitude(values[row]);
+        counts[row] = 1 + powers_reached(value, 10) + powers_reached(value, 10000) +
+                      powers_reached(value, 10000000) + powers_reached(value, 10000000000) +
+                      powers_reached(value, 10000000000000) +
+                      powers_reached(value, 10000000000000000);
+    }
+}
+
+/* Of the decimals alone, whatever their size. */
+VECTORIZED static int64_t decimals_bytes(const int64_t *restrict values,
+                                         const uint8_t *restrict forms, size_t rows)
+{
+    int64_t counts[PRINT_SHORT_ROWS], bytes = 0;
+    digits_count(values, rows, counts);
+    for (size_t row = 0; row < rows; row++) {
+        int64_t form = forms[row], is_decimal = -(int64_t)(form % FORM_TEXT != 0);
+        bytes += (MAX(counts[row], form) + (form > FORM_INTEGER) + (values[row] < 0)) & is_decimal;
+    }
+    return bytes;
 }
 
 static int64_t texts_bytes(const Vector *vector, size_t first, size_t end)
 {
     bool plain = vector_is_plain(vector, end - first);
+    if (plain && !memchr(vector->text, ' ', vector->text_bytes) &&
+        !memchr(vector->text, '\t', vector->text_bytes))
+        return (int64_t)vector_text_cells_bytes(vector, first, end);
     int64_t bytes = 0;
     for (size_t row = first; row < end; row++) {
         if (vector->forms[row] != FORM_TEXT) {
@@ -133,7 +178,10 @@ static int64_t vector_bytes(const Vector *vector, size_t first, size_t end)
         bytes += all_short ? lengths_sum(lengths, rows) : 0;
         first += all_short ? rows : 0;
     }
-    return bytes + decimals_bytes(vector->values + first, vector->forms + first, end - first);
+    for (; first < end; first += PRINT_SHORT_ROWS)
+        bytes += decimals_bytes(vector->values + first, vector->forms + first,
+                                MIN(end - first, PRINT_SHORT_ROWS));
+    return bytes;
 }
 
 int64_t block_cell_bytes(const Block *block, size_t first, size_t rows)

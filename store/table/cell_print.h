@@ -18,6 +18,10 @@ enum {
 void vector_print_short(const Vector *vector, size_t first, size_t rows, uint8_t *lengths,
                         uint64_t *words);
 
+/* The digits of the same rows for decimal_print_padded(), which pays if most of them are long. */
+void vector_pad_digits(const Vector *vector, size_t first, size_t rows,
+                       char (*padded)[PADDED_DIGITS]);
+
 /* True if one look at all its text shows no delimiter, which spares a look at each of @rows. */
 bool vector_is_plain(const Vector *vector, size_t rows);
 

@@ -7,7 +7,9 @@
 #include <string.h>
 
 enum {
-    DIGITS_MAX = 18,     /* significant digits of a plain decimal */
+    DIGITS_MAX = 18, /* significant digits of a plain decimal */
+    PADDED_DIGITS = 32,
+    TEN_TO_THE_8 = 100000000,
     CELL_PRINT_MAX = 80, /* room that printing a plain decimal may touch */
 };
 
@@ -51,3 +53,18 @@ static inline size_t decimal_length(int64_t digits, unsigned decimals)
 
 /* Returns the end of what it printed. @out has room for CELL_PRINT_MAX bytes. */
 char *decimal_print(char *out, int64_t digits, unsigned decimals);
+
+/* The same from @padded: PADDED_DIGITS digits of its magnitude, and as many more readable bytes. */
+static inline char *decimal_print_padded(char *out, const char *padded, int64_t digits,
+                                         unsigned decimals)
+{
+    /* Copies of a fixed size overshoot, and are several times quicker than exact ones. */
+    size_t whole = decimal_length(digits, decimals) - (digits < 0) - (decimals > 0) - decimals;
+    *out = '-';
+    out += digits < 0;
+    memcpy(out, padded + PADDED_DIGITS - decimals - whole, PADDED_DIGITS);
+    out += whole;
+    *out = '.';
+    memcpy(out + 1, padded + PADDED_DIGITS - decimals, PADDED_DIGITS);
+    return out + decimals + (decimals > 0);
+}
