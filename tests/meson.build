@@ -11,6 +11,7 @@ unit_tests = [
     'expiry',
     'fields',
     'input',
+    'offsets',
     'profile',
     'prune',
     'settings',
