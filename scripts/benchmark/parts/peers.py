@@ -1,5 +1,6 @@
 """seriesfs against Delta Lake, ArcticDB and DuckDB: every job on every shape."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from benchmark.results import Figure, Row, Target
 from benchmark.run import Run
 from benchmark.shapes import Shape
 from benchmark.systems.arctic import ArcticDB
+from benchmark.systems.base import System
 from benchmark.systems.delta import Delta
 from benchmark.systems.duck import DuckDB
 from benchmark.systems.seriesfs import Seriesfs
@@ -32,7 +34,8 @@ JOBS = {
 SIZES = ["size", "history"]
 SYSTEMS = {"seriesfs": "seriesfs", "delta": "Delta Lake", "arcticdb": "ArcticDB",
            "duckdb": "DuckDB"}
-PEERS = {"delta": Delta, "arcticdb": ArcticDB, "duckdb": DuckDB}
+PEERS: dict[str, Callable[[Shape, int, Path], System]] = {
+    "delta": Delta, "arcticdb": ArcticDB, "duckdb": DuckDB}
 SENSORS_TARGETS = {"import": 2, "drop": 1.5, "size": 2.5, "read": 3, "day": 2, "means": 2,
                    "pandas": 1, "upsert": 3, "correct": 2, "history": 10}
 

@@ -86,9 +86,8 @@ def measure_loaded(run: Run, system: System, stations: Stations) -> dict[str, Fi
         figures = {job: measure_read(system, stations, *read, folder)
                    for job, read in reads.items() if run.wants(job)}
     if isinstance(system, Seriesfs) and run.wants("station-history"):
-        path = f"{DATASET}/latest/where/station/{name}/history.csv"
-        figures["station-history"] = sample(run.quick_repeat,
-                                            lambda _: system.store.first_read(path))
+        store, path = system.store, f"{DATASET}/latest/where/station/{name}/history.csv"
+        figures["station-history"] = sample(run.quick_repeat, lambda _: store.first_read(path))
     return {**figures, "space": Figure([system.size_mb()])}
 
 
