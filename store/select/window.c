@@ -60,7 +60,7 @@ static double bytes_expected(const WindowReader *reader, Interval times)
     const Schema *view = reader->view;
     bool has_text = false;
     for (size_t i = 0; i < view->count; i++)
-        has_text |= view->columns[i].type == TYPE_TEXT && !schema_is_key(view, i);
+        has_text |= !type_is_numeric(view->columns[i].type) && !schema_is_key(view, i);
 
     double bytes = 0, row_bytes = 8 + 9.0 * (double)view->count;
     for (size_t i = 0; i < reader->count; i++) {

@@ -133,7 +133,8 @@ def test_nanoseconds_are_refused_rather_than_rounded(store, lake):
 ], ids=["long text", "infinity", "integer", "decimal"])
 def test_awkward_names_and_values_are_read_and_found(store, lake, name, values):
     header = name.replace('"', '""')
-    store.put("d", f'the time,"{header}"\n2024-03-01,{values[0]}\n2024-03-02,{values[1]}\n')
+    store.put("d", f'the time,"{header}"\n2024-03-01,{values[0]}\n2024-03-02,{values[1]}\n',
+              "--set=integer=a.b")
     lake.export()
     assert lake.read() == {"the time": [date(2024, 3, 1), date(2024, 3, 2)], name: values}
     for value in values:
@@ -160,7 +161,7 @@ def test_a_repeated_export_rewrites_only_what_changed(store, lake, long_rows):
 def test_a_new_column_leaves_the_files_where_it_is_empty(store, lake, long_rows):
     store.put("d", rows_csv("note", {0: "first"}), "--mode", "merge")
     assert lake.export()["files_written"] == 1
-    assert lake.types(1) == {"time": "timestamp_ntz", "x": "long", "note": "string"}
+    assert lake.types(1) == {"time": "timestamp_ntz", "x": "double", "note": "string"}
     assert lake.export(dataset="d@1")["files_kept"] == 0
     assert lake.read(1, only="note") == ["first"] + [None] * (LONG_ROWS - 1)
     is_null = pytest.importorskip("pyarrow.compute").field("note").is_null()
@@ -170,12 +171,37 @@ def test_a_new_column_leaves_the_files_where_it_is_empty(store, lake, long_rows)
 
 
 def test_a_type_widens_when_it_must_and_then_stays(store, lake, long_rows):
-    store.put("d", rows_csv("x", {0: 0.5}))
+    store.put("d", rows_csv("x", {0: 2**53 + 1}))
     assert lake.export()["files_kept"] == 0
-    assert lake.types(1)["x"] == "double"
+    assert lake.types(1)["x"] == "decimal(38,0)"
     assert lake.export(dataset="d@1")["files_written"] == 1
-    assert lake.read(1, only="x") == [0.5] + list(long_rows.values())[1:]
+    assert lake.read(1, only="x") == [2**53 + 1] + list(long_rows.values())[1:]
     assert lake.read(2, only="x") == list(long_rows.values())
+
+
+def test_a_long_column_for_numbers_stays_while_it_holds_them(store, lake):
+    store.put("d", "time,x\n2024-03-01,1\n", "--set=integer=x")
+    lake.export()
+    # As release 0.1.0 noted a number column of whole numbers.
+    lake.commit(0).write_text(lake.commit(0).read_text().replace("of type 3", "of type 1"))
+    store.put("d", "time,x\n2024-03-02,2\n", "--set=integer=", "--set=number=x")
+    lake.export()
+    assert lake.types(0)["x"] == "long" and not lake.actions(1, "metaData")
+    store.put("d", "time,x\n2024-03-03,2.5\n")
+    lake.export()
+    assert lake.types(2)["x"] == "double"
+    assert lake.read(only="x") == [1, 2, 2.5]
+
+
+def test_booleans_and_timestamps_have_their_types(store, lake):
+    store.put("d", "time,on,day,plain,zoned\n2024-03-01,True,2024-02-01,2024-02-01 06:00,"
+              "2024-02-01 06:00+01:00\n2024-03-02,false,,,\n", "--set=timestamp=day,plain,zoned")
+    lake.export()
+    assert list(lake.types(0).values()) == ["date", "boolean", "date", "timestamp_ntz", "timestamp"]
+    lake.export("--method", "append")
+    columns = lake.read(0, filters=[("on", "=", True)])
+    assert [values[0].isoformat() for values in list(columns.values())[2:]] == [
+        "2024-02-01", "2024-02-01T06:00:00", "2024-02-01T05:00:00+00:00"]
 
 
 def test_a_lost_file_is_written_again(lake, long_rows):
@@ -217,8 +243,9 @@ def test_append_keeps_the_rows_and_the_schema(store, lake):
 
 @pytest.mark.parametrize("content, message", [
     ("time,x,other\n2024-03-02 01:00,1,2\n", '"other": the table has no such column'),
-    ("time,x\n2024-03-02 01:00,high\n", "text cannot go into the table's type, long"),
-    ("time,x\n2024-03-02 01:00,1.5\n", "cannot hold 1.5 exactly"),
+    ("time,x\n2024-03-02 01:00,high\n", "text cannot go into the table's type, double"),
+    ("time,x\n2024-03-02 01:00,9007199254740993\n", "cannot hold 9007199254740993 exactly"),
+    ("time,x\n2024-03-02 01:00,true\n", "booleans cannot go"),
     ("time,x\n2024-03-02 01:00Z,1\n", "times with a zone cannot go"),
 ])
 def test_append_refuses_what_does_not_fit(store, lake, content, message):

@@ -84,7 +84,8 @@ def test_append_to_xlsx_adds_rows_to_an_untouched_export(store, export, home):
 
 
 @pytest.mark.parametrize("extension, content", [
-    ("parquet", "t,n,x,note\n2024-03-01,1.5,1,a\n"),
+    ("parquet", "t,n,x,note\n2024-03-01,9007199254740993,1,a\n"),
+    ("parquet", "t,n,x,note\n2024-03-01,true,1,a\n"),
     ("parquet", "t,n,x,note\n2024-03-01,a,1,a\n"),
     ("parquet", "t,n,x,note\n2024-03-01 10:00Z,1,1,a\n"),
     ("parquet", "t,n,y,note\n2024-03-01,1,1,a\n"),
@@ -98,6 +99,19 @@ def test_append_refuses_columns_that_do_not_fit(store, export, home, extension, 
     store.put("other", content)
     export("other", file, "--method=append", status=1)
     assert file.read_bytes() == before and os.listdir(home) == [file.name]
+
+
+@pytest.mark.parametrize("extension", ["parquet", "xlsx"])
+def test_booleans_and_timestamps_are_appended(store, export, home, extension):
+    header, rows = "t,on,at\n", ["2024-03-01,true,2024-02-01 06:00:00\n", "2024-03-02,false,\n"]
+    for name, row in zip("ab", rows):
+        store.put(name, header + rows[0], "--set=timestamp=at")
+        store.put(name, header + row, "--mode=replace", "--force")
+        export(name, f"out.{extension}", "--method=append")
+    store.run("import", "back", home / f"out.{extension}", "--set=timestamp=at")
+    lines = store.read("back/latest/data.csv").lower().splitlines()[1:]
+    cells = [line.split(",")[1:] for line in lines]
+    assert cells == [["true", "2024-02-01 06:00:00"], ["false", ""]]
 
 
 def test_a_damaged_parquet_footer_is_survived(export, home):

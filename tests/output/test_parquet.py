@@ -73,7 +73,7 @@ def series(**columns):
 
 def test_columns_have_real_types_and_nulls(parquet):
     path = parquet(series(count=[9007199254740993, None, -3], level=["1.50", "-1e-3", None],
-                          code=["007", None, "größe"], unused=[None] * 3))
+                          code=["007", None, "größe"], unused=[None] * 3), "--set=integer=count")
     types, columns = read_everywhere(path)
     assert list(types.values()) == ["timestamp[us]", "int64", "double", "string", "double"]
     assert columns == {
@@ -105,8 +105,8 @@ def test_times_keep_their_meaning(parquet, times, options, kind, expected):
 
 
 @pytest.mark.parametrize("values, kind, convert", [
-    (["9223372036854775807", "-9223372036854775808", "+5"], "int64", int),
-    (["1", "7.0"], "double", float),
+    (["9223372036854775807", "-9223372036854775808", "+5"], "decimal128(38, 0)", Decimal),
+    (["1", "7"], "double", float),
     (["inf", "-inf", "0.30000000000000004", "5e-324"], "double", float),
     (["-12345678901234567890123", "1"], "decimal128(38, 0)", Decimal),
     (["9007199254740993", "-0.25"], "decimal128(38, 2)", Decimal),
@@ -134,12 +134,12 @@ def test_values_may_drift_and_leap(parquet):
     columns = {"up": [row // 3 for row in rows], "down": [-row // 3 for row in rows],
                "leap": [row % 7 + (row // 30_000 << 40) for row in rows],
                "ends": [2**63 - 1 - row % 9 if row < 16_384 else row % 9 - 2**63 for row in rows]}
-    assert read_values(parquet(series(**columns))) == columns
+    assert read_values(parquet(series(**columns), "--set=integer=up,leap,ends")) == columns
 
 
 @pytest.mark.parametrize("usual, last, kind", [
     (1, 0.5, "double"),
-    (None, 9007199254740993, "int64"),
+    (None, 9007199254740993, "decimal128(38, 0)"),
     (Decimal("0.5"), 9007199254740993, "decimal128(38, 1)"),
 ])
 def test_the_last_row_can_decide_the_type(parquet, usual, last, kind):
@@ -164,7 +164,7 @@ def test_row_groups_hold_any_mix_of_values_and_bound_them(store, tmp_path):
         "late": pa.array(draw.integers(-3, 3, rows), mask=index < 540_000),
         "word": holed(numpy.char.add("é", numpy.maximum(index, 70_000).astype(str)), 0.5),
     })
-    store.put("d", polars.from_arrow(expected).write_csv())
+    store.put("d", polars.from_arrow(expected).write_csv(), "--set=integer=counter,late")
     path = tmp_path / "data.parquet"
     path.write_bytes(store.read_bytes("d/latest/data.parquet"))
     assert read_by_peers(path).columns == expected.columns
@@ -193,7 +193,7 @@ def test_a_wide_table(parquet):
     draw = random.Random(2)
     columns = {f"c {i}.x": [draw.randrange(2**(i % 14) + 1) for _ in range(3200)]
                for i in range(300)}
-    assert read_values(parquet(series(**columns))) == columns
+    assert read_values(parquet(series(**columns), "--set=integer=up,leap,ends")) == columns
 
 
 def test_a_reference_table_has_no_time(parquet):

@@ -37,19 +37,44 @@ def test_awkward_names_and_values_come_back_as_they_were(store, any_db):
     assert store.read("back/latest/data.csv") == content
 
 
-def test_a_new_table_is_typed_by_all_of_its_values(store, db):
+def test_a_number_is_a_double_unless_that_would_change_a_value(store, db):
     store.put("d", "t,whole,exact,wide,tiny,endless,empty,note\n"
                    "2024-01-01 00:00:01,1,1.5,99999999999999999999,1.25e-300,1,,a\n"
                    "2024-01-01 00:00:02,2,2.5e-3,1,0.30000000000000004,-inf,,\n")
     said = export(store, db).stdout
     if db.is_postgresql:
-        assert db.types("d") == ["timestamp without time zone", "bigint", *["numeric"] * 5, "text"]
+        assert db.types("d") == ["timestamp without time zone", *["double precision"] * 2,
+                                 "numeric", *["double precision"] * 3, "text"]
     else:
-        assert db.types("d") == ["datetime", "bigint", "decimal", "decimal", "double",
+        assert db.types("d") == ["datetime", "double", "double", "decimal", "double",
                                  "mediumtext", "double", "mediumtext"]
         assert '"endless" is text' in said
     assert db.rows("SELECT whole FROM d WHERE note IS NULL AND empty IS NULL") == [["2"]]
     assert "no change" in store.run("pull", "d", "--from", db.url()).stdout
+
+
+def test_a_new_table_has_the_datasets_types(store, db):
+    store.put("d", "t,n,ok,at\n2024-01-01,3,True,2024-01-01 06:00\n2024-01-02,4,false,\n",
+              "--set=integer=n", "--set=timestamp=at")
+    export(store, db)
+    assert db.types("d")[1:] == (["bigint", "boolean", "timestamp without time zone"]
+                                 if db.is_postgresql else ["bigint", "tinyint", "datetime"])
+    assert db.rows("SELECT n FROM d WHERE ok") == [["3"]]
+    assert "no change" in store.run("pull", "d", "--from", db.url()).stdout
+    store.run("pull", "back", "--from", db.url(), "--table", "d", "--set=time=t")
+    columns = json.loads(store.read("back/latest/info.json"))["columns"]
+    assert [column["type"] for column in columns[1:]] == [
+        "integer", "boolean" if db.is_postgresql else "integer", "timestamp"]
+
+
+def test_an_integer_column_for_numbers_stays_while_it_holds_them(store, db):
+    db.sql("CREATE TABLE d (t date, n bigint, x decimal(38, 2))")
+    store.put("d", "t,n,x\n2024-01-01,3,1.25\n")
+    export(store, db)
+    assert db.types("d")[1] == "bigint"
+    store.put("d", "t,n,x\n2024-01-01,3.5,1.25\n")
+    export(store, db)
+    assert db.rows("SELECT n, x FROM d") == [["3.5", "1.25"]]
 
 
 @pytest.mark.parametrize("times, settings", [

@@ -49,7 +49,7 @@ def test_values_arrive_exactly(store, any_db):
         "2024-01-02 00:00:00.000001,12345678901234567890.0000000001,-9223372036854775808,0.5,"
         '0.30000000000000004,12,"a\tb\nc\r\\N\\ ""q"", é😀 "\n')
     types = [column["type"] for column in json.loads(store.read("d/latest/info.json"))["columns"]]
-    assert types[-6:] == ["number"] * 4 + ["text"] * 2
+    assert types[-6:] == ["number", "integer", "number", "number", "text", "text"]
 
 
 def test_moments_keep_their_meaning_in_any_zone(store, any_db, monkeypatch):

@@ -65,12 +65,12 @@ def test_export_makes_a_typed_table_in_one_transaction(store, stub):
     store.run("export", "d", "--to", stub.url)
     create, insert, commit = stub.statements[-3:]
     assert create == ("BEGIN TRANSACTION; CREATE TABLE [d] ([t] datetimeoffset(7) NULL, [k]]] "
-                      "nvarchar(255) NULL, [n] bigint NULL, [x] decimal(38, 3) NULL, "
+                      "nvarchar(255) NULL, [n] float NULL, [x] float NULL, "
                       "[note] nvarchar(max) NULL)")
     assert insert.startswith("INSERT INTO [d] ([t], [k]]], [n], [x], [note]) VALUES (@P1,")
     assert commit == "COMMIT"
     assert stub.values == ["2024-03-01 12:00:00.1234567", "a", "1", "1.50", "it's",
-                           "2024-03-02 00:00:00", "b", None, "0.001", long]
+                           "2024-03-02 00:00:00", "b", None, "1e-3", long]
 
 
 def test_inserts_stay_within_the_servers_limits_and_a_failed_one_is_not_committed(store, stub):
