@@ -185,9 +185,14 @@ static Source *read_json(Content *content, bool may_nest, const ReadContext *con
         return NULL;
     table.format = json.format;
     table.first_new_line = json.first_new_line;
+    bool is_followed = json.growth && !may_nest;
+    if (is_followed && !growth_note_shape_of_lines(json.growth, &json.payload, error))
+        return NULL;
     Source *source = reader_open(&table, context, error);
     if (source)
         source->typed = true;
+    if (source && is_followed)
+        source->file.shortened = growth_is_shortened(json.growth);
     if (source && path && *path)
         source_note(source, "rows from \"%s\"", path);
     return source;

@@ -26,7 +26,13 @@ def import_files(store, texts, *options, status=0):
                                 status=status).stdout)
 
 
-@pytest.mark.parametrize("name, pack", [("log.csv", bytes), ("log.csv.gz", gzip.compress)])
+def json_lines(content):
+    cells = (line.split(b",") for line in content.splitlines()[1:])
+    return b"".join(b'{"time": "%s", "load": %s}\n' % tuple(row) for row in cells)
+
+
+@pytest.mark.parametrize("name, pack", [("log.csv", bytes), ("log.csv.gz", gzip.compress),
+                                        ("log.jsonl", json_lines)])
 def test_an_older_copy_is_refused_until_it_is_confirmed(demand, name, pack):
     def send(count):
         (demand.updates / name).write_bytes(pack(table(0, count).encode()))

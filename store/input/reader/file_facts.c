@@ -59,7 +59,7 @@ bool file_facts_read(FileFacts *facts, const DelimitedText *table, const Layout 
     const Payload *payload = &table->payload;
     facts->size_bytes = table->saved_bytes;
     facts->grown = table->first_new_line > 0;
-    facts->shortened = table->growth && growth_is_shortened(table->growth);
+    facts->shortened |= table->growth && growth_is_shortened(table->growth);
     facts->was_finished = table->growth && table->growth->earlier.shape.is_finished;
     if (!read_titles(facts, payload, layout, error) ||
         payload_read(payload, payload->size - 1, &facts->last_byte, 1, error) < 0)

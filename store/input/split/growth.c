@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 enum {
-    LAST_LINE_BYTES = 4096 /* of a longer one, only the end counts */
+    LINE_BYTES = 4096 /* of a longer line, only so many are compared */
 };
 
 bool growth_locate(Growth *growth, const Payload *text, int64_t committed_size,
@@ -44,9 +44,8 @@ bool growth_note_shape(Growth *growth, const Payload *text, int64_t first_row_en
                        GError **error)
 {
     Fingerprint start = {0};
-    char tail[LAST_LINE_BYTES];
-    ssize_t size =
-        payload_read(text, MAX(text->size - LAST_LINE_BYTES, 0), tail, sizeof tail, error);
+    char tail[LINE_BYTES];
+    ssize_t size = payload_read(text, MAX(text->size - LINE_BYTES, 0), tail, sizeof tail, error);
     if (size < 0 || !fingerprint_extend(&start, text->fd, MIN(first_row_end, text->size), error))
         return false;
     ssize_t end = size;
@@ -58,6 +57,17 @@ bool growth_note_shape(Growth *growth, const Payload *text, int64_t first_row_en
     growth->reached.shape = (TextShape){
         start.digest, XXH3_64bits(tail + from, (size_t)(end - from)), lines, end < size};
     return true;
+}
+
+bool growth_note_shape_of_lines(Growth *growth, const Payload *text, GError **error)
+{
+    char head[LINE_BYTES];
+    ssize_t size = payload_read(text, 0, head, sizeof head, error), end = 0;
+    while (end < size && !is_line_end(head[end]))
+        end++;
+    int64_t lines = 0;
+    return size >= 0 && payload_count_lines(text, 0, text->size, &lines, error) &&
+           growth_note_shape(growth, text, end, lines, error);
 }
 
 bool growth_is_shortened(const Growth *growth)

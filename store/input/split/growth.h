@@ -50,6 +50,9 @@ bool growth_locate(Growth *growth, const Payload *text, int64_t committed_size,
 bool growth_note_shape(Growth *growth, const Payload *text, int64_t first_row_end, int64_t lines,
                        GError **error);
 
+/* The same for a text whose every line is a row, such as JSON Lines. */
+bool growth_note_shape_of_lines(Growth *growth, const Payload *text, GError **error);
+
 /* After it was read: whether the text begins like the earlier one, but ends sooner. */
 bool growth_is_shortened(const Growth *growth);
 
