@@ -226,10 +226,19 @@ Outcome *pull_commit(Pull *pull, Store *store, const char *message, GError **err
     return apply(pull, store, change, origin, error);
 }
 
+/* A query may leave rows out too, and nothing tells whether it does. */
+static bool pull_takes_all_rows(const Pull *pull)
+{
+    return !term(pull->terms, "where") && !term(pull->terms, "query") &&
+           !term(pull->terms, "interval");
+}
+
 Outcome *pull_reload(Pull *pull, Store *store, const char *message, GError **error)
 {
-    return apply(pull, store, (Change){.mode = MODE_REPLACE},
-                 job_origin(NULL, pull->source, message), error);
+    Change change = {.mode = pull->mode, .interval = term(pull->terms, "interval")};
+    if (change.mode == MODE_UPDATE && pull_takes_all_rows(pull))
+        change.mode = MODE_REPLACE;
+    return apply(pull, store, change, job_origin(NULL, pull->source, message), error);
 }
 
 Preview *pull_preview(Pull *pull, Store *store, int64_t rows, GError **error)

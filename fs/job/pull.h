@@ -37,7 +37,10 @@ Source *pull_open(void *pull, const ReadContext *context, GError **error);
 /* Commits the rows, and remembers the pull. */
 Outcome *pull_commit(Pull *pull, Store *store, const char *message, GError **error);
 
-/* Replaces the whole dataset by the rows, and leaves the remembered pull as it is. */
+/*
+ * Repeats the remembered pull, and leaves that as it is. An update by a whole table or file becomes
+ * a replacement, so that rows which have left the source go too.
+ */
 Outcome *pull_reload(Pull *pull, Store *store, const char *message, GError **error);
 
 /* Rows of a server that the dataset would not take are given as they came. @store may be NULL. */

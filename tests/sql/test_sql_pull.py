@@ -246,3 +246,23 @@ def test_a_file_is_a_source_too(store, home, monkeypatch):
 def test_bad_usage_makes_no_store(store, home, options):
     store.run("pull", "d", *(option.format(free_port()) for option in options), status=2)
     assert not store.path.exists()
+
+
+@pytest.mark.parametrize("options, expected", [
+    (["--where=t >= '2024-01-03'"], STORED + "2024-01-03,4\n"),
+    (["--query=SELECT * FROM d WHERE t >= '2024-01-03'"], STORED + "2024-01-03,4\n"),
+    (["--mode=new"], STORED + "2024-01-03,3\n"),
+    (["--mode=replace", "--interval=2024-01-02.."], "t,v\n2024-01-01,1\n2024-01-03,4\n"),
+    ([], "t,v\n2024-01-03,4\n"),
+])
+def test_a_recipe_repeats_a_pull_of_some_rows_in_its_own_mode(store, postgresql, tmp_path,
+                                                              monkeypatch, options, expected):
+    monkeypatch.setenv("PGPASSWORD", PASSWORD)
+    store.put("d", STORED)
+    postgresql.sql("CREATE TABLE d (t date, v int); INSERT INTO d VALUES ('2024-01-03', 3)")
+    pull(store, postgresql, *options)
+    postgresql.sql("UPDATE d SET v = 4")
+    recipe = tmp_path / "recipe.yaml"
+    recipe.write_text("refresh:\n  type: import_from_dataset\n  params: {dataset_name: d}\n")
+    store.run("run", recipe)
+    assert data(store) == expected
