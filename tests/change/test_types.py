@@ -205,3 +205,11 @@ def test_a_frame_comes_back_equal_and_sorted_by_its_keys(mount, store):
     pandas.testing.assert_frame_equal(pandas.read_parquet(folder / "latest/data.parquet"), frame)
     assert list(types_of(store).values()) == ["integer", "boolean", "number", "timestamp",
                                               "timestamp", "number", "text"]
+
+
+def test_a_key_that_only_begins_like_a_timestamp_is_text_or_refused(store):
+    mixed = "time,k,x\n2024-01-01,2024-03-01 06:00,1\n2024-01-01,2024-03-01 06:00Z,2\n"
+    store.put("d", mixed, "--set=keys=k")
+    assert store.read("d/latest/data.csv") == mixed
+    far = "time,k,x\n2024-01-01,3000-01-01 00:00:00.000000001,1\n"
+    assert "`text = k`" in store.put("e", far, "--set=keys=k", status=1)["message"]

@@ -94,9 +94,9 @@ static void convert_cell(Conversion *conversion, Vector *vector, size_t row, int
     char buffer[CELL_PRINT_MAX];
     Cell read = vector_get(vector, row), cell = read;
     const char *reason = type_canonical(column->target.type, &conversion->time, &cell, buffer);
-    if (reason && column->target.firm)
+    if (reason)
         refuse_cell(conversion, line, read, reason);
-    if (!reason && (cell.form != FORM_TEXT || !cell_equal(cell, read)))
+    else if (cell.form != FORM_TEXT || !cell_equal(cell, read))
         vector_set(vector, row, cell);
 }
 
