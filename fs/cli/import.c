@@ -9,6 +9,8 @@ static const GOptionEntry OPTIONS[] = {
     {"mode", 0, 0, G_OPTION_ARG_STRING, &given.mode, "What the file means; see above", "MODE"},
     {"interval", 0, 0, G_OPTION_ARG_STRING, &given.interval,
      "The period to replace or delete: FROM..TO, or 2024-03", "INTERVAL"},
+    {"format", 0, 0, G_OPTION_ARG_STRING, &given.format,
+     "Read it as if its name ended in this, such as parquet or csv.gz", "FORMAT"},
     {"where", 0, 0, G_OPTION_ARG_STRING_ARRAY, &given.where,
      "Speak only for this series; may be repeated", "COLUMN=VALUE"},
     {"columns", 0, 0, G_OPTION_ARG_STRING, &given.columns, "Speak only for these columns", "A,B"},

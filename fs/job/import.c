@@ -49,7 +49,8 @@ static bool read_options(Change *change, const ImportRequest *request, GError **
 {
     if (request->mode && !job_parse_mode(request->mode, &change->mode, error))
         return false;
-    if (!job_check_change(change->mode, request->interval, request->overrides, error))
+    if (!job_check_change(change->mode, request->interval, request->overrides, error) ||
+        (request->format && !input_check_format(request->format, error)))
         return false;
     if (!*request->paths && !(change->mode == MODE_DELETE && (request->interval || request->where)))
         return fail(
@@ -131,6 +132,14 @@ static bool open_arguments(Import *import, GError **error)
     return true;
 }
 
+/* An input is read by its name's extension, so @format is added to a name that lacks it. */
+static char *name_of(const char *path, const char *format)
+{
+    g_autofree char *name = g_str_equal(path, "-") ? g_strdup("stdin") : g_path_get_basename(path);
+    g_autofree char *ending = format ? g_strconcat(".", format, NULL) : g_strdup("");
+    return g_strconcat(name, g_str_has_suffix(name, ending) ? "" : ending, NULL);
+}
+
 Import *import_new(const ImportRequest *request, GError **error)
 {
     g_autoptr(Import) import = g_new(Import, 1);
@@ -142,8 +151,7 @@ Import *import_new(const ImportRequest *request, GError **error)
                        .names = g_new0(char *, count + 1),
                        .files = g_new(InputFile, count + 1)};
     for (size_t i = 0; i < count; i++) {
-        const char *path = request->paths[i];
-        import->names[i] = g_str_equal(path, "-") ? g_strdup("stdin") : g_path_get_basename(path);
+        import->names[i] = name_of(request->paths[i], request->format);
         import->files[i] = (InputFile){.name = import->names[i], .fd = -1};
     }
     import->source = names_summarize(import->names, count);

@@ -8,7 +8,8 @@
 typedef struct {
     char *const *paths; /* up to a NULL; "-" is standard input */
     char *mode, *interval, *message, *if_version, *at;
-    GStrv where; /* each COLUMN=VALUE */
+    char *format; /* an extension without its point, which outranks the files' own */
+    GStrv where;  /* each COLUMN=VALUE */
     char *columns;
     GStrv overrides;
     gboolean dry_run, force;
