@@ -89,6 +89,12 @@ void drop_unlink(Drop *drop)
 {
     about_to_block();
     pthread_mutex_lock(&drop->lock);
+    /* pyarrow removes a file whose last write failed while it is still open. The reason is kept. */
+    const GError *refusal = drop->validation.refusal;
+    if (refusal && !error_is(refusal, ERROR_NO_ROWS) && input_announces_end(drop->name)) {
+        drop_clear_writer(drop);
+        drop_finish(drop, NULL, NULL);
+    }
     withdraw_notice(drop);
     drops_remove_name(drop);
     spool_remove(&drop->spool);

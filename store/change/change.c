@@ -195,7 +195,8 @@ static bool update_apply(const Update *update, Interval cleared, MergeStats *sta
     const Intake *intake = update->intake;
     Draft *draft = update->base.draft;
     Effect effect = {CELL_RULES[change->mode], cleared, change->scope,
-                     .may_be_rounded = change->mode != MODE_REPLACE && !intake->typed};
+                     .may_be_rounded = change->mode != MODE_REPLACE && !intake->typed,
+                     .may_be_doubles = intake->typed};
     if (change->mode != MODE_NEW || !draft->rows)
         return draft_merge(draft, intake->batch, intake->schema, effect, stats, error);
 

@@ -109,7 +109,8 @@ Source *stored_rows_open(void *data, const ReadContext *context, GError **error)
     size_t count = 0;
     rows->columns = g_new(TypedColumn, stored->count + 1);
     if (stored->time_name)
-        rows->columns[count++] = (TypedColumn){stored->time_name, HINT_TIME, &stored->time, NULL};
+        rows->columns[count++] =
+            (TypedColumn){stored->time_name, HINT_TIME, .ticks = &stored->time};
     for (size_t i = 0; i < stored->count; i++)
         rows->columns[count++] =
             (TypedColumn){.name = stored->columns[i].name,

@@ -5,8 +5,12 @@
  */
 #include "store/value/shortest.h"
 
+#include <float.h>
 #include <glib.h>
+#include <math.h>
 #include <pthread.h>
+
+#include "store/value/number.h"
 
 enum {
     POWER_MIN = -292,
@@ -132,4 +136,17 @@ Cell shortest_cell(uint64_t bits, size_t width, char buffer[CELL_PRINT_MAX])
         digits_find(biased ? one | fraction : fraction,
                     MAX(biased, 1) - special / 2 - fraction_bits, !fraction && biased > 1);
     return spell(found, negative, buffer);
+}
+
+bool shortest_stands_for(Cell sent, Cell stored)
+{
+    bool is_short =
+        stored.form != FORM_TEXT && magnitude(stored.digits) < (uint64_t)POWERS_OF_TEN[DBL_DIG];
+    if (is_short || !number_is_valid(stored) || number_measure(stored).whole)
+        return false;
+    double value = number_to_double(stored);
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    char buffer[CELL_PRINT_MAX];
+    return isnormal(value) && cell_equal(sent, shortest_cell(bits, sizeof bits, buffer));
 }

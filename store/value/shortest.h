@@ -12,3 +12,6 @@
  * 1e-05, 1e+16, -0.0, inf. NaN is empty, as it is in a file. Any text is in @buffer.
  */
 Cell shortest_cell(uint64_t bits, size_t width, char buffer[CELL_PRINT_MAX]);
+
+/* Whether @sent is what the fraction @stored becomes on its way through a double. */
+bool shortest_stands_for(Cell sent, Cell stored);

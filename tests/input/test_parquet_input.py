@@ -2,11 +2,10 @@
 
 import gzip
 import io
-import os
 import random
 import struct
 import zipfile
-from errno import EEXIST, EINVAL
+from errno import EBADMSG, EEXIST
 
 import pytest
 from importing import read, refusal
@@ -101,8 +100,10 @@ def test_a_datasets_own_parquet_is_no_change(store, name, zone):
 
 def test_every_drop_folder_takes_it(demand):
     header, first, *rest = CSV.splitlines(keepends=True)
+    demand.drop(CSV)
     for folder in ("", "merge", "insert", "new", "replace/all", "replace/2024-03"):
-        demand.drop(header + first, f"delete/{folder.replace('/', '')}.csv") if folder else None
+        demand.drop(header + first, f"delete/first{folder.replace('/', '')}.csv")
+        assert demand.latest() == header + "".join(rest)
         (demand.updates / folder / "x.parquet").write_bytes(FILE)
         assert demand.latest() == CSV
     (demand.updates / "delete/x.parquet").write_bytes(FILE)
@@ -110,19 +111,18 @@ def test_every_drop_folder_takes_it(demand):
 
 
 @pytest.mark.parametrize("stored, folder, code", [
-    ("time,other\n2024-03-01 00:00:00,1\n", "", EINVAL),
+    ("time,other\n2024-03-01 00:00:00,1\n", "", EBADMSG),
     (CSV.replace("pump 1\n", "pump\n"), "insert", EEXIST),
 ], ids=["columns", "clash"])
 def test_a_refusal_fails_the_write_that_ends_the_file(demand, stored, folder, code):
     demand.drop(stored)
-    file = os.open(demand.updates / folder / "x.parquet", os.O_WRONLY | os.O_CREAT)
-    for piece in (FILE[:4], FILE[4:-4]):
-        os.write(file, piece)
-    for _ in range(2):
-        with fails_with(code):
-            os.write(file, FILE[-4:])
-    with fails_with(code):
-        os.close(file)
+    file = open(demand.updates / folder / "x.parquet", "wb", buffering=0)
+    with fails_with(code), file:
+        file.write(FILE[:4])
+        file.write(FILE[4:-4])
+        for _ in range(2):
+            with fails_with(code):
+                file.write(FILE[-4:])
     assert demand.versions() == 1
     assert (demand.rejected / "x.parquet").read_bytes() == FILE
 

@@ -3,13 +3,14 @@
 import random
 import struct
 import subprocess
+import sys
 from datetime import date, time, timedelta
 from decimal import Decimal
 
 import numpy
 import pandas
 import pytest
-from conftest import MEMORY_KIB
+from conftest import MEMORY_KIB, ROOT
 from importing import column, read, refusal
 from parquet_files import WRITERS, as_csv, save
 
@@ -39,10 +40,13 @@ def test_a_writer_saves_into_a_mount(demand, writer):
 @pytest.mark.parametrize("writer", ["pandas", "plain", "polars", "duckdb"])
 def test_a_writer_hears_of_a_refusal(demand, writer):
     demand.drop("time,other\n2024-03-01 00:00:00,1\n")
-    with pytest.raises(Exception, match="Invalid argument"):
-        save(writer, 50, demand.updates / "x.parquet")
+    # pyarrow leaves the file open until its process ends.
+    program = f"from parquet_files import save; save('{writer}', 50, '{demand.updates}/x.parquet')"
+    done = subprocess.run([sys.executable, "-c", program], cwd=ROOT / "tests/support",
+                          capture_output=True, text=True)
+    assert done.returncode and "Bad message" in done.stderr
     assert demand.versions() == 1
-    assert "other" in demand.reason("x.parquet")
+    assert "unknown to the dataset" in demand.reason("x.parquet")
 
 
 @pytest.mark.parametrize("width, code", [("float64", "d"), ("float32", "f"), ("float16", "e")])
@@ -76,10 +80,10 @@ def test_other_types_are_spelled_plainly(store):
 
 
 def test_duckdbs_own_types(demand):
-    duckdb.sql("COPY (SELECT TIMESTAMPTZ '2024-03-01 13:00:00+01' AS time, INTERVAL 36 HOUR AS took,"
-               f" 200::UTINYINT AS small, 'b'::ENUM('a', 'b') AS kind) TO '{demand.updates}/x.pq'"
-               " (FORMAT parquet)")
-    assert demand.latest() == "time,took,small,kind\n2024-03-01 12:00:00+00:00,129600,200,b\n"
+    duckdb.sql("COPY (SELECT TIMESTAMPTZ '2024-03-01 13:00:00+01' AS time,"
+               " INTERVAL 36 HOUR AS took, 200::UTINYINT AS small, 'b'::ENUM('a', 'b') AS kind)"
+               f" TO '{demand.updates}/x.pq' (FORMAT parquet)")
+    assert demand.latest() == "time,took,small,kind\n2024-03-01 12:00:00Z,129600,200,b\n"
 
 
 FRAMES = {
@@ -87,6 +91,8 @@ FRAMES = {
     "unnamed index": lambda frame: frame.set_index("time").rename_axis(None),
     "two levels": lambda frame: frame.set_index(["time", "site"]),
     "days": lambda frame: frame.assign(time=pandas.date_range("2024", periods=6)).set_index("time"),
+    "noons": lambda frame: frame.assign(
+        time=pandas.date_range("2024", periods=7, freq="12h").delete(1)).set_index("time"),
     "nanoseconds": lambda frame: frame.astype({"time": "datetime64[ns]"}).set_index("time"),
     "times as text": lambda frame: frame.astype({"time": str}).set_index("time"),
     "years": lambda frame: frame[["load"]].set_axis(pandas.RangeIndex(2019, 2025, name="year")),
@@ -112,8 +118,7 @@ def test_a_new_dataset_takes_the_zone_of_its_times(demand, writer):
     table = pa.table({"time": hours(6, tz="Europe/Berlin"), "load": range(6)})
     WRITERS[writer](table, demand.updates / "x.parquet")
     assert "\ntimezone = Europe/Berlin\n" in demand.settings.read_text()
-    assert column(demand.latest(), 0)[3:5] == ["2024-03-31 01:00:00+01:00",
-                                               "2024-03-31 03:00:00+02:00"]
+    assert column(demand.latest(), 0)[3:5] == ["2024-03-31 00:00:00Z", "2024-03-31 01:00:00Z"]
 
 
 @pytest.mark.parametrize("values, reason", [
@@ -129,11 +134,17 @@ def test_what_cannot_be_stored_is_refused_by_name(store, values, reason):
     assert reason in refusal(store, saved(table, use_dictionary=False), "x.parquet")
 
 
+def test_a_row_has_a_limit(store):
+    table = {"time": hours(2), **{name: ["", "x" * 2**20] for name in "abcde"}}
+    assert ":2: the row is longer than the limit" in refusal(store, saved(table), "x.parquet")
+
+
 def test_rows_of_very_different_lengths_stay_together(store):
     notes = [f"{i}:" + "x" * (900_000 if 50 <= i < 62 else 3) for i in range(9000)]
     table = {"time": hours(9000), "note": notes, "load": range(9000), "again": notes[::-1]}
     lines = read(store, saved(table, row_group_size=5000), "x.parquet")
-    assert [column(lines, i) for i in (1, 2, 3)] == [notes, list(map(str, range(9000))), notes[::-1]]
+    assert column(lines, 1) == notes == column(lines, 3)[::-1]
+    assert column(lines, 2) == list(map(str, range(9000)))
 
 
 def test_pages_that_outgrow_the_memory_wait_on_the_disk(store, tmp_path, true_memory):

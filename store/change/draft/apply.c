@@ -58,6 +58,7 @@ bool draft_merge(Draft *draft, const Batch *batch, const Schema *schema, Effect 
         .column_sets = column_sets,
         .by_value = by_value,
         .rounding = effect.may_be_rounded ? &rounding : NULL,
+        .may_be_doubles = effect.may_be_doubles,
         .with_dropped = with_dropped,
     };
     if (!draft_walk(draft, batch, &rule, stats, error))

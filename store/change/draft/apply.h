@@ -12,6 +12,7 @@ typedef struct {
     Interval cleared;       /* stored rows here go unless they are sent */
     const Selection *scope; /* NULL, or the series and columns that alone are cleared and emptied */
     bool may_be_rounded;    /* see rounding.h */
+    bool may_be_doubles;    /* see MergeRule */
 } Effect;
 
 /*

@@ -7,6 +7,7 @@
 #include "store/table/key.h"
 #include "store/table/pairs.h"
 #include "store/value/number.h"
+#include "store/value/shortest.h"
 
 /* What becomes of a pair of rows. */
 enum {
@@ -126,6 +127,8 @@ static bool value_stands(const MergeRule *rule, size_t column, Cell stored, Cell
 {
     if (rule->schema->columns[column].type == TYPE_BOOLEAN)
         return type_values_equal(TYPE_BOOLEAN, stored, sent);
+    if (rule->may_be_doubles && shortest_stands_for(sent, stored))
+        return true;
     return number_respells(stored, sent) &&
            (number_equal(stored, sent) || (rule->rounding && rounding_is_possible(rule->rounding)));
 }

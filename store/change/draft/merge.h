@@ -26,6 +26,7 @@ typedef struct {
     const GPtrArray *column_sets; /* as the batch's, but by the columns of @schema */
     const bool *by_value;         /* by column: a cell that respells the stored one is no change */
     Rounding *rounding;           /* NULL unless the input may be a spreadsheet's */
+    bool may_be_doubles;          /* the double of a longer stored fraction is no change */
     const Schema *with_dropped;   /* @schema and then the stored columns that it lacks, if any */
 } MergeRule;
 

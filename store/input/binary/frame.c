@@ -174,6 +174,7 @@ Source *frame_open(Frame *frame, const ReadContext *context, GError **error)
         if (value_type_has_times(&column->type)) {
             open->formats[i] = value_type_time_format(&column->type);
             open->columns[i].ticks = &open->formats[i];
+            open->columns[i].may_be_dates = true;
         }
     }
     open->input = (TypedInput){.name = frame->name,
@@ -181,6 +182,7 @@ Source *frame_open(Frame *frame, const ReadContext *context, GError **error)
                                .columns = open->columns,
                                .open = pass_open,
                                .data = open,
+                               .is_text_checked = true,
                                .format = frame->notes->str,
                                .free_data = open_frame_free};
     Source *source = typed_open(&open->input, context, error);

@@ -55,11 +55,23 @@ VECTORIZED static bool is_ascii(const char *text, size_t length)
     return seen < 0x80;
 }
 
+/* Text that is not all ASCII mostly is in part, and GLib looks at every byte. */
+static bool is_utf8(const char *text, size_t length)
+{
+    const uint64_t ones = 0x0101010101010101, high = 0x80 * ones;
+    for (uint64_t word; length >= sizeof word; text += sizeof word, length -= sizeof word) {
+        memcpy(&word, text, sizeof word);
+        if ((word | (word - ones)) & high)
+            break;
+    }
+    return g_utf8_validate_len(text, length, NULL);
+}
+
 static bool texts_check(const Vector *vector, size_t at, size_t count, ValueFault *fault)
 {
     for (size_t i = 0; i < count; i++) {
         Cell cell = vector_get(vector, at + i);
-        if (cell.form == FORM_TEXT && !g_utf8_validate_len(cell.text, cell.length, NULL))
+        if (cell.form == FORM_TEXT && !is_utf8(cell.text, cell.length))
             return value_refuse(fault, i,
                                 memchr(cell.text, 0, cell.length) ? "has a zero byte"
                                                                   : "is not valid UTF-8");

@@ -1,5 +1,6 @@
 #include "store/input/binary/values.h"
 
+#include "store/base/vectorize.h"
 #include "store/input/binary/arrays.h"
 
 static bool nulls_read(const Values *values, Vector *vector, size_t at,
@@ -68,26 +69,43 @@ static bool texts_adopt(const Vector *dictionary, size_t count, Vector *vector, 
     return true;
 }
 
+VECTORIZED static uint64_t greatest_of(const int64_t *indexes, size_t count)
+{
+    uint64_t greatest = 0;
+    for (size_t i = 0; i < count; i++)
+        greatest = MAX(greatest, (uint64_t)indexes[i]);
+    return greatest;
+}
+
+/* Replaces each index in @values by its entry. */
+static void entries_pick(const Vector *dictionary, size_t count, int64_t *restrict values,
+                         uint8_t *restrict forms)
+{
+    const int64_t *restrict entries = dictionary->values;
+    const uint8_t *restrict entry_forms = dictionary->forms;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        forms[i] = entry_forms[values[i]];
+        values[i] = entries[values[i]];
+    }
+}
+
 bool values_look_up(const Values *indexes, const Vector *dictionary, size_t size, Vector *vector,
                     size_t at, ValueFault *fault)
 {
     size_t count = indexes->count;
     if (!count)
         return true;
-    const int64_t *restrict entries = dictionary->values;
-    const uint8_t *restrict entry_forms = dictionary->forms;
     int64_t *values = vector->values + at;
-    uint8_t *restrict forms = vector->forms + at;
     values_widen(indexes, 0, count, values);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t index = values[i];
-        if (G_LIKELY(index < size)) {
-            values[i] = entries[index];
-            forms[i] = entry_forms[index];
-        } else if (values_has(indexes, i)) {
+    bool are_within = greatest_of(values, count) < size;
+    for (size_t i = 0; !are_within && i < count; i++) {
+        if ((uint64_t)values[i] >= size && values_has(indexes, i))
             return value_refuse(fault, i, "is not in its dictionary");
-        }
     }
+    if (are_within)
+        entries_pick(dictionary, count, values, vector->forms + at);
     values_clear_nulls(indexes, vector, at);
-    return !dictionary->text_bytes || texts_adopt(dictionary, count, vector, at, fault);
+    return !are_within || !dictionary->text_bytes ||
+           texts_adopt(dictionary, count, vector, at, fault);
 }

@@ -242,6 +242,8 @@ static Layout *layout_new(const Detection *detection)
     measure_rows(layout, detection);
     if (layout->time.count)
         name_time(layout, detection);
+    const TimeFormat *ticks = hint_for(detection->table, layout->time.fields[0]).ticks;
+    layout->zone = layout->time.count == 1 && ticks ? ticks->zone : NULL;
     list_columns(layout, detection);
     list_missing(layout, detection);
     const SampleRow *first = body_row(detection, 0), *second = body_row(detection, 1);

@@ -57,6 +57,7 @@ typedef struct {
     TimeFields time;
     char *time_name;   /* NULL in a reference table */
     char *time_source; /* the names of its fields, as the `time` setting would list them */
+    const Zone *zone;  /* that a typed input gives its times, or NULL */
     size_t count;
     LayoutColumn *columns;
 } Layout;

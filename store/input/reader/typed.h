@@ -17,6 +17,7 @@ typedef struct {
      */
     const TimeFormat *ticks;
     const char *origin; /* see Column; may be NULL */
+    bool may_be_dates;  /* the precision of `ticks` is only a unit: plain midnights are dates */
 } TypedColumn;
 
 /* All that it points to must outlive the source. */
@@ -31,6 +32,7 @@ typedef struct {
      */
     RowsOpener open;
     void *data;
+    bool is_text_checked;     /* by the producer, already */
     GDestroyNotify free_data; /* if set, a source that has opened calls it when it is freed */
     const char *format;       /* for the log, or NULL */
 } TypedInput;

@@ -10,11 +10,19 @@ enum {
     EVEN_DAYS = 14,     /* no zone changes its offset and back again within so many */
 };
 
+static bool is_midnight(const TimeFormat *format, int64_t ticks)
+{
+    return ticks % (SECONDS_PER_DAY * time_ticks_per_second(format)) == 0;
+}
+
 Text typed_cell_text(const TypedColumn *column, Cell cell, char buffer[TYPED_PRINT_MAX])
 {
     if (!column->ticks || cell.form != FORM_INTEGER)
         return cell_text(cell, buffer);
-    return (Text){buffer, time_print(buffer, column->ticks, cell.digits) - buffer};
+    TimeFormat format = *column->ticks;
+    if (column->may_be_dates && !format.zoned && is_midnight(&format, cell.digits))
+        format.precision = PRECISION_DATE;
+    return (Text){buffer, time_print(buffer, &format, cell.digits) - buffer};
 }
 
 /* And has no NUL. */
@@ -26,10 +34,24 @@ VECTORIZED static bool is_ascii(const Vector *vector)
     return !others;
 }
 
+static void check_row_lengths(const TypedBlock *typed, Faults *faults)
+{
+    for (size_t row = 0; row < typed->block->rows; row++) {
+        size_t bytes = 0;
+        for (size_t i = 0; i < typed->block->count; i++)
+            bytes += vector_get(&typed->block->columns[i], row).length;
+        if (bytes > LIMIT_ROW_BYTES)
+            faults_add(faults, typed->line + (int64_t)row, NULL, NO_CELL,
+                       "the row is longer than the limit of %d MiB", LIMIT_ROW_BYTES >> 20);
+    }
+}
+
 bool typed_block_check(const TypedBlock *typed, Faults *faults)
 {
     int64_t before = faults->count;
-    for (size_t i = 0; i < typed->block->count; i++) {
+    if (block_text_bytes(typed->block) > LIMIT_ROW_BYTES)
+        check_row_lengths(typed, faults);
+    for (size_t i = 0; !typed->input->is_text_checked && i < typed->block->count; i++) {
         const Vector *vector = &typed->block->columns[i];
         if (vector->text_bytes <= LIMIT_CELL_BYTES && is_ascii(vector))
             continue;
@@ -194,6 +216,18 @@ static TimePrecision fractions_need(const TimeFormat *format, const int64_t *tim
     return precision;
 }
 
+/* The rules were asked about only a few of the times, which may have been round ones. */
+static void note_precision(const TimeFormat *from, const int64_t *ticks, size_t rows,
+                           TimeEvidence *evidence)
+{
+    if (from->precision <= evidence->precision)
+        return;
+    for (size_t row = 0; evidence->precision == PRECISION_DATE && row < rows; row++)
+        evidence->precision = is_midnight(from, ticks[row]) ? PRECISION_DATE : PRECISION_SECONDS;
+    if (from->precision > PRECISION_SECONDS && evidence->precision > PRECISION_DATE)
+        evidence->precision = MAX(evidence->precision, fractions_need(from, ticks, rows));
+}
+
 static bool take_ticks(const TypedBlock *typed, const TimeReader *reader, int64_t *times)
 {
     const TimeFields *time = &reader->layout->time;
@@ -212,9 +246,8 @@ static bool take_ticks(const TypedBlock *typed, const TimeReader *reader, int64_
     size_t run = is_wall ? RUN_ROWS : rows;
     for (size_t first = 0; whole && first < rows; first += run)
         whole = shift_times(typed, reader, first, MIN(run, rows - first), is_wall, times);
-    if (whole && from->precision > MAX(reader->evidence->precision, PRECISION_SECONDS))
-        reader->evidence->precision =
-            MAX(reader->evidence->precision, fractions_need(to, times, rows));
+    if (whole)
+        note_precision(from, ticks, rows, reader->evidence);
     return whole;
 }
 

@@ -5,9 +5,10 @@
 /* In the dataset's memory: its rows were read by any zone that their column's name states. */
 static const char NAME_OBEYED[] = "named-zone";
 
-static TimeFormat decide_format(const ReadContext *context, const TimeEvidence *evidence)
+static TimeFormat decide_format(const Layout *layout, const ReadContext *context,
+                                const TimeEvidence *evidence)
 {
-    const Zone *zone = context->settings->timezone;
+    const Zone *zone = context->settings->timezone ?: context->known ? NULL : layout->zone;
     if (!context->known || !context->known->time_name)
         return (TimeFormat){evidence->precision, evidence->precision == PRECISION_NANOS,
                             zone || evidence->offsets, zone, NULL};
@@ -34,7 +35,7 @@ static bool name_was_ignored(const Layout *layout, const ReadContext *context)
 TimeRule time_rule_decide(const Layout *layout, const ReadContext *context,
                           const TimeEvidence *evidence)
 {
-    TimeRule rule = {.format = decide_format(context, evidence),
+    TimeRule rule = {.format = decide_format(layout, context, evidence),
                      .order = order_decide(evidence, layout, context),
                      .buddhist = context->settings->years.buddhist,
                      .named = stated_zone_in_name(layout->time_source ?: "")};
