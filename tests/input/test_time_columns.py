@@ -81,3 +81,11 @@ def test_a_long_table_is_refused_by_the_line_of_the_file(store):
     text += "".join(f"n{i}{',1' * 100}\n" for i in range(400))
     assert "x.csv:402: expected 101 fields, found 2" in refusal(store, text + "last,1\n")
     assert read(store, text).count("\n") == 40001
+
+
+@pytest.mark.parametrize("name, values", [
+    ("# of orders", "3,4"), ("Oil: Brent", "USD 3,USD 4"), ("whole", "2022,4"),
+])
+def test_a_row_is_not_taken_for_a_remark_or_the_header(store, name, values):
+    text = read(store, f"who,2022,2023\nN,1,2\n# checked, twice\n{name},{values}\nS,5,6\n")
+    assert f"2023-01-01,{name},4\n" in text and text.count("\n") == 7

@@ -37,13 +37,41 @@ static bool starts_with(Text text, const char *start)
     return text.length >= strlen(start) && !memcmp(text.bytes, start, strlen(start));
 }
 
+/* @kept is no longer than a label may be. */
+static bool is_kept_as(Text cell, const char *kept)
+{
+    cell = text_trim(cell);
+    return MIN(cell.length, UNPIVOT_LABEL_BYTES - 1) == strlen(kept) && starts_with(cell, kept);
+}
+
 static bool is_header(const Line *line)
 {
     const Unpivot *unpivot = line->unpivot;
-    Text corner = cell_at(line, 0), name = cell_at(line, unpivot->first);
     return line->row->line == unpivot->header_line ||
-           (name.length == strlen(unpivot->first_name) && starts_with(name, unpivot->first_name) &&
-            (*unpivot->corner ? starts_with(corner, unpivot->corner) : !corner.length));
+           (is_kept_as(cell_at(line, unpivot->first), unpivot->first_name) &&
+            is_kept_as(cell_at(line, 0), unpivot->corner));
+}
+
+static bool has_whole_width(const Line *line)
+{
+    for (size_t field = line->unpivot->most_fields; field < line->row->count; field++) {
+        if (cell_at(line, field).length)
+            return false;
+    }
+    return line->row->count >= line->unpivot->least_fields;
+}
+
+/* Whether it is as wide as the header, with a digit under some time. */
+static bool has_values(const Line *line)
+{
+    for (size_t i = 0; i < line->unpivot->count; i++) {
+        Text cell = cell_at(line, line->unpivot->first + i);
+        for (size_t at = 0; at < cell.length; at++) {
+            if (g_ascii_isdigit(cell.bytes[at]))
+                return has_whole_width(line);
+        }
+    }
+    return false;
 }
 
 /* As in 1,"Food includes drinks." */
@@ -56,32 +84,27 @@ static bool is_footnote(const Line *line)
            text.bytes[text.length - 1] == '.';
 }
 
-/* A blank line, a comment or a note, none of which has a value. */
+/* A blank line, a comment or a note. But a series may be called "# of orders" or "Oil: Brent". */
 static bool is_remark(const Line *line)
 {
     Text first = cell_at(line, 0);
-    if (starts_with(first, "# ") || is_footnote(line))
+    bool is_caption = first.length && first.bytes[first.length - 1] == ':';
+    if (is_footnote(line))
+        return true;
+    if (!is_caption && has_values(line))
+        return false;
+    if (starts_with(first, "# "))
         return true;
     size_t filled = 0;
-    bool digits = false;
+    bool figures = false;
     for (size_t field = 1; field < line->row->count; field++) {
         Text cell = cell_at(line, field);
         filled += cell.length > 0;
-        digits |= field >= line->unpivot->first && cell.length && !g_ascii_isalpha(*cell.bytes);
+        figures |= field >= line->unpivot->first && cell.length && !g_ascii_isalpha(*cell.bytes);
     }
     if (!filled)
         return !first.length || !g_ascii_isdigit(*first.bytes);
-    return !digits && (memmem(first.bytes, first.length, ": ", 2) ||
-                       (first.length && first.bytes[first.length - 1] == ':'));
-}
-
-static bool has_whole_width(const Line *line)
-{
-    for (size_t field = line->unpivot->most_fields; field < line->row->count; field++) {
-        if (cell_at(line, field).length)
-            return false;
-    }
-    return line->row->count >= line->unpivot->least_fields;
+    return !figures && (is_caption || memmem(first.bytes, first.length, ": ", 2));
 }
 
 static bool add_cells(const Line *line, GError **error)
