@@ -223,3 +223,9 @@ def test_a_formula_that_guards_zeros_is_its_text(store):
 def test_a_stored_formula_comes_back_as_it_is(store):
     own = read(store, json.dumps({"time": "2024-03-01", "x": '="007"'}), "x.json")
     assert '"=""007"""' in own and read(store, own) == read(store, own, mode="replace") == own
+
+
+def test_measurements_after_a_long_outage_do_not_become_text(store):
+    cells = ["offline"] * 20000 + ["1.5"] * 15000
+    text = "time,v\n" + "".join(f"{1700000000 + i},{cell}\n" for i, cell in enumerate(cells))
+    assert "`missing = offline`" in refusal(store, text)

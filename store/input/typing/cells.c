@@ -2,7 +2,6 @@
 #include "store/input/typing/cells.h"
 
 #include "store/base/vectorize.h"
-#include "store/input/syntax/words.h"
 #include "store/value/number.h"
 
 /* One column of one run of rows, while it is read. */
@@ -88,6 +87,18 @@ static bool text_is_missing(const Missing *missing, Text text)
     return missing->number_count && number_is_missing(missing, cell_parse(text.bytes, text.length));
 }
 
+/* Such as "New York" or S01: a currency in front needs a space or a mark, as in EUR 5 or CHF5.20.
+ */
+static bool is_plainly_word(Text text)
+{
+    bool digits = false, gaps = false;
+    for (size_t i = 0; i < text.length; i++) {
+        digits |= g_ascii_isdigit(text.bytes[i]);
+        gaps |= !g_ascii_isalnum(text.bytes[i]);
+    }
+    return g_ascii_isalpha(text.bytes[0]) && !(digits && gaps);
+}
+
 /* Fills @amount, and leaves its length 0 unless the cell is one. */
 static unsigned classify(const Missing *missing, Text text, Amount *amount)
 {
@@ -97,8 +108,7 @@ static unsigned classify(const Missing *missing, Text text, Amount *amount)
     unsigned kind = numeral_classify(text);
     if (!(kind & (CELL_WORD | CELL_SYMBOL)) && !(kind & CELL_MISSING && text.bytes[0] == '-'))
         return kind;
-    bool is_word = g_ascii_isalpha(text.bytes[0]) && !text_has_digit(text);
-    if (!is_word && amount_parse(text, amount))
+    if (!is_plainly_word(text) && amount_parse(text, amount))
         return amount->kind;
     amount->length = 0;
     return kind;
@@ -363,8 +373,10 @@ static void probe_texts(const ColumnPass *pass)
             pass->evidence->words += text.length ? (int64_t)run->count : 0;
             return;
         }
-        if (!label)
-            count_cell(pass, kind, &amount, run->rows[i].line, text);
+        if (label)
+            continue;
+        pass->evidence->kinds |= kind & CELL_NUMBERS;
+        count_cell(pass, kind, &amount, run->rows[i].line, text);
     }
 }
 
