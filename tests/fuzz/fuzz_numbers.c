@@ -1,4 +1,5 @@
 /* Any text keeps its spelling as a cell, and whatever is read as a number is a valid one. */
+#include "store/input/syntax/amount.h"
 #include "store/input/syntax/numeral.h"
 #include "store/value/number.h"
 #include "tests/fuzz/support.h"
@@ -31,9 +32,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (!text.length)
         return 0;
     numeral_classify(text);
+    Amount amount;
+    bool is_amount =
+        g_utf8_validate_len(text.bytes, text.length, NULL) && amount_parse(text, &amount);
     for (const char *mark = ".,"; *mark; mark++) {
         char buffer[NUMERAL_BYTES_MAX];
         if (numeral_read(text, *mark, buffer, &cell))
+            number_try(cell);
+        if (is_amount && amount_read(&amount, *mark, true, buffer, &cell))
             number_try(cell);
     }
     return 0;

@@ -1,4 +1,5 @@
-/* A time, an interval or a period; after a line end, the `time_format` to read it by. */
+/* A time, a zone, an interval or a period; after a line end, the `time_format` to read it by. */
+#include "store/input/syntax/stated_zone.h"
 #include "store/input/syntax/time_syntax.h"
 #include "store/value/stamp.h"
 #include "tests/fuzz/support.h"
@@ -57,6 +58,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     Text text = {lines[0], strlen(lines[0])};
     syntax_try(settings->time_format, text);
     stamp_try(text);
+    stated_zone_parse(text, true);
+    if (g_utf8_validate(lines[0], -1, NULL))
+        stated_zone_in_name(lines[0]);
     interval_try(lines[0], lines[1]);
     return 0;
 }
