@@ -1,9 +1,8 @@
 /* Each step's hash seeds the next. Stores hold these digests, so the step must not change. */
 #include "store/input/container/fingerprint.h"
 
-#include <xxhash.h>
-
 #include "store/base/file.h"
+#include "store/base/wide_xxhash.h"
 
 enum {
     STEP_BYTES = 256 * 1024

@@ -27,15 +27,6 @@ GStrv candidate_names(const HeaderSearch *search, const Candidate *candidate)
     return names;
 }
 
-static bool row_may_have_time(const SampleRow *row)
-{
-    for (size_t i = 0; i < row->width; i++) {
-        if (text_has_digit(text_of(row->cells[i])))
-            return true;
-    }
-    return false;
-}
-
 static void measure(const HeaderSearch *search, Candidate *candidate, GStrv names,
                     const SampleRow *data)
 {
@@ -163,7 +154,7 @@ static size_t first_as_wide(const HeaderSearch *search, const SampleRow *data)
 bool candidate_for_row(HeaderSearch *search, size_t data_index, Candidate *best)
 {
     const SampleRow *data = sample_row(search->sample, data_index);
-    if (data->blank || data->comment || !row_may_have_time(data))
+    if (data->blank || data->comment || !row_may_have_time(data, search->table, search->context))
         return false;
     *best = (Candidate){.data_index = data_index};
     if (search->given)

@@ -4,6 +4,8 @@
 #include "store/input/syntax/amount.h"
 #include "store/input/syntax/words.h"
 
+static const char DIGITS[] = "0123456789";
+
 static const char *time_cell(const SampleRow *row, const TimeFields *time)
 {
     return row_cell(row, time->fields[0]);
@@ -14,12 +16,20 @@ bool row_is_timed(const SampleRow *row, const TimeFields *time)
     return g_ascii_isdigit(*time_cell(row, time)) || time_fields_fit(time, row);
 }
 
+/* A date has two numbers or more, or six digits together. A name such as c123 has neither. */
+static bool has_digits_for_date(const char *cell)
+{
+    const char *first = cell + strcspn(cell, DIGITS);
+    size_t length = strspn(first, DIGITS);
+    return length >= sizeof "240131" - 1 || strpbrk(first + length, DIGITS);
+}
+
 bool row_holds_time(const SampleRow *row)
 {
     for (size_t i = 0; i < row->width; i++) {
         Text cell = text_of(row->cells[i]);
         Written written;
-        if (text_has_digit(cell) && !text_is_numeral(cell) &&
+        if (has_digits_for_date(cell.bytes) && !text_is_numeral(cell) &&
             time_syntax_parse(&(TimeSyntax){0}, cell, &written) && written.traits & TRAIT_DAY)
             return true;
     }
@@ -30,7 +40,7 @@ bool row_holds_time(const SampleRow *row)
 static bool is_rdb_formats(const SampleRow *row)
 {
     for (size_t i = 0; i < row->width; i++) {
-        const char *type = row->cells[i] + strspn(row->cells[i], "0123456789");
+        const char *type = row->cells[i] + strspn(row->cells[i], DIGITS);
         if (type == row->cells[i] || !*type || !strchr("sdn", *type) || type[1])
             return false;
     }

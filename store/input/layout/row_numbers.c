@@ -1,7 +1,11 @@
 #include "store/input/layout/row_numbers.h"
 
+#include "store/base/vectorize.h"
+
 enum {
-    NUMBER_DIGITS = 18
+    NUMBER_DIGITS = 18,
+    STEP_BYTES = 64 << 10,
+    LINE_START_BYTES = 256, /* a row's number is looked for no further into its line */
 };
 
 /* Row numbers count up from 0 or 1, and start over where tables were joined. Or all in reverse. */
@@ -17,31 +21,44 @@ static void count_add(Count *count, int64_t number)
     count->last = number;
 }
 
-/* Only the start of each line is looked at, which is much quicker than splitting it. */
-static void count_lines(Count *count, const RowText *row_text, char separator)
+static inline void count_line(Count *count, const char *at, char separator)
 {
-    const char *end = row_text->text + row_text->size;
-    char line_end = memchr(row_text->text, '\n', row_text->size) ? '\n' : '\r';
-    for (const char *at = row_text->text; at; at = memchr(at, line_end, end - at)) {
-        while (at < end && (*at == line_end || *at == ' ' || *at == '"'))
-            at++;
-        int64_t number = 0, digits = 0;
-        for (; (unsigned)(*at - '0') < 10 && digits < NUMBER_DIGITS; at++, digits++)
-            number = 10 * number + (*at - '0');
-        if (digits && (*at == separator || *at == '"' || *at == ' '))
-            count_add(count, number);
-    }
+    while (*at == ' ' || *at == '"')
+        at++;
+    const char *first = at;
+    uint64_t number = 0;
+    for (unsigned digit; (digit = (unsigned char)*at - '0') < 10; at++)
+        number = 10 * number + digit;
+    if (at > first && at - first <= NUMBER_DIGITS && (*at == separator || *at == '"' || *at == ' '))
+        count_add(count, (int64_t)number);
 }
 
+/* Counts the line after each line end in the first STEP_BYTES of @text. */
+VECTORIZED static Count count_lines(Count count, const char *text, size_t size, char separator)
+{
+    for (const char *strip = text; strip < text + MIN(size, STEP_BYTES); strip += STRIP_BYTES) {
+        for (uint64_t ends = strip_find(strip, '\n', '\r'); ends; ends &= ends - 1)
+            count_line(&count, strip + __builtin_ctzll(ends) + 1, separator);
+    }
+    return count;
+}
+
+/* Only the start of each line is looked at, which is much quicker than splitting it. */
 static bool counts_all_rows(const Header *header, const SampleRow *first)
 {
-    Cutter cutter = header->sample->cutter;
-    cutter.offset = first->offset;
-    g_auto(RowText) row_text = {0};
+    const Cutter *cutter = &header->sample->cutter;
+    g_autofree char *text = g_malloc(STEP_BYTES + LINE_START_BYTES + STRIP_BYTES);
     Count count = {-1, true, true};
-    while (!cutter_is_done(&cutter) && (count.rising || count.falling) &&
-           cutter_next(&cutter, BLOCK_ROWS, &row_text, NULL))
-        count_lines(&count, &row_text, cutter.dialect.separator);
+    for (int64_t at = first->offset; at < cutter->payload->size && (count.rising || count.falling);
+         at += STEP_BYTES) {
+        ssize_t size = payload_read(cutter->payload, at, text, STEP_BYTES + LINE_START_BYTES, NULL);
+        if (size < 0)
+            return false;
+        memset(text + size, 0, STRIP_BYTES);
+        if (at == first->offset)
+            count_line(&count, text, cutter->dialect.separator);
+        count = count_lines(count, text, size, cutter->dialect.separator);
+    }
     return count.rising || (count.falling && count.last <= 1);
 }
 

@@ -32,7 +32,7 @@ static const char *name_at(const TimeSearch *search, size_t field)
 static bool mostly(const TimeSearch *search, size_t field, CellTest test, const TimeSyntax *syntax)
 {
     size_t filled = 0, passed = 0;
-    for (size_t i = 0; i < search->row_count; i++) {
+    for (size_t i = 0; i < search->row_count && 2 * (filled - passed) <= search->row_count; i++) {
         const char *cell = row_cell(search->rows[i], field);
         filled += *cell != '\0';
         passed += *cell && test(cell, syntax);
@@ -84,7 +84,7 @@ static bool is_quarter_number(const char *cell, G_GNUC_UNUSED const TimeSyntax *
 }
 
 /* Q1 or M01 */
-static bool is_year_part(const char *cell, const TimeSyntax *syntax)
+static bool is_quarter_or_month(const char *cell, const TimeSyntax *syntax)
 {
     return *cell == 'Q' ? is_quarter_number(cell + 1, syntax)
                         : *cell == 'M' && strlen(cell) == 3 && g_ascii_isdigit(cell[1]);
@@ -183,7 +183,7 @@ static bool holds_year_days(const TimeSearch *search, size_t field)
 }
 
 /* Clocks such as 930. Among counts up to 24, only the name can say that they are not hours. */
-static bool holds_packed_clocks(const TimeSearch *search, size_t field, bool after_parts)
+static bool holds_packed_clocks(const TimeSearch *search, size_t field, bool after_components)
 {
     const char *name = name_at(search, field);
     if (!mostly(search, field, is_count, NULL))
@@ -197,7 +197,8 @@ static bool holds_packed_clocks(const TimeSearch *search, size_t field, bool aft
         long number = strtol(cell, NULL, 10);
         if (number > 2400 || number % 100 >= 60)
             return false;
-        shown |= after_parts ? number > 24 || strlen(cell) > 2 : strlen(cell) > 2 && *cell == '0';
+        shown |=
+            after_components ? number > 24 || strlen(cell) > 2 : strlen(cell) > 2 && *cell == '0';
     }
     return shown &&
            (name_is(name, " time timeutc timegmt ") || name_is_component(name, COMPONENT_HOUR));
@@ -282,7 +283,7 @@ static bool is_unnamed_month(const TimeSearch *search, size_t field)
 }
 
 /* For a year that has no column called month. */
-static void join_year_part(const TimeSearch *search, TimeFields *found)
+static void join_quarter_or_month(const TimeSearch *search, TimeFields *found)
 {
     for (size_t field = 0; name_at(search, field) && found->count == 1; field++) {
         const char *name = name_at(search, field);
@@ -293,7 +294,7 @@ static void join_year_part(const TimeSearch *search, TimeFields *found)
             add_field(found, field);
             found->syntax.format = "%Y %q";
         } else if ((name_is(name, " quarter qtr quartal trimestre month period ") &&
-                    mostly(search, field, is_year_part, NULL)) ||
+                    mostly(search, field, is_quarter_or_month, NULL)) ||
                    (field == found->fields[0] + 1 && is_unnamed_month(search, field))) {
             add_field(found, field);
         }
@@ -306,7 +307,7 @@ static void join_components(const TimeSearch *search, TimeFields *found)
     bool dated = join_component(search, found, COMPONENT_MONTH) &&
                  join_component(search, found, COMPONENT_DAY);
     if (!dated && !join_year_day(search, found)) {
-        join_year_part(search, found);
+        join_quarter_or_month(search, found);
         return;
     }
     if (join_packed_clock(search, found))
@@ -418,8 +419,14 @@ static bool is_constant(const TimeSearch *search, size_t field)
     return search->row_count > 1;
 }
 
-/* Whether the time that starts in the field @later says when the values hold, and @first does not.
- */
+/* Only such a name can be outranked. */
+static bool names_bound_or_issue(const char *name)
+{
+    return name_has_word(name, START_WORDS) || name_has_word(name, END_WORDS) ||
+           name_has_word(name, ISSUE_WORDS) || name_has_word(name, " forecast ");
+}
+
+/* Whether the time in the field @later says when the values hold, and that in @first does not. */
 static bool outranks(const TimeSearch *search, size_t later, size_t first)
 {
     const char *name = name_at(search, later), *first_name = name_at(search, first);
@@ -440,6 +447,8 @@ static bool outranks(const TimeSearch *search, size_t later, size_t first)
 
 static void prefer_outranking(const TimeSearch *search, TimeFields *found)
 {
+    if (!names_bound_or_issue(name_at(search, found->fields[0])))
+        return;
     TimeFields other;
     for (size_t field = found->fields[0] + 1; name_at(search, field); field++)
         if (!time_fields_has(found, field) && mostly(search, field, is_time, &found->syntax) &&
@@ -498,6 +507,23 @@ static bool find_time(const TimeSearch *search, TimeFields *found)
     if (known != NO_FIELD && try_field(search, known, true, found))
         return true;
     return !search->context->settings->time && find_unnamed(search, found);
+}
+
+bool row_may_have_time(const SampleRow *row, const DelimitedText *table, const ReadContext *context)
+{
+    TimeSyntax syntax = base_syntax(&(TimeSearch){.context = context, .table = table});
+    TimeSyntax months = syntax;
+    months.bare_month = true;
+    bool is_told = context->settings->time || is_set(&syntax);
+    for (size_t i = 0; i < row->width; i++) {
+        const char *cell = row->cells[i];
+        if (text_has_digit(text_of(cell)) &&
+            (is_told || is_year(cell, NULL) || is_time(cell, &syntax) ||
+             (is_number(cell, NULL) &&
+              (epoch_guess_unit(text_of(cell)) || is_time(cell, &months)))))
+            return true;
+    }
+    return false;
 }
 
 bool time_fields_find(const TimeSearch *search, TimeFields *found)

@@ -28,6 +28,10 @@ typedef struct {
     size_t row_count;
 } TimeSearch;
 
+/* False if no names could make time_fields_find() succeed on @row alone. */
+bool row_may_have_time(const SampleRow *row, const DelimitedText *table,
+                       const ReadContext *context);
+
 /* False unless the rows hold times. */
 bool time_fields_find(const TimeSearch *search, TimeFields *found);
 

@@ -83,9 +83,10 @@ bool words_have(const char *list, Text word)
     return list_has(list, word, true);
 }
 
-GStrv name_words(const char *name)
+/* "avgTemp_2m (C)" is "avg temp 2m". */
+static GString *name_spaced(const char *name)
 {
-    g_autoptr(GString) spaced = g_string_new(NULL);
+    GString *spaced = g_string_new(NULL);
     gunichar previous = ' ';
     for (const char *at = name; *at && !(spaced->len && strchr("([", *at));
          at = g_utf8_next_char(at)) {
@@ -98,14 +99,21 @@ GStrv name_words(const char *name)
             g_string_append_unichar(spaced, g_unichar_tolower(character));
         previous = character;
     }
+    return spaced;
+}
+
+GStrv name_words(const char *name)
+{
+    g_autoptr(GString) spaced = name_spaced(name);
     return g_strsplit(spaced->str, " ", -1);
 }
 
 bool name_has_word(const char *name, const char *list)
 {
-    g_auto(GStrv) words = name_words(name);
-    for (GStrv word = words; *word; word++) {
-        if (list_has_word(list, *word))
+    g_autoptr(GString) spaced = name_spaced(name);
+    for (size_t at = 0, length; at < spaced->len; at += length + 1) {
+        length = strcspn(spaced->str + at, " ");
+        if (words_have(list, (Text){spaced->str + at, length}))
             return true;
     }
     return false;
