@@ -4,10 +4,12 @@ unit_tests = [
     'cache',
     'check',
     'chunk',
+    'chain',
     'commit',
     'crashes',
     'damage',
     'delta_table',
+    'erase',
     'expiry',
     'fields',
     'input',
@@ -28,6 +30,7 @@ cmocka = dependency('cmocka')
 support = static_library('support', unit_support, dependencies: [fs, cmocka])
 foreach name : unit_tests
     unit_test = executable('test_' + name, 'unit/test_' + name + '.c', link_with: support,
+                           c_args: '-DKEPT_STORES="@0@"'.format(meson.current_source_dir() / 'stores'),
                            dependencies: [fs, cmocka])
     test(name, unit_test, env: {'G_SLICE': 'always-malloc'}, timeout: 300)
 endforeach

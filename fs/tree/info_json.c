@@ -1,5 +1,6 @@
 #include "fs/tree/info_json.h"
 
+#include "store/db/identity.h"
 #include "store/db/log.h"
 
 static json_t *time_to_json(const TimeFormat *format, int64_t time)
@@ -37,10 +38,31 @@ static json_t *keys_to_json(const Schema *schema)
     return keys;
 }
 
+static json_t *uuid_to_json(const Uuid *uuid)
+{
+    return *uuid->text ? json_string(uuid->text) : json_null();
+}
+
+static json_t *hash_to_json(Sha256 hash)
+{
+    g_autofree char *text = sha256_print(hash);
+    return sha256_is_set(hash) ? json_string(text) : json_null();
+}
+
+static json_t *origin_to_json(const Identity *identity)
+{
+    if (!identity->origin.version)
+        return json_null();
+    return json_pack("{so sI so}", "uuid", uuid_to_json(&identity->origin.uuid), "version",
+                     (json_int_t)identity->origin.version, "hash",
+                     hash_to_json(identity->origin.hash));
+}
+
 char *info_json_print(Store *store, const Version *version, GError **error)
 {
     g_autoptr(LogEntry) entry = log_load(store, version->dataset, version->log, error);
-    if (!entry)
+    Identity identity;
+    if (!entry || !identity_load(store, version->dataset, &identity, error))
         return NULL;
     const Zone *zone = version->schema->time.zone;
     const struct {
@@ -63,6 +85,9 @@ char *info_json_print(Store *store, const Version *version, GError **error)
         {"timezone", zone ? json_string(zone_name(zone)) : json_null()},
         {"keys", keys_to_json(version->schema)},
         {"columns", columns_to_json(version->schema)},
+        {"uuid", uuid_to_json(&identity.uuid)},
+        {"hash", hash_to_json(version->hash)},
+        {"cloned_from", origin_to_json(&identity)},
     };
     g_autoptr(json_t) info = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)

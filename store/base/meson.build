@@ -14,7 +14,6 @@ store_sources += files(
     'spill.c',
     'suggest.c',
     'system_log.c',
-    'temporary.c',
     'text.c',
     'workers.c',
 )

@@ -6,6 +6,7 @@
 #include "store/change/commit.h"
 #include "store/change/intake/plan.h"
 #include "store/change/receipt.h"
+#include "store/db/identity.h"
 #include "store/db/query.h"
 #include "store/select/diff.h"
 
@@ -118,7 +119,14 @@ static bool restoration_holds(const Prepared *prepared)
 static bool restoration_record(const Prepared *prepared, G_GNUC_UNUSED const LogEntry *entry,
                                GError **error)
 {
-    return prepared->name || receipts_forget(prepared->store, prepared->dataset, error);
+    const Restoration *restoration = (const Restoration *)prepared;
+    Store *store = prepared->store;
+    if (!prepared->name)
+        return receipts_forget(store, prepared->dataset, error);
+    if (prepared->draft->parent)
+        return true;
+    g_autoptr(Version) model = version_load(store, restoration->model, restoration->number, error);
+    return model && identity_set_origin(store, prepared->draft->dataset->id, model, error);
 }
 
 Prepared *restore_prepare(Store *store, int64_t dataset, int64_t number, const char *name,

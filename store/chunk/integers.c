@@ -299,6 +299,8 @@ bool integers_need_series(Wire wire)
 
 bool integers_decode(Wire *wire, int64_t *values, Wanted wanted)
 {
+    if (!wanted.stored)
+        return true; /* none take no bytes, as in a chunk whose rows were all erased */
     Wire ahead = *wire;
     if (wanted.stored <= 1 || wire_get(&ahead) != PREDICT_TABLE)
         return predicted_decode(wire, values, wanted);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "store/base/limits.h"
+#include "store/db/identity.h"
 #include "store/db/query.h"
 
 #define AFTER_NAME                                                                          \
@@ -136,7 +137,9 @@ int64_t dataset_create(Store *store, const char *name, Access access, GError **e
                             INT(g_get_real_time())),
                      &id, error))
         return 0;
-    return dataset_seal(store, id, error) && txn_commit(txn, error) ? id : 0;
+    bool created = dataset_seal(store, id, error) &&
+                   identity_insert(store, id, uuid_random(), error) && txn_commit(txn, error);
+    return created ? id : 0;
 }
 
 bool dataset_rename(Store *store, int64_t id, const char *name, GError **error)
@@ -185,7 +188,8 @@ bool dataset_delete(Store *store, int64_t id, GError **error)
         "DELETE FROM versions WHERE dataset = ?", "DELETE FROM states WHERE dataset = ?",
         "DELETE FROM log WHERE dataset = ?",      "DELETE FROM tags WHERE dataset = ?",
         "DELETE FROM memos WHERE dataset = ?",    "DELETE FROM retractions WHERE dataset = ?",
-        "DELETE FROM pruned WHERE dataset = ?",   "DELETE FROM datasets WHERE id = ?",
+        "DELETE FROM pruned WHERE dataset = ?",   "DELETE FROM identities WHERE dataset = ?",
+        "DELETE FROM datasets WHERE id = ?",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(DELETES); i++)
         if (!query_write(store, DELETES[i], PARAMS(INT(id)), error))

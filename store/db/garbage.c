@@ -8,11 +8,6 @@ enum {
     CHUNKS_PER_TRANSACTION = 512
 };
 
-typedef struct {
-    GBytes *start;
-    int64_t version;
-} StateKey;
-
 struct Unreached {
     int64_t dataset;
     GArray *keys;
@@ -37,6 +32,11 @@ void unreached_free(Unreached *unreached)
 static size_t chunk_uses(GHashTable *uses, int64_t chunk)
 {
     return GPOINTER_TO_SIZE(g_hash_table_lookup(uses, GSIZE_TO_POINTER(chunk)));
+}
+
+bool unreached_names(const Unreached *unreached, int64_t chunk)
+{
+    return chunk_uses(unreached->chunks, chunk);
 }
 
 static void chunks_count(GHashTable *uses, const Segment *state)
@@ -72,7 +72,7 @@ static bool kept_within(const GArray *kept, int64_t from, int64_t to)
 
 static void search_add(Search *search, int64_t version)
 {
-    StateKey key = {g_bytes_ref(search->start), version};
+    StateKey key = {search->unreached->dataset, g_bytes_ref(search->start), version};
     g_array_append_val(search->unreached->keys, key);
 }
 
@@ -130,8 +130,7 @@ bool unreached_delete(Store *store, const Unreached *unreached, GError **error)
     for (size_t i = 0; i < unreached->keys->len; i++) {
         const StateKey *key = &g_array_index(unreached->keys, StateKey, i);
         if (!query_write(store, "DELETE FROM states WHERE dataset = ? AND start = ? AND age = ?",
-                         PARAMS(INT(unreached->dataset), BYTES(key->start), INT(-key->version)),
-                         error))
+                         PARAMS(INT(key->dataset), BYTES(key->start), INT(-key->version)), error))
             return false;
     }
     return true;
@@ -211,7 +210,8 @@ static bool chunks_run(Store *store, const char *sql, const GArray *ids, GError 
  */
 static bool chunks_delete(Store *store, const GArray *ids, GError **error)
 {
-    return chunks_run(store, "UPDATE chunks SET hashes = x'', bytes = x'' WHERE id = ?", ids,
+    return chunks_run(store, "DELETE FROM names WHERE chunk = ?", ids, error) &&
+           chunks_run(store, "UPDATE chunks SET hashes = x'', bytes = x'' WHERE id = ?", ids,
                       error) &&
            chunks_run(store,
                       "DELETE FROM chunks WHERE id = ? AND id < (SELECT max(id) FROM chunks)", ids,

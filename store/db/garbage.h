@@ -17,6 +17,9 @@ Unreached *unreached_find(Store *store, int64_t dataset, const GArray *kept, GEr
 void unreached_free(Unreached *unreached);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Unreached, unreached_free)
 
+/* Whether one of them names @chunk. */
+bool unreached_names(const Unreached *unreached, int64_t chunk);
+
 /* Within the caller's transaction. No version may have been pruned since they were found. */
 bool unreached_delete(Store *store, const Unreached *unreached, GError **error);
 

@@ -62,6 +62,7 @@ bool layer_draft(Layer *layer, const Schema *schema, const Block *block, Spill *
     g_autoptr(GBytes) chunk = chunk_encode(schema, block);
     *layer = (Layer){.rows = (uint32_t)block->rows, .times = block_times(block), .spill = spill};
     g_bytes_unref(chunk_hashes(chunk, &layer->checksum));
+    layer->name = sha256_of(g_bytes_get_data(chunk, NULL), g_bytes_get_size(chunk));
     return spill_put(spill, chunk, &layer->drafted, error);
 }
 
@@ -77,12 +78,29 @@ static GBytes *drafted_load(const Layer *layer, GBytes **hashes, GError **error)
                : NULL;
 }
 
-bool layer_insert(Store *store, Layer *layer, GError **error)
+bool chunk_store_name(Store *store, int64_t chunk, Sha256 name, GError **error)
+{
+    return query_write(store, "INSERT OR IGNORE INTO names (chunk, name) VALUES (?, ?)",
+                       PARAMS(INT(chunk), HASH(name)), error);
+}
+
+bool layer_insert(Store *store, Layer *layer, bool is_base, GError **error)
 {
     g_autoptr(GBytes) hashes = NULL;
     g_autoptr(GBytes) chunk = drafted_load(layer, &hashes, error);
-    return chunk && query_insert(store, "INSERT INTO chunks (hashes, bytes) VALUES (?, ?)",
-                                 PARAMS(BYTES(hashes), BYTES(chunk)), &layer->chunk, error);
+    return chunk &&
+           query_insert(store, "INSERT INTO chunks (hashes, bytes) VALUES (?, ?)",
+                        PARAMS(BYTES(hashes), BYTES(chunk)), &layer->chunk, error) &&
+           (!is_base || chunk_store_name(store, layer->chunk, layer->name, error));
+}
+
+bool state_check_stored(Store *store, StateKey state, GError **error)
+{
+    int64_t is_stored;
+    return query_value(store, "SELECT 1 FROM states WHERE dataset = ? AND start = ? AND age = ?",
+                       PARAMS(INT(state.dataset), BYTES(state.start), INT(-state.version)),
+                       &is_stored, error) &&
+           (is_stored || fail(error, ERROR_DAMAGED, "the version was pruned just now"));
 }
 
 /* A stored chunk, while its hash pages are fetched. */
@@ -120,36 +138,55 @@ static bool stored_fetch(ChunkBytes *chunk, size_t first, size_t size, GError **
     return true;
 }
 
-static bool stored_read_hashes(Stored *stored, Store *store, GError **error)
+/* Sets @checksum to that of the chunk as it is. A lone hash page is fetched for that. */
+static bool stored_read_hashes(Stored *stored, Store *store, uint64_t *checksum, GError **error)
 {
-    const Layer *layer = stored->layer;
     size_t size = hashes_size(stored->blob.size);
     if (!size) {
-        stored->hashes[0] = GUINT64_TO_LE(layer->checksum);
+        if (!blob_read(&stored->blob, stored->bytes, stored->blob.size, 0, error))
+            return false;
+        *checksum = GUINT64_FROM_LE(hash_page_hash(stored->bytes, stored->blob.size, 0));
+        stored->fetched[0] = true;
         return true;
     }
     g_auto(Blob) blob = {0};
-    if (!blob_open(&blob, store, "chunks", "hashes", layer->chunk, error) ||
-        (blob.size == size && !blob_read(&blob, stored->hashes, size, 0, error)))
+    if (!blob_open(&blob, store, "chunks", "hashes", stored->layer->chunk, error))
         return false;
-    return (blob.size == size && XXH3_64bits(stored->hashes, size) == layer->checksum) ||
-           layer_fail(layer, "damaged", error);
+    if (blob.size != size)
+        return layer_fail(stored->layer, "damaged", error);
+    if (!blob_read(&blob, stored->hashes, size, 0, error))
+        return false;
+    *checksum = XXH3_64bits(stored->hashes, size);
+    return true;
 }
 
-static bool stored_open(Stored *stored, Store *store, GError **error)
+/* Whether a chunk that has another @checksum than @layer says was rewritten from that. */
+static bool stand_in_check(Store *store, const Layer *layer, uint64_t checksum, StateKey state,
+                           GError **error)
 {
-    if (!blob_open(&stored->blob, store, "chunks", "bytes", stored->layer->chunk, error))
+    int64_t is_bound;
+    return query_value(store, "SELECT bond = checksum(?2, ?3) FROM names WHERE chunk = ?1",
+                       PARAMS(INT(layer->chunk), INT(layer->checksum), INT(checksum)), &is_bound,
+                       error) &&
+           (is_bound || layer_fail(layer, "damaged", error)) &&
+           (!state.dataset || state_check_stored(store, state, error));
+}
+
+static bool stored_open(Stored *stored, Store *store, StateKey state, GError **error)
+{
+    const Layer *layer = stored->layer;
+    if (!blob_open(&stored->blob, store, "chunks", "bytes", layer->chunk, error))
         return false;
     size_t size = stored->blob.size, hash_pages = hash_pages_count(size);
     if (!size)
-        return layer_fail(stored->layer, "missing, or was pruned just now", error);
+        return layer_fail(layer, "missing, or was pruned just now", error);
     stored->hashes = g_malloc0(hash_pages * (sizeof(uint64_t) + sizeof(bool)));
     stored->fetched = (bool *)(stored->hashes + hash_pages);
-    if (!stored_read_hashes(stored, store, error))
-        return false;
     stored->bytes = g_malloc(size);
     stored->chunk = (ChunkBytes){stored->bytes, size, stored_fetch};
-    return true;
+    uint64_t checksum = 0;
+    return stored_read_hashes(stored, store, &checksum, error) &&
+           (checksum == layer->checksum || stand_in_check(store, layer, checksum, state, error));
 }
 
 static bool filter_may_find(const RowFilter *filter, Interval times)
@@ -159,8 +196,8 @@ static bool filter_may_find(const RowFilter *filter, Interval times)
                interval_join(filter->intervals[0], filter->intervals[filter->count - 1]), times);
 }
 
-Block *layer_read(Store *store, const Layer *layer, const Schema *view, const RowFilter *filter,
-                  GError **error)
+Block *layer_read(Store *store, const Layer *layer, StateKey state, const Schema *view,
+                  const RowFilter *filter, GError **error)
 {
     if (filter && !filter->checks_all && !filter_may_find(filter, layer->times))
         return block_new(view->count, 0);
@@ -170,16 +207,111 @@ Block *layer_read(Store *store, const Layer *layer, const Schema *view, const Ro
         return chunk ? chunk_decode(chunk, view, filter, error) : NULL;
     }
     g_auto(Stored) stored = {.layer = layer};
-    if (!stored_open(&stored, store, error))
+    if (!stored_open(&stored, store, state, error))
         return NULL;
     return chunk_fetch_and_decode(&stored.chunk, view, filter, error);
 }
 
-bool layer_read_statistics(Store *store, const Layer *layer, const Schema *view,
+bool layer_read_statistics(Store *store, const Layer *layer, StateKey state, const Schema *view,
                            Statistics **columns, GError **error)
 {
     g_auto(Stored) stored = {.layer = layer};
     *columns = NULL;
-    return stored_open(&stored, store, error) &&
+    return stored_open(&stored, store, state, error) &&
            chunk_fetch_statistics(&stored.chunk, view, layer->times, columns, error);
+}
+
+/* Each is zeros if it is not stored. */
+typedef struct {
+    Sha256 first, rewritten;
+} Names;
+
+static bool names_load(Store *store, int64_t chunk, Names *names, GError **error)
+{
+    g_auto(Query) query =
+        query_start(store, "SELECT name, new_name FROM names WHERE chunk = ?", PARAMS(INT(chunk)));
+    *names =
+        query_step(&query) ? (Names){query_hash(&query, 0), query_hash(&query, 1)} : (Names){0};
+    return query_check(&query, error);
+}
+
+bool layer_verify_name(Store *store, const Layer *layer, Sha256 *name, GError **error)
+{
+    g_auto(Stored) stored = {.layer = layer};
+    Names names;
+    if (!stored_open(&stored, store, (StateKey){0}, error) ||
+        !stored_fetch(&stored.chunk, 0, stored.chunk.size, error) ||
+        !names_load(store, layer->chunk, &names, error))
+        return false;
+    Sha256 found = sha256_of(stored.bytes, stored.chunk.size);
+    *name = sha256_is_set(names.first) ? names.first : found;
+    return sha256_equal(found, sha256_is_set(names.rewritten) ? names.rewritten : *name) ||
+           layer_fail(layer, "not the one that its name stands for", error);
+}
+
+bool layer_name(Store *store, const Layer *layer, Sha256 *name, GError **error)
+{
+    Names names = {.first = layer->name};
+    if (!sha256_is_set(names.first) && !names_load(store, layer->chunk, &names, error))
+        return false;
+    *name = names.first;
+    return sha256_is_set(*name) || layer_verify_name(store, layer, name, error);
+}
+
+struct Rewrite {
+    int64_t chunk;
+    uint64_t first_checksum, checksum;
+    Names names; /* as they were found, with the first one always set */
+    Sha256 name;
+    GBytes *hashes, *bytes;
+};
+
+Rewrite *rewrite_new(Store *store, const Layer *layer, const Schema *schema, const Block *block,
+                     GError **error)
+{
+    Rewrite rewrite = {.chunk = layer->chunk, .first_checksum = layer->checksum};
+    if (!names_load(store, layer->chunk, &rewrite.names, error) ||
+        !layer_verify_name(store, layer, &rewrite.names.first, error))
+        return NULL;
+    rewrite.bytes = chunk_encode(schema, block);
+    rewrite.hashes = chunk_hashes(rewrite.bytes, &rewrite.checksum);
+    rewrite.name = sha256_of(g_bytes_get_data(rewrite.bytes, NULL), rewrite_size(&rewrite));
+    return g_memdup2(&rewrite, sizeof rewrite);
+}
+
+void rewrite_free(Rewrite *rewrite)
+{
+    if (!rewrite)
+        return;
+    g_bytes_unref(rewrite->hashes);
+    g_bytes_unref(rewrite->bytes);
+    g_free(rewrite);
+}
+
+size_t rewrite_size(const Rewrite *rewrite)
+{
+    return g_bytes_get_size(rewrite->bytes);
+}
+
+bool rewrite_store(Store *store, const Rewrite *rewrite, bool *is_late, GError **error)
+{
+    Names now;
+    int64_t size;
+    if (!names_load(store, rewrite->chunk, &now, error) ||
+        !query_value(store, "SELECT length(bytes) FROM chunks WHERE id = ?",
+                     PARAMS(INT(rewrite->chunk)), &size, error))
+        return false;
+    if (!size || !sha256_equal(now.rewritten, rewrite->names.rewritten)) {
+        *is_late = true;
+        return true;
+    }
+    return query_write(store, "UPDATE chunks SET hashes = ?, bytes = ? WHERE id = ?",
+                       PARAMS(BYTES(rewrite->hashes), BYTES(rewrite->bytes), INT(rewrite->chunk)),
+                       error) &&
+           query_write(store,
+                       "REPLACE INTO names (chunk, name, new_name, bond)"
+                       " VALUES (?, ?, ?, checksum(?, ?))",
+                       PARAMS(INT(rewrite->chunk), HASH(rewrite->names.first), HASH(rewrite->name),
+                              INT(rewrite->first_checksum), INT(rewrite->checksum)),
+                       error);
 }

@@ -1,8 +1,10 @@
 store_sources += files(
     'blob.c',
+    'chain.c',
     'checksum.c',
     'dataset.c',
     'garbage.c',
+    'identity.c',
     'layer.c',
     'listing.c',
     'log.c',
@@ -12,6 +14,7 @@ store_sources += files(
     'retraction.c',
     'schemas.c',
     'segment.c',
+    'sha256.c',
     'stat_hash.c',
     'state.c',
     'store.c',
@@ -21,4 +24,4 @@ store_sources += files(
     'upkeep.c',
     'version.c',
 )
-store_libraries += dependency('sqlite3')
+store_libraries += [dependency('nettle'), dependency('sqlite3')]

@@ -27,8 +27,8 @@ enum {
 struct Pool {
     char *database_path, *lock_path;
     PoolAccess access;
-    GBytes *copy; /* see pool_read_copy() */
-    uint64_t copied_stat_hash;
+    const char *adapter; /* see pool_adapt() */
+    int adapted_format;
     atomic_int log_pages;
     /* As the last checkpoint left the log, if a reader held that back; else 0. */
     atomic_int held_pages, copied_pages;
@@ -53,10 +53,11 @@ static bool fail_outdated(const char *path, GError **error)
 
 bool fail_read_only(const char *directory, GError **error)
 {
-    return fail(error, ERROR_DENIED,
-                "the store %s is read-only, by its disk or its permissions: to change its data, "
-                "work on a copy from `seriesfs backup`",
-                directory);
+    return fail(
+        error, ERROR_DENIED,
+        "the store %s is read-only, by its disk, its permissions or damage: to change its data, "
+        "work on a copy from `seriesfs backup`",
+        directory);
 }
 
 bool connection_fail(Connection *connection, GError **error)
@@ -155,26 +156,37 @@ static int database_open_to_read(Connection *connection)
            sqlite3_exec(connection->db, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
 }
 
-static int database_open_copy(Connection *connection)
-{
-    size_t size;
-    void *bytes = (void *)g_bytes_get_data(connection->pool->copy, &size);
-    return sqlite3_open_v2(":memory:", &connection->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                           NULL)
-               ?: sqlite3_deserialize(connection->db, "main", bytes, (int64_t)size, (int64_t)size,
-                                      SQLITE_DESERIALIZE_READONLY);
-}
-
 static int database_open(Connection *connection)
 {
     const Pool *pool = connection->pool;
-    if (pool->copy)
-        return database_open_copy(connection);
     if (pool->access == POOL_READ)
         return database_open_to_read(connection);
     int create = pool->access == POOL_CREATE ? SQLITE_OPEN_CREATE : 0;
     return sqlite3_open_v2(pool->database_path, &connection->db,
                            SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | create, NULL);
+}
+
+static int integer_take(void *integer, G_GNUC_UNUSED int count, char **values,
+                        G_GNUC_UNUSED char **names)
+{
+    *(int64_t *)integer = g_ascii_strtoll(values[0], NULL, 10);
+    return SQLITE_OK;
+}
+
+/* The format cannot change under a connection: it holds a lock against that, or is outdated. */
+static bool connection_adapt(Connection *connection, GError **error)
+{
+    const Pool *pool = connection->pool;
+    if (!pool->adapter)
+        return true;
+    int64_t format = 0;
+    int status, tries = 0;
+    do
+        status = sqlite3_exec(connection->db, "PRAGMA user_version", integer_take, &format, NULL);
+    while (connection_retries(connection, status, &tries));
+    if (status != SQLITE_OK)
+        return connection_fail(connection, error);
+    return format != pool->adapted_format || connection_run(connection, pool->adapter, error);
 }
 
 static Connection *connection_open(Pool *pool, GError **error)
@@ -193,21 +205,19 @@ static Connection *connection_open(Pool *pool, GError **error)
         /* Keeps the room of the log's index, without which a full disk could not even be read. */
         sqlite3_file_control(connection->db, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){1});
     }
-    if (!opened || !connection_run(connection,
-                                   "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST;"
-                                   "PRAGMA cache_size = -1024; PRAGMA cell_size_check = ON;"
-                                   "PRAGMA journal_size_limit = 4194304",
-                                   error))
+    if (!opened ||
+        !connection_run(connection,
+                        "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST;"
+                        "PRAGMA cache_size = -1024; PRAGMA cell_size_check = ON;"
+                        "PRAGMA journal_size_limit = 4194304",
+                        error) ||
+        !connection_adapt(connection, error))
         g_clear_pointer(&connection, connection_close);
     return connection;
 }
 
 static Connection *connection_take(Pool *pool, GError **error)
 {
-    if (pool->copy && database_stat_hash(pool->database_path) != pool->copied_stat_hash) {
-        fail_outdated(pool->database_path, error);
-        return NULL;
-    }
     pthread_mutex_lock(&pool->lock);
     Connection *connection = pool->idle;
     if (connection) {
@@ -340,10 +350,22 @@ const char *pool_path(const Pool *pool)
     return pool->database_path;
 }
 
-void pool_read_copy(Pool *pool, GBytes *copy, uint64_t stat_hash)
+void pool_adapt(Pool *pool, int format, const char *script)
 {
-    pool->copy = copy;
-    pool->copied_stat_hash = stat_hash;
+    pool->adapted_format = format;
+    pool->adapter = script;
+}
+
+bool pool_exclude_others(Pool *pool, GError **error)
+{
+    g_autoptr(Connection) connection = connection_borrow(pool, error);
+    if (!connection || !connection_lock(connection, error))
+        return false;
+    sqlite3_busy_timeout(connection->db, 0);
+    bool is_alone = connection_run(
+        connection, "PRAGMA locking_mode = EXCLUSIVE; BEGIN IMMEDIATE; COMMIT", error);
+    connection_unlock(connection);
+    return is_alone;
 }
 
 void pool_free(Pool *pool)
@@ -355,7 +377,6 @@ void pool_free(Pool *pool)
     pthread_mutex_destroy(&pool->lock);
     g_free(pool->database_path);
     g_free(pool->lock_path);
-    g_bytes_unref(pool->copy);
     g_free(pool);
 }
 

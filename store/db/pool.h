@@ -38,8 +38,14 @@ void pool_free(Pool *pool);
 Pool *store_pool(const Store *store);
 const char *pool_path(const Pool *pool);
 
-/* Takes @copy, and reads that instead. Fails every use once the database has another @stat_hash. */
-void pool_read_copy(Pool *pool, GBytes *copy, uint64_t stat_hash);
+/* Each connection that finds a database of @format first runs @script, which is lent. */
+void pool_adapt(Pool *pool, int format, const char *script);
+
+/*
+ * Keeps every other connection, of any process, out until the pool is freed. One thread may use it
+ * till then. Fails as ERROR_BUSY if another has the database open.
+ */
+bool pool_exclude_others(Pool *pool, GError **error);
 
 /* Checkpoints if the log has grown long. */
 void pool_checkpoint(Pool *pool);

@@ -112,6 +112,16 @@ const void *query_blob(const Query *query, int column, size_t *size)
     return bytes ? bytes : "";
 }
 
+Sha256 query_hash(const Query *query, int column)
+{
+    Sha256 hash = {0};
+    size_t size;
+    const void *bytes = query_blob(query, column, &size);
+    if (size == sizeof hash.bytes)
+        memcpy(hash.bytes, bytes, size);
+    return hash;
+}
+
 bool query_value(Store *store, const char *sql, const Param *params, int64_t *value, GError **error)
 {
     g_auto(Query) query = query_start(store, sql, params);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "store/db/pool.h"
+#include "store/db/sha256.h"
 
 typedef struct {
     enum {
@@ -21,6 +22,7 @@ typedef struct {
 #define TEXT(value) ((Param){PARAM_TEXT, 0, (value)})
 #define BLOB(bytes, size) ((Param){PARAM_BLOB, (int64_t)(size), (bytes)})
 #define BYTES(bytes) BLOB(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes))
+#define HASH(hash) BLOB((hash).bytes, sha256_size(hash))
 #define PARAMS(...) ((const Param[]){__VA_ARGS__, {PARAM_END, 0, NULL}})
 
 /* A failure makes it yield no more rows, and is reported by query_check(). */
@@ -43,6 +45,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Query, query_end)
 int64_t query_int(const Query *query, int column);
 const char *query_text(const Query *query, int column);
 const void *query_blob(const Query *query, int column, size_t *size);
+Sha256 query_hash(const Query *query, int column); /* zeros unless it has the size of one */
 
 /* Sets @value to the first column of the first row, or to 0 if there is no row. */
 bool query_value(Store *store, const char *sql, const Param *params, int64_t *value,

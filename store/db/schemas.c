@@ -20,15 +20,21 @@ static int64_t schema_id(const char *json)
     return (int64_t)XXH3_64bits(json, strlen(json));
 }
 
-static Schema *schema_read(Store *store, int64_t id, GError **error)
+char *schema_load_json(Store *store, int64_t id, GError **error)
 {
     g_auto(Query) query =
         query_start(store, "SELECT json FROM schemas WHERE id = ?", PARAMS(INT(id)));
     if (query_step(&query) && schema_id(query_text(&query, 0)) == id)
-        return schema_from_json(query_text(&query, 0), error);
+        return g_strdup(query_text(&query, 0));
     if (query_check(&query, error))
         error_set(error, ERROR_DAMAGED, "a stored schema is missing or damaged");
     return NULL;
+}
+
+static Schema *schema_read(Store *store, int64_t id, GError **error)
+{
+    g_autofree char *json = schema_load_json(store, id, error);
+    return json ? schema_from_json(json, error) : NULL;
 }
 
 Schema *schema_load(Store *store, int64_t id, GError **error)

@@ -6,5 +6,8 @@
 
 Schema *schema_load(Store *store, int64_t id, GError **error);
 
+/* Its text as it was stored, which may be by an earlier release. */
+char *schema_load_json(Store *store, int64_t id, GError **error);
+
 /* Within the caller's transaction. */
 bool schema_store(Store *store, const Schema *schema, int64_t *id, GError **error);

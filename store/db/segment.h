@@ -28,8 +28,9 @@ typedef struct {
     SeriesRange series; /* holds all its rows, and none of another segment of its window */
     int64_t rows;       /* 0 retires the segment */
     int64_t cell_bytes;
-    Interval times;    /* from its first row's time to just after its last */
-    uint64_t checksum; /* see segment_checksum(); 0 unless it was loaded */
+    Interval times;           /* from its first row's time to just after its last */
+    uint64_t checksum;        /* see segment_checksum(); 0 unless it was loaded */
+    int64_t dataset, version; /* of its record; likewise */
     size_t layer_count;
     Layer layers[]; /* oldest first */
 } Segment;
@@ -39,6 +40,11 @@ Segment *segment_new(GBytes *window, SeriesRange series);
 
 /* A copy that may be changed, for the @series of @window. */
 Segment *segment_copy(const Segment *segment, GBytes *window, SeriesRange series);
+
+static inline StateKey segment_key(const Segment *segment)
+{
+    return (StateKey){segment->dataset, segment->start, segment->version};
+}
 
 /* The state that ends @segment. */
 Segment *segment_retirement(const Segment *segment);

@@ -41,7 +41,7 @@ bool state_insert(Store *store, const Version *version, const Segment *segment, 
                        error);
 }
 
-/* The row's first two columns are the start and the body. */
+/* The row's first columns are the start, the body, the age and the dataset. */
 static Start start_of_row(const Query *query)
 {
     Start start;
@@ -54,7 +54,11 @@ static Segment *segment_of_row(const Query *query, const Segment *previous, bool
     Start start = start_of_row(query);
     size_t size;
     const void *body = query_blob(query, 1, &size);
-    return segment_decode(g_bytes_new(start.bytes, start.size), body, size, previous, is_sound);
+    Segment *segment =
+        segment_decode(g_bytes_new(start.bytes, start.size), body, size, previous, is_sound);
+    segment->version = (int64_t) - (uint64_t)query_int(query, 2);
+    segment->dataset = query_int(query, 3);
+    return segment;
 }
 
 static Segment *state_read(const Query *query, const Segment *previous, GError **error)
@@ -93,7 +97,7 @@ static Scan scan_begin(Store *store, const Version *version)
 {
     GBytes *start = g_bytes_new(NULL, 0);
     Query query = query_start(store,
-                              "SELECT start, body, age FROM states"
+                              "SELECT start, body, age, dataset FROM states"
                               " WHERE dataset = ? AND (start, age) >= (?, ?) ORDER BY start, age",
                               PARAMS(INT(version->dataset), BYTES(start), INT(-version->number)));
     return (Scan){.version = version, .query = query, .sought = start};
@@ -159,7 +163,7 @@ Segment *state_find(Store *store, const Version *version, GBytes *start, GError 
 {
     g_auto(Query) query =
         query_start(store,
-                    "SELECT start, body FROM states WHERE dataset = ? AND start = ?"
+                    "SELECT start, body, age, dataset FROM states WHERE dataset = ? AND start = ?"
                     " AND age >= ? ORDER BY age LIMIT 1",
                     PARAMS(INT(version->dataset), BYTES(start), INT(-version->number)));
     if (query_step(&query))
@@ -172,16 +176,21 @@ bool states_each(Store *store, int64_t dataset,
                  GError **error)
 {
     g_auto(Query) query =
-        dataset ? query_start(store,
-                              "SELECT start, body, age, length(body) FROM states WHERE dataset = ? "
-                              "ORDER BY start, age",
-                              PARAMS(INT(dataset)))
-                : query_start(store, "SELECT start, body, age, length(body) FROM states", NULL);
+        dataset
+            ? query_start(
+                  store,
+                  "SELECT start, body, age, dataset, length(body) FROM states WHERE dataset = ? "
+                  "ORDER BY start, age",
+                  PARAMS(INT(dataset)))
+            : query_start(store,
+                          "SELECT start, body, age, dataset, length(body) FROM states ORDER BY "
+                          "dataset, start, age",
+                          NULL);
     while (query_step(&query)) {
         bool is_sound;
         g_autoptr(Segment) segment = segment_of_row(&query, NULL, &is_sound);
-        StoredState stored = {segment, (int64_t) - (uint64_t)query_int(&query, 2),
-                              g_bytes_get_size(segment->start) + query_int(&query, 3), is_sound};
+        StoredState stored = {segment, segment->version,
+                              g_bytes_get_size(segment->start) + query_int(&query, 4), is_sound};
         if (!visit(&stored, data, error))
             return false;
     }
@@ -197,7 +206,8 @@ StateLog *state_log_open(Store *store, int64_t dataset)
 {
     StateLog *log = g_new(StateLog, 1);
     log->query = query_start(
-        store, "SELECT start, body, age FROM states WHERE dataset = ? ORDER BY age DESC, start",
+        store,
+        "SELECT start, body, age, dataset FROM states WHERE dataset = ? ORDER BY age DESC, start",
         PARAMS(INT(dataset)));
     log->has_row = query_step(&log->query);
     return log;

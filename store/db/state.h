@@ -20,7 +20,8 @@ typedef struct {
     bool is_sound;
 } StoredState;
 
-/* Visits the states of @dataset, or with 0 of all datasets: by start, and then newest first. */
+/* Visits the states of @dataset, or with 0 of one dataset after another: by start, and then newest
+ * first. */
 bool states_each(Store *store, int64_t dataset,
                  bool (*visit)(const StoredState *state, void *data, GError **error), void *data,
                  GError **error);

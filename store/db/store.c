@@ -7,14 +7,16 @@
 
 #include "store/base/file.h"
 #include "store/base/limits.h"
-#include "store/base/temporary.h"
 #include "store/db/listing.h"
 #include "store/db/query.h"
-#include "store/db/stat_hash.h"
 #include "store/db/upgrade.h"
-#include "store/db/upkeep.h"
 
 #define APPLICATION_ID 1397052998 /* "SERF" */
+
+enum {
+    UPGRADE_WAIT_MICROS = G_USEC_PER_SEC,
+    UPGRADE_PAUSE_MICROS = 50000,
+};
 
 static const char LOCK_NAME[] = "write.lock";
 
@@ -77,7 +79,7 @@ static bool directory_claim(const char *directory, const char *database, GError 
     return true;
 }
 
-static bool format_read(Store *store, int newest, int64_t *format, GError **error)
+static bool format_read(Store *store, int64_t *format, GError **error)
 {
     g_autoptr(Txn) txn = txn_begin_read(store, error);
     int64_t application, tables;
@@ -88,25 +90,26 @@ static bool format_read(Store *store, int newest, int64_t *format, GError **erro
     if (tables && (application != APPLICATION_ID || *format < 1))
         return fail(error, ERROR_DAMAGED, "%s/%s is not a seriesfs database", store->directory,
                     STORE_DATABASE_NAME);
-    if (*format > newest)
+    if (*format > STORE_FORMAT)
         return fail(error, ERROR_REFUSED,
                     "%s has store format %" PRId64 ", which is newer than this seriesfs reads "
                     "(%d): upgrade seriesfs",
-                    store->directory, *format, newest);
+                    store->directory, *format, STORE_FORMAT);
     return true;
 }
 
-static bool tables_create(Store *store, int newest, GError **error)
+static bool tables_create(Store *store, GError **error)
 {
     if (!script_run(store, PAGES, error))
         return false;
     g_autoptr(Txn) txn = txn_begin(store, error);
     int64_t format;
-    if (!txn || !format_read(store, newest, &format, error))
+    if (!txn || !format_read(store, &format, error))
         return false;
     g_autofree char *parent = g_path_get_dirname(store->directory);
-    return format || (script_run(store, TABLES, error) && txn_commit(txn, error) &&
-                      file_sync_path(parent, error));
+    return format ||
+           (script_run(store, TABLES, error) && script_run(store, FORMAT_2_TABLES, error) &&
+            txn_commit(txn, error) && file_sync_path(parent, error));
 }
 
 static bool subdirectory_make(const char *path, GError **error)
@@ -125,63 +128,67 @@ static size_t resolved_length(const char *path)
     return resolved_length(parent) + strlen(last);
 }
 
-static void store_connect(Store *store, const char *directory, PoolAccess access)
+static void store_connect(Store *store, PoolAccess access)
 {
-    g_autofree char *database = g_build_filename(directory, STORE_DATABASE_NAME, NULL);
-    g_autofree char *lock = g_build_filename(directory, LOCK_NAME, NULL);
+    g_autofree char *database = g_build_filename(store->directory, STORE_DATABASE_NAME, NULL);
+    g_autofree char *lock = g_build_filename(store->directory, LOCK_NAME, NULL);
     g_clear_pointer(&store->pool, pool_free);
     store->pool = pool_new(database, lock, access);
 }
 
-/*
- * A read-only store of an earlier format is read through an upgraded copy. That is mapped and then
- * deleted, so that it goes with the process, even one that `| head` or Ctrl-C ends.
- */
-static bool store_upgrade_copy(Store *store, Upgrades upgrades, GError **error)
+static bool store_open_to_read(Store *store, GError **error)
 {
-    uint64_t stat_hash = database_stat_hash(pool_path(store->pool));
-    g_autoptr(TemporaryFolder) folder = temporary_folder_new(error);
-    if (!folder)
-        return false;
-    g_autofree char *path = g_build_filename(folder->path, STORE_DATABASE_NAME, NULL);
-    if (!database_copy(store, path, error))
-        return false;
-    store_connect(store, folder->path, POOL_WRITE);
-    if (!store_upgrade(store, upgrades, error))
-        return false;
-    /* SQLite reads no image that is in WAL mode, and leaves that only on a sole connection. */
-    store_connect(store, folder->path, POOL_WRITE);
-    if (!script_run(store, "PRAGMA journal_mode = OFF", error))
-        return false;
-    store_connect(store, store->directory, POOL_READ);
-    g_autoptr(GMappedFile) copy = g_mapped_file_new(path, false, error);
-    if (copy)
-        pool_read_copy(store->pool, g_mapped_file_get_bytes(copy), stat_hash);
-    return copy;
-}
-
-static bool store_open_to_read(Store *store, Upgrades upgrades, GError **error)
-{
+    store->is_read_only = true;
     store->scratch = g_strdup(g_get_tmp_dir());
-    store_connect(store, store->directory, POOL_READ);
+    store_connect(store, POOL_READ);
+    pool_adapt(store->pool, 1, FORMAT_2_VIEWS);
     int64_t format;
-    if (!format_read(store, upgrades.count + 1, &format, error))
-        return false;
-    if (!format)
-        return fail(error, ERROR_NOT_FOUND, "there is no store at %s", store->directory);
-    return format > upgrades.count || store_upgrade_copy(store, upgrades, error);
+    return format_read(store, &format, error) &&
+           (format || fail(error, ERROR_NOT_FOUND, "there is no store at %s", store->directory));
 }
 
-static bool store_open_to_write(Store *store, bool create, Upgrades upgrades, GError **error)
+/*
+ * An earlier release reads the format only once, and would take newer records for damage. So the
+ * upgrade needs the store to itself. Others that came to upgrade it too let go between their tries.
+ */
+static bool store_upgrade_alone(Store *store, GError **error)
 {
-    store->scratch = g_build_filename(store->directory, "scratch", NULL);
-    store_connect(store, store->directory, create ? POOL_CREATE : POOL_WRITE);
-    int newest = upgrades.count + 1;
+    int64_t deadline = g_get_monotonic_time() + UPGRADE_WAIT_MICROS;
+    for (int64_t format = 1; format < STORE_FORMAT;) {
+        g_autoptr(GError) cause = NULL;
+        bool is_alone = pool_exclude_others(store->pool, &cause);
+        if (is_alone)
+            store_upgrade(store, &cause);
+        store_connect(store, POOL_WRITE);
+        if (is_alone || !error_is(cause, ERROR_BUSY))
+            return error_pass(error, &cause);
+        if (g_get_monotonic_time() > deadline)
+            return fail(error, ERROR_BUSY,
+                        "another program has it open, such as an earlier release of seriesfs: "
+                        "unmount the store or let that command end, and try again");
+        g_usleep(g_random_int_range(0, UPGRADE_PAUSE_MICROS));
+        if (!format_read(store, &format, error))
+            return false;
+    }
+    return true;
+}
+
+static bool store_open_to_write(Store *store, bool create, GError **error)
+{
+    store_connect(store, create ? POOL_CREATE : POOL_WRITE);
     int64_t format;
-    return format_read(store, newest, &format, error) &&
-           (format || tables_create(store, newest, error)) &&
-           subdirectory_make(store->scratch, error) && subdirectory_make(store->spool, error) &&
-           (MAX(format, 1) == newest || store_upgrade(store, upgrades, error));
+    if (!format_read(store, &format, error) || (!format && !tables_create(store, error)))
+        return false;
+    g_autoptr(GError) cause = NULL;
+    if (format == 1 && !store_upgrade_alone(store, &cause)) {
+        /* Its pages are in no state to be written, but what is sound can still be saved. */
+        if (error_is(cause, ERROR_DAMAGED))
+            return store_open_to_read(store, error);
+        g_prefix_error(&cause, "cannot upgrade the store %s: ", store->directory);
+        return error_pass(error, &cause);
+    }
+    store->scratch = g_build_filename(store->directory, "scratch", NULL);
+    return subdirectory_make(store->scratch, error) && subdirectory_make(store->spool, error);
 }
 
 static bool path_allows(const char *path, int mode)
@@ -208,21 +215,16 @@ static bool store_locate(Store *store, const char *given, bool create, GError **
                   : fail(error, ERROR_NOT_FOUND, "there is no store at %s", given);
 }
 
-Store *store_open_with(const char *directory, bool create, Upgrades upgrades, GError **error)
+Store *store_open(const char *directory, bool create, GError **error)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
     store->listings = listings_new();
     store->directory = g_canonicalize_filename(directory, NULL);
     store->spool = g_build_filename(store->directory, "spool", NULL);
     bool opened = store_locate(store, directory, create, error) &&
-                  (store->is_read_only ? store_open_to_read(store, upgrades, error)
-                                       : store_open_to_write(store, create, upgrades, error));
+                  (store->is_read_only ? store_open_to_read(store, error)
+                                       : store_open_to_write(store, create, error));
     return opened ? g_steal_pointer(&store) : NULL;
-}
-
-Store *store_open(const char *directory, bool create, GError **error)
-{
-    return store_open_with(directory, create, STORE_UPGRADES, error);
 }
 
 void store_close(Store *store)

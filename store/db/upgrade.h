@@ -1,32 +1,21 @@
 /*
- * Brings a store of an earlier format up to date. A new store is made in format 1 and takes the
- * same steps, so there is one way to each format.
+ * Brings a store of format 1 up to date. Format 2 only adds tables and columns, and a row whose new
+ * columns are NULL is valid. So a store that cannot be upgraded is read through views that add
+ * them.
  */
 #pragma once
 
 #include "store/db/store.h"
 
-typedef struct {
-    /* Sets @bytes to the most that the step writes. */
-    bool (*measure)(Store *store, int64_t *bytes, GError **error);
-    /*
-     * Runs in the one transaction that also raises the format, so a power cut leaves the store
-     * before the step or after it. Other threads do not see its writes. Tells how far it is with
-     * progress_report().
-     */
-    bool (*run)(Store *store, GError **error);
-} UpgradeStep;
+/* Adds to the tables of format 1 what format 2 has, and raises the format. New stores run it too.
+ */
+extern const char FORMAT_2_TABLES[];
 
-/* steps[0] makes format 2 of format 1, and so on. */
-typedef struct {
-    const UpgradeStep *steps;
-    int count;
-} Upgrades;
+/* Shows format 1 as format 2 to one connection, which then only reads. */
+extern const char FORMAT_2_VIEWS[];
 
-extern const Upgrades STORE_UPGRADES;
-
-/* Takes the steps that are due. One for which the disk lacks room is refused before it begins. */
-bool store_upgrade(Store *store, Upgrades upgrades, GError **error);
-
-/* As store_open(), which passes STORE_UPGRADES. */
-Store *store_open_with(const char *directory, bool create, Upgrades upgrades, GError **error);
+/*
+ * One transaction, on the store's only connection: see pool_exclude_others(). It is refused before
+ * it begins if the disk lacks room, and changes no record that is damaged.
+ */
+bool store_upgrade(Store *store, GError **error);

@@ -35,8 +35,11 @@ bool catalog_verify(Store *store, GError **error)
         const char *table, *sql;
     } TABLES[] = {
         {"tags", "SELECT sum(verified(checksum, dataset, name, version)) FROM tags"},
+        {"identities", "SELECT sum(verified(checksum, dataset, uuid, origin, origin_version,"
+                       " origin_hash)) FROM identities"},
         {"memos", "SELECT sum(verified(checksum, dataset, name, value)) FROM memos"},
-        {"pruned", "SELECT sum(verified(checksum, dataset, number, committed_at)) FROM pruned"},
+        {"pruned",
+         "SELECT sum(verified(checksum, dataset, number, " PRUNED_VALUES ")) FROM pruned"},
         {"retractions",
          "SELECT sum(verified(checksum, dataset, version, made, head)) FROM retractions"},
     };
@@ -208,12 +211,12 @@ bool resent_memos_prune(Store *store, int64_t dataset, int64_t last, GError **er
 
 bool version_prune(Store *store, const Version *version, GError **error)
 {
-    return query_write(
-               store,
-               "INSERT INTO pruned (dataset, number, committed_at, checksum)"
-               " VALUES (?1, ?2, ?3, checksum(?1, ?2, ?3))",
-               PARAMS(INT(version->dataset), INT(version->number), INT(version->committed_at)),
-               error) &&
+    return query_write(store,
+                       "INSERT INTO pruned (dataset, number, committed_at, hash, checksum)"
+                       " VALUES (?1, ?2, ?3, ?4, checksum(?1, ?2, checksum(?3, ?4)))",
+                       PARAMS(INT(version->dataset), INT(version->number),
+                              INT(version->committed_at), HASH(version->hash)),
+                       error) &&
            query_write(store, "DELETE FROM versions WHERE dataset = ? AND number = ?",
                        PARAMS(INT(version->dataset), INT(version->number)), error);
 }

@@ -6,7 +6,8 @@
 /* Has SQLite verify the pages of @table, or of the whole database if that is NULL. */
 bool database_verify(Store *store, const char *table, GError **error);
 
-/* Verifies every tag, memo, retraction and record of a pruned version, whoever it belongs to. */
+/* Verifies every tag, identity, memo, retraction and record of a pruned version, whoever it belongs
+ * to. */
 bool catalog_verify(Store *store, GError **error);
 
 /* The names of the datasets by id, unverified, so that a damaged one hides no other. */

@@ -11,7 +11,8 @@
 
 #define COLUMNS                                                                           \
     "dataset, number, committed_at, log, schema, rows, cell_bytes, times_from, times_to," \
-    " touched_from, touched_to, digest, modified_at, checksum, changes"
+    " touched_from, touched_to, digest, modified_at, checksum, changes, hash, anchor"
+#define INTO_VERSIONS " INTO versions (" COLUMNS ") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"
 
 /* The columns before the checksum. */
 enum {
@@ -24,13 +25,21 @@ enum {
     CHANGES_STARTS = 1 << 1,
 };
 
-static int64_t fields_checksum(const int64_t fields[FIELDS], const void *changes, size_t size)
+/* The blobs after the checksum. Format 1 had none, so one that is empty does not count. */
+enum {
+    BLOBS = 3
+};
+
+static int64_t fields_checksum(const int64_t fields[FIELDS], const Param blobs[BLOBS])
 {
     int64_t little_endian[FIELDS];
     for (size_t i = 0; i < FIELDS; i++)
         little_endian[i] = GINT64_TO_LE(fields[i]);
     uint64_t hash = XXH3_64bits(little_endian, sizeof little_endian);
-    return (int64_t)(size ? XXH3_64bits_withSeed(changes, size, hash) : hash);
+    for (size_t i = 0; i < BLOBS; i++)
+        if (blobs[i].number)
+            hash = XXH3_64bits_withSeed(blobs[i].bytes, blobs[i].number, hash);
+    return (int64_t)hash;
 }
 
 static GByteArray *changes_encode(const Version *version)
@@ -81,7 +90,7 @@ void version_free(Version *version)
     g_free(version);
 }
 
-/* Gives @changed, unless that is NULL, its touched series and changed starts. */
+/* Gives @changed, unless that is NULL, what the blobs say. */
 static bool fields_load(Store *store, int64_t dataset, int64_t number, int64_t fields[FIELDS],
                         Version *changed, GError **error)
 {
@@ -93,13 +102,20 @@ static bool fields_load(Store *store, int64_t dataset, int64_t number, int64_t f
                fail(error, ERROR_NOT_FOUND, "there is no version %" PRId64, number);
     for (int i = 0; i < FIELDS; i++)
         fields[i] = query_int(&query, i);
-    size_t size;
-    const void *changes = query_blob(&query, FIELDS + 1, &size);
-    if (fields_checksum(fields, changes, size) != query_int(&query, FIELDS) ||
-        fields[0] != dataset || fields[1] != number)
+    Param blobs[BLOBS];
+    for (int i = 0; i < BLOBS; i++) {
+        size_t size;
+        const void *bytes = query_blob(&query, FIELDS + 1 + i, &size);
+        blobs[i] = BLOB(bytes, size);
+    }
+    if (fields_checksum(fields, blobs) != query_int(&query, FIELDS) || fields[0] != dataset ||
+        fields[1] != number)
         return fail(error, ERROR_DAMAGED, "the record of version %" PRId64 " is damaged", number);
-    if (changed)
-        changes_decode(changed, wire_of(changes, size));
+    if (changed) {
+        changes_decode(changed, wire_of(blobs[0].bytes, blobs[0].number));
+        changed->hash = query_hash(&query, FIELDS + 2);
+        changed->anchor = query_hash(&query, FIELDS + 3);
+    }
     return true;
 }
 
@@ -115,6 +131,7 @@ Version *version_load(Store *store, int64_t dataset, int64_t number, GError **er
         .committed_at = fields[2],
         .log = fields[3],
         .schema = schema_load(store, fields[4], error),
+        .schema_id = fields[4],
         .rows = fields[5],
         .cell_bytes = fields[6],
         .times = {fields[7], fields[8]},
@@ -123,8 +140,29 @@ Version *version_load(Store *store, int64_t dataset, int64_t number, GError **er
         .changed_starts = version->changed_starts,
         .digest = fields[11],
         .modified_at = fields[12],
+        .hash = version->hash,
+        .anchor = version->anchor,
     };
     return version->schema ? g_steal_pointer(&version) : NULL;
+}
+
+static bool record_write(Store *store, const char *sql, const Version *version, int64_t modified_at,
+                         GError **error)
+{
+    const int64_t fields[FIELDS] = {
+        version->dataset,   version->number,       version->committed_at, version->log,
+        version->schema_id, version->rows,         version->cell_bytes,   version->times.from,
+        version->times.to,  version->touched.from, version->touched.to,   (int64_t)version->digest,
+        modified_at,
+    };
+    g_autoptr(GByteArray) changes = changes_encode(version);
+    Param params[FIELDS + 1 + BLOBS + 1] = {[FIELDS + 1] = BLOB(changes->data, changes->len),
+                                            HASH(version->hash),
+                                            HASH(version->anchor)};
+    for (size_t i = 0; i < FIELDS; i++)
+        params[i] = INT(fields[i]);
+    params[FIELDS] = INT(fields_checksum(fields, &params[FIELDS + 1]));
+    return query_write(store, sql, params, error);
 }
 
 bool version_insert(Store *store, const Version *version, GError **error)
@@ -138,33 +176,13 @@ bool version_insert(Store *store, const Version *version, GError **error)
     int64_t next_second = version->number > 1
                               ? (floor_divide(previous, G_USEC_PER_SEC) + 1) * G_USEC_PER_SEC
                               : INT64_MIN;
-    int64_t schema;
-    if (!schema_store(store, version->schema, &schema, error))
-        return false;
-    const int64_t fields[FIELDS] = {
-        version->dataset,
-        version->number,
-        version->committed_at,
-        version->log,
-        schema,
-        version->rows,
-        version->cell_bytes,
-        version->times.from,
-        version->times.to,
-        version->touched.from,
-        version->touched.to,
-        (int64_t)version->digest,
-        MAX(version->committed_at, next_second),
-    };
-    g_autoptr(GByteArray) changes = changes_encode(version);
-    Param params[FIELDS + 3] = {[FIELDS] =
-                                    INT(fields_checksum(fields, changes->data, changes->len)),
-                                BLOB(changes->data, changes->len)};
-    for (size_t i = 0; i < FIELDS; i++)
-        params[i] = INT(fields[i]);
-    return query_write(store,
-                       "INSERT INTO versions (" COLUMNS ") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                       params, error);
+    return record_write(store, "INSERT" INTO_VERSIONS, version,
+                        MAX(version->committed_at, next_second), error);
+}
+
+bool version_amend(Store *store, const Version *version, GError **error)
+{
+    return record_write(store, "REPLACE" INTO_VERSIONS, version, version->modified_at, error);
 }
 
 int64_t version_csv_bytes(const Version *version)
@@ -292,7 +310,7 @@ static bool commit_time_load(Store *store, int64_t dataset, int64_t number, int6
 {
     g_auto(Query) query =
         query_start(store,
-                    "SELECT committed_at, verified(checksum, ?1, ?2, committed_at) FROM pruned"
+                    "SELECT committed_at, verified(checksum, ?1, ?2, " PRUNED_VALUES ") FROM pruned"
                     " WHERE dataset = ?1 AND number = ?2",
                     PARAMS(INT(dataset), INT(number)));
     int64_t fields[FIELDS];

@@ -1,6 +1,7 @@
-/* The records of versions. A version never changes; only a prune or a remove takes it away. */
+/* The records of versions. Its rows never change; only a prune or a remove takes it away. */
 #pragma once
 
+#include "store/db/sha256.h"
 #include "store/db/store.h"
 #include "store/table/series_range.h"
 #include "store/value/interval.h"
@@ -11,12 +12,14 @@ typedef struct {
     int64_t modified_at;  /* the mtime: as committed, but in a second of its own; set on insert */
     int64_t log;          /* the id of the entry with its user, action, source and counts */
     Schema *schema;
+    int64_t schema_id;
     int64_t rows, cell_bytes;
     Interval times;   /* from its first row's time to just after its last; empty if no rows */
     Interval touched; /* holds every row that differs from the previous number's */
     SeriesRange touched_series; /* likewise, if the columns and keys are the same */
     GBytes *changed_starts;     /* see version_add_changed_starts(); NULL if they are not known */
     uint64_t digest;            /* the sum of its segments' checksums */
+    Sha256 hash, anchor;        /* see chain.h */
 } Version;
 
 void version_free(Version *version);
@@ -60,5 +63,14 @@ int64_t versions_count_pruned(Store *store, int64_t dataset);
 char *versions_describe(const GArray *numbers);
 json_t *versions_to_json(const GArray *numbers);
 
-/* Within the caller's transaction. For store/change/ alone. */
+/* Within the caller's transaction, once its schema is stored. For store/change/ alone. */
 bool version_insert(Store *store, const Version *version, GError **error);
+
+/*
+ * Within the caller's transaction: stores its touched series, changed starts, hash and anchor anew.
+ * For a prune and the upgrade alone.
+ */
+bool version_amend(Store *store, const Version *version, GError **error);
+
+/* SQL: what the checksum of a row of `pruned` covers after its key. Format 1 left it no hash. */
+#define PRUNED_VALUES "iif(hash IS NULL, committed_at, checksum(committed_at, hash))"

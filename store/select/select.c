@@ -88,7 +88,8 @@ static bool segment_read_statistics(Store *store, const Segment *segment, const 
 {
     *columns = NULL;
     return segment->layer_count > 1 || segment->layers[0].times.from == INT64_MIN ||
-           layer_read_statistics(store, segment->layers, view, columns, error);
+           layer_read_statistics(store, segment->layers, segment_key(segment), view, columns,
+                                 error);
 }
 
 static bool selecting_screen(const void *data, Store *store, const Segment *segment, bool *skips,

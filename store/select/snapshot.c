@@ -76,10 +76,12 @@ Block *segment_read_patches(Store *store, const Segment *segment, size_t first, 
 {
     /* Newest first, since those are the smallest, and each step copies all that it has so far. */
     size_t index = segment->layer_count - 1;
-    g_autoptr(Block) merged = layer_read(store, &segment->layers[index], view, filter, error);
+    g_autoptr(Block) merged =
+        layer_read(store, &segment->layers[index], segment_key(segment), view, filter, error);
     while (merged && index-- > first) {
         g_autoptr(Block) newer = g_steal_pointer(&merged);
-        g_autoptr(Block) older = layer_read(store, &segment->layers[index], view, filter, error);
+        g_autoptr(Block) older =
+            layer_read(store, &segment->layers[index], segment_key(segment), view, filter, error);
         merged = older ? block_overlay(view, older, newer, true) : NULL;
     }
     return g_steal_pointer(&merged);
@@ -90,11 +92,13 @@ Block *segment_read(Store *store, const Segment *segment, const Schema *view,
 {
     if (!segment->layer_count)
         return block_new(view->count, 0);
-    g_autoptr(Block) base = layer_read(store, &segment->layers[0], view, filter, error);
-    if (!base || segment->layer_count == 1)
-        return g_steal_pointer(&base);
+    if (segment->layer_count == 1)
+        return segment_read_patches(store, segment, 0, view, filter, error);
     g_autoptr(Block) patch = segment_read_patches(store, segment, 1, view, filter, error);
-    if (!patch)
+    g_autoptr(Block) base =
+        patch ? layer_read(store, segment->layers, segment_key(segment), view, filter, error)
+              : NULL;
+    if (!base)
         return NULL;
     return block_overwrite(view, base, patch) ? g_steal_pointer(&base)
                                               : block_overlay(view, base, patch, false);

@@ -8,6 +8,7 @@
 
 #include "store/base/progress.h"
 #include "store/base/workers.h"
+#include "store/db/chain.h"
 #include "store/db/dataset.h"
 #include "store/db/log.h"
 #include "store/db/query.h"
@@ -194,6 +195,11 @@ static gboolean dataset_check(void *id, void *name, void *data)
             log_each(check->store, dataset->id, 0, dataset->last_log, entry_pass, NULL, &error);
     }
     error_note(check, &error, 0);
+    /* Other damage would break the chain too, and has been named better. */
+    int64_t number = 0;
+    if (!g_hash_table_size(check->causes))
+        chain_verify(check->store, check->dataset, &number, &error);
+    error_note(check, &error, number);
     return false;
 }
 

@@ -38,11 +38,12 @@ static bool layer_fail(const Layer *layer, GError **error)
 static Block *layer_verify(const Probe *probe, const Layer *layer, GError **error)
 {
     g_autoptr(Schema) view = schema_of_keys(probe->schema);
-    g_autoptr(Block) keys = layer_read(probe->store, layer, view,
+    g_autoptr(Block) keys = layer_read(probe->store, layer, segment_key(probe->state), view,
                                        &(RowFilter){&INTERVAL_ALL, 1, .checks_all = true}, error);
     if (!keys)
         return NULL;
-    bool fits = keys->rows == layer->rows && interval_contains(layer->times, block_times(keys));
+    bool fits = keys->rows <= layer->rows &&
+                (!keys->rows || interval_contains(layer->times, block_times(keys)));
     for (size_t row = 1; fits && row < keys->rows; row++)
         fits = row_compare(view, keys, row - 1, keys, row) < 0;
     return fits || layer_fail(layer, error) ? g_steal_pointer(&keys) : NULL;

@@ -1,10 +1,13 @@
 #include "store/upkeep/prune.h"
 
 #include "store/base/progress.h"
+#include "store/db/chain.h"
+#include "store/db/dataset.h"
 #include "store/db/garbage.h"
 #include "store/db/query.h"
 #include "store/db/upkeep.h"
 #include "store/select/snapshot.h"
+#include "store/upkeep/erase.h"
 
 void pruning_clear(Pruning *pruning)
 {
@@ -18,13 +21,15 @@ typedef struct {
     int64_t dataset;
     int64_t pruned_before; /* how many versions */
     GPtrArray *versions;
-    int64_t first_log; /* the entry of the oldest version that stays */
+    GPtrArray *successors; /* the kept versions after those, as their records will be */
+    int64_t first_log;     /* the entry of the oldest version that stays */
     Unreached *states;
 } PrunePlan;
 
 static void plan_clear(PrunePlan *plan)
 {
     g_clear_pointer(&plan->versions, g_ptr_array_unref);
+    g_clear_pointer(&plan->successors, g_ptr_array_unref);
     g_clear_pointer(&plan->states, unreached_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PrunePlan, plan_clear)
@@ -60,17 +65,32 @@ static bool plan_choose(PrunePlan *plan, PruneRule rule, GArray *kept, GError **
     return true;
 }
 
-/* Damage to the version after a removed one could make a state that it needs seem unreached. */
-static bool successors_verify(Store *store, int64_t dataset, const GArray *removed, GError **error)
+/*
+ * Lists its segments in any case, since damage to them could make a state that it needs seem
+ * unreached. What it changed is forgotten, as that may name keys which only pruned versions had.
+ */
+static bool plan_add_successor(PrunePlan *plan, int64_t number, GError **error)
+{
+    Version *version = version_load(plan->store, plan->dataset, number, error);
+    if (!version)
+        return false;
+    g_ptr_array_add(plan->successors, version);
+    g_autoptr(GPtrArray) segments = segment_list(plan->store, version, error);
+    series_range_clear(&version->touched_series);
+    version->touched_series = series_range_all();
+    g_clear_pointer(&version->changed_starts, g_bytes_unref);
+    return segments && (sha256_is_set(version->anchor) || !sha256_is_set(version->hash) ||
+                        chain_anchor(plan->store, version, segments, error));
+}
+
+static bool plan_add_successors(PrunePlan *plan, const GArray *removed, GError **error)
 {
     for (size_t i = 0; i < removed->len; i++) {
         int64_t next = g_array_index(removed, int64_t, i) + 1;
-        if (i + 1 < removed->len && g_array_index(removed, int64_t, i + 1) == next)
-            continue;
-        if (!version_from(store, dataset, next, &next, error))
+        if (!version_from(plan->store, plan->dataset, next, &next, error))
             return false;
-        g_autoptr(Snapshot) snapshot = snapshot_open(store, dataset, next, error);
-        if (!snapshot)
+        bool goes_too = i + 1 < removed->len && g_array_index(removed, int64_t, i + 1) == next;
+        if (!goes_too && !plan_add_successor(plan, next, error))
             return false;
     }
     return true;
@@ -83,6 +103,7 @@ static bool plan_make(PrunePlan *plan, PruneRule rule, Pruning *pruning, GError 
     pruning_clear(pruning);
     *pruning = (Pruning){.removed = g_array_new(false, false, sizeof(int64_t))};
     plan->versions = g_ptr_array_new_with_free_func((GDestroyNotify)version_free);
+    plan->successors = g_ptr_array_new_with_free_func((GDestroyNotify)version_free);
     g_autoptr(GArray) kept = g_array_new(false, false, sizeof(int64_t));
     g_autoptr(Txn) txn = txn_begin_read(store, error);
     if (!txn || !plan_choose(plan, rule, kept, error))
@@ -93,7 +114,7 @@ static bool plan_make(PrunePlan *plan, PruneRule rule, Pruning *pruning, GError 
         g_array_append_val(pruning->removed, ((Version *)plan->versions->pdata[i])->number);
     if (!plan->versions->len)
         return true;
-    if (!successors_verify(store, plan->dataset, pruning->removed, error) ||
+    if (!plan_add_successors(plan, pruning->removed, error) ||
         !(plan->states = unreached_find(store, plan->dataset, kept, error)))
         return false;
     /* Only a figure, which damage elsewhere may cut short. */
@@ -101,11 +122,13 @@ static bool plan_make(PrunePlan *plan, PruneRule rule, Pruning *pruning, GError 
     return true;
 }
 
-/* New versions do not matter to a plan, but a new tag and another prune do. */
+/* New versions do not matter to a plan, but a new tag, another prune and a removal do. */
 static bool plan_holds(const PrunePlan *plan)
 {
     g_autoptr(GHashTable) tagged = versions_tagged(plan->store, plan->dataset, NULL);
-    bool holds = tagged && plan->pruned_before == versions_count_pruned(plan->store, plan->dataset);
+    g_autoptr(Dataset) dataset = dataset_load(plan->store, plan->dataset, NULL);
+    bool holds = dataset && tagged &&
+                 plan->pruned_before == versions_count_pruned(plan->store, plan->dataset);
     for (size_t i = 0; holds && i < plan->versions->len; i++)
         holds = !g_hash_table_contains(
             tagged, GSIZE_TO_POINTER(((Version *)plan->versions->pdata[i])->number));
@@ -124,6 +147,9 @@ static bool plan_publish(const PrunePlan *plan, const Pruning *pruning, const Or
         return true;
     for (size_t i = 0; i < plan->versions->len; i++)
         if (!version_prune(store, plan->versions->pdata[i], error))
+            return false;
+    for (size_t i = 0; i < plan->successors->len; i++)
+        if (!version_amend(store, plan->successors->pdata[i], error))
             return false;
     g_autofree char *versions = versions_describe(pruning->removed);
     g_autofree char *notes = g_strconcat("pruned ", versions, NULL);
@@ -145,7 +171,6 @@ bool dataset_prune(Store *store, int64_t dataset, PruneRule rule, const Origin *
         if (!plan_make(&plan, rule, pruning, error) ||
             !plan_publish(&plan, pruning, origin, &done, error))
             return false;
-    if (garbage_collect(store, plan.states, &pruning->unfinished))
-        database_shrink(store, &pruning->unfinished);
+    store_erase(store, dataset, plan.states, &pruning->unfinished);
     return true;
 }

@@ -8,6 +8,7 @@
 #include "store/db/garbage.h"
 #include "store/db/query.h"
 #include "store/db/upkeep.h"
+#include "store/upkeep/erase.h"
 
 static bool directory_has_files(const char *path)
 {
@@ -75,8 +76,7 @@ bool dataset_remove(Store *store, int64_t dataset, GError **unfinished, GError *
     if (!records_remove(store, dataset, false, error))
         return false;
     spooled_files_remove(store, dataset);
-    if (garbage_collect(store, states, unfinished))
-        database_shrink(store, unfinished);
+    store_erase(store, dataset, states, unfinished);
     return true;
 }
 

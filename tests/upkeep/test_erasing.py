@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from datetime import datetime, timedelta
 
 import pytest
 from conftest import Folder
@@ -40,6 +41,48 @@ def test_prune_leaves_nothing_of_the_rows_and_columns_that_went(store, mount):
     assert files_with(store.path, b"Zq7value")
     store.run("prune", "d", "--keep", 1)
     assert files_with(store.path, b"Zq7value") == files_with(store.path, b'"Zq7column"') == []
+
+
+def readings(has_notes):
+    """So few have a note that it is stored uncompressed, where a search would find it."""
+    return f"time,load{',note' * has_notes}\n" + "".join(
+        f"{datetime(2024, 1, 1) + timedelta(minutes=row)},{row * row % 1009}"
+        f"{(',' + 'Zq7value' * (row == 500)) * has_notes}\n" for row in range(20_000))
+
+
+MENDS = {
+    "corrected": ["time,load,note\n2024-01-01 08:20,1,fine\n"],
+    "deleted": ["time\n2024-01-01 08:20\n", "--mode", "delete"],
+    "dropped": [readings(False), "--mode", "replace", "--force"],
+}
+
+
+@pytest.mark.parametrize("mend", MENDS)
+def test_what_lies_under_a_kept_version_is_erased_once_none_shows_it(store, mount, tmp_path, mend):
+    store.put("d", readings(True))
+    assert files_with(store.path, b"Zq7value")
+    store.run("clone", "d", "copy")
+    store.put("d", *MENDS[mend])
+    expected = store.read_bytes("d/latest/data.csv")
+    with open(mount / "d/latest/data.csv", "rb") as reader:
+        store.run("prune", "d", "--keep", 1)
+        assert b"Zq7value" in store.read_bytes("copy/latest/data.csv")
+        size = (store.path / "store.db").stat().st_size
+        assert not store.run("remove", "copy", "--yes").stderr
+        assert reader.read() == expected
+    store.run("backup", tmp_path / "backup")
+    assert files_with(store.path, b"Zq7") == files_with(tmp_path / "backup", b"Zq7") == []
+    assert (store.path / "store.db").stat().st_size <= size
+    store.run("check")
+
+
+def test_prune_erases_the_key_of_a_deleted_row(store):
+    store.put("d", "id,pay\n" + "".join(f"{name},1\n" for name in "A B C D Zq7name a b".split()),
+              "--set", "time=none", "--set", "keys=id")
+    store.put("d", "id\nZq7name\n", "--mode", "delete")
+    assert files_with(store.path, b"Zq7name")
+    store.run("prune", "d", "--keep", 1)
+    assert files_with(store.path, b"Zq7name") == []
 
 
 def test_a_long_read_delays_the_wiping_and_the_user_is_told(store):

@@ -1,13 +1,17 @@
 """Every release opens the stores that earlier ones wrote, which tests/stores/ keeps."""
 
-import fcntl
 import json
 import os
 import shutil
+import sqlite3
+import subprocess
+import uuid
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, Store
 
 
 def settings(text):
@@ -17,10 +21,11 @@ def settings(text):
 
 
 @pytest.mark.parametrize("kept", sorted(ROOT.glob("tests/stores/format-*")), ids=os.path.basename)
-def test_an_old_store_reads_as_it_did_and_takes_changes(store, kept):
-    store.path.mkdir()
-    shutil.copy(kept / "store.db", store)
+def test_an_old_store_reads_as_it_did_and_takes_changes(store, mounter, tmp_path, kept):
+    shutil.copytree(kept, store)
     store.run("check")
+    rejected = mounter(store, tmp_path / "data") / "load/rejected"
+    assert (rejected / "bad.csv").read_text() == "time,load\nnever,1\n"
     with zipfile.ZipFile(kept / "expected.zip") as archive:
         for path in archive.namelist():
             found, expected = store.read_bytes(path), archive.read(path)
@@ -40,13 +45,54 @@ def test_an_old_store_reads_as_it_did_and_takes_changes(store, kept):
     assert store.run("check").stdout == "ok: 7 datasets, 13 versions\n"
 
 
-def test_a_store_is_not_upgraded_under_the_mount_of_an_earlier_release(store):
+@pytest.fixture
+def old(store):
+    shutil.copytree(ROOT / "tests/stores/format-1", store)
+    return store
+
+
+def test_a_store_is_not_upgraded_while_an_earlier_release_has_it_open(old):
+    before = (old.path / "store.db").read_bytes()
+    with closing(sqlite3.connect(old.path / "store.db")) as connection:
+        assert connection.execute("PRAGMA user_version").fetchall() == [(1,)]
+        assert "unmount the store" in old.run("ls", status=1).stderr
+    assert (old.path / "store.db").read_bytes() == before
+    assert "load" in old.run("ls").stdout
+
+
+def test_commands_that_start_together_all_get_the_upgraded_store(old):
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(lambda _: old.read_bytes("load/latest/info.json"), range(8)))) == 1
+
+
+def test_copies_that_are_upgraded_apart_agree_on_uuids_and_hashes(old, tmp_path):
+    copy = Store(old.program, shutil.copytree(old, tmp_path / "copy"))
+    infos = {name: json.loads(old.read_bytes(f"{name}/latest/info.json"))
+             for name in ("load", "copy", "panel")}
+    assert infos["load"] == json.loads(copy.read_bytes("load/latest/info.json"))
+    assert len({uuid.UUID(info["uuid"]) for info in infos.values()}) == 3
+    assert len({bytes.fromhex(info["hash"]) for info in infos.values()}) == 3
+
+
+def test_a_clone_tells_where_it_came_from(old):
+    old.run("clone", "load@4", "branch")
+    origin = json.loads(old.read_bytes("load/versions/4/info.json"))
+    assert origin["cloned_from"] is None
+    assert json.loads(old.read_bytes("branch/latest/info.json"))["cloned_from"] == {
+        "uuid": origin["uuid"], "version": 4, "hash": origin["hash"]}
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="mounting a small disk takes root")
+def test_without_room_the_store_is_refused_and_untouched(store):
+    before = (ROOT / "tests/stores/format-1/store.db").read_bytes()
     store.path.mkdir()
-    shutil.copy(ROOT / "tests/stores/format-1/store.db", store)
-    before = (store.path / "store.db").read_bytes()
-    with open(store.path / "mount.lock", "w") as lock:  # as that release's daemon holds it
-        fcntl.lockf(lock, fcntl.LOCK_EX)
-        print("/elsewhere", end="", file=lock, flush=True)
-        assert "unmount it" in store.run("ls", status=1).stderr
-    assert (store.path / "store.db").read_bytes() == before
-    assert "load" in store.run("ls").stdout
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=200k", "tmpfs", store]).returncode:
+        pytest.skip("a small disk cannot be mounted")
+    try:
+        (store.path / "store.db").write_bytes(before)
+        assert "make room" in store.run("ls", status=1).stderr
+        assert (store.path / "store.db").read_bytes() == before
+        subprocess.run(["mount", "-o", "remount,size=1m", store], check=True)
+        store.run("check")
+    finally:
+        subprocess.run(["umount", store], check=True)

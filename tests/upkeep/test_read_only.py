@@ -1,6 +1,7 @@
 """A store that can only be read: on a read-only disk, or by its permissions."""
 
 import errno
+import json
 import os
 import pwd
 import shutil
@@ -76,23 +77,18 @@ def test_on_a_read_only_disk_all_but_changes_work(read_only, kept, mounter, tmp_
         (folder / "updates/x.csv").write_text(table(101, 1))
 
 
-def test_an_old_store_is_read_through_a_copy_that_leaves_nothing_behind(
-        read_only, store, mounter, tmp_path, monkeypatch):
+def test_an_old_store_is_read_where_it_lies(read_only, store, mounter, tmp_path, monkeypatch):
     store.path.mkdir()
     shutil.copy(ROOT / "tests/stores/format-1/store.db", store)
     old = read_only(store)
-    temporary = tmp_path / "tmp"
-    (temporary / "seriesfs-temporary-killed").mkdir(parents=True)
-    (temporary / "seriesfs-temporary-killed/store.db").touch()
-    monkeypatch.setenv("TMPDIR", str(temporary))
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "nowhere"))
 
     assert old.run("check").stdout.startswith("ok: 7 datasets")
+    assert json.loads(old.read_bytes("load/latest/info.json"))["uuid"] is None
     old.run("backup", tmp_path / "copy")
     expected = Store(store.program, tmp_path / "copy").read_bytes("load/latest/data.csv")
     point = mounter(old, tmp_path / "data", "-o", "ro")
     assert (point / "load/latest/data.csv").read_bytes() == expected
-    signal_daemon(point, signal.SIGKILL)
-    assert not os.listdir(temporary)
 
 
 def test_a_read_only_mount_follows_a_writer_that_comes_later(read_only, kept, mounter, tmp_path):

@@ -156,7 +156,7 @@ static Block *chunk_read(const PartChunk *chunk, const Schema *view, bool with_l
                          GError **error)
 {
     const Layer *layer = chunk->segment->layers;
-    g_autoptr(Block) block = layer_read(NULL, layer, view, NULL, error);
+    g_autoptr(Block) block = layer_read(NULL, layer, (StateKey){0}, view, NULL, error);
     if (!block || !with_lines || !chunk->lines.size)
         return g_steal_pointer(&block);
     g_autoptr(GBytes) lines = spill_get(layer->spill, &chunk->lines, error);

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #include "store/base/wire.h"
+#include "store/db/chain.h"
 #include "store/db/query.h"
+#include "store/db/schemas.h"
 #include "store/db/state.h"
 
 enum {
@@ -109,15 +111,22 @@ void draft_add(Draft *draft, const Segment *segment)
     states_put(draft->states, segment_ref(segment));
 }
 
+/* In order. They are lent. */
+static GPtrArray *draft_states(const Draft *draft)
+{
+    GPtrArray *states = g_ptr_array_sized_new(g_tree_nnodes(draft->states));
+    for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at))
+        g_ptr_array_add(states, g_tree_node_value(at));
+    return states;
+}
+
 GPtrArray *draft_segments(const Draft *draft, GError **error)
 {
     g_autoptr(GPtrArray) stored =
         draft->parent ? segment_list(draft->store, draft->parent, error) : g_ptr_array_new();
     if (!stored || !g_tree_nnodes(draft->states))
         return g_steal_pointer(&stored);
-    g_autoptr(GPtrArray) changes = g_ptr_array_new();
-    for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at))
-        g_ptr_array_add(changes, g_tree_node_value(at));
+    g_autoptr(GPtrArray) changes = draft_states(draft);
     return segments_overlay(stored, changes);
 }
 
@@ -203,7 +212,7 @@ static bool draft_store_chunks(Draft *draft, GError **error)
     for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at)) {
         Segment *state = g_tree_node_value(at);
         for (Layer *layer = state->layers; layer < state->layers + state->layer_count; layer++)
-            if (!layer->chunk && !layer_insert(draft->store, layer, error))
+            if (!layer->chunk && !layer_insert(draft->store, layer, layer == state->layers, error))
                 return false;
     }
     return true;
@@ -231,8 +240,12 @@ static bool draft_store_version(const Draft *draft, const Origin *origin, const 
         .changed_starts = changed_starts,
         .digest = draft->digest,
     };
-    for (GTreeNode *at = g_tree_node_first(draft->states); at; at = g_tree_node_next(at))
-        if (!state_insert(draft->store, &version, g_tree_node_value(at), error))
+    g_autoptr(GPtrArray) states = draft_states(draft);
+    if (!schema_store(draft->store, version.schema, &version.schema_id, error) ||
+        !chain_link(draft->store, &version, draft->parent, states, error))
+        return false;
+    for (size_t i = 0; i < states->len; i++)
+        if (!state_insert(draft->store, &version, states->pdata[i], error))
             return false;
     return version_insert(draft->store, &version, error) &&
            dataset_set_head(draft->store, version.dataset, version.number, error);
