@@ -51,7 +51,8 @@ const char README_TEXT[] =
     "\n"
     "Below any version, these are found by name but not listed:\n"
     "  folders  range/2024-03/  columns/a,b/  where/COLUMN/VALUE/  every/1h/  agg/max/  since/N/\n"
-    "  files    data.parquet  data.xlsx  columns.csv  chart.svg  changes.csv  history.csv\n"
+    "  files    data.parquet  data.arrow  data.xlsx  chart.svg\n"
+    "           columns.csv  changes.csv  history.csv\n"
     "  example  latest/range/2024-03/columns/load/every/1h/data.csv\n"
     "\n"
     "seriesfs --help lists the commands.\n";

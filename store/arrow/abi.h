@@ -51,6 +51,15 @@ typedef struct ArrowSchema ArrowSchema;
 typedef struct ArrowArray ArrowArray;
 typedef struct ArrowArrayStream ArrowArrayStream;
 
+enum {
+    ARROW_VIEW_INLINE_BYTES = 12
+};
+
+/* A longer text is in a buffer of data. A shorter one starts at `prefix`. */
+typedef struct {
+    uint32_t length, prefix, buffer, offset;
+} ArrowView;
+
 static inline void arrow_schema_clear(ArrowSchema *schema)
 {
     if (schema->release)

@@ -15,8 +15,9 @@ enum {
     LIMIT_ARCHIVE_FILES = 100000,
     LIMIT_WORKBOOK_TEXT_BYTES = 64 << 20, /* of its distinct strings */
     LIMIT_REPEATED_HOUR_BYTES = 64 << 20, /* of the rows in one, which wait to be told apart */
-    LIMIT_FOOTER_BYTES = 64 << 20,        /* of a Parquet file, */
-    LIMIT_PAGE_BYTES = 128 << 20,         /* and of one of its pages */
+    LIMIT_FOOTER_BYTES = 64 << 20,        /* of a Parquet or Arrow file */
+    LIMIT_PAGE_BYTES = 128 << 20,         /* of one page of a Parquet file */
+    LIMIT_DICTIONARY_BYTES = 64 << 20,    /* of all dictionaries of an Arrow file at one time */
 };
 
 #define LIMIT_JSON_DEPTH 64

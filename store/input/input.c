@@ -2,6 +2,8 @@
 #include "store/input/input.h"
 
 #include "store/input/container/members.h"
+#include "store/input/ipc/ipc.h"
+#include "store/input/ipc/messages.h"
 #include "store/input/json.h"
 #include "store/input/layout/header.h"
 #include "store/input/parquet/parquet.h"
@@ -208,19 +210,28 @@ static Source *open_json_lines(Content *content, const ReadContext *context, GEr
     return read_json(content, false, context, error);
 }
 
+static Archive archive_of(const Content *content, const ReadContext *context)
+{
+    return (Archive){content->file->name, &content->payload, context->scratch_directory,
+                     content->payload.size};
+}
+
 static Source *open_workbook(Content *content, const ReadContext *context, GError **error)
 {
-    const char *name = content->file->name;
-    Archive archive = {name, &content->payload, context->scratch_directory, content->payload.size};
+    Archive archive = archive_of(content, context);
     return xlsx_open(&archive, context, error);
 }
 
 static Source *open_parquet(Content *content, const ReadContext *context, GError **error)
 {
-    const InputFile *file = content->file;
-    Archive archive = {file->name, &content->payload, context->scratch_directory,
-                       content->payload.size};
+    Archive archive = archive_of(content, context);
     return parquet_open(&archive, &content->payload, context, error);
+}
+
+static Source *open_arrow(Content *content, const ReadContext *context, GError **error)
+{
+    Archive archive = archive_of(content, context);
+    return ipc_open(&archive, &content->payload, context, error);
 }
 
 static const InputFormat FORMATS[] = {
@@ -232,11 +243,15 @@ static const InputFormat FORMATS[] = {
     {{".jsonl", ".ndjson"}, INPUT_LINES, .open = open_json_lines},
     {{".xlsx"}, INPUT_PACKED, .open = open_workbook},
     {{".parquet", ".pq"}, INPUT_PACKED, .open = open_parquet, .is_whole = footer_is_present},
+    {{".arrow", ".feather", ".arrows", ".ipc"},
+     INPUT_PACKED,
+     .open = open_arrow,
+     .is_whole = ipc_is_whole},
     {{".gz"}, INPUT_PACKED, .unwrap = unwrap_gzip},
     {{".tgz"}, INPUT_PACKED, .unwrap = unwrap_tgz},
     {{".zst"}, INPUT_PACKED, .unwrap = unwrap_zstd},
     {{".zip", ".tar"}, INPUT_PACKED, .unwrap = unwrap_archive},
-    {{".xls", ".xlsb", ".ods", ".feather", ".bz2", ".xz", ".7z"}, .kind = INPUT_UNSUPPORTED},
+    {{".xls", ".xlsb", ".ods", ".bz2", ".xz", ".7z"}, .kind = INPUT_UNSUPPORTED},
 };
 
 static const InputFormat *format_of(const char *name)

@@ -1,6 +1,7 @@
 #include "store/output/format.h"
 
 #include "store/output/append.h"
+#include "store/output/arrow/file.h"
 #include "store/output/chart/chart.h"
 #include "store/output/csv.h"
 #include "store/output/parquet/parquet.h"
@@ -29,6 +30,11 @@ static bool extend_parquet(const InputFile *old, const OutputRows *rows, int fd,
     return source && append_parquet(old, source, fd, error);
 }
 
+static bool write_arrow(const OutputRows *rows, int fd, GError **error)
+{
+    return arrow_write(rows->open, rows->data, fd, error);
+}
+
 static bool write_xlsx(const OutputRows *rows, int fd, GError **error)
 {
     g_autoptr(Source) source = rows->open(rows->data, error);
@@ -54,6 +60,7 @@ const OutputFormat OUTPUT_FORMATS[] = {
      .needs_own_file = true,
      .write = write_parquet,
      .append = extend_parquet},
+    {.extension = "arrow", .holds_tables = true, .needs_own_file = true, .write = write_arrow},
     {.extension = "xlsx",
      .holds_tables = true,
      .needs_own_file = true,

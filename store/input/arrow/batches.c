@@ -217,6 +217,7 @@ Frame *arrow_frame_new(const char *name, const char *format, const ArrowSchema *
     frame->data = g_memdup2(&(Input){frame, .batches = batches}, sizeof(Input));
     frame->free_data = input_free;
     frame->open = rows_open;
+    frame->rows = batches.rows;
     notes_add(frame->notes, "%s", format);
     if (columns_add(frame, frame->data, schema, error))
         return g_steal_pointer(&frame);

@@ -11,6 +11,7 @@ typedef struct {
     bool (*next)(void *data, ArrowArray *batch, GError **error);
     void *data;
     GDestroyNotify free_data; /* may be NULL */
+    int64_t rows;             /* of all of them; 0 if they are not known ahead */
 } ArrowBatches;
 
 /*

@@ -3,14 +3,8 @@
 #include "store/input/binary/arrays.h"
 
 enum {
-    VIEW_INLINE_BYTES = 12,
     SMALL_DICTIONARY_BYTES = 64 << 10,
 };
-
-/* A longer text is in a buffer of data. A shorter one starts at `prefix`. */
-typedef struct {
-    uint32_t length, prefix, buffer, offset;
-} View;
 
 static bool buffers_are_sound(const ArrowArray *array, const ArrowEncoding *encoding)
 {
@@ -59,11 +53,11 @@ static Values values_of(const ArrowSlice *slice)
 
 static bool view_read(const ArrowArray *array, size_t row, Text *text)
 {
-    const char *at = (const char *)array->buffers[1] + (array->offset + row) * sizeof(View);
-    View view;
+    const char *at = (const char *)array->buffers[1] + (array->offset + row) * sizeof(ArrowView);
+    ArrowView view;
     memcpy(&view, at, sizeof view);
-    *text = (Text){at + offsetof(View, prefix), view.length};
-    if (view.length <= VIEW_INLINE_BYTES)
+    *text = (Text){at + offsetof(ArrowView, prefix), view.length};
+    if (view.length <= ARROW_VIEW_INLINE_BYTES)
         return true;
     const int64_t *sizes = array->buffers[array->n_buffers - 1];
     if (view.buffer >= array->n_buffers - 3 ||

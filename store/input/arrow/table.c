@@ -78,5 +78,5 @@ Frame *arrow_table_frame(const ArrowTable *table, GError **error)
 {
     Place *place = g_memdup2(&(Place){table->batches, 0}, sizeof(Place));
     return arrow_frame_new(table->name, table->format, &table->schema,
-                           (ArrowBatches){place_rewind, place_next, place, g_free}, error);
+                           (ArrowBatches){place_rewind, place_next, place, g_free, 0}, error);
 }

@@ -143,3 +143,49 @@ bool compression_undo(Compression compression, Text packed, char *plain, size_t 
     };
     return UNDO[compression](packed, plain, size);
 }
+
+/* Has one of the two. */
+struct Unpacker {
+    ZSTD_DCtx *zstd;
+    LZ4F_dctx *lz4;
+};
+
+Unpacker *unpacker_new(Compression compression, GError **error)
+{
+    Unpacker unpacker = {0};
+    if (!compression_load(compression, error))
+        return NULL;
+    if (compression == COMPRESSION_ZSTD)
+        unpacker.zstd = ZSTD_createDCtx();
+    else
+        lz4.LZ4F_createDecompressionContext(&unpacker.lz4, LZ4F_VERSION);
+    if (unpacker.zstd || unpacker.lz4)
+        return g_memdup2(&unpacker, sizeof unpacker);
+    error_set(error, ERROR_SYSTEM, "there is no memory to unpack it");
+    return NULL;
+}
+
+void unpacker_free(Unpacker *unpacker)
+{
+    ZSTD_freeDCtx(unpacker->zstd);
+    if (unpacker->lz4)
+        lz4.LZ4F_freeDecompressionContext(unpacker->lz4);
+    g_free(unpacker);
+}
+
+bool unpacker_step(Unpacker *unpacker, Text *packed, char *plain, size_t *size, bool *is_at_end)
+{
+    size_t used = packed->length, unfinished;
+    if (unpacker->lz4) {
+        unfinished = lz4.LZ4F_decompress(unpacker->lz4, plain, size, packed->bytes, &used, NULL);
+    } else {
+        ZSTD_inBuffer input = {packed->bytes, packed->length, 0};
+        ZSTD_outBuffer output = {plain, *size, 0};
+        unfinished = ZSTD_decompressStream(unpacker->zstd, &output, &input);
+        used = input.pos;
+        *size = output.pos;
+    }
+    *packed = (Text){packed->bytes + used, packed->length - used};
+    *is_at_end = !unfinished;
+    return !(unpacker->lz4 ? lz4.LZ4F_isError(unfinished) : ZSTD_isError(unfinished));
+}

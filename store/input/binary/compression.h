@@ -19,3 +19,16 @@ bool compression_load(Compression compression, GError **error);
 
 /* Once it is loaded. False unless @packed gives exactly @size bytes. Both are below 2 GiB. */
 bool compression_undo(Compression compression, Text packed, char *plain, size_t size);
+
+/* Undoes zstd's or LZ4's frames piece by piece, for a buffer of any size. */
+typedef struct Unpacker Unpacker;
+
+Unpacker *unpacker_new(Compression compression, GError **error);
+void unpacker_free(Unpacker *unpacker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Unpacker, unpacker_free)
+
+/*
+ * Takes from the start of @packed, and sets @size from the room in @plain to what it has put there.
+ * At the end of a frame it is ready for the next. False if the bytes are damaged.
+ */
+bool unpacker_step(Unpacker *unpacker, Text *packed, char *plain, size_t *size, bool *is_at_end);

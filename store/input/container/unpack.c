@@ -29,6 +29,18 @@ bool archive_check_expansion(const Archive *archive, int64_t size, GError **erro
                 archive->name, LIMIT_EXPANSION);
 }
 
+bool packed_rows_add(int64_t *rows, int64_t more, size_t columns, int64_t saved_bytes,
+                     GError **error)
+{
+    int64_t most_cells = MAX(LIMIT_UNPACKED_FREE_BYTES, saved_bytes * LIMIT_EXPANSION);
+    if (more > most_cells / (int64_t)MAX(columns, 1) - *rows)
+        return fail(error, ERROR_REFUSED,
+                    "it has more than the limit of %d values for each of its bytes; split it",
+                    LIMIT_EXPANSION);
+    *rows += more;
+    return true;
+}
+
 static bool keep(const Archive *archive, Payload *plain, const void *bytes, size_t size,
                  GError **error)
 {

@@ -16,6 +16,13 @@ bool archive_refuse_damaged(const Archive *archive, const char *cause, GError **
 /* Refuses @archive if @size bytes are more than it may unpack to. */
 bool archive_check_expansion(const Archive *archive, int64_t size, GError **error);
 
+/*
+ * Adds @more to @rows, unless that is too many values for a file of @saved_bytes. Nulls and runs of
+ * equal values take no room, so a few bytes could keep a reader busy for days.
+ */
+bool packed_rows_add(int64_t *rows, int64_t more, size_t columns, int64_t saved_bytes,
+                     GError **error);
+
 /* Each of these fills @plain, a scratch file, and verifies the checksums. */
 bool unpack_gzip(const Archive *archive, Payload *plain, GError **error);
 bool unpack_zstd(const Archive *archive, Payload *plain, GError **error);

@@ -1,49 +1,29 @@
 #include "store/input/parquet/arrow_note.h"
 
+#include "store/arrow/ipc.h"
 #include "store/input/binary/flatbuffer.h"
-
-/* From Arrow's Message.fbs and Schema.fbs. */
-enum {
-    MESSAGE_HEADER = 2,
-    SCHEMA_FIELDS = 1,
-    FIELD_NAME = 0,
-    FIELD_TYPE_ID = 2,
-    FIELD_TYPE,
-    FIELD_DICTIONARY,
-    TIME_UNIT = 0,
-    TIME_ZONE
-};
-enum {
-    ARROW_TIMESTAMP = 10,
-    ARROW_DURATION = 18
-};
-enum {
-    ARROW_SECONDS,
-    ARROW_MILLIS,
-    ARROW_NANOS = 3
-};
 
 static void column_refine(FrameColumn *column, FlatTable field)
 {
-    Text name = flat_text(field, FIELD_NAME);
+    Text name = flat_text(field, IPC_FIELD_NAME);
     if (name.length != strlen(column->name) || memcmp(name.bytes, column->name, name.length) != 0)
         return;
     ValueType *type = &column->type;
-    int64_t id = flat_integer(field, FIELD_TYPE_ID, 1, 0);
-    FlatTable details = flat_table(field, FIELD_TYPE);
-    column->is_category = flat_table(field, FIELD_DICTIONARY).at;
-    if (id == ARROW_DURATION && type->kind == VALUE_SIGNED && type->width == sizeof(int64_t)) {
-        int64_t unit = flat_integer(details, TIME_UNIT, 2, ARROW_MILLIS);
+    int64_t id = flat_integer(field, IPC_FIELD_TYPE_ID, 1, 0);
+    FlatTable details = flat_table(field, IPC_FIELD_TYPE);
+    column->is_category = flat_table(field, IPC_FIELD_ENCODING).at;
+    if (id == IPC_DURATION && type->kind == VALUE_SIGNED && type->width == sizeof(int64_t)) {
+        int64_t unit = flat_integer(details, IPC_TIME_UNIT, 2, IPC_MILLIS);
         *type =
-            (ValueType){VALUE_DURATION, type->width, .scale = 3 * (int)CLAMP(unit, 0, ARROW_NANOS)};
+            (ValueType){VALUE_DURATION, type->width, .scale = 3 * (int)CLAMP(unit, 0, IPC_NANOS)};
     }
-    if (id != ARROW_TIMESTAMP)
+    if (id != IPC_TIMESTAMP)
         return;
-    Text zone = flat_text(details, TIME_ZONE);
+    Text zone = flat_text(details, IPC_TIME_ZONE);
     g_autofree char *zone_name = g_strndup(zone.bytes, zone.length);
     if (type->kind == VALUE_INT96) {
         type->zoned = zone.length;
-        type->scale = flat_integer(details, TIME_UNIT, 2, ARROW_SECONDS) == ARROW_NANOS ? 9 : 6;
+        type->scale = flat_integer(details, IPC_TIME_UNIT, 2, IPC_SECONDS) == IPC_NANOS ? 9 : 6;
     }
     if (type->zoned && zone.length)
         type->zone = zone_find(zone_name);
@@ -60,8 +40,8 @@ void arrow_note_apply(Frame *frame, Text note)
     /* Its length comes first and, since Arrow 0.15, a marker before that. */
     size_t start = size >= 8 && memcmp(message, "\xff\xff\xff\xff", 4) == 0 ? 8 : MIN(size, 4);
     FlatBuffer buffer = {.bytes = {message + start, size - start}};
-    FlatVector fields = flat_vector(flat_table(flat_root(&buffer), MESSAGE_HEADER), SCHEMA_FIELDS,
-                                    FLAT_OFFSET_BYTES);
+    FlatVector fields = flat_vector(flat_table(flat_root(&buffer), IPC_MESSAGE_HEADER),
+                                    IPC_SCHEMA_FIELDS, FLAT_OFFSET_BYTES);
     for (size_t i = 0; fields.count == frame->columns->len && i < fields.count; i++)
         column_refine(frame_column(frame, i), flat_table_at(fields, i));
 }

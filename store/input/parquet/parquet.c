@@ -44,21 +44,14 @@ static bool columns_add(Frame *frame, const Footer *footer, GError **error)
     return true;
 }
 
-/* A run of equal values takes no room, so a few bytes could keep the reader busy for days. */
 static bool rows_count(Frame *frame, const Footer *footer, int64_t saved_bytes, GError **error)
 {
-    int64_t most_cells = MAX(LIMIT_UNPACKED_FREE_BYTES, saved_bytes * LIMIT_EXPANSION);
-    int64_t most_rows = most_cells / (int64_t)MAX(footer->leaf_count, 1);
     g_autofree ColumnChunk *chunks = g_new(ColumnChunk, footer->leaf_count);
     for (Wire groups = thrift_elements(footer->file.at[FILE_GROUPS]); groups.at < groups.end;) {
         int64_t rows;
-        if (!footer_next_group(footer, &groups, chunks, &rows, error))
+        if (!footer_next_group(footer, &groups, chunks, &rows, error) ||
+            !packed_rows_add(&frame->rows, rows, footer->leaf_count, saved_bytes, error))
             return false;
-        if (rows > most_rows - frame->rows)
-            return fail(error, ERROR_REFUSED,
-                        "it has more than the limit of %d values for each of its bytes; split it",
-                        LIMIT_EXPANSION);
-        frame->rows += rows;
     }
     return frame->rows == footer->file.at[FILE_ROWS].number ||
            fail(error, ERROR_REFUSED, "its footer is damaged: its counts of rows disagree");

@@ -1,5 +1,9 @@
 store_sources += files(
     'batch.c',
     'field.c',
+    'file.c',
+    'flat_writer.c',
+    'metadata.c',
+    'regroup.c',
     'stream.c',
 )
