@@ -10,7 +10,7 @@ from errno import EBADMSG, EEXIST
 import pytest
 from importing import read, refusal
 from mounted import fails_with
-from parquet_files import SEED_ROWS, SEEDS, WRITERS, as_csv
+from parquet_files import OWN, SEED_ROWS, SEEDS, WRITERS, as_csv
 
 CSV = as_csv(SEED_ROWS)
 FILE = (SEEDS / "pandas").read_bytes()
@@ -76,17 +76,6 @@ def test_no_changed_bit_gets_past_the_checksums(store):
         results.add(done.returncode)
         assert store.read("d/latest/data.csv") == CSV
     assert 1 in results and results <= {0, 1}
-
-
-OWN = {
-    "spellings": "time,a,b,c\n2024-03-01 13:00:00,1.50,1e3,7\n2024-03-01 14:00:00,-0.0,inf,\n",
-    "long": "time,a,b,c\n2024-03-01 13:00:00,0.10000000000000001,9007199254740993,1e999\n"
-            "2024-03-01 14:00:00,3.14159265358979323846,0.5,1\n",
-    "dates": "day,a\n2024-03-01,1\n2024-03-02,2\n",
-    "nanoseconds": "time,a\n2024-03-01 13:00:00.000000001,1\n",
-    "offsets": "time,a\n2024-03-31T01:00:00+01:00,1\n2024-03-31T03:00:00+02:00,2\n",
-    "text": 'time,site,a\n2024-03-01,007,NA\n2024-03-01,7," x,""y"" "\n',
-}
 
 
 @pytest.mark.parametrize("zone", [[], ["--set", "timezone=Europe/Berlin"]], ids=["plain", "zoned"])

@@ -3,16 +3,12 @@
 import csv
 import io
 import json
-import math
-import re
 import struct
-from decimal import Decimal
 
-import numpy
 import pytest
 from importing import read, refusal
+from parquet_files import holds
 
-pa = pytest.importorskip("pyarrow")
 pq = pytest.importorskip("pyarrow.parquet")
 
 REFUSED = {
@@ -20,28 +16,6 @@ REFUSED = {
     "int96_from_spark.parquet": "is outside the years",
     "column_chunk_key_value_metadata.parquet": "no rows",
 }
-
-
-def spell_bytes(value):
-    text = value.decode(errors="replace")
-    plain = text.encode() == value and not re.search(r"^\\x|[\0-\x08\x0b\x0e-\x1f\x7f]", text)
-    return text if plain else "\\x" + value.hex()
-
-
-def holds(cell, value, kind):
-    if value is None or value != value:
-        return cell == ""
-    if pa.types.is_floating(kind):
-        width = numpy.dtype(kind.to_pandas_dtype()).type
-        return (Decimal(cell) == Decimal(str(width(value)))
-                and math.copysign(1, float(cell)) == math.copysign(1, value))
-    if pa.types.is_timestamp(kind):
-        return numpy.datetime64(cell, "ns") == value.to_datetime64()
-    if isinstance(value, bool):
-        return cell == str(value).lower()
-    if isinstance(value, Decimal):
-        return cell == f"{value:f}"
-    return cell == (spell_bytes(value) if isinstance(value, bytes) else str(value))
 
 
 def with_row_numbers(path):

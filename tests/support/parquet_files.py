@@ -4,9 +4,13 @@ Run as a script, with pyarrow, polars and DuckDB, it remakes the seeds of the Pa
 The tests read those too, so every codec and encoding is covered where the writers are missing.
 """
 
+import math
+import re
 from datetime import datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
+
+import numpy
 
 SEEDS = Path(__file__).resolve().parent.parent / "fuzz/seeds/parquet"
 
@@ -85,6 +89,42 @@ SEED_ROWS = 30
 def save(writer, rows, path):
     import pyarrow
     WRITERS[writer](pyarrow.table(columns(rows)), path)
+
+
+# Datasets whose own Parquet or Arrow is hard to take back as no change.
+OWN = {
+    "spellings": "time,a,b,c\n2024-03-01 13:00:00,1.50,1e3,7\n2024-03-01 14:00:00,-0.0,inf,\n",
+    "long": "time,a,b,c\n2024-03-01 13:00:00,0.10000000000000001,9007199254740993,1e999\n"
+            "2024-03-01 14:00:00,3.14159265358979323846,0.5,1\n",
+    "dates": "day,a\n2024-03-01,1\n2024-03-02,2\n",
+    "nanoseconds": "time,a\n2024-03-01 13:00:00.000000001,1\n",
+    "offsets": "time,a\n2024-03-31T01:00:00+01:00,1\n2024-03-31T03:00:00+02:00,2\n",
+    "text": 'time,site,a\n2024-03-01,007,NA\n2024-03-01,7," x,""y"" "\n',
+}
+
+
+def spell_bytes(value):
+    text = value.decode(errors="replace")
+    plain = text.encode() == value and not re.search(r"^\\x|[\0-\x08\x0b\x0e-\x1f\x7f]", text)
+    return text if plain else "\\x" + value.hex()
+
+
+def holds(cell, value, kind):
+    """Whether a cell of data.csv has the value that pyarrow reads."""
+    import pyarrow as pa
+    if value is None or value != value:
+        return cell == ""
+    if pa.types.is_floating(kind):
+        width = numpy.dtype(kind.to_pandas_dtype()).type
+        return (Decimal(cell) == Decimal(str(width(value)))
+                and math.copysign(1, float(cell)) == math.copysign(1, value))
+    if pa.types.is_timestamp(kind):
+        return numpy.datetime64(cell, "ns") == value.to_datetime64()
+    if isinstance(value, bool):
+        return cell == str(value).lower()
+    if isinstance(value, Decimal):
+        return cell == f"{value:f}"
+    return cell == (spell_bytes(value) if isinstance(value, bytes) else str(value))
 
 
 if __name__ == "__main__":
