@@ -3,7 +3,7 @@
 import gzip
 import os
 import struct
-from errno import EINVAL
+from errno import EBADMSG
 
 import pytest
 from arrow_files import SEEDS, WRITERS
@@ -84,9 +84,9 @@ def test_a_refusal_fails_the_write_that_ends_the_file(demand, content):
     demand.drop("time,other\n2024-03-01 00:00:00,1\n")
     file = os.open(demand.updates / "x.arrow", os.O_WRONLY | os.O_CREAT)
     os.write(file, content[:-4])
-    with fails_with(EINVAL):
+    with fails_with(EBADMSG):
         os.write(file, content[-4:])
-    with fails_with(EINVAL):
+    with fails_with(EBADMSG):
         os.close(file)
     assert demand.versions() == 1
 

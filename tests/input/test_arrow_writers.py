@@ -2,7 +2,9 @@
 
 import csv
 import io
+import json
 import random
+import struct
 import subprocess
 from decimal import Decimal
 
@@ -16,16 +18,16 @@ from parquet_files import as_csv, holds
 
 polars = pytest.importorskip("polars")
 pa = pytest.importorskip("pyarrow")
-feather = pytest.importorskip("pyarrow.feather")
 
 
 def seconds(count, **options):
     return pandas.date_range("2024-03-31", periods=count, freq="s", **options)
 
 
-def saved(table, **options):
-    out = io.BytesIO()
-    feather.write_feather(pa.table(table), out, **options)
+def saved(columns, **options):
+    table, out = pa.table(columns), io.BytesIO()
+    with pa.ipc.new_file(out, table.schema, options=pa.ipc.IpcWriteOptions(**options)) as writer:
+        writer.write_table(table)
     return out.getvalue()
 
 
@@ -38,7 +40,7 @@ def test_a_writer_saves_into_a_mount(demand, writer):
 @pytest.mark.parametrize("writer", ["pandas", "file", "stream", "polars", "polars_stream"])
 def test_a_writer_hears_of_a_refusal(demand, writer):
     demand.drop("time,other\n2024-03-01 00:00:00,1\n")
-    with pytest.raises(Exception, match="Invalid argument"):
+    with pytest.raises(Exception, match="Bad message|error closing file"):
         save(writer, 50, demand.updates / "x.arrow")
     assert demand.versions() == 1
 
@@ -48,12 +50,13 @@ def test_floats_come_back_bit_for_bit(store, width):
     values = numpy.frombuffer(random.Random(1).randbytes(40000), width)
     values = numpy.concatenate([numpy.array([-0.0, "inf"], width), values[~numpy.isnan(values)]])
     read(store, saved({"time": seconds(len(values)), "x": values}), "x.arrow")
-    back = feather.read_table(io.BytesIO(store.read_bytes("d/latest/data.arrow")))
+    back = pa.ipc.open_file(store.read_bytes("d/latest/data.arrow")).read_all()
     assert back["x"].to_numpy().tobytes() == values.tobytes()
 
 
 @pytest.mark.parametrize("index", [
-    seconds(3, tz="Europe/Berlin", name="time"), seconds(3), pandas.RangeIndex(2019, 2022, name="year"),
+    seconds(3, tz="Europe/Berlin", name="time"), seconds(3),
+    pandas.RangeIndex(2019, 2022, name="year"),
 ], ids=["zoned", "unnamed", "range"])
 def test_an_index_is_stored_as_from_the_frames_csv(store, index):
     frame = pandas.DataFrame({"load": [1.5, None, 0.1 + 0.2]}, index)
@@ -91,26 +94,25 @@ def test_big_endian_values_are_refused(store):
     assert "big-endian" in refusal(store, own[:first] + b"\1" + own[first + 1:], "x.arrow")
 
 
-@pytest.mark.parametrize("compression", ["uncompressed", "lz4"])
+@pytest.mark.parametrize("compression", [None, "lz4"])
 def test_one_batch_may_be_larger_than_the_memory(store, tmp_path, true_memory, compression):
     rows = 1_000_000
     values = numpy.arange(rows) // 50
-    table = pa.table({"time": seconds(rows), **{f"c{i}": values for i in range(36)}})
+    table = {"time": seconds(rows), **{f"c{i}": values for i in range(36)}}
     path = tmp_path / "x.arrow"
-    feather.write_feather(table, path, compression=compression, chunksize=rows)
+    path.write_bytes(saved(table, compression=compression))
     done = subprocess.run(["/usr/bin/time", "-f", "%M", store.program.path, "import", store, "d",
                            path], capture_output=True, text=True, check=True)
     path.unlink()
     assert int(done.stderr.split()[-1]) < MEMORY_KIB
-    back = feather.read_table(io.BytesIO(store.read_bytes("d/latest/columns/c35/data.arrow")))
+    back = pa.ipc.open_file(store.read_bytes("d/latest/columns/c35/data.arrow")).read_all()
     assert (back["c35"].to_numpy() == values).all()
 
 
 def sample_holds(cell, scalar):
     kind = scalar.type
     if not scalar.is_valid or not pa.types.is_temporal(kind):
-        value = scalar.as_py()
-        return holds(cell, value, kind) or (value == "" == cell)
+        return holds(cell, scalar.as_py(), kind)
     unit = getattr(kind, "unit", "D" if kind == pa.date32() else "ms")
     count = Decimal(scalar.value) / 1000 ** ["s", "ms", "us", "ns"].index(unit.replace("D", "s"))
     if pa.types.is_duration(kind):
@@ -123,19 +125,47 @@ def sample_holds(cell, scalar):
     return numpy.datetime64(cell) == numpy.datetime64(scalar.value, unit)
 
 
+def with_row_numbers(content, table):
+    """They have no key. So the schema gains the note by which pandas stores a range as an index."""
+    def word(data, at, code="<I"):
+        return struct.unpack_from(code, data, at)[0]
+
+    def field_at(data, root, field):
+        start = root + word(data, root)
+        return start + word(data, start - word(data, start, "<i") + 4 + 2 * field, "<H")
+
+    index = {"kind": "range", "name": "row", "start": 0, "stop": len(table), "step": 1}
+    noted = table.schema.with_metadata({"pandas": json.dumps({"index_columns": [index]})})
+    message = noted.serialize().to_pybytes()
+    if not content.startswith(b"ARROW1"):
+        return message + content[8 + word(content, 4):]
+    # The footer is followed by that message, and points to the schema in it.
+    data, end = bytearray(content[:-10] + message), len(content) - 10
+    footer = end - word(content, end)
+    old, new = field_at(data, footer, 1), field_at(data, end + 8, 2)
+    struct.pack_into("<I", data, old, new + word(data, new) - old)
+    return bytes(data) + struct.pack("<I", len(data) - footer) + b"ARROW1"
+
+
 def test_every_flat_sample_has_the_values_that_pyarrow_reads(samples, store):
     paths = sorted((samples / "arrow-testing").iterdir())
     assert paths
     for path in paths:
         content = path.read_bytes()
+        if "datetime" in path.name:  # The very ends of a count of nanoseconds cannot be stored.
+            assert "outside the years 1678 to 2261" in refusal(store, content, "x.arrow", time="f6")
+            for end in (-2**63, 2**63 - 1):
+                content = content.replace(struct.pack("<q", end), struct.pack("<q", end // 2))
         start = pa.ipc.open_stream if path.suffix == ".stream" else pa.ipc.open_file
         table = start(content).read_all()
         if "nested" in path.name or not len(table):
-            assert ("holds lists" if len(table) else "no rows") in refusal(store, content, "x.arrow")
+            reason = "holds lists" if len(table) else "no rows"
+            assert reason in refusal(store, content, "x.arrow")
             continue
-        header, *rows = csv.reader(io.StringIO(read(store, content, "x.arrow", time="none")))
+        text = read(store, with_row_numbers(content, table), "x.arrow", time="none", keys="row")
+        header, *rows = (row[1:] for row in csv.reader(io.StringIO(text, newline="")))
         store.run("remove", "d", "--yes")
         assert header == table.column_names, path.name
         for row, scalars in zip(rows, zip(*table.columns), strict=True):
             wrong = [pair for pair in zip(header, row, scalars) if not sample_holds(*pair[1:])]
-            assert not wrong, path.name
+            assert not wrong, (path.name, wrong)

@@ -12,7 +12,8 @@ def test_the_same_rows_give_the_same_bytes(store):
     store.put("whole", header + "".join(rows))
     for part in (rows[9001:], rows[:77], rows[77:9001:2], rows[78:9001:2]):
         store.put("parts", header + "".join(part))
-    assert store.read_bytes("parts/latest/data.arrow") == store.read_bytes("whole/latest/data.arrow")
+    parts, whole = (store.read_bytes(f"{name}/latest/data.arrow") for name in ("parts", "whole"))
+    assert parts == whole
 
 
 def test_it_is_an_export_target(store, tmp_path):
