@@ -8,7 +8,6 @@
 #include <float.h>
 #include <glib.h>
 #include <math.h>
-#include <pthread.h>
 
 #include "store/value/number.h"
 
@@ -69,10 +68,13 @@ static inline uint64_t scale(__uint128_t power, uint64_t quarters)
 }
 
 /* Of @significand x 2^@exponent. If @lopsided, the float below is half as far as the one above. */
-static inline Digits digits_find(uint64_t significand, int exponent, bool lopsided)
+G_ALWAYS_INLINE static inline Digits digits_find(uint64_t significand, int exponent, bool lopsided)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, powers_fill);
+    static gsize is_filled;
+    if (g_once_init_enter(&is_filled)) {
+        powers_fill();
+        g_once_init_leave(&is_filled, true);
+    }
 
     /* The factors are log10(2), log10(4/3) and log2(10). */
     int tens = (exponent * 1262611 - (lopsided ? 524031 : 0)) >> 22;
@@ -121,7 +123,7 @@ static inline Cell spell(Digits found, bool negative, char *buffer)
     return (Cell){.digits = digits * POWERS_OF_TEN[found.exponent + 1], .form = FORM_INTEGER + 1};
 }
 
-Cell shortest_cell(uint64_t bits, size_t width, char buffer[CELL_PRINT_MAX])
+G_ALWAYS_INLINE static inline Cell float_spell(uint64_t bits, size_t width, char *buffer)
 {
     int fraction_bits = width == 8 ? 52 : width == 4 ? 23 : 10;
     int sign_bit = 8 * (int)width - 1, special = (1 << (sign_bit - fraction_bits)) - 1;
@@ -136,6 +138,13 @@ Cell shortest_cell(uint64_t bits, size_t width, char buffer[CELL_PRINT_MAX])
         digits_find(biased ? one | fraction : fraction,
                     MAX(biased, 1) - special / 2 - fraction_bits, !fraction && biased > 1);
     return spell(found, negative, buffer);
+}
+
+/* With a constant width, the shifts and masks for a double cost nothing. */
+Cell shortest_cell(uint64_t bits, size_t width, char buffer[CELL_PRINT_MAX])
+{
+    return width == sizeof(double) ? float_spell(bits, sizeof(double), buffer)
+                                   : float_spell(bits, width, buffer);
 }
 
 bool shortest_stands_for(Cell sent, Cell stored)

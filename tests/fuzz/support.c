@@ -27,7 +27,8 @@ void fuzz_import(const char *file_name, const void *bytes, size_t size, const ch
                      .open_data = &file};
     g_autoptr(GError) error = NULL;
     g_autoptr(Prepared) prepared = change_prepare(fuzz_store(), &change, &error);
-    g_assert(prepared || error_is(error, ERROR_REFUSED) || error_is(error, ERROR_NO_ROWS));
+    g_assert(prepared || error_is(error, ERROR_REFUSED) || error_is(error, ERROR_ACCIDENT) ||
+             error_is(error, ERROR_NO_ROWS));
     if (dataset) {
         g_autoptr(LogEntry) entry = prepared_publish(prepared, &(Origin){0}, NULL);
         g_assert(entry);

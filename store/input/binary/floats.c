@@ -72,7 +72,7 @@ VECTORIZED static bool run_scale(const double *run, size_t count, bool single, i
             left -= fits & 8 >> step;
         }
         Words is_number = size <= __builtin_inf();
-        Words cell = ((Words)(scaled + ROUNDER) - ROUNDER_BITS) & plain;
+        Words cell = ((Words)(scaled + ROUNDER) & plain) - (ROUNDER_BITS & plain);
         Words form = ((left + FORM_INTEGER) | (~plain & UNDECIDED)) & is_number;
         memcpy(values + i, &cell, sizeof cell);
         memcpy(wide_forms + i, &form, sizeof form);

@@ -42,19 +42,19 @@ bool values_read(const Values *values, Vector *vector, size_t at, ValueFault *fa
 }
 
 /* These cells point into the text of @dictionary. Makes them point into that of @vector. */
-static bool texts_adopt(const Vector *dictionary, size_t count, Vector *vector, size_t at,
-                        ValueFault *fault)
+VECTORIZED static bool texts_adopt(const Vector *dictionary, size_t count, Vector *vector,
+                                   size_t at, ValueFault *fault)
 {
-    int64_t *values = vector->values + at;
-    const uint8_t *forms = vector->forms + at;
+    int64_t *restrict values = vector->values + at;
+    const uint8_t *restrict forms = vector->forms + at;
     size_t picked_bytes = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && picked_bytes < dictionary->text_bytes; i++)
         picked_bytes += forms[i] == FORM_TEXT ? (uint32_t)values[i] : 0;
     if (dictionary->text_bytes <= picked_bytes && !text_room_fault(vector, 0)) {
         int64_t shift = vector_add_text(vector, dictionary->text, dictionary->text_bytes) &
                         ~(int64_t)UINT32_MAX;
         for (size_t i = 0; shift && i < count; i++)
-            values[i] += forms[i] == FORM_TEXT ? shift : 0;
+            values[i] += shift & -(int64_t)(forms[i] == FORM_TEXT);
         return true;
     }
     for (size_t i = 0; i < count; i++) {
@@ -85,8 +85,9 @@ static void entries_pick(const Vector *dictionary, size_t count, int64_t *restri
     const uint8_t *restrict entry_forms = dictionary->forms;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        forms[i] = entry_forms[values[i]];
-        values[i] = entries[values[i]];
+        int64_t index = values[i];
+        forms[i] = entry_forms[index];
+        values[i] = entries[index];
     }
 }
 

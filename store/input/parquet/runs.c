@@ -46,9 +46,17 @@ VECTORIZED static void hybrid_take(const Hybrid *hybrid, uint32_t *restrict out,
     uint64_t bit = hybrid->bit;
     unsigned width = MIN(hybrid->width, 32);
     uint32_t repeated = hybrid->repeated;
-    for (size_t i = 0; !packed && i < count; i++)
+    size_t i = 0;
+    for (; !packed && i < count; i++)
         out[i] = repeated;
-    for (size_t i = 0; packed && i < count; i++, bit += width)
+    /* Most widths are so small that one word has four values. */
+    for (; packed && 4 * width <= WORD_WIDTH_MAX && i + 4 <= count;
+         i += 4, bit += 4 * (uint64_t)width) {
+        uint64_t word = bits_at(packed, bit, WORD_WIDTH_MAX);
+        for (unsigned j = 0; j < 4; j++)
+            out[i + j] = (uint32_t)(word >> j * width) & ((1U << width) - 1);
+    }
+    for (; packed && i < count; i++, bit += width)
         out[i] = (uint32_t)bits_at(packed, bit, width);
 }
 
@@ -93,7 +101,7 @@ static bool deltas_next_part(Deltas *deltas)
     deltas->bit = 0;
     uint64_t size = MIN(deltas->part_values / 8 * deltas->width, (uint64_t)(data->end - data->at));
     deltas->packed = wire_take(data, size);
-    return deltas->width <= 64 && deltas->part_left * deltas->width <= size * 8;
+    return deltas->packed && deltas->width <= 64 && deltas->part_left * deltas->width <= size * 8;
 }
 
 bool deltas_read(Deltas *deltas, int64_t *out, size_t count)
@@ -107,7 +115,7 @@ bool deltas_read(Deltas *deltas, int64_t *out, size_t count)
         count--;
     }
     while (count) {
-        if (!deltas->part_left && !deltas_next_part(deltas))
+        if (!(deltas->packed && deltas->part_left) && !deltas_next_part(deltas))
             return false;
         const Deltas part = *deltas;
         size_t taken = MIN(count, part.part_left);
