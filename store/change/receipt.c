@@ -148,6 +148,15 @@ bool receipts_forget(Store *store, int64_t dataset, GError **error)
     return memo_set(store, dataset, REVERTS_MEMO, memo, error);
 }
 
+bool receipts_inherit(Draft *clone, const Dataset *model, GError **error)
+{
+    g_autofree char *reverts = NULL;
+    if (!memo_get(clone->store, model->id, REVERTS_MEMO, &reverts, error))
+        return false;
+    draft_memo_set(clone, REVERTS_MEMO, reverts);
+    return memos_load(clone->store, model->id, RECEIPT_PREFIX, clone->memos, error);
+}
+
 bool receipts_trim(Store *store, int64_t dataset, int64_t count, GError **error)
 {
     return memos_keep_newest(store, dataset, RECEIPT_PREFIX, count, error);

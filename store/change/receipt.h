@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "store/change/change.h"
+#include "store/change/draft/draft.h"
 #include "store/input/input.h"
 
 /* Zeroed if nothing was accepted. */
@@ -33,6 +34,9 @@ bool receipts_count_reverts(Store *store, int64_t dataset, int64_t *reverts, GEr
 
 /* For a revert, within its transaction: no earlier file counts as applied any more. */
 bool receipts_forget(Store *store, int64_t dataset, GError **error);
+
+/* For a @clone of the newest version of @model: what was applied there counts as applied here. */
+bool receipts_inherit(Draft *clone, const Dataset *model, GError **error);
 
 /* Keeps only the @count receipts that were written last. */
 bool receipts_trim(Store *store, int64_t dataset, int64_t count, GError **error);

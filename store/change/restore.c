@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "store/change/accident/second_title.h"
 #include "store/change/apply_settings.h"
 #include "store/change/commit.h"
 #include "store/change/intake/plan.h"
@@ -64,7 +65,7 @@ static bool draft_become(Draft *draft, const Snapshot *model, GError **error)
     return true;
 }
 
-static bool draft_inherit(Draft *draft, const Dataset *model, GError **error)
+static bool draft_inherit(Draft *draft, const Dataset *model, int64_t number, GError **error)
 {
     settings_free(draft->settings);
     draft->settings = settings_copy(model->settings);
@@ -72,7 +73,9 @@ static bool draft_inherit(Draft *draft, const Dataset *model, GError **error)
     if (!memo_get(draft->store, model->id, DATE_ORDERS_MEMO, &date_orders, error))
         return false;
     draft_memo_set(draft, DATE_ORDERS_MEMO, date_orders);
-    return true;
+    /* An earlier version may lack the rows of the files that were accepted last. */
+    return titles_inherit(draft, model, number, error) &&
+           (number != model->head || receipts_inherit(draft, model, error));
 }
 
 /* Makes a dataset like the version @number of the dataset @model. */
@@ -103,7 +106,7 @@ static bool restoration_draft(Prepared *prepared, GError **error)
 
     notes_add(draft->notes, "as version %" PRId64 "%s%s", number, name ? " of " : "",
               name ? from->name : "");
-    return (draft->parent || draft_inherit(draft, from, error)) &&
+    return (draft->parent || draft_inherit(draft, from, number, error)) &&
            draft_become(draft, model, error);
 }
 

@@ -2,11 +2,32 @@
 
 #include "store/db/query.h"
 
+/* The least name after the family: "drop0" for "drop/". */
+static char *prefix_beyond(const char *prefix)
+{
+    char *beyond = g_strdup(prefix);
+    beyond[strlen(beyond) - 1]++;
+    return beyond;
+}
+
+bool memos_load(Store *store, int64_t dataset, const char *prefix, GHashTable *memos,
+                GError **error)
+{
+    g_autofree char *beyond = prefix_beyond(prefix);
+    g_auto(Query) query = query_start(store,
+                                      "SELECT name, value, verified(checksum, ?1, name, value)"
+                                      " FROM memos WHERE dataset = ?1 AND name >= ?2 AND name < ?3",
+                                      PARAMS(INT(dataset), TEXT(prefix), TEXT(beyond)));
+    while (query_step(&query))
+        g_hash_table_insert(memos, g_strdup(query_text(&query, 0)),
+                            g_strdup(query_text(&query, 1)));
+    return query_check(&query, error);
+}
+
 bool memos_keep_newest(Store *store, int64_t dataset, const char *prefix, int64_t count,
                        GError **error)
 {
-    g_autofree char *beyond = g_strdup(prefix);
-    beyond[strlen(beyond) - 1]++;
+    g_autofree char *beyond = prefix_beyond(prefix);
     return query_write(store,
                        "DELETE FROM memos WHERE dataset = ?1 AND name IN ("
                        " SELECT name FROM memos WHERE dataset = ?1 AND name >= ?2 AND name < ?3"

@@ -1,8 +1,12 @@
-/* Bounds a family of memos whose names share a prefix, and whose values end in "@TIME". */
+/* Families of memos, whose names share a prefix. */
 #pragma once
 
 #include "store/db/dataset.h"
 
-/* Deletes all but the newest @count. One without a time is older than any with one. */
+/* Adds the family's names and values to @memos, which must free both. */
+bool memos_load(Store *store, int64_t dataset, const char *prefix, GHashTable *memos,
+                GError **error);
+
+/* Deletes all but the newest @count, by the "@TIME" that ends a value. One without is oldest. */
 bool memos_keep_newest(Store *store, int64_t dataset, const char *prefix, int64_t count,
                        GError **error);

@@ -378,6 +378,21 @@ class TestSecondSource:
         assert checks(store, toa5("Ulm", value=1)) == ["second_source"]
         assert checks(store, toa5(value=2)) == []
 
+    @pytest.mark.parametrize("model, is_reverted, own, other", [
+        ("d@1", False, "Kiel", "Ulm"), ("d@2", False, "Ulm", "Kiel"), ("d", False, "Ulm", "Kiel"),
+        ("d", True, "Kiel", "Ulm")])
+    def test_a_clone_knows_the_source_of_its_rows(self, store, model, is_reverted, own, other):
+        store.put("d", toa5())
+        store.put("d", toa5("Ulm", value=1), "--force")
+        store.put("d", toa5("Ulm", value=2))
+        if is_reverted:
+            store.run("revert", "d", 1)
+        store.run("clone", model, "copy")
+        store.run("remove", "d", "--yes")
+        store.run("clone", "copy", "d")
+        assert checks(store, toa5(other, value=3)) == ["second_source"]
+        assert checks(store, toa5(own, value=3)) == []
+
     def test_each_series_has_its_own_source(self, store):
         for value in range(2):
             for name in "AB":

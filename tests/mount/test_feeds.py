@@ -127,6 +127,25 @@ def test_revert_forgets_a_feed_but_a_scheduled_copy_does_not_undo_it(store, moun
     assert demand.latest() == table(0, 3)
 
 
+@pytest.mark.parametrize("is_reverted", [False, True])
+def test_a_feed_goes_on_in_a_clone(store, tmp_path, is_reverted):
+    def send(dataset, count):
+        (tmp_path / "log.csv").write_text(table(0, count))
+        store.run("import", dataset, tmp_path / "log.csv")
+        return store.run("cat", f"{dataset}/latest/data.csv").stdout
+
+    store.put("d", table(0, 1))
+    if is_reverted:
+        store.run("revert", "d", 1)
+    send("d", 2)
+    send("d", 3)
+    store.put("d", CORRECTED)
+    store.run("clone", "d", "newest")
+    store.run("clone", "d@1", "earlier")
+    assert send("newest", 4) == CORRECTED + rows(1, 3)
+    assert send("earlier", 4) == table(0, 4)
+
+
 def as_json_lines(text):
     return "".join('{{"time": "{}", "load": {}}}\n'.format(*line.split(","))
                    for line in text.splitlines()[1:])

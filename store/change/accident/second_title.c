@@ -2,10 +2,15 @@
  * Titles are not stored with the rows, so a memo for each series tells which source sent which
  * period. A source may correct its own period and may follow another, as when a logger is swapped.
  */
+#include "store/change/accident/second_title.h"
+
 #include <inttypes.h>
 
 #include "store/change/accident/checks.h"
 #include "store/change/accident/identity.h"
+#include "store/db/memo_age.h"
+
+#define SOURCES_PREFIX "sources/"
 
 enum {
     PERIODS_MOST = 32
@@ -13,7 +18,8 @@ enum {
 
 /*
  * A memo is {"periods": [...]}. Once a source has taken rows from another, it also has the periods
- * from "before" that, and the id of the "log" entry up to which nothing has been undone since.
+ * from "before" that, the last "version" in which those held, and the id of the "log" entry up to
+ * which nothing has been undone since.
  *
  * The periods are a list of [from, to, identity], the latest last, with the times in seconds.
  */
@@ -118,22 +124,24 @@ static void note_undoing(const LogEntry *entry, void *undone)
                                                              g_str_equal(entry->action, "retract"));
 }
 
-/* After a revert or a retraction, the first source may have its rows back. */
-static bool memo_follow_log(json_t *memo, const Draft *draft, GError **error)
+static void memo_go_back(json_t *memo)
 {
-    json_t *before = json_object_get(memo, "before");
-    if (!before)
+    json_object_set(memo, "periods", json_object_get(memo, "before"));
+    json_object_del(memo, "before");
+}
+
+/* After a revert or a retraction, the first source may have its rows back. */
+static bool memo_follow_log(json_t *memo, Store *store, const Dataset *dataset, GError **error)
+{
+    if (!json_object_get(memo, "before"))
         return true;
     bool undone = false;
-    if (!log_each(draft->store, draft->dataset->id,
-                  json_integer_value(json_object_get(memo, "log")), draft->dataset->last_log,
-                  note_undoing, &undone, error))
+    if (!log_each(store, dataset->id, json_integer_value(json_object_get(memo, "log")),
+                  dataset->last_log, note_undoing, &undone, error))
         return false;
-    json_object_set_new(memo, "log", json_integer(draft->dataset->last_log));
-    if (undone) {
-        json_object_set(memo, "periods", before);
-        json_object_del(memo, "before");
-    }
+    json_object_set_new(memo, "log", json_integer(dataset->last_log));
+    if (undone)
+        memo_go_back(memo);
     return true;
 }
 
@@ -141,12 +149,12 @@ static bool check_input(Inspection *inspection, size_t index, json_t *identity, 
 {
     const SentInput *input = inspection_input(inspection, index);
     Draft *draft = inspection->draft;
-    g_autofree char *name = g_strdup_printf("sources/%" PRIx64, input->first_series);
+    g_autofree char *name = g_strdup_printf(SOURCES_PREFIX "%" PRIx64, input->first_series);
     g_autofree char *old = NULL;
     if (!draft_memo_get(draft, name, &old, error))
         return false;
     g_autoptr(json_t) memo = json_loads(old ?: "", 0, NULL) ?: json_object();
-    if (!memo_follow_log(memo, draft, error))
+    if (!memo_follow_log(memo, draft->store, draft->dataset, error))
         return false;
 
     json_t *periods = json_object_get(memo, "periods");
@@ -155,6 +163,7 @@ static bool check_input(Inspection *inspection, size_t index, json_t *identity, 
     if (rival) {
         report(inspection, input, identity, rival);
         json_object_set(memo, "before", periods);
+        json_object_set_new(memo, "version", json_integer(draft->dataset->head));
         json_object_set_new(memo, "log", json_integer(draft->dataset->last_log));
     }
     Interval within = interval_is_empty(inspection->cleared) ? INTERVAL_ALL : inspection->cleared;
@@ -176,6 +185,28 @@ bool check_second_title(Inspection *inspection, GError **error)
             input->file.titles ? identity_of_titles(input->file.titles) : NULL;
         if (identity && !check_input(inspection, i, identity, error))
             return false;
+    }
+    return true;
+}
+
+bool titles_inherit(Draft *clone, const Dataset *model, int64_t number, GError **error)
+{
+    g_autoptr(GHashTable) memos = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    if (!memos_load(clone->store, model->id, SOURCES_PREFIX, memos, error))
+        return false;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, memos);
+    for (void *name, *value; g_hash_table_iter_next(&each, &name, &value);) {
+        g_autoptr(json_t) memo = json_loads(value, 0, NULL);
+        if (!memo_follow_log(memo, clone->store, model, error))
+            return false;
+        if (json_object_get(memo, "before") &&
+            number <= json_integer_value(json_object_get(memo, "version")))
+            memo_go_back(memo);
+        /* The rest speaks of the model's log and versions, which the clone cannot undo. */
+        g_autoptr(json_t) own = json_pack("{sO*}", "periods", json_object_get(memo, "periods"));
+        g_autofree char *text = json_dumps(own, JSON_COMPACT);
+        draft_memo_set(clone, name, text);
     }
     return true;
 }
