@@ -5,6 +5,7 @@
 
 static struct {
     char *to, *table, *method;
+    gboolean recreate;
 } given;
 
 static const GOptionEntry OPTIONS[] = {
@@ -13,12 +14,14 @@ static const GOptionEntry OPTIONS[] = {
      "TABLE or SCHEMA.TABLE; by default the dataset's name", "TABLE"},
     {"method", 0, 0, G_OPTION_ARG_STRING, &given.method, "overwrite (the default) or append",
      "METHOD"},
+    {"recreate", 0, 0, G_OPTION_ARG_NONE, &given.recreate,
+     "Replace a table that the rows do not fit, and lose its definition", NULL},
     G_OPTION_ENTRY_NULL,
 };
 
 static bool export_run(char **arguments, GError **error)
 {
-    Export export = {.table = given.table};
+    Export export = {.table = given.table, .recreate = given.recreate};
     if (!given.to)
         return fail(error, ERROR_USAGE, "say where to write, with --to SOURCE");
     if (!export_parse_method(given.method ?: "overwrite", &export.append, error))

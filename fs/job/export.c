@@ -18,6 +18,8 @@ bool export_check(const Export *export, GError **error)
     if (export->table && export->endpoint->kind != ENDPOINT_SERVER)
         return fail(error, ERROR_USAGE, "%s is not a server, so no table can be named",
                     export->endpoint->name);
+    if (export->recreate && (export->append || export->endpoint->kind != ENDPOINT_SERVER))
+        return fail(error, ERROR_USAGE, "recreate is only for overwriting a table on a server");
     return export->endpoint->kind != ENDPOINT_FILE ||
            export_file_check(export->endpoint->path, error);
 }
@@ -36,7 +38,10 @@ static bool to_server(const Export *export, const char *dataset, Snapshot *snaps
                           version->times};
     g_autofree char *table = export->table ? g_strdup(export->table) : sql_quote_table(dataset);
     json_object_set_new(result, "table", json_string(table));
-    return sql_export(export->endpoint->address, table, export->append, &rows, notes, error);
+    SqlMethod method = export->append     ? SQL_APPEND
+                       : export->recreate ? SQL_RECREATE
+                                          : SQL_OVERWRITE;
+    return sql_export(export->endpoint->address, table, method, &rows, notes, error);
 }
 
 static bool to_delta(const Export *export, const char *dataset, Snapshot *snapshot, json_t *result,

@@ -9,6 +9,7 @@ typedef struct {
     const Endpoint *endpoint;
     const char *table; /* NULL for the dataset's name */
     bool append;
+    bool recreate;       /* a table that the rows do not fit may be replaced */
     const char *message; /* for the log; may be NULL */
 } Export;
 

@@ -156,6 +156,7 @@ static void check_export(Checker *checker, const YamlEntry *params)
     const YamlEntry *source = find_text(checker, params, "data_source", true);
     const YamlEntry *table = find_text(checker, params, "table", false);
     const YamlEntry *method = find_text(checker, params, "method", false);
+    step->export.recreate = read_flag(checker, params, "recreate", false);
 
     g_autoptr(GError) cause = NULL;
     if (method && !export_parse_method(method->text, &step->export.append, &cause))
@@ -202,11 +203,11 @@ static void check_step(Checker *checker, const YamlEntry *entry)
     static const char *const TYPES[] = {"import_from_dataset", "export", "import_from_pipeline",
                                         NULL};
     static const struct {
-        const char *params[5];
+        const char *params[6];
         void (*check)(Checker *checker, const YamlEntry *params);
     } FORMS[] = {
         {{"dataset_name", "refresh"}, check_import},
-        {{"dataset_name", "data_source", "table", "method"}, check_export},
+        {{"dataset_name", "data_source", "table", "method", "recreate"}, check_export},
         {{"pipeline_name", "pipeline_step", "shapley_values", "preprocessed_columns"},
          check_pipeline},
     };

@@ -104,7 +104,7 @@ void endpoint_free(Endpoint *endpoint)
 static bool looks_like_login(const char *text)
 {
     return !g_file_test(text, G_FILE_TEST_EXISTS) &&
-           g_regex_match_simple("^[^/]*:.*@|(password|pwd) *=", text,
+           g_regex_match_simple("^[^/]*:.*@|(password|pwd|secret|token) *=|=.*;[\\w ]+=", text,
                                 G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 

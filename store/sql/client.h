@@ -38,9 +38,15 @@ typedef struct {
     Interval times;
 } SqlRows;
 
+typedef enum {
+    SQL_OVERWRITE, /* keeps the table's definition */
+    SQL_RECREATE,  /* the same, but replaces a table that the rows do not fit */
+    SQL_APPEND,
+} SqlMethod;
+
 /*
  * Writes all of the rows, or leaves the server as it was. A missing table is created. A value that
- * its column would round or cut is refused. Appends remarks for the user to @notes.
+ * its column might alter is refused. Appends remarks for the user to @notes.
  */
-bool sql_export(const Address *address, const char *table, bool append, const SqlRows *rows,
+bool sql_export(const Address *address, const char *table, SqlMethod method, const SqlRows *rows,
                 GString *notes, GError **error);

@@ -4,6 +4,18 @@
 #include "store/base/text.h"
 #include "store/sql/client.h"
 
+/*
+ * Not TRUNCATE, after which a reader with an older snapshot sees no rows. The lock lets readers in,
+ * and keeps two exports from mixing. ONLY spares tables that inherit, but would spare partitions
+ * too.
+ */
+#define POSTGRESQL_REFILL(table)                                                        \
+    {                                                                                   \
+        "BEGIN; LOCK TABLE " table " IN EXCLUSIVE MODE; SET CONSTRAINTS ALL DEFERRED; " \
+        "DELETE FROM " table,                                                           \
+            "$T", "COMMIT", .find_left = "SELECT 1 FROM " table " LIMIT 1"              \
+    }
+
 const SqlDialect POSTGRESQL_DIALECT = {
     .open_quote = '"',
     .close_quote = '"',
@@ -11,9 +23,27 @@ const SqlDialect POSTGRESQL_DIALECT = {
     .set_up = "SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET extra_float_digits = 3; "
               "SET bytea_output = 'hex'; SET client_min_messages = 'error'",
     .begin_query = "BEGIN READ ONLY",
+    .describe_table =
+        "SELECT nspname, CASE relkind WHEN 'r' THEN 'plain' WHEN 'p' THEN 'partitioned' "
+        "ELSE 'other' END, (WITH RECURSIVE tree(id) AS (SELECT c.oid UNION SELECT inhrelid "
+        "FROM pg_inherits, tree WHERE inhparent = id AND c.relkind = 'p') "
+        "SELECT min(conrelid::regclass::text) FROM pg_constraint WHERE contype = 'f' AND "
+        "confdeltype NOT IN ('a', 'r') AND confrelid IN (TABLE tree) AND "
+        "conrelid NOT IN (TABLE tree)) "
+        "FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = $R",
+    .describe_columns =
+        "WITH RECURSIVE a(name, declared, id, modifier) AS (SELECT attname, "
+        "format_type(atttypid, atttypmod), atttypid, atttypmod FROM pg_attribute "
+        "WHERE attrelid = $R AND attnum > 0 UNION ALL SELECT name, declared, typbasetype, "
+        "typtypmod FROM a JOIN pg_type t ON t.oid = id WHERE typtype = 'd') "
+        "SELECT name, declared, CASE WHEN typtype = 'e' THEN 'enum' "
+        "WHEN typnamespace = 'pg_catalog'::regnamespace THEN typname END, "
+        "CASE WHEN typname <> 'time' THEN greatest(modifier - 4, 0) WHEN modifier < 0 THEN 6 "
+        "ELSE modifier END, 0, 0 FROM a JOIN pg_type t ON t.oid = id WHERE typtype <> 'd'",
     .create = {"BEGIN; CREATE TABLE $T $D", "$T", "COMMIT"},
     .replace = {"BEGIN; DROP TABLE $T; CREATE TABLE $T $D", "$T", "COMMIT"},
-    .refill = {"BEGIN; TRUNCATE $T", "$T", "COMMIT"},
+    .refill = POSTGRESQL_REFILL("ONLY $T"),
+    .refill_special = POSTGRESQL_REFILL("$T"),
     .append = {"BEGIN", "$T", "COMMIT"},
     .types = {[HOLDS_TEXT] = "text",
               [HOLDS_BOOLEAN] = "boolean",
@@ -38,22 +68,60 @@ const SqlDialect POSTGRESQL_DIALECT = {
 #define MYSQL_SWAP "COMMIT; RENAME TABLE $T TO $O, $N TO $T; DROP TABLE $O"
 #define MYSQL_UNSWAP "SET lock_wait_timeout = 60; RENAME TABLE $T TO $N, $O TO $T"
 #define MYSQL_DISCARD "SET lock_wait_timeout = 60; DROP TABLE IF EXISTS $N"
-#define MYSQL_TABLES                                                                    \
-    "SELECT table_name FROM information_schema.tables JOIN information_schema.engines " \
-    "USING (engine) WHERE table_schema = COALESCE($G, DATABASE()) AND "
+/* The catalog compares names without their letter case, even where tables differ by it. */
+#define MYSQL_IS_TARGET(schema, table)                           \
+    schema " = COALESCE($G, DATABASE()) AND " table " = $H AND " \
+           "(@@lower_case_table_names OR CAST(" table " AS BINARY) = CAST($H AS BINARY))"
 
 const SqlDialect MYSQL_DIALECT = {
     .open_quote = '`',
     .close_quote = '`',
-    .set_up = "SET time_zone = '+00:00', net_write_timeout = 600",
+    .set_up = "SET time_zone = '+00:00', net_write_timeout = 600, "
+              "sql_select_limit = 18446744073709551615",
     .begin_query = "START TRANSACTION READ ONLY",
-    .begin_export = "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO'",
-    .find_untransacted = MYSQL_TABLES "table_name = $H AND transactions = 'NO'",
-    .find_abandoned = MYSQL_TABLES "table_name RLIKE '^seriesfs_[0-9a-f]{16}_n' AND "
-                                   "LENGTH(table_name) = LENGTH($L) AND IS_FREE_LOCK(table_name)",
+    /* At this level of isolation, the DELETE of one export makes another wait. */
+    .begin_export = "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO', "
+                    "sql_safe_updates = 0; SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+    /* A copy of a table has no triggers. */
+    .describe_table =
+        "SELECT table_schema, CASE WHEN engine IS NULL THEN 'other' "
+        "WHEN transactions = 'YES' THEN 'plain' WHEN engine IN ('MyISAM', 'Aria', 'MEMORY') AND "
+        "NOT EXISTS (SELECT 1 FROM information_schema.triggers WHERE " MYSQL_IS_TARGET(
+            "event_object_schema",
+            "event_object_table") ") THEN 'copyable' "
+                                  "ELSE 'untransacted' END, (SELECT MIN(r.table_name) "
+                                  "FROM information_schema.referential_constraints r "
+                                  "WHERE " MYSQL_IS_TARGET(
+                                      "unique_constraint_schema",
+                                      "referenced_table_name") " AND NOT "
+                                                               "(r.table_name = "
+                                                               "referenced_table_name AND "
+                                                               "constraint_schema = "
+                                                               "unique_constraint_schema)) "
+                                                               "FROM information_schema.tables t "
+                                                               "LEFT JOIN "
+                                                               "information_schema.engines USING "
+                                                               "(engine) "
+                                                               "WHERE " MYSQL_IS_TARGET(
+                                                                   "table_schema", "t.table_name"),
+    /* A DOUBLE(8,2) rounds in binary, and so changes even -0.1. The size of a TEXT is in bytes. */
+    .describe_columns =
+        "SELECT column_name, column_type, IF(column_type RLIKE '^(float[(]|double[(]|year[(]2)' OR "
+        "extra RLIKE '(STORED|VIRTUAL) GENERATED', '', data_type), COALESCE(datetime_precision, "
+        "character_maximum_length DIV IF(data_type LIKE '%text', 4, 1), 0), is_nullable = 'NO', "
+        "COALESCE(character_set_name NOT RLIKE '^(utf|ucs2|latin|cp125)', 0) "
+        "FROM information_schema.columns WHERE " MYSQL_IS_TARGET("table_schema", "table_name"),
+    .find_abandoned =
+        "SELECT table_name FROM information_schema.tables WHERE table_schema = "
+        "COALESCE($G, DATABASE()) AND table_name RLIKE '^seriesfs_[0-9a-f]{16}_n' AND "
+        "LENGTH(table_name) = LENGTH($L) AND IS_FREE_LOCK(table_name)",
     .create = {MYSQL_CREATE("$D"), "$N", "COMMIT; RENAME TABLE $N TO $T", {MYSQL_DISCARD}},
     .replace = {MYSQL_CREATE("$D"), "$N", MYSQL_SWAP, {MYSQL_UNSWAP, MYSQL_DISCARD}},
-    .refill = {MYSQL_CREATE("LIKE $T"), "$N", MYSQL_SWAP, {MYSQL_UNSWAP, MYSQL_DISCARD}},
+    /* A foreign key that the catalog hides from this user must not delete another table's rows. */
+    .refill = {"START TRANSACTION; SET foreign_key_checks = 0; DELETE FROM $T; "
+               "SET foreign_key_checks = 1",
+               "$T", "COMMIT"},
+    .refill_special = {MYSQL_CREATE("LIKE $T"), "$N", MYSQL_SWAP, {MYSQL_UNSWAP, MYSQL_DISCARD}},
     .append = {"START TRANSACTION", "$T", "COMMIT"},
     .types = {[HOLDS_TEXT] = "mediumtext",
               [HOLDS_BOOLEAN] = "boolean",
@@ -75,7 +143,8 @@ const SqlDialect MYSQL_DIALECT = {
 const SqlDialect SQLSERVER_DIALECT = {
     .open_quote = '[',
     .close_quote = ']',
-    .set_up = "SET NOCOUNT ON; SET XACT_ABORT ON; SET ANSI_WARNINGS ON; SET TEXTSIZE 2147483647",
+    .set_up = "SET NOCOUNT ON; SET XACT_ABORT ON; SET ANSI_WARNINGS ON; SET TEXTSIZE 2147483647; "
+              "SET ROWCOUNT 0",
     .begin_query = "BEGIN TRANSACTION",
     .begin_export = "SET DATEFORMAT ymd",
     .create = {"BEGIN TRANSACTION; CREATE TABLE $T $D", "$T", "COMMIT"},

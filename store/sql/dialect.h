@@ -10,13 +10,33 @@
  *   $N, $O  spare tables beside it, for the new rows and the old
  *   $C, $D  the columns that are loaded, without and with their types
  * and these for names as strings: $G the table's schema or NULL, $H the table, and $L that of $N.
+ * $R is the table as PostgreSQL's regclass.
  */
 typedef struct {
     const char *before;
     const char *into; /* the table that takes the rows */
     const char *after;
-    const char *undo[2]; /* tried on a new connection after a failure; a transaction needs none */
+    const char *undo[2];   /* tried on a new connection after a failure; a transaction needs none */
+    const char *find_left; /* run after `before`: gives a row if the old ones are not all gone */
 } LoadScript;
+
+/* The values in the answer to describe_table. */
+enum {
+    TABLE_SCHEMA,
+    /* plain; partitioned; copyable or untransacted, for an engine without rollback; or other */
+    TABLE_KIND,
+    TABLE_DEPENDENT, /* a table that could be harmed when its rows are deleted */
+};
+
+/* The values in each row of the answer to describe_columns. */
+enum {
+    DESCRIBED_NAME,
+    DESCRIBED_TYPE,      /* in full */
+    DESCRIBED_BASE_TYPE, /* one word, to be looked up in target.c */
+    DESCRIBED_SIZE,      /* the characters that are sure to fit, or a time's decimals */
+    DESCRIBED_REQUIRED,  /* this and the next are 1 or 0; see RemoteColumn */
+    DESCRIBED_ASCII_ONLY,
+};
 
 typedef struct {
     char open_quote, close_quote;
@@ -24,13 +44,14 @@ typedef struct {
     const char *set_up;       /* makes a session exact, and in UTC */
     const char *begin_export; /* more set-up, which would alter a user's query; may be NULL */
     const char *begin_query;  /* nothing that follows may last */
-    /* These two list tables, and are NULL where there can be none. */
-    const char *find_untransacted; /* $T, if it cannot roll back */
-    const char *find_abandoned;    /* the spare ones of exports that were killed */
+    /* These two are NULL where the driver's description is all there is. */
+    const char *describe_table, *describe_columns;
+    const char *find_abandoned; /* lists the spare tables of killed exports; may be NULL */
 
-    LoadScript create;  /* where there is no table */
-    LoadScript replace; /* where it has other columns */
-    LoadScript refill;  /* where it has these columns already, so that its indexes can stay */
+    LoadScript create;         /* where there is no table */
+    LoadScript replace;        /* by a table with other columns */
+    LoadScript refill;         /* keeps all but the rows */
+    LoadScript refill_special; /* the same, for one that is partitioned or copyable */
     LoadScript append;
 
     /* The types of new columns. Those with a size have it added, in brackets. */

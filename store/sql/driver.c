@@ -26,7 +26,13 @@ void driver_set_error(GError **error, const char *state, const char *message)
     for (char **line = lines; *line; line++)
         g_strstrip(*line);
     g_autofree char *joined = g_strjoinv(" ", lines);
-    error_set(error, no_table ? ERROR_NOT_FOUND : ERROR_SYSTEM, "%s", g_strchomp(joined));
+    /* The classes of bad data and broken constraints, and MySQL's state for a value that is cut. */
+    bool misfit = state && g_regex_match_simple("^(22|23|01000)", state, 0, 0);
+    error_set(error,
+              no_table ? ERROR_NOT_FOUND
+              : misfit ? ERROR_REFUSED
+                       : ERROR_SYSTEM,
+              "%s", g_strchomp(joined));
 }
 
 /* Most measured values have a few decimals, and those are found without printf(). */

@@ -49,7 +49,10 @@ SqlConnection *sql_connection_open(const Address *address, GError **error);
 void connection_close(SqlConnection *connection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SqlConnection, connection_close)
 
-/* For drivers: fails with a server's or a library's @message, on one line. @state may be NULL. */
+/*
+ * For drivers: fails with a server's or a library's @message, on one line. @state may be NULL.
+ * A value or a row that the server does not take is ERROR_REFUSED.
+ */
 void driver_set_error(GError **error, const char *state, const char *message);
 #define driver_fail(...) (driver_set_error(__VA_ARGS__), false)
 

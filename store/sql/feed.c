@@ -47,8 +47,8 @@ static void *print_block(const Block *block, const void *data, GError **error)
             const char *why = fit_value(column, feed->rows->schema, block, row, i, buffer, value);
             if (why) {
                 g_autofree char *excerpt = text_excerpt(value->bytes, value->length);
-                error_set(error, ERROR_REFUSED, "column \"%s\" does not fit: %s %s", column->name,
-                          excerpt, why);
+                error_set(error, ERROR_REFUSED, "column \"%s\" (%s) does not fit: %s %s",
+                          column->name, column->type ?: "new", excerpt, why);
                 return NULL;
             }
             if (value->bytes == buffer)

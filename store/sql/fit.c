@@ -8,6 +8,11 @@
 #include "store/value/stamp.h"
 
 static const char ROUNDED[] = "would be rounded";
+static const char UNKNOWN_TYPE[] = "might be altered by that type";
+
+enum {
+    FIRST_YEAR = 1901 /* of MySQL's YEAR */
+};
 
 /* Without an exponent, which SQL Server's decimals and PostgreSQL's integers do not take. */
 static const char *fit_decimals(const RemoteColumn *column, Cell cell, char *buffer, Text *value)
@@ -34,9 +39,12 @@ static bool float_holds(Cell cell, bool single)
         return true;
     double nearest = number_to_double(cell);
     char again[FIT_BYTES];
-    int length =
-        snprintf(again, sizeof(again), "%.*e", MAX(number_measure(cell).significant - 1, 0),
-                 single ? (float)nearest : nearest);
+    if (single && !number_measure(cell).infinite) {
+        Text shortest = double_print(again, (float)nearest, true);
+        return number_equal(cell, cell_of_text(shortest.bytes, shortest.length));
+    }
+    int length = snprintf(again, sizeof(again), "%.*e",
+                          MAX(number_measure(cell).significant - 1, 0), nearest);
     return length < FIT_BYTES && number_equal(cell, cell_of_text(again, (size_t)length));
 }
 
@@ -87,23 +95,98 @@ static const char *fit_boolean(Cell cell, Text *value)
     return reason;
 }
 
+/* In @shape, 9 stands for a digit and f for a hexadecimal one in lower case. */
+static bool has_shape(Text value, const char *shape)
+{
+    for (size_t i = 0; i < value.length; i++) {
+        char c = value.bytes[i];
+        bool fits = shape[i] == '9'   ? g_ascii_isdigit(c)
+                    : shape[i] == 'f' ? g_ascii_isxdigit(c) && !g_ascii_isupper(c)
+                                      : shape[i] && c == shape[i];
+        if (!fits)
+            return false;
+    }
+    return true;
+}
+
+static const char *fit_time_of_day(const RemoteColumn *column, Text value)
+{
+    const size_t whole = strlen("12:00:00");
+    if (value.length < whole || value.length == whole + 1 ||
+        !has_shape(value, "99:99:99.999999999") || value.bytes[6] > '5')
+        return "is not a time of day such as 13:05:00";
+    for (size_t i = whole + 1 + (size_t)column->decimals; i < value.length; i++)
+        if (value.bytes[i] != '0')
+            return ROUNDED;
+    return NULL;
+}
+
+/* @type is spelled as enum('a','it''s'). A member with a backslash's escape is never found. */
+static bool is_member(const char *type, Text value)
+{
+    for (const char *at = strchr(type, '\''); at; at = strchr(at + 1, '\'')) {
+        size_t length = 0;
+        bool same = true;
+        for (at++; *at && (*at != '\'' || at[1] == '\''); at += *at == '\'' ? 2 : 1, length++)
+            same = same && *at != '\\' && length < value.length && *at == value.bytes[length];
+        if (same && length == value.length)
+            return true;
+        if (!*at)
+            break;
+    }
+    return false;
+}
+
+static const char *fit_text(const RemoteColumn *column, Text value)
+{
+    for (size_t i = 0; column->ascii_only && i < value.length; i++)
+        if (value.bytes[i] & 0x80)
+            return "is not ASCII, and needs a Unicode column (nvarchar or utf8mb4)";
+
+    char last = value.bytes[value.length - 1];
+    switch (column->quirk) {
+    case QUIRK_ENUM:
+        return is_member(column->type, value) ? NULL : "is not one of the column's values";
+    case QUIRK_UUID:
+        return value.length == 36 && has_shape(value, "ffffffff-ffff-ffff-ffff-ffffffffffff")
+                   ? NULL
+                   : "is not a UUID in lower case, with hyphens";
+    case QUIRK_TIME_OF_DAY:
+        return fit_time_of_day(column, value);
+    case QUIRK_ADDS_SPACES:
+        if (g_utf8_strlen(value.bytes, (gssize)value.length) < column->size)
+            return "would be padded with spaces";
+        break;
+    case QUIRK_DROPS_SPACES:
+        if (last == ' ')
+            return "would lose the spaces at its end";
+        break;
+    default:
+        break;
+    }
+    /* Servers refuse text that is too long, unless only white space is cut. */
+    bool blank = g_ascii_isspace(last) || last == '\v';
+    return blank && column->size && g_utf8_strlen(value.bytes, (gssize)value.length) > column->size
+               ? "is too long"
+               : NULL;
+}
+
 static const char *fit_cell(const RemoteColumn *column, ColumnType type, Cell cell, char *buffer,
                             Text *value)
 {
     *value = cell_text(cell, buffer);
     if (cell.form == FORM_EMPTY)
-        return NULL;
+        return column->required ? "is a missing value, and the column is NOT NULL" : NULL;
+    if (column->holds == HOLDS_OTHER)
+        return UNKNOWN_TYPE;
+    if (column->quirk == QUIRK_YEAR && (cell.form != FORM_INTEGER || cell.digits < FIRST_YEAR))
+        return "is not a year from 1901 on";
     if (holds_time(column->holds))
         return fit_stamp(column, buffer, value);
-    if ((type == TYPE_BOOLEAN && holds_number(column->holds)) ||
-        (type != TYPE_TEXT && column->holds == HOLDS_BOOLEAN))
+    if ((type == TYPE_BOOLEAN && holds_number(column->holds)) || column->holds == HOLDS_BOOLEAN)
         return fit_boolean(cell, value);
-    if (!holds_number(column->holds)) {
-        for (size_t i = 0; column->ascii_only && i < value->length; i++)
-            if (value->bytes[i] & 0x80)
-                return "is not ASCII, and needs an nvarchar column";
-        return NULL;
-    }
+    if (!holds_number(column->holds))
+        return fit_text(column, *value);
     if (!type_is_numeric(type) && (!number_is_valid(cell) || number_is_padded(cell)))
         return "is text, and the column holds numbers";
     if ((column->holds == HOLDS_SINGLE || column->holds == HOLDS_DOUBLE) &&
@@ -149,5 +232,5 @@ const char *fit_value(const RemoteColumn *column, const Schema *schema, const Bl
         char *end = time_print(buffer, &schema->time, block->times[row]);
         *value = (Text){buffer, (size_t)(end - buffer)};
     }
-    return why;
+    return as_text ? fit_text(column, *value) : why;
 }

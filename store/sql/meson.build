@@ -8,6 +8,8 @@ store_sources += files(
     'insert.c',
     'plan.c',
     'read.c',
+    'target.c',
+    'tls.c',
     'write.c',
 )
 # Only a client library's headers are used here; base/library.h says why.

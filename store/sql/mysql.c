@@ -3,14 +3,18 @@
  * six digits of a FLOAT. Rows are written by a prepared INSERT of many, since LOAD DATA LOCAL turns
  * a bad value into a zero even in strict mode.
  */
+#include <mysqld_error.h>
+
 #include "store/base/library.h"
 #include "store/sql/driver.h"
 #include "store/sql/insert.h"
 #include "store/sql/mysql_types.h"
+#include "store/sql/tls.h"
 
 /* clang-format off */
 #define EACH_FUNCTION(DO) \
     DO(mariadb_cancel) DO(mariadb_stmt_fetch_fields) DO(mysql_close) DO(mysql_error) \
+    DO(mysql_get_option) DO(mysql_stmt_errno) \
     DO(mysql_init) DO(mysql_next_result) DO(mysql_options) DO(mysql_real_connect) \
     DO(mysql_real_query) DO(mysql_set_character_set) DO(mysql_sqlstate) DO(mysql_stmt_bind_param) \
     DO(mysql_stmt_bind_result) DO(mysql_stmt_close) DO(mysql_stmt_error) DO(mysql_stmt_execute) \
@@ -49,7 +53,9 @@ static void end_statement(MySql *self)
 
 static bool statement_fail(MySql *self, GError **error)
 {
-    driver_set_error(error, api.mysql_stmt_sqlstate(self->statement),
+    /* A broken constraint, though the server gives it no class. */
+    bool no_default = api.mysql_stmt_errno(self->statement) == ER_NO_DEFAULT_FOR_FIELD;
+    driver_set_error(error, no_default ? "23000" : api.mysql_stmt_sqlstate(self->statement),
                      api.mysql_stmt_error(self->statement));
     end_statement(self);
     return false;
@@ -71,7 +77,7 @@ static bool set_option(MySql *self, const char *name, const char *value, const c
 {
     const my_bool yes = true;
     if (g_str_equal(name, "socket") || g_str_equal(name, "unix_socket")) {
-        *socket = value; /* as an option, it would lose to the one in my.cnf */
+        *socket = value;
     } else if (g_str_equal(name, "ssl_ca")) {
         api.mysql_options(self->server, MYSQL_OPT_SSL_CA, value);
     } else if (g_str_equal(name, "ssl_cert")) {
@@ -80,12 +86,45 @@ static bool set_option(MySql *self, const char *name, const char *value, const c
         api.mysql_options(self->server, MYSQL_OPT_SSL_KEY, value);
     } else if (g_str_equal(name, "ssl") && g_str_equal(value, "verify")) {
         api.mysql_options(self->server, MYSQL_OPT_SSL_ENFORCE, &yes);
-        api.mysql_options(self->server, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &yes);
     } else {
         return fail(error, ERROR_REFUSED,
                     "the options are socket, ssl=verify, ssl_ca, ssl_cert and ssl_key");
     }
     return true;
+}
+
+/*
+ * The library reads its option files when it connects, and lets them override the program's. So an
+ * attempt that ends before any contact, as neither its socket nor its port can exist, has
+ * it read them first.
+ */
+static void read_option_files(MySql *self)
+{
+    api.mysql_options(self->server, MYSQL_READ_DEFAULT_GROUP, "seriesfs");
+    api.mysql_real_connect(self->server, "localhost", NULL, "", NULL, UINT16_MAX + 1, "/dev/null",
+                           CLIENT_REMEMBER_OPTIONS);
+}
+
+/* The library falls back on plain text unless it is to verify the server. */
+static void insist_on_tls(MySql *self)
+{
+    const enum mysql_option texts[] = {MYSQL_OPT_SSL_CA,        MYSQL_OPT_SSL_CAPATH,
+                                       MYSQL_OPT_SSL_CERT,      MYSQL_OPT_SSL_KEY,
+                                       MYSQL_OPT_SSL_CIPHER,    MYSQL_OPT_SSL_CRL,
+                                       MYSQL_OPT_SSL_CRLPATH,   MARIADB_OPT_TLS_VERSION,
+                                       MARIADB_OPT_TLS_PEER_FP, MARIADB_OPT_TLS_PEER_FP_LIST};
+    my_bool asked = false;
+    api.mysql_get_option(self->server, MYSQL_OPT_SSL_ENFORCE, &asked);
+    for (size_t i = 0; !asked && i < G_N_ELEMENTS(texts); i++) {
+        const char *text = NULL;
+        api.mysql_get_option(self->server, texts[i], (void *)&text);
+        asked = text != NULL;
+    }
+    const my_bool yes = true;
+    if (asked || tls_asked_in_my_cnf()) {
+        api.mysql_options(self->server, MYSQL_OPT_SSL_ENFORCE, &yes);
+        api.mysql_options(self->server, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &yes);
+    }
 }
 
 static bool log_in(MySql *self, const Address *address, GError **error)
@@ -95,8 +134,8 @@ static bool log_in(MySql *self, const Address *address, GError **error)
         return fail(error, ERROR_REFUSED, "there is no port %s", address->port);
 
     const unsigned seconds = CONNECT_SECONDS, no = 0, tcp = MYSQL_PROTOCOL_TCP;
-    api.mysql_options(self->server, MYSQL_READ_DEFAULT_GROUP, "seriesfs");
     api.mysql_options(self->server, MYSQL_OPT_CONNECT_TIMEOUT, &seconds);
+    read_option_files(self);
     api.mysql_options(self->server, MYSQL_OPT_LOCAL_INFILE, &no);
 
     const char *socket = NULL;
@@ -106,6 +145,7 @@ static bool log_in(MySql *self, const Address *address, GError **error)
     while (g_hash_table_iter_next(&each, &name, &value))
         if (!set_option(self, name, value, &socket, error))
             return false;
+    insist_on_tls(self);
     /* Otherwise "localhost" means the default socket, whatever the port. */
     if (port && !socket)
         api.mysql_options(self->server, MYSQL_OPT_PROTOCOL, &tcp);

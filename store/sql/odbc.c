@@ -11,6 +11,7 @@
 #include "store/sql/driver.h"
 #include "store/sql/insert.h"
 #include "store/sql/odbc_types.h"
+#include "store/sql/tls.h"
 
 /* clang-format off */
 #define EACH_FUNCTION(DO) \
@@ -158,7 +159,7 @@ static void add_option(void *name, void *value, void *attributes)
         add_attribute(name, value, attributes);
 }
 
-static char *connection_string(Odbc *self, const Address *address)
+static char *connection_string(Odbc *self, const Address *address, GError **error)
 {
     const char *named = g_hash_table_lookup(address->options, "driver");
     g_autofree char *driver = named ? g_strdup(named) : find_driver(self);
@@ -176,7 +177,7 @@ static char *connection_string(Odbc *self, const Address *address)
     /* Before version 7.3 of the protocol, the server sends its newer time types as text. */
     add_attribute("TDS_Version", is_microsofts(driver) ? NULL : "7.4", text);
     g_hash_table_foreach(address->options, add_option, text);
-    return g_string_free(text, false);
+    return g_string_free(text, !tls_add_odbc_attributes(text, driver, address, error));
 }
 
 static const SqlDialect *find_dialect(Odbc *self)
@@ -199,7 +200,9 @@ static bool log_in(Odbc *self, const Address *address, GError **error)
     api.SQLSetConnectAttr(self->server, SQL_ATTR_LOGIN_TIMEOUT, GINT_TO_POINTER(CONNECT_SECONDS),
                           0);
 
-    g_autofree char *attributes = connection_string(self, address);
+    g_autofree char *attributes = connection_string(self, address, error);
+    if (!attributes)
+        return false;
     g_autofree SQLWCHAR *wide = widen(attributes);
     SQLRETURN status = api.SQLDriverConnectW(self->server, NULL, wide, SQL_NTS, NULL, 0, NULL,
                                              SQL_DRIVER_NOPROMPT);
@@ -243,6 +246,7 @@ static bool describe_column(Odbc *self, SQLUSMALLINT number, GArray *columns, GE
     RemoteColumn column = odbc_describe_type(self->base.dialect, type, type_name,
                                              size < LIMIT_CELL_BYTES ? (int)size : 0, decimals);
     column.name = narrow(name);
+    column.type = g_intern_string(type_name);
     g_array_append_val(columns, column);
     return true;
 }

@@ -21,6 +21,10 @@ static RemoteColumn describe_time(const SqlDialect *dialect, const char *type_na
 RemoteColumn odbc_describe_type(const SqlDialect *dialect, SQLSMALLINT type, const char *type_name,
                                 int size, int decimals)
 {
+    /* Drivers may give these as text, but the server parses or converts it. */
+    if (g_str_equal(type_name, "xml") || g_str_equal(type_name, "sql_variant"))
+        return (RemoteColumn){.holds = HOLDS_OTHER};
+    RemoteQuirk quirk = type == SQL_CHAR || type == SQL_WCHAR ? QUIRK_ADDS_SPACES : QUIRK_NONE;
     switch (type) {
     case SQL_BIT:
         return (RemoteColumn){.holds = HOLDS_BOOLEAN};
@@ -47,12 +51,14 @@ RemoteColumn odbc_describe_type(const SqlDialect *dialect, SQLSMALLINT type, con
     case SQL_CHAR:
     case SQL_VARCHAR:
     case SQL_LONGVARCHAR:
-        return (RemoteColumn){
-            .holds = HOLDS_TEXT, .size = size, .ascii_only = dialect == &SQLSERVER_DIALECT};
+        return (RemoteColumn){.holds = HOLDS_TEXT,
+                              .quirk = quirk,
+                              .size = size,
+                              .ascii_only = dialect == &SQLSERVER_DIALECT};
     case SQL_WCHAR:
     case SQL_WVARCHAR:
     case SQL_WLONGVARCHAR:
-        return (RemoteColumn){.holds = HOLDS_TEXT, .size = size};
+        return (RemoteColumn){.holds = HOLDS_TEXT, .quirk = quirk, .size = size};
     default:
         return (RemoteColumn){.holds = HOLDS_OTHER};
     }

@@ -77,20 +77,6 @@ static RemoteColumn plan_column(const SqlDialect *dialect, const Schema *schema,
     return TEXT_COLUMN;
 }
 
-/* Whether a table's column of exact numbers can stay, so that its indexes and views do. */
-static bool old_column_holds(const RemoteColumn *old, ColumnType type, const ValueProfile *profile)
-{
-    if (type == TYPE_BOOLEAN)
-        return old->holds == HOLDS_INTEGER;
-    if (!type_is_numeric(type))
-        return false;
-    if (old->holds == HOLDS_INTEGER)
-        return old->size == 8 && !profile->fraction && !profile->past_64_bits;
-    return old->holds == HOLDS_DECIMAL &&
-           (old->size ? profile_fits_decimal(profile, old->size, old->decimals)
-                      : !profile->infinite);
-}
-
 typedef struct {
     const SqlDialect *dialect;
     const Schema *schema;
@@ -147,30 +133,6 @@ static bool settle_doubts(const Planner *planner, const SqlRows *rows, GError **
     return false;
 }
 
-static bool columns_are_same(const RemoteColumn *a, const RemoteColumn *b)
-{
-    return g_str_equal(a->name, b->name) && a->holds == b->holds && a->size == b->size &&
-           a->decimals == b->decimals && a->ascii_only == b->ascii_only;
-}
-
-/* Whether the table would be made the same, but for columns that can stay. */
-static bool table_can_stay(const Planner *planner, const GArray *existing)
-{
-    size_t first = fit_first_cell(planner->schema);
-    if (!existing || existing->len != planner->columns->len)
-        return false;
-    for (size_t i = 0; i < existing->len; i++) {
-        const RemoteColumn *old = remote_column(existing, i),
-                           *new = remote_column(planner->columns, i);
-        if (!columns_are_same(old, new) &&
-            !(i >= first && g_str_equal(old->name, new->name) &&
-              old_column_holds(old, planner->schema->columns[i - first].type,
-                               &planner->profiles[i - first])))
-            return false;
-    }
-    return true;
-}
-
 static void note_text_columns(GString *notes, const GArray *columns, const Schema *schema)
 {
     size_t first = fit_first_cell(schema);
@@ -183,8 +145,8 @@ static void note_text_columns(GString *notes, const GArray *columns, const Schem
     }
 }
 
-GArray *plan_new_columns(const SqlDialect *dialect, const SqlRows *rows, const GArray *existing,
-                         GString *notes, GError **error)
+GArray *plan_new_columns(const SqlDialect *dialect, const SqlRows *rows, GString *notes,
+                         GError **error)
 {
     const Schema *schema = rows->schema;
     g_autoptr(Source) source = rows->open(rows->data, error);
@@ -206,8 +168,7 @@ GArray *plan_new_columns(const SqlDialect *dialect, const SqlRows *rows, const G
     if (!settle_doubts(&planner, rows, error))
         return NULL;
     note_text_columns(notes, columns, schema);
-    return table_can_stay(&planner, existing) ? plan_existing_columns(existing, schema, error)
-                                              : g_steal_pointer(&columns);
+    return g_steal_pointer(&columns);
 }
 
 GArray *plan_existing_columns(const GArray *existing, const Schema *schema, GError **error)
@@ -226,14 +187,4 @@ GArray *plan_existing_columns(const GArray *existing, const Schema *schema, GErr
         g_array_append_val(columns, column);
     }
     return g_steal_pointer(&columns);
-}
-
-bool plan_is_same(const GArray *planned, const GArray *existing)
-{
-    if (planned->len != existing->len)
-        return false;
-    for (size_t i = 0; i < planned->len; i++)
-        if (!columns_are_same(remote_column(planned, i), remote_column(existing, i)))
-            return false;
-    return true;
 }

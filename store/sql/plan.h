@@ -6,14 +6,10 @@
 
 /*
  * The RemoteColumns of a new table, with types that hold every value exactly. Where the server has
- * no such type the column is text, which is said in @notes. They are those of the @existing table,
- * which may be NULL, if that differs only by integers and decimals that hold the values.
+ * no such type the column is text, which is said in @notes.
  */
-GArray *plan_new_columns(const SqlDialect *dialect, const SqlRows *rows, const GArray *existing,
-                         GString *notes, GError **error);
+GArray *plan_new_columns(const SqlDialect *dialect, const SqlRows *rows, GString *notes,
+                         GError **error);
 
 /* Those of @existing that have the schema's names. Refuses a name that it does not have. */
 GArray *plan_existing_columns(const GArray *existing, const Schema *schema, GError **error);
-
-/* Whether the two have the same names and types, in the same order. */
-bool plan_is_same(const GArray *planned, const GArray *existing);

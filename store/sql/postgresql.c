@@ -6,7 +6,8 @@
 
 /* clang-format off */
 #define EACH_FUNCTION(DO) \
-    DO(PQclear) DO(PQconnectdbParams) DO(PQdescribePrepared) DO(PQerrorMessage) DO(PQexec) \
+    DO(PQclear) DO(PQconnectdbParams) DO(PQconninfo) DO(PQconninfoFree) DO(PQconninfoParse) \
+    DO(PQdescribePrepared) DO(PQerrorMessage) DO(PQexec) \
     DO(PQexecParams) DO(PQfinish) DO(PQfmod) DO(PQfname) DO(PQfreemem) DO(PQftype) \
     DO(PQgetCopyData) DO(PQgetResult) DO(PQnfields) DO(PQprepare) DO(PQputCopyData) \
     DO(PQputCopyEnd) DO(PQresultErrorField) DO(PQresultStatus) DO(PQstatus)
@@ -17,9 +18,11 @@ static struct {
 } api;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, api.PQclear)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PQconninfoOption, api.PQconninfoFree)
 
 enum {
-    SEND_BYTES = 64 * 1024
+    SEND_BYTES = 64 * 1024,
+    OWN_PARAMETERS = 6, /* the most that are given to libpq besides the URL's options */
 };
 
 typedef struct {
@@ -65,22 +68,94 @@ static void postgres_close(SqlConnection *connection)
     g_free(self);
 }
 
+/* What libpq is told. A later entry overrides an earlier one. */
+typedef struct {
+    const char **names, **values;
+    size_t count;
+} Parameters;
+
+static void add_parameter(Parameters *parameters, const char *name, const char *value)
+{
+    parameters->names[parameters->count] = name;
+    parameters->values[parameters->count++] = value;
+}
+
+static const PQconninfoOption *find_option(const PQconninfoOption *options, const char *name)
+{
+    for (; options && options->keyword; options++)
+        if (g_str_equal(options->keyword, name))
+            return options;
+    return NULL;
+}
+
+static bool has_value(const PQconninfoOption *options, const char *name)
+{
+    const PQconninfoOption *option = find_option(options, name);
+    return option && option->val && *option->val;
+}
+
+/* These stay out of the URL, which libpq's errors quote. They would quote an unknown name too. */
+static bool add_secret_options(Parameters *parameters, const Address *address, GError **error)
+{
+    g_autoptr(PQconninfoOption) known = api.PQconninfoParse("", NULL);
+    GHashTableIter each;
+    void *name, *value;
+    g_hash_table_iter_init(&each, address->options);
+    while (g_hash_table_iter_next(&each, &name, &value)) {
+        if (address_option_is_harmless(name, value))
+            continue;
+        if (!find_option(known, name) ||
+            (!g_str_equal(name, "options") && address_option_is_harmless(name, "")))
+            return fail(error, ERROR_REFUSED,
+                        "libpq does not know one of the options, or its value has a ; or =");
+        add_parameter(parameters, name, value);
+    }
+    return true;
+}
+
+/*
+ * In its default mode libpq falls back on plain text, whatever certificates it is given. They may
+ * also come from a service file or the environment, so an attempt that ends at its impossible port,
+ * before any contact, shows what is in force.
+ */
+static void insist_on_tls(Parameters *parameters, const Address *address)
+{
+    add_parameter(parameters, "port", "0");
+    PGconn *attempt = api.PQconnectdbParams(parameters->names, parameters->values, true);
+    parameters->names[--parameters->count] = NULL;
+    g_autoptr(PQconninfoOption) options = api.PQconninfo(attempt);
+    api.PQfinish(attempt);
+
+    const char *mode = has_value(options, "sslmode") ? find_option(options, "sslmode")->val : "";
+    if (!g_str_equal(mode, "prefer") && !g_str_equal(mode, "allow"))
+        return;
+    if (has_value(options, "sslrootcert") || has_value(options, "sslcrl") ||
+        has_value(options, "sslcrldir"))
+        add_parameter(parameters, "sslmode", "verify-ca");
+    else if (has_value(options, "sslcert") || has_value(options, "sslkey") ||
+             has_value(options, "sslpassword") || has_value(options, "ssl_max_protocol_version") ||
+             g_hash_table_contains(address->options, "ssl_min_protocol_version"))
+        add_parameter(parameters, "sslmode", "require");
+}
+
 static SqlConnection *postgres_connect(const Address *address, GError **error)
 {
     if (!LIBRARY_LOAD("libpq.so.5", EACH_FUNCTION, api, error))
         return NULL;
 
-    /* The URL overrides what stands before it. It has no password, as libpq's errors quote it. */
-    const char *names[] = {"connect_timeout", "fallback_application_name", "dbname", "password",
-                           "sslpassword",     "client_encoding",           NULL};
+    size_t room = g_hash_table_size(address->options) + OWN_PARAMETERS + 1;
+    g_autofree const char **names = g_new0(const char *, room);
+    g_autofree const char **values = g_new0(const char *, room);
+    Parameters parameters = {names, values, 0};
     g_autofree char *seconds = g_strdup_printf("%d", CONNECT_SECONDS);
-    const char *values[] = {g_getenv("PGCONNECT_TIMEOUT") ? NULL : seconds,
-                            "seriesfs",
-                            address->shown,
-                            address->password,
-                            g_hash_table_lookup(address->options, "sslpassword"),
-                            "UTF8",
-                            NULL};
+    add_parameter(&parameters, "connect_timeout", g_getenv("PGCONNECT_TIMEOUT") ? NULL : seconds);
+    add_parameter(&parameters, "fallback_application_name", "seriesfs");
+    add_parameter(&parameters, "dbname", address->harmless);
+    add_parameter(&parameters, "password", address->password);
+    if (!add_secret_options(&parameters, address, error))
+        return NULL;
+    add_parameter(&parameters, "client_encoding", "UTF8");
+    insist_on_tls(&parameters, address);
 
     Postgres *self = g_new0(Postgres, 1);
     self->base = (SqlConnection){&POSTGRESQL_DRIVER, &POSTGRESQL_DIALECT};

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 typedef enum {
-    HOLDS_OTHER, /* JSON and so on: read as text, and judged by the server when written */
+    HOLDS_OTHER, /* money, arrays and so on: read as text, and never written */
     HOLDS_TEXT,
     HOLDS_BOOLEAN,
     HOLDS_INTEGER,
@@ -18,6 +18,17 @@ typedef enum {
     HOLDS_MOMENT, /* a time with a zone; one that is spelled without an offset is in UTC */
 } RemoteType;
 
+/* How a type keeps only some of the values that the server accepts for it. */
+typedef enum {
+    QUIRK_NONE,
+    QUIRK_ADDS_SPACES,
+    QUIRK_DROPS_SPACES,
+    QUIRK_ENUM, /* takes 2 for its second member, and a for A */
+    QUIRK_UUID,
+    QUIRK_TIME_OF_DAY,
+    QUIRK_YEAR, /* takes 24 for 2024 */
+} RemoteQuirk;
+
 enum {
     DECIMALS_ANY = INT_MAX,
     DECIMALS_NO_SECONDS = -1, /* of a time that is kept to the minute */
@@ -25,10 +36,13 @@ enum {
 
 typedef struct {
     char *name;
+    const char *type; /* as the server spells it, interned; NULL if it has not said */
     RemoteType holds;
+    RemoteQuirk quirk;
     int size;        /* an integer's bytes, a decimal's digits or a text's characters; 0 for any */
     int decimals;    /* of a number, or of a time's seconds */
     bool ascii_only; /* the server might swap other characters for ? */
+    bool required;   /* the server might swap a missing value for one of its own */
 } RemoteColumn;
 
 static inline bool holds_number(RemoteType holds)

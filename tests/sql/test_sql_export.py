@@ -73,7 +73,10 @@ def test_an_integer_column_for_numbers_stays_while_it_holds_them(store, db):
     export(store, db)
     assert db.types("d")[1] == "bigint"
     store.put("d", "t,n,x\n2024-01-01,3.5,1.25\n")
-    export(store, db)
+    said = export(store, db, status=1).stderr
+    assert '"n" (bigint' in said and "--recreate" in said
+    assert db.rows("SELECT n FROM d") == [["3"]]
+    assert "recreated" in export(store, db, "--recreate").stdout
     assert db.rows("SELECT n, x FROM d") == [["3.5", "1.25"]]
 
 
@@ -101,12 +104,13 @@ def test_versions_reference_tables_and_names_with_dots(store, db):
     assert db.rows('SELECT * FROM "c.d"') == [["x", "1"], ["y", "2"]]
 
 
-def test_overwrite_replaces_another_shape_and_keeps_the_indexes_of_the_same(store, db):
+def test_recreate_replaces_only_a_table_that_the_rows_do_not_fit(store, db):
     store.put("d", SMALL)
     db.sql("CREATE TABLE d (other text); INSERT INTO d VALUES ('old')")
-    export(store, db)
+    export(store, db, status=1)
+    export(store, db, "--recreate")
     db.sql("CREATE UNIQUE INDEX once ON d (t); CREATE VIEW seen AS SELECT * FROM d")
-    export(store, db)
+    export(store, db, "--recreate")
     assert db.rows("SELECT * FROM seen") == SMALL_ROWS
     export(store, db, "--method=append", status=1)
     assert db.rows("SELECT * FROM d") == SMALL_ROWS
@@ -117,10 +121,75 @@ def test_overwrite_that_cannot_drop_the_old_table_leaves_it(store, db):
     store.put("d", SMALL)
     db.sql("CREATE TABLE d (id int PRIMARY KEY); INSERT INTO d VALUES (7);"
            "CREATE TABLE child (id int REFERENCES d (id)); CREATE VIEW seen AS SELECT * FROM d")
-    export(store, db, status=1)
-    export(store, db, "--table=seen", status=1)
+    export(store, db, "--recreate", status=1)
+    export(store, db, "--recreate", "--table=seen", status=1)
     assert db.rows("SELECT * FROM d") == db.rows("SELECT * FROM seen") == [["7"]]
     assert db.tables() == ["child", "d", "seen"]
+
+
+def test_overwrite_keeps_the_definition(store, any_db):
+    db = any_db
+    db.sql("CREATE TABLE known (v int PRIMARY KEY); INSERT INTO known VALUES (1), (2);"
+           "CREATE TABLE d (v int REFERENCES known (v), t date PRIMARY KEY, extra int DEFAULT 5);"
+           "INSERT INTO d VALUES (1, '2020-01-01', 1)")
+    store.put("d", SMALL)
+    export(store, db)
+    store.put("d", "t,v\n2024-01-03,3\n")
+    assert "foreign key" in export(store, db, status=1).stderr
+    assert db.rows("SELECT t, v FROM d WHERE extra = 5 ORDER BY t") == SMALL_ROWS
+
+
+@pytest.mark.parametrize("columns", ["v decimal(1,1)", "v int CHECK (v > 1)",
+                                     "v int, w int NOT NULL"])
+def test_a_recipe_may_recreate_what_the_server_finds_unfit(store, db, home, columns):
+    db.sql(f"CREATE TABLE d (t date, {columns})")
+    store.put("d", SMALL)
+    assert "--recreate" in export(store, db, status=1).stderr
+    (home / "r.yaml").write_text("out:\n  type: export\n  params: {dataset_name: d, "
+                                 f"data_source: '{db.url()}', recreate: true}}\n")
+    store.run("run", "r.yaml")
+    assert db.rows("SELECT * FROM d") == SMALL_ROWS
+
+
+def test_overwrite_never_deletes_the_rows_of_another_table(store, db):
+    db.sql("CREATE TABLE d (t date, v int PRIMARY KEY); INSERT INTO d VALUES (NULL, 1);"
+           "CREATE TABLE child (v int REFERENCES d (v) ON DELETE CASCADE);"
+           "INSERT INTO child VALUES (1)")
+    store.put("d", SMALL)
+    assert "child" in export(store, db, status=1).stderr
+    assert db.rows("SELECT * FROM child") == [["1"]]
+
+
+def test_overwrite_keeps_partitions_grants_heirs_and_the_schema(store, postgresql):
+    db = postgresql
+    db.sql("CREATE TABLE d (t date, v int) PARTITION BY RANGE (t); GRANT SELECT ON d TO PUBLIC;"
+           "CREATE TABLE part PARTITION OF d DEFAULT; INSERT INTO d VALUES ('2020-01-01', 9);"
+           "CREATE TABLE parent (t date, v int); CREATE TABLE heir () INHERITS (parent);"
+           "INSERT INTO heir VALUES ('2020-01-01', 9); CREATE TABLE other (x int)")
+    store.put("d", SMALL)
+    export(store, db)
+    export(store, db, "--table=parent")
+    assert db.rows("SELECT * FROM part") == db.rows("SELECT * FROM ONLY parent") == SMALL_ROWS
+    assert db.rows("SELECT v, has_table_privilege('public', 'd', 'SELECT') FROM heir") == [
+        ["9", "t"]]
+
+    store.run("export", "d", "--to", db.url() + "?options=-csearch_path%3Dpg_temp,public",
+              "--table=other", "--recreate")
+    assert db.rows("SELECT * FROM public.other") == SMALL_ROWS
+
+    db.sql("CREATE RULE keep AS ON DELETE TO other DO INSTEAD NOTHING")
+    assert "rule" in export(store, db, "--table=other", status=1).stderr
+
+
+def test_a_reader_with_an_older_snapshot_still_sees_the_old_rows(store, db):
+    db.sql("CREATE TABLE d (t date, v int); INSERT INTO d VALUES ('2020-01-01', 9)")
+    store.put("d", SMALL)
+    begin = ("BEGIN ISOLATION LEVEL REPEATABLE READ" if db.is_postgresql
+             else "START TRANSACTION WITH CONSISTENT SNAPSHOT")
+    with db.session() as ask:
+        assert ask(f"{begin}; SELECT 1;") == "1"
+        export(store, db)
+        assert ask("SELECT sum(v) FROM d;") == "9"
 
 
 def test_append_keeps_the_rows_and_columns_that_are_there(store, any_db):
@@ -166,6 +235,13 @@ def test_append_to_a_table_that_cannot_roll_back_is_refused(store, mariadb):
     mariadb.sql("CREATE TABLE d (t date, v int) ENGINE = MyISAM")
     store.put("d", SMALL)
     assert "InnoDB" in export(store, mariadb, "--method=append", status=1).stderr
+    mariadb.sql("CREATE VIEW seen AS SELECT * FROM d")
+    assert "view" in export(store, mariadb, "--method=append", "--table=seen", status=1).stderr
+    export(store, mariadb)
+    assert "MyISAM" in mariadb.sql("SHOW CREATE TABLE d")
+    assert mariadb.rows("SELECT * FROM seen") == SMALL_ROWS
+    mariadb.sql("CREATE TRIGGER kept BEFORE UPDATE ON d FOR EACH ROW SET NEW.v = 0")
+    assert "InnoDB" in export(store, mariadb, status=1).stderr
 
 
 def test_what_a_killed_export_left_is_dropped_unless_it_is_in_use(store, mariadb):

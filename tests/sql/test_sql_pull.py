@@ -136,6 +136,16 @@ def test_a_named_source_is_looked_up_each_time(store, db, home):
     assert b"s3cr3t" not in everything_in(store) + said.encode()
 
 
+def test_a_servers_limit_on_selects_does_not_cut_a_pull_short(store, mariadb):
+    mariadb.fill("d", 50)
+    mariadb.sql("SET GLOBAL sql_select_limit = 10")
+    try:
+        store.run("pull", "d", "--from", mariadb.url())
+    finally:
+        mariadb.sql("SET GLOBAL sql_select_limit = DEFAULT")
+    assert data(store).count("\n") == 51
+
+
 def test_a_private_socket_is_named_in_the_url(store, db):
     db.fill("d", 1)
     where = (f"host={db.server.folder}&port={db.server.port}" if db.is_postgresql

@@ -48,6 +48,13 @@ def test_password_comes_from_the_url_or_the_variable(store, stub, monkeypatch):
     assert "no change" in store.run("pull", "d").stdout
 
 
+@pytest.mark.parametrize("option", ["Encryption=require", "Encryption=request", "Encrypt=yes",
+                                    "ssl=verify", "TrustServerCertificate=no"])
+def test_asking_for_tls_never_gives_plain_text(store, stub, option):
+    said = store.run("pull", "d", "--from", f"{stub.url}?{option}", status=1).stderr
+    assert "cannot connect" in said and not stub.statements
+
+
 @pytest.mark.parametrize("ending", [None, error(1205, "Chosen as the deadlock victim.")],
                          ids=["hang-up", "error"])
 def test_a_result_that_breaks_off_commits_nothing(store, stub, ending):

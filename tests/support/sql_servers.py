@@ -1,6 +1,7 @@
 """Fixtures for database servers of the tests' own, each started once, and for faults on the way."""
 
 import socket
+import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -80,6 +81,18 @@ class Database:
 
     def rows(self, query):
         return [line.split("\t") for line in self.sql(query).splitlines()]
+
+    @contextmanager
+    def session(self):
+        """Gives a function that runs SQL on one connection, and returns the first line."""
+        client = [word for word in self.server.client("SQL")
+                  if word not in ("--command", "--execute") and not word.endswith("SQL")]
+        with subprocess.Popen(client + ([] if self.is_postgresql else ["--unbuffered"]), text=True,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            def ask(sql):
+                print(sql, file=process.stdin, flush=True)
+                return process.stdout.readline().strip()
+            yield ask
 
     def tables(self):
         return sorted(self.sql("SELECT table_name FROM information_schema.tables "
