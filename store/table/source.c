@@ -69,6 +69,7 @@ void source_free(Source *source)
     if (common.notes)
         g_string_free(common.notes, true);
     g_free(common.date_orders);
+    file_facts_clear(&common.file);
 }
 
 typedef struct {
