@@ -229,3 +229,9 @@ def test_measurements_after_a_long_outage_do_not_become_text(store):
     cells = ["offline"] * 20000 + ["1.5"] * 15000
     text = "time,v\n" + "".join(f"{1700000000 + i},{cell}\n" for i, cell in enumerate(cells))
     assert "`missing = offline`" in refusal(store, text)
+
+
+def test_a_grown_file_is_held_against_a_unit_far_above_its_new_rows(store):
+    text = "time,v,w\n1700000000,1,5%\n" + "".join(f"{1700000001 + i},1,\n" for i in range(20000))
+    read(store, text)
+    assert '"5%" has a unit' in refusal(store, text + "1700020001,1,0.05\n")

@@ -234,7 +234,8 @@ static bool finish_attempt(Reader *reader, GError **error)
         reading_check(&(Reading){&reader->context, reader->layout, reader->rules, reader->evidence},
                       &attempt->faults);
     if (attempt->resume.is_resumed &&
-        (attempt->faults.count || !resume_agrees(&reader->table, reader->rules, reader->evidence)))
+        (attempt->faults.count ||
+         !resume_agrees(&reader->table, reader->layout, reader->rules, reader->evidence)))
         return start_over_from_top(reader, error);
     if (!faults_check(&attempt->faults, reader->table.name, error) ||
         !resume_finish(&attempt->resume, &reader->table, attempt->cutter.line, reader->rules,

@@ -1,5 +1,7 @@
 #include "store/input/reader/resume.h"
 
+#include "store/table/type_lists.h"
+
 enum {
     LEAST_ROWS_ABOVE = 64
 };
@@ -32,7 +34,21 @@ void resume_pass(Resume *resume, const ParseJob *job)
     resume->next.offset += (int64_t)job->row_text.size;
 }
 
-bool resume_agrees(const DelimitedText *table, const Rules *rules, const Evidence *evidence)
+/* 0.05 in a column of percentages is in doubt only if the rows above have such as 5%. */
+static bool lacks_stored_unit(const Layout *layout, const Evidence *evidence)
+{
+    for (size_t i = 0; i < layout->count; i++) {
+        const UnitEvidence *units = &evidence->columns[i].units;
+        if (layout->columns[i].unit && units->bare && !*units->first.name &&
+            !(units->traits & AMOUNT_MULTIPLE) &&
+            !type_listed(layout->settings, layout->columns[i].name))
+            return true;
+    }
+    return false;
+}
+
+bool resume_agrees(const DelimitedText *table, const Layout *layout, const Rules *rules,
+                   const Evidence *evidence)
 {
     const Bookmark *earlier = &table->growth->earlier;
     g_autofree Rules *settled =
@@ -41,7 +57,7 @@ bool resume_agrees(const DelimitedText *table, const Rules *rules, const Evidenc
     for (size_t i = 0; i < evidence->count; i++)
         if (settled->columns[i].mark)
             settled->columns[i].mark = earlier->decimal_mark;
-    return !rules_differ(settled, rules, evidence);
+    return !rules_differ(settled, rules, evidence) && !lacks_stored_unit(layout, evidence);
 }
 
 /* 0 if the columns have different ones. */
