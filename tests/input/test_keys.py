@@ -58,3 +58,9 @@ def test_a_cell_is_never_taken_for_advice(store):
     store.put("d", table("day,v / d1,1"))
     refused = store.put("d", table('day,v / d2,"a"" set `decimal = ,` "'), status=1)
     assert {"decimal": ","} not in refused["problems"][0].get("settings", [])
+
+
+def test_a_station_that_begins_late_in_a_long_file_is_a_series(store):
+    rows = (f"{1700000000 + i},{'A' if i < 90000 else 'B'},1\n" for i in range(90010))
+    store.put("d", "time,station,v\n" + "".join(rows))
+    assert keys_of(store) == "station"

@@ -43,6 +43,19 @@ int64_t rows_count_repeats(const SortedRows *rows, const Choice *choice, int64_t
     }
 }
 
+/* True only if all rows are alike. Equal texts may be missed, where they are held twice. */
+static bool is_uniform(const Block *block)
+{
+    for (size_t i = 0; i < block->count; i++) {
+        const Vector *cells = &block->columns[i];
+        if (memcmp(cells->values, cells->values + 1, (block->rows - 1) * sizeof *cells->values) !=
+                0 ||
+            memcmp(cells->forms, cells->forms + 1, block->rows - 1) != 0)
+            return false;
+    }
+    return block->count > 0;
+}
+
 Groups rows_group(const SortedRows *rows, const Choice *choice)
 {
     g_autoptr(Source) source = sorted_rows_open(rows, choice);
@@ -50,12 +63,16 @@ Groups rows_group(const SortedRows *rows, const Choice *choice)
     Groups groups = {0};
     void *last = NULL;
     size_t last_count = 0;
-    while (groups.groups < GROUPS_MAX &&
-           (groups.rows < SAMPLE_ROWS || 4 * groups.recurring <= 3 * groups.rows)) {
+    /* A second station may begin where the first one ends, however late that is. */
+    while (groups.groups < GROUPS_MAX && (groups.groups == 1 || groups.rows < SAMPLE_ROWS ||
+                                          4 * groups.recurring <= 3 * groups.rows)) {
         g_autoptr(Block) block = NULL;
         if (!source_next(source, &block, NULL) || !block)
             break;
-        for (size_t row = 0; row < block->rows; row++, groups.rows++) {
+        size_t looked_at = block->rows > 2 && is_uniform(block) ? 2 : block->rows;
+        groups.rows += (int64_t)block->rows;
+        groups.recurring += (int64_t)(block->rows - looked_at);
+        for (size_t row = 0; row < looked_at; row++) {
             void *value = choice->count ? GSIZE_TO_POINTER(row_hash(block, row, NULL, block->count))
                                         : GSIZE_TO_POINTER(block->times[row]);
             size_t count = value == last && last_count > 1

@@ -30,7 +30,8 @@ typedef struct {
     int64_t recurring; /* rows that are not alone in their group */
 } Groups;
 
-/* By @choice, or by the time if that is empty. Stops early once most rows plainly recur. */
+/* By @choice, or by the time if that is empty. Stops early once most rows plainly recur, in several
+ * groups. */
 Groups rows_group(const SortedRows *rows, const Choice *choice);
 
 static inline bool groups_mostly_recur(Groups groups)
