@@ -27,8 +27,9 @@ static int64_t big_endian(const char *bytes, size_t width)
     return (int64_t)value;
 }
 
-/* Where the part that starts at @at ends, or NULL if it is not whole. Times have @width bytes. */
-static const char *measure_part(const char *at, const char *end, size_t width, Counts *counts)
+/* Where the section that starts at @at ends, or NULL if it is not whole. Times have @width bytes.
+ */
+static const char *measure_section(const char *at, const char *end, size_t width, Counts *counts)
 {
     if (end - at < HEADER_BYTES || memcmp(at, "TZif", 4) != 0)
         return NULL;
@@ -164,11 +165,11 @@ GArray *tzif_load(const char *name, bool *repeats)
     size_t size;
     g_autofree char *bytes = read_file(name, &size) ?: read_renamed(name, &size);
     Counts counts;
-    /* The first part has the same with 32-bit times, for old programs. */
-    const char *part = bytes ? measure_part(bytes, bytes + size, 4, &counts) : NULL;
-    const char *footer = part ? measure_part(part, bytes + size, 8, &counts) : NULL;
+    /* The first section has the same with 32-bit times, for old programs. */
+    const char *section = bytes ? measure_section(bytes, bytes + size, 4, &counts) : NULL;
+    const char *footer = section ? measure_section(section, bytes + size, 8, &counts) : NULL;
     g_autoptr(GArray) changes = g_array_new(false, false, sizeof(ClockChange));
-    if (!footer || !read_changes(changes, part + HEADER_BYTES, &counts))
+    if (!footer || !read_changes(changes, section + HEADER_BYTES, &counts))
         return NULL;
     *repeats = follow_rule(changes, footer);
     return g_steal_pointer(&changes);

@@ -161,7 +161,7 @@ static bool find_best(const Subject *subject, size_t least_timed, Header *header
     return best != FIT_NONE;
 }
 
-/* A line with spaces and digits that the separator left in one piece. */
+/* A line with spaces and digits that the separator left whole. */
 static bool is_unsplit(const SampleRow *row)
 {
     return row->count == 1 && !row->comment && strpbrk(row->cells[0], " \t") &&
@@ -207,7 +207,7 @@ void header_try_spaces(const DelimitedText *table, const ReadContext *context,
         return;
     size_t timed = *cause || given || !first_row_fits(header) ? 0 : count_timed(header);
     size_t unsplit = count_unsplit(header->sample);
-    /* Decimal commas split each line, and one of the pieces may pass for a time. */
+    /* Decimal commas split each line, and one of the fields may pass for a time. */
     bool doubtful =
         unsplit > timed / 2 || (timed && timed < ROWS_THAT_CONVINCE &&
                                 !name_time_likeness(header->names[header->time.fields[0]]));

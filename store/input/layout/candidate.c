@@ -154,7 +154,8 @@ static size_t first_as_wide(const HeaderSearch *search, const SampleRow *data)
 bool candidate_for_row(HeaderSearch *search, size_t data_index, Candidate *best)
 {
     const SampleRow *data = sample_row(search->sample, data_index);
-    if (data->blank || data->comment || !row_may_have_time(data, search->table, search->context))
+    if ((!data_index && !search->given) || data->blank || data->comment ||
+        !row_may_have_time(data, search->table, search->context))
         return false;
     *best = (Candidate){.data_index = data_index};
     if (search->given)

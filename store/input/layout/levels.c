@@ -53,15 +53,15 @@ static GStrv joined_names(const Levels *levels)
         GString *name = g_string_new(time ? header->names[field] : NULL);
         const char *last = "";
         for (size_t i = levels->top; i <= levels->bottom; i++) {
-            const char *part = level_cell(levels, i, field), **span = &spanning[i - levels->top];
+            const char *label = level_cell(levels, i, field), **span = &spanning[i - levels->top];
             bool groups = !time && is_named_below(levels, i, field);
-            if (*part)
-                new_group |= !*span || !g_str_equal(part, *span);
+            if (*label)
+                new_group |= !*span || !g_str_equal(label, *span);
             else if (groups && !new_group && *span)
-                part = *span;
-            *span = groups && *part ? part : NULL;
-            if (*part && !g_str_equal(part, last) && !(time && name->len))
-                g_string_append_printf(name, "%s%s", name->len ? " " : "", last = part);
+                label = *span;
+            *span = groups && *label ? label : NULL;
+            if (*label && !g_str_equal(label, last) && !(time && name->len))
+                g_string_append_printf(name, "%s%s", name->len ? " " : "", last = label);
         }
         names[field] = g_string_free(name, false);
     }

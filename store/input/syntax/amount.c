@@ -18,7 +18,7 @@ typedef struct {
     bool spaced; /* after the digits */
     int signs;
     bool negative;
-} Parts;
+} CutCell;
 
 /* 0 for a mark of the writing direction. */
 static gunichar plain_character(gunichar character)
@@ -103,18 +103,18 @@ static bool take_outer(Text *text, char character)
 }
 
 /* A spreadsheet's accounting format shows zero as a currency and a dash. */
-static bool split_zero(Text text, Parts *parts)
+static bool split_zero(Text text, CutCell *cut)
 {
-    *parts = (Parts){text, text_of("0"), text_of(""), false, 0, false};
-    return take_outer(&parts->before, '-') && text_is_currency(parts->before);
+    *cut = (CutCell){text, text_of("0"), text_of(""), false, 0, false};
+    return take_outer(&cut->before, '-') && text_is_currency(cut->before);
 }
 
 /* A NUL or a space follows @text. */
-static bool split(Text text, Parts *parts, unsigned *traits)
+static bool split(Text text, CutCell *cut, unsigned *traits)
 {
     const char *end = text.bytes + text.length, *first = strpbrk(text.bytes, "0123456789");
     if (!first)
-        return split_zero(text, parts);
+        return split_zero(text, cut);
     /* The point belongs to $.50, but not to Rs.50. */
     if (first > text.bytes && is_mark(first[-1]) &&
         (first - 1 == text.bytes || !g_ascii_isalpha(first[-2])))
@@ -123,45 +123,45 @@ static bool split(Text text, Parts *parts, unsigned *traits)
     /* 12,- and 12.-- are whole amounts, and not negative. */
     if (is_mark(last[0]) && last[1] == '-')
         rest += 2 + (last[2] == '-');
-    *parts = (Parts){.before = text_trim((Text){text.bytes, first - text.bytes}),
+    *cut = (CutCell){.before = text_trim((Text){text.bytes, first - text.bytes}),
                      .digits = {first, last - first},
                      .after = text_trim((Text){rest, end - rest}),
                      .spaced = *rest == ' '};
 
-    bool opened = take_outer(&parts->before, '('), closed = take_outer(&parts->after, ')');
-    bool leading = take_outer(&parts->before, '-'), trailing = take_outer(&parts->after, '-');
-    parts->negative = opened || leading || trailing;
-    parts->signs = opened + leading + trailing + take_outer(&parts->before, '+');
+    bool opened = take_outer(&cut->before, '('), closed = take_outer(&cut->after, ')');
+    bool leading = take_outer(&cut->before, '-'), trailing = take_outer(&cut->after, '-');
+    cut->negative = opened || leading || trailing;
+    cut->signs = opened + leading + trailing + take_outer(&cut->before, '+');
     *traits |= (opened ? AMOUNT_PARENTHESES : 0) | (trailing ? AMOUNT_TRAILING_MINUS : 0);
     /* 12-A is a code, but 40,50- EUR an amount. */
-    return opened == closed && parts->signs <= 1 &&
-           !(*rest == '-' && parts->after.length && rest[1] != ' ');
+    return opened == closed && cut->signs <= 1 &&
+           !(*rest == '-' && cut->after.length && rest[1] != ' ');
 }
 
-static bool has_fraction(const Parts *parts)
+static bool has_fraction(const CutCell *cut)
 {
-    Text digits = parts->digits;
+    Text digits = cut->digits;
     return memchr(digits.bytes, '.', digits.length) || memchr(digits.bytes, ',', digits.length);
 }
 
 /* Takes the M of 1.2M, or of 1.2M €. */
-static void take_multiple(Parts *parts, Amount *amount)
+static void take_multiple(CutCell *cut, Amount *amount)
 {
     static const struct {
         const char *letters;
         int exponent;
     } multiples[] = {{"k", 3}, {"K", 3}, {"M", 6}, {"B", 9}, {"bn", 9}};
-    Text after = parts->after;
-    for (size_t i = 0; !parts->spaced && i < G_N_ELEMENTS(multiples); i++) {
+    Text after = cut->after;
+    for (size_t i = 0; !cut->spaced && i < G_N_ELEMENTS(multiples); i++) {
         size_t length = strlen(multiples[i].letters);
         if (after.length < length || memcmp(after.bytes, multiples[i].letters, length) != 0 ||
             (after.length > length && after.bytes[length] != ' '))
             continue;
         amount->exponent = multiples[i].exponent;
-        parts->after = text_trim((Text){after.bytes + length, after.length - length});
-        double value = g_ascii_strtod(parts->digits.bytes, NULL);
-        bool kelvin = after.length == 1 && after.bytes[0] == 'K' && !parts->before.length &&
-                      value >= KELVIN_LEAST && (value <= KELVIN_MOST || !has_fraction(parts));
+        cut->after = text_trim((Text){after.bytes + length, after.length - length});
+        double value = g_ascii_strtod(cut->digits.bytes, NULL);
+        bool kelvin = after.length == 1 && after.bytes[0] == 'K' && !cut->before.length &&
+                      value >= KELVIN_LEAST && (value <= KELVIN_MOST || !has_fraction(cut));
         amount->traits |= kelvin ? AMOUNT_KELVIN : AMOUNT_MULTIPLE;
         return;
     }
@@ -177,11 +177,11 @@ static bool is_word(Text text)
 }
 
 /* Of what follows digits that have no currency before them. False if it makes them a word. */
-static bool judge_suffix(const Parts *parts, Amount *amount)
+static bool judge_suffix(const CutCell *cut, Amount *amount)
 {
-    Text suffix = parts->after;
+    Text suffix = cut->after;
     bool letter = suffix.length == 1 && g_ascii_isalpha(suffix.bytes[0]);
-    unsigned label = AMOUNT_LABEL | (has_fraction(parts) ? AMOUNT_LABEL_FRACTION : 0);
+    unsigned label = AMOUNT_LABEL | (has_fraction(cut) ? AMOUNT_LABEL_FRACTION : 0);
     if (!suffix.length) {
         if (amount->exponent)
             amount->traits |= label | (amount->traits & AMOUNT_KELVIN ? 0 : AMOUNT_LABEL_NAME);
@@ -195,13 +195,13 @@ static bool judge_suffix(const Parts *parts, Amount *amount)
         return false;
     if (text_is_unit(suffix)) {
         /* 12A and 12 A are house numbers as often as currents. */
-        if (letter && (!parts->spaced || strchr("ACFNSdpx", suffix.bytes[0])))
+        if (letter && (!cut->spaced || strchr("ACFNSdpx", suffix.bytes[0])))
             amount->traits |= label;
         return true;
     }
     /* Not 1st or 720p50, but 12個, since Chinese and Japanese have no spaces. */
     bool ideograph = g_unichar_iswide(g_utf8_get_char(suffix.bytes));
-    if (!(parts->spaced || ideograph) || !is_word(suffix) || month_named(suffix) ||
+    if (!(cut->spaced || ideograph) || !is_word(suffix) || month_named(suffix) ||
         (suffix.length == 2 && (!g_ascii_strncasecmp(suffix.bytes, "am", 2) ||
                                 !g_ascii_strncasecmp(suffix.bytes, "pm", 2))))
         return false;
@@ -211,13 +211,13 @@ static bool judge_suffix(const Parts *parts, Amount *amount)
 }
 
 /* As in $5, EUR 5, $5 USD and $5/MWh, but not in the code CAD001. */
-static bool judge_currency(const Parts *parts, Amount *amount)
+static bool judge_currency(const CutCell *cut, Amount *amount)
 {
-    Text before = parts->before, after = parts->after;
-    bool joined = before.bytes + before.length == parts->digits.bytes;
+    Text before = cut->before, after = cut->after;
+    bool joined = before.bytes + before.length == cut->digits.bytes;
     amount->traits |= AMOUNT_CURRENCY;
     return text_is_currency(before) &&
-           !(joined && g_ascii_isalpha(before.bytes[before.length - 1]) && !has_fraction(parts)) &&
+           !(joined && g_ascii_isalpha(before.bytes[before.length - 1]) && !has_fraction(cut)) &&
            (!after.length || text_is_currency(after) ||
             (take_first(&after, '/') && text_is_unit(after)));
 }
@@ -225,27 +225,27 @@ static bool judge_currency(const Parts *parts, Amount *amount)
 bool amount_parse(Text text, Amount *amount)
 {
     char plain[AMOUNT_BYTES_MAX + 1];
-    Parts parts;
+    CutCell cut;
     amount->traits = 0;
     amount->exponent = 0;
     if (text.length > AMOUNT_BYTES_MAX ||
-        !split(make_plain(text, plain, &amount->traits), &parts, &amount->traits))
+        !split(make_plain(text, plain, &amount->traits), &cut, &amount->traits))
         return false;
-    while (take_last(&parts.after, '*') || take_last(&parts.after, '#'))
+    while (take_last(&cut.after, '*') || take_last(&cut.after, '#'))
         amount->traits |= AMOUNT_FOOTNOTE;
-    take_multiple(&parts, amount);
-    if (parts.before.length + parts.after.length >= UNIT_SIZE ||
-        !(parts.before.length ? judge_currency : judge_suffix)(&parts, amount))
+    take_multiple(&cut, amount);
+    if (cut.before.length + cut.after.length >= UNIT_SIZE ||
+        !(cut.before.length ? judge_currency : judge_suffix)(&cut, amount))
         return false;
-    char *end = mempcpy(amount->unit, parts.before.bytes, parts.before.length);
-    *(char *)mempcpy(end, parts.after.bytes, parts.after.length) = '\0';
+    char *end = mempcpy(amount->unit, cut.before.bytes, cut.before.length);
+    *(char *)mempcpy(end, cut.after.bytes, cut.after.length) = '\0';
 
     amount->numeral[0] = '-';
-    memcpy(amount->numeral + parts.negative, parts.digits.bytes, parts.digits.length);
-    amount->length = parts.negative + parts.digits.length;
+    memcpy(amount->numeral + cut.negative, cut.digits.bytes, cut.digits.length);
+    amount->length = cut.negative + cut.digits.length;
     amount->kind = numeral_classify((Text){amount->numeral, amount->length}) | CELL_REWRITTEN;
     /* Where these signs stand in front, a comma sets off thousands. */
-    if (amount->kind & CELL_DOUBT_COMMA && parts.before.length &&
+    if (amount->kind & CELL_DOUBT_COMMA && cut.before.length &&
         g_strv_contains((const char *const[]){"$", "US$", "£", "¥", "￥", "₹", "₩", NULL},
                         amount->unit))
         amount->kind = CELL_POINT | CELL_REWRITTEN;

@@ -211,13 +211,14 @@ static StatedZone offset_in_name(const char *name)
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(regex, name, 0, &match))
         return (StatedZone){0};
-    g_auto(GStrv) parts = g_match_info_fetch_all(match);
-    int64_t minutes = strtol(parts[2], NULL, 10) * 60 + (parts[3] ? strtol(parts[3], NULL, 10) : 0);
+    g_auto(GStrv) groups = g_match_info_fetch_all(match);
+    int64_t minutes =
+        strtol(groups[2], NULL, 10) * 60 + (groups[3] ? strtol(groups[3], NULL, 10) : 0);
     /* UTC+1/UTC+2 does not say when each holds. */
     if (minutes > 14 * 60 || g_match_info_next(match, NULL))
         return (StatedZone){0};
     return (StatedZone){.kind = STATED_OFFSET,
-                        .offset = (int32_t)minutes * (*parts[1] == '+' ? 60 : -60)};
+                        .offset = (int32_t)minutes * (*groups[1] == '+' ? 60 : -60)};
 }
 
 /* The next run of letters from @at on. timeUTC and UTCTime are two each. */

@@ -332,7 +332,13 @@ static void read_numbers(const ColumnPass *pass)
         read_cell(pass, left[i], text_at(pass, left[i]));
 }
 
-static void read_texts(const ColumnPass *pass)
+/* Out of line, which leaves the registers to the loop below. */
+G_GNUC_NO_INLINE static void read_rare_text(const ColumnPass *pass, size_t index)
+{
+    store_text(pass, index, unwrap(pass, text_at(pass, index)));
+}
+
+G_GNUC_NO_INLINE static void read_texts(const ColumnPass *pass)
 {
     const Fields fields = *pass->run->fields;
     const Row *rows = pass->run->rows;
@@ -345,9 +351,9 @@ static void read_texts(const ColumnPass *pass)
     char *out = vector_grow_text(vector, count * TEXT_SLACK), *start = vector->text;
     for (size_t i = 0; i < count; i++) {
         Text text = fields_get(&fields, &rows[i], field);
-        if (text.length > short_bytes || text.bytes[0] == '=') {
+        if (G_UNLIKELY(text.length > short_bytes || text.bytes[0] == '=')) {
             vector->text_bytes = out - start;
-            store_text(pass, i, unwrap(pass, text));
+            read_rare_text(pass, i);
             out = vector_grow_text(vector, (count - i) * TEXT_SLACK);
             start = vector->text;
             continue;

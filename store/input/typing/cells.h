@@ -52,7 +52,7 @@ typedef struct {
 
 void column_evidence_clear(ColumnEvidence *evidence);
 
-/* Adds what a later part of the column showed, and leaves @later zeroed. */
+/* Adds what later rows of the column showed, and leaves @later zeroed. */
 void column_evidence_move(ColumnEvidence *evidence, ColumnEvidence *later);
 
 /* The `missing` setting, made ready for comparing. */

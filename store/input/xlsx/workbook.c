@@ -19,7 +19,7 @@ typedef struct {
     char *styles_path, *strings_path;
     GHashTable *formats; /* from a custom format's id to what it shows */
     bool in_cell_styles, in_phonetics;
-} Parts;
+} Loading;
 
 static bool is(const char *element, const char *name)
 {
@@ -38,26 +38,26 @@ static void sheet_entry_clear(void *data)
     g_free(entry->path);
 }
 
-static bool add_sheet(Parts *parts, const char **attributes, GError **error)
+static bool add_sheet(Loading *loading, const char **attributes, GError **error)
 {
-    GArray *sheets = parts->workbook->sheets;
+    GArray *sheets = loading->workbook->sheets;
     const char *name = xml_attribute(attributes, "name");
     SheetEntry entry = {.name = g_utf8_make_valid(name, (gssize)MIN(strlen(name), NAME_BYTES_MAX)),
                         .hidden = strstr(xml_attribute(attributes, "state"), "idden")};
     g_array_append_val(sheets, entry);
-    g_hash_table_insert(parts->sheet_places,
+    g_hash_table_insert(loading->sheet_places,
                         g_strndup(xml_attribute(attributes, "id"), NAME_BYTES_MAX),
                         GUINT_TO_POINTER(sheets->len));
     return sheets->len <= SHEETS_MAX ||
            fail(error, ERROR_REFUSED, "%s has more sheets than the limit of %d",
-                parts->archive->name, SHEETS_MAX);
+                loading->archive->name, SHEETS_MAX);
 }
 
 static bool open_in_workbook(void *data, const char *element, const char **attributes,
                              GError **error)
 {
-    Parts *parts = data;
-    Workbook *workbook = parts->workbook;
+    Loading *loading = data;
+    Workbook *workbook = loading->workbook;
     const char *from_1904 = xml_attribute(attributes, "date1904");
     if (is(element, "workbookPr") && *from_1904)
         workbook->from_1904 = is_true(from_1904);
@@ -65,21 +65,21 @@ static bool open_in_workbook(void *data, const char *element, const char **attri
         workbook->true_1900 = is(xml_attribute(attributes, "appName"), "Calc");
     if (is(element, "calcPr"))
         workbook->wants_calculation = is_true(xml_attribute(attributes, "fullCalcOnLoad"));
-    return !is(element, "sheet") || add_sheet(parts, attributes, error);
+    return !is(element, "sheet") || add_sheet(loading, attributes, error);
 }
 
 static bool open_in_relationships(void *data, G_GNUC_UNUSED const char *element,
                                   const char **attributes, G_GNUC_UNUSED GError **error)
 {
-    Parts *parts = data;
+    Loading *loading = data;
     const char *type = xml_attribute(attributes, "Type");
     const char *target = xml_attribute(attributes, "Target");
-    size_t place =
-        GPOINTER_TO_UINT(g_hash_table_lookup(parts->sheet_places, xml_attribute(attributes, "Id")));
+    size_t place = GPOINTER_TO_UINT(
+        g_hash_table_lookup(loading->sheet_places, xml_attribute(attributes, "Id")));
     char **path = place && g_str_has_suffix(type, "/worksheet")
-                      ? &g_array_index(parts->workbook->sheets, SheetEntry, place - 1).path
-                  : g_str_has_suffix(type, "/styles")        ? &parts->styles_path
-                  : g_str_has_suffix(type, "/sharedStrings") ? &parts->strings_path
+                      ? &g_array_index(loading->workbook->sheets, SheetEntry, place - 1).path
+                  : g_str_has_suffix(type, "/styles")        ? &loading->styles_path
+                  : g_str_has_suffix(type, "/sharedStrings") ? &loading->strings_path
                                                              : NULL;
     if (path && !*path && *target && strlen(target) < PATH_MAX) {
         g_autofree char *absolute = g_canonicalize_filename(target, "/xl");
@@ -136,63 +136,64 @@ static unsigned builtin_format_shows(long id)
 
 static bool open_in_styles(void *data, const char *element, const char **attributes, GError **error)
 {
-    Parts *parts = data;
-    GByteArray *styles = parts->workbook->styles;
+    Loading *loading = data;
+    GByteArray *styles = loading->workbook->styles;
     int id = (int)strtol(xml_attribute(attributes, "numFmtId"), NULL, 10);
     /* Conditional formats come later, and reuse the ids. */
     if (is(element, "numFmt") && !styles->len)
         g_hash_table_insert(
-            parts->formats, GINT_TO_POINTER(id),
+            loading->formats, GINT_TO_POINTER(id),
             GUINT_TO_POINTER(format_shows(xml_attribute(attributes, "formatCode"))));
-    parts->in_cell_styles |= is(element, "cellXfs");
-    if (is(element, "xf") && parts->in_cell_styles) {
+    loading->in_cell_styles |= is(element, "cellXfs");
+    if (is(element, "xf") && loading->in_cell_styles) {
         void *custom;
         guint8 shows =
-            g_hash_table_lookup_extended(parts->formats, GINT_TO_POINTER(id), NULL, &custom)
+            g_hash_table_lookup_extended(loading->formats, GINT_TO_POINTER(id), NULL, &custom)
                 ? GPOINTER_TO_UINT(custom)
                 : builtin_format_shows(id);
         g_byte_array_append(styles, &shows, 1);
     }
-    return MAX(styles->len, g_hash_table_size(parts->formats)) <= STYLES_MAX ||
+    return MAX(styles->len, g_hash_table_size(loading->formats)) <= STYLES_MAX ||
            fail(error, ERROR_REFUSED, "%s has more styles than a workbook may",
-                parts->archive->name);
+                loading->archive->name);
 }
 
 static bool open_in_strings(void *data, const char *element, G_GNUC_UNUSED const char **attributes,
                             G_GNUC_UNUSED GError **error)
 {
-    ((Parts *)data)->in_phonetics |= is(element, "rPh");
+    ((Loading *)data)->in_phonetics |= is(element, "rPh");
     return true;
 }
 
 static bool close_in_strings(void *data, const char *element, const GString *text, GError **error)
 {
-    Parts *parts = data;
-    Workbook *workbook = parts->workbook;
-    if (is(element, "t") && !parts->in_phonetics)
+    Loading *loading = data;
+    Workbook *workbook = loading->workbook;
+    if (is(element, "t") && !loading->in_phonetics)
         xml_append_unescaped(workbook->strings, text);
-    parts->in_phonetics &= !is(element, "rPh");
+    loading->in_phonetics &= !is(element, "rPh");
     uint32_t end = workbook->strings->len;
     if (is(element, "si"))
         g_array_append_val(workbook->string_ends, end);
     return end + sizeof end * workbook->string_ends->len <= LIMIT_WORKBOOK_TEXT_BYTES ||
            fail(error, ERROR_REFUSED, "%s holds more text than the limit of %d MiB; save it as CSV",
-                parts->archive->name, LIMIT_WORKBOOK_TEXT_BYTES >> 20);
+                loading->archive->name, LIMIT_WORKBOOK_TEXT_BYTES >> 20);
 }
 
-static bool read_parts(Parts *parts, GError **error)
+static bool load(Loading *loading, GError **error)
 {
-    const Archive *archive = parts->archive;
-    if (!xml_read(archive, "xl/workbook.xml", &(XmlHandlers){open_in_workbook, NULL}, parts,
+    const Archive *archive = loading->archive;
+    if (!xml_read(archive, "xl/workbook.xml", &(XmlHandlers){open_in_workbook, NULL}, loading,
                   error) ||
         !xml_read(archive, "xl/_rels/workbook.xml.rels",
-                  &(XmlHandlers){open_in_relationships, NULL}, parts, error))
+                  &(XmlHandlers){open_in_relationships, NULL}, loading, error))
         return false;
-    return (!parts->styles_path || xml_read(archive, parts->styles_path,
-                                            &(XmlHandlers){open_in_styles, NULL}, parts, error)) &&
-           (!parts->strings_path ||
-            xml_read(archive, parts->strings_path,
-                     &(XmlHandlers){open_in_strings, close_in_strings}, parts, error));
+    return (!loading->styles_path ||
+            xml_read(archive, loading->styles_path, &(XmlHandlers){open_in_styles, NULL}, loading,
+                     error)) &&
+           (!loading->strings_path ||
+            xml_read(archive, loading->strings_path,
+                     &(XmlHandlers){open_in_strings, close_in_strings}, loading, error));
 }
 
 Workbook *workbook_open(const Archive *archive, GError **error)
@@ -205,11 +206,11 @@ Workbook *workbook_open(const Archive *archive, GError **error)
     g_array_set_clear_func(workbook->sheets, sheet_entry_clear);
     g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) formats = g_hash_table_new(NULL, NULL);
-    Parts parts = {
+    Loading loading = {
         .archive = archive, .workbook = workbook, .sheet_places = places, .formats = formats};
-    bool read = read_parts(&parts, error);
-    g_free(parts.styles_path);
-    g_free(parts.strings_path);
+    bool read = load(&loading, error);
+    g_free(loading.styles_path);
+    g_free(loading.strings_path);
     return read ? g_steal_pointer(&workbook) : NULL;
 }
 
