@@ -154,8 +154,9 @@ def test_every_flat_sample_has_the_values_that_pyarrow_reads(samples, store):
         content = path.read_bytes()
         if "datetime" in path.name:  # The very ends of a count of nanoseconds cannot be stored.
             assert "outside the years 1678 to 2261" in refusal(store, content, "x.arrow", time="f6")
-            for end in (-2**63, 2**63 - 1):
-                content = content.replace(struct.pack("<q", end), struct.pack("<q", end // 2))
+            words = numpy.frombuffer(content, "int64", len(content) // 8).copy()
+            words[numpy.isin(words, [-2**63, 2**63 - 1])] //= 2
+            content = words.tobytes() + content[words.nbytes:]
         start = pa.ipc.open_stream if path.suffix == ".stream" else pa.ipc.open_file
         table = start(content).read_all()
         if "nested" in path.name or not len(table):
