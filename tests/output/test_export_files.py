@@ -123,7 +123,7 @@ def test_a_damaged_parquet_footer_is_survived(export, home):
 
 
 def test_bad_destinations_are_named(export):
-    assert ".csv, .parquet or .xlsx" in export("d", "out.json", status=1).stderr
+    assert ".csv, .parquet, .arrow or .xlsx" in export("d", "out.json", status=1).stderr
     assert "No such file" in export("d", "absent/out.csv", status=1).stderr
     assert "[source nowhere]" in export("d", "nowhere", status=1).stderr
     export("d@9", "out.csv", status=1)
