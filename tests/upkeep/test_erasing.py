@@ -76,8 +76,9 @@ def test_what_lies_under_a_kept_version_is_erased_once_none_shows_it(store, moun
     store.run("check")
 
 
-def test_prune_erases_the_key_of_a_deleted_row(store):
-    store.put("d", "id,pay\n" + "".join(f"{name},1\n" for name in "A B C D Zq7name a b".split()),
+@pytest.mark.parametrize("others", ["ABCDEF", "ABCdef", "abcdef"])
+def test_prune_erases_the_key_of_a_deleted_row(store, others):
+    store.put("d", "id,pay\n" + "".join(f"{name},1\n" for name in [*others, "Zq7name"]),
               "--set", "time=none", "--set", "keys=id")
     store.put("d", "id\nZq7name\n", "--mode", "delete")
     assert files_with(store.path, b"Zq7name")

@@ -192,12 +192,17 @@ static bool state_write(SegmentJob *segment_job, Segment *next, const Block *sto
     bool may_shrink =
         counts->removed && (times.from <= next->times.from || times.to >= next->times.to);
     next->times = interval_join(next->times, times);
+    g_autoptr(Segment) narrowed = NULL;
     if (compactions || may_shrink) {
         g_autoptr(Block) all =
             stored ? block_ref(stored) : stored_read(segment_job, context->rule->schema, error);
         if (!all || compactions)
             return all && bases_write(segment_job, all, patch, error);
         g_autoptr(Block) left = block_overlay(context->rule->schema, all, patch, false);
+        /* Its range must not go on naming a deleted series, which a prune could never erase. */
+        g_auto(SeriesRange) series = series_range_of(context->rule->schema, left);
+        if (next->series.last)
+            next = narrowed = segment_copy(next, next->window, series);
         next->times = block_times(left);
     }
     g_ptr_array_add(segment_job->result, segment_ref(next));
