@@ -357,12 +357,13 @@ static bool try_field(const TimeSearch *search, size_t field, bool trusted, Time
         return syntax->bare_year;
     }
     if (mostly(search, field, is_time, syntax)) {
+        /* Beside a column of dates, Dec-21 is more likely a contract than the time. */
+        if (!trusted && (mostly(search, field, is_month_and_number, syntax) ||
+                         (mostly(search, field, is_number, NULL) && !name_time_likeness(name))))
+            return false;
         if (mostly(search, field, is_date, syntax))
             join_clock(search, found);
-        /* Beside a column of dates, Dec-21 is more likely a contract than the time. */
-        if (mostly(search, field, is_month_and_number, syntax))
-            return trusted;
-        return trusted || !mostly(search, field, is_number, NULL) || name_time_likeness(name);
+        return true;
     }
     Likeness needed = trusted ? LIKENESS_SOME : LIKENESS_FULL;
     return mostly(search, field, is_number, NULL) && name_time_likeness(name) >= needed &&
