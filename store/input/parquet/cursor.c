@@ -20,6 +20,7 @@ static bool load_in_turn(ColumnCursor *cursor, const PageHeader *header,
     if (header->raw_bytes < LARGE_PAGE_BYTES && header->stored_bytes < LARGE_PAGE_BYTES)
         return load(cursor, header, error);
     pthread_mutex_lock(&large_page_lock);
+    shelf_leave_room(cursor->file->shelf, header->raw_bytes + header->stored_bytes);
     bool loaded = load(cursor, header, error);
     pthread_mutex_unlock(&large_page_lock);
     return loaded;

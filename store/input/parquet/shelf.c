@@ -11,12 +11,14 @@
 
 enum {
     /* Besides the budget, which a large input soon spends on the rows that it has read. */
-    ALLOWANCE_BYTES = 48 << 20
+    ALLOWANCE_BYTES = 48 << 20,
+    ROOM_STEP_BYTES = 4 << 20,
 };
 
 struct Shelf {
     const char *directory;
     atomic_size_t taken;
+    size_t room_budgeted, room_allowed; /* left free, of the budget and then of the allowance */
     pthread_mutex_t lock;
     int fd;      /* lock; -1 until it is needed */
     int64_t end; /* lock */
@@ -33,7 +35,20 @@ void shelf_free(Shelf *shelf)
 {
     if (shelf->fd >= 0)
         close(shelf->fd);
+    budget_return(shelf->room_budgeted);
     g_free(shelf);
+}
+
+void shelf_leave_room(Shelf *shelf, size_t bytes)
+{
+    while (shelf->room_budgeted + shelf->room_allowed < bytes) {
+        if (budget_take(ROOM_STEP_BYTES)) {
+            shelf->room_budgeted += ROOM_STEP_BYTES;
+        } else {
+            shelf->room_allowed += ROOM_STEP_BYTES;
+            atomic_fetch_add(&shelf->taken, ROOM_STEP_BYTES);
+        }
+    }
 }
 
 /* The bytes are written and not stored through the map, where a full disk would be a signal. */

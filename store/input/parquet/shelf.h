@@ -24,6 +24,9 @@ typedef struct {
 Shelf *shelf_new(const char *scratch_directory);
 void shelf_free(Shelf *shelf);
 
+/* Keeps memory free from now on for unpacking a page in @bytes. One thread calls it at a time. */
+void shelf_leave_room(Shelf *shelf, size_t bytes);
+
 /* Takes @bytes, which are from g_malloc(), also if it fails. @held is empty. */
 bool shelf_put(Shelf *shelf, char *bytes, size_t size, Held *held, GError **error);
 
