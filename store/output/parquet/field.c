@@ -1,11 +1,11 @@
 /* Chooses the fields of a Parquet file, and converts cells to their values. */
 #include "store/output/parquet/field.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "store/base/problems.h"
 #include "store/base/vectorize.h"
+#include "store/output/values/convert.h"
 #include "store/table/hash.h"
 #include "store/value/number.h"
 
@@ -14,16 +14,13 @@ enum {
     INT32_DIGITS = 10,
     INT64_DIGITS = 19,
     KEY_DIGITS_BITS = 46,
+    PADDING_MAX = 5, /* zeros after so many bits of digits, which 64 bits still hold */
     SEEN_BITS = 8,
 };
 
 /* No value is a NaN, so the key of any other number can be its double. */
 static const uint64_t KEY_MARK = 0x7FF8000000000000;
 static const uint64_t KEY_DIGITS_BIAS = (uint64_t)1 << (KEY_DIGITS_BITS - 1);
-
-/* By form. A double holds these exactly. */
-static const double DIVISORS[] = {1,    1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
-                                  1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20};
 
 /* Dates are local midnights rather than Parquet's dates, which pandas would read as objects. */
 static Field field_of_time(const Schema *schema)
@@ -174,50 +171,27 @@ static bool read_integers(const Field *field, const Vector *vector, size_t rows,
     return true;
 }
 
-/*
- * The nearest double, also of more digits than a double holds. The remainder is exact, and with at
- * most 20 decimals no quotient comes so close to a tie that rounding its correction could matter.
- */
-static inline double divide_exactly(int64_t digits, double divisor)
+static bool convert_double(const Vector *vector, size_t row, int64_t *word)
 {
-    double high = (double)digits, low = (double)(digits - (int64_t)high);
-    double quotient = high / divisor;
-    return quotient + (fma(-quotient, divisor, high) + low) / divisor;
-}
-
-G_ALWAYS_INLINE static inline bool convert_double(const Vector *vector, size_t row, int64_t *word)
-{
-    uint8_t form = vector->forms[row];
-    bool quick = form < G_N_ELEMENTS(DIVISORS) &&
-                 (form != FORM_INTEGER || digits_fit_double(vector->values[row]));
-    double value = G_LIKELY(quick) ? divide_exactly(vector->values[row], DIVISORS[form])
-                                   : number_to_double(vector_get(vector, row));
+    double value;
+    const Vector cell = {vector->values + row, vector->forms + row, .text = vector->text};
+    bool fits = vector_to_doubles(&cell, 1, &value);
     memcpy(word, &value, sizeof value);
-    return quick || double_keeps_number(value, vector_get(vector, row));
+    return fits;
 }
 
-/* The key of a short plain decimal is its form and digits, among the bits of a NaN. */
-static inline uint64_t key_digits(int64_t digits)
+static bool read_doubles(const Field *field, const Vector *vector, size_t rows, int64_t *words,
+                         size_t *count, GError **error)
 {
-    return (uint64_t)digits + KEY_DIGITS_BIAS;
-}
-
-static inline int64_t key_of(int64_t digits, uint8_t form)
-{
-    return (int64_t)(KEY_MARK | (uint64_t)form << KEY_DIGITS_BITS | key_digits(digits));
-}
-
-VECTORIZED static bool read_doubles(const Field *field, Vector vector, size_t rows, bool as_keys,
-                                    int64_t *words, size_t *count, GError **error)
-{
+    g_autofree double *values = g_new(double, rows);
+    bool all_fit = vector_to_doubles(vector, rows, values);
     size_t filled = 0;
     for (size_t row = 0; row < rows; row++) {
-        uint8_t form = vector.forms[row];
-        if (as_keys && form < FORM_TEXT && !(key_digits(vector.values[row]) >> KEY_DIGITS_BITS))
-            words[filled] = key_of(vector.values[row], form);
-        else if (!convert_double(&vector, row, &words[filled]))
-            return refuse_cell(field, vector_get(&vector, row), error);
-        filled += form != FORM_EMPTY;
+        if (all_fit)
+            memcpy(&words[filled], &values[row], sizeof *words);
+        else if (!convert_double(vector, row, &words[filled]))
+            return refuse_cell(field, vector_get(vector, row), error);
+        filled += vector->forms[row] != FORM_EMPTY;
     }
     *count += filled;
     return true;
@@ -272,45 +246,77 @@ bool field_read_words(const Field *field, const TimeFormat *format, const Block 
     if (field_has_times(field) || field->type == FIELD_BOOLEAN)
         return read_spelled(field, vector, block->rows, words, count, error);
     if (field->type == FIELD_DOUBLE)
-        return read_doubles(field, *vector, block->rows, false, words, count, error);
+        return read_doubles(field, vector, block->rows, words, count, error);
     return read_integers(field, vector, block->rows, words, count, error);
 }
 
-/* The usual case, in a loop with no branch. False unless every cell is a short plain decimal. */
-VECTORIZED static bool read_full_keys(Vector vector, size_t rows, int64_t *restrict keys)
+/* The key of a short plain decimal is its form and digits, among the bits of a NaN. */
+static inline uint64_t key_digits(uint64_t digits)
 {
-    uint64_t digits = 0;
-    uint8_t forms = 0;
+    return digits + KEY_DIGITS_BIAS;
+}
+
+/*
+ * Pads all to the same decimals, so that 12.3 lies beside 12.31, and a dictionary need not hash.
+ * False unless every cell is a short plain decimal, or empty.
+ */
+VECTORIZED static bool read_padded_keys(const int64_t *restrict digits,
+                                        const uint8_t *restrict forms, size_t rows,
+                                        int64_t *restrict keys)
+{
+    uint8_t most = FORM_INTEGER, least = UINT8_MAX;
     for (size_t row = 0; row < rows; row++) {
-        keys[row] = key_of(vector.values[row], vector.forms[row]);
-        digits |= key_digits(vector.values[row]);
-        forms = MAX(forms, (uint8_t)(vector.forms[row] - FORM_INTEGER));
+        most = MAX(most, forms[row]);
+        least = MIN(least, (uint8_t)(forms[row] - FORM_INTEGER));
     }
-    return forms <= DECIMALS_MAX && !(digits >> KEY_DIGITS_BITS);
+    if (most > FORM_INTEGER + DECIMALS_MAX || most - FORM_INTEGER - least > PADDING_MAX)
+        return false;
+    uint64_t seen = 0, mark = KEY_MARK | (uint64_t)most << KEY_DIGITS_BITS;
+    for (size_t row = 0; row < rows; row++)
+        keys[row] = most - forms[row];
+    for (size_t row = 0; row < rows; row++) {
+        int64_t zeros = keys[row];
+        uint64_t padded = (uint64_t)digits[row] * (zeros & 1 ? 10 : 1) * (zeros & 2 ? 100 : 1) *
+                          (zeros & 4 ? 10000 : 1);
+        seen |= key_digits(padded) | key_digits(digits[row]);
+        keys[row] = (int64_t)(mark | key_digits(padded));
+    }
+    return !(seen >> KEY_DIGITS_BITS);
 }
 
 bool field_read_keys(const Field *field, const Block *block, int64_t *keys, size_t *count,
                      GError **error)
 {
     const Vector *vector = &block->columns[field->column];
+    size_t rows = block->rows, filled = 0;
     if (field->type != FIELD_DOUBLE)
-        return read_integers(field, vector, block->rows, keys, count, error);
-    if (!read_full_keys(*vector, block->rows, keys))
-        return read_doubles(field, *vector, block->rows, true, keys, count, error);
-    *count += block->rows;
+        return read_integers(field, vector, rows, keys, count, error);
+    if (!read_padded_keys(vector->values, vector->forms, rows, keys))
+        return read_doubles(field, vector, rows, keys, count, error);
+    bool is_full = !memchr(vector->forms, FORM_EMPTY, rows);
+    for (size_t row = 0; !is_full && row < rows; row++) {
+        keys[filled] = keys[row];
+        filled += vector->forms[row] != FORM_EMPTY;
+    }
+    *count += is_full ? rows : filled;
     return true;
 }
 
-VECTORIZED void field_convert_keys(const Field *field, int64_t *keys, size_t count)
+void field_convert_keys(const Field *field, int64_t *keys, size_t count)
 {
-    for (size_t i = 0; field->type == FIELD_DOUBLE && i < count; i++) {
+    if (field->type != FIELD_DOUBLE)
+        return;
+    g_autoptr(Block) cells = block_new(1, count);
+    for (size_t i = 0; i < count; i++) {
         uint64_t key = (uint64_t)keys[i];
-        if ((key & KEY_MARK) != KEY_MARK)
-            continue;
-        int64_t digits = (int64_t)(key % (2 * KEY_DIGITS_BIAS) - KEY_DIGITS_BIAS);
-        uint8_t form = (key >> KEY_DIGITS_BITS) % FORM_TEXT;
-        convert_double(&(Vector){.values = &digits, .forms = &form}, 0, &keys[i]);
+        cells->columns->values[i] = (int64_t)(key % (2 * KEY_DIGITS_BIAS) - KEY_DIGITS_BIAS);
+        cells->columns->forms[i] = (key >> KEY_DIGITS_BITS) % FORM_TEXT;
     }
+    g_autofree double *values = g_new(double, count);
+    vector_to_doubles(cells->columns, count, values);
+    for (size_t i = 0; i < count; i++)
+        if (((uint64_t)keys[i] & KEY_MARK) == KEY_MARK)
+            memcpy(&keys[i], &values[i], sizeof *keys);
 }
 
 bool field_read_bytes(const Field *field, Cell cell, char buffer[CELL_PRINT_MAX], Text *bytes,
