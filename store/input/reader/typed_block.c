@@ -155,15 +155,42 @@ static Excerpt time_excerpt(const TimeFields *time, const size_t *rows, size_t c
     return (Excerpt){0, last + 1, time, rows, count};
 }
 
-/* In the unit of @to. False if that would round it, or overflow. */
-static inline bool ticks_convert(const TimeFormat *from, const TimeFormat *to, int64_t ticks,
-                                 int64_t *converted)
+/*
+ * Multiplying by the inverse of 125, modulo 2^64, divides a multiple of that exactly, and takes any
+ * other number out of the quotients' range. Unlike a division, it runs on several times at once.
+ */
+VECTORIZED static bool divide_by_thousand(const int64_t *ticks, size_t count, int64_t *out)
 {
-    if (from->nanos && !to->nanos) {
-        *converted = ticks / 1000;
-        return ticks % 1000 == 0;
+    const uint64_t inverse = 0x1cac083126e978d5;
+    int64_t rest = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t quotient = (int64_t)((uint64_t)(ticks[i] >> 3) * inverse);
+        rest |= (ticks[i] & 7) | (quotient > INT64_MAX / 1000) | (quotient < INT64_MIN / 1000);
+        out[i] = quotient;
     }
-    return !__builtin_mul_overflow(ticks, from->nanos == to->nanos ? 1 : 1000, converted);
+    return !rest;
+}
+
+/* In the unit of @to. False if that would round one, or overflow. */
+static bool ticks_convert(const TimeFormat *from, const TimeFormat *to, const int64_t *ticks,
+                          size_t count, int64_t *converted)
+{
+    if (from->nanos && !to->nanos)
+        return divide_by_thousand(ticks, count, converted);
+    bool overflows = false;
+    if (from->nanos == to->nanos)
+        memcpy(converted, ticks, count * sizeof *ticks);
+    for (size_t i = 0; from->nanos != to->nanos && i < count; i++)
+        overflows |= __builtin_mul_overflow(ticks[i], 1000, &converted[i]);
+    return !overflows;
+}
+
+VECTORIZED static bool times_rise(const int64_t *times, size_t count)
+{
+    int64_t falls = 0;
+    for (size_t i = 1; i < count; i++)
+        falls |= times[i] < times[i - 1];
+    return !falls;
 }
 
 /* What the rules add to the times of two rows. False unless they take both, and add the same. */
@@ -188,8 +215,9 @@ static bool probe_shift(const TypedBlock *typed, const TimeReader *model, const 
 static bool shift_times(const TypedBlock *typed, const TimeReader *reader, size_t first,
                         size_t count, bool is_wall, int64_t *times)
 {
-    size_t rows[2] = {first, first};
-    for (size_t row = first; row < first + count; row++) {
+    size_t rows[2] = {first, first + count - 1};
+    bool is_sorted = times_rise(times + first, count);
+    for (size_t row = first; !is_sorted && row < first + count; row++) {
         rows[0] = times[row] < times[rows[0]] ? row : rows[0];
         rows[1] = times[row] > times[rows[1]] ? row : rows[1];
     }
@@ -204,15 +232,10 @@ static bool shift_times(const TypedBlock *typed, const TimeReader *reader, size_
 
 static TimePrecision fractions_need(const TimeFormat *format, const int64_t *times, size_t count)
 {
-    int64_t scale = format->nanos ? 1 : 1000, per_second = time_ticks_per_second(format);
-    TimePrecision precision = PRECISION_SECONDS;
-    for (size_t row = 0; row < count; row++) {
-        int64_t fraction = format->nanos ? times[row] % NANOS_PER_SECOND : times[row] % 1000000;
-        if (fraction)
-            precision = MAX(
-                precision,
-                time_precision_needed((int32_t)((fraction + (fraction < 0) * per_second) * scale)));
-    }
+    g_autofree int64_t *coarser = g_new(int64_t, count);
+    TimePrecision precision = format->nanos ? PRECISION_NANOS : PRECISION_MICROS;
+    for (; precision > PRECISION_SECONDS && divide_by_thousand(times, count, coarser); precision--)
+        times = coarser;
     return precision;
 }
 
@@ -239,9 +262,7 @@ static bool take_ticks(const TypedBlock *typed, const TimeReader *reader, int64_
         return false;
     const int64_t *ticks = typed->block->columns[time->fields[0]].values;
     size_t rows = typed->block->rows;
-    bool whole = true;
-    for (size_t row = 0; row < rows; row++)
-        whole &= ticks_convert(from, to, ticks[row], &times[row]);
+    bool whole = ticks_convert(from, to, ticks, rows, times);
     bool is_wall = to->zoned && (!from->zoned || from->precision == PRECISION_DATE);
     size_t run = is_wall ? RUN_ROWS : rows;
     for (size_t first = 0; whole && first < rows; first += run)
