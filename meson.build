@@ -13,6 +13,9 @@ root = include_directories('.')
 
 subdir('store')
 subdir('fs')
+if get_option('wheel')
+    subdir_done()
+endif
 program = executable('seriesfs', 'fs/cli/main.c', dependencies: fs, install: true)
 subdir('scripts/install')
 if get_option('tests')

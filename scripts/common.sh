@@ -12,10 +12,10 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-# build DIRECTORY [MESON OPTION]... builds the program, installing what that needs. Warnings are
-# errors only in CI, since a newer compiler must not stop a user.
+# build DIRECTORY [MESON OPTION]... builds the program and the Python package, installing what
+# they need. Warnings are errors only in CI, since a newer compiler must not stop a user.
 build() {
     scripts/deps
     [[ -e $1/build.ninja ]] || meson setup "$@" "-Dwerror=${CI:-false}"
-    ninja -C "$1" seriesfs
+    ninja -C "$1" seriesfs python
 }

@@ -72,6 +72,7 @@ static int refuse_command(const char *typed)
 int main(int argc, char **argv)
 {
     heap_tune();
+    store_tune_process();
     /* Arguments and messages are UTF-8 whatever the host's locale, and the rest stays "C". */
     setlocale(LC_CTYPE, "C.UTF-8");
 

@@ -52,7 +52,8 @@ static bool read_options(Change *change, const ImportRequest *request, GError **
     if (!job_check_change(change->mode, request->interval, request->overrides, error) ||
         (request->format && !input_check_format(request->format, error)))
         return false;
-    if (!*request->paths && !(change->mode == MODE_DELETE && (request->interval || request->where)))
+    if (!*request->paths && !request->open_rows &&
+        !(change->mode == MODE_DELETE && (request->interval || request->where)))
         return fail(
             error, ERROR_USAGE,
             "name a FILE, or - for standard input; only --mode delete with --interval or --where "
@@ -154,12 +155,15 @@ Import *import_new(const ImportRequest *request, GError **error)
         import->names[i] = name_of(request->paths[i], request->format);
         import->files[i] = (InputFile){.name = import->names[i], .fd = -1};
     }
-    import->source = names_summarize(import->names, count);
+    import->source =
+        request->open_rows ? g_strdup(request->rows_name) : names_summarize(import->names, count);
     if (!read_options(&import->change, request, error) ||
         !read_scope(&import->scope, request, error))
         return NULL;
 
     import->origin = job_origin(mode_name(import->change.mode), import->source, request->message);
+    import->origin.memo_name = request->memo_name;
+    import->origin.memo_value = request->memo_value;
     import->origin.back_dated = request->at != NULL;
     if (request->at && !moment_parse(request->at, &import->origin.at, error))
         return NULL;
@@ -186,6 +190,8 @@ static Change import_change(const Import *import)
 {
     Change change = import->change;
     change.input_name = import->source;
+    change.open = import->request->open_rows;
+    change.open_data = import->request->rows;
     change.files = import->files;
     change.file_count = import->count;
     return change;

@@ -13,6 +13,11 @@ typedef struct {
     char *columns;
     GStrv overrides;
     gboolean dry_run, force;
+
+    /* Rows that a program holds, in place of any paths, and a memo to commit with them. */
+    SourceOpener open_rows;
+    void *rows;
+    const char *rows_name, *memo_name, *memo_value;
 } ImportRequest;
 
 typedef struct Import Import;

@@ -6,6 +6,7 @@
 
 #include "fs/tree/content.h"
 #include "store/db/version.h"
+#include "store/table/source.h"
 
 /* A path below a version that names a selector folder or a computed file. Immutable. */
 typedef struct Computed Computed;
@@ -28,6 +29,12 @@ bool computed_is_folder(const Computed *computed);
  * then need a new inode.
  */
 const char *computed_identity(const Computed *computed);
+
+/* A RowsOpener for the rows of a Computed that is a file, which must outlive them. */
+Source *computed_open_rows(void *computed, GError **error);
+
+/* An upper bound of those rows, within about an eighth. -1 if only reading them would tell. */
+int64_t computed_rows_at_most(const Computed *computed);
 
 /* Writes the file at the position of @fd, which may be a pipe. Uses no cache. */
 bool computed_write(const Computed *computed, int fd, GError **error);

@@ -21,7 +21,7 @@ static Snapshot *open_snapshot(const Computed *computed, GError **error)
     return snapshot_open(computed->store, computed->dataset, computed->number, error);
 }
 
-static Source *open_rows(void *data, GError **error)
+Source *computed_open_rows(void *data, GError **error)
 {
     const Computed *computed = data;
     if (computed->kind == COMPUTED_CHANGES || computed->kind == COMPUTED_HISTORY)
@@ -56,9 +56,30 @@ int64_t computed_cells(const Computed *computed)
     return rows * (int64_t)(needed->count + 1);
 }
 
+int64_t computed_rows_at_most(const Computed *computed)
+{
+    const unsigned keep_rows = 1U << SELECTOR_RANGE | 1U << SELECTOR_COLUMNS;
+    if (computed->kind != COMPUTED_ROWS || computed->selection.given & ~keep_rows)
+        return -1;
+    g_autoptr(Snapshot) snapshot = open_snapshot(computed, NULL);
+    if (!snapshot)
+        return -1;
+    Interval times = computed->selection.times;
+    g_autoptr(GPtrArray) segments = segments_within(snapshot->segments, times);
+    int64_t rows = 0, doubtful = 0;
+    for (size_t i = 0; i < segments->len; i++) {
+        const Segment *segment = segments->pdata[i];
+        rows += segment->rows;
+        if (segment->times.from < times.from || segment->times.to > times.to)
+            doubtful += segment->rows;
+    }
+    return doubtful <= rows / 8 ? rows : -1;
+}
+
 static bool write_format(const Computed *computed, int fd, GError **error)
 {
-    const OutputRows rows = {open_rows, (void *)computed, store_scratch_directory(computed->store)};
+    const OutputRows rows = {computed_open_rows, (void *)computed,
+                             store_scratch_directory(computed->store)};
     return output_format_holds(computed->format, &rows, error) &&
            computed->format->write(&rows, fd, error);
 }
@@ -119,7 +140,7 @@ static Content *content_of_scratch(int fd, bool is_complete)
 
 static Content *make_csv(const Computed *computed, GError **error)
 {
-    g_autoptr(Source) source = open_rows((void *)computed, error);
+    g_autoptr(Source) source = computed_open_rows((void *)computed, error);
     Output output = {computed, g_string_new(NULL), -1};
     bool is_complete = source && csv_print_source(source, output_add, &output, error);
     GString *text = output.text;

@@ -13,13 +13,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 from benchmark import report, shapes
-from benchmark.parts import growth, inputs, modes, peers, reading, sql, stations, tenfold
+from benchmark.parts import frames, growth, inputs, modes, peers, reading, sql, stations, tenfold
 from benchmark.results import Figure, Results, Row
 from benchmark.run import Run
 from benchmark.timing import describe
 
 PARTS = {
     "peers": peers,
+    "frames": frames,
     "stations": stations,
     "modes": modes,
     "inputs": inputs,

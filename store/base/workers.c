@@ -38,7 +38,9 @@ static struct {
     pthread_mutex_t lock;
     pthread_cond_t work;
     GQueue waiting;
-    bool started;
+    bool started, stopping;
+    pthread_t threads[CORES_MAX];
+    unsigned thread_count;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER};
 
 static unsigned cores;
@@ -67,11 +69,13 @@ static void task_run(Task *task)
 static void *worker_main(G_GNUC_UNUSED void *unused)
 {
     pthread_mutex_lock(&pool.lock);
-    for (;;) {
-        while (!pool.waiting.head)
+    while (!pool.stopping) {
+        if (pool.waiting.head)
+            task_run(pool.waiting.head->data);
+        else
             pthread_cond_wait(&pool.work, &pool.lock);
-        task_run(pool.waiting.head->data);
     }
+    pthread_mutex_unlock(&pool.lock);
     return NULL;
 }
 
@@ -81,13 +85,22 @@ static void pool_start(void)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    for (unsigned i = 0; i < MAX(cores - 1, 1); i++) {
-        pthread_t thread;
-        if (pthread_create(&thread, NULL, worker_main, NULL) == 0)
-            pthread_detach(thread);
-    }
+    for (unsigned i = 0; i < MAX(cores - 1, 1); i++)
+        pool.thread_count +=
+            pthread_create(&pool.threads[pool.thread_count], NULL, worker_main, NULL) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pool.started = true;
+}
+
+void workers_stop(void)
+{
+    pthread_mutex_lock(&pool.lock);
+    pool.stopping = true;
+    pthread_cond_broadcast(&pool.work);
+    pthread_mutex_unlock(&pool.lock);
+    while (pool.thread_count)
+        pthread_join(pool.threads[--pool.thread_count], NULL);
+    pool.started = pool.stopping = false;
 }
 
 JobQueue *job_queue_new(JobFunc run, GDestroyNotify free_job)

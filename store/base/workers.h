@@ -35,3 +35,9 @@ typedef bool (*TakeFunc)(void *job, void *data, GError **error);
  * if there is an @error to say so, when the work is cancelled.
  */
 bool job_queue_drain(JobQueue *queue, bool all, TakeFunc take, void *data, GError **error);
+
+/*
+ * For a fork(), while no other thread uses a queue. Waits for the jobs that have started, and ends
+ * the pool's threads. The other jobs stay in their queues, and the next push starts new threads.
+ */
+void workers_stop(void);

@@ -7,7 +7,14 @@
 #include <inttypes.h>
 #include <xxhash.h>
 #if __has_include(<xxh_x86dispatch.h>) && defined(__x86_64__)
-#include <xxh_x86dispatch.h> /* the same hashes, by the widest vectors that the processor has */
+/*
+ * The same hashes, by the widest vectors that the processor has. conda's Python may load its own
+ * build of the library for us, which lacks that.
+ */
+#define XXH_DISPATCH_DISABLE_REPLACE
+#include <xxh_x86dispatch.h>
+#pragma weak XXH3_64bits_dispatch
+#define XXH3_64bits (XXH3_64bits_dispatch ? XXH3_64bits_dispatch : XXH3_64bits)
 #endif
 
 #include "store/db/blob.h"

@@ -326,17 +326,8 @@ void connection_unlock(Connection *connection)
     pthread_sigmask(SIG_SETMASK, &connection->signals, NULL);
 }
 
-/* Counting its memory would take one lock, shared by all threads, at every allocation. */
-static void sqlite_configure(void)
-{
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-}
-
 Pool *pool_new(const char *database_path, const char *lock_path, PoolAccess access)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, sqlite_configure);
-
     Pool *pool = g_new0(Pool, 1);
     pool->database_path = g_strdup(database_path);
     pool->lock_path = g_strdup(lock_path);
@@ -368,12 +359,18 @@ bool pool_exclude_others(Pool *pool, GError **error)
     return is_alone;
 }
 
-void pool_free(Pool *pool)
+void pool_disconnect(Pool *pool)
 {
     for (Connection *next; pool->idle; pool->idle = next) {
         next = pool->idle->next;
         connection_close(pool->idle);
     }
+    pool->idle_count = 0;
+}
+
+void pool_free(Pool *pool)
+{
+    pool_disconnect(pool);
     pthread_mutex_destroy(&pool->lock);
     g_free(pool->database_path);
     g_free(pool->lock_path);

@@ -34,6 +34,7 @@ struct Connection {
 };
 
 Pool *pool_new(const char *database_path, const char *lock_path, PoolAccess access);
+void pool_disconnect(Pool *pool); /* see store_disconnect() */
 void pool_free(Pool *pool);
 Pool *store_pool(const Store *store);
 const char *pool_path(const Pool *pool);

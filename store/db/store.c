@@ -239,6 +239,17 @@ void store_close(Store *store)
     g_free(store);
 }
 
+void store_disconnect(Store *store)
+{
+    pool_disconnect(store->pool);
+}
+
+/* Counting its memory would take one lock, shared by all threads, at every allocation. */
+void store_tune_process(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 bool store_is_read_only(const Store *store)
 {
     return store->is_read_only;

@@ -24,6 +24,12 @@ Store *store_open(const char *directory, bool create, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
+/* For a fork(), while no thread uses the store. It connects again when it is next used. */
+void store_disconnect(Store *store);
+
+/* Changes SQLite for the whole process, and so is for programs of our own. Call it first. */
+void store_tune_process(void);
+
 /* Whether its disk or its permissions let this user only read it. Every write then fails. */
 bool store_is_read_only(const Store *store);
 bool store_check_writable(const Store *store, GError **error);

@@ -68,8 +68,8 @@ def test_examples_do_what_the_page_says(page, seriesfs, mounter, tmp_path):
     for (command, expected), output in zip(steps, outputs, strict=True):
         if expected is not None:
             assert matches(expected, output), f"$ {command}{output}--- the page says:\n{expected}"
-        elif module := re.search(r"No module named '(polars|pyarrow|duckdb|deltalake|openpyxl)'"
-                                 r"|Missing optional dependency '(\w+)'", output):
+        elif module := re.search(r"No module named '(polars|pyarrow|duckdb|deltalake|openpyxl"
+                                 r"|seriesfs)'|Missing optional dependency '(\w+)'", output):
             lacking.add(module[1] or module[2])
         else:
             assert not output.endswith("FAILED\n"), f"{command}{output}"

@@ -4,6 +4,11 @@
 #include "store/table/profile.h"
 #include "store/table/source_map.h"
 
+const char *arrow_zone_name(const TimeFormat *time)
+{
+    return time->zone && !zone_is_missing(time->zone) ? zone_name(time->zone) : "UTC";
+}
+
 /* Dates are local midnights rather than Arrow's dates, which pandas would read as objects. */
 static void field_set_time(ArrowField *field, TimeFormat time)
 {
@@ -11,7 +16,7 @@ static void field_set_time(ArrowField *field, TimeFormat time)
     field->scale = time.nanos ? 9 : 6;
     field->time = time;
     if (time.zoned && time.precision != PRECISION_DATE)
-        field->zone = time.zone && !zone_is_missing(time.zone) ? zone_name(time.zone) : "UTC";
+        field->zone = arrow_zone_name(&time);
 }
 
 static void field_set_decimal(ArrowField *field, int precision, int scale)

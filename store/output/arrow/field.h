@@ -46,3 +46,6 @@ bool arrow_field_convert(const ArrowField *field, const Block *block, void *out)
 
 /* As in Arrow's C interface, such as "tsu:UTC". For a category, that of its dictionary. */
 char *arrow_field_format(const ArrowField *field);
+
+/* In which zoned times are shown. */
+const char *arrow_zone_name(const TimeFormat *time);

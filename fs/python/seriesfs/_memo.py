@@ -1,0 +1,41 @@
+"""What only pandas knows of a frame. The dataset keeps it, so that the frame comes back alike.
+
+It holds wishes, and no rows. One that the stored values no longer suit is passed over.
+"""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
+
+
+class Style(TypedDict, total=False):
+    label: Any  # if that is not the column's name: a number, or None for an unnamed index
+    ticks: list[Any]  # a wish: see _native.plan()
+    dtype: str  # if that is not the default for its values; "nullable" for Int64 and the like
+    objects: str  # what an object column holds, as pandas infers it
+    null: str  # "nan" or "NA", if an object column does not have None
+    arrow: str  # the schema of an ArrowDtype, in hex
+    order: list[str]  # the categories of an ordered categorical, in print
+
+
+@dataclass
+class Memo:
+    index: list[str] | None = None  # None if no frame has said; the time is then the index
+    styles: dict[str, Style] = field(default_factory=dict)  # of all its columns, in their order
+
+    @staticmethod
+    def parse(text: str | None) -> "Memo":
+        stored = json.loads(text or "{}")
+        return Memo(stored.get("index"), stored.get("styles", {}))
+
+    def print(self) -> str:
+        return json.dumps(vars(self), separators=(",", ":"))
+
+    def extended(self, sent: "Memo", is_first: bool) -> "Memo":
+        """As with types, a later frame speaks only for its new columns."""
+        if is_first:
+            return sent
+        if self.index is None:
+            return self
+        new = {name: style for name, style in sent.styles.items() if name not in self.styles}
+        return Memo(self.index, self.styles | new)

@@ -1,0 +1,149 @@
+"""The store. pandas is imported only when a frame is asked for."""
+
+from __future__ import annotations
+
+import datetime
+import json
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Protocol, TypedDict
+
+from seriesfs import _native, _words
+from seriesfs._memo import Memo
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Time = str | datetime.date
+Interval = Time | int | tuple[Time | None, Time | None]
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object:
+        """A capsule."""
+
+
+class Outcome(TypedDict):
+    """What `seriesfs import --json` prints."""
+
+    dataset: str
+    action: str
+    result: str
+    version: int | None
+    added: int
+    changed: int
+    removed: int
+    unchanged: int
+    discarded: int
+    message: str
+    notes: str
+    dry_run: bool
+
+
+class Scan:
+    """A selection of one version, which polars, DuckDB and pyarrow can read any number of times."""
+
+    def __init__(self, query: _native.Query, version: int, memo: str | None) -> None:
+        self._query, self._memo = query, memo
+        self.version = version
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object:
+        return _native.stream(self._query)
+
+    def to_pandas(self) -> pd.DataFrame:
+        from seriesfs import _to_pandas
+        return _to_pandas.read(self._query, Memo.parse(self._memo))
+
+
+class Store:
+    """A store, by its folder or by where it is mounted. The first write makes it if need be."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = os.path.abspath(os.path.expanduser(path))
+        self._handle: _native.Handle | None = None
+
+    def __repr__(self) -> str:
+        return f"seriesfs.Store({self.path!r})"
+
+    def __reduce__(self) -> tuple[type[Store], tuple[str]]:
+        return type(self), (self.path,)
+
+    def __enter__(self) -> Store:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Lets go of the store's files until it is used again. Scans keep theirs."""
+        self._handle = None
+
+    def _open(self, create: bool) -> _native.Handle:
+        handle = self._handle
+        if handle is None:
+            handle = self._handle = _native.open_store(os.fsencode(self.path), create)
+        return handle
+
+    def write(self, dataset: str, frame: pd.DataFrame | ArrowStream | None = None, *,
+              mode: str = "update", interval: Interval | None = None,
+              where: Mapping[str, object] | None = None, columns: Iterable[str] | None = None,
+              set: Mapping[str, object] | None = None, message: str | None = None,
+              dry_run: bool = False, force: bool = False, if_version: int | None = None,
+              at: Time | None = None) -> Outcome:
+        """Changes a dataset, or creates it. The keywords are the options of `seriesfs import`."""
+        settings = dict(set or {})
+        rows, sent = None, Memo()
+        pandas = sys.modules.get("pandas")
+        if pandas and isinstance(frame, (pandas.DataFrame, pandas.Series)):
+            from seriesfs import _from_pandas
+            rows, sent, identity = _from_pandas.lend(frame)
+        elif hasattr(frame, "__arrow_c_stream__") and frame is not None:
+            rows, identity = _native.rows_of_stream(frame.__arrow_c_stream__()), {}
+        elif frame is None and mode == "delete" and (interval is not None or where):
+            identity = {}
+        else:
+            raise TypeError("write() takes a pandas frame or an Arrow stream, and this is "
+                            f"{type(frame).__name__}")
+
+        handle = self._open(create=mode != "delete")
+        is_blank, memo = _native.describe(handle, dataset)
+        if is_blank and not settings.keys() & {"time", "keys"}:
+            settings.update(identity)
+        if mode != "replace" or interval is not None or where or columns is not None:
+            sent = Memo.parse(memo).extended(sent, is_blank)
+        outcome: Outcome = json.loads(_native.write(
+            handle, dataset, rows, mode=mode, interval=_words.interval(interval),
+            where=[f"{name}={_words.word(value)}" for name, value in (where or {}).items()],
+            columns=None if columns is None else _words.escaped(columns),
+            overrides=[_words.setting(key, value) for key, value in settings.items()],
+            message=message, dry_run=dry_run, force=force,
+            if_version=_words.optional(if_version), at=_words.optional(at),
+            memo=None if mode == "delete" or sent == Memo.parse(memo) else sent.print()))
+        return outcome
+
+    def scan(self, dataset: str, version: int | str | None = None, *, at: Time | None = None,
+             range: Interval | None = None, columns: Iterable[str] | None = None,
+             where: Mapping[str, object] | None = None, table: str | None = None,
+             **selectors: object) -> Scan:
+        """Selects rows as a path does. Any selector can be a keyword, as in `every="1d"`.
+
+        `version` is a number or a tag, and `at` a time. `table` names a computed file, such as
+        "history". It is "data" by default, or "changes" with `since`.
+        """
+        if version is not None and at is not None:
+            raise TypeError("give a version or `at`, but not both")
+        table = table or ("data" if selectors.get("since") is None else "changes")
+        path = _words.path({"range": _words.interval(range), "columns": columns, "where": where,
+                            **selectors})
+        name = dataset if version is None else f"{dataset}@{_words.word(version)}"
+        return Scan(*_native.query(self._open(create=False), name, _words.optional(at),
+                                   [*path, f"{table}.csv"]))
+
+    def read(self, dataset: str, version: int | str | None = None, *, at: Time | None = None,
+             range: Interval | None = None, columns: Iterable[str] | None = None,
+             where: Mapping[str, object] | None = None, table: str | None = None,
+             **selectors: object) -> pd.DataFrame:
+        """The rows that `scan` selects, as a pandas frame."""
+        return self.scan(dataset, version, at=at, range=range, columns=columns, where=where,
+                         table=table, **selectors).to_pandas()
