@@ -5,18 +5,8 @@
 #include "store/db/layer.h"
 
 #include <inttypes.h>
-#include <xxhash.h>
-#if __has_include(<xxh_x86dispatch.h>) && defined(__x86_64__)
-/*
- * The same hashes, by the widest vectors that the processor has. conda's Python may load its own
- * build of the library for us, which lacks that.
- */
-#define XXH_DISPATCH_DISABLE_REPLACE
-#include <xxh_x86dispatch.h>
-#pragma weak XXH3_64bits_dispatch
-#define XXH3_64bits (XXH3_64bits_dispatch ? XXH3_64bits_dispatch : XXH3_64bits)
-#endif
 
+#include "store/base/wide_xxhash.h"
 #include "store/db/blob.h"
 #include "store/db/query.h"
 

@@ -90,7 +90,7 @@ def test_it_is_stored_as_its_csv_would_be(frames, store):
 
 def test_a_dataset_from_a_file_has_its_time_as_the_index(frames, store):
     store.put("d", "time,site,n,gappy,x,ok\n2024-03-01 10:00,A,1,,0.5,TRUE\n"
-                    "2024-03-01 10:00,B,2,7,,false\n", "--set", "integer=n,gappy")
+                   "2024-03-01 10:00,B,2,7,,false\n", "--set", "integer=n,gappy")
     times = pd.DatetimeIndex(["2024-03-01 10:00"] * 2, name="time")
     assert_same(frames.read("d"), pd.DataFrame(
         {"site": ["A", "B"], "n": [1, 2], "gappy": pd.array([None, 7]), "x": [0.5, np.nan],
