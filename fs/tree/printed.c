@@ -2,6 +2,7 @@
 #include "fs/tree/printed.h"
 
 #include <semaphore.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "store/base/blocking.h"
@@ -37,6 +38,7 @@ typedef struct {
 /* Of all open files. A section's key is "FILE/START/", where FILE is its file's address. */
 static Cache *cache;
 static sem_t printer_turns;
+static atomic_int files_ahead; /* that have sections printed ahead of their reader */
 
 static void cache_start(void)
 {
@@ -86,10 +88,23 @@ static void job_run(void *data)
     g_bytes_unref(section_get(job->file, &job->section, NULL));
 }
 
+/* Files share half of the cache, or they would push out each other's sections unread. */
+static bool ahead_has_room(const Sections *file)
+{
+    return !job_queue_is_full(file->ahead) &&
+           file->next_ahead - file->first_ahead < CACHE_BYTES / 2 / files_ahead;
+}
+
+static void ahead_stop(Sections *file)
+{
+    files_ahead -= file->ahead != NULL;
+    g_clear_pointer(&file->ahead, job_queue_free);
+}
+
 static void ahead_fill(Sections *file)
 {
     Job job = {.file = file};
-    while (file->next_ahead < file->content.size && !job_queue_is_full(file->ahead) &&
+    while (file->next_ahead < file->content.size && ahead_has_room(file) &&
            file->kind->find(file->data, file->next_ahead, &job.section, NULL)) {
         job_queue_push(file->ahead, g_memdup2(&job, sizeof job));
         file->next_ahead = job.section.end;
@@ -110,7 +125,8 @@ static void ahead_advance(Sections *file, const Section *section)
 {
     about_to_block();
     if (!file->ahead || section->start < file->first_ahead || section->start > file->next_ahead) {
-        g_clear_pointer(&file->ahead, job_queue_free);
+        ahead_stop(file);
+        files_ahead++;
         file->ahead = job_queue_new(job_run, g_free);
         file->first_ahead = file->next_ahead = section->start;
     }
@@ -161,7 +177,7 @@ static void sections_free(Content *content)
     Sections *file = (Sections *)content;
     if (file->first_ahead < file->next_ahead)
         about_to_block();
-    g_clear_pointer(&file->ahead, job_queue_free);
+    ahead_stop(file);
     g_autofree char *prefix = g_strdup_printf("%p/", (void *)file);
     cache_forget(cache, prefix);
     file->kind->free(file->data);

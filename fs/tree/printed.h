@@ -9,7 +9,7 @@
 
 typedef struct {
     int64_t start, end; /* in the file */
-    const void *what;   /* the file's own business; it lasts as long as the file */
+    void *what;         /* the file's own business; it lasts as long as the file */
 } Section;
 
 /* All are called from any thread. */

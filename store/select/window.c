@@ -16,6 +16,9 @@ enum {
     JOB_ROWS = BLOCK_ROWS,     /* small segments share a job */
 };
 
+/* Those that exist in the process. They share PASS_BYTES, or a few would starve all the others. */
+static atomic_size_t live_passes;
+
 Block *segment_read_through(Store *store, const Segment *segment, const Schema *view, size_t piece,
                             Interval times, const SegmentStep *step, GError **error)
 {
@@ -36,6 +39,7 @@ static void pass_clear(void *data)
     g_array_unref(pass->cuts);
     g_free(pass->cut_rows);
     budget_return(pass->budget_bytes);
+    live_passes--;
 }
 
 Pass *pass_ref(const Pass *pass)
@@ -72,11 +76,11 @@ static double bytes_expected(const WindowReader *reader, Interval times)
     return bytes;
 }
 
-/* The first or the last of @parts equal parts of @times. */
-static Interval interval_part(Interval times, uint64_t parts, PassExtent extent)
+/* The first or the last 1/@divisor of @times. */
+static Interval interval_fraction(Interval times, uint64_t divisor, PassSide side)
 {
-    uint64_t length = ((uint64_t)times.to - (uint64_t)times.from - 1) / parts + 1;
-    if (extent == PASS_FROM_END)
+    uint64_t length = ((uint64_t)times.to - (uint64_t)times.from - 1) / divisor + 1;
+    if (side == PASS_FROM_END)
         return (Interval){(int64_t)((uint64_t)times.to - length), times.to};
     return (Interval){times.from, (int64_t)((uint64_t)times.from + length)};
 }
@@ -183,7 +187,6 @@ static void pass_cut(Pass *pass, size_t columns)
             g_array_append_val(pass->cuts, cut);
     }
     g_array_append_val(pass->cuts, pass->times.to);
-    pass->slices_wanted = (int)pass_slice_count(pass);
 }
 
 static void pass_find_cut_rows(Pass *pass)
@@ -203,26 +206,33 @@ static void pass_find_cut_rows(Pass *pass)
 /* Takes from the budget for a pass that would like @wanted bytes, and returns what it may have. */
 static size_t pass_take_budget(Pass *pass, double wanted)
 {
-    size_t bytes = (size_t)MIN(wanted + 1, PASS_BYTES);
+    size_t others = live_passes - 1;
+    size_t bytes = (size_t)MIN(wanted + 1, (double)PASS_BYTES / (double)MAX(others, 1));
     while (bytes > PASS_BYTES_FREE && !budget_take(bytes))
         bytes /= 2;
     pass->budget_bytes = bytes > PASS_BYTES_FREE ? bytes : 0;
     return MAX(bytes, PASS_BYTES_FREE);
 }
 
-Pass *pass_read(const WindowReader *reader, Interval times, PassExtent extent, GError **error)
+static Pass *pass_new(Interval times)
 {
-    g_autoptr(Pass) pass = g_atomic_rc_box_new0(Pass);
+    Pass *pass = g_atomic_rc_box_new0(Pass);
+    pass->times = times;
     pass->cuts = g_array_new(false, false, sizeof(int64_t));
+    live_passes++;
+    return pass;
+}
+
+Pass *pass_read(const WindowReader *reader, Interval times, PassSide side, GError **error)
+{
+    g_autoptr(Pass) pass = pass_new(times);
     double expected = bytes_expected(reader, times);
     size_t allowed = pass_take_budget(pass, expected);
-    bool whole = extent == PASS_WHOLE;
 
     /* Rows may crowd into a short time, so what was expected is checked while they are decoded. */
-    pass->times =
-        interval_part(times, whole ? 1 : (uint64_t)(expected / (double)allowed) + 1, extent);
-    for (;; pass->times = interval_part(pass->times, 4, extent)) {
-        if (!pass_decode(pass, reader, whole ? SIZE_MAX : allowed + allowed / 2, error))
+    pass->times = interval_fraction(times, (uint64_t)(expected / (double)allowed) + 1, side);
+    for (;; pass->times = interval_fraction(pass->times, 4, side)) {
+        if (!pass_decode(pass, reader, allowed + allowed / 2, error))
             return NULL;
         if (pass->blocks || pass->times.to - 1 == pass->times.from)
             break;
@@ -246,6 +256,14 @@ Block *pass_rows(const Pass *pass, size_t slice)
     for (size_t i = 0; i < count; i++)
         ranges[i] = pass_range(pass, slice, i);
     return ranges_interleave(ranges, count);
+}
+
+Block *slice_decode(const WindowReader *reader, Interval times, GError **error)
+{
+    g_autoptr(Pass) pass = pass_new(times);
+    if (!pass_decode(pass, reader, SIZE_MAX, error))
+        return NULL;
+    return pass->blocks->len ? blocks_interleave(pass->blocks) : block_new(reader->view->count, 0);
 }
 
 typedef struct {

@@ -1,7 +1,7 @@
 /*
  * Reads a window that has several segments. Each holds some series over the window's whole time,
- * so rows in key order come from all of them in turn. They are decoded together for as long a
- * stretch of time as memory allows, a pass, and then handed out in slices of about a block.
+ * so rows in key order come from all of them in turn. A pass decodes them together for as long a
+ * time as memory allows, and hands the rows out in slices of about a block.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ typedef struct {
     GArray *cuts;       /* as int64_t: when each slice starts, and then when the last ends */
     uint32_t *cut_rows; /* by cut and then by block: the row at which it falls */
     size_t memory_bytes, budget_bytes;
-    atomic_int slices_wanted; /* for a holder that lets go once all are read */
+    atomic_int slices_wanted; /* left to a holder that lets go once all are read */
 } Pass;
 
 /* Work that is done on each segment's rows, before they meet those of the others. */
@@ -44,16 +44,15 @@ typedef struct {
 } WindowReader;
 
 typedef enum {
-    PASS_FROM_START, /* as much of the times as fits, */
+    PASS_FROM_START,
     PASS_FROM_END,
-    PASS_WHOLE, /* or all of them, since they did once */
-} PassExtent;
+} PassSide;
 
 /*
- * Decodes the rows within @times, or within a part of it. If even a single time has too many rows,
- * the pass has that time but no `blocks`: its segments are then in key order as they are.
+ * Decodes as much of @times as fits, from one @side. If even a single time has too many rows, the
+ * pass has that time but no `blocks`: its segments are then in key order as they are.
  */
-Pass *pass_read(const WindowReader *reader, Interval times, PassExtent extent, GError **error);
+Pass *pass_read(const WindowReader *reader, Interval times, PassSide side, GError **error);
 Pass *pass_ref(const Pass *pass);
 void pass_unref(Pass *pass);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pass, pass_unref)
@@ -71,6 +70,9 @@ static inline Interval pass_slice_times(const Pass *pass, size_t slice)
 
 /* The rows of that slice, in key order. The pass must have a block. */
 Block *pass_rows(const Pass *pass, size_t slice);
+
+/* The same without the pass, for the slice that had these @times. */
+Block *slice_decode(const WindowReader *reader, Interval times, GError **error);
 
 /* For g_free(): the size of each slice as lines of data.csv. */
 int64_t *pass_measure(const Pass *pass, const Schema *schema);
