@@ -196,6 +196,28 @@ static void a_station_adds_its_own_segments_and_is_read_from_those_alone(void **
     assert_model_holds(*state, &model, random);
 }
 
+static void many_new_stations_leave_a_larger_window_alone(void **state)
+{
+    g_autoptr(GRand) random = random_new();
+    Model model = {.stations = 271, .minutes = 1000};
+    g_autofree int *values = model.values = g_new0(int, model.stations *model.minutes);
+    const Range minutes = {0, model.minutes, 1};
+    for (int first = 0; first < 151; first += first ? 50 : 1)
+        deliver(*state, &model, random, MODE_UPDATE, minutes,
+                (Range){first, first ? first + 50 : 1, 1});
+    g_autoptr(Snapshot) before = newest_open(*state);
+    deliver(*state, &model, random, MODE_UPDATE, minutes, (Range){151, model.stations, 1});
+    g_autoptr(Snapshot) after = newest_open(*state);
+    g_autoptr(GPtrArray) rewritten =
+        segments_unshared(before->segments, after->segments, INTERVAL_ALL);
+    assert_int_equal(rewritten->len, 0);
+    assert_model_holds(*state, &model, random);
+
+    deliver(*state, &model, random, MODE_UPDATE, minutes, (Range){0, model.stations, 1});
+    assert_model_holds(*state, &model, random);
+    assert_store_sound(((Fixture *)*state)->store);
+}
+
 static void a_fast_series_cuts_the_window_of_slow_ones(void **state)
 {
     g_autoptr(GRand) random = random_new();
@@ -230,6 +252,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         STORE_TEST(deliveries_by_series_and_by_time_match_a_model),
         STORE_TEST(a_station_adds_its_own_segments_and_is_read_from_those_alone),
+        STORE_TEST(many_new_stations_leave_a_larger_window_alone),
         STORE_TEST(a_fast_series_cuts_the_window_of_slow_ones),
         STORE_TEST(a_window_is_read_in_passes_when_memory_is_short),
     };

@@ -5,7 +5,7 @@
 #include "store/select/aggregate/series.h"
 #include "store/table/cell_print.h"
 
-/* Rows this much over a limit are kept whole, rather than cut into two half-empty pieces. */
+/* Rows this much over a limit are kept whole, rather than cut into two half-empty chunks. */
 static const double FILL_TOLERATED = 1.25;
 /* What a window holds of each series, in chunks. */
 static const double SERIES_FILL = 1.0 / 8;
@@ -37,7 +37,7 @@ typedef struct {
     GError **error;
 } Cut;
 
-static size_t pieces_needed(double fill)
+static size_t shares_needed(double fill)
 {
     return fill <= FILL_TOLERATED ? 1 : (size_t)ceil(fill);
 }
@@ -54,7 +54,7 @@ static bool cut_by_key(const Cut *cut, const Block *block)
 {
     int64_t cell_bytes = block_cell_bytes(block, 0, block->rows);
     size_t count =
-        MIN(pieces_needed(chunk_fill(cut->schema, (int64_t)block->rows, cell_bytes)), block->rows);
+        MIN(shares_needed(chunk_fill(cut->schema, (int64_t)block->rows, cell_bytes)), block->rows);
     if (count == 1) {
         g_auto(SeriesRange) series = series_range_of(cut->schema, block);
         return cut_whole(cut, block, series, cell_bytes);
@@ -117,7 +117,7 @@ Block *grouping_block(const Grouping *grouping, size_t group)
     return ranges_assemble(grouping->rows.ranges, grouping->rows.count, moves, count);
 }
 
-/* The series of some rows. It counts none if there were too many. */
+/* How many rows each series has. It counts no series if there were too many. */
 typedef struct {
     SeriesTable *table;
     uint32_t *of_row;
@@ -125,65 +125,65 @@ typedef struct {
     size_t count;
     size_t *rows; /* by number */
     size_t all_rows, most_rows;
-} Series;
+} Census;
 
-static void series_clear(Series *series)
+static void census_clear(Census *census)
 {
-    series_table_free(series->table);
-    g_free(series->of_row);
-    g_free(series->rows);
+    series_table_free(census->table);
+    g_free(census->of_row);
+    g_free(census->rows);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Series, series_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Census, census_clear)
 
-static Series series_of(const Schema *schema, RowRanges rows, size_t least_rows_each)
+static Census census_of(const Schema *schema, RowRanges rows, size_t least_rows_each)
 {
     size_t total = ranges_count_rows(rows.ranges, rows.count);
-    Series series = {series_table_new(schema, total / least_rows_each), g_new(uint32_t, total),
+    Census census = {series_table_new(schema, total / least_rows_each), g_new(uint32_t, total),
                      .all_rows = total};
-    uint32_t *next = series.of_row;
+    uint32_t *next = census.of_row;
     for (const RowRange *range = rows.ranges; range < rows.ranges + rows.count; range++) {
-        if (!series_table_add(series.table, range->block, range->first, range->end, next))
-            return series;
+        if (!series_table_add(census.table, range->block, range->first, range->end, next))
+            return census;
         next += range->end - range->first;
     }
-    series.sorted = series_table_sort(series.table, &series.count);
-    series.rows = g_new0(size_t, series.count);
-    for (size_t row = 0; row < total && series.count > 1; row++)
-        series.rows[series.of_row[row]]++;
-    series.rows[0] += series.count == 1 ? total : 0;
-    for (size_t i = 0; i < series.count; i++)
-        series.most_rows = MAX(series.most_rows, series.rows[i]);
-    return series;
+    census.sorted = series_table_sort(census.table, &census.count);
+    census.rows = g_new0(size_t, census.count);
+    for (size_t row = 0; row < total && census.count > 1; row++)
+        census.rows[census.of_row[row]]++;
+    census.rows[0] += census.count == 1 ? total : 0;
+    for (size_t i = 0; i < census.count; i++)
+        census.most_rows = MAX(census.most_rows, census.rows[i]);
+    return census;
 }
 
-static GBytes *series_key_at(const Cut *cut, const Series *series, size_t rank)
+static GBytes *census_key_at(const Cut *cut, const Census *census, size_t rank)
 {
-    return series_key(cut->schema, series->sorted[rank].block, series->sorted[rank].row);
+    return series_key(cut->schema, census->sorted[rank].block, census->sorted[rank].row);
 }
 
 /* Into at most @wanted segments of about equal rows. */
-static bool cut_by_series(const Cut *cut, RowRanges rows, const Series *series, size_t wanted)
+static bool cut_by_series(const Cut *cut, RowRanges rows, const Census *census, size_t wanted)
 {
-    g_autofree uint32_t *group_of_series = g_new(uint32_t, series->count);
-    g_autofree size_t *first_ranks = g_new(size_t, series->count + 1);
+    g_autofree uint32_t *group_of_series = g_new(uint32_t, census->count);
+    g_autofree size_t *first_ranks = g_new(size_t, census->count + 1);
     size_t groups = 0;
-    for (size_t rank = 0, before = 0, share = SIZE_MAX; rank < series->count; rank++) {
-        uint32_t number = series->sorted[rank].number;
-        size_t own_share = (before + series->rows[number] / 2) * wanted / series->all_rows;
+    for (size_t rank = 0, before = 0, share = SIZE_MAX; rank < census->count; rank++) {
+        uint32_t number = census->sorted[rank].number;
+        size_t own_share = (before + census->rows[number] / 2) * wanted / census->all_rows;
         if (own_share != share)
             first_ranks[groups++] = rank;
         share = own_share;
         group_of_series[number] = groups - 1;
-        before += series->rows[number];
+        before += census->rows[number];
     }
-    first_ranks[groups] = series->count;
+    first_ranks[groups] = census->count;
 
     const CutSink *sink = cut->sink;
-    g_auto(Grouping) grouping = grouping_of(rows, series->of_row, group_of_series, groups);
+    g_auto(Grouping) grouping = grouping_of(rows, census->of_row, group_of_series, groups);
     sink->window(sink->data, rows, groups);
     for (size_t group = 0; group < groups; group++) {
-        g_auto(SeriesRange) range = {series_key_at(cut, series, first_ranks[group]),
-                                     series_key_at(cut, series, first_ranks[group + 1] - 1)};
+        g_auto(SeriesRange) range = {census_key_at(cut, census, first_ranks[group]),
+                                     census_key_at(cut, census, first_ranks[group + 1] - 1)};
         g_autoptr(Block) block = grouping_block(&grouping, group);
         if (!sink->segment(sink->data, block, range, block_cell_bytes(block, 0, block->rows),
                            cut->error))
@@ -228,12 +228,12 @@ static bool cut_windows(const Cut *cut, RowRanges rows);
 /* Between two times, so that every series of a time is in one window. */
 static bool cut_by_time(const Cut *cut, RowRanges rows, size_t total, size_t count)
 {
-    g_autofree RowRange *piece = g_new(RowRange, rows.count + 1);
+    g_autofree RowRange *within = g_new(RowRange, rows.count + 1);
     int64_t from = rows_time_at(rows, 0);
     for (size_t i = 1; i <= count; i++) {
         int64_t to = i < count ? MAX(rows_time_at(rows, total * i / count), from + 1) : INT64_MAX;
-        size_t ranges = rows_within(rows, (Interval){from, to}, piece);
-        if (ranges && !cut_windows(cut, (RowRanges){piece, ranges}))
+        size_t ranges = rows_within(rows, (Interval){from, to}, within);
+        if (ranges && !cut_windows(cut, (RowRanges){within, ranges}))
             return false;
         from = to;
     }
@@ -246,17 +246,17 @@ static bool cut_windows(const Cut *cut, RowRanges rows)
     size_t total = ranges_count_rows(rows.ranges, rows.count);
     if (!schema->key_count || rows_time_at(rows, 0) == rows_time_at(rows, total - 1))
         return cut_rows_by_key(cut, rows);
-    g_auto(Series) series = series_of(schema, rows, ROWS_PER_SERIES_MIN);
-    if (!series.count)
+    g_auto(Census) census = census_of(schema, rows, ROWS_PER_SERIES_MIN);
+    if (!census.count)
         return cut_rows_by_key(cut, rows);
 
     double fill = rows_fill(schema, rows),
-           largest = fill * (double)series.most_rows / (double)total;
-    size_t windows = pieces_needed(
-        MAX(MAX(fill / (double)series.count / SERIES_FILL, largest), fill / WINDOW_SEGMENTS));
+           largest = fill * (double)census.most_rows / (double)total;
+    size_t windows = shares_needed(
+        MAX(MAX(fill / (double)census.count / SERIES_FILL, largest), fill / WINDOW_SEGMENTS));
     if (windows > 1)
         return cut_by_time(cut, rows, total, windows);
-    return cut_by_series(cut, rows, &series, fill < FILL_TO_DIVIDE ? 1 : WINDOW_SEGMENTS);
+    return cut_by_series(cut, rows, &census, fill < FILL_TO_DIVIDE ? 1 : WINDOW_SEGMENTS);
 }
 
 bool rows_cut(const Schema *schema, RowRanges rows, Cutting cutting, const CutSink *sink,
@@ -265,6 +265,6 @@ bool rows_cut(const Schema *schema, RowRanges rows, Cutting cutting, const CutSi
     const Cut cut = {schema, sink, error};
     if (cutting != CUT_BY_SERIES)
         return (cutting == CUT_WINDOWS ? cut_windows : cut_rows_by_key)(&cut, rows);
-    g_auto(Series) series = series_of(schema, rows, 1);
-    return cut_by_series(&cut, rows, &series, pieces_needed(rows_fill(schema, rows)));
+    g_auto(Census) census = census_of(schema, rows, 1);
+    return cut_by_series(&cut, rows, &census, shares_needed(rows_fill(schema, rows)));
 }

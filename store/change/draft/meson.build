@@ -6,5 +6,6 @@ store_sources += files(
     'rounding.c',
     'route.c',
     'segment_job.c',
+    'slice.c',
     'walk.c',
 )

@@ -6,6 +6,9 @@
 /* Rows of series that no segment has get one of their own, if they fill this much of a chunk. */
 #define OWN_SEGMENT_FILL (1.0 / 64)
 
+/* In chunks. A window in which one segment would have more is first cut by time. */
+#define SHARED_FILL_MAX 12
+
 typedef struct {
     size_t index; /* of the segment that gets the rows, or of the one after their own */
     bool is_own;  /* they make a new segment */

@@ -10,49 +10,6 @@
 /* Patches may grow a segment this far beyond a chunk before it is split. */
 static const double FILL_MAX = 1.5;
 
-static void slice_clear(void *slice)
-{
-    block_unref(((PartSlice *)slice)->block);
-}
-
-GArray *slices_new(void)
-{
-    GArray *slices = g_array_new(false, false, sizeof(PartSlice));
-    g_array_set_clear_func(slices, slice_clear);
-    return slices;
-}
-
-Interval slice_times(const PartSlice *slice)
-{
-    return slice->block ? block_times(slice->block) : slice->part->times;
-}
-
-int64_t slice_rows(const PartSlice *slice)
-{
-    return slice->block ? (int64_t)slice->block->rows : slice->part->rows;
-}
-
-int64_t slice_cell_bytes(const PartSlice *slice)
-{
-    return slice->part->cell_bytes * slice_rows(slice) / slice->part->rows;
-}
-
-double slices_fill(const GArray *slices, const Schema *schema)
-{
-    int64_t rows = 0, cell_bytes = 0;
-    for (size_t i = 0; i < slices->len; i++) {
-        rows += slice_rows(&g_array_index(slices, PartSlice, i));
-        cell_bytes += slice_cell_bytes(&g_array_index(slices, PartSlice, i));
-    }
-    return chunk_fill(schema, rows, cell_bytes);
-}
-
-void slices_add(GArray *slices, const PartSlice *slice)
-{
-    PartSlice copy = {slice->part, slice->block ? block_ref(slice->block) : NULL};
-    g_array_append_val(slices, copy);
-}
-
 SegmentJob *segment_job_new(SegmentContext *context, const Segment *segment)
 {
     SegmentJob *segment_job = g_new(SegmentJob, 1);
@@ -86,10 +43,7 @@ static Block *sent_read(const SegmentJob *segment_job, GError **error)
     const MergeRule *rule = segment_job->context->rule;
     g_autoptr(GPtrArray) blocks = blocks_new();
     for (size_t i = 0; i < segment_job->slices->len; i++) {
-        const PartSlice *slice = &g_array_index(segment_job->slices, PartSlice, i);
-        Block *block = slice->block
-                           ? block_ref(slice->block)
-                           : part_read(slice->part, rule->schema, rule->column_sets, error);
+        Block *block = slice_read(slice_at(segment_job->slices, i), rule, error);
         if (!block)
             return NULL;
         g_ptr_array_add(blocks, block);
@@ -188,15 +142,15 @@ static bool state_write(SegmentJob *segment_job, Segment *next, const Block *sto
         return true;
 
     Interval times = block_times(patch);
-    bool compactions = patch->rows && base_is_due(segment_job, next, patch);
+    bool compacts = patch->rows && base_is_due(segment_job, next, patch);
     bool may_shrink =
         counts->removed && (times.from <= next->times.from || times.to >= next->times.to);
     next->times = interval_join(next->times, times);
     g_autoptr(Segment) narrowed = NULL;
-    if (compactions || may_shrink) {
+    if (compacts || may_shrink) {
         g_autoptr(Block) all =
             stored ? block_ref(stored) : stored_read(segment_job, context->rule->schema, error);
-        if (!all || compactions)
+        if (!all || compacts)
             return all && bases_write(segment_job, all, patch, error);
         g_autoptr(Block) left = block_overlay(context->rule->schema, all, patch, false);
         /* Its range must not go on naming a deleted series, which a prune could never erase. */
@@ -215,8 +169,7 @@ static bool stored_matters(const SegmentJob *segment_job)
     const MergeRule *rule = segment_job->context->rule;
     Interval reach = rule->cleared;
     for (size_t i = 0; i < segment_job->slices->len; i++)
-        reach =
-            interval_join(reach, slice_times(&g_array_index(segment_job->slices, PartSlice, i)));
+        reach = interval_join(reach, slice_times(slice_at(segment_job->slices, i)));
     return segment_job->segment->rows &&
            (segment_job->ranged || segment_job->named || rule->with_dropped ||
             interval_overlaps(reach, segment_job->segment->times));

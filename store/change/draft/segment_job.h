@@ -3,14 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "store/change/batch/part.h"
-#include "store/change/draft/merge.h"
-
-/* Sent rows: all of @part or, once it had to be decoded to be divided, those in @block. */
-typedef struct {
-    const Part *part;
-    Block *block;
-} PartSlice;
+#include "store/change/draft/slice.h"
 
 /* What all the jobs of one commit have in common. */
 typedef struct {
@@ -41,12 +34,3 @@ typedef struct {
 SegmentJob *segment_job_new(SegmentContext *context, const Segment *segment);
 void segment_job_run(void *segment_job);
 void segment_job_free(void *segment_job);
-
-GArray *slices_new(void);
-void slices_add(GArray *slices, const PartSlice *slice);
-Interval slice_times(const PartSlice *slice);
-int64_t slice_rows(const PartSlice *slice);
-
-/* An estimate, for a slice that is not its whole part. */
-int64_t slice_cell_bytes(const PartSlice *slice);
-double slices_fill(const GArray *slices, const Schema *schema);

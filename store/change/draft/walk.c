@@ -11,12 +11,8 @@ enum {
     SLICES_PER_JOB = 3,
 };
 
-/* In chunks. A window in which one segment would have more is first cut by time. */
-static const double SHARED_FILL_MAX = 12;
-
 typedef struct {
     Draft *draft;
-    const Batch *batch;
     SegmentContext context;
     SeriesTest cleared_series;
     MergeStats *stats;
@@ -24,9 +20,7 @@ typedef struct {
     GPtrArray *segments;     /* the draft's, before any job */
     GPtrArray *routed_parts; /* which jobs may still need */
 
-    size_t part;   /* the first that has rows left */
-    Block *block;  /* that part, if it was decoded, */
-    size_t row;    /* and its first row that is left */
+    Slicer sent;
     GBytes *named; /* the end of the last key that was handed out */
 } Walk;
 
@@ -44,7 +38,7 @@ static void walk_clear(Walk *walk)
     series_test_clear(&walk->cleared_series);
     g_clear_pointer(&walk->segments, g_ptr_array_unref);
     g_ptr_array_unref(walk->routed_parts);
-    block_unref(walk->block);
+    slicer_clear(&walk->sent);
     g_bytes_unref(walk->named);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
@@ -82,61 +76,6 @@ static Window window_holding(const Walk *walk, GBytes *key)
             high = middle;
     }
     return window_of(walk, end ? segments_window_first(walk->segments, end - 1) : 0, end);
-}
-
-/* The key of the first row that is left, or NULL. */
-static GBytes *walk_next_key(const Walk *walk)
-{
-    if (walk->part == walk->batch->parts->len)
-        return NULL;
-    if (walk->block)
-        return key_encode(walk->context.rule->schema, walk->block, walk->row, KEY_EXACT);
-    return g_bytes_ref(((Part *)walk->batch->parts->pdata[walk->part])->first);
-}
-
-/* Hands out the rows before the key @end, which is NULL for all that are left. */
-static GArray *walk_take(Walk *walk, GBytes *end, GError **error)
-{
-    const Schema *schema = walk->context.rule->schema;
-    g_autoptr(GArray) slices = slices_new();
-    for (; walk->part < walk->batch->parts->len; walk->part++) {
-        const Part *part = walk->batch->parts->pdata[walk->part];
-        if (end && g_bytes_compare(part->first, end) >= 0)
-            break;
-        if (!walk->block && (!end || g_bytes_compare(part->last, end) < 0)) {
-            g_array_append_vals(slices, &(PartSlice){part, NULL}, 1);
-            continue;
-        }
-        if (!walk->block &&
-            !(walk->block = part_read(part, schema, walk->context.rule->column_sets, error)))
-            return NULL;
-
-        size_t stop = end ? block_find_key(schema, walk->block, end) : walk->block->rows;
-        if (stop > walk->row)
-            g_array_append_vals(
-                slices, &(PartSlice){part, block_slice(walk->block, walk->row, stop - walk->row)},
-                1);
-        walk->row = stop;
-        if (stop < walk->block->rows)
-            break;
-        g_clear_pointer(&walk->block, block_unref);
-        walk->row = 0;
-    }
-    return g_steal_pointer(&slices);
-}
-
-static GBytes *slice_first_key(const PartSlice *slice, const Schema *schema)
-{
-    return slice->block ? key_encode(schema, slice->block, 0, KEY_EXACT)
-                        : g_bytes_ref(slice->part->first);
-}
-
-static GBytes *slice_last_group_end(const PartSlice *slice, const Schema *schema)
-{
-    g_autoptr(GBytes) group =
-        slice->block ? key_encode(schema, slice->block, slice->block->rows - 1, KEY_GROUP_START)
-                     : g_bytes_ref(slice->part->last_group);
-    return key_group_end(group);
 }
 
 static bool walk_take_in(void *job, void *data, GError **error)
@@ -177,11 +116,6 @@ static SegmentJob *job_for(Walk *walk, const Window *window, const Segment *segm
     return job;
 }
 
-static const PartSlice *slice_at(const GArray *slices, size_t index)
-{
-    return &g_array_index(slices, PartSlice, index);
-}
-
 static void walk_note_named(Walk *walk, const GArray *slices)
 {
     const MergeRule *rule = walk->context.rule;
@@ -191,8 +125,7 @@ static void walk_note_named(Walk *walk, const GArray *slices)
     walk->named = slice_last_group_end(slice_at(slices, slices->len - 1), rule->schema);
 }
 
-/* The slices from @first on lie after all that is stored in @window, and make windows of their own.
- */
+/* The slices from @first on lie after all that @window stores, and make windows of their own. */
 static bool walk_append(Walk *walk, const Window *window, const GArray *slices, size_t first,
                         GError **error)
 {
@@ -222,8 +155,7 @@ static size_t slices_joining(const GArray *slices, const Segment *segment, const
     return chunk_fill(schema, rows, cell_bytes) <= 1 ? slices->len : overlapping;
 }
 
-/* The job for the range of the window's one segment that begins with slice @index of the @joining.
- */
+/* For the keys of the window's one segment from slice @index up to the next of the @joining. */
 static SegmentJob *job_for_range(Walk *walk, const Window *window, const GArray *slices,
                                  size_t index, size_t joining)
 {
@@ -358,10 +290,10 @@ static bool walk_revise_cut(Walk *walk, const Window *window, GError **error)
     walk->segments = cut;
     bool going = true;
     for (size_t i = 0; going && i < cut->len; i++) {
-        Window piece = window_of(walk, i, i + 1);
-        piece.next = piece.next ? piece.next : window->next;
-        g_autoptr(GArray) slices = walk_take(walk, piece.next, error);
-        going = slices && walk_revise_alone(walk, &piece, slices, error);
+        Window shorter = window_of(walk, i, i + 1);
+        shorter.next = shorter.next ? shorter.next : window->next;
+        g_autoptr(GArray) slices = slicer_take(&walk->sent, shorter.next, error);
+        going = slices && walk_revise_alone(walk, &shorter, slices, error);
         if (going)
             walk_note_named(walk, slices);
     }
@@ -369,16 +301,14 @@ static bool walk_revise_cut(Walk *walk, const Window *window, GError **error)
     return going;
 }
 
-/* Rows after the last time of a shared window start a new one, unless they only fill a small gap.
- */
+/* Rows after a shared window's last time start a new one, unless they only fill a small gap. */
 static bool walk_revise_shared(Walk *walk, const Window *window, GError **error)
 {
-    const size_t part = walk->part, row = walk->row;
-    g_autoptr(Block) block = walk->block ? block_ref(walk->block) : NULL;
+    g_auto(Slicer) before = slicer_copy(&walk->sent);
     g_autoptr(GBytes) after = key_of_time(window->times.to);
     bool has_room = !window->next || g_bytes_compare(after, window->next) < 0;
-    g_autoptr(GArray) inside = walk_take(walk, has_room ? after : window->next, error);
-    g_autoptr(GArray) beyond = inside ? walk_take(walk, window->next, error) : NULL;
+    g_autoptr(GArray) inside = slicer_take(&walk->sent, has_room ? after : window->next, error);
+    g_autoptr(GArray) beyond = inside ? slicer_take(&walk->sent, window->next, error) : NULL;
     if (!beyond)
         return false;
     if (window->next && slices_fill(beyond, walk->context.rule->schema) < 2 * OWN_SEGMENT_FILL) {
@@ -392,10 +322,8 @@ static bool walk_revise_shared(Walk *walk, const Window *window, GError **error)
                      error))
         return false;
     if (routes.most_fill > SHARED_FILL_MAX) {
-        walk->part = part;
-        walk->row = row;
-        block_unref(walk->block);
-        walk->block = g_steal_pointer(&block);
+        slicer_clear(&walk->sent);
+        walk->sent = slicer_copy(&before);
         return walk_revise_cut(walk, window, error);
     }
     if (!walk_submit_routes(walk, window, &routes, error) ||
@@ -408,9 +336,9 @@ static bool walk_revise_shared(Walk *walk, const Window *window, GError **error)
 /* Whether the next rows are other series for the times of the window's one segment. */
 static bool walk_brings_other_series(const Walk *walk, const Window *window)
 {
-    if (walk->part == walk->batch->parts->len || window->times.to - 1 == window->times.from)
+    const Part *part = slicer_next_part(&walk->sent);
+    if (!part || window->times.to - 1 == window->times.from)
         return false;
-    const Part *part = walk->batch->parts->pdata[walk->part];
     const Schema *schema = walk->context.rule->schema;
     SeriesRange sent = {part->chunks[0].segment->series.first,
                         part->chunks[part->count - 1].segment->series.last};
@@ -419,15 +347,14 @@ static bool walk_brings_other_series(const Walk *walk, const Window *window)
            !series_range_overlaps(sent, walk_segment(walk, window->first)->series);
 }
 
-/* Whether a segment that must be read whole has too many rows for the columns that there now are.
- */
+/* Whether a segment that must be read whole has too many rows for the columns that it now has. */
 static bool walk_meets_tall_segment(const Walk *walk, const Window *window)
 {
     const MergeRule *rule = walk->context.rule;
     const Schema *schema = rule->with_dropped ? rule->with_dropped : rule->schema;
     if (window->first == window->end || block_row_limit(schema->count) == BLOCK_ROWS)
         return false;
-    g_autoptr(GBytes) key = walk_next_key(walk);
+    g_autoptr(GBytes) key = slicer_next_key(&walk->sent);
     g_autoptr(GBytes) after = key_of_time(window->times.to);
     bool gets_rows = key && g_bytes_compare(key, after) < 0 &&
                      (!window->next || g_bytes_compare(key, window->next) < 0);
@@ -448,7 +375,7 @@ static bool walk_step(Walk *walk, const Window *window, GError **error)
     size_t count = window->end - window->first;
     if (count > 1 || (count && walk_brings_other_series(walk, window)))
         return walk_revise_shared(walk, window, error);
-    g_autoptr(GArray) slices = walk_take(walk, window->next, error);
+    g_autoptr(GArray) slices = slicer_take(&walk->sent, window->next, error);
     if (!slices || !(count ? walk_revise_alone : walk_prepend)(walk, window, slices, error))
         return false;
     walk_note_named(walk, slices);
@@ -464,7 +391,7 @@ static bool walk_advance(const Walk *walk, Window *window)
         if (window->named || window->times.from < walk->context.rule->cleared.to)
             return true;
     }
-    g_autoptr(GBytes) key = walk_next_key(walk);
+    g_autoptr(GBytes) key = slicer_next_key(&walk->sent);
     if (key)
         *window = window_holding(walk, key);
     return key;
@@ -475,7 +402,7 @@ bool draft_walk(Draft *draft, const Batch *batch, const MergeRule *rule, MergeSt
 {
     g_auto(Walk) walk = {
         .draft = draft,
-        .batch = batch,
+        .sent = {.rule = rule, .parts = batch->parts},
         .context = {draft->store, rule, batch->spill, !batch->edits && rule->cells != CELLS_NONE,
                     COMPACTIONS_PER_COMMIT},
         .cleared_series = series_test_of(rule->series, rule->schema),
@@ -488,15 +415,15 @@ bool draft_walk(Draft *draft, const Batch *batch, const MergeRule *rule, MergeSt
         return false;
 
     /* What is sent lies within what is cleared, if anything is. */
-    g_autoptr(GBytes) key =
-        interval_is_empty(rule->cleared) ? walk_next_key(&walk) : key_of_time(rule->cleared.from);
+    g_autoptr(GBytes) key = interval_is_empty(rule->cleared) ? slicer_next_key(&walk.sent)
+                                                             : key_of_time(rule->cleared.from);
     if (!key)
         return true;
     Window window = window_holding(&walk, key);
     do {
         if (!walk_step(&walk, &window, error))
             return false;
-        progress_report("Merging", (int64_t)walk.part, batch->parts->len);
+        progress_report("Merging", (int64_t)walk.sent.part, batch->parts->len);
     } while (walk_advance(&walk, &window));
     return job_queue_drain(walk.queue, true, walk_take_in, &walk, error);
 }
