@@ -1,4 +1,5 @@
 store_sources += files(
+    'assemble.c',
     'block.c',
     'cell_print.c',
     'cell_range.c',
