@@ -12,6 +12,11 @@
 #include "store/db/retraction.h"
 #include "store/select/pack.h"
 
+enum {
+    /* Traced at once, since each round decodes a segment of every series that it meets. */
+    TRACED_BLOCKS = 16,
+};
+
 /* What one draft works with. */
 typedef struct {
     Draft *draft; /* lent */
@@ -203,8 +208,10 @@ static bool retraction_trace(Retraction *retraction, int64_t number, Batch *edit
     g_auto(DiffSides) sides = {0};
     if (!diff_sides_open(&sides, history->store, target->dataset, number - 1, number, error))
         return false;
-    g_autoptr(Source) diff = pack_open(diff_open(
-        sides.before, sides.after, is_target ? INTERVAL_ALL : target->touched, history->view));
+    g_autoptr(Source) diff =
+        pack_open_large(diff_open(sides.before, sides.after,
+                                  is_target ? INTERVAL_ALL : target->touched, history->view),
+                        TRACED_BLOCKS);
     int64_t rows = 0;
     for (Block *block; source_next(diff, &block, error);) {
         if (!block)

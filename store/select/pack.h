@@ -7,3 +7,6 @@
 
 /* Takes over @input. */
 Source *pack_open(Source *input);
+
+/* The same, into blocks that are as large as @blocks usual ones. */
+Source *pack_open_large(Source *input, size_t blocks);
