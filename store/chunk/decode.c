@@ -141,12 +141,12 @@ static bool column_decode(Decoder *decoder, size_t column, Block *block)
 }
 
 /* The picked rows, with their cells yet to be decoded. */
-static Block *block_of_picks(const Decoder *decoder)
+static Block *block_of_picks(const Decoder *decoder, size_t columns)
 {
     const Block *all = decoder->keys;
     g_autoptr(Block) picked =
         decoder->picks ? block_gather(&all, 1, decoder->picks, decoder->picked) : NULL;
-    Block *block = block_new(decoder->view->count, decoder->picked);
+    Block *block = block_new(columns, decoder->picked);
     block_append_keys(block, picked ? picked : all, 0, decoder->picked);
     return block;
 }
@@ -155,7 +155,10 @@ static Block *block_of_picks(const Decoder *decoder)
 static bool rows_pick_by_key(Decoder *decoder, const Block *wanted)
 {
     const Schema *view = decoder->view;
-    g_autoptr(Block) block = block_of_picks(decoder);
+    size_t columns = 0; /* up to the last key, since thousands may follow it */
+    for (size_t i = 0; i < view->key_count; i++)
+        columns = MAX(columns, view->keys[i] + 1);
+    g_autoptr(Block) block = block_of_picks(decoder, columns);
     for (size_t i = 0; i < view->key_count; i++)
         if (!column_decode(decoder, view->keys[i], block))
             return false;
@@ -189,7 +192,7 @@ static Block *decoder_run(Decoder *decoder, const RowFilter *filter)
         !rows_pick_by_key(decoder, filter->keys))
         return NULL;
 
-    g_autoptr(Block) block = block_of_picks(decoder);
+    g_autoptr(Block) block = block_of_picks(decoder, decoder->view->count);
     for (size_t i = 0; block->rows && i < block->count; i++)
         if (!column_decode(decoder, i, block))
             return NULL;

@@ -25,9 +25,9 @@ Snapshot *snapshot_open(Store *store, int64_t dataset, int64_t number, GError **
 
 Snapshot *snapshot_with(const Snapshot *snapshot, GPtrArray *segments)
 {
-    Snapshot *part = g_atomic_rc_box_new(Snapshot);
-    *part = (Snapshot){snapshot->store, snapshot_ref(snapshot), snapshot->version, segments};
-    return part;
+    Snapshot *narrowed = g_atomic_rc_box_new(Snapshot);
+    *narrowed = (Snapshot){snapshot->store, snapshot_ref(snapshot), snapshot->version, segments};
+    return narrowed;
 }
 
 Snapshot *snapshot_ref(const Snapshot *snapshot)
@@ -94,6 +94,7 @@ Block *segment_read(Store *store, const Segment *segment, const Schema *view,
         return block_new(view->count, 0);
     if (segment->layer_count == 1)
         return segment_read_patches(store, segment, 0, view, filter, error);
+    /* The base last, since a prune erases a row before the tombstone that hides it. */
     g_autoptr(Block) patch = segment_read_patches(store, segment, 1, view, filter, error);
     g_autoptr(Block) base =
         patch ? layer_read(store, segment->layers, segment_key(segment), view, filter, error)
