@@ -121,7 +121,7 @@ static void assert_station_reads(const Snapshot *snapshot, const Model *model, i
     selection_clear(&selection);
 }
 
-/* The file is read at its end, somewhere, and then from there on. */
+/* The file is read at its end, somewhere, and twice whole: the second time finds no pass kept. */
 static void assert_model_holds(Fixture *fixture, const Model *model, GRand *random)
 {
     g_autofree char *expected = model_print(model, (Range){0, model->stations, 1});
@@ -132,7 +132,7 @@ static void assert_model_holds(Fixture *fixture, const Model *model, GRand *rand
     g_autoptr(Content) file =
         data_csv_open(fixture->store, fixture->dataset, snapshot->version->number, NULL);
     assert_int_equal(file->size, strlen(expected));
-    int64_t offsets[] = {file->size - 10, g_rand_int_range(random, 0, (int)file->size), 0};
+    int64_t offsets[] = {file->size - 10, g_rand_int_range(random, 0, (int)file->size), 0, 0};
     for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++) {
         size_t size = MIN(file->size - offsets[i], i == 1 ? 100 : INT64_MAX);
         g_autoptr(GBytes) bytes = content_read(file, offsets[i], size, NULL);
