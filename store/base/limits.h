@@ -16,7 +16,7 @@ enum {
     LIMIT_WORKBOOK_TEXT_BYTES = 64 << 20, /* of its distinct strings */
     LIMIT_REPEATED_HOUR_BYTES = 64 << 20, /* of the rows in one, which wait to be told apart */
     LIMIT_FOOTER_BYTES = 64 << 20,        /* of a Parquet or Arrow file */
-    LIMIT_PAGE_BYTES = 128 << 20,         /* of one page of a Parquet file */
+    LIMIT_PAGE_BYTES = 112 << 20,         /* of one page of a Parquet file */
     LIMIT_DICTIONARY_BYTES = 64 << 20,    /* of all dictionaries of an Arrow file at one time */
 };
 
