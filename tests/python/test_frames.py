@@ -142,3 +142,25 @@ def test_what_no_cell_holds_is_refused_by_its_column(frames, values, words):
     with pytest.raises(package.Refused, match=f'column "odd".*{words}') as refusal:
         frames.write("d", pd.DataFrame({"odd": values}, DAYS))
     assert refusal.value.problems[0]["column"] == "odd"
+
+
+@pytest.mark.parametrize("days", [DAYS, DAYS.date, DAYS.strftime("%Y-%m-%d")], ids=range(3))
+def test_the_row_numbers_that_a_filter_leaves_are_not_stored(frames, store, days):
+    frames.write("d", pd.DataFrame({"day": days, "a": [1, 2, 3]}, [0, 1, 7]))
+    assert store.read("d/latest/data.csv") == "day,a\n2024-03-01,1\n2024-03-02,2\n2024-03-03,3\n"
+
+
+@pytest.mark.skipif(PANDAS < 2, reason="it has only nanoseconds")
+def test_a_duration_takes_a_finer_unit_where_later_values_need_it(frames):
+    frames.write("d", pd.DataFrame({"a": np.array([1, 2], "m8[s]")}, DAYS[:2]))
+    frames.write("d", pd.DataFrame({"a": np.array([1500], "m8[ms]")}, DAYS[2:]))
+    assert frames.read("d").a.tolist() == [pd.Timedelta(seconds=each) for each in (1, 2, 1.5)]
+
+
+@pytest.mark.skipif(PANDAS < 2, reason="it has only nanoseconds")
+def test_times_that_no_one_unit_counts_come_as_text(frames):
+    times = ["9999-12-30", "2024-01-01 00:00:00.000000001"]
+    frames.write("d", pd.DataFrame({"a": np.array(times[:1], "M8[s]")}, DAYS[:1]))
+    frames.write("d", pd.DataFrame({"a": np.array(times[1:], "M8[ns]")}, DAYS[1:2]))
+    far, fine = frames.read("d").a
+    assert (far[:10], fine) == tuple(times)

@@ -165,3 +165,28 @@ def test_it_sees_the_files_that_were_closed_in_a_mount(mount, store):
         assert len((by_point if day % 2 else by_folder).read("d")) == day
     by_point.write("d", by_point.read("d").iloc[:1] / 2)
     assert (mount / "d/latest/data.csv").read_text().startswith("time,x\n2024-03-01,0.5\n")
+
+
+@pytest.mark.parametrize("value", [["A", "C"], None])
+def test_where_takes_one_value(frames, value):
+    with pytest.raises(package.Refused, match='"station" takes one value'):
+        frames.read("w", where={"station": value})
+    with pytest.raises(package.Refused, match='"station" takes one value'):
+        frames.write("w", mode="delete", where={"station": value})
+
+
+def test_a_filtered_table_does_not_take_the_years_that_pandas_noted(frames):
+    pyarrow = pytest.importorskip("pyarrow")
+    table = pyarrow.Table.from_pandas(
+        pd.DataFrame({"a": [1.5, 2.5, 3.5]}, pd.RangeIndex(2000, 2003, name="year")))
+    frames.write("years", table)
+    with pytest.raises(package.Refused):
+        frames.write("years", table.slice(1), force=True)
+    assert frames.read("years").a.tolist() == [1.5, 2.5, 3.5]
+
+
+def test_periods_in_a_stream_do_not_pass_for_integers(frames):
+    pyarrow = pytest.importorskip("pyarrow")
+    table = pyarrow.table({"time": HOURS[:2], "month": HOURS[:2].to_period("M").array})
+    with pytest.raises(package.Refused, match='"month" holds pandas periods'):
+        frames.write("d", table)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import decimal
+import re
 from typing import Any
 
 import numpy as np
@@ -157,11 +158,18 @@ def lend_array(name: str, array: Any, style: Style) -> _native.Column:
     return lend_numbers(name, values)
 
 
+def has_times(frame: pd.DataFrame) -> bool:
+    """Also as date objects or as text, which is how read_csv() leaves them."""
+    return any(column.dtype.kind == "M" or (
+        len(column) and re.match(r"\d{4}-\d\d-\d\d", str(column.iloc[0])))
+        for _, column in frame.items())
+
+
 def index_levels(frame: pd.DataFrame) -> dict[str, pd.Index]:
     """By the names of their columns. Row numbers are left out, unless they might be years."""
     index = frame.index
     if index.nlevels == 1 and index.name is None and index.dtype.kind in "iu" and (
-            isinstance(index, pd.RangeIndex) or any(kind.kind == "M" for kind in frame.dtypes)):
+            isinstance(index, pd.RangeIndex) or has_times(frame)):
         return {}
     levels: dict[str, pd.Index] = {}
     for number, label in enumerate(index.names):

@@ -114,7 +114,7 @@ class Store:
             sent = Memo.parse(memo).extended(sent, is_blank)
         outcome: Outcome = json.loads(_native.write(
             handle, dataset, rows, mode=mode, interval=_words.interval(interval),
-            where=[f"{name}={_words.word(value)}" for name, value in (where or {}).items()],
+            where=[f"{name}={value}" for name, value in _words.conditions(where).items()],
             columns=None if columns is None else _words.escaped(columns),
             overrides=[_words.setting(key, value) for key, value in settings.items()],
             message=message, dry_run=dry_run, force=force,
@@ -134,8 +134,8 @@ class Store:
         if version is not None and at is not None:
             raise TypeError("give a version or `at`, but not both")
         table = table or ("data" if selectors.get("since") is None else "changes")
-        path = _words.path({"range": _words.interval(range), "columns": columns, "where": where,
-                            **selectors})
+        path = _words.path({"range": _words.interval(range), "columns": columns,
+                            "where": _words.conditions(where), **selectors})
         name = dataset if version is None else f"{dataset}@{_words.word(version)}"
         return Scan(*_native.query(self._open(create=False), name, _words.optional(at),
                                    [*path, f"{table}.csv"]))

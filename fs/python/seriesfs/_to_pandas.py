@@ -153,10 +153,15 @@ def decode(query: _native.Query, memo: Memo) -> tuple[list[Field], list[str], in
     """The fields with their values, the names of the index, and the number of rows."""
     def wish(name: str) -> tuple[str, int] | None:
         kind, scale = memo.styles.get(name, {}).get("ticks", ("time", None))
-        return (kind, 9) if PANDAS < 2 else None if scale is None else (kind, scale)
+        return (kind, 9) if PANDAS < 2 or name in finer else (
+            None if scale is None else (kind, scale))
 
+    finer: set[str] = set()  # durations that their first unit no longer counts
     for fit in (False, True):
         plan, capacity, described = _native.plan(query, wish, fit)
+        if fit and (finer := {name for name, format, *_ in described
+                              if format != "l" and (wish(name) or ("",))[0] == "duration"}):
+            plan, capacity, described = _native.plan(query, wish, fit)
         fields = [Field(*each, memo.styles.get(each[0], {})) for each in described]
         names = {field.name for field in fields}
         index = memo.index or []

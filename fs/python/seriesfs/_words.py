@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Iterable, Iterator, Mapping
 
 from seriesfs import _native
+from seriesfs._errors import refuse_column
 
 
 def is_list(value: object) -> bool:
@@ -34,6 +35,14 @@ def items(value: object) -> list[str]:
 def escaped(value: object) -> str:
     """One name or value of a path, or a list of them."""
     return ",".join(item.replace("%", "%25").replace(",", "%2C") for item in items(value))
+
+
+def conditions(where: Mapping[str, object] | None) -> dict[str, str]:
+    """In print, a list or None would pass for a text, and quietly match other rows or none."""
+    for column, value in (where or {}).items():
+        if value is None or is_list(value):
+            raise refuse_column(column, f"takes one value in `where`, and not {value!r}")
+    return {column: word(value) for column, value in (where or {}).items()}
 
 
 def path(selectors: Mapping[str, object]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 #include "store/arrow/build.h"
 #include "store/base/problems.h"
+#include "store/input/binary/pandas.h"
 
 enum {
     DECIMAL_SCALE_MAX = 76
@@ -125,6 +126,8 @@ static bool is_extension(const ArrowSchema *column, const char *name)
 
 bool arrow_encoding_read(const ArrowSchema *column, ArrowEncoding *encoding, GError **error)
 {
+    if (is_extension(column, "pandas.period"))
+        return pandas_refuse_periods(column->name ?: "", error);
     const ArrowSchema *values = column->dictionary ?: column;
     if (values->dictionary || !format_read(values->format, encoding))
         return refuse(column, values->format, error);

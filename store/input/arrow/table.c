@@ -77,6 +77,8 @@ static bool place_next(void *data, ArrowArray *batch, G_GNUC_UNUSED GError **err
 Frame *arrow_table_frame(const ArrowTable *table, GError **error)
 {
     Place *place = g_memdup2(&(Place){table->batches, 0}, sizeof(Place));
-    return arrow_frame_new(table->name, table->format, &table->schema,
-                           (ArrowBatches){place_rewind, place_next, place, g_free, 0}, error);
+    ArrowBatches batches = {place_rewind, place_next, place, g_free, 0};
+    for (size_t i = 0; i < table->batches->len; i++)
+        batches.rows += g_array_index(table->batches, ArrowArray, i).length;
+    return arrow_frame_new(table->name, table->format, &table->schema, batches, error);
 }

@@ -11,16 +11,19 @@ static const char *member_text(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key)) ?: "";
 }
 
+bool pandas_refuse_periods(const char *column, GError **error)
+{
+    return fail(error, ERROR_REFUSED,
+                "column \"%s\" holds pandas periods; convert it with to_timestamp()", column);
+}
+
 static bool column_describe(FrameColumn *column, const json_t *described, GError **error)
 {
     ValueType *type = &column->type;
     const char *numpy_type = member_text(described, "numpy_type");
     const char *zone = member_text(json_object_get(described, "metadata"), "timezone");
-    /* Its integers count months or days, and would pass for values. */
     if (g_str_has_prefix(numpy_type, "period["))
-        return fail(error, ERROR_REFUSED,
-                    "column \"%s\" holds pandas periods; convert it with to_timestamp()",
-                    column->name);
+        return pandas_refuse_periods(column->name, error);
     column->is_category |= g_str_equal(member_text(described, "pandas_type"), "categorical");
     if (*zone && type->zoned && !type->zone)
         type->zone = zone_find(zone);

@@ -8,3 +8,6 @@
  * Labels of rows that pandas made up are left out. A note that is not understood changes nothing.
  */
 bool pandas_note_apply(Frame *frame, Text note, GError **error);
+
+/* Their integers count months or days, and would pass for values. */
+bool pandas_refuse_periods(const char *column, GError **error);

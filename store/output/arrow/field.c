@@ -164,6 +164,10 @@ static void *block_try(const Block *block, const void *data, G_GNUC_UNUSED GErro
         if (field_has_numbers(field))
             profile_add_cells(&trials[i].profile, TYPE_NUMBER, &block->columns[field->column],
                               block->rows);
+        else if (trials[i].misfits && field->kind == ARROW_TIMESTAMP &&
+                 field->column != ARROW_TIME_COLUMN)
+            profile_add_cells(&trials[i].profile, TYPE_TIMESTAMP, &block->columns[field->column],
+                              block->rows);
     }
     return trials;
 }
@@ -185,7 +189,8 @@ static void field_widen(ArrowField *field, const ValueProfile *profile)
     bool was_integer = field->kind == ARROW_SIGNED || field->kind == ARROW_UNSIGNED;
     bool fits_decimal =
         !profile->infinite && profile->digits + profile->decimals <= PROFILE_DECIMAL_DIGITS;
-    if (field->kind == ARROW_TIMESTAMP && field->scale != own_scale)
+    if (field->kind == ARROW_TIMESTAMP && field->scale != own_scale &&
+        !(field->time.nanos && profile->far_times))
         field->scale = own_scale;
     else if (was_integer && !field->scale && !profile->fraction && !profile->past_64_bits)
         *field = (ArrowField){field->name, field->column, ARROW_SIGNED, .width = 8};
