@@ -7,6 +7,7 @@ segments. Besides each version's bytes, reads of parts of it are compared too.
 import csv
 import io
 import os
+import random
 from dataclasses import dataclass, replace
 
 import pytest
@@ -155,4 +156,18 @@ class PanelHistory(History):
 @pytest.mark.parametrize("shape", PANELS)
 def test_panels_by_series_and_by_time(store, mount, shape, seed):
     PanelHistory(Drops(store, mount), PANELS[shape], f"series {shape} {seed}").run()
+    store.run("check")
+
+
+def test_a_panel_that_is_filled_in_backwards_takes_no_more_room(store):
+    chance = random.Random(1)
+    days = ["".join(f"2024-01-{day:02} {hour:02}:00:00,s{station:03},{chance.randrange(1000)}\n"
+                    for hour in range(24) for station in range(500)) for day in range(1, 13)]
+    header, sizes = "time,station,level\n", [0]
+    for name, order in (("forwards", days), ("backwards", days[::-1])):
+        for day in order:
+            store.put(name, header + day, "--set=keys=station")
+        assert store.read(f"{name}/latest/data.csv") == header + "".join(days)
+        sizes.append(store.size_bytes() - sum(sizes))
+    assert sizes[2] < 1.25 * sizes[1]
     store.run("check")

@@ -70,11 +70,24 @@ static bool change_is_sparse(const SegmentJob *segment_job, const Block *sent)
            !rule->with_dropped && (int64_t)sent->rows * 16 <= segment_job->segment->rows;
 }
 
+/*
+ * The implied first window takes all earlier rows. Once it is full enough to be cut by series, it
+ * gets a start of its own. Otherwise a panel that is filled in backwards would keep rewriting it.
+ */
+static GBytes *first_part_window(const SegmentJob *segment_job, const Part *part)
+{
+    if (!segment_job->window)
+        return part_window(part, INT64_MAX);
+    bool is_implied = !g_bytes_get_size(segment_job->window);
+    return is_implied && part->count > 1 && !segment_job->shares_window
+               ? key_of_time(part->times.from)
+               : g_bytes_ref(segment_job->window);
+}
+
 static void result_add_part(SegmentJob *segment_job, const Part *part, const Part *previous)
 {
-    g_autoptr(GBytes) window = !previous && segment_job->window
-                                   ? g_bytes_ref(segment_job->window)
-                                   : part_window(part, previous ? previous->times.to : INT64_MAX);
+    g_autoptr(GBytes) window =
+        previous ? part_window(part, previous->times.to) : first_part_window(segment_job, part);
     part_to_segments(part, window, segment_job->result);
 }
 
