@@ -4,7 +4,7 @@
 
 static bool backup_run(char **arguments, GError **error)
 {
-    g_autoptr(Store) store = target_open_store(arguments[0], false, error);
+    g_autoptr(Store) store = target_inspect_store(arguments[0], error);
     int64_t size_bytes;
     if (!store || !store_backup(store, arguments[1], &size_bytes, error))
         return false;

@@ -6,7 +6,7 @@
 
 static bool cat_run(char **arguments, GError **error)
 {
-    g_autoptr(Store) store = target_open_store(arguments[0], false, error);
+    g_autoptr(Store) store = target_inspect_store(arguments[0], error);
     g_autoptr(Tree) tree = store ? tree_new(store) : NULL;
     g_autoptr(Node) node = tree ? target_find_node(tree, arguments[1], error) : NULL;
     if (!node)

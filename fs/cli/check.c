@@ -42,7 +42,7 @@ static bool damage_fail(const Store *store, const GPtrArray *damage, GError **er
 
 static bool check_run(char **arguments, GError **error)
 {
-    g_autoptr(Store) store = target_open_store(arguments[0], false, error);
+    g_autoptr(Store) store = target_inspect_store(arguments[0], error);
     if (!store)
         return false;
     g_autoptr(CheckReport) report = store_check(store);

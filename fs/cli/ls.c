@@ -5,7 +5,7 @@
 static bool ls_run(char **arguments, GError **error)
 {
     const char *path = arguments[1] ? arguments[1] : "";
-    g_autoptr(Store) store = target_open_store(arguments[0], false, error);
+    g_autoptr(Store) store = target_inspect_store(arguments[0], error);
     g_autoptr(Tree) tree = store ? tree_new(store) : NULL;
     g_autoptr(Node) node = tree ? target_find_node(tree, path, error) : NULL;
     if (!node)

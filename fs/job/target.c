@@ -10,6 +10,12 @@ Store *target_open_store(const char *path, bool create, GError **error)
     return store_open(directory, create, error);
 }
 
+Store *target_inspect_store(const char *path, GError **error)
+{
+    g_autofree char *directory = mount_settle_store(path);
+    return store_inspect(directory, error);
+}
+
 Dataset *target_find_dataset(Store *store, const char *name, GError **error)
 {
     g_autoptr(GError) cause = NULL;

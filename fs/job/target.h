@@ -7,6 +7,9 @@
 /* @path is its directory or its mount point. Waits for the files that were closed in its mount. */
 Store *target_open_store(const char *path, bool create, GError **error);
 
+/* The same by store_inspect(), for a command that changes nothing. */
+Store *target_inspect_store(const char *path, GError **error);
+
 /* As dataset_find(), but suggests the nearest name. */
 Dataset *target_find_dataset(Store *store, const char *name, GError **error);
 

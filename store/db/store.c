@@ -173,12 +173,14 @@ static bool store_upgrade_alone(Store *store, GError **error)
     return true;
 }
 
-static bool store_open_to_write(Store *store, bool create, GError **error)
+static bool store_open_to_write(Store *store, bool create, bool upgrades, GError **error)
 {
     store_connect(store, create ? POOL_CREATE : POOL_WRITE);
     int64_t format;
     if (!format_read(store, &format, error) || (!format && !tables_create(store, error)))
         return false;
+    if (format == 1 && !upgrades)
+        return store_open_to_read(store, error);
     g_autoptr(GError) cause = NULL;
     if (format == 1 && !store_upgrade_alone(store, &cause)) {
         /* Its pages are in no state to be written, but what is sound can still be saved. */
@@ -215,7 +217,7 @@ static bool store_locate(Store *store, const char *given, bool create, GError **
                   : fail(error, ERROR_NOT_FOUND, "there is no store at %s", given);
 }
 
-Store *store_open(const char *directory, bool create, GError **error)
+static Store *store_new(const char *directory, bool create, bool upgrades, GError **error)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
     store->listings = listings_new();
@@ -223,8 +225,18 @@ Store *store_open(const char *directory, bool create, GError **error)
     store->spool = g_build_filename(store->directory, "spool", NULL);
     bool opened = store_locate(store, directory, create, error) &&
                   (store->is_read_only ? store_open_to_read(store, error)
-                                       : store_open_to_write(store, create, error));
+                                       : store_open_to_write(store, create, upgrades, error));
     return opened ? g_steal_pointer(&store) : NULL;
+}
+
+Store *store_open(const char *directory, bool create, GError **error)
+{
+    return store_new(directory, create, true, error);
+}
+
+Store *store_inspect(const char *directory, GError **error)
+{
+    return store_new(directory, false, false, error);
 }
 
 void store_close(Store *store)

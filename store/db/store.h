@@ -21,6 +21,10 @@ typedef struct Store Store;
  * newer one is refused.
  */
 Store *store_open(const char *directory, bool create, GError **error);
+
+/* For a look at the store: one of an earlier format is not upgraded, but opened read-only. */
+Store *store_inspect(const char *directory, GError **error);
+
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 

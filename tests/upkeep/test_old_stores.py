@@ -55,18 +55,33 @@ def test_a_store_is_not_upgraded_while_an_earlier_release_has_it_open(old):
     before = (old.path / "store.db").read_bytes()
     with closing(sqlite3.connect(old.path / "store.db")) as connection:
         assert connection.execute("PRAGMA user_version").fetchall() == [(1,)]
-        assert "unmount the store" in old.run("ls", status=1).stderr
+        assert "unmount the store" in old.run("clone", "load", "new", status=1).stderr
+        assert "load" in old.run("ls").stdout
     assert (old.path / "store.db").read_bytes() == before
-    assert "load" in old.run("ls").stdout
+    old.run("clone", "load", "new")
+
+
+def test_looking_at_a_store_leaves_it_and_its_backup_to_the_earlier_release(old, tmp_path):
+    before = (old.path / "store.db").read_bytes()
+    for command in (["ls"], ["cat", "load/latest/data.csv"], ["check"], ["backup", tmp_path / "b"]):
+        old.run(*command)
+    assert (old.path / "store.db").read_bytes() == before
+    with closing(sqlite3.connect(tmp_path / "b/store.db")) as connection:
+        assert connection.execute("PRAGMA user_version").fetchall() == [(1,)]
+    assert (tmp_path / "b/rejected/1/bad.csv").exists()
 
 
 def test_commands_that_start_together_all_get_the_upgraded_store(old):
     with ThreadPoolExecutor(8) as pool:
-        assert len(set(pool.map(lambda _: old.read_bytes("load/latest/info.json"), range(8)))) == 1
+        list(pool.map(lambda i: old.run("clone", "load", f"new{i}"), range(8)))
+    assert len({json.loads(old.read_bytes(f"new{i}/latest/info.json"))["cloned_from"]["hash"]
+                for i in range(8)}) == 1
 
 
 def test_copies_that_are_upgraded_apart_agree_on_uuids_and_hashes(old, tmp_path):
     copy = Store(old.program, shutil.copytree(old, tmp_path / "copy"))
+    for each in (old, copy):
+        each.run("clone", "load", "new")
     infos = {name: json.loads(old.read_bytes(f"{name}/latest/info.json"))
              for name in ("load", "copy", "panel")}
     assert infos["load"] == json.loads(copy.read_bytes("load/latest/info.json"))
@@ -83,16 +98,18 @@ def test_a_clone_tells_where_it_came_from(old):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="mounting a small disk takes root")
-def test_without_room_the_store_is_refused_and_untouched(store):
+def test_without_room_the_store_is_refused_and_untouched(store, tmp_path):
     before = (ROOT / "tests/stores/format-1/store.db").read_bytes()
     store.path.mkdir()
     if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=200k", "tmpfs", store]).returncode:
         pytest.skip("a small disk cannot be mounted")
     try:
         (store.path / "store.db").write_bytes(before)
-        assert "make room" in store.run("ls", status=1).stderr
+        assert "make room" in store.run("clone", "load", "new", status=1).stderr
+        store.run("check")
+        store.run("backup", tmp_path / "backup")
         assert (store.path / "store.db").read_bytes() == before
         subprocess.run(["mount", "-o", "remount,size=1m", store], check=True)
-        store.run("check")
+        store.run("clone", "load", "new")
     finally:
         subprocess.run(["umount", store], check=True)
