@@ -13,6 +13,7 @@ import pandas
 import pytest
 from arrow_files import WRITERS, save
 from conftest import MEMORY_KIB
+from frames import random_frame
 from importing import column, read, refusal
 from parquet_files import as_csv, holds
 
@@ -170,3 +171,15 @@ def test_every_flat_sample_has_the_values_that_pyarrow_reads(samples, store):
         for row, scalars in zip(rows, zip(*table.columns), strict=True):
             wrong = [pair for pair in zip(header, row, scalars) if not sample_holds(*pair[1:])]
             assert not wrong, (path.name, wrong)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_random_frame_is_stored_as_from_parquet_and_goes_back_in(store, seed):
+    frame = random_frame(numpy.random.default_rng(seed))
+    store.put("parquet", frame.to_parquet(), "--format", "parquet")
+    store.put("d", saved(frame, compression="lz4"), "--format", "arrow")
+    assert store.read_bytes("d/latest/data.csv") == store.read_bytes("parquet/latest/data.csv")
+    own = store.read_bytes("d/latest/data.arrow")
+    assert store.put("d", own, "--format", "arrow")["result"] == "unchanged"
+    own = store.read_bytes("d/latest/data.parquet")
+    assert store.put("d", own, "--format", "parquet")["result"] == "unchanged"
