@@ -127,7 +127,8 @@ def test_a_new_dataset_takes_the_zone_of_its_times(demand, writer):
     (pa.array([b"a", b"\xff"]).view(pa.string()), ':2: column "x": a value is not valid UTF-8'),
     ([None, "a" * (2**20 + 1)], ':2: column "x": a value is longer than the limit'),
     (pandas.period_range("2024-01", periods=2, freq="M"), 'column "x" holds pandas periods'),
-], ids=["list", "struct", "bytes", "long", "periods"])
+    (pandas.period_range("2024-01", periods=2, freq="M").array, 'column "x" holds pandas periods'),
+], ids=["list", "struct", "bytes", "long", "periods", "periods without a frame"])
 def test_what_cannot_be_stored_is_refused_by_name(store, values, reason):
     table = {"time": hours(2), "x": values}
     table = pandas.DataFrame(table) if isinstance(values, pandas.Index) else table

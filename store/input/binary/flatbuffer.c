@@ -1,5 +1,13 @@
 #include "store/input/binary/flatbuffer.h"
 
+#include <glib.h>
+
+#include "store/arrow/ipc.h"
+
+enum {
+    NOTES_MAX = 1000 /* that are looked at, since all fields may share one long list */
+};
+
 static bool is_within(FlatBuffer *buffer, size_t at, size_t size)
 {
     bool within = at <= buffer->bytes.length && size <= buffer->bytes.length - at;
@@ -75,4 +83,16 @@ FlatTable flat_table_at(FlatVector tables, size_t index)
 {
     size_t at = tables.at + index * FLAT_OFFSET_BYTES;
     return (FlatTable){tables.buffer, index < tables.count ? follow(tables.buffer, at) : 0};
+}
+
+Text flat_note(FlatTable table, int field, const char *key)
+{
+    FlatVector notes = flat_vector(table, field, FLAT_OFFSET_BYTES);
+    for (size_t i = 0; i < MIN(notes.count, NOTES_MAX); i++) {
+        FlatTable note = flat_table_at(notes, i);
+        Text name = flat_text(note, IPC_NOTE_KEY);
+        if (name.length == strlen(key) && memcmp(name.bytes, key, name.length) == 0)
+            return flat_text(note, IPC_NOTE_VALUE);
+    }
+    return (Text){"", 0};
 }

@@ -32,6 +32,9 @@ Text flat_text(FlatTable table, int field);
 FlatVector flat_vector(FlatTable table, int field, size_t width);
 FlatTable flat_table_at(FlatVector tables, size_t index);
 
+/* The value of @key among the notes in that @field of @table. It is empty if there is none. */
+Text flat_note(FlatTable table, int field, const char *key);
+
 enum {
     FLAT_OFFSET_BYTES = 4
 };

@@ -27,7 +27,7 @@ void ipc_body_clear(IpcBody *body)
 static bool codec_find(const IpcMessage *message, FlatTable batch, int *codec, GError **error)
 {
     FlatTable compression = flat_table(batch, IPC_BATCH_COMPRESSION);
-    Text note = ipc_note_find(message->root, IPC_MESSAGE_NOTES, "ARROW:experimental_compression");
+    Text note = flat_note(message->root, IPC_MESSAGE_NOTES, "ARROW:experimental_compression");
     *codec = compression.at ? (uint8_t)flat_integer(compression, IPC_COMPRESSION_CODEC, 1, 0)
              : !note.length ? NO_CODEC
              : g_ascii_tolower(*note.bytes) == 'z' ? IPC_CODEC_ZSTD

@@ -8,8 +8,7 @@
 #define STREAM_END "\xff\xff\xff\xff\0\0\0\0"
 
 enum {
-    TAIL_BYTES = sizeof(int32_t) + IPC_MAGIC_BYTES,
-    NOTES_MAX = 1000 /* that are looked at, since all fields may share one long list */
+    TAIL_BYTES = sizeof(int32_t) + IPC_MAGIC_BYTES
 };
 
 bool ipc_refuse_damaged(const char *cause, GError **error)
@@ -217,16 +216,4 @@ bool ipc_is_whole(int fd, int64_t size)
     while (is_read && (is_read = ipc_messages_next(&messages, &message, NULL)) && message.kind)
         continue;
     return is_read;
-}
-
-Text ipc_note_find(FlatTable table, int field, const char *key)
-{
-    FlatVector notes = flat_vector(table, field, FLAT_OFFSET_BYTES);
-    for (size_t i = 0; i < MIN(notes.count, NOTES_MAX); i++) {
-        FlatTable note = flat_table_at(notes, i);
-        Text name = flat_text(note, IPC_NOTE_KEY);
-        if (name.length == strlen(key) && memcmp(name.bytes, key, name.length) == 0)
-            return flat_text(note, IPC_NOTE_VALUE);
-    }
-    return (Text){"", 0};
 }

@@ -40,9 +40,6 @@ bool ipc_messages_next(IpcMessages *messages, IpcMessage *message, GError **erro
 /* Whether the bytes that are being written have just got their end. */
 bool ipc_is_whole(int fd, int64_t size);
 
-/* The value of @key among the notes in that @field of @table. It is empty if there is none. */
-Text ipc_note_find(FlatTable table, int field, const char *key);
-
 /* Copies one of a vector's structs. */
 static inline void ipc_struct_get(FlatVector structs, size_t index, void *out, size_t size)
 {

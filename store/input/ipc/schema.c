@@ -75,7 +75,7 @@ static void column_describe(ArrowSchema *column, FlatTable field, const char *fo
     FlatTable index = flat_table(encoding, IPC_ENCODING_INDEX);
     g_autofree char *index_format = index.at ? integer_format(index) : g_strdup("i");
     g_autofree char *name = text_copy(flat_text(field, IPC_FIELD_NAME));
-    g_autofree char *extension = text_copy(ipc_note_find(field, IPC_FIELD_NOTES, EXTENSION));
+    g_autofree char *extension = text_copy(flat_note(field, IPC_FIELD_NOTES, EXTENSION));
     arrow_schema_init(column, encoding.at ? index_format : format, name, 0);
     if (encoding.at)
         arrow_schema_init(arrow_schema_add_dictionary(column), format, "", 0);
@@ -104,7 +104,7 @@ static bool field_read(FlatTable table, IpcField *field, ArrowSchema *column, GE
 bool ipc_schema_read(IpcSchema *schema, FlatTable table, GError **error)
 {
     FlatVector fields = flat_vector(table, IPC_SCHEMA_FIELDS, FLAT_OFFSET_BYTES);
-    Text pandas = ipc_note_find(table, IPC_SCHEMA_NOTES, "pandas");
+    Text pandas = flat_note(table, IPC_SCHEMA_NOTES, "pandas");
     bool is_big_endian = flat_integer(table, IPC_SCHEMA_IS_BIG_ENDIAN, 2, 0);
     if (table.buffer->damaged)
         return ipc_refuse_damaged("its schema cannot be read", error);

@@ -2,6 +2,7 @@
 
 #include "store/arrow/ipc.h"
 #include "store/input/binary/flatbuffer.h"
+#include "store/input/binary/pandas.h"
 
 static void column_refine(FrameColumn *column, FlatTable field)
 {
@@ -29,10 +30,17 @@ static void column_refine(FrameColumn *column, FlatTable field)
         type->zone = zone_find(zone_name);
 }
 
-void arrow_note_apply(Frame *frame, Text note)
+static bool holds_periods(FlatTable field)
+{
+    Text name = flat_note(field, IPC_FIELD_NOTES, "ARROW:extension:name");
+    return name.length == strlen("pandas.period") &&
+           memcmp(name.bytes, "pandas.period", name.length) == 0;
+}
+
+bool arrow_note_apply(Frame *frame, Text note, GError **error)
 {
     if (!note.length)
-        return;
+        return true;
     g_autofree char *message = g_strndup(note.bytes, note.length);
     gsize size = 0;
     if (strlen(message) > 1)
@@ -42,6 +50,10 @@ void arrow_note_apply(Frame *frame, Text note)
     FlatBuffer buffer = {.bytes = {message + start, size - start}};
     FlatVector fields = flat_vector(flat_table(flat_root(&buffer), IPC_MESSAGE_HEADER),
                                     IPC_SCHEMA_FIELDS, FLAT_OFFSET_BYTES);
-    for (size_t i = 0; fields.count == frame->columns->len && i < fields.count; i++)
+    for (size_t i = 0; fields.count == frame->columns->len && i < fields.count; i++) {
+        if (holds_periods(flat_table_at(fields, i)))
+            return pandas_refuse_periods(frame_column(frame, i)->name, error);
         column_refine(frame_column(frame, i), flat_table_at(fields, i));
+    }
+    return true;
 }

@@ -4,4 +4,4 @@
 #include "store/input/binary/frame.h"
 
 /* @frame has the file's columns in its order. A note that does not match them changes nothing. */
-void arrow_note_apply(Frame *frame, Text note);
+bool arrow_note_apply(Frame *frame, Text note, GError **error);

@@ -63,8 +63,8 @@ static bool frame_describe(Frame *frame, ParquetFile *file, int64_t saved_bytes,
     if (!footer_read(footer, file->payload.fd, file->payload.size, error) ||
         !columns_add(frame, footer, error) || !rows_count(frame, footer, saved_bytes, error))
         return false;
-    arrow_note_apply(frame, footer_find_note(footer, "ARROW:schema"));
-    return pandas_note_apply(frame, footer_find_note(footer, "pandas"), error) &&
+    return arrow_note_apply(frame, footer_find_note(footer, "ARROW:schema"), error) &&
+           pandas_note_apply(frame, footer_find_note(footer, "pandas"), error) &&
            ((frame->rows && frame->columns->len) || fail(error, ERROR_NO_ROWS, "it has no rows"));
 }
 
