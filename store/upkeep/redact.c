@@ -9,6 +9,13 @@ enum {
     DROPPED_COLUMNS_STEP = 16
 };
 
+/* What other layers have under the key of a row. */
+typedef enum {
+    FOUND_NOTHING,
+    FOUND_ROW,
+    FOUND_TOMBSTONE,
+} Found;
+
 typedef struct {
     Store *store;
     size_t depth;
@@ -17,6 +24,7 @@ typedef struct {
     Schema *key_view;
     Block *keys;
     GHashTable *shown; /* by Schema, which rows it shows, as an array of bool */
+    bool *replaced;    /* by row, whether some use shows a patch's row in its place */
 } Redaction;
 
 static void redaction_clear(Redaction *redaction)
@@ -25,6 +33,7 @@ static void redaction_clear(Redaction *redaction)
     schema_unref(redaction->key_view);
     block_unref(redaction->keys);
     g_hash_table_unref(redaction->shown);
+    g_free(redaction->replaced);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Redaction, redaction_clear)
 
@@ -57,7 +66,7 @@ static Block *state_read_layer(const Redaction *redaction, const Segment *state,
  * Sets @found for each of the chunk's rows whose key the layer @depth of @state has too. Below the
  * chunk, a tombstone does not count.
  */
-static bool keys_find(const Redaction *redaction, const Segment *state, size_t depth, bool *found,
+static bool keys_find(const Redaction *redaction, const Segment *state, size_t depth, Found *found,
                       GError **error)
 {
     Interval times = block_times(redaction->keys);
@@ -67,21 +76,25 @@ static bool keys_find(const Redaction *redaction, const Segment *state, size_t d
         return false;
     size_t count;
     g_autofree Pair *pairs = blocks_pair(redaction->key_view, redaction->keys, other, &count);
-    for (const Pair *pair = pairs; pair < pairs + count; pair++)
-        if (pair->old != NO_ROW && pair->new != NO_ROW)
-            found[pair->old] |=
-                depth > redaction->depth || block_mark(other, pair->new) != MARK_REMOVED;
+    for (const Pair *pair = pairs; pair < pairs + count; pair++) {
+        if (pair->old == NO_ROW || pair->new == NO_ROW)
+            continue;
+        if (block_mark(other, pair->new) != MARK_REMOVED)
+            found[pair->old] = FOUND_ROW;
+        else if (depth > redaction->depth)
+            found[pair->old] = FOUND_TOMBSTONE;
+    }
     return true;
 }
 
 static bool use_show(Redaction *redaction, const ChunkUse *use, GError **error)
 {
     const Block *keys = redaction->keys;
-    g_autofree bool *covered = g_new0(bool, keys->rows + 1);
-    g_autofree bool *covers = g_new0(bool, keys->rows + 1);
+    g_autofree Found *above = g_new0(Found, keys->rows + 1);
+    g_autofree Found *below = g_new0(Found, keys->rows + 1);
     for (size_t depth = 0; depth < use->state->layer_count; depth++)
         if ((depth > redaction->depth || (depth < redaction->depth && keys->marks)) &&
-            !keys_find(redaction, use->state, depth, depth > redaction->depth ? covered : covers,
+            !keys_find(redaction, use->state, depth, depth > redaction->depth ? above : below,
                        error))
             return false;
 
@@ -91,8 +104,10 @@ static bool use_show(Redaction *redaction, const ChunkUse *use, GError **error)
         g_hash_table_insert(redaction->shown, use->schema, shown);
         columns_join(redaction->columns, use->schema);
     }
-    for (size_t row = 0; row < keys->rows; row++)
-        shown[row] |= !covered[row] && (covers[row] || block_mark(keys, row) != MARK_REMOVED);
+    for (size_t row = 0; row < keys->rows; row++) {
+        shown[row] |= !above[row] && (below[row] || block_mark(keys, row) != MARK_REMOVED);
+        redaction->replaced[row] |= above[row] == FOUND_ROW;
+    }
     return true;
 }
 
@@ -148,16 +163,46 @@ static bool dropped_values_find(const Redaction *redaction, bool *found, GError 
     return true;
 }
 
+/*
+ * A patch is laid over a base fastest if that has all its keys, and a column is decoded fastest if
+ * it has no gaps. So a replaced row stays, with the cells of a shown row beside it. Adds it to
+ * @kept, and returns whether anything is new.
+ */
+static bool replaced_rows_blot(const Redaction *redaction, Block *block, bool *kept)
+{
+    const bool *first_shown = memchr(kept, true, block->rows);
+    if (!first_shown || redaction->depth)
+        return false;
+    bool differs = false;
+    for (size_t row = 0, model = first_shown - kept; row < block->rows; row++) {
+        if (kept[row])
+            model = row;
+        if (kept[row] || !redaction->replaced[row])
+            continue;
+        kept[row] = true;
+        for (size_t i = 0; i < block->count; i++) {
+            Vector *vector = &block->columns[i];
+            if (schema_is_key(redaction->columns, i))
+                continue;
+            differs |= !vector_cells_equal(vector, row, vector, model);
+            vector->forms[row] = vector->forms[model];
+            vector->values[row] = vector->values[model];
+        }
+    }
+    return differs;
+}
+
 static bool redaction_finish(const Redaction *redaction, Rewrite **rewrite, GError **error)
 {
     const Segment *state = redaction->first->state;
     const Schema *columns = redaction->columns;
     g_autofree bool *kept = rows_shown(redaction, 0);
-    bool is_due = memchr(kept, false, redaction->keys->rows);
+    size_t rows = redaction->keys->rows;
+    bool is_due = false;
     bool columns_differ = g_hash_table_size(redaction->shown) > 1;
     if (!dropped_values_find(redaction, &is_due, error))
         return false;
-    if (!is_due && !columns_differ)
+    if (!is_due && !columns_differ && !memchr(kept, false, rows))
         return true;
 
     g_autoptr(Block) all =
@@ -167,9 +212,12 @@ static bool redaction_finish(const Redaction *redaction, Rewrite **rewrite, GErr
     /* One clone may have corrected a row, and another have dropped one of its columns. */
     for (size_t i = 0; columns_differ && i < columns->count; i++) {
         g_autofree bool *shown = rows_shown(redaction, columns->columns[i].id);
-        is_due |= cells_empty(&all->columns[i], all->rows, shown);
+        for (size_t row = 0; row < rows; row++)
+            shown[row] |= !kept[row]; /* whole rows are seen to below */
+        is_due |= cells_empty(&all->columns[i], rows, shown);
     }
-    if (!is_due)
+    is_due |= replaced_rows_blot(redaction, all, kept);
+    if (!is_due && !memchr(kept, false, rows))
         return true;
     g_autoptr(Block) left = block_filter(all, kept);
     *rewrite =
@@ -192,6 +240,7 @@ bool chunk_redact(Store *store, const GArray *uses, size_t depth, Rewrite **rewr
             state_read_layer(&redaction, first->state, depth, redaction.key_view, NULL, error);
     if (!redaction.keys)
         return false;
+    redaction.replaced = g_new0(bool, redaction.keys->rows + 1);
     for (size_t i = 0; i < uses->len && redaction.keys->rows; i++)
         if (!use_show(&redaction, &first[i], error))
             return false;
