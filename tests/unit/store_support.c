@@ -7,6 +7,7 @@
 #include "store/output/csv.h"
 #include "store/select/cursor.h"
 #include "store/upkeep/check.h"
+#include "store/upkeep/prune.h"
 
 /* Inputs must outlive what is prepared from them, so they are kept until the test ends. */
 static GPtrArray *inputs;
@@ -131,6 +132,17 @@ Counts fixture_change(Fixture *fixture, Change change, const char *csv, GError *
         error_pass(error, &cause);
     assert_no_error(cause);
     return entry ? entry->counts : (Counts){0};
+}
+
+size_t fixture_prune(Fixture *fixture, int64_t keep)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(Pruning) pruning = {0};
+    dataset_prune(fixture->store, fixture->dataset, (PruneRule){keep, INT64_MAX, false},
+                  &(Origin){0}, &pruning, &error);
+    assert_no_error(error);
+    assert_no_error(pruning.unfinished);
+    return pruning.removed->len;
 }
 
 char *fixture_read(Fixture *fixture, int64_t number)

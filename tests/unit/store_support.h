@@ -46,6 +46,9 @@ Prepared *fixture_prepare(Fixture *fixture, Change change, const char *csv, GErr
 /* Prepares and publishes. Returns the counts, and sets @error or, if that is NULL, must succeed. */
 Counts fixture_change(Fixture *fixture, Change change, const char *csv, GError **error);
 
+/* Keeps the newest @keep versions, and must finish. Returns how many went. */
+size_t fixture_prune(Fixture *fixture, int64_t keep);
+
 /* The data.csv of a version, or of the newest if @number is 0. Checks its recorded size. */
 char *fixture_read(Fixture *fixture, int64_t number);
 

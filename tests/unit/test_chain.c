@@ -5,7 +5,6 @@
 #include "store/db/identity.h"
 #include "store/db/query.h"
 #include "store/upkeep/check.h"
-#include "store/upkeep/prune.h"
 
 /* Dated by its number, as the time of a commit is part of its hash. */
 static Sha256 commit(Fixture *fixture, int first, int count, int value)
@@ -23,14 +22,6 @@ static Sha256 commit(Fixture *fixture, int first, int count, int value)
     return version->hash;
 }
 
-static void prune(Fixture *fixture, int64_t keep)
-{
-    g_auto(Pruning) pruning = {0};
-    assert_true(dataset_prune(fixture->store, fixture->dataset, (PruneRule){keep, INT64_MAX, false},
-                              &(Origin){0}, &pruning, NULL));
-    assert_no_error(pruning.unfinished);
-}
-
 /* Enough patches for some to be merged. They end in the same rows whatever @early is. */
 static Sha256 history_make(Fixture *fixture, const char *name, int early, bool prunes)
 {
@@ -40,7 +31,7 @@ static Sha256 history_make(Fixture *fixture, const char *name, int early, bool p
     for (int i = 0; i < 12; i++)
         commit(fixture, 7 + i, 1, 5);
     if (prunes)
-        prune(fixture, 2);
+        fixture_prune(fixture, 2);
     return commit(fixture, 15000, 3, 6);
 }
 

@@ -6,23 +6,12 @@
 #include "store/db/state.h"
 #include "store/db/tag.h"
 #include "store/select/snapshot.h"
-#include "store/upkeep/prune.h"
 #include "store/upkeep/remove.h"
 #include "tests/unit/faulty_disk.h"
 
 enum {
     KEYS = 300
 };
-
-static void prune(Fixture *fixture, int64_t keep)
-{
-    g_autoptr(GError) error = NULL;
-    g_auto(Pruning) pruning = {0};
-    dataset_prune(fixture->store, fixture->dataset, (PruneRule){keep, INT64_MAX, false},
-                  &(Origin){0}, &pruning, &error);
-    assert_no_error(error);
-    assert_no_error(pruning.unfinished);
-}
 
 static void table_send(Fixture *fixture, Mode mode, const char *csv)
 {
@@ -166,7 +155,7 @@ static void random_histories_keep_only_what_shows(void **state)
         versions_read(*one, contents, shown);
         g_hash_table_remove_all(shown);
         if (round % 10) {
-            prune(one, g_rand_int_range(random, 1, 4));
+            fixture_prune(one, g_rand_int_range(random, 1, 4));
         } else {
             g_autoptr(GError) unfinished = NULL;
             g_autofree char *name = g_strdup_printf("clone %d", round);
@@ -202,7 +191,7 @@ static void open_versions_read_as_before_or_not_at_all(void **state)
     g_autoptr(Store) other = store_open(fixture->directory, false, NULL);
     g_autoptr(Snapshot) pruned = snapshot_open(other, fixture->dataset, 1, NULL);
     g_autoptr(Snapshot) kept = snapshot_open(other, fixture->dataset, 3, NULL);
-    prune(fixture, 1);
+    fixture_prune(fixture, 1);
 
     g_autoptr(Block) rows = snapshot_read(kept, NULL);
     assert_int_equal(rows->rows, KEYS - 1);
@@ -218,7 +207,7 @@ static void a_draft_is_published_over_rewritten_chunks(void **state)
     leak_and_mend(fixture);
     g_autoptr(Prepared) prepared =
         fixture_prepare(fixture, (Change){.mode = MODE_UPDATE}, "id,a,b\nk009,back,again\n", NULL);
-    prune(fixture, 1);
+    fixture_prune(fixture, 1);
     log_entry_free(prepared_publish(prepared, &(Origin){0}, NULL));
     g_autofree char *csv = fixture_read(fixture, 4);
     assert_non_null(strstr(csv, "k005,a5_1,b5_1\nk006,a6_0,b6_0\n"));
@@ -254,7 +243,7 @@ static void the_next_prune_finishes_after_any_power_cut(void **state)
     assert_true(fixture_restore(fixture, saved, NULL));
     Cuts cuts = {database, log, random, files};
     disk_watch(power_cut, &cuts);
-    prune(fixture, 1);
+    fixture_prune(fixture, 1);
     disk_watch(NULL, NULL);
     g_clear_pointer(&fixture->store, store_close);
     disk_remove();
@@ -263,7 +252,7 @@ static void the_next_prune_finishes_after_any_power_cut(void **state)
         assert_true(fixture_restore(fixture, files->pdata[i], files->pdata[i + 1]));
         assert_version(fixture, 3, expected);
         assert_store_sound(fixture->store);
-        prune(fixture, 1);
+        fixture_prune(fixture, 1);
         g_autoptr(GHashTable) stored = texts_stored(fixture->store);
         assert_int_equal(g_hash_table_size(stored), 3 * (KEYS - 1));
     }

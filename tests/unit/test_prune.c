@@ -6,18 +6,6 @@
 #include "store/db/tag.h"
 #include "store/db/upkeep.h"
 #include "store/input/input.h"
-#include "store/upkeep/prune.h"
-
-static size_t prune(Fixture *fixture, int64_t keep)
-{
-    g_autoptr(GError) error = NULL;
-    g_auto(Pruning) pruning = {0};
-    dataset_prune(fixture->store, fixture->dataset, (PruneRule){keep, INT64_MAX, false},
-                  &(Origin){0}, &pruning, &error);
-    assert_no_error(error);
-    assert_no_error(pruning.unfinished);
-    return pruning.removed->len;
-}
 
 static void rows_commit(Fixture *fixture, Mode mode, int first, int count, int value)
 {
@@ -71,7 +59,7 @@ static void kept_versions_read_as_before(void **state)
         tag_create(fixture->store, fixture->dataset, tag,
                    version_resolve(fixture->store, fixture->dataset, "latest", NULL), NULL, NULL);
         versions_compare(fixture, contents);
-        removed += prune(fixture, g_rand_int_range(random, 1, 4));
+        removed += fixture_prune(fixture, g_rand_int_range(random, 1, 4));
         versions_compare(fixture, contents);
         assert_store_sound(fixture->store);
     }
@@ -84,7 +72,7 @@ static void nothing_is_left_of_what_was_pruned(void **state)
     for (int i = 0; i < 5; i++)
         rows_commit(fixture, MODE_REPLACE, 3000 * i, 25000, i + 1);
     rows_commit(fixture, MODE_REPLACE, 0, 1, 9);
-    assert_int_equal(prune(fixture, 1), 5);
+    assert_int_equal(fixture_prune(fixture, 1), 5);
     static const char *const COUNTS[] = {"SELECT count(*) FROM states",
                                          "SELECT count(*) FROM chunks",
                                          "SELECT freelist_count + 1 FROM pragma_freelist_count"};
@@ -98,7 +86,7 @@ static void nothing_is_left_of_what_was_pruned(void **state)
 static void parent_prune(Fixture *fixture)
 {
     rows_commit(fixture, MODE_REPLACE, 5, 1, 51);
-    assert_int_equal(prune(fixture, 1), 1);
+    assert_int_equal(fixture_prune(fixture, 1), 1);
 }
 
 static void draft_publish_and_compare(Fixture *fixture, Prepared *prepared)

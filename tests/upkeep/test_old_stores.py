@@ -42,7 +42,8 @@ def test_an_old_store_reads_as_it_did_and_takes_changes(store, mounter, tmp_path
     assert "already retracted" in store.run("retract", "load", 5, status=1).stderr
     assert store.put("load", "time,load\n2024-03-30 00:00,4\n")["version"] == 8
     store.run("prune", "load", "--keep", 1)
-    assert store.run("check").stdout == "ok: 7 datasets, 13 versions\n"
+    assert store.run("ls", "load/versions").stdout.replace("/", "").split() == ["1", "8"]
+    store.run("check")
 
 
 @pytest.fixture
