@@ -89,6 +89,8 @@ GBytes *chunk_encode(const Schema *schema, const Block *block)
     g_byte_array_append(head, directory->data, directory->len);
     /* Of the exact size, as it may be held for long. */
     uint8_t *chunk = g_malloc(head->len + out->len);
-    memcpy(mempcpy(chunk, head->data, head->len), out->data, out->len);
+    memcpy(chunk, head->data, head->len);
+    if (out->len) /* a prune can leave a chunk with no rows */
+        memcpy(chunk + head->len, out->data, out->len);
     return g_bytes_new_take(chunk, head->len + out->len);
 }
