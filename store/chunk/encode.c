@@ -53,7 +53,7 @@ GBytes *chunk_encode(const Schema *schema, const Block *block)
 {
     size_t rows = block->rows;
     g_autoptr(GByteArray) directory = g_byte_array_new();
-    g_autoptr(GByteArray) out = g_byte_array_sized_new(rows * (block->count + 1));
+    g_autoptr(GByteArray) out = g_byte_array_sized_new(rows * (block->count + 1) + 1);
     Writer writer = {.directory = directory, .streams = out};
 
     integers_encode(out, block->times, rows, NULL);
