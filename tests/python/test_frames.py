@@ -69,12 +69,13 @@ def test_the_same_holds_without_pyarrow(tmp_path):
     pd.DataFrame({"a": [1, 2, 3], "b": [1., 2, 3], "c": [4, 5, 6], "d": [4., 5, 6]}, DAYS),
     pd.DataFrame({"a": [np.nan] * 3, "b": np.float32([7.038531e-26, 1e-45, 16777216])}, DAYS),
     pd.DataFrame({"a": [True, None, False], "b": np.array([1, 2, None], object)}, DAYS),
+    pd.DataFrame({"a": [2 ** 70 + 1, None, -1]}, DAYS),
     pd.DataFrame({"a": [1., 2, 3]}, DAYS.tz_localize("Asia/Tokyo")),
     pd.DataFrame({"a": [1., 2, 3]}, pd.MultiIndex.from_arrays([["A", "B", "A"], DAYS],
                                                               names=["site", "day"])),
     pd.DataFrame({"time": DAYS[::-1], "a": [1., 2, 3]}, DAYS),
     pd.DataFrame({"2001": [1., 2, 3], "2002": [1., 2, 3], "a,b %": [1, 2, 3]}, DAYS),
-], ids=range(10))
+], ids=range(11))
 def test_shapes_of_frames(frames, frame):
     frames.write("d", frame)
     assert_same(frames.read("d"), frame)

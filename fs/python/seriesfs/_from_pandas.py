@@ -90,6 +90,9 @@ def lend_objects(name: str, values: Any, style: Style) -> _native.Column:
     kind = style["objects"] = pd.api.types.infer_dtype(values[~pd.isna(values)])
     if kind == "decimal":
         return lend_decimals(name, values)
+    if kind == "integer" and max(abs(int(value)) for value in values[~pd.isna(values)]) >> 63:
+        return lend_decimals(name, np.array([decimal.Decimal("nan" if null else int(value))
+                                             for value, null in zip(values, pd.isna(values))]))
     if kind == "date" and not any(isinstance(value, datetime.datetime) and value is not pd.NaT
                                   for value in values):
         nulls = pd.isna(values)
