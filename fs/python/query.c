@@ -54,7 +54,9 @@ PyObject *python_query(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
     g_autoptr(Version) version = version_find(store, name, at, &call.error);
     if (version && memo_get(store, version->dataset, FRAME_MEMO, &memo, &call.error))
         query->computed = computed_find(store, version, (const char *const *)path, &call.error);
-    return call_end(&call) ? Py_BuildValue("OLz", capsule, (long long)version->number, memo) : NULL;
+    return call_end(&call) && version
+               ? Py_BuildValue("OLz", capsule, (long long)version->number, memo)
+               : NULL;
 }
 
 /* Another library reads it, on any thread and perhaps after the store is gone from Python. */
