@@ -155,6 +155,9 @@ def lend_array(name: str, array: Any, style: Style) -> _native.Column:
         raise refuse_column(name, "holds pandas periods; convert it with to_timestamp()")
     values = np.asarray(array)
     if values.dtype == object:
+        if len(values) and all(value is None for value in values):
+            style["objects"] = "empty"  # as text, it would turn later numbers into text
+            return _native.lend("n", len(values), [])
         return lend_objects(name, values, style)
     if values.dtype == np.float16:
         style["dtype"] = "float16"

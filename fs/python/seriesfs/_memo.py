@@ -32,10 +32,23 @@ class Memo:
         return json.dumps(vars(self), separators=(",", ":"))
 
     def extended(self, sent: "Memo", is_first: bool) -> "Memo":
-        """As with types, a later frame speaks only for its new columns."""
+        """As with types, a later frame speaks only for columns that are new or had only None."""
         if is_first:
             return sent
         if self.index is None:
             return self
-        new = {name: style for name, style in sent.styles.items() if name not in self.styles}
+        new = {name: style for name, style in sent.styles.items()
+               if name not in self.styles or self.styles[name].get("objects") == "empty"}
         return Memo(self.index, self.styles | new)
+
+    def of_counts(self) -> "Memo":
+        """A count of durations is no duration. Only the index and the time keep their dtypes."""
+        def kept(name: str, style: Style) -> Style:
+            if name in (self.index or []):
+                return style
+            plain = Style(label=style["label"]) if "label" in style else Style()
+            if "ticks" in style and style["ticks"][0] != "duration":
+                plain["ticks"] = style["ticks"]
+            return plain
+
+        return Memo(self.index, {name: kept(name, style) for name, style in self.styles.items()})

@@ -44,7 +44,7 @@ class Outcome(TypedDict):
 class Scan:
     """A selection of one version, which polars, DuckDB and pyarrow can read any number of times."""
 
-    def __init__(self, query: _native.Query, version: int, memo: str | None) -> None:
+    def __init__(self, query: _native.Query, version: int, memo: Memo) -> None:
         self._query, self._memo = query, memo
         self.version = version
 
@@ -53,7 +53,7 @@ class Scan:
 
     def to_pandas(self) -> pd.DataFrame:
         from seriesfs import _to_pandas
-        return _to_pandas.read(self._query, Memo.parse(self._memo))
+        return _to_pandas.read(self._query, self._memo)
 
 
 class Store:
@@ -137,8 +137,10 @@ class Store:
         path = _words.path({"range": _words.interval(range), "columns": columns,
                             "where": _words.conditions(where), **selectors})
         name = dataset if version is None else f"{dataset}@{_words.word(version)}"
-        return Scan(*_native.query(self._open(create=False), name, _words.optional(at),
-                                   [*path, f"{table}.csv"]))
+        query, number, stored = _native.query(self._open(create=False), name, _words.optional(at),
+                                              [*path, f"{table}.csv"])
+        memo = Memo.parse(stored)
+        return Scan(query, number, memo.of_counts() if selectors.get("agg") == "count" else memo)
 
     def read(self, dataset: str, version: int | str | None = None, *, at: Time | None = None,
              range: Interval | None = None, columns: Iterable[str] | None = None,
