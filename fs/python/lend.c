@@ -140,7 +140,10 @@ static bool texts_encode(ArrowArray *array, const Py_buffer *objects, Entries *e
     int32_t *codes = pages_add(array, rows * sizeof *codes);
     entries->offsets = pages_add(array, (rows + 1) * sizeof *entries->offsets);
     entries->texts = pages_add(&scratch, rows * sizeof *entries->texts);
-    if (!codes || !entries->offsets || !entries->texts || !codes_find(entries, objects, codes))
+    if (!codes || !entries->offsets || !entries->texts)
+        return false;
+    entries->offsets[0] = 0;
+    if (!codes_find(entries, objects, codes))
         return false;
 
     const int64_t *offsets = entries->offsets;

@@ -27,6 +27,7 @@ static PyObject *python_fork_finish(G_GNUC_UNUSED PyObject *module, PyObject *in
     }
 
 static PyMethodDef functions[] = {
+    FUNCTION(allocate, METH_O),
     FUNCTION(describe, METH_VARARGS),
     FUNCTION(fill, METH_VARARGS),
     FUNCTION(fork_finish, METH_O),

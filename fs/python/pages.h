@@ -1,4 +1,8 @@
-/* Large arrays in huge pages. Faulting in small ones costs more than filling them. */
+/*
+ * Large arrays in huge pages. Getting fresh memory from the kernel costs as much as decoding into
+ * it, so a few freed arrays are kept for the next. The kernel may take their pages whenever it is
+ * short of memory. The GIL guards all of this.
+ */
 #pragma once
 
 #include <stddef.h>
@@ -7,6 +11,6 @@ enum {
     HUGE_PAGE_BYTES = 2 << 20
 };
 
-/* Zeroed. What is never touched takes no memory. NULL if there is none. */
+/* Not zeroed. What is never touched takes no memory. NULL if there is none. */
 void *pages_new(size_t bytes);
 void pages_free(void *pages);

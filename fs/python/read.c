@@ -1,5 +1,6 @@
 #include "fs/python/read.h"
 
+#include "fs/python/pages.h"
 #include "fs/python/query.h"
 #include "fs/python/texts.h"
 
@@ -114,6 +115,20 @@ PyObject *python_plan(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
             return NULL;
     }
     return Py_BuildValue("OnN", capsule, (Py_ssize_t)plan->capacity, plan_describe(plan));
+}
+
+static void memory_free(PyObject *capsule)
+{
+    pages_free(PyCapsule_GetPointer(capsule, NULL));
+}
+
+PyObject *python_allocate(G_GNUC_UNUSED PyObject *module, PyObject *size)
+{
+    Py_ssize_t bytes = PyLong_AsSsize_t(size);
+    void *pages = bytes < 0 ? NULL : pages_new(bytes);
+    if (!pages)
+        return PyErr_NoMemory();
+    return Py_BuildValue("NN", PyCapsule_New(pages, NULL, memory_free), PyLong_FromVoidPtr(pages));
 }
 
 typedef struct {

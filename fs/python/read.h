@@ -4,4 +4,5 @@
 #include "fs/python/call.h"
 
 PyObject *python_plan(PyObject *module, PyObject *arguments);
+PyObject *python_allocate(PyObject *module, PyObject *size);
 PyObject *python_fill(PyObject *module, PyObject *arguments);

@@ -119,6 +119,20 @@ def test_a_correction_does_not_reshape_the_dataset(frames):
     assert_same(frames.read("d"), frame.reset_index())
 
 
+def test_large_frames_reuse_only_memory_that_was_let_go(frames):
+    rows = 300_000
+    frame = pd.DataFrame({"a": np.arange(rows) / 2, "b": pd.array(np.arange(rows)),
+                          "c": np.resize(np.array(["x", None, "y"], object), rows)},
+                         pd.date_range("2024", periods=rows, freq="min"))
+    frames.write("d", frame)
+    frames.write("e", other := frame.assign(a=-1., b=frame.b.where(frame.a > 9), c="z"))
+    kept = frames.read("d").a
+    for _ in range(2):
+        assert_same(frames.read("e"), other)
+        assert_same(frames.read("d"), frame)
+    assert kept.equals(frame.a)
+
+
 def test_the_frame_is_the_callers_own(frames):
     frame = pd.DataFrame({"a": [1., 2, 3], "b": [4., 5, 6],
                           "c": pd.Series(["x", "y", "x"], DAYS, object)}, DAYS)

@@ -65,6 +65,10 @@ def plan(query: Query, wish: Callable[[str], tuple[str, int] | None], fit: bool,
     """
 
 
+def allocate(size: int, /) -> tuple[object, int]:
+    """The owner and the address of so many bytes, which are not zeroed."""
+
+
 def fill(query: Query, plan: Plan, targets: list[tuple[str, object, object]],
          /) -> tuple[int, list[Any]] | None:
     """Gives the number of rows and a result for each field, or None if the plan needs `fit`.

@@ -50,13 +50,18 @@ class Field:
     values: Any = None
 
 
-class Objects:
-    """Lends numpy the array of objects that the extension has made."""
+class Memory:
+    """Lends numpy an array that the extension owns."""
 
-    def __init__(self, owner: object, address: int, rows: int) -> None:
+    def __init__(self, owner: object, address: int, shape: tuple[int, ...], dtype: str) -> None:
         self.owner = owner
-        self.__array_interface__ = {"version": 3, "typestr": "|O", "shape": (rows,),
+        self.__array_interface__ = {"version": 3, "typestr": np.dtype(dtype).str, "shape": shape,
                                     "data": (address, False)}
+
+
+def empty(columns: int, rows: int, dtype: str) -> Any:
+    owner, address = _native.allocate(columns * rows * np.dtype(dtype).itemsize)
+    return np.asarray(Memory(owner, address, (columns, rows), dtype))
 
 
 @dataclass
@@ -98,7 +103,7 @@ def allocate(fields: list[Field], capacity: int, index: list[str]) -> None:
         else:
             field.target = text_target(field, capacity)
     for (format, _), members in groups.items():
-        block = np.empty((len(members), capacity), DTYPES.get(format, "i8"))
+        block = empty(len(members), capacity, DTYPES.get(format, "i8"))
         for row, field in enumerate(members):
             needs_mask = block.dtype.kind != "f" and not field.is_time
             field.block, field.row = block, row
@@ -114,7 +119,7 @@ def text_values(field: Field, result: Any, rows: int) -> Any:
         import pyarrow
         chunks = [pyarrow.array(Chunk(column)) for column in result]
         return dtype.__from_arrow__(pyarrow.chunked_array(chunks, pyarrow.large_string()))
-    objects = np.asarray(Objects(result[0], result[1], rows))
+    objects = np.asarray(Memory(result[0], result[1], (rows,), "O"))
     if field.format != "U":
         return np.array([text and decimal.Decimal(text) for text in objects], object)
     return objects if dtype is None else pd.array(objects, dtype, copy=False)
