@@ -1,4 +1,4 @@
-project('seriesfs', 'c', version: '0.1.0', license: 'MIT', meson_version: '>= 1.0',
+project('seriesfs', 'c', version: '0.2.0', license: 'MIT', meson_version: '>= 1.0',
         default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=3', 'debug=true'])
 
 cc = meson.get_compiler('c')

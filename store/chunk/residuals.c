@@ -42,6 +42,7 @@ static bool band_holds(Band band, uint64_t value)
 /* The mean, with samples that are far from 0 pulled in. Sets @bits to what a typical one needs. */
 VECTORIZED static int64_t samples_middle(const uint64_t *samples, size_t count, unsigned *bits)
 {
+    g_assert(count);
     size_t all_bits = 0;
     for (size_t i = 0; i < count; i++)
         all_bits += bits_needed(zigzag(samples[i]));

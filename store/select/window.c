@@ -168,6 +168,7 @@ static void pass_cut(Pass *pass, size_t columns)
     }
     size_t limit = block_row_limit(columns);
     limit = CLAMP(blocks * SLICE_ROWS_PER_BLOCK, limit, SLICE_BLOCKS_MAX * limit);
+    g_assert(limit);
     size_t slices = MAX((rows + limit / 2) / limit, (text_bytes + BLOCK_BYTES - 1) / BLOCK_BYTES);
 
     /* The gaps vary, or blocks of one length would all be sampled at the same few times. */

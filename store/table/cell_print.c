@@ -68,6 +68,8 @@ void vector_print_short(const Vector *vector, size_t first, size_t rows, uint8_t
 void vector_pad_digits(const Vector *vector, size_t first, size_t rows,
                        char (*padded)[PADDED_DIGITS])
 {
+    if (!rows)
+        return;
     int32_t eights[3][PRINT_SHORT_ROWS];
     for (size_t row = 0; row < rows; row++) {
         uint64_t value = magnitude(vector->values[first + row]), upper = value / TEN_TO_THE_8;

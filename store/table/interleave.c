@@ -31,7 +31,7 @@ static inline int64_t range_next_time(const RowRange *range)
 /* Series mostly share their times, and then each round takes rows from most of the ranges. */
 static void order_by_rounds(Order *order)
 {
-    g_autofree int64_t *next_times = g_new(int64_t, order->count);
+    g_autofree int64_t *next_times = g_new0(int64_t, order->count);
     int64_t time = INT64_MAX;
     for (size_t i = 0; i < order->count; i++) {
         const RowRange *range = &order->ranges[i];

@@ -34,10 +34,11 @@ static inline uint64_t cell_rank(ColumnType type, const Vector *vector, size_t r
 
 bool rows_are_ascending(const Schema *schema, const Block *block, size_t first, size_t end)
 {
-    const Vector *first_key = schema->key_count ? &block->columns[schema->keys[0]] : NULL;
-    ColumnType type = first_key ? schema->columns[schema->keys[0]].type : TYPE_TEXT;
+    bool keyed = schema->key_count;
+    const Vector *first_key = keyed ? &block->columns[schema->keys[0]] : NULL;
+    ColumnType type = keyed ? schema->columns[schema->keys[0]].type : TYPE_TEXT;
     for (size_t row = first + 1; row < end; row++) {
-        if (first_key && block->times[row - 1] == block->times[row] &&
+        if (keyed && block->times[row - 1] == block->times[row] &&
             cell_rank(type, first_key, row - 1) < cell_rank(type, first_key, row))
             continue;
         if (row_compare_key(schema, block, row - 1, block, row) >= 0)
