@@ -36,6 +36,19 @@ static Version *version_find(Store *store, const char *name, const char *at, GEr
     return version_load(store, dataset->id, number, error);
 }
 
+static PyObject *durations_list(const Schema *schema)
+{
+    g_autoptr(PyObject) list = PyList_New(0);
+    for (size_t i = 0; list && i < schema->count; i++) {
+        if (g_strcmp0(schema->columns[i].origin, "duration") != 0)
+            continue;
+        g_autoptr(PyObject) name = PyUnicode_FromString(schema->columns[i].name);
+        if (!name || PyList_Append(list, name) < 0)
+            return NULL;
+    }
+    return g_steal_pointer(&list);
+}
+
 PyObject *python_query(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
 {
     Handle *handle;
@@ -54,9 +67,9 @@ PyObject *python_query(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
     g_autoptr(Version) version = version_find(store, name, at, &call.error);
     if (version && memo_get(store, version->dataset, FRAME_MEMO, &memo, &call.error))
         query->computed = computed_find(store, version, (const char *const *)path, &call.error);
-    return call_end(&call) && version
-               ? Py_BuildValue("OLz", capsule, (long long)version->number, memo)
-               : NULL;
+    return call_end(&call) && version ? Py_BuildValue("OLzN", capsule, (long long)version->number,
+                                                      memo, durations_list(version->schema))
+                                      : NULL;
 }
 
 /* Another library reads it, on any thread and perhaps after the store is gone from Python. */

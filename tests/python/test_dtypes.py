@@ -30,3 +30,22 @@ def test_a_count_is_an_integer_whatever_it_counts(store, is_index):
     counts = frames.read("d", every="1mo", agg="count")[["took", "grade"]]
     assert counts.dtypes.tolist() == [np.int64] * 2
     assert counts.to_numpy().tolist() == [[3, 3]]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_each_version_knows_whether_its_numbers_are_durations(store, step):
+    frames = package.Store(store)
+    sent = [pd.DataFrame({"a": values}, DAYS)
+            for values in ([1.5, 2, 3], pd.to_timedelta([4, 5, 6], "s"))][::step]
+    for frame in sent:
+        frames.write("d", frame, mode="replace")
+    for number, frame in enumerate(sent, 1):
+        assert frames.read("d", number).a.tolist() == frame.a.tolist()
+
+
+def test_arrow_durations_come_back(store):
+    pyarrow = pytest.importorskip("pyarrow")
+    took = pd.array([1500, None, 3], pd.ArrowDtype(pyarrow.duration("ms")))
+    frame = pd.DataFrame({"took": took}, DAYS)
+    package.Store(store).write("d", frame)
+    assert_same(package.Store(store).read("d"), frame)

@@ -142,6 +142,8 @@ def lend_array(name: str, array: Any, style: Style) -> _native.Column:
     if isinstance(dtype, pd.ArrowDtype):
         import pyarrow
         style["arrow"] = pyarrow.schema([("", dtype.pyarrow_dtype)]).serialize().hex().decode()
+        if pyarrow.types.is_duration(dtype.pyarrow_dtype):
+            style["ticks"] = ["duration", SCALES[dtype.pyarrow_dtype.unit]]
         return lend_arrow(array)
     if isinstance(dtype, pd.CategoricalDtype):
         return lend_categories(name, array, style)

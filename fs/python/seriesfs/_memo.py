@@ -41,6 +41,18 @@ class Memo:
                if name not in self.styles or self.styles[name].get("objects") == "empty"}
         return Memo(self.index, self.styles | new)
 
+    def of_version(self, durations: list[str]) -> "Memo":
+        """Whether numbers are durations is their meaning, so each version says that itself."""
+        def suited(name: str, style: Style) -> Style:
+            if (name in durations) == (style.get("ticks", [""])[0] == "duration"):
+                return style
+            plain = Style(label=style["label"]) if "label" in style else Style()
+            if name in durations:
+                plain["ticks"] = ["duration", 9]
+            return plain
+
+        return Memo(self.index, {name: suited(name, style) for name, style in self.styles.items()})
+
     def of_counts(self) -> "Memo":
         """A count of durations is no duration. Only the index and the time keep their dtypes."""
         def kept(name: str, style: Style) -> Style:

@@ -48,8 +48,8 @@ def write(store: Handle, dataset: str, rows: Rows | None, *, mode: str, interval
 
 
 def query(store: Handle, dataset: str, at: str | None, path: list[str],
-          /) -> tuple[Query, int, str | None]:
-    """Finds a file below DATASET[@VERSION]. Also gives the version's number, and the memo."""
+          /) -> tuple[Query, int, str | None, list[str]]:
+    """Finds a file below DATASET[@VERSION]. Also gives its number, the memo, and its durations."""
 
 
 def stream(query: Query, /) -> object:

@@ -137,9 +137,9 @@ class Store:
         path = _words.path({"range": _words.interval(range), "columns": columns,
                             "where": _words.conditions(where), **selectors})
         name = dataset if version is None else f"{dataset}@{_words.word(version)}"
-        query, number, stored = _native.query(self._open(create=False), name, _words.optional(at),
-                                              [*path, f"{table}.csv"])
-        memo = Memo.parse(stored)
+        query, number, stored, durations = _native.query(
+            self._open(create=False), name, _words.optional(at), [*path, f"{table}.csv"])
+        memo = Memo.parse(stored).of_version(durations)
         return Scan(query, number, memo.of_counts() if selectors.get("agg") == "count" else memo)
 
     def read(self, dataset: str, version: int | str | None = None, *, at: Time | None = None,

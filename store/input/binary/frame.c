@@ -148,6 +148,8 @@ static ColumnHint hint_of(BinaryKind kind)
 static const char *origin_of(const FrameColumn *column)
 {
     const ValueType *type = &column->type;
+    if (type->kind == VALUE_DURATION)
+        return g_intern_string("duration");
     int bits = type->precision ?: 8 * (int)type->width;
     g_autofree char *origin = column->is_category ? g_strdup("category")
                               : type->kind == VALUE_DECIMAL
