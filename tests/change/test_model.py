@@ -378,6 +378,7 @@ class History:
         self.models[name], expected = self.model.clone(number)
         self.name = name
         self.compare(logged, expected)
+        return number
 
     def switch(self):
         self.name = self.chance.choice(list(self.models))

@@ -24,6 +24,11 @@ class FedHistory(History):
         super().revert()
         self.accepted.pop(self.name, None)
 
+    def clone(self):
+        origin, newest = self.name, self.model.newest
+        if super().clone() == newest:
+            self.accepted[self.name] = self.accepted.get(origin, 0)
+
     def deliver(self, delivery=None):
         super().deliver(delivery)
         if not delivery and self.chance.random() < 0.6:
