@@ -124,10 +124,8 @@ static bool restoration_record(const Prepared *prepared, G_GNUC_UNUSED const Log
 {
     const Restoration *restoration = (const Restoration *)prepared;
     Store *store = prepared->store;
-    if (!prepared->name)
-        return receipts_forget(store, prepared->dataset, error);
     if (prepared->draft->parent)
-        return true;
+        return receipts_forget(store, prepared->draft->dataset->id, error);
     g_autoptr(Version) model = version_load(store, restoration->model, restoration->number, error);
     return model && identity_set_origin(store, prepared->draft->dataset->id, model, error);
 }

@@ -146,6 +146,18 @@ def test_a_feed_goes_on_in_a_clone(store, tmp_path, is_reverted):
     assert send("earlier", 4) == table(0, 4)
 
 
+def test_a_recipe_that_copies_over_a_feed_makes_it_start_again(store, tmp_path):
+    log, recipe = tmp_path / "log.csv", tmp_path / "copy.yaml"
+    recipe.write_text("d: {type: import_from_dataset, params: {dataset_name: e, refresh: false}}")
+    store.put("e", table(0, 1))
+    log.write_text(table(0, 3))
+    store.run("import", "d", log)
+    store.run("run", recipe)
+    log.write_text(table(0, 4))
+    store.run("import", "d", log)
+    assert store.run("cat", "d/latest/data.csv").stdout == table(0, 4)
+
+
 def as_json_lines(text):
     return "".join('{{"time": "{}", "load": {}}}\n'.format(*line.split(","))
                    for line in text.splitlines()[1:])
