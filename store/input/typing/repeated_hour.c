@@ -60,6 +60,12 @@ static int sign_of(int64_t from, int64_t to)
     return (to > from) - (to < from);
 }
 
+/* Centuries overflow in nanoseconds, and only gaps of hours need be exact. */
+static int64_t gap_of(int64_t from, int64_t to)
+{
+    return (int64_t)CLAMP((__int128_t)to - from, -INT64_MAX / 2, INT64_MAX / 2);
+}
+
 /* 1 if time rises from the run through @times, -1 if it falls, and 0 if they do not agree. */
 static int direction_away(int64_t run_time, const int64_t *times, size_t count)
 {
@@ -215,7 +221,7 @@ static void pass_rows(RepeatedHour *repeated_hour, const Block *block, size_t fi
                           ? repeated_hour->before[0]
                           : block->times[other];
     if (earlier != block->times[last])
-        repeated_hour->step = block->times[last] - earlier;
+        repeated_hour->step = gap_of(earlier, block->times[last]);
     for (size_t row = end - MIN(end - first, 2); row < end; row++) {
         repeated_hour->before[1] = repeated_hour->before[0];
         repeated_hour->before[0] = block->times[row];
@@ -238,7 +244,7 @@ void repeated_hour_push(RepeatedHour *repeated_hour, Block *block, const GArray 
         Repeat repeat = {block, odd, false};
         pass_rows(repeated_hour, block, next, odd.row, faults);
         if (repeated_hour->run->len &&
-            ABS(repeat_time(&repeat) - repeat_time(repeat_at(repeated_hour, 0))) > odd.shift)
+            ABS(gap_of(repeat_time(repeat_at(repeated_hour, 0)), repeat_time(&repeat))) > odd.shift)
             close_run(repeated_hour, NULL, 0, faults);
         if (!repeated_hour->run->len)
             release(repeated_hour, repeated_hour->blocks.length);
@@ -262,7 +268,7 @@ static bool run_follows_on(const RepeatedHour *repeated_hour)
     if (!repeated_hour->run->len || !repeated_hour->before_count)
         return false;
     const Repeat *first = repeat_at(repeated_hour, 0);
-    int64_t gap = repeat_time(first) - repeated_hour->before[0], step = repeated_hour->step;
+    int64_t gap = gap_of(repeated_hour->before[0], repeat_time(first)), step = repeated_hour->step;
     return gap > 0 && gap <= first->odd.shift && gap - step <= step / 2;
 }
 
