@@ -39,5 +39,5 @@ subdir('fuzz')
 
 if get_option('b_sanitize') == 'thread'
     executable('seriesfs', '../fs/cli/main.c', 'thread_annotations.c', dependencies: fs,
-               link_args: '-Wl,--wrap=g_atomic_rc_box_release_full')
+               link_args: '-Wl,--wrap=g_atomic_rc_box_release_full,--wrap=g_ptr_array_unref')
 endif
