@@ -1,0 +1,4 @@
+store_sources += files(
+    'directory.c',
+    'remote.c',
+)
