@@ -18,6 +18,7 @@ static int error_to_errno(const GError *error)
     case ERROR_USAGE:
         return EBADMSG; /* with EINVAL, mv would speak of a subdirectory of itself */
     case ERROR_CLASH:
+    case ERROR_CONFLICT:
     case ERROR_EXISTS:
         return EEXIST;
     case ERROR_NOT_FOUND:

@@ -108,7 +108,7 @@ static bool draft_reread(Draft *draft, const Schema *schema, Spill *spill, GErro
     g_autoptr(Intake) intake = intake_read(&request, spill, error);
     bool paired = schema_same_key(draft->schema, schema);
     int64_t rows_before = draft->rows;
-    g_auto(MergeStats) stats = stats_new(schema);
+    g_auto(PatchStats) stats = stats_new(schema);
     if (!intake || (!paired && !draft_clear(draft, error)) ||
         !draft_apply(draft, intake->batch, intake->schema, CELLS_ALL, INTERVAL_ALL, &stats, error))
         return false;
@@ -163,7 +163,7 @@ static bool draft_blank_missing(Draft *draft, Spill *spill, GError **error)
         if (blanked->rows && !batch_add(edits, blanked, error))
             return false;
     }
-    g_auto(MergeStats) stats = stats_new(schema);
+    g_auto(PatchStats) stats = stats_new(schema);
     if (!batch_finish(edits, error) || (edits->rows && !draft_apply(draft, edits, schema, CELLS_ALL,
                                                                     INTERVAL_NONE, &stats, error)))
         return false;

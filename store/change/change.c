@@ -167,7 +167,7 @@ static bool update_read(Update *update, GError **error)
 }
 
 /* Rows with one key outlast `duplicates = keep`, if that is unset later or a revert brings them. */
-static bool ambiguity_check(const Change *change, const MergeStats *stats, GError **error)
+static bool ambiguity_check(const Change *change, const PatchStats *stats, GError **error)
 {
     return !stats->ambiguous ||
            fail(
@@ -189,7 +189,7 @@ static bool update_may_repeat(const Update *update)
            (counts->changed || counts->unchanged);
 }
 
-static bool update_apply(const Update *update, Interval cleared, MergeStats *stats, GError **error)
+static bool update_apply(const Update *update, Interval cleared, PatchStats *stats, GError **error)
 {
     const Change *change = &update->change;
     const Intake *intake = update->intake;
@@ -198,16 +198,16 @@ static bool update_apply(const Update *update, Interval cleared, MergeStats *sta
                      .may_be_rounded = change->mode != MODE_REPLACE && !intake->typed,
                      .may_be_doubles = intake->typed};
     if (change->mode != MODE_NEW || !draft->rows)
-        return draft_merge(draft, intake->batch, intake->schema, effect, stats, error);
+        return draft_patch(draft, intake->batch, intake->schema, effect, stats, error);
 
     g_autoptr(Batch) fresh = draft_pick_new_rows(draft, intake->batch, error);
     if (!fresh)
         return false;
     stats->counts.unchanged = intake->batch->rows - fresh->rows;
-    return draft_merge(draft, fresh, intake->schema, effect, stats, error);
+    return draft_patch(draft, fresh, intake->schema, effect, stats, error);
 }
 
-static bool update_merge(Update *update, GError **error)
+static bool update_patch(Update *update, GError **error)
 {
     const Change *change = &update->change;
     const Intake *intake = update->intake;
@@ -233,7 +233,7 @@ static bool update_merge(Update *update, GError **error)
     bool same_settings = settings_equal(draft->settings, draft->dataset->settings);
     draft->restructured |= !draft->schema || (same_settings ? column_names_differ : columns_differ)(
                                                  draft->schema, intake->schema);
-    g_auto(MergeStats) stats = stats_new(intake->schema);
+    g_auto(PatchStats) stats = stats_new(intake->schema);
     g_auto(Inspection) inspection = {.draft = draft,
                                      .settings = update->settings,
                                      .mode = change->mode,
@@ -276,7 +276,7 @@ static bool update_draft(Prepared *prepared, GError **error)
 {
     Update *update = (Update *)prepared;
     while (update_begin(update, error) && (update->intake || update_read(update, error)) &&
-           update_merge(update, error)) {
+           update_patch(update, error)) {
         if (!update_may_repeat(update))
             return true;
         if (!update_add_earlier_rows(update, error))

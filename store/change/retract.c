@@ -228,7 +228,7 @@ static bool retraction_trace(Retraction *retraction, int64_t number, Batch *edit
     return false;
 }
 
-static bool retraction_undo(Retraction *retraction, int64_t number, MergeStats *stats,
+static bool retraction_undo(Retraction *retraction, int64_t number, PatchStats *stats,
                             GError **error)
 {
     g_autoptr(Batch) edits = batch_new(retraction->view, DUPLICATES_KEEP, retraction->spill);
@@ -245,7 +245,7 @@ static bool retraction_draft(Retraction *retraction, GError **error)
 {
     Draft *draft = retraction->draft;
     const Version *target = retraction->target;
-    g_auto(MergeStats) stats = stats_new(retraction->result);
+    g_auto(PatchStats) stats = stats_new(retraction->result);
     if (!retraction_undo(retraction, target->number, &stats, error))
         return false;
     int64_t unchanged = draft->counts.unchanged;

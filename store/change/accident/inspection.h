@@ -5,7 +5,7 @@
 #pragma once
 
 #include "store/change/draft/draft.h"
-#include "store/change/draft/merge.h"
+#include "store/change/draft/patch.h"
 #include "store/change/intake/intake.h"
 #include "store/select/aggregate/series.h"
 #include "store/select/footprint.h"
@@ -23,7 +23,7 @@ typedef struct {
     Mode mode;
     const char *input_name;
     const Intake *intake;
-    const MergeStats *stats;
+    const PatchStats *stats;
     Interval cleared;
 
     Schema *stored;      /* NULL if no stored row can be compared with those that were sent */

@@ -66,7 +66,7 @@ static void report(Inspection *inspection, const SentInput *input, const char *c
 /* Where stored rows and sent ones contend. */
 static Interval times_contended(const Inspection *inspection)
 {
-    const MergeStats *stats = inspection->stats;
+    const PatchStats *stats = inspection->stats;
     if (!inspection_passes_over(inspection))
         return interval_is_empty(stats->overwritten_times) ? stats->touched
                                                            : stats->overwritten_times;
@@ -141,7 +141,7 @@ static bool is_suspect(const Inspection *inspection, size_t index)
 {
     const Schema *schema = inspection->draft->schema;
     const Column *column = &schema->columns[index];
-    const MergeStats *stats = inspection->stats;
+    const PatchStats *stats = inspection->stats;
     int64_t overwritten = stats->overwritten[index];
     bool takes_over =
         inspection_removed(inspection) && stats->counts.added && !stats->counts.unchanged;

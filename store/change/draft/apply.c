@@ -24,8 +24,8 @@ static GPtrArray *column_sets_arrange(const Batch *batch, const int *in_batch, s
     return sets;
 }
 
-bool draft_merge(Draft *draft, const Batch *batch, const Schema *schema, Effect effect,
-                 MergeStats *stats, GError **error)
+bool draft_patch(Draft *draft, const Batch *batch, const Schema *schema, Effect effect,
+                 PatchStats *stats, GError **error)
 {
     const Schema *old = draft->schema ? draft->schema : schema;
     g_autofree int *in_batch = schema_map(schema, batch->schema);
@@ -47,7 +47,7 @@ bool draft_merge(Draft *draft, const Batch *batch, const Schema *schema, Effect 
             : NULL;
     g_autofree bool *scoped = scope_columns(effect.scope, schema);
     Rounding rounding = {.batch = batch, .schema = schema};
-    const MergeRule rule = {
+    const PatchRule rule = {
         .schema = schema,
         .cells = effect.cells,
         .cleared = interval_is_empty(effect.cleared) ? INTERVAL_NONE : effect.cleared,

@@ -92,7 +92,7 @@ static void clash_report(Problems *problems, const Schema *schema, const Clash *
                                      stored, "sent", clash->sent, "version", (json_int_t)writer));
 }
 
-bool clashes_check(const Draft *draft, const MergeStats *stats, const char *input_name,
+bool clashes_check(const Draft *draft, const PatchStats *stats, const char *input_name,
                    GError **error)
 {
     if (!stats->clash_count)

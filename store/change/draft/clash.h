@@ -2,8 +2,8 @@
 #pragma once
 
 #include "store/change/draft/draft.h"
-#include "store/change/draft/merge.h"
+#include "store/change/draft/patch.h"
 
 /* True if @stats has no clash. Otherwise fails, naming the version that wrote each stored value. */
-bool clashes_check(const Draft *draft, const MergeStats *stats, const char *input_name,
+bool clashes_check(const Draft *draft, const PatchStats *stats, const char *input_name,
                    GError **error);

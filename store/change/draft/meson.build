@@ -2,7 +2,7 @@ store_sources += files(
     'apply.c',
     'clash.c',
     'draft.c',
-    'merge.c',
+    'patch.c',
     'rounding.c',
     'route.c',
     'segment_job.c',

@@ -17,7 +17,7 @@ static bool block_has_long_fraction(const Schema *schema, const Block *block)
     return false;
 }
 
-/* A part that cannot be read fails the merge, which reads it too. */
+/* A part that cannot be read fails the draft, which reads it too. */
 static bool batch_has_long_fraction(const Batch *batch, const Schema *schema)
 {
     for (size_t i = 0; i < batch->parts->len; i++) {

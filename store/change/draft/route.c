@@ -232,7 +232,7 @@ static void rows_count(GTree *rows, const Schema *schema, const Block *block)
 }
 
 /* Segments without rows, whose ranges divide the series of @slices into about a chunk each. */
-static GPtrArray *segments_plan(const MergeRule *rule, const GArray *slices, GError **error)
+static GPtrArray *segments_plan(const PatchRule *rule, const GArray *slices, GError **error)
 {
     g_autoptr(GTree) rows =
         g_tree_new_full(series_compare, NULL, (GDestroyNotify)g_bytes_unref, NULL);
@@ -264,7 +264,7 @@ static GPtrArray *segments_plan(const MergeRule *rule, const GArray *slices, GEr
 static bool routes_add_divided(Routes *routes, const Router *router, size_t place,
                                const GArray *slices, GError **error)
 {
-    const MergeRule *rule = router->context->rule;
+    const PatchRule *rule = router->context->rule;
     g_autoptr(GPtrArray) planned = segments_plan(rule, slices, error);
     if (!planned)
         return false;

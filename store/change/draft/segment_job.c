@@ -1,6 +1,6 @@
 #include "store/change/draft/segment_job.h"
 
-#include "store/change/draft/merge.h"
+#include "store/change/draft/patch.h"
 #include "store/db/segment.h"
 #include "store/select/snapshot.h"
 #include "store/table/cell_print.h"
@@ -40,7 +40,7 @@ void segment_job_free(void *data)
 
 static Block *sent_read(const SegmentJob *segment_job, GError **error)
 {
-    const MergeRule *rule = segment_job->context->rule;
+    const PatchRule *rule = segment_job->context->rule;
     g_autoptr(GPtrArray) blocks = blocks_new();
     for (size_t i = 0; i < segment_job->slices->len; i++) {
         Block *block = slice_read(slice_at(segment_job->slices, i), rule, error);
@@ -65,7 +65,7 @@ static Block *stored_read(const SegmentJob *segment_job, const Schema *schema, G
 /* Whether only the stored rows with the sent keys matter, and those are few. */
 static bool change_is_sparse(const SegmentJob *segment_job, const Block *sent)
 {
-    const MergeRule *rule = segment_job->context->rule;
+    const PatchRule *rule = segment_job->context->rule;
     return !segment_job->ranged && !segment_job->named && interval_is_empty(rule->cleared) &&
            !rule->with_dropped && (int64_t)sent->rows * 16 <= segment_job->segment->rows;
 }
@@ -179,7 +179,7 @@ static bool state_write(SegmentJob *segment_job, Segment *next, const Block *sto
 /* Whether the stored rows must be read to find the patch. */
 static bool stored_matters(const SegmentJob *segment_job)
 {
-    const MergeRule *rule = segment_job->context->rule;
+    const PatchRule *rule = segment_job->context->rule;
     Interval reach = rule->cleared;
     for (size_t i = 0; i < segment_job->slices->len; i++)
         reach = interval_join(reach, slice_times(slice_at(segment_job->slices, i)));
@@ -192,9 +192,9 @@ static bool stored_matters(const SegmentJob *segment_job)
 static bool revise_unread(SegmentJob *segment_job)
 {
     const Segment *segment = segment_job->segment;
-    const MergeRule *rule = segment_job->context->rule;
+    const PatchRule *rule = segment_job->context->rule;
     const Interval cleared = rule->series || rule->scoped ? INTERVAL_NONE : rule->cleared;
-    MergeStats *stats = &segment_job->stats;
+    PatchStats *stats = &segment_job->stats;
     if (!segment_job->slices->len && segment->rows && cleared.from <= segment->times.from &&
         cleared.to >= segment->times.to) {
         stats->counts.removed = segment->rows;
@@ -224,7 +224,7 @@ static bool layers_check(const SegmentJob *segment_job, GError **error)
 }
 
 /* By column: whether its text gives way to what is sent, even to an empty cell. */
-static bool *texts_overwritten(const MergeRule *rule)
+static bool *texts_overwritten(const PatchRule *rule)
 {
     const Schema *schema = rule->schema;
     bool *overwritten = g_new(bool, schema->count + 1);
@@ -235,10 +235,10 @@ static bool *texts_overwritten(const MergeRule *rule)
 }
 
 /*
- * The stored rows that have a key of @sent, for merge_blocks() alone: text that it will overwrite
+ * The stored rows that have a key of @sent, for patch_make() alone: text that it will overwrite
  * whatever it is may be a placeholder. Fails on any damage to the segment.
  */
-static Block *segment_read_for_merge(Store *store, const Segment *segment, const MergeRule *rule,
+static Block *segment_read_for_patch(Store *store, const Segment *segment, const PatchRule *rule,
                                      const Block *sent, GError **error)
 {
     g_autofree Interval *times = g_new(Interval, sent->rows + 1);
@@ -249,7 +249,7 @@ static Block *segment_read_for_merge(Store *store, const Segment *segment, const
             times[filter.count++] = interval_at(sent->times[row]);
 
     g_autoptr(Block) stored = segment_read(store, segment, rule->schema, &filter, error);
-    if (!stored || !merge_needs_true_text(rule, stored, sent))
+    if (!stored || !patch_needs_true_text(rule, stored, sent))
         return g_steal_pointer(&stored);
     filter.allows_placeholders = NULL;
     return segment_read(store, segment, rule->schema, &filter, error);
@@ -269,7 +269,7 @@ static Segment *segment_for_patch(const SegmentJob *segment_job, const Block *pa
 
 static bool revise(SegmentJob *segment_job, GError **error)
 {
-    const MergeRule *rule = segment_job->context->rule;
+    const PatchRule *rule = segment_job->context->rule;
     bool reads = stored_matters(segment_job);
     g_autoptr(Block) sent = sent_read(segment_job, error);
     if (!sent || (!reads && sent->rows && !layers_check(segment_job, error)))
@@ -278,7 +278,7 @@ static bool revise(SegmentJob *segment_job, GError **error)
     bool sparse = change_is_sparse(segment_job, sent);
     g_autoptr(Block) old = !reads ? block_new(view->count, 0)
                            : sparse
-                               ? segment_read_for_merge(segment_job->context->store,
+                               ? segment_read_for_patch(segment_job->context->store,
                                                         segment_job->segment, rule, sent, error)
                                : stored_read(segment_job, view, error);
     if (!old)
@@ -291,7 +291,7 @@ static bool revise(SegmentJob *segment_job, GError **error)
     size_t named_rows =
         segment_job->named ? block_find_key(rule->schema, stored, segment_job->named) : 0;
     g_autoptr(Block) patch =
-        merge_blocks(rule, old, sent, named_rows, &segment_job->stats, &cell_bytes);
+        patch_make(rule, old, sent, named_rows, &segment_job->stats, &cell_bytes);
     if (segment_job->stats.clash_count)
         return true;
 

@@ -8,7 +8,7 @@
 /* What all the jobs of one commit have in common. */
 typedef struct {
     Store *store;
-    const MergeRule *rule;
+    const PatchRule *rule;
     Spill *spill;
     bool adopts;            /* a part with nothing stored in its range can be a base as it is */
     atomic_int compactions; /* how many more bases may be written that are due but not needed */
@@ -27,7 +27,7 @@ typedef struct {
 
     bool replaces;     /* the result takes the segment's place; otherwise it only joins it */
     GPtrArray *result; /* of Segment */
-    MergeStats stats;
+    PatchStats stats;
     GError *error;
 } SegmentJob;
 

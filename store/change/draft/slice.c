@@ -57,7 +57,7 @@ GBytes *slice_last_group_end(const PartSlice *slice, const Schema *schema)
     return key_group_end(group);
 }
 
-Block *slice_read(const PartSlice *slice, const MergeRule *rule, GError **error)
+Block *slice_read(const PartSlice *slice, const PatchRule *rule, GError **error)
 {
     return slice->block ? block_ref(slice->block)
                         : part_read(slice->part, rule->schema, rule->column_sets, error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/change/batch/part.h"
-#include "store/change/draft/merge.h"
+#include "store/change/draft/patch.h"
 
 /* Sent rows: all of @part or, once it had to be decoded to be divided, those in @block. */
 typedef struct {
@@ -21,7 +21,7 @@ GBytes *slice_first_key(const PartSlice *slice, const Schema *schema);
 /* After every row that has the time and keys of its last. */
 GBytes *slice_last_group_end(const PartSlice *slice, const Schema *schema);
 
-Block *slice_read(const PartSlice *slice, const MergeRule *rule, GError **error);
+Block *slice_read(const PartSlice *slice, const PatchRule *rule, GError **error);
 
 GArray *slices_new(void);
 void slices_add(GArray *slices, const PartSlice *slice);
@@ -34,7 +34,7 @@ static inline const PartSlice *slice_at(const GArray *slices, size_t index)
 
 /* How far the rows of some parts have been handed out. */
 typedef struct {
-    const MergeRule *rule;
+    const PatchRule *rule;
     const GPtrArray *parts;
     size_t part;  /* the first that has rows left */
     Block *block; /* that part, if it was decoded, */

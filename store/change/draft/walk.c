@@ -15,7 +15,7 @@ typedef struct {
     Draft *draft;
     SegmentContext context;
     SeriesTest cleared_series;
-    MergeStats *stats;
+    PatchStats *stats;
     JobQueue *queue;
     GPtrArray *segments;     /* the draft's, before any job */
     GPtrArray *routed_parts; /* which jobs may still need */
@@ -118,7 +118,7 @@ static SegmentJob *job_for(Walk *walk, const Window *window, const Segment *segm
 
 static void walk_note_named(Walk *walk, const GArray *slices)
 {
-    const MergeRule *rule = walk->context.rule;
+    const PatchRule *rule = walk->context.rule;
     if (!slices->len || !rule->whole_keys)
         return;
     g_bytes_unref(walk->named);
@@ -252,7 +252,7 @@ static bool walk_submit_routes(Walk *walk, const Window *window, Routes *routes,
 /* The window's rows as windows of one segment each, in the draft too. */
 static GPtrArray *window_cut_by_time(Walk *walk, const Window *window, GError **error)
 {
-    const MergeRule *rule = walk->context.rule;
+    const PatchRule *rule = walk->context.rule;
     const Schema *schema = rule->with_dropped ? rule->with_dropped : rule->schema;
     g_autoptr(GPtrArray) old = segments_new();
     for (size_t i = window->first; i < window->end; i++) {
@@ -350,7 +350,7 @@ static bool walk_brings_other_series(const Walk *walk, const Window *window)
 /* Whether a segment that must be read whole has too many rows for the columns that it now has. */
 static bool walk_meets_tall_segment(const Walk *walk, const Window *window)
 {
-    const MergeRule *rule = walk->context.rule;
+    const PatchRule *rule = walk->context.rule;
     const Schema *schema = rule->with_dropped ? rule->with_dropped : rule->schema;
     if (window->first == window->end || block_row_limit(schema->count) == BLOCK_ROWS)
         return false;
@@ -397,7 +397,7 @@ static bool walk_advance(const Walk *walk, Window *window)
     return key;
 }
 
-bool draft_walk(Draft *draft, const Batch *batch, const MergeRule *rule, MergeStats *stats,
+bool draft_walk(Draft *draft, const Batch *batch, const PatchRule *rule, PatchStats *stats,
                 GError **error)
 {
     g_auto(Walk) walk = {

@@ -1,4 +1,4 @@
-/* The one merge behind every mode: a rule for each cell, and a region that is cleared. */
+/* What every mode makes of stored rows: a rule for each cell, and a region that is cleared. */
 #pragma once
 
 #include "store/change/draft/rounding.h"
@@ -28,10 +28,10 @@ typedef struct {
     Rounding *rounding;           /* NULL unless the input may be a spreadsheet's */
     bool may_be_doubles;          /* the double of a longer stored fraction is no change */
     const Schema *with_dropped;   /* @schema and then the stored columns that it lacks, if any */
-} MergeRule;
+} PatchRule;
 
 /* Whether the value in @column of a row that is sent goes, even if no other takes its place. */
-static inline bool rule_erases(const MergeRule *rule, size_t column)
+static inline bool rule_erases(const PatchRule *rule, size_t column)
 {
     if (rule->cells == CELLS_ALL || rule->cells == CELLS_NONE)
         return !rule->scoped || rule->scoped[column];
@@ -44,7 +44,7 @@ typedef struct {
     char *sent;
 } Clash;
 
-/* What merging found. */
+/* What making patches found. */
 typedef struct {
     Counts counts;
     Interval touched;
@@ -55,14 +55,14 @@ typedef struct {
     int64_t emptied; /* changed rows that would have been removed, but for a scope of columns */
     int64_t *overwritten; /* by column: how many values became other values, placeholders aside */
     Interval overwritten_times; /* holds all of those */
-} MergeStats;
+} PatchStats;
 
-MergeStats stats_new(const Schema *schema);
-void stats_clear(MergeStats *stats);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MergeStats, stats_clear)
+PatchStats stats_new(const Schema *schema);
+void stats_clear(PatchStats *stats);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PatchStats, stats_clear)
 
 /* Adds @from, which is of later rows, and takes its clashes. */
-void stats_move(MergeStats *stats, MergeStats *from, const Schema *schema);
+void stats_move(PatchStats *stats, PatchStats *from, const Schema *schema);
 
 /*
  * The patch that applies @sent to @stored: whole rows and tombstones, or no rows if nothing
@@ -70,8 +70,8 @@ void stats_move(MergeStats *stats, MergeStats *from, const Schema *schema);
  * @stored may have the columns of `with_dropped`. Adds the growth of the cells' size to
  * @cell_bytes.
  */
-Block *merge_blocks(const MergeRule *rule, const Block *stored, const Block *sent,
-                    size_t named_rows, MergeStats *stats, int64_t *cell_bytes);
+Block *patch_make(const PatchRule *rule, const Block *stored, const Block *sent, size_t named_rows,
+                  PatchStats *stats, int64_t *cell_bytes);
 
 /* Whether @stored has placeholders for text that would tell what becomes of a row. */
-bool merge_needs_true_text(const MergeRule *rule, const Block *stored, const Block *sent);
+bool patch_needs_true_text(const PatchRule *rule, const Block *stored, const Block *sent);

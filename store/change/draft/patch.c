@@ -1,4 +1,4 @@
-#include "store/change/draft/merge.h"
+#include "store/change/draft/patch.h"
 
 #include "store/base/problems.h"
 #include "store/chunk/texts.h"
@@ -21,13 +21,13 @@ enum {
 };
 
 typedef struct {
-    const MergeRule *rule;
+    const PatchRule *rule;
     const Block *stored, *sent;
     Pair *pairs;
     uint8_t *fates;
     size_t count;
-    MergeStats *stats;
-} Merge;
+    PatchStats *stats;
+} Match;
 
 static void clash_free(void *data)
 {
@@ -37,21 +37,21 @@ static void clash_free(void *data)
     g_free(clash);
 }
 
-MergeStats stats_new(const Schema *schema)
+PatchStats stats_new(const Schema *schema)
 {
-    return (MergeStats){.touched = INTERVAL_NONE,
+    return (PatchStats){.touched = INTERVAL_NONE,
                         .overwritten_times = INTERVAL_NONE,
                         .clashes = g_ptr_array_new_with_free_func(clash_free),
                         .overwritten = g_new0(int64_t, schema->count + 1)};
 }
 
-void stats_clear(MergeStats *stats)
+void stats_clear(PatchStats *stats)
 {
     g_clear_pointer(&stats->clashes, g_ptr_array_unref);
     g_clear_pointer(&stats->overwritten, g_free);
 }
 
-void stats_move(MergeStats *stats, MergeStats *from, const Schema *schema)
+void stats_move(PatchStats *stats, PatchStats *from, const Schema *schema)
 {
     stats->counts.added += from->counts.added;
     stats->counts.changed += from->counts.changed;
@@ -70,60 +70,60 @@ void stats_move(MergeStats *stats, MergeStats *from, const Schema *schema)
 }
 
 /* What can be told without looking at the cells. */
-static void fates_from_keys(Merge *merge, size_t named_rows)
+static void fates_from_keys(Match *match, size_t named_rows)
 {
-    const MergeRule *rule = merge->rule;
+    const PatchRule *rule = match->rule;
     g_autofree bool *spared =
-        rule->series ? conditions_unmet(rule->series, rule->schema, merge->stored) : NULL;
+        rule->series ? conditions_unmet(rule->series, rule->schema, match->stored) : NULL;
     bool by_cell = rule->cells == CELLS_FILLED || rule->cells == CELLS_GAPS ||
                    (rule->scoped && rule->cells != CELLS_NONE);
     int32_t last_sent = NO_ROW;
-    for (size_t i = 0; i < merge->count; i++) {
-        Pair pair = merge->pairs[i];
+    for (size_t i = 0; i < match->count; i++) {
+        Pair pair = match->pairs[i];
         if (pair.new != NO_ROW) {
             last_sent = pair.new;
-            if (rule->cells == CELLS_NONE || block_mark(merge->sent, pair.new) == MARK_REMOVED)
-                merge->fates[i] = pair.old != NO_ROW ? FATE_REMOVED : 0;
+            if (rule->cells == CELLS_NONE || block_mark(match->sent, pair.new) == MARK_REMOVED)
+                match->fates[i] = pair.old != NO_ROW ? FATE_REMOVED : 0;
             else
-                merge->fates[i] = pair.old != NO_ROW ? FATE_COMPARED : FATE_WRITTEN;
+                match->fates[i] = pair.old != NO_ROW ? FATE_COMPARED : FATE_WRITTEN;
             continue;
         }
-        bool named = rule->whole_keys && block_ordinal(merge->stored, pair.old) &&
+        bool named = rule->whole_keys && block_ordinal(match->stored, pair.old) &&
                      (last_sent == NO_ROW ? (size_t)pair.old < named_rows
-                                          : row_compare_key(rule->schema, merge->stored, pair.old,
-                                                            merge->sent, last_sent) == 0);
-        merge->stats->ambiguous += named && by_cell;
-        bool cleared = interval_holds(rule->cleared, merge->stored->times[pair.old]) &&
+                                          : row_compare_key(rule->schema, match->stored, pair.old,
+                                                            match->sent, last_sent) == 0);
+        match->stats->ambiguous += named && by_cell;
+        bool cleared = interval_holds(rule->cleared, match->stored->times[pair.old]) &&
                        !(spared && spared[pair.old]);
-        merge->fates[i] = named || cleared ? FATE_REMOVED : 0;
+        match->fates[i] = named || cleared ? FATE_REMOVED : 0;
     }
 }
 
 /* Within a scope of columns, a row that would be removed only loses its values in those. */
-static void fates_from_scope(Merge *merge)
+static void fates_from_scope(Match *match)
 {
-    const Schema *schema = merge->rule->schema;
-    for (size_t i = 0; i < merge->count; i++) {
-        if (merge->fates[i] != FATE_REMOVED)
+    const Schema *schema = match->rule->schema;
+    for (size_t i = 0; i < match->count; i++) {
+        if (match->fates[i] != FATE_REMOVED)
             continue;
         bool loses = false, keeps = false;
         for (size_t column = 0; column < schema->count && !(loses && keeps); column++)
-            if (merge->stored->columns[column].forms[merge->pairs[i].old] != FORM_EMPTY &&
+            if (match->stored->columns[column].forms[match->pairs[i].old] != FORM_EMPTY &&
                 !schema_is_key(schema, column))
-                *(merge->rule->scoped[column] ? &loses : &keeps) = true;
-        merge->fates[i] = !loses ? 0 : keeps ? FATE_EMPTIED : FATE_REMOVED;
+                *(match->rule->scoped[column] ? &loses : &keeps) = true;
+        match->fates[i] = !loses ? 0 : keeps ? FATE_EMPTIED : FATE_REMOVED;
     }
 }
 
-static bool empty_cell_erases(const Merge *merge, size_t column, Pair pair)
+static bool empty_cell_erases(const Match *match, size_t column, Pair pair)
 {
-    const MergeRule *rule = merge->rule;
+    const PatchRule *rule = match->rule;
     return rule_erases(rule, column) ||
            (rule->column_sets &&
-            ((const bool *)rule->column_sets->pdata[merge->sent->lines[pair.new]])[column]);
+            ((const bool *)rule->column_sets->pdata[match->sent->lines[pair.new]])[column]);
 }
 
-static bool value_stands(const MergeRule *rule, size_t column, Cell stored, Cell sent)
+static bool value_stands(const PatchRule *rule, size_t column, Cell stored, Cell sent)
 {
     if (rule->schema->columns[column].type == TYPE_BOOLEAN)
         return type_values_equal(TYPE_BOOLEAN, stored, sent);
@@ -134,12 +134,12 @@ static bool value_stands(const MergeRule *rule, size_t column, Cell stored, Cell
 }
 
 /* FATE_WRITTEN, FATE_CLASHES, FATE_RESENT or 0, for one cell of two rows with the same key. */
-static inline uint8_t cell_fate(const Merge *merge, size_t column, Pair pair)
+static inline uint8_t cell_fate(const Match *match, size_t column, Pair pair)
 {
-    const MergeRule *rule = merge->rule;
-    const Vector *stored = &merge->stored->columns[column], *sent = &merge->sent->columns[column];
+    const PatchRule *rule = match->rule;
+    const Vector *stored = &match->stored->columns[column], *sent = &match->sent->columns[column];
     if (sent->forms[pair.new] == FORM_EMPTY)
-        return stored->forms[pair.old] != FORM_EMPTY && empty_cell_erases(merge, column, pair)
+        return stored->forms[pair.old] != FORM_EMPTY && empty_cell_erases(match, column, pair)
                    ? FATE_WRITTEN
                    : 0;
     if (vector_cells_equal(stored, pair.old, sent, pair.new))
@@ -153,61 +153,61 @@ static inline uint8_t cell_fate(const Merge *merge, size_t column, Pair pair)
 }
 
 /* Forgets the stored rows that stay as they are, so that a small change takes few steps. */
-static void pairs_drop_untouched(Merge *merge)
+static void pairs_drop_untouched(Match *match)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < merge->count; i++) {
-        merge->pairs[kept] = merge->pairs[i];
-        merge->fates[kept] = merge->fates[i];
-        kept += merge->fates[i] || merge->pairs[i].new != NO_ROW;
+    for (size_t i = 0; i < match->count; i++) {
+        match->pairs[kept] = match->pairs[i];
+        match->fates[kept] = match->fates[i];
+        kept += match->fates[i] || match->pairs[i].new != NO_ROW;
     }
-    merge->count = kept;
+    match->count = kept;
 }
 
-static void fates_from_cells(Merge *merge)
+static void fates_from_cells(Match *match)
 {
-    for (size_t column = 0; column < merge->rule->schema->count; column++) {
-        if (schema_is_key(merge->rule->schema, column))
+    for (size_t column = 0; column < match->rule->schema->count; column++) {
+        if (schema_is_key(match->rule->schema, column))
             continue;
-        const Merge fixed = *merge; /* lets the compiler keep it in registers */
+        const Match fixed = *match; /* lets the compiler keep it in registers */
         for (size_t i = 0; i < fixed.count; i++)
             if (fixed.fates[i] & FATE_COMPARED)
                 fixed.fates[i] |= cell_fate(&fixed, column, fixed.pairs[i]);
     }
-    for (size_t column = merge->rule->schema->count; column < merge->stored->count; column++)
-        for (size_t i = 0; i < merge->count; i++)
-            if (merge->fates[i] & FATE_COMPARED &&
-                merge->stored->columns[column].forms[merge->pairs[i].old] != FORM_EMPTY)
-                merge->fates[i] |= FATE_LOSES;
+    for (size_t column = match->rule->schema->count; column < match->stored->count; column++)
+        for (size_t i = 0; i < match->count; i++)
+            if (match->fates[i] & FATE_COMPARED &&
+                match->stored->columns[column].forms[match->pairs[i].old] != FORM_EMPTY)
+                match->fates[i] |= FATE_LOSES;
 }
 
-static void row_list_clashes(const Merge *merge, Pair pair)
+static void row_list_clashes(const Match *match, Pair pair)
 {
-    MergeStats *stats = merge->stats;
-    for (size_t column = 0; column < merge->rule->schema->count; column++) {
-        if (cell_fate(merge, column, pair) != FATE_CLASHES ||
+    PatchStats *stats = match->stats;
+    for (size_t column = 0; column < match->rule->schema->count; column++) {
+        if (cell_fate(match, column, pair) != FATE_CLASHES ||
             stats->clash_count++ >= PROBLEMS_LISTED)
             continue;
-        Clash clash = {block_slice(merge->stored, pair.old, 1), column,
-                       cell_dup(vector_get(&merge->sent->columns[column], pair.new))};
+        Clash clash = {block_slice(match->stored, pair.old, 1), column,
+                       cell_dup(vector_get(&match->sent->columns[column], pair.new))};
         g_ptr_array_add(stats->clashes, g_memdup2(&clash, sizeof clash));
     }
 }
 
 /* Counts the rows, and keeps only the pairs that go into the patch. */
-static void pairs_count(Merge *merge)
+static void pairs_count(Match *match)
 {
-    MergeStats *stats = merge->stats;
+    PatchStats *stats = match->stats;
     size_t kept = 0;
-    for (size_t i = 0; i < merge->count; i++) {
-        Pair pair = merge->pairs[i];
-        uint8_t fate = merge->fates[i];
-        Interval time = interval_at(pair.new != NO_ROW ? merge->sent->times[pair.new]
-                                                       : merge->stored->times[pair.old]);
+    for (size_t i = 0; i < match->count; i++) {
+        Pair pair = match->pairs[i];
+        uint8_t fate = match->fates[i];
+        Interval time = interval_at(pair.new != NO_ROW ? match->sent->times[pair.new]
+                                                       : match->stored->times[pair.old]);
         if (fate & FATE_RESENT)
             spans_add(&stats->resent, time);
         if (fate & FATE_CLASHES)
-            row_list_clashes(merge, pair);
+            row_list_clashes(match, pair);
         if (!(fate & (FATE_WRITTEN | FATE_REMOVED | FATE_EMPTIED))) {
             stats->counts.changed += (fate & FATE_LOSES) != 0;
             stats->counts.unchanged += !(fate & FATE_LOSES);
@@ -218,59 +218,59 @@ static void pairs_count(Merge *merge)
         stats->counts.added += pair.old == NO_ROW;
         stats->counts.changed += (fate & (FATE_COMPARED | FATE_EMPTIED)) != 0;
         stats->touched = interval_join(stats->touched, time);
-        merge->pairs[kept] = pair;
-        merge->fates[kept++] = fate;
+        match->pairs[kept] = pair;
+        match->fates[kept++] = fate;
     }
-    merge->count = kept;
+    match->count = kept;
 }
 
-static void patch_fill_column(const Merge *merge, size_t column, Vector *out, int64_t *cell_bytes)
+static void patch_fill_column(const Match *match, size_t column, Vector *out, int64_t *cell_bytes)
 {
-    bool is_key = schema_is_key(merge->rule->schema, column);
+    bool is_key = schema_is_key(match->rule->schema, column);
     const Cell empty = {.form = FORM_EMPTY};
-    Interval overwritten = merge->stats->overwritten_times;
-    for (size_t i = 0; i < merge->count; i++) {
-        Pair pair = merge->pairs[i];
+    Interval overwritten = match->stats->overwritten_times;
+    for (size_t i = 0; i < match->count; i++) {
+        Pair pair = match->pairs[i];
         Cell old =
-            pair.old != NO_ROW ? vector_get(&merge->stored->columns[column], pair.old) : empty;
-        if (merge->fates[i] & FATE_REMOVED) {
+            pair.old != NO_ROW ? vector_get(&match->stored->columns[column], pair.old) : empty;
+        if (match->fates[i] & FATE_REMOVED) {
             *cell_bytes -= (int64_t)cell_csv_bytes(old);
             vector_set(out, i, is_key ? old : empty);
-        } else if (merge->fates[i] & FATE_EMPTIED) {
-            bool goes = merge->rule->scoped[column] && !is_key;
+        } else if (match->fates[i] & FATE_EMPTIED) {
+            bool goes = match->rule->scoped[column] && !is_key;
             *cell_bytes -= goes ? (int64_t)cell_csv_bytes(old) : 0;
             vector_set(out, i, goes ? empty : old);
-        } else if (pair.old == NO_ROW || cell_fate(merge, column, pair) == FATE_WRITTEN) {
-            Cell new = vector_get(&merge->sent->columns[column], pair.new);
+        } else if (pair.old == NO_ROW || cell_fate(match, column, pair) == FATE_WRITTEN) {
+            Cell new = vector_get(&match->sent->columns[column], pair.new);
             *cell_bytes += (int64_t)cell_csv_bytes(new) - (int64_t)cell_csv_bytes(old);
             if (old.form != FORM_EMPTY && new.form != FORM_EMPTY && !cell_is_placeholder(old)) {
-                merge->stats->overwritten[column]++;
-                overwritten = interval_join(overwritten, interval_at(merge->sent->times[pair.new]));
+                match->stats->overwritten[column]++;
+                overwritten = interval_join(overwritten, interval_at(match->sent->times[pair.new]));
             }
             vector_set(out, i, new);
         } else {
             vector_set(out, i, old);
         }
     }
-    merge->stats->overwritten_times = overwritten;
+    match->stats->overwritten_times = overwritten;
 }
 
-static Block *patch_build(const Merge *merge, int64_t *cell_bytes)
+static Block *patch_build(const Match *match, int64_t *cell_bytes)
 {
-    Block *patch = block_new(merge->rule->schema->count, merge->count);
-    patch->rows = merge->count;
-    for (size_t i = 0; i < merge->count; i++) {
-        Pair pair = merge->pairs[i];
-        const Block *from = pair.old != NO_ROW ? merge->stored : merge->sent;
+    Block *patch = block_new(match->rule->schema->count, match->count);
+    patch->rows = match->count;
+    for (size_t i = 0; i < match->count; i++) {
+        Pair pair = match->pairs[i];
+        const Block *from = pair.old != NO_ROW ? match->stored : match->sent;
         size_t row = pair.old != NO_ROW ? pair.old : pair.new;
         patch->times[i] = from->times[row];
         if (block_ordinal(from, row))
             block_with_ordinals(patch)[i] = from->ordinals[row];
-        if (merge->fates[i] & FATE_REMOVED)
+        if (match->fates[i] & FATE_REMOVED)
             block_with_marks(patch)[i] = MARK_REMOVED;
     }
     for (size_t column = 0; column < patch->count; column++)
-        patch_fill_column(merge, column, &patch->columns[column], cell_bytes);
+        patch_fill_column(match, column, &patch->columns[column], cell_bytes);
     return patch;
 }
 
@@ -312,13 +312,13 @@ static Block *block_follow_gaps(const Schema *schema, const Block *stored, const
 }
 
 /* @sent, with the ordinals by which its rows pair with those of @stored. */
-static Block *sent_fit(const MergeRule *rule, const Block *stored, const Block *sent)
+static Block *sent_fit(const PatchRule *rule, const Block *stored, const Block *sent)
 {
     return rule->whole_keys ? block_follow_gaps(rule->schema, stored, sent) : block_ref(sent);
 }
 
-Block *merge_blocks(const MergeRule *rule, const Block *stored, const Block *sent,
-                    size_t named_rows, MergeStats *stats, int64_t *cell_bytes)
+Block *patch_make(const PatchRule *rule, const Block *stored, const Block *sent, size_t named_rows,
+                  PatchStats *stats, int64_t *cell_bytes)
 {
     if (!stored->rows && !sent->marks && rule->cells != CELLS_NONE) {
         stats->counts.added += (int64_t)sent->rows;
@@ -331,41 +331,41 @@ Block *merge_blocks(const MergeRule *rule, const Block *stored, const Block *sen
     g_autoptr(Block) fitted = sent_fit(rule, stored, sent);
     g_autofree Pair *pairs = blocks_pair(rule->schema, stored, fitted, &count);
     g_autofree uint8_t *fates = g_malloc(count + 1);
-    Merge merge = {rule, stored, fitted, pairs, fates, count, stats};
-    fates_from_keys(&merge, named_rows);
+    Match match = {rule, stored, fitted, pairs, fates, count, stats};
+    fates_from_keys(&match, named_rows);
     if (rule->scoped)
-        fates_from_scope(&merge);
-    pairs_drop_untouched(&merge);
-    fates_from_cells(&merge);
-    pairs_count(&merge);
-    return patch_build(&merge, cell_bytes);
+        fates_from_scope(&match);
+    pairs_drop_untouched(&match);
+    fates_from_cells(&match);
+    pairs_count(&match);
+    return patch_build(&match, cell_bytes);
 }
 
 /* A row's fate is settled once other cells show that it both changes and repeats a value. */
-static bool row_needs_true_text(const Merge *merge, Pair pair)
+static bool row_needs_true_text(const Match *match, Pair pair)
 {
     const uint8_t settled = FATE_WRITTEN | FATE_RESENT;
     uint8_t fate = 0;
     bool has_placeholder = false;
-    for (size_t column = 0; column < merge->rule->schema->count && fate != settled; column++) {
-        if (cell_is_placeholder(vector_get(&merge->stored->columns[column], pair.old)))
+    for (size_t column = 0; column < match->rule->schema->count && fate != settled; column++) {
+        if (cell_is_placeholder(vector_get(&match->stored->columns[column], pair.old)))
             has_placeholder = true;
-        else if (!schema_is_key(merge->rule->schema, column))
-            fate |= cell_fate(merge, column, pair);
+        else if (!schema_is_key(match->rule->schema, column))
+            fate |= cell_fate(match, column, pair);
     }
     return has_placeholder && fate != settled;
 }
 
-bool merge_needs_true_text(const MergeRule *rule, const Block *stored, const Block *sent)
+bool patch_needs_true_text(const PatchRule *rule, const Block *stored, const Block *sent)
 {
     if (rule->cells == CELLS_NONE || !block_text_bytes(stored))
         return false;
     g_autoptr(Block) fitted = sent_fit(rule, stored, sent);
-    Merge merge = {.rule = rule, .stored = stored, .sent = fitted};
-    g_autofree Pair *pairs = blocks_pair(rule->schema, stored, fitted, &merge.count);
-    for (size_t i = 0; i < merge.count; i++) {
+    Match match = {.rule = rule, .stored = stored, .sent = fitted};
+    g_autofree Pair *pairs = blocks_pair(rule->schema, stored, fitted, &match.count);
+    for (size_t i = 0; i < match.count; i++) {
         bool paired = pairs[i].old != NO_ROW && pairs[i].new != NO_ROW;
-        if (paired && row_needs_true_text(&merge, pairs[i]))
+        if (paired && row_needs_true_text(&match, pairs[i]))
             return true;
     }
     return false;

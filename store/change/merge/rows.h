@@ -1,0 +1,44 @@
+/*
+ * The three-way merge by cell. "Ours" is a draft, and "theirs" comes as its difference from a
+ * "base" that both descend from. Only the stored rows at the keys of that difference are read.
+ *
+ * A change on one side wins, and the same change on both is none. A conflict is a cell with two new
+ * values, a row that one side removed and the other changed, or a value that its column's type no
+ * longer takes.
+ */
+#pragma once
+
+#include "store/change/draft/draft.h"
+
+/* The side that wins a conflict. */
+typedef enum {
+    PREFER_NEITHER,
+    PREFER_OURS,
+    PREFER_THEIRS,
+} Preference;
+
+/* All that it points to is lent. */
+typedef struct {
+    const char *name; /* of theirs, for messages */
+    /*
+     * From the base to theirs, as store/select/diff.h gives it. Its columns are paired with the
+     * draft's by identity. Theirs says nothing of the draft's other columns.
+     */
+    Source *changes;
+    /*
+     * Theirs was shown only those columns. A row that it removes then just loses its values in
+     * them, and goes only if it has no others.
+     */
+    bool some_columns;
+    Preference preference;
+} Merge;
+
+/*
+ * Applies @merge to @draft, which has a version, and sets the draft's counts. Call it within the
+ * transaction that began the draft.
+ *
+ * Fails as ERROR_CONFLICT, with a problem for each conflict, unless a side is preferred; and in any
+ * case if the keys or the meaning of the times differ. A change in a column that the draft lacks is
+ * a conflict that no preference settles for theirs. After a failure the draft is of no use.
+ */
+bool merge_rows(Draft *draft, const Merge *merge, Spill *spill, GError **error);
