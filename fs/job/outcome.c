@@ -73,7 +73,8 @@ static const char *failure_name(ErrorCode code)
         [ERROR_NOT_EMPTY] = "not_empty", [ERROR_DENIED] = "denied",
         [ERROR_BUSY] = "busy",           [ERROR_DAMAGED] = "damaged",
         [ERROR_FULL] = "full",           [ERROR_ACCIDENT] = "accident",
-        [ERROR_CANCELLED] = "cancelled", [ERROR_CONFLICT] = "conflict",
+        [ERROR_CANCELLED] = "cancelled", [ERROR_STALE] = "version_conflict",
+        [ERROR_CONFLICT] = "conflict",
     };
     return code < G_N_ELEMENTS(NAMES) && NAMES[code] ? NAMES[code] : "system";
 }

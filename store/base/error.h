@@ -11,6 +11,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 typedef enum {
     ERROR_REFUSED,   /* the input is wrong, or does not fit the dataset */
     ERROR_CLASH,     /* an insert would replace a stored value */
+    ERROR_CONFLICT,  /* two sides changed the same thing in different ways */
+    ERROR_STALE,     /* the newest version is not the one that the change was made for */
     ERROR_ACCIDENT,  /* the change is legal, but probably a mistake, and was not confirmed */
     ERROR_NO_ROWS,   /* the input is empty, or only a header */
     ERROR_USAGE,     /* the command line is wrong */

@@ -46,7 +46,7 @@ static bool change_suits(const Change *change, const Draft *draft, GError **erro
 {
     int64_t head = draft->dataset->head;
     if (change->has_if_version && change->if_version != head)
-        return fail(error, ERROR_REFUSED,
+        return fail(error, ERROR_STALE,
                     "the newest version is %" PRId64 ", not %" PRId64 ": read it, and try again",
                     head, change->if_version);
     if (change->mode == MODE_DELETE && !head)
@@ -285,6 +285,16 @@ static bool update_draft(Prepared *prepared, GError **error)
     return false;
 }
 
+static bool update_record(const Prepared *prepared, G_GNUC_UNUSED const LogEntry *entry,
+                          GError **error)
+{
+    const Change *change = &((const Update *)prepared)->change;
+    int64_t dataset = prepared->draft->dataset->id;
+    if (change_replaces_all(change))
+        return pull_marks_forget_after(prepared->store, dataset, 0, error);
+    return !change->mark || pull_mark_record(prepared->store, dataset, change->mark, error);
+}
+
 static void update_clear(Prepared *prepared)
 {
     Update *update = (Update *)prepared;
@@ -296,7 +306,8 @@ static void update_clear(Prepared *prepared)
 
 static Prepared *update_new(Store *store, const Change *change)
 {
-    static const PreparedKind KIND = {.draft = update_draft, .clear = update_clear};
+    static const PreparedKind KIND = {
+        .draft = update_draft, .record = update_record, .clear = update_clear};
     Update *update = g_new(Update, 1);
     *update =
         (Update){prepared_init(&KIND, store, change->dataset, change->new_name), .change = *change};

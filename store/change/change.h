@@ -3,6 +3,7 @@
 
 #include "store/change/commit.h"
 #include "store/change/intake/mode.h"
+#include "store/change/pull_mark.h"
 #include "store/db/dataset.h"
 #include "store/db/log.h"
 #include "store/input/input.h"
@@ -32,6 +33,8 @@ typedef struct {
     SourceOpener open;
     void *open_data;
     void *whole_data; /* if its one file gives only appended rows: that InputFile whole */
+
+    const PullMark *mark; /* NULL unless it is a pull; may be filled in as its rows are read */
 } Change;
 
 /* Opens the input but reads no row, and fails on what is already certain from its columns. */

@@ -8,6 +8,7 @@ store_sources += files(
     'change.c',
     'commit.c',
     'configure.c',
+    'pull_mark.c',
     'receipt.c',
     'restore.c',
     'retract.c',

@@ -6,6 +6,7 @@
 #include "store/change/apply_settings.h"
 #include "store/change/commit.h"
 #include "store/change/intake/plan.h"
+#include "store/change/pull_mark.h"
 #include "store/change/receipt.h"
 #include "store/db/identity.h"
 #include "store/db/query.h"
@@ -124,10 +125,13 @@ static bool restoration_record(const Prepared *prepared, G_GNUC_UNUSED const Log
 {
     const Restoration *restoration = (const Restoration *)prepared;
     Store *store = prepared->store;
+    int64_t id = prepared->draft->dataset->id;
+    int64_t shared = id == restoration->model ? restoration->number : 0;
     if (prepared->draft->parent)
-        return receipts_forget(store, prepared->draft->dataset->id, error);
+        return receipts_forget(store, id, error) &&
+               pull_marks_forget_after(store, id, shared, error);
     g_autoptr(Version) model = version_load(store, restoration->model, restoration->number, error);
-    return model && identity_set_origin(store, prepared->draft->dataset->id, model, error);
+    return model && identity_set_origin(store, id, model, error);
 }
 
 Prepared *restore_prepare(Store *store, int64_t dataset, int64_t number, const char *name,

@@ -7,6 +7,7 @@
 #include "store/change/apply_settings.h"
 #include "store/change/commit.h"
 #include "store/change/draft/apply.h"
+#include "store/change/pull_mark.h"
 #include "store/change/undo.h"
 #include "store/db/query.h"
 #include "store/db/retraction.h"
@@ -321,8 +322,9 @@ static bool request_holds(const Prepared *prepared)
 
 static bool request_record(const Prepared *prepared, const LogEntry *entry, GError **error)
 {
-    return retraction_insert(prepared->store, prepared->dataset,
-                             ((const RetractRequest *)prepared)->number, entry->version, error);
+    int64_t number = ((const RetractRequest *)prepared)->number;
+    return retraction_insert(prepared->store, prepared->dataset, number, entry->version, error) &&
+           pull_marks_forget_after(prepared->store, prepared->dataset, number - 1, error);
 }
 
 Prepared *retract_prepare(Store *store, int64_t dataset, int64_t number, bool force, GError **error)

@@ -194,7 +194,7 @@ def test_if_version_guards_against_a_rival(store):
     store.put("demand", FIRST, "--if-version", "1", status=1)
     store.put("demand", FIRST, "--if-version", "0")
     assert "1" in store.put("demand", SECOND, "--if-version", "0", status=1)["message"]
-    store.put("demand", SECOND, "--if-version", "2", status=1)
+    assert store.put("demand", SECOND, "--if-version", "2", status=1)["error"] == "version_conflict"
     assert store.put("demand", SECOND, "--if-version", "1")["version"] == 2
 
 

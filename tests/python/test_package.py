@@ -79,6 +79,8 @@ def test_refusals_are_exceptions_that_carry_the_problems(frames, tmp_path):
 
     with pytest.raises(package.Clash):
         frames.write("w", WEATHER.iloc[:3].assign(rain=9.), mode="insert")
+    with pytest.raises(package.VersionConflict):
+        frames.write("w", WEATHER, if_version=0)
     with pytest.raises(package.Accident):
         frames.write("w", WEATHER.iloc[:1], mode="replace")
     with pytest.raises(package.Refused, match="update"):

@@ -4,10 +4,11 @@ import functools
 import os
 
 from seriesfs import _native
-from seriesfs._errors import Accident, Clash, Error, NotFound, Refused
+from seriesfs._errors import Accident, Clash, Error, NotFound, Refused, VersionConflict
 from seriesfs._store import Outcome, Scan, Store
 
-__all__ = ["Accident", "Clash", "Error", "NotFound", "Outcome", "Refused", "Scan", "Store"]
+__all__ = ["Accident", "Clash", "Error", "NotFound", "Outcome", "Refused", "Scan", "Store",
+           "VersionConflict"]
 __version__ = _native.VERSION
 
 os.register_at_fork(before=_native.fork_prepare,

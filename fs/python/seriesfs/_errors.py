@@ -23,6 +23,10 @@ class Clash(Refused):
     """An insert would replace a stored value."""
 
 
+class VersionConflict(Refused):
+    """The newest version is not `if_version`. Read it, and try again."""
+
+
 class Accident(Refused):
     """The change is probably a mistake. `force=True` confirms it."""
 
@@ -33,7 +37,7 @@ class NotFound(Error, LookupError):
 
 CLASSES: dict[str, type[Error]] = {
     "refused": Refused, "no_rows": Refused, "usage": Refused, "clash": Clash,
-    "accident": Accident, "not_found": NotFound,
+    "accident": Accident, "version_conflict": VersionConflict, "not_found": NotFound,
 }
 
 
