@@ -7,6 +7,7 @@
 #include "store/output/csv.h"
 #include "store/select/history.h"
 #include "store/select/series_test.h"
+#include "store/select/shaped.h"
 
 enum {
     HELD_FILE_BYTES = 4 << 20,
@@ -33,8 +34,8 @@ Source *computed_open_rows(void *data, GError **error)
     if (!snapshot)
         return NULL;
     return computed->kind == COMPUTED_COLUMNS
-               ? select_summary(snapshot, &computed->selection, error)
-               : select_open(snapshot, &computed->selection);
+               ? select_shaped_summary(snapshot, &computed->selection, error)
+               : select_shaped(snapshot, &computed->selection, error);
 }
 
 int64_t computed_cells(const Computed *computed)

@@ -40,12 +40,14 @@ static bool parse_file(Parser *parser, const char *name, GError **error)
     }
     if (*parser->names)
         return fail(error, ERROR_NOT_FOUND, "%s is a file: selectors go before it", name);
-    if (parser_has(parser, SELECTOR_AGG) && !parser_has(parser, SELECTOR_EVERY))
-        return fail(error, ERROR_NOT_FOUND, "agg/ needs a period, such as every/1d/");
+    if (!selection_check(&parser->computed->selection, error))
+        return false;
 
     ComputedKind kind = parser->computed->kind;
     if (parser_has(parser, SELECTOR_SINCE) && kind != COMPUTED_CHANGES && kind != COMPUTED_HISTORY)
         return fail(error, ERROR_NOT_FOUND, "since/ is for changes.csv and history.csv");
+    if (parser_has(parser, SELECTOR_WIDE) && (kind == COMPUTED_CHANGES || kind == COMPUTED_HISTORY))
+        return fail(error, ERROR_NOT_FOUND, "wide/ is not for changes.csv and history.csv");
     return true;
 }
 

@@ -15,6 +15,8 @@ typedef struct {
     const Block *keys; /* if set, only those with the key of one of these sorted rows of the view */
     bool checks_all;   /* fetch the whole chunk all the same, to find any damage */
     const bool *allows_placeholders; /* NULL, or by column of the view: see texts_decode() */
+    /* The view has only keys, and any rows will do that have at least the series of these. */
+    bool names_series;
 } RowFilter;
 
 /* Keeps times, ordinals, marks and cells, but not lines. Every column of @schema has an id. */

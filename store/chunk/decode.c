@@ -175,16 +175,29 @@ static bool rows_pick_by_key(Decoder *decoder, const Block *wanted)
     return true;
 }
 
+/* Whether the view is one column with a dictionary, at which @wire then is. */
+static bool dictionary_find(Decoder *decoder, Wire *wire)
+{
+    const Schema *view = decoder->view;
+    return view->count == 1 && view->columns->id &&
+           stream_find(decoder, (uint64_t)STREAM_SERIES + view->columns->id, wire) &&
+           wire_get_at_most(wire, CODEC_DICTIONARY) == CODEC_DICTIONARY;
+}
+
 static Block *decoder_run(Decoder *decoder, const RowFilter *filter)
 {
     if (filter && filter->checks_all)
         bytes_fetch(decoder, 0, decoder->chunk->size);
-    if (!directory_decode(decoder) || !keys_decode(decoder))
+    if (!directory_decode(decoder))
+        return NULL;
+    Wire wire;
+    if (filter && filter->names_series && dictionary_find(decoder, &wire))
+        return dictionary_decode_entries(&wire, decoder->rows);
+    if (!keys_decode(decoder))
         return NULL;
     decoder->picked = decoder->rows;
     if (filter)
         rows_pick_by_time(decoder, filter);
-    Wire wire;
     if (decoder->picked && stream_find(decoder, STREAM_SERIES, &wire) &&
         !(decoder->series = series_decode(&wire, decoder->rows)))
         return NULL;

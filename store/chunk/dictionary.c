@@ -145,3 +145,14 @@ bool dictionary_decode(Wire *wire, Vector *vector, Wanted wanted)
     }
     return true;
 }
+
+Block *dictionary_decode_entries(Wire *wire, size_t rows)
+{
+    size_t count = wire_get_at_most(wire, rows);
+    g_autoptr(Block) entries = block_new(1, count);
+    memset(entries->times, 0, count * sizeof *entries->times);
+    entries->rows = count;
+    return count && cells_decode(wire, entries->columns, wanted_all(count, NULL))
+               ? g_steal_pointer(&entries)
+               : NULL;
+}

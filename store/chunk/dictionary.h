@@ -11,3 +11,6 @@ bool dictionary_encode(GByteArray *out, const Vector *vector, size_t rows,
 
 /* @vector has room for the wanted cells, and no text yet. */
 bool dictionary_decode(Wire *wire, Vector *vector, Wanted wanted);
+
+/* Only its distinct cells, as a block of one column whose times are 0. NULL if it is damaged. */
+Block *dictionary_decode_entries(Wire *wire, size_t rows);

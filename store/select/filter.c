@@ -1,22 +1,13 @@
 /* Tests one column at a time, then gathers the rows that passed every test. */
 #include "store/select/filter.h"
 
-#include "store/value/number.h"
-
-static const int64_t NO_DIGITS = INT64_MIN;
-
-typedef struct {
-    int column;
-    ColumnType type;
-    char *text;
-    Cell wanted;
-    int64_t digits[FORM_TEXT]; /* what it is in each other form, or NO_DIGITS */
-} Test;
+#include "store/select/row_test.h"
 
 struct Filter {
     size_t columns; /* that are shown */
+    bool is_void;
     size_t test_count;
-    Test tests[];
+    RowTest *tests[];
 };
 
 typedef struct {
@@ -24,20 +15,6 @@ typedef struct {
     Source *input;
     Filter *filter;
 } FilteredRows;
-
-static void test_rows(const Test *test, const Block *block, bool *dropped)
-{
-    const Vector vector = block->columns[test->column];
-    for (size_t row = 0, rows = block->rows; row < rows; row++) {
-        Cell cell = vector_get(&vector, row);
-        if (cell.form != FORM_TEXT)
-            dropped[row] |= cell.digits != test->digits[cell.form];
-        else if (!dropped[row])
-            dropped[row] = test->type == TYPE_TEXT
-                               ? !cell_equal(cell, test->wanted)
-                               : !type_values_equal(test->type, cell, test->wanted);
-    }
-}
 
 static bool shows_no_change(const Block *block, size_t before, size_t columns)
 {
@@ -92,10 +69,7 @@ static Block *first_columns(const Block *block, size_t columns)
 
 bool filter_is_void(const Filter *filter)
 {
-    for (size_t i = 0; i < filter->test_count; i++)
-        if (filter->tests[i].column < 0)
-            return true;
-    return false;
+    return filter->is_void;
 }
 
 Block *filter_block(const Filter *filter, const Block *block)
@@ -105,7 +79,7 @@ Block *filter_block(const Filter *filter, const Block *block)
     size_t columns = filter->columns;
     g_autofree bool *dropped = g_new0(bool, block->rows + 1);
     for (size_t i = 0; i < filter->test_count; i++)
-        test_rows(&filter->tests[i], block, dropped);
+        row_test_apply(filter->tests[i], block, dropped);
     if (block->marks)
         drop_unchanged_pairs(block, columns, dropped);
 
@@ -130,7 +104,7 @@ static bool filtered_next(Source *source, Block **block, GError **error)
 void filter_free(Filter *filter)
 {
     for (size_t i = 0; i < filter->test_count; i++)
-        g_free(filter->tests[i].text);
+        row_test_free(filter->tests[i]);
     g_free(filter);
 }
 
@@ -142,43 +116,17 @@ static void filtered_free(Source *source)
     g_free(rows);
 }
 
-static int64_t digits_in_form(const Test *test, uint8_t form)
-{
-    __int128_t scaled;
-    if (form == test->wanted.form)
-        return test->wanted.digits;
-    if (type_is_numeric(test->type) && form != FORM_EMPTY &&
-        number_to_scaled(test->wanted, DIGITS_MAX, form - FORM_INTEGER, &scaled))
-        return (int64_t)scaled;
-    return NO_DIGITS;
-}
-
-static Test test_of(const Condition *condition, const Schema *schema)
-{
-    Test test = {.column = schema_find(schema, condition->column)};
-    if (test.column < 0)
-        return test;
-
-    g_autofree char *text = schema_is_key(schema, (size_t)test.column)
-                                ? g_utf8_normalize(condition->value, -1, G_NORMALIZE_NFC)
-                                : g_strdup(condition->value);
-    char buffer[CELL_PRINT_MAX];
-    Cell value;
-    schema_read_value(schema, test.column, text, &value, buffer);
-    test.text = cell_dup(value);
-    test.wanted = cell_parse(test.text, strlen(test.text));
-    test.type = schema->columns[test.column].type;
-    for (int form = 0; form < FORM_TEXT; form++)
-        test.digits[form] = digits_in_form(&test, form);
-    return test;
-}
-
 Filter *filter_new(const GArray *conditions, const Schema *schema, const Schema *shown)
 {
-    Filter *filter = g_malloc(sizeof(Filter) + conditions->len * sizeof(Test));
-    *filter = (Filter){shown->count, conditions->len};
-    for (size_t i = 0; i < conditions->len; i++)
-        filter->tests[i] = test_of(&g_array_index(conditions, Condition, i), schema);
+    Filter *filter = g_malloc(sizeof(Filter) + conditions->len * sizeof(RowTest *));
+    *filter = (Filter){.columns = shown->count};
+    for (size_t i = 0; i < conditions->len; i++) {
+        const Condition *condition = &g_array_index(conditions, Condition, i);
+        if (!condition->column || schema_find(schema, condition->column) >= 0)
+            filter->tests[filter->test_count++] = row_test_new(condition, schema);
+        else
+            filter->is_void |= !condition->is_negated;
+    }
     return filter;
 }
 
@@ -192,61 +140,28 @@ Source *filter_open(Source *input, const GArray *conditions, const Schema *shown
     return &rows->source;
 }
 
-static void condition_clear(void *data)
-{
-    Condition *condition = data;
-    g_free(condition->column);
-    g_free(condition->value);
-}
-
-GArray *conditions_new(void)
-{
-    GArray *conditions = g_array_new(false, false, sizeof(Condition));
-    g_array_set_clear_func(conditions, condition_clear);
-    return conditions;
-}
-
-void conditions_add(GArray *conditions, const char *column, const char *value)
-{
-    Condition condition = {g_strdup(column), g_strdup(value)};
-    g_array_append_val(conditions, condition);
-}
-
 bool *conditions_unmet(const GArray *conditions, const Schema *schema, const Block *block)
 {
     bool *unmet = g_new0(bool, block->rows + 1);
     for (size_t i = 0; i < conditions->len; i++) {
-        Test test = test_of(&g_array_index(conditions, Condition, i), schema);
-        test_rows(&test, block, unmet);
-        g_free(test.text);
+        g_autoptr(RowTest) test = row_test_new(&g_array_index(conditions, Condition, i), schema);
+        row_test_apply(test, block, unmet);
     }
     return unmet;
-}
-
-static bool wants_number(const Test *test)
-{
-    return test->column >= 0 && type_is_numeric(test->type) && number_is_valid(test->wanted);
 }
 
 bool filter_tests_numbers(const Filter *filter)
 {
     for (size_t i = 0; i < filter->test_count; i++)
-        if (wants_number(&filter->tests[i]))
+        if (row_test_wants_numbers(filter->tests[i]))
             return true;
     return false;
 }
 
 bool filter_rules_out(const Filter *filter, const Statistics *columns)
 {
-    for (const Test *test = filter->tests; test < filter->tests + filter->test_count; test++) {
-        if (!wants_number(test))
-            continue;
-        const Statistics *column = &columns[test->column];
-        Decimal128 wanted = decimal128_of_cell(test->wanted);
-        if (!column->count ||
-            (column->min.spelling && (decimal128_compare(wanted, column->min.value) < 0 ||
-                                      decimal128_compare(wanted, column->max.value) > 0)))
+    for (size_t i = 0; i < filter->test_count; i++)
+        if (row_test_rules_out(filter->tests[i], columns))
             return true;
-    }
     return false;
 }

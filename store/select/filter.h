@@ -1,24 +1,16 @@
 /* Keeps the rows that have certain values. */
 #pragma once
 
+#include "store/select/condition.h"
 #include "store/table/source.h"
 #include "store/table/statistics.h"
-
-/* Numbers are compared by value, keys in NFC, and other text byte for byte. */
-typedef struct {
-    char *column, *value;
-} Condition;
-
-/* An array of Condition that owns them. */
-GArray *conditions_new(void);
-void conditions_add(GArray *conditions, const char *column, const char *value);
 
 /* By row of @block, whether it fails one of @conditions. @schema has all their columns. */
 bool *conditions_unmet(const GArray *conditions, const Schema *schema, const Block *block);
 
 /*
- * Takes over @input, and gives the columns of @shown, which are its first ones. No row meets a
- * Condition whose column it lacks.
+ * Takes over @input, and gives the columns of @shown, which are its first ones. Without its column,
+ * no row meets a Condition, and every row meets a negated one.
  *
  * The differences between two versions become those between their filtered rows: a changed row
  * that only now meets the conditions is added, and one that no longer does is removed.
@@ -30,8 +22,9 @@ typedef struct Filter Filter;
 
 Filter *filter_new(const GArray *conditions, const Schema *schema, const Schema *shown);
 void filter_free(Filter *filter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
 
-/* Whether it names a column that the rows lack. */
+/* Whether it wants values in a column that the rows lack. */
 bool filter_is_void(const Filter *filter);
 
 /* NULL if no row is left. */

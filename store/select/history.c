@@ -5,9 +5,9 @@
 #include "store/select/history.h"
 
 #include "store/base/text.h"
-#include "store/select/aggregate/aggregate.h"
 #include "store/select/diff.h"
 #include "store/select/series_test.h"
+#include "store/select/shaped.h"
 #include "store/select/split.h"
 
 /* In the order of RowMark. A state that was replaced is no row of HISTORY_STATES. */
@@ -55,6 +55,12 @@ static Interval whole_periods(Interval times, Period period, const TimeFormat *f
     return times;
 }
 
+/* Whether a row of the selection depends on stored rows other than itself. */
+static bool compares_results(const Selection *selection)
+{
+    return selection_aggregates(selection) || selection_shapes(selection);
+}
+
 /* Holds every row of the selection that may differ between the two. */
 static Interval changed_times(const Selection *selection, const Version *before,
                               const Version *after)
@@ -69,12 +75,14 @@ static Interval changed_times(const Selection *selection, const Version *before,
     if (!series_test_may_pass(&test, after->touched_series) &&
         schema_equal(before->schema, after->schema))
         return INTERVAL_NONE;
-    if (!selection_aggregates(selection))
+    if (!compares_results(selection))
         return after->touched;
     if (!schema_equal(before->schema, after->schema))
         return INTERVAL_ALL; /* a column may have become a number column, with no row touched */
     if (interval_is_empty(after->touched))
         return INTERVAL_NONE;
+    if (selection_shapes(selection))
+        return INTERVAL_ALL; /* a new row makes another no longer the last */
     return whole_periods(after->touched, selection->period, &after->schema->time);
 }
 
@@ -133,27 +141,26 @@ static Schema *with_distinct_names(const Schema *plain)
     return schema;
 }
 
-static void set_columns(History *history, const Schema *columns)
+static void set_columns(History *history, const Schema *stored)
 {
+    const Selection *selection = history->selection;
+    g_autoptr(Schema) columns =
+        selection_aggregates(selection)
+            ? schema_aggregated(stored, selection->period, &selection->aggregates)
+            : schema_ref(stored);
     Schema *schema = schema_new(columns->time_name, columns->time);
-    if (selection_aggregates(history->selection))
-        schema->time.precision = period_precision(history->selection->period);
     if (history->style == HISTORY_STATES)
         schema_add(schema, &(Column){.name = "_version", .type = TYPE_INTEGER});
     schema_add(schema, &(Column){.name = "_change", .type = TYPE_TEXT});
     schema->leading = schema->count;
-    for (size_t i = 0; i < columns->count; i++) {
-        size_t index = schema_add(schema, &columns->columns[i]);
-        if (selection_aggregates(history->selection) && !schema_is_key(columns, i) &&
-            type_is_numeric(columns->columns[i].type))
-            aggregate_set_type(history->selection->aggregate, &schema->columns[index]);
-    }
+    for (size_t i = 0; i < columns->count; i++)
+        schema_add(schema, &columns->columns[i]);
     history->plain = schema;
     history->source.schema = with_distinct_names(schema);
 
-    history->columns = history->selection->columns ? g_ptr_array_new() : NULL;
-    for (size_t i = schema->leading; history->columns && i < schema->count; i++)
-        g_ptr_array_add(history->columns, schema->columns[i].name);
+    history->columns = selection->columns ? g_ptr_array_new_with_free_func(g_free) : NULL;
+    for (size_t i = 0; history->columns && i < stored->count; i++)
+        g_ptr_array_add(history->columns, g_strdup(stored->columns[i].name));
 }
 
 /* The selection names columns as the last version does, and so do the rows. */
@@ -191,15 +198,19 @@ static bool plan(History *history, const GArray *versions, GError **error)
     return true;
 }
 
-static Source *diff_aggregates(const Snapshot *before, const Snapshot *after,
-                               const Selection *selection)
+static Source *diff_results(const Snapshot *before, const Snapshot *after,
+                            const Selection *selection, GError **error)
 {
-    if (!before)
-        return diff_open_sources(NULL, select_open(after, selection));
-    Selection earlier = *selection;
-    earlier.times = convert_times(selection->times, &after->version->schema->time,
-                                  &before->version->schema->time);
-    return diff_open_sources(select_open(before, &earlier), select_open(after, selection));
+    g_autoptr(Source) old = NULL;
+    if (before) {
+        Selection earlier = *selection;
+        earlier.times = convert_times(selection->times, &after->version->schema->time,
+                                      &before->version->schema->time);
+        if (!(old = select_shaped(before, &earlier, error)))
+            return NULL;
+    }
+    Source *new = select_shaped(after, selection, error);
+    return new ? diff_open_sources(g_steal_pointer(&old), new) : NULL;
 }
 
 static Source *diff_rows(const Snapshot *before, const Snapshot *after, const Selection *selection)
@@ -216,11 +227,11 @@ static Source *diff_rows(const Snapshot *before, const Snapshot *after, const Se
     return filter_open(rows, selection->conditions, shown);
 }
 
-/* A period's aggregate needs the rows that did not change too. */
+/* A period's aggregate, or a series' last row, needs the rows that did not change too. */
 static bool sides_open(const History *history, Step step, DiffSides *sides, GError **error)
 {
     Store *store = history->store;
-    if (!step.before || !selection_aggregates(history->selection))
+    if (!step.before || !compares_results(history->selection))
         return diff_sides_open(sides, store, history->dataset, step.before, step.after, error);
     return (sides->before = snapshot_open(store, history->dataset, step.before, error)) &&
            (sides->after = snapshot_open(store, history->dataset, step.after, error));
@@ -240,9 +251,11 @@ static bool begin_step(History *history, GError **error)
     Selection selection = *history->selection;
     selection.times = step.times;
     selection.columns = history->columns;
-    Source *rows = selection_aggregates(&selection)
-                       ? diff_aggregates(sides.before, sides.after, &selection)
+    Source *rows = compares_results(&selection)
+                       ? diff_results(sides.before, sides.after, &selection, error)
                        : diff_rows(sides.before, sides.after, &selection);
+    if (!rows)
+        return false;
     history->rows = split_open(rows, history->plain->count);
     g_free(history->sources);
     history->sources = schema_pair(history->plain, history->rows->schema);

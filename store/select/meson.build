@@ -1,15 +1,21 @@
 subdir('aggregate')
+subdir('shape')
 store_sources += files(
+    'condition.c',
     'cursor.c',
     'diff.c',
+    'ends.c',
     'filter.c',
     'footprint.c',
     'history.c',
     'pack.c',
+    'row_test.c',
     'select.c',
     'selector.c',
     'series_test.c',
+    'shaped.c',
     'snapshot.c',
     'split.c',
+    'value_range.c',
     'window.c',
 )

@@ -9,7 +9,8 @@
 
 Selection selection_all(void)
 {
-    return (Selection){.times = INTERVAL_ALL, .conditions = conditions_new()};
+    return (Selection){
+        .times = INTERVAL_ALL, .conditions = conditions_new(), .aggregates = {1, {AGGREGATE_MEAN}}};
 }
 
 void selection_clear(Selection *selection)
@@ -55,7 +56,8 @@ static Schema *view_of(const Selection *selection, const Schema *schema, bool wi
     view_add_shown(&view, selection);
     for (size_t i = 0; with_conditions && i < selection->conditions->len; i++) {
         const Condition *condition = &g_array_index(selection->conditions, Condition, i);
-        view_add(&view, schema_find(schema, condition->column));
+        if (condition->column)
+            view_add(&view, schema_find(schema, condition->column));
     }
 
     view.schema->key_count = schema->key_count;
@@ -78,8 +80,8 @@ Schema *selection_needed(const Selection *selection, const Schema *schema)
 typedef struct {
     Filter *filter; /* may be NULL */
     Schema *needed, *shown;
-    bool reduces; /* to partials, so that series are merged by time only once they are few rows */
-    Reduction reduction;
+    /* If set, to partials, so that series are merged by time only once they are few rows. */
+    const Reduction *reduction;
 } Selecting;
 
 /* Sets @columns to NULL unless the segment is one chunk, and that carries them. */
@@ -110,8 +112,8 @@ static Block *selecting_apply(const void *data, const Block *block)
         selecting->filter ? filter_block(selecting->filter, block) : block_ref(block);
     if (!kept)
         return block_new(0, 0);
-    return selecting->reduces
-               ? reduce_rows(&selecting->reduction, ROWS_TO_PARTIALS, kept, 0, kept->rows)
+    return selecting->reduction
+               ? reduce_rows(selecting->reduction, ROWS_TO_PARTIALS, kept, 0, kept->rows)
                : g_steal_pointer(&kept);
 }
 
@@ -139,13 +141,16 @@ Source *select_open(const Snapshot *snapshot, const Selection *selection)
     g_autoptr(Snapshot) chosen = snapshot_where(snapshot, selection->conditions);
     bool filters = selection->conditions->len;
     Schema *shown = filters ? selection_shown(selection, schema) : schema_ref(needed);
+    Reduction *reduction = selection_aggregates(selection)
+                               ? reduction_new(shown, selection->period, &selection->aggregates)
+                               : NULL;
+    bool has_partials = reduction && !reduction->needs_whole_periods;
     Selecting *selecting = g_new(Selecting, 1);
     *selecting = (Selecting){
         .filter = filters ? filter_new(selection->conditions, needed, shown) : NULL,
         .needed = schema_ref(needed),
         .shown = shown,
-        .reduces = selection_aggregates(selection) && has_shared_window(chosen->segments),
-        .reduction = {shown, selection->period, selection->aggregate},
+        .reduction = has_partials && has_shared_window(chosen->segments) ? reduction : NULL,
     };
 
     bool is_void = filters && filter_is_void(selecting->filter);
@@ -154,11 +159,10 @@ Source *select_open(const Snapshot *snapshot, const Selection *selection)
                         selecting};
     Source *source = cursor_open_through(chosen, is_void ? INTERVAL_NONE : selection->times, needed,
                                          step, shown);
-    if (filters && !selecting->reduces)
+    if (filters && !selecting->reduction)
         source = pack_open(source);
-    if (selection_aggregates(selection))
-        source = pack_open(aggregate_open(source, selecting->reduces, selection->period,
-                                          selection->aggregate,
+    if (reduction)
+        source = pack_open(aggregate_open(source, selecting->reduction, reduction,
                                           store_scratch_directory(snapshot->store)));
     return source;
 }

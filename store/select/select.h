@@ -3,6 +3,7 @@
 
 #include "store/select/aggregate/reduce.h"
 #include "store/select/filter.h"
+#include "store/select/shape/fill.h"
 #include "store/select/snapshot.h"
 
 typedef enum {
@@ -12,6 +13,11 @@ typedef enum {
     SELECTOR_EVERY,
     SELECTOR_AGG,
     SELECTOR_SINCE,
+    SELECTOR_EXCEPT,
+    SELECTOR_HEAD,
+    SELECTOR_TAIL,
+    SELECTOR_FILL,
+    SELECTOR_WIDE,
 } Selector;
 
 /* Columns go by name, so that one selection suits every version. */
@@ -20,7 +26,9 @@ typedef struct {
     GPtrArray *columns; /* of names, or NULL for all; those that a version lacks are left out */
     GArray *conditions; /* of Condition, which must all hold */
     Period period;      /* if set, rows are aggregated once the rest has been applied */
-    Aggregate aggregate;
+    Aggregates aggregates;
+    Fill fill;      /* if fill/ was given */
+    int64_t kept;   /* the rows of each series that head/ or tail/ leaves */
     char *since;    /* a version, as it was written, to which changes are relative; or NULL */
     unsigned given; /* a bit for each Selector that was read */
 } Selection;
@@ -40,14 +48,24 @@ static inline bool selection_aggregates(const Selection *selection)
     return period_is_set(selection->period);
 }
 
+/* Whether it has a selector that only select_shaped() applies. */
+static inline bool selection_shapes(const Selection *selection)
+{
+    return selection->given &
+           (1U << SELECTOR_HEAD | 1U << SELECTOR_TAIL | 1U << SELECTOR_FILL | 1U << SELECTOR_WIDE);
+}
+
 /* The stored columns that it shows: with `columns`, the keys and then those, in the order given. */
 Schema *selection_shown(const Selection *selection, const Schema *schema);
 
 /* Those, and after them the ones that only its conditions need. */
 Schema *selection_needed(const Selection *selection, const Schema *schema);
 
-/* Decodes only the segments and columns that it needs. */
+/* Filters and aggregates. Decodes only the segments and columns that it needs. */
 Source *select_open(const Snapshot *snapshot, const Selection *selection);
 
-/* The rows of its columns.csv. Segments that it takes whole are summed up from their statistics. */
+/*
+ * The columns.csv of what select_open() gives. Segments that it takes whole are summed up from
+ * their statistics.
+ */
 Source *select_summary(const Snapshot *snapshot, const Selection *selection, GError **error);

@@ -2,14 +2,16 @@
 
 #include "store/base/problems.h"
 #include "store/base/text.h"
+#include "store/select/value_range.h"
 #include "store/value/number.h"
 
-const char *const SELECTOR_NAMES[] = {"range", "columns", "where", "every", "agg", "since", NULL};
-
-/* In the order of Aggregate. */
-static const char *const AGGREGATE_NAMES[] = {
-    "mean", "min", "max", "sum", "count", "first", "last", NULL,
+const char *const SELECTOR_NAMES[] = {
+    "range",  "columns", "where", "every", "agg",  "since",
+    "except", "head",    "tail",  "fill",  "wide", NULL,
 };
+
+/* In the order of Fill. */
+static const char *const FILL_NAMES[] = {"empty", "previous", NULL};
 
 /* Unlike in a URL, a % that starts no escape stands for itself, as in "humidity %". */
 static char *unescape(const char *name, GError **error)
@@ -105,17 +107,61 @@ static bool add_every(Selection *selection, const Schema *schema, const char *te
            interval_check_period(selection->times, selection->period, &schema->time, error);
 }
 
+/* Where @text is in @names. -1 with an error if it is not. */
+static int choose(const char *const *names, const char *text, GError **error)
+{
+    int index = text_index(names, text);
+    if (index < 0) {
+        g_autofree char *shown = text_excerpt(text, strlen(text));
+        g_autofree char *choices = g_strjoinv(", ", (char **)names);
+        error_set(error, ERROR_NOT_FOUND, "\"%s\" is not one of %s", shown, choices);
+    }
+    return index;
+}
+
+/* What stands between the commas of @text, which is at least one item. */
+static GStrv split_list(const char *text)
+{
+    return *text ? g_strsplit(text, ",", -1) : g_strdupv((char *[]){"", NULL});
+}
+
 static bool add_agg(Selection *selection, G_GNUC_UNUSED const Schema *schema, const char *text,
                     GError **error)
 {
-    int aggregate = text_index(AGGREGATE_NAMES, text);
-    if (aggregate < 0) {
-        g_autofree char *shown = text_excerpt(text, strlen(text));
-        g_autofree char *choices = g_strjoinv(", ", (char **)AGGREGATE_NAMES);
-        return fail(error, ERROR_NOT_FOUND, "\"%s\" is not one of %s", shown, choices);
+    Aggregates *aggregates = &selection->aggregates;
+    aggregates->count = 0;
+    g_auto(GStrv) items = split_list(text);
+    for (char **item = items; *item; item++) {
+        int aggregate = choose(AGGREGATE_NAMES, *item, error);
+        if (aggregate < 0)
+            return false;
+        if (aggregates_have(aggregates, (Aggregate)aggregate))
+            return fail(error, ERROR_NOT_FOUND, "%s is given twice", *item);
+        aggregates->list[aggregates->count++] = (Aggregate)aggregate;
     }
-    selection->aggregate = (Aggregate)aggregate;
     return true;
+}
+
+static bool add_kept(Selection *selection, G_GNUC_UNUSED const Schema *schema, const char *text,
+                     GError **error)
+{
+    if (selection_has(selection, SELECTOR_HEAD) && selection_has(selection, SELECTOR_TAIL))
+        return fail(error, ERROR_NOT_FOUND, "give head/ or tail/, but not both");
+    guint64 kept;
+    if (!g_ascii_string_to_unsigned(text, 10, 1, INT64_MAX, &kept, NULL)) {
+        g_autofree char *shown = text_excerpt(text, strlen(text));
+        return fail(error, ERROR_NOT_FOUND, "\"%s\" is not a number of rows, such as 1 or 10",
+                    shown);
+    }
+    selection->kept = (int64_t)kept;
+    return true;
+}
+
+static bool add_fill(Selection *selection, const Schema *schema, const char *text, GError **error)
+{
+    int fill = require_time(schema, error) ? choose(FILL_NAMES, text, error) : -1;
+    selection->fill = fill == FILL_PREVIOUS ? FILL_PREVIOUS : FILL_EMPTY;
+    return fill >= 0;
 }
 
 static bool add_since(Selection *selection, G_GNUC_UNUSED const Schema *schema, const char *text,
@@ -125,10 +171,14 @@ static bool add_since(Selection *selection, G_GNUC_UNUSED const Schema *schema, 
     return true;
 }
 
+static bool is_condition(Selector selector)
+{
+    return selector == SELECTOR_WHERE || selector == SELECTOR_EXCEPT;
+}
+
 static bool selection_begin(Selection *selection, Selector selector, GError **error)
 {
-    if (selection_has(selection, selector) && selector != SELECTOR_RANGE &&
-        selector != SELECTOR_WHERE)
+    if (selection_has(selection, selector) && selector != SELECTOR_RANGE && !is_condition(selector))
         return fail(error, ERROR_NOT_FOUND, "it may be given only once");
     selection->given |= 1U << selector;
     return true;
@@ -140,56 +190,118 @@ bool selection_add(Selection *selection, const Schema *schema, Selector selector
     static bool (*const ADDERS[])(Selection *, const Schema *, const char *, GError **) = {
         [SELECTOR_RANGE] = add_range, [SELECTOR_COLUMNS] = add_columns,
         [SELECTOR_EVERY] = add_every, [SELECTOR_AGG] = add_agg,
-        [SELECTOR_SINCE] = add_since,
+        [SELECTOR_SINCE] = add_since, [SELECTOR_HEAD] = add_kept,
+        [SELECTOR_TAIL] = add_kept,   [SELECTOR_FILL] = add_fill,
     };
     return selection_begin(selection, selector, error) &&
            ADDERS[selector](selection, schema, text, error);
+}
+
+static bool value_check(const Schema *schema, const Column *column, const Condition *condition,
+                        const char *value, GError **error)
+{
+    size_t index = column - schema->columns;
+    if (condition_has_range(condition, value)) {
+        TimeFormat format = timestamp_range_format(schema, index);
+        return column->type == TYPE_TIMESTAMP
+                   ? interval_parse(value, &format, &(Interval){0}, error)
+                   : number_range_parse(value, &(NumberRange){0}, error);
+    }
+    char buffer[CELL_PRINT_MAX];
+    Cell cell;
+    const char *reason = schema_read_value(schema, index, value, &cell, buffer);
+    /* Only a key's numbers are limited in length. */
+    if (!reason || (column->type == TYPE_NUMBER && number_is_valid(cell)))
+        return true;
+    g_autofree char *shown = text_excerpt(value, strlen(value));
+    return fail(error, ERROR_NOT_FOUND, "\"%s\" %s, and \"%s\" is %s %s column", shown, reason,
+                column->name, column->type == TYPE_INTEGER ? "an" : "a", type_name(column->type));
+}
+
+static bool add_times(Selection *selection, const Schema *schema, Condition condition,
+                      GError **error)
+{
+    Interval all = INTERVAL_NONE, times;
+    for (char **value = condition.values; *value; value++) {
+        if (!interval_parse(*value, &schema->time, &times, error))
+            return false;
+        all = interval_join(all, times);
+    }
+    if (!condition.is_negated)
+        selection->times = interval_intersect(selection->times, all);
+    condition.range_type = TYPE_TIMESTAMP;
+    if (condition.is_negated || condition.values[1])
+        conditions_add_like(selection->conditions, &condition);
+    return true;
+}
+
+/* @condition has its values, if the path goes on so far. Without them, this only checks @name. */
+static bool add_condition(Selection *selection, const Schema *schema, const char *name,
+                          Condition condition, GError **error)
+{
+    if (is_time_column(schema, name))
+        return !condition.values || add_times(selection, schema, condition, error);
+    Column written;
+    const Column *column = column_named(schema, name, &written, error);
+    if (!column || !condition.values)
+        return column;
+    if (!schema && condition.values[1])
+        return fail(error, ERROR_NOT_FOUND,
+                    "a change speaks for one value of each key; write a comma in it as %%2C");
+
+    bool is_ordered = type_is_numeric(column->type) || column->type == TYPE_TIMESTAMP;
+    condition.column = column->name;
+    condition.range_type = schema && is_ordered ? column->type : TYPE_TEXT;
+    /* A column with no value yet may turn out to be of any type. */
+    for (char **value = condition.values; column->type != TYPE_UNDECIDED && *value; value++)
+        if (!value_check(schema, column, &condition, *value, error))
+            return false;
+    conditions_add_like(selection->conditions, &condition);
+    return true;
 }
 
 bool selection_add_where(Selection *selection, const Schema *schema, const char *name,
                          const char *value, GError **error)
 {
     selection->given |= 1U << SELECTOR_WHERE;
-    if (is_time_column(schema, name))
-        return !value || add_range(selection, schema, value, error);
-    Column written;
-    const Column *column = column_named(schema, name, &written, error);
-    if (!column || !value)
-        return column;
-    char buffer[CELL_PRINT_MAX];
-    Cell cell;
-    const char *reason =
-        !schema || column->type == TYPE_UNDECIDED
-            ? NULL
-            : schema_read_value(schema, column - schema->columns, value, &cell, buffer);
-    /* Only a key's numbers are limited in length. */
-    if (reason && !(column->type == TYPE_NUMBER && number_is_valid(cell))) {
-        g_autofree char *shown = text_excerpt(value, strlen(value));
-        return fail(error, ERROR_NOT_FOUND, "\"%s\" %s, and \"%s\" is %s %s column", shown, reason,
-                    column->name, column->type == TYPE_INTEGER ? "an" : "a",
-                    type_name(column->type));
-    }
-    conditions_add(selection->conditions, column->name, value);
-    return true;
+    return add_condition(selection, schema, name,
+                         (Condition){.values = (char *[]){(char *)value, NULL}}, error);
 }
 
-/* @words are the column, and the value if the path goes on. */
-static bool read_where(Selection *selection, const Schema *schema, const char *const *words,
-                       GError **error)
+/* @words are the column, and the values if the path goes on. */
+static bool read_condition(Selection *selection, const Schema *schema, bool is_negated,
+                           const char *const *words, GError **error)
 {
     g_autofree char *name = unescape(words[0], error);
-    g_autofree char *value = name && words[1] ? unescape(words[1], error) : NULL;
-    return name && (value || !words[1]) &&
-           selection_add_where(selection, schema, name, value, error);
+    g_auto(GStrv) values = name && words[1] ? split_list(words[1]) : NULL;
+    for (char **value = values; value && *value; value++) {
+        char *plain = unescape(*value, error);
+        if (!plain)
+            return false;
+        g_free(*value);
+        *value = plain;
+    }
+    return name && add_condition(selection, schema, name,
+                                 (Condition){.values = values, .is_negated = is_negated}, error);
+}
+
+/* How many names follow the selector's own. */
+static int word_count(Selector selector)
+{
+    return is_condition(selector) ? 2 : selector != SELECTOR_WIDE;
 }
 
 static bool read_selector(Selection *selection, const Schema *schema, Selector selector,
                           const char *const *words, GError **error)
 {
-    if (!words[0])
-        return selection_begin(selection, selector, error);
-    return selector == SELECTOR_WHERE ? read_where(selection, schema, words, error)
-                                      : selection_add(selection, schema, selector, words[0], error);
+    if (word_count(selector) == 1 && words[0])
+        return selection_add(selection, schema, selector, words[0], error);
+    if (!selection_begin(selection, selector, error))
+        return false;
+    if (selector == SELECTOR_WIDE)
+        return require_time(schema, error);
+    return !words[0] ||
+           read_condition(selection, schema, selector == SELECTOR_EXCEPT, words, error);
 }
 
 bool selection_read_path(Selection *selection, const Schema *schema, const char *const **names,
@@ -201,11 +313,21 @@ bool selection_read_path(Selection *selection, const Schema *schema, const char 
             g_prefix_error(error, "%s/: ", SELECTOR_NAMES[selector]);
             return false;
         }
-        int words = selector == SELECTOR_WHERE ? 2 : 1;
+        int words = word_count((Selector)selector);
         for (; words && **names; words--)
             ++*names;
         *finished = !words;
     }
+    return true;
+}
+
+bool selection_check(const Selection *selection, GError **error)
+{
+    const Selector of_periods[] = {SELECTOR_AGG, SELECTOR_FILL};
+    for (size_t i = 0; i < G_N_ELEMENTS(of_periods); i++)
+        if (selection_has(selection, of_periods[i]) && !selection_aggregates(selection))
+            return fail(error, ERROR_NOT_FOUND, "%s/ needs a period, such as every/1d/",
+                        SELECTOR_NAMES[of_periods[i]]);
     return true;
 }
 

@@ -3,7 +3,8 @@
  * for folders that take files, and for options.
  *
  * Each @schema is that of the rows, or NULL if there may be none yet. Names are then kept as they
- * are written, and a range is refused. What does not fit fails as refused or as not found.
+ * are written, and a range or a list of values is refused. What does not fit fails as refused or as
+ * not found.
  */
 #pragma once
 
@@ -19,13 +20,19 @@ extern const char *const SELECTOR_NAMES[];
 bool selection_read_path(Selection *selection, const Schema *schema, const char *const **names,
                          bool *finished, GError **error);
 
-/* Adds a selector other than `where`, with @text as it stands in a path. */
+/* Refuses selectors that make no sense together, once all are read. */
+bool selection_check(const Selection *selection, GError **error);
+
+/* Adds a selector that takes one name, with @text as it stands in a path. */
 bool selection_add(Selection *selection, const Schema *schema, Selector selector, const char *text,
                    GError **error);
 
-/* Adds a `where`. @name and @value are UTF-8, with no escapes. No @value only checks. */
+/* Adds a `where` of one value. @name and @value are UTF-8, with no escapes. */
 bool selection_add_where(Selection *selection, const Schema *schema, const char *name,
                          const char *value, GError **error);
 
-/* Its conditions and columns as a path, in NFC: "where/station/A/columns/temp,rh", or "". */
+/*
+ * Its columns, and its conditions, which have one value each, as a path in NFC:
+ * "where/station/A/columns/temp,rh", or "".
+ */
 char *selection_print_scope(const Selection *selection);

@@ -7,8 +7,8 @@
 typedef struct {
     size_t count;
     struct {
-        size_t key; /* its place among the keys */
-        GBytes *value;
+        size_t key;        /* its place among the keys */
+        GPtrArray *values; /* of GBytes; any of them will do */
     } wanted[LIMIT_KEY_COLUMNS];
 } SeriesTest;
 

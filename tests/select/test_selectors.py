@@ -8,38 +8,15 @@ from decimal import Decimal
 
 import pandas as pd
 import pytest
-from reading import SEED, TABLES, Reader, assert_same_rows, measured, times
+from reading import (NUMBERS, SEED, TABLES, Reader, aggregated, assert_same_rows, load, measured,
+                     times)
 
-NUMBERS = ["load", "count", "noise"]
 AGGREGATES = ["mean", "min", "max", "sum", "count", "first", "last"]
 
 
 @pytest.fixture
 def reader(store, mount):
     return Reader(store, mount)
-
-
-def load(reader, name):
-    make, keys, settings = TABLES[name]
-    table = make()
-    reader.put(table, *settings)
-    return table, keys
-
-
-def period_starts(moments, period):
-    """Hours count in UTC, which has Berlin's grid; days and more follow the local calendar."""
-    if period in ("90s", "15m", "1h"):
-        return moments.dt.floor(pd.Timedelta(period.replace("m", "min")))
-    if moments.dt.tz:
-        moments = moments.dt.tz_convert("Europe/Berlin").dt.tz_localize(None)
-    unit = {"1d": "D", "1w": "W", "1mo": "M", "1q": "Q", "1y": "Y"}[period]
-    return moments.dt.to_period(unit).dt.start_time
-
-
-def aggregated(table, keys, period, aggregate, columns=NUMBERS):
-    groups = table.assign(time=period_starts(table["time"], period)).groupby(["time", *keys])
-    options = {"min_count": 1} if aggregate == "sum" else {}
-    return groups[columns].agg(aggregate, **options).reset_index()
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -120,7 +97,8 @@ def test_where_compares_numbers_by_value_and_text_by_spelling(reader):
 
 def test_names_and_values_can_be_escaped(reader):
     reader.put('time,"a,b",m/s,rh %,%2F,note\n2024-01-01,1,2,3,4,"a/b, 5%"\n2024-01-02,5,6,7,8,x\n')
-    assert reader.lines("columns/%252F,m%2Fs,time,rh %,a%2cb/where/note/a%2Fb, 5%25/data.csv") == [
+    path = "columns/%252F,m%2Fs,time,rh %,a%2cb/where/note/a%2Fb%2C 5%25/data.csv"
+    assert reader.lines(path) == [
         'time,%2F,m/s,rh %,"a,b"', "2024-01-01,4,2,3,1"]
 
 
@@ -244,7 +222,7 @@ def test_a_bad_path_is_absent_and_cat_says_why(reader):
                         ("every/0d/data.csv", "not a period"),
                         ("every/1day/data.csv", "not a period"),
                         ("every/1d/every/1h/data.csv", "only once"),
-                        ("every/1d/agg/median/data.csv", "mean, min, max"),
+                        ("every/1d/agg/mode/data.csv", "mean, min, max"),
                         ("agg/max/data.csv", "every/"),
                         ("since/9/changes.csv", "9"),
                         ("since/1/data.csv", "changes.csv"),

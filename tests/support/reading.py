@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 SEED = 20240301
+NUMBERS = ["load", "count", "noise"]
 
 
 class Reader:
@@ -98,6 +99,29 @@ TABLES = {
     "events": (event_table, ["site"], ["--set", "keys=site", "--set", "duplicates=keep"]),
     "zoned": (zoned_table, [], ["--set", "timezone=Europe/Berlin"]),
 }
+
+
+def load(reader, name):
+    make, keys, settings = TABLES[name]
+    table = make()
+    reader.put(table, *settings)
+    return table, keys
+
+
+def period_starts(moments, period):
+    """Hours count in UTC, which has Berlin's grid; days and more follow the local calendar."""
+    if period in ("90s", "15m", "1h"):
+        return moments.dt.floor(pd.Timedelta(period.replace("m", "min")))
+    if moments.dt.tz:
+        moments = moments.dt.tz_convert("Europe/Berlin").dt.tz_localize(None)
+    unit = {"1d": "D", "1w": "W", "1mo": "M", "1q": "Q", "1y": "Y"}[period]
+    return moments.dt.to_period(unit).dt.start_time
+
+
+def aggregated(table, keys, period, aggregate, columns=NUMBERS):
+    groups = table.assign(time=period_starts(table["time"], period)).groupby(["time", *keys])
+    options = {"min_count": 1} if aggregate == "sum" else {}
+    return groups[columns].agg(aggregate, **options).reset_index()
 
 
 def assert_same_rows(actual, expected):

@@ -12,6 +12,9 @@ typedef enum {
     AGGREGATE_COUNT,
     AGGREGATE_FIRST,
     AGGREGATE_LAST,
+    AGGREGATE_MEDIAN,
+    AGGREGATE_STD,
+    AGGREGATE_KINDS,
 } Aggregate;
 
 typedef struct {
@@ -22,6 +25,9 @@ typedef struct {
     int64_t filled;
 } Accumulated;
 
-/* Sets one of @results for each group. Extremes are chosen as range_min() does. */
+/*
+ * Sets one of @results for each group. Extremes are chosen as range_min() does. @aggregate is
+ * neither the median nor the standard deviation.
+ */
 void column_accumulate(const Vector *cells, const Groups *groups, Aggregate aggregate,
                        Accumulated *results);

@@ -5,6 +5,7 @@
 #include "store/select/aggregate/aggregate.h"
 
 #include "store/select/aggregate/subtotals.h"
+#include "store/select/aggregate/whole_periods.h"
 #include "store/table/source_map.h"
 
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct {
 typedef struct {
     Source source;
     Source *input;
-    Reduction reduction;
+    Reduction *reduction;
     Stage to_partials, to_result; /* from what the input gives */
     const char *scratch_directory;
     SourceMap *reduced;
@@ -26,9 +27,9 @@ typedef struct {
 static void *reduce_block(const Block *block, const void *data, G_GNUC_UNUSED GError **error)
 {
     const Aggregator *aggregator = data;
-    const Reduction *reduction = &aggregator->reduction;
+    const Reduction *reduction = aggregator->reduction;
     Reduced *reduced = g_new0(Reduced, 1);
-    const TimeFormat *format = &reduction->schema->time;
+    const TimeFormat *format = &reduction->rows->time;
     int64_t first_end, last_start, unused;
     period_around(reduction->period, format, block->times[0], &unused, &first_end);
     period_around(reduction->period, format, block->times[block->rows - 1], &last_start, &unused);
@@ -65,7 +66,7 @@ static bool add_partial(Aggregator *aggregator, const Block *partial, GError **e
     if (partial->times[0] != aggregator->open_time)
         close_period(aggregator);
     if (!aggregator->open)
-        aggregator->open = subtotals_new(&aggregator->reduction, aggregator->scratch_directory);
+        aggregator->open = subtotals_new(aggregator->reduction, aggregator->scratch_directory);
     aggregator->open_time = partial->times[0];
     return subtotals_add(aggregator->open, partial, error);
 }
@@ -122,33 +123,33 @@ static void aggregator_free(Source *source)
     close_period(aggregator);
     g_queue_clear_full(&aggregator->results, (GDestroyNotify)source_free);
     source_free(aggregator->input);
+    reduction_free(aggregator->reduction);
     g_free(aggregator);
 }
 
-void aggregate_set_type(Aggregate aggregate, Column *column)
+static Block *reduce_whole(const Block *block, const void *reduction, G_GNUC_UNUSED GError **error)
 {
-    if (aggregate == AGGREGATE_COUNT)
-        column_take_type(column, &(Column){.type = TYPE_INTEGER});
-    else if (aggregate == AGGREGATE_MEAN)
-        column_take_type(column, &(Column){.type = TYPE_NUMBER});
-    else if (aggregate == AGGREGATE_SUM)
-        column->origin = NULL;
+    return reduce_rows(reduction, ROWS_TO_RESULT, block, 0, block->rows);
 }
 
-Source *aggregate_open(Source *input, bool of_partials, Period period, Aggregate aggregate,
+Source *aggregate_open(Source *input, bool of_partials, Reduction *reduction,
                        const char *scratch_directory)
 {
-    Schema *schema = schema_copy(input->schema);
-    schema->time.precision = period_precision(period);
-    for (size_t i = 0; i < schema->count; i++)
-        if (!schema_is_key(schema, i))
-            aggregate_set_type(aggregate, &schema->columns[i]);
+    if (reduction->needs_whole_periods)
+        return whole_periods_open(input, (PeriodWork){.name = "agg/median/",
+                                                      .period = reduction->period,
+                                                      .result = reduction->result,
+                                                      .apply = reduce_whole,
+                                                      .data = reduction,
+                                                      .free = (GDestroyNotify)reduction_free});
 
     Aggregator *aggregator = g_new(Aggregator, 1);
     *aggregator = (Aggregator){
-        .source = {.schema = schema, .next = aggregator_next, .free = aggregator_free},
+        .source = {.schema = schema_ref(reduction->result),
+                   .next = aggregator_next,
+                   .free = aggregator_free},
         .input = input,
-        .reduction = {schema, period, aggregate},
+        .reduction = reduction,
         .to_partials = of_partials ? PARTIALS_TO_PARTIALS : ROWS_TO_PARTIALS,
         .to_result = of_partials ? PARTIALS_TO_RESULT : ROWS_TO_RESULT,
         .scratch_directory = scratch_directory,

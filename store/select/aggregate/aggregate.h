@@ -4,19 +4,10 @@
 #include "store/select/aggregate/reduce.h"
 #include "store/table/source.h"
 
-/* The least precision that prints the start of every period. */
-static inline TimePrecision period_precision(Period period)
-{
-    return period_is_whole_days(period) ? PRECISION_DATE : PRECISION_SECONDS;
-}
-
 /*
- * Takes over @input, which is in key order and has only keys and number columns. A period without
- * rows gives none. @scratch_directory is for periods with more series than memory may hold. With
- * @of_partials, its blocks are from ROWS_TO_PARTIALS.
+ * Takes over @reduction and @input, which is in key order. A period without rows gives none.
+ * @scratch_directory is for periods with more series than memory may hold. With @of_partials, its
+ * blocks are from ROWS_TO_PARTIALS. @input is freed first, so it may borrow @reduction.
  */
-Source *aggregate_open(Source *input, bool of_partials, Period period, Aggregate aggregate,
+Source *aggregate_open(Source *input, bool of_partials, Reduction *reduction,
                        const char *scratch_directory);
-
-/* Gives a numeric @column the type of its results, which no value changes. */
-void aggregate_set_type(Aggregate aggregate, Column *column);

@@ -1,84 +1,214 @@
 #include "store/select/aggregate/reduce.h"
 
+#include "store/base/text.h"
+#include "store/select/aggregate/deviation.h"
+#include "store/select/aggregate/median.h"
+
+const char *const AGGREGATE_NAMES[] = {
+    "mean", "min", "max", "sum", "count", "first", "last", "median", "std", NULL,
+};
+
+bool aggregates_have(const Aggregates *aggregates, Aggregate aggregate)
+{
+    for (size_t i = 0; i < aggregates->count; i++)
+        if (aggregates->list[i] == aggregate)
+            return true;
+    return false;
+}
+
+static void aggregate_set_type(Aggregate aggregate, Column *column)
+{
+    if (aggregate == AGGREGATE_COUNT) {
+        column_take_type(column, &(Column){.type = TYPE_INTEGER});
+        column->unit = NULL;
+    } else if (aggregate == AGGREGATE_MEAN || aggregate == AGGREGATE_MEDIAN ||
+               aggregate == AGGREGATE_STD) {
+        column_take_type(column, &(Column){.type = TYPE_NUMBER});
+    } else if (aggregate == AGGREGATE_SUM) {
+        column->origin = NULL;
+    }
+}
+
+/* The names that get a function's differ from each other as they did before. */
+static bool name_is_kept(void *data, const char *name)
+{
+    const Schema *rows = data;
+    for (size_t key = 0; key < rows->key_count; key++)
+        if (names_match(rows->columns[rows->keys[key]].name, name))
+            return true;
+    return rows->time_name && names_match(rows->time_name, name);
+}
+
+static void add_aggregated(Schema *schema, const Schema *rows, Column column, Aggregate aggregate,
+                           bool is_named)
+{
+    g_autofree char *name = g_strjoin("_", column.name, AGGREGATE_NAMES[aggregate], NULL);
+    g_autofree char *other = is_named && name_is_kept((void *)rows, name)
+                                 ? name_numbered(name, &(int){1}, name_is_kept, (void *)rows)
+                                 : NULL;
+    if (is_named && (column.identity || other)) {
+        g_autofree char *identity =
+            g_strjoin("\n", column_identity(&column), AGGREGATE_NAMES[aggregate], NULL);
+        column.identity = g_intern_string(identity);
+    }
+    if (is_named)
+        column.name = other ?: name;
+    /* Across versions, it may be a column that is text in others. */
+    if (type_is_numeric(column.type))
+        aggregate_set_type(aggregate, &column);
+    schema_add(schema, &column);
+}
+
+Schema *schema_aggregated(const Schema *rows, Period period, const Aggregates *aggregates)
+{
+    Schema *schema = schema_new(rows->time_name, rows->time);
+    schema->time.precision = period_is_whole_days(period) ? PRECISION_DATE : PRECISION_SECONDS;
+    schema->key_count = rows->key_count;
+    for (size_t i = 0; i < rows->count; i++) {
+        for (size_t key = 0; key < rows->key_count; key++)
+            if (rows->keys[key] == i)
+                schema->keys[key] = schema_add(schema, &rows->columns[i]);
+        for (size_t each = 0; each < aggregates->count && !schema_is_key(rows, i); each++)
+            add_aggregated(schema, rows, rows->columns[i], aggregates->list[each],
+                           aggregates->count > 1);
+    }
+    return schema;
+}
+
+Reduction *reduction_new(const Schema *rows, Period period, const Aggregates *aggregates)
+{
+    Schema *result = schema_aggregated(rows, period, aggregates);
+    Reduction reduction = {
+        .rows = schema_ref(rows),
+        .result = result,
+        .period = period,
+        .aggregates = *aggregates,
+        .partial_columns = result->count * (aggregates_have(aggregates, AGGREGATE_STD) ? 3 : 2),
+        .needs_whole_periods = aggregates_have(aggregates, AGGREGATE_MEDIAN),
+    };
+    return g_memdup2(&reduction, sizeof reduction);
+}
+
+void reduction_free(Reduction *reduction)
+{
+    schema_unref(reduction->rows);
+    schema_unref(reduction->result);
+    g_free(reduction);
+}
+
+/* One block's way through a stage. */
+typedef struct {
+    const Block *from;
+    Block *to;
+    bool from_partials, to_partials;
+    size_t columns; /* of the result, and so from a partial to its count */
+    Groups groups;
+    Accumulated *values, *counts, *squares; /* one for each group */
+} Passage;
+
 static Cell cell_of_count(int64_t count)
 {
     return (Cell){.digits = count, .form = FORM_INTEGER};
 }
 
 /* @count is how many values the accumulated cells stand for. */
-static Cell accumulated_to_cell(const Accumulated *accumulated, Aggregate aggregate, int64_t count,
-                                char buffer[DECIMAL128_PRINT_MAX])
+static Cell group_to_cell(const Passage *passage, size_t group, Aggregate aggregate, int64_t count,
+                          char buffer[DECIMAL128_PRINT_MAX])
 {
+    const Accumulated *value = &passage->values[group];
     if (aggregate == AGGREGATE_COUNT)
         return cell_of_count(count);
-    if (!accumulated->filled)
+    if (!value->filled)
         return cell_of_text(NULL, 0);
     if (aggregate == AGGREGATE_MEAN)
-        return decimal128_to_cell(decimal128_mean(accumulated->sum, count), buffer);
-    return aggregate == AGGREGATE_SUM ? decimal128_to_cell(accumulated->sum, buffer)
-                                      : accumulated->chosen;
+        return decimal128_to_cell(decimal128_mean(value->sum, count), buffer);
+    if (aggregate == AGGREGATE_STD)
+        return deviation_to_cell(value->sum, passage->squares[group].sum, count, buffer);
+    return aggregate == AGGREGATE_SUM ? decimal128_to_cell(value->sum, buffer) : value->chosen;
 }
 
-/* One column's way through a stage. Only partials have counts. */
-typedef struct {
-    Aggregate aggregate;
-    const Vector *cells, *counts;
-    Vector *result, *result_counts;
-} Passage;
-
-/* @accumulated has room for two for each group. */
-static void column_reduce(const Passage *passage, const Groups *groups, Accumulated *accumulated)
+static void column_write(const Passage *passage, size_t column, Aggregate aggregate)
 {
-    Accumulated *counted = accumulated + groups->count;
-    column_accumulate(passage->cells, groups, passage->aggregate, accumulated);
-    if (passage->counts)
-        column_accumulate(passage->counts, groups, AGGREGATE_SUM, counted);
-
-    for (size_t i = 0; i < groups->count; i++) {
-        int64_t count = passage->counts ? (int64_t)counted[i].sum.digits : accumulated[i].filled;
+    Vector *result = &passage->to->columns[column];
+    bool has_squares = passage->to_partials && aggregate == AGGREGATE_STD;
+    if (passage->to_partials && (aggregate == AGGREGATE_MEAN || aggregate == AGGREGATE_STD))
+        aggregate = AGGREGATE_SUM;
+    for (size_t i = 0; i < passage->groups.count; i++) {
+        int64_t count = passage->from_partials ? (int64_t)passage->counts[i].sum.digits
+                                               : passage->values[i].filled;
         char buffer[DECIMAL128_PRINT_MAX];
-        Cell cell = accumulated_to_cell(&accumulated[i], passage->aggregate, count, buffer);
-        if (passage->result_counts) {
-            vector_set(passage->result_counts, i, cell_of_count(count));
+        if (has_squares)
+            vector_set(result + 2 * passage->columns, i,
+                       decimal128_to_cell(passage->squares[i].sum, buffer));
+        Cell cell = group_to_cell(passage, i, aggregate, count, buffer);
+        if (passage->to_partials) {
+            vector_set(result + passage->columns, i, cell_of_count(count));
             if (count && cell.form == FORM_EMPTY)
                 cell = cell_of_text(DECIMAL128_UNDEFINED, strlen(DECIMAL128_UNDEFINED));
         }
-        vector_set(passage->result, i, cell);
+        vector_set(result, i, cell);
     }
 }
 
-static void keys_copy(const Passage *passage, const Groups *groups)
+static void column_reduce(const Passage *passage, size_t source, size_t column, Aggregate aggregate)
 {
-    for (size_t i = 0; i < groups->count; i++)
-        vector_set(passage->result, i, vector_get(passage->cells, groups->first_rows[i]));
-    if (passage->result_counts)
-        vector_clear(passage->result_counts, groups->count);
+    const Groups *groups = &passage->groups;
+    const Vector *cells = &passage->from->columns[source];
+    if (aggregate == AGGREGATE_MEDIAN) {
+        column_medians(cells, groups, &passage->to->columns[column]);
+        return;
+    }
+    bool is_deviation = aggregate == AGGREGATE_STD;
+    column_accumulate(cells, groups, is_deviation ? AGGREGATE_SUM : aggregate, passage->values);
+    if (passage->from_partials)
+        column_accumulate(cells + passage->columns, groups, AGGREGATE_SUM, passage->counts);
+    if (is_deviation && passage->from_partials)
+        column_accumulate(cells + 2 * passage->columns, groups, AGGREGATE_SUM, passage->squares);
+    else if (is_deviation)
+        column_add_squares(cells, groups, passage->squares);
+    column_write(passage, column, aggregate);
+}
+
+static void keys_copy(const Passage *passage, size_t source, size_t column)
+{
+    for (size_t i = 0; i < passage->groups.count; i++)
+        vector_set(&passage->to->columns[column], i,
+                   vector_get(&passage->from->columns[source], passage->groups.first_rows[i]));
 }
 
 Block *reduce_rows(const Reduction *reduction, Stage stage, const Block *block, size_t first,
                    size_t end)
 {
-    size_t columns = reduction->schema->count;
+    const Schema *rows = reduction->rows;
     bool from_partials = stage & PARTIALS_TO_RESULT, to_partials = stage & ROWS_TO_PARTIALS;
-    bool defers_mean = to_partials && reduction->aggregate == AGGREGATE_MEAN;
-    g_auto(Groups) groups = groups_find(reduction->schema, reduction->period, block, first, end);
-    Block *result = block_new(to_partials ? 2 * columns : columns, groups.count);
+    size_t columns = reduction->result->count;
+    g_auto(Groups) groups =
+        groups_find(from_partials ? reduction->result : rows, reduction->period, block, first, end);
+    Block *result = block_new(to_partials ? reduction->partial_columns : columns, groups.count);
     memcpy(result->times, groups.times, groups.count * sizeof(int64_t));
     result->rows = groups.count;
+    for (size_t i = columns; i < result->count; i++)
+        vector_clear(&result->columns[i], groups.count);
 
-    g_autofree Accumulated *accumulated = g_new(Accumulated, 2 * groups.count);
-    for (size_t i = 0; i < columns; i++) {
-        Passage passage = {
-            .aggregate = defers_mean ? AGGREGATE_SUM : reduction->aggregate,
-            .cells = &block->columns[i],
-            .counts = from_partials ? &block->columns[columns + i] : NULL,
-            .result = &result->columns[i],
-            .result_counts = to_partials ? &result->columns[columns + i] : NULL,
-        };
-        if (schema_is_key(reduction->schema, i))
-            keys_copy(&passage, &groups);
-        else
-            column_reduce(&passage, &groups, accumulated);
+    g_autofree Accumulated *room = g_new(Accumulated, 3 * groups.count);
+    const Passage passage = {block,
+                             result,
+                             from_partials,
+                             to_partials,
+                             columns,
+                             groups,
+                             room,
+                             room + groups.count,
+                             room + 2 * groups.count};
+    for (size_t i = 0, column = 0; i < rows->count; i++) {
+        bool is_key = schema_is_key(rows, i);
+        for (size_t each = 0; each < (is_key ? 1 : reduction->aggregates.count); each++, column++) {
+            size_t source = from_partials ? column : i;
+            if (is_key)
+                keys_copy(&passage, source, column);
+            else
+                column_reduce(&passage, source, column, reduction->aggregates.list[each]);
+        }
     }
     return result;
 }

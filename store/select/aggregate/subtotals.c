@@ -143,8 +143,8 @@ static void begin_spilling(Subtotals *totals)
 {
     totals->spill = spill_new(totals->scratch_directory);
     totals->runs = g_ptr_array_new_with_free_func(run_free);
-    totals->stored = schema_copy(totals->reduction->schema);
-    while (totals->stored->count < 2 * totals->reduction->schema->count)
+    totals->stored = schema_copy(totals->reduction->result);
+    while (totals->stored->count < totals->reduction->partial_columns)
         schema_add(totals->stored, &(Column){.name = "count", .type = TYPE_NUMBER});
     for (size_t i = 0; i < totals->stored->count; i++)
         totals->stored->columns[i].id = (uint32_t)i + 1;
@@ -240,7 +240,7 @@ Subtotals *subtotals_new(const Reduction *reduction, const char *scratch_directo
 {
     Subtotals *totals = g_new(Subtotals, 1);
     *totals = (Subtotals){
-        .source = {.schema = schema_ref(reduction->schema),
+        .source = {.schema = schema_ref(reduction->result),
                    .next = subtotals_next,
                    .free = subtotals_free},
         .reduction = reduction,

@@ -1,0 +1,6 @@
+store_sources += files(
+    'census.c',
+    'fill.c',
+    'trim.c',
+    'wide.c',
+)
