@@ -13,7 +13,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from benchmark import report, shapes
-from benchmark.parts import frames, growth, inputs, modes, peers, reading, sql, stations, tenfold
+from benchmark.parts import (frames, growth, inputs, modes, peers, questions, reading, sql,
+                             stations, tenfold)
 from benchmark.results import Figure, Results, Row
 from benchmark.run import Run
 from benchmark.timing import describe
@@ -25,6 +26,7 @@ PARTS = {
     "modes": modes,
     "inputs": inputs,
     "reading": reading,
+    "questions": questions,
     "growth": growth,
     "tenfold": tenfold,
     "sql": sql,
@@ -43,7 +45,7 @@ def some_of(known: Iterable[str]) -> Callable[[str], list[str]]:
 
 def parse_options() -> argparse.Namespace:
     jobs = dict.fromkeys(job for part in PARTS.values() for job in part.JOBS)
-    listing = "".join(f"\n  {name:<9}{', '.join(part.JOBS)}" for name, part in PARTS.items())
+    listing = "".join(f"\n  {name:<10}{', '.join(part.JOBS)}" for name, part in PARTS.items())
     parser = argparse.ArgumentParser(
         prog="scripts/bench", description=__doc__, epilog=f"parts and their jobs:{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter)
