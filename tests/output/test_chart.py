@@ -98,3 +98,17 @@ def test_any_table_fits_and_no_series_loses_its_spike(reader, columns, series, r
     assert any("of 400 number columns" in text for text in texts(root)) == (columns > 360)
     others = lines(next(iter(panels(root).values())))["all other series"]
     assert min(y for stretch in others for _, y in stretch) < 10
+
+
+@pytest.mark.parametrize("step", ["7ns", "7ms", "1s", "13s", "7min", "50min", "3h", "7h", "17h",
+                                  "2D", "9D", "31D", "200D", "1500D"])
+def test_the_time_labels_of_small_panels_neither_overlap_nor_leave_their_panel(reader, step):
+    index = pd.date_range("1900-03-02 01:01:07", periods=70, freq=step, name="time")
+    reader.put(pd.DataFrame(1.5, index, [f"c{number}" for number in range(38)]).reset_index())
+    panel = panels(chart(reader))["c2"]
+    labels = panel.find(f"{SVG}g").findall(f"{SVG}text")
+    assert len(labels) >= 2
+    edges = [int(label.get("x")) + side * 4 * len(label.text)
+             for label in labels for side in (-1, 1)]
+    assert edges == sorted(edges)
+    assert edges[0] >= -76 and edges[-1] <= int(panel.find(f"{SVG}rect").get("width")) + 40

@@ -75,7 +75,7 @@ static const struct {
     {{"1m", "2m", "5m", "10m", "15m", "30m", "1h", "2h", "3h", "6h", "12h"}, 11, 5},
     {{"1d", "2d", "1w", "2w"}, 0, 10},
     {{"1mo", "2mo", "3mo", "6mo"}, 0, 7},
-    {{"1y", "2y", "5y", "10y", "20y", "50y", "100y", "500y", "5000y"}, 0, 4},
+    {{"1y", "2y", "5y", "10y", "20y", "50y", "100y", "500y", "2000y"}, 0, 4},
 };
 
 /* Puts the times on the grid of @period into @found, and returns how many: at most @most + 1. */
@@ -110,11 +110,21 @@ static void add_time_tick(Ticks *ticks, Interval times, const TimeFormat *format
     g_strlcpy(tick->label, label + skipped, MIN(length + 1, sizeof tick->label));
 }
 
+/* Keeps every second or third tick, and so on, until there are at most @most. */
+static Ticks ticks_thin(Ticks ticks, size_t most)
+{
+    size_t stride = (ticks.count + most - 1) / most, kept = 0;
+    for (size_t at = 0; at < ticks.count; at += stride)
+        ticks.ticks[kept++] = ticks.ticks[at];
+    ticks.count = kept;
+    return ticks;
+}
+
 static Ticks round_time_ticks(Interval times, const TimeFormat *format, size_t width)
 {
     TimeFormat in_seconds = *format;
     in_seconds.precision = PRECISION_SECONDS;
-    Ticks ticks = {0};
+    Ticks thinned = {0}; /* serves where the next step is too long, as a week is for nine days */
     for (size_t i = 0; i < G_N_ELEMENTS(TIME_STEPS); i++) {
         size_t most = MIN(AXIS_TICKS, width / (TIME_STEPS[i].length + 3));
         for (const char *const *name = TIME_STEPS[i].periods; *name; name++) {
@@ -123,16 +133,21 @@ static Ticks round_time_ticks(Interval times, const TimeFormat *format, size_t w
                 (format->precision == PRECISION_DATE && !period_is_whole_days(period)))
                 continue;
             int64_t found[AXIS_TICKS + 1];
-            size_t count = walk_grid(times, format, period, most, found);
-            if (count > most)
+            size_t count = walk_grid(times, format, period, AXIS_TICKS, found);
+            if (count > AXIS_TICKS)
                 continue;
+            if (count < 2)
+                return thinned;
+            Ticks ticks = {0};
             for (size_t at = 0; at < count; at++)
                 add_time_tick(&ticks, times, &in_seconds, found[at], TIME_STEPS[i].skipped,
                               TIME_STEPS[i].length);
-            return ticks;
+            if (count <= most)
+                return ticks;
+            thinned = ticks_thin(ticks, most);
         }
     }
-    return ticks;
+    return thinned;
 }
 
 Ticks time_axis_ticks(Interval times, const TimeFormat *format, size_t width)

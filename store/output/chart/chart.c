@@ -12,6 +12,7 @@ enum {
     MARGIN = 16,
     LINE_HEIGHT = 18,
     CHARACTER_WIDTH = 7,
+    DIGIT_WIDTH = 8,
     LABELS_LEFT = 76,
     LABELS_RIGHT = 40,
     TITLE_HEIGHT = 28,
@@ -207,7 +208,9 @@ static void draw_axes(GString *svg, const Frame *frame, const Ticks *times, cons
     for (const Tick *tick = times->ticks; tick < times->ticks + times->count; tick++) {
         int x = frame_x(frame, tick->share);
         g_string_append_printf(grid, "M%d,0v%d", x, frame->height + 4);
-        g_string_append_printf(svg, "<text x=\"%d\" y=\"%d\">%s</text>", x, frame->height + 17,
+        int half = (int)strlen(tick->label) * DIGIT_WIDTH / 2;
+        g_string_append_printf(svg, "<text x=\"%d\" y=\"%d\">%s</text>",
+                               MIN(x, frame->width + LABELS_RIGHT - half), frame->height + 17,
                                tick->label);
     }
     g_string_append(svg, "</g><g text-anchor=\"end\">");
