@@ -16,6 +16,7 @@ unit_tests = [
     'offsets',
     'profile',
     'prune',
+    'remote',
     'settings',
     'store',
     'suggest',

@@ -126,7 +126,7 @@ static bool name_take(int folder, const char *unfinished, const char *name)
            renameat2(folder, unfinished, folder, name, RENAME_NOREPLACE) == 0;
 }
 
-static bool directory_put(Remote *remote, const char *key, GBytes *bytes, bool replace,
+static bool directory_put(Remote *remote, const char *key, const Content *content, bool replace,
                           GError **error)
 {
     g_autofree char *id = g_uuid_string_random();
@@ -137,7 +137,8 @@ static bool directory_put(Remote *remote, const char *key, GBytes *bytes, bool r
     if (fd < 0)
         return key_fail(remote, "write", key, error);
 
-    bool written = file_write(fd, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL) &&
+    bool written = (content->bytes ? file_write(fd, content->bytes, (size_t)content->size, NULL)
+                                   : file_copy(content->fd, content->size, fd, NULL)) &&
                    fsync(fd) == 0;
     descriptor_close(fd);
     bool named = written && (replace ? renameat(folder, unfinished, folder, key_name(key)) == 0
@@ -167,8 +168,8 @@ static bool entry_is_folder(DIR *listing, const struct dirent *entry)
            S_ISDIR(status.st_mode);
 }
 
-static bool directory_list(Remote *remote, const char *folder, G_GNUC_UNUSED const char *after,
-                           GPtrArray *names, GError **error)
+static bool directory_list(Remote *remote, const char *folder, const char *after, GPtrArray *names,
+                           GError **error)
 {
     int fd = folder_open(remote, folder, strlen(folder), false);
     if (fd < 0)
@@ -179,18 +180,21 @@ static bool directory_list(Remote *remote, const char *folder, G_GNUC_UNUSED con
         return key_fail(remote, "list", folder, error);
     }
 
-    while (names->len <= REMOTE_MAX_NAMES) {
+    while (names->len <= REMOTE_NAMES_MAX) {
         errno = 0;
         const struct dirent *entry = readdir(listing);
         if (!entry)
             return errno == 0 || key_fail(remote, "list", folder, error);
         const char *name = entry->d_name;
-        if (!g_str_equal(name, ".") && !g_str_equal(name, "..") &&
-            !g_str_has_prefix(name, UNFINISHED_PREFIX))
-            g_ptr_array_add(names,
-                            g_strconcat(name, entry_is_folder(listing, entry) ? "/" : "", NULL));
+        if (g_str_equal(name, ".") || g_str_equal(name, "..") ||
+            g_str_has_prefix(name, UNFINISHED_PREFIX))
+            continue;
+        g_autofree char *listed =
+            g_strconcat(name, entry_is_folder(listing, entry) ? "/" : "", NULL);
+        if (!after || strcmp(listed, after) > 0)
+            g_ptr_array_add(names, g_steal_pointer(&listed));
     }
-    return fail(error, ERROR_REFUSED, "%s/%s has too many files", remote->location, folder);
+    return true;
 }
 
 Remote *directory_remote_open(const char *path)

@@ -3,11 +3,13 @@
 
 #include <stdatomic.h>
 
+#include "store/remote/content.h"
 #include "store/remote/remote.h"
 
 enum {
+    REMOTE_KEY_BYTES_MAX = 1024, /* as on S3 */
     /* More names than this in one folder are refused, so that a listing cannot take all memory. */
-    REMOTE_MAX_NAMES = 10 * 1000 * 1000
+    REMOTE_NAMES_MAX = 1000 * 1000
 };
 
 typedef struct {
@@ -18,9 +20,10 @@ typedef struct {
     GBytes *(*get)(Remote *remote, const char *key, int64_t offset, size_t size, bool whole,
                    GError **error);
     /* Unless @replace, fails as ERROR_EXISTS if the key is taken, even by an attempt of its own. */
-    bool (*put)(Remote *remote, const char *key, GBytes *bytes, bool replace, GError **error);
+    bool (*put)(Remote *remote, const char *key, const Content *content, bool replace,
+                GError **error);
     bool (*remove)(Remote *remote, const char *key, GError **error);
-    /* In any order. It may add names that are not greater than @after. */
+    /* In any order. It may add names up to @after too, and may stop past REMOTE_NAMES_MAX. */
     bool (*list)(Remote *remote, const char *folder, const char *after, GPtrArray *names,
                  GError **error);
     /* Frees what the kind added to the struct. May be NULL. */
@@ -37,3 +40,4 @@ struct Remote {
 };
 
 Remote *directory_remote_open(const char *path);
+Remote *s3_remote_open(const char *bucket, const char *prefix, GError **error);

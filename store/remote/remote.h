@@ -16,7 +16,10 @@ typedef struct Remote Remote;
 /* Whether @location is a URL rather than a path. */
 bool remote_is_url(const char *location);
 
-/* Contacts nothing. A directory that is missing is empty, and is made by the first write. */
+/*
+ * Contacts nothing, but S3 needs its keys. A directory that is missing is empty, and is made by the
+ * first write.
+ */
 Remote *remote_open(const char *location, GError **error);
 void remote_free(Remote *remote);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Remote, remote_free)
@@ -34,16 +37,20 @@ GBytes *remote_get_range(Remote *remote, const char *key, int64_t offset, size_t
 /* Replaces any object of that key. */
 bool remote_put(Remote *remote, const char *key, GBytes *bytes, GError **error);
 
+/* The same with the first @size bytes of @fd, which need not fit in memory. */
+bool remote_put_file(Remote *remote, const char *key, int fd, int64_t size, GError **error);
+
 /*
  * Of all who create one key, one succeeds and the others fail as ERROR_EXISTS. Finding the very
  * same bytes there is success, which settles a lost reply: so make them unique if it matters who
  * won. After any other error the object may or may not exist.
- *
- * Before its first, a Remote on S3 tries the server on the key REMOTE_PROBE, and refuses one that
- * would overwrite.
  */
 bool remote_create(Remote *remote, const char *key, GBytes *bytes, GError **error);
 
+/*
+ * Before its first write, a Remote on S3 tries the server on this key, and refuses one that would
+ * let a create overwrite.
+ */
 #define REMOTE_PROBE "_seriesfs_probe"
 
 /* Succeeds if there is no such object. */
