@@ -13,11 +13,17 @@ enum {
 };
 
 static gboolean wants_json;
+static bool has_failed;
 
 static const GOptionEntry JSON_OPTION[] = {
     {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print the result or the refusal as JSON", NULL},
     G_OPTION_ENTRY_NULL,
 };
+
+void command_set_failed(void)
+{
+    has_failed = true;
+}
 
 bool command_prints_json(void)
 {
@@ -131,7 +137,7 @@ int command_main(const Command *command, char *const *words)
         return command_fail(error);
     meter_clear();
     if (fflush(stdout) == 0 && !ferror(stdout))
-        return STATUS_DONE;
+        return has_failed ? STATUS_FAILED : STATUS_DONE;
     perror("seriesfs: cannot write to standard output");
     return STATUS_FAILED;
 }

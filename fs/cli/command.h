@@ -33,6 +33,9 @@ int command_main(const Command *command, char *const *words);
 /* Prints @error, as JSON if that was asked for, and returns the exit status. */
 int command_fail(const GError *error);
 
+/* For a command whose result is bad news: it exits with 1, although it did its work. */
+void command_set_failed(void);
+
 /* Whether --json was given. */
 bool command_prints_json(void);
 

@@ -13,6 +13,8 @@
     DO(UNMOUNT) \
     DO(LS) \
     DO(CAT) \
+    DO(STATUS) \
+    DO(LOG) \
     DO(IMPORT) \
     DO(REVERT) \
     DO(RETRACT) \

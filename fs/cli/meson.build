@@ -6,6 +6,7 @@ fs_sources += files(
     'command.c',
     'export.c',
     'import.c',
+    'log.c',
     'ls.c',
     'meter.c',
     'mount.c',
@@ -16,6 +17,7 @@ fs_sources += files(
     'retract.c',
     'revert.c',
     'run.c',
+    'status.c',
     'terminal.c',
     'unmount.c',
 )

@@ -11,14 +11,12 @@
 #include "store/base/system_log.h"
 #include "store/base/text.h"
 
-#define REASON_SUFFIX ".error.txt"
-
 /* Held from finding a name free to filling it. */
 static pthread_mutex_t naming = PTHREAD_MUTEX_INITIALIZER;
 
 static char *reason_path(const char *path)
 {
-    return g_strconcat(path, REASON_SUFFIX, NULL);
+    return g_strconcat(path, STORE_REASON_SUFFIX, NULL);
 }
 
 static bool paths_equal(const char *a, const char *b)
@@ -80,7 +78,7 @@ static bool keep(const char *directory, const char *name, const char *from, cons
 static char *kept_name(const SpoolLabel *label)
 {
     return g_strconcat(name_shortened(label->name),
-                       g_str_has_suffix(label->name, REASON_SUFFIX) ? ".txt" : "", NULL);
+                       g_str_has_suffix(label->name, STORE_REASON_SUFFIX) ? ".txt" : "", NULL);
 }
 
 void rejected_keep(Store *store, const SpoolLabel *label, Spool *spool, const char *reason)

@@ -3,6 +3,7 @@ fs_sources += files(
     'export.c',
     'export_file.c',
     'import.c',
+    'log_reader.c',
     'mount_lock.c',
     'outcome.c',
     'preview.c',

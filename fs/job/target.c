@@ -50,11 +50,12 @@ Dataset *target_find_version(Store *store, const char *name, int64_t *version, G
     if (!dataset)
         return NULL;
 
-    *version = wanted ? version_resolve(store, dataset->id, wanted, error) : dataset->head;
+    *version = dataset->head;
+    if (wanted && !version_resolve_or_date(store, dataset->id, wanted, false, version, error))
+        return NULL;
     if (*version)
         return g_steal_pointer(&dataset);
-    if (!wanted)
-        error_set(error, ERROR_NOT_FOUND, "\"%s\" has no version yet", dataset->name);
+    error_set(error, ERROR_NOT_FOUND, "\"%s\" has no version yet", dataset->name);
     return NULL;
 }
 

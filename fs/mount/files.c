@@ -10,6 +10,7 @@
 typedef struct {
     GList link;
     Content *content;
+    Node *log; /* if the content is that of a log, which may have grown since */
     DropHandle *handle;
     bool is_saving;
     pid_t opener;
@@ -63,6 +64,7 @@ static void file_release(Server *server, File *file)
     g_queue_unlink(&server->files, &file->link);
     pthread_mutex_unlock(&server->lock);
     content_free(file->content);
+    node_unref(file->log);
     if (file->handle)
         drop_release(file->handle);
     if (file->is_saving) {
@@ -122,7 +124,9 @@ static File *file_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_in
     if (!content)
         return NULL;
     info->keep_cache = node->kind != NODE_SETTINGS;
-    return file_new(request, content, NULL, info);
+    File *file = file_new(request, content, NULL, info);
+    file->log = node->kind == NODE_LOG ? node_ref(node) : NULL;
+    return file;
 }
 
 void handle_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
@@ -161,13 +165,23 @@ void handle_create(fuse_req_t request, fuse_ino_t parent, const char *name,
     file_release(server, file);
 }
 
+static GBytes *file_read(Server *server, const File *file, off_t offset, size_t size,
+                         GError **error)
+{
+    if (!file->content)
+        return drop_read(file->handle, offset, size, error);
+    bool may_have_grown = file->log && offset + (off_t)size > file->content->size;
+    g_autoptr(Content) grown = may_have_grown ? tree_open(server->tree, file->log, error) : NULL;
+    if (may_have_grown && !grown)
+        return NULL;
+    return content_read(grown ?: file->content, offset, size, error);
+}
+
 void handle_read(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, size_t size, off_t offset,
                  struct fuse_file_info *info)
 {
-    File *file = file_of(info);
     g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) bytes = file->content ? content_read(file->content, offset, size, &error)
-                                            : drop_read(file->handle, offset, size, &error);
+    g_autoptr(GBytes) bytes = file_read(server_of(request), file_of(info), offset, size, &error);
     if (bytes)
         fuse_reply_buf(request, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     else

@@ -5,6 +5,7 @@
 #include "fs/job/mount_lock.h"
 #include "fs/mount/interrupt.h"
 #include "fs/mount/server.h"
+#include "fs/tree/status.h"
 
 #define UNKNOWN_SERIAL 0xffffffff /* as libfuse's own listings have it */
 
@@ -43,6 +44,16 @@ static bool settle_folder(fuse_req_t request, const Node *folder, GError **error
     return interrupt_unwatch(error);
 }
 
+/* status.csv tells of every dataset. */
+static bool settle_status(fuse_req_t request, const Node *folder, const char *name, GError **error)
+{
+    if (folder->kind != NODE_ROOT || !g_str_equal(name, STATUS_NAME))
+        return true;
+    interrupt_watch(request);
+    server_settle(server_of(request), EVERY_DATASET);
+    return interrupt_unwatch(error);
+}
+
 static bool measure(fuse_req_t request, Node *node, GError **error)
 {
     interrupt_watch(request);
@@ -65,7 +76,7 @@ static void look_up(fuse_req_t request, const Node *folder, const char *name)
 {
     Server *server = server_of(request);
     g_autoptr(GError) error = NULL;
-    if (!settle_folder(request, folder, &error)) {
+    if (!settle_folder(request, folder, &error) || !settle_status(request, folder, name, &error)) {
         reply_result(request, error);
         return;
     }

@@ -60,7 +60,7 @@ static double name_seconds(const Node *node)
 static double status_seconds(const Server *server, const Node *node)
 {
     bool is_guarded = server->is_shared && node->dataset && node_is_permanent(node);
-    return is_guarded || node->kind == NODE_SETTINGS ? 0 : STATUS_SECONDS;
+    return is_guarded || node->kind == NODE_SETTINGS || node->kind == NODE_LOG ? 0 : STATUS_SECONDS;
 }
 
 bool node_status(Server *server, const Node *node, struct stat *status, GError **error)

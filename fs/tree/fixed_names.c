@@ -29,6 +29,7 @@ const char README_TEXT[] =
     "mkdir NAME makes a dataset. Save a CSV, xlsx or JSON Lines file into its updates/\n"
     "folder, and that is the next version. Earlier versions never change.\n"
     "\n"
+    "status.csv                  each dataset's newest time, and what is late or refused\n"
     "NAME/\n"
     "  latest/data.csv           the newest version\n"
     "  versions/N/               every version: data.csv and info.json\n"

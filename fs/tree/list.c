@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "fs/tree/fixed_names.h"
+#include "fs/tree/status.h"
 #include "fs/tree/tree.h"
 #include "store/base/blocking.h"
 #include "store/db/tag.h"
@@ -40,6 +41,8 @@ static bool list_fixed(Tree *tree, const Node *folder, GArray *entries, GError *
 static bool list_datasets(Tree *tree, GArray *entries, GError **error)
 {
     g_auto(GStrv) names = dataset_list(tree->store, error);
+    if (names && !g_strv_contains((const char *const *)names, STATUS_NAME))
+        entries_add(entries, STATUS_NAME, S_IFREG);
     for (GStrv name = names; name && *name; name++)
         entries_add(entries, *name, S_IFDIR);
     return names != NULL;

@@ -5,10 +5,9 @@
 
 #include "fs/tree/printed.h"
 #include "store/base/blocking.h"
-#include "store/base/text.h"
 #include "store/db/log.h"
 #include "store/db/version.h"
-#include "store/output/csv.h"
+#include "store/output/spreadsheet.h"
 
 enum {
     SECTION_ENTRIES = 128
@@ -29,20 +28,6 @@ typedef struct {
     int64_t dataset, last;
     GArray *ends; /* of its sections, as int64_t */
 } LogFile;
-
-/* Keeps the entry on one line. No terminal obeys the cell, and no spreadsheet evaluates it. */
-static void print_cell(GString *out, const char *text, char ending)
-{
-    g_autoptr(GString) cell = g_string_new(text);
-    g_string_replace(cell, "\n", "; ", 0);
-    g_strdelimit(cell->str, "\r\t", ' ');
-    char first = cell->str[strspn(cell->str, " ")];
-    if (first && strchr("=+-@", first))
-        g_string_prepend_c(cell, '\'');
-    g_autofree char *shown = text_printable(cell->str, -1, "");
-    csv_print_text(out, shown);
-    g_string_append_c(out, ending);
-}
 
 typedef struct {
     const LogFile *file;
@@ -70,7 +55,7 @@ static void print_entry(const LogEntry *entry, void *data)
     const char *texts[] = {time, entry->user, entry->action, entry->source,
                            result_name(entry->result)};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        print_cell(out, texts[i], ',');
+        spreadsheet_print(out, texts[i], ',');
 
     if (entry->version)
         g_string_append_printf(out, "%" PRId64, entry->version);
@@ -81,7 +66,7 @@ static void print_entry(const LogEntry *entry, void *data)
 
     const char *joint = *entry->message && *entry->notes ? "; " : "";
     g_autofree char *message = g_strconcat(entry->message, joint, entry->notes, NULL);
-    print_cell(out, message, ',');
+    spreadsheet_print(out, message, ',');
     print_version_time(printer, entry->version);
     g_string_append_c(out, '\n');
 }

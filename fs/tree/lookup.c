@@ -3,7 +3,9 @@
 
 #include "fs/tree/fixed_names.h"
 #include "fs/tree/info_json.h"
+#include "fs/tree/status.h"
 #include "fs/tree/tree.h"
+#include "store/base/blocking.h"
 #include "store/db/tag.h"
 #include "store/select/selector.h"
 
@@ -50,17 +52,8 @@ static Node *find_changing(Tree *tree, const Node *folder, const FixedName *fixe
         node->modified_at = dataset->settings_at;
         return node_set_text(node, settings_print(dataset->settings, true));
     }
-    if (fixed->kind == NODE_LOG) {
-        g_autoptr(Content) log =
-            log_csv_open(tree->log_sizes, dataset->id, dataset->last_log, error);
-        if (!log)
-            return NULL;
-        Node *node = node_new(NODE_LOG, folder, "log/%" PRId64, dataset->last_log);
-        node->number = dataset->last_log;
-        node->size = log->size;
-        node->modified_at = MAX(dataset->logged_at, dataset->created_at);
-        return node;
-    }
+    if (fixed->kind == NODE_LOG)
+        return node_new(NODE_LOG, folder, "log");
     if (dataset->head)
         return node_new_link(folder, fixed->name, "versions/%" PRId64, dataset->head);
     error_set(error, ERROR_NOT_FOUND, "\"%s\" has no version yet", dataset->name);
@@ -79,10 +72,28 @@ static Node *find_fixed(Tree *tree, const Node *folder, const FixedName *fixed, 
     return fixed->kind == NODE_README ? node_set_text(node, g_strdup(README_TEXT)) : node;
 }
 
-static Node *find_dataset(Tree *tree, const char *name, GError **error)
+static Node *find_status(Tree *tree, GError **error)
 {
-    g_autoptr(Dataset) dataset = dataset_find(tree->store, name, error);
-    if (!dataset)
+    about_to_block();
+    g_autoptr(GPtrArray) statuses = status_list(tree->store, error);
+    if (!statuses)
+        return NULL;
+    char *text = status_print_csv(statuses);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    Node *node = node_set_text(node_new(NODE_STATUS, tree->root, "status/%s", hash), text);
+    for (size_t i = 0; i < statuses->len; i++)
+        node->modified_at = MAX(node->modified_at, ((Status *)statuses->pdata[i])->changed_at);
+    return node;
+}
+
+/* An earlier release let a dataset be named status.csv, which then stays in place of that file. */
+static Node *find_in_root(Tree *tree, const char *name, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Dataset) dataset = dataset_find(tree->store, name, &cause);
+    if (error_is(cause, ERROR_NOT_FOUND) && g_str_equal(name, STATUS_NAME))
+        return find_status(tree, error);
+    if (!error_pass(error, &cause))
         return NULL;
     Node *node = node_new(NODE_DATASET, tree->root, "%" PRId64, dataset->id);
     node->dataset = dataset->id;
@@ -216,7 +227,7 @@ Node *tree_lookup(Tree *tree, const Node *folder, const char *name, GError **err
 
     switch (folder->kind) {
     case NODE_ROOT:
-        return find_dataset(tree, name, error);
+        return find_in_root(tree, name, error);
     case NODE_VERSIONS:
         return find_version(tree, folder, name, error);
     case NODE_VERSION:

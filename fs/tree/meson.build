@@ -12,5 +12,6 @@ fs_sources += files(
     'lookup.c',
     'node.c',
     'printed.c',
+    'status.c',
     'tree.c',
 )

@@ -81,6 +81,7 @@ bool node_is_permanent(const Node *node)
     switch (node->kind) {
     case NODE_DATASET:
     case NODE_VERSION:
+    case NODE_STATUS:
     case NODE_SETTINGS:
     case NODE_LOG:
     case NODE_COMPUTED:

@@ -22,8 +22,9 @@ typedef enum {
     NODE_REJECTED,
     /* Files */
     NODE_README,
+    NODE_STATUS,
     NODE_SETTINGS,
-    NODE_LOG,
+    NODE_LOG, /* the one file that changes under its node: it grows, so that tail can follow it */
     NODE_DATA,
     NODE_INFO,
     NODE_COMPUTED,
@@ -37,7 +38,7 @@ typedef struct {
     NodeKind kind;
     char *key; /* equal for two nodes only if they are the same, with the same content */
     int64_t dataset;
-    int64_t number;      /* of the version that it is or lies in; for the log, of its last entry */
+    int64_t number;      /* of the version that it is or lies in */
     int64_t size;        /* of a file; if that is computed, only after tree_measure() */
     int64_t modified_at; /* in CLOCK_FORMAT; 0 for a folder that changes with its dataset */
     char *text;          /* a small file's content, or a link's target */

@@ -56,6 +56,9 @@ static mode_t node_mode(const Node *node, mode_t dataset_mode)
         return type | 0777;
     if (node->kind == NODE_DATASET)
         return type | dataset_mode;
+    /* It tells of every dataset, also of those that are closed to other users. */
+    if (node->kind == NODE_STATUS)
+        return type | 0400;
     /* Names and sizes tell of values, as that of where/pay/5200/data.csv does. */
     bool is_for_writers =
         node->kind == NODE_REPLACE || (node_is_writable(node) && node->kind != NODE_REJECTED);
@@ -85,6 +88,13 @@ bool tree_measure(Tree *tree, Node *node, GError **error)
     return content != NULL;
 }
 
+/* The log as it is now. */
+static Content *open_log(Tree *tree, const Node *file, GError **error)
+{
+    g_autoptr(Dataset) dataset = dataset_load(tree->store, file->dataset, error);
+    return dataset ? log_csv_open(tree->log_sizes, dataset->id, dataset->last_log, error) : NULL;
+}
+
 bool tree_stat(Tree *tree, const Node *node, struct stat *status, GError **error)
 {
     Access access = access_default();
@@ -96,9 +106,12 @@ bool tree_stat(Tree *tree, const Node *node, struct stat *status, GError **error
         access = dataset->access;
         modified_at = MAX(dataset->created_at, dataset->logged_at);
     }
+    g_autoptr(Content) log = node->kind == NODE_LOG ? open_log(tree, node, error) : NULL;
+    if (node->kind == NODE_LOG && !log)
+        return false;
     *status = (struct stat){
         .st_mode = node_mode(node, access.mode), .st_uid = access.owner, .st_gid = access.group};
-    status_set_extent(status, node->size,
+    status_set_extent(status, log ? log->size : node->size,
                       moment_to_timespec(node->modified_at ? node->modified_at : modified_at));
     return true;
 }
@@ -120,7 +133,7 @@ Content *tree_open(Tree *tree, const Node *file, GError **error)
         about_to_block();
         return data_csv_open(tree->store, file->dataset, file->number, error);
     case NODE_LOG:
-        return log_csv_open(tree->log_sizes, file->dataset, file->number, error);
+        return open_log(tree, file, error);
     case NODE_COMPUTED:
         about_to_block();
         return computed_open(tree->computed, file, error);

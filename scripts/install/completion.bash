@@ -23,7 +23,7 @@ _seriesfs_arguments() {
     done
 
     case ${kinds[${#arguments[@]}]-} in
-    DATASET*) "$program" ls "${arguments[0]}" | sed '/^README.txt$/d; s|/$||' ;;
+    DATASET* | '[DATASET'*) "$program" ls "${arguments[0]}" | sed '/^README.txt$/d; /^status.csv$/d; s|/$||' ;;
     VERSION)
         for word in versions tags; do
             "$program" ls "${arguments[0]}" "${arguments[1]}/$word" | sed 's| -> .*||; s|/$||'

@@ -101,8 +101,8 @@ static bool name_is_free(Store *store, const char *name, int64_t own_id, GError 
     if (!name_check(name, error) || !query_value(store, "SELECT id FROM datasets WHERE name = ?",
                                                  PARAMS(TEXT(name)), &id, error))
         return false;
-    if (g_str_equal(name, "README.txt"))
-        return fail(error, ERROR_EXISTS, "README.txt is the name of the store's own file");
+    if (g_str_equal(name, "README.txt") || g_str_equal(name, "status.csv"))
+        return fail(error, ERROR_EXISTS, "%s is the name of the store's own file", name);
     return !id || id == own_id ||
            fail(error, ERROR_EXISTS, "there is already a dataset \"%s\"", name);
 }

@@ -214,6 +214,8 @@ bool layer_read_statistics(Store *store, const Layer *layer, StateKey state, con
 {
     g_auto(Stored) stored = {.layer = layer};
     *columns = NULL;
+    if (!layer->chunk && layer->spill)
+        return true;
     return stored_open(&stored, store, state, error) &&
            chunk_fetch_statistics(&stored.chunk, view, layer->times, columns, error);
 }

@@ -46,7 +46,7 @@ bool layer_insert(Store *store, Layer *layer, bool is_base, GError **error);
 Block *layer_read(Store *store, const Layer *layer, StateKey state, const Schema *view,
                   const RowFilter *filter, GError **error);
 
-/* As chunk_fetch_statistics(), for a layer that is stored. */
+/* As chunk_fetch_statistics(). A layer that is only drafted gives none. */
 bool layer_read_statistics(Store *store, const Layer *layer, StateKey state, const Schema *view,
                            Statistics **columns, GError **error);
 

@@ -134,6 +134,38 @@ bool log_each(Store *store, int64_t dataset, int64_t after, int64_t last,
            (last == INT64_MAX || after >= last || entry_fail(after + 1, error));
 }
 
+bool log_find_last(Store *store, int64_t dataset, bool (*is_wanted)(const LogEntry *entry),
+                   LogEntry **entry, GError **error)
+{
+    g_auto(Query) query =
+        query_start(store, SELECT_ENTRIES "id > 0 ORDER BY id DESC", PARAMS(INT(dataset)));
+    for (*entry = NULL; !*entry && query_step(&query);) {
+        g_autoptr(LogEntry) found = entry_of_row(&query);
+        *entry = is_wanted(found) ? g_steal_pointer(&found) : NULL;
+    }
+    return query_check(&query, error);
+}
+
+static void log_end_clear(void *end)
+{
+    g_free(((LogEnd *)end)->name);
+}
+
+GArray *log_list_ends(Store *store, int64_t dataset, GError **error)
+{
+    g_autoptr(GArray) ends = g_array_new(false, false, sizeof(LogEnd));
+    g_array_set_clear_func(ends, log_end_clear);
+    g_auto(Query) query =
+        query_start(store, "SELECT id, last_log, name FROM datasets WHERE id BETWEEN ? AND ?",
+                    PARAMS(INT(dataset), INT(dataset ?: INT64_MAX)));
+    while (query_step(&query)) {
+        LogEnd end = {query_int(&query, 0), query_int(&query, 1),
+                      g_utf8_make_valid(query_text(&query, 2), -1)};
+        g_array_append_val(ends, end);
+    }
+    return query_check(&query, error) ? g_steal_pointer(&ends) : NULL;
+}
+
 bool log_names_spool(Store *store, int64_t dataset, const char *spool, bool *named, GError **error)
 {
     int64_t id;

@@ -61,5 +61,18 @@ LogEntry *log_load(Store *store, int64_t dataset, int64_t id, GError **error);
 bool log_each(Store *store, int64_t dataset, int64_t after, int64_t last,
               void (*visit)(const LogEntry *entry, void *data), void *data, GError **error);
 
+/* Sets @entry to the newest one that @is_wanted, or to NULL. */
+bool log_find_last(Store *store, int64_t dataset, bool (*is_wanted)(const LogEntry *entry),
+                   LogEntry **entry, GError **error);
+
+/* How far a dataset's log goes. */
+typedef struct {
+    int64_t dataset, last;
+    char *name;
+} LogEnd;
+
+/* A LogEnd for @dataset if that exists, or with 0 for each dataset. Cheap enough to be polled. */
+GArray *log_list_ends(Store *store, int64_t dataset, GError **error);
+
 /* Whether an entry was made with this Origin.spool, so that recovery need not reject that file. */
 bool log_names_spool(Store *store, int64_t dataset, const char *spool, bool *named, GError **error);

@@ -13,6 +13,7 @@ enum {
 #define STORE_DATABASE_NAME "store.db"
 #define STORE_MOUNT_LOCK_NAME "mount.lock"
 #define STORE_REJECTED_NAME "rejected"
+#define STORE_REASON_SUFFIX ".error.txt" /* of the file beside one that was refused */
 
 typedef struct Store Store;
 

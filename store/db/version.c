@@ -377,3 +377,21 @@ int64_t version_at(Store *store, int64_t dataset, int64_t moment, GError **error
     error_set(error, ERROR_NOT_FOUND, "no version that is kept was the newest at %s", time);
     return 0;
 }
+
+bool version_resolve_or_date(Store *store, int64_t dataset, const char *text, bool allows_none,
+                             int64_t *number, GError **error)
+{
+    *number = 0;
+    if (allows_none && g_str_equal(text, "0"))
+        return true;
+    g_autoptr(GError) cause = NULL;
+    int64_t moment, first = INT64_MIN;
+    if ((*number = version_resolve(store, dataset, text, &cause)))
+        return true;
+    bool is_number = !text[strspn(text, "0123456789")];
+    if (!error_is(cause, ERROR_NOT_FOUND) || is_number || !moment_parse(text, &moment, NULL))
+        return error_pass(error, &cause);
+    if (allows_none && !version_commit_time(store, dataset, 1, &first, error))
+        return false;
+    return moment < first || (*number = version_at(store, dataset, moment, error));
+}

@@ -40,6 +40,13 @@ GArray *version_list(Store *store, int64_t dataset, GError **error);
 int64_t version_resolve(Store *store, int64_t dataset, const char *number_or_tag, GError **error);
 int64_t version_at(Store *store, int64_t dataset, int64_t moment, GError **error);
 
+/*
+ * Reads a number, a tag, or else a time, which stands for the version that was the newest then.
+ * With @allows_none, 0 and a time before the first version set @number to 0.
+ */
+bool version_resolve_or_date(Store *store, int64_t dataset, const char *text, bool allows_none,
+                             int64_t *number, GError **error);
+
 /* The nearest version below the version @number that still exists, or 0. */
 bool version_before(Store *store, int64_t dataset, int64_t number, int64_t *before, GError **error);
 

@@ -1,6 +1,7 @@
 subdir('aggregate')
 subdir('shape')
 store_sources += files(
+    'authors.c',
     'condition.c',
     'cursor.c',
     'diff.c',

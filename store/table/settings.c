@@ -117,6 +117,11 @@ static bool parse_period(void *field, const char *value, GError **error)
     return true;
 }
 
+static bool parse_lag(void *field, const char *value, GError **error)
+{
+    return lag_parse(value ?: "0s", field, error);
+}
+
 static bool parse_separator(void *field, const char *value, GError **error)
 {
     if (value && (g_ascii_strcasecmp(value, "tab") == 0 || g_str_equal(value, "\\t")))
@@ -217,6 +222,10 @@ static const Setting SETTINGS[SETTING_COUNT] = {
      "Columns besides the time that must be dates or times, such as 2024-03-01 13:00."},
     {"dataset", "granularity", parse_period, FIELD(granularity),
      "Intervals to replace or delete must start and end on this grid, such as 1h or 1d."},
+    {"dataset", "expect", parse_period, FIELD(expect),
+     "How often each series has a row, such as 1h or 1mo. gaps.csv and status.csv go by it."},
+    {"dataset", "delay", parse_lag, FIELD(delay),
+     "How long after its own time a row may come without being late, such as 10m or -1d."},
     {"input", "separator", parse_separator, FIELD(separator),
      "The character between fields, tab or space. Like all below, it is detected unless set."},
     {"input", "decimal", parse_decimal, FIELD(decimal), "The decimal mark: a point or a comma."},

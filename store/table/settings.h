@@ -4,7 +4,7 @@
 #include "store/base/error.h"
 #include "store/table/name_pattern.h"
 #include "store/table/type.h"
-#include "store/value/period.h"
+#include "store/value/lag.h"
 
 typedef enum {
     DUPLICATES_REFUSE,
@@ -20,7 +20,7 @@ typedef struct {
 } Years;
 
 enum {
-    SETTING_COUNT = 23
+    SETTING_COUNT = 25
 };
 
 /* Change it only through settings_set(), which keeps the fields and their raw values in step. */
@@ -32,7 +32,8 @@ typedef struct {
     const Zone *timezone;
     Duplicates duplicates;
     GStrv listed[TYPE_COUNT]; /* by type: the columns that are to have it; see type_lists.h */
-    Period granularity;
+    Period granularity, expect;
+    Lag delay;
     /* [input] */
     char separator, decimal;
     const char *time_format, *encoding, *sheet;

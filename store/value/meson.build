@@ -3,6 +3,7 @@ store_sources += files(
     'decimal.c',
     'decimal128.c',
     'interval.c',
+    'lag.c',
     'number.c',
     'offsets.c',
     'period.c',

@@ -27,7 +27,7 @@ def log_of(store, dataset):
 
 
 def datasets_of(store):
-    return set(store.run("ls").stdout.split()) - {"README.txt"}
+    return set(store.run("ls").stdout.split()) - {"README.txt", "status.csv"}
 
 
 def test_every_command_has_help_with_an_example_and_is_in_the_manual(seriesfs):

@@ -16,7 +16,7 @@ ENTRIES = ["at", "dataset.ini", "log.csv", "rejected", "reports", "tags", "updat
 
 
 def test_a_new_dataset_has_its_folders_and_no_version(mount, demand):
-    assert sorted(os.listdir(mount)) == ["README.txt", "demand"]
+    assert sorted(os.listdir(mount)) == ["README.txt", "demand", "status.csv"]
     assert "updates/" in (mount / "README.txt").read_text()
     assert sorted(os.listdir(demand.path)) == ENTRIES
     assert sorted(os.listdir(demand.updates)) == ["delete", "insert", "merge", "new", "replace"]
@@ -36,7 +36,7 @@ def test_datasets_are_made_renamed_and_removed_as_folders(mount, demand):
         (mount / ".Trash-0").mkdir()
     with fails_with(errno.EACCES):
         (mount / "stray.csv").write_text(HEADER)
-    assert sorted(os.listdir(mount)) == ["README.txt", "load"]
+    assert sorted(os.listdir(mount)) == ["README.txt", "load", "status.csv"]
 
 
 def test_every_version_stays_and_says_what_it_is(demand):
@@ -85,10 +85,9 @@ def test_any_offset_and_mmap_give_the_right_bytes(demand, store):
 
 def test_an_open_file_keeps_its_content_and_a_changed_one_has_a_new_inode(demand):
     demand.drop(table(0, 3))
-    with open(demand / "log.csv") as log, open(demand / "latest/data.csv") as data:
+    with open(demand / "latest/data.csv") as data:
         demand.drop(table(3, 3))
-        assert (demand / "log.csv").stat().st_ino != os.fstat(log.fileno()).st_ino
-        assert len(log.readlines()) == 2
+        assert (demand / "latest/data.csv").stat().st_ino != os.fstat(data.fileno()).st_ino
         assert data.read() == table(0, 3)
 
 

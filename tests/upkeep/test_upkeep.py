@@ -80,7 +80,7 @@ def test_a_damaged_dataset_hides_no_other(five, mounter, tmp_path):
     five.put("sound", table(0, 3))
     alter(five, "UPDATE datasets SET head = 4 WHERE name = 'd'")
     mount = mounter(five, tmp_path / "data")
-    assert sorted(os.listdir(mount)) == ["README.txt", "d", "sound"]
+    assert sorted(os.listdir(mount)) == ["README.txt", "d", "sound", "status.csv"]
     assert (mount / "sound/latest/data.csv").read_text() == table(0, 3)
     with fails_with(errno.EIO):
         os.listdir(mount / "d")
