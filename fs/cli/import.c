@@ -1,9 +1,11 @@
 /* seriesfs import: does what saving a file into updates/ does, with more to say about it. */
 #include "fs/job/import.h"
+#include "fs/cli/changes.h"
 #include "fs/cli/command.h"
 #include "fs/cli/preview.h"
 
 static ImportRequest given;
+static gboolean diff;
 
 static const GOptionEntry OPTIONS[] = {
     {"mode", 0, 0, G_OPTION_ARG_STRING, &given.mode, "What the file means; see above", "MODE"},
@@ -19,6 +21,7 @@ static const GOptionEntry OPTIONS[] = {
     MESSAGE_OPTION(&given.message),
     {"dry-run", 'n', 0, G_OPTION_ARG_NONE, &given.dry_run,
      "Say what would change, and store nothing", NULL},
+    DIFF_OPTION(&diff),
     PREVIEW_OPTION,
     {"force", 0, 0, G_OPTION_ARG_NONE, &given.force,
      "Confirm a likely accident, and take all of a file that was sent before", NULL},
@@ -40,13 +43,16 @@ static bool preview(Import *import, const char *path, const char *dataset, GErro
 
 static bool import_run(char **arguments, GError **error)
 {
+    if (!changes_check_option(diff, given.dry_run, error))
+        return false;
     given.paths = arguments + 2;
+    given.show_changes = diff ? changes_print : NULL;
     g_autoptr(Import) import = import_new(&given, error);
     if (import && preview_rows())
         return preview(import, arguments[0], arguments[1], error);
     g_autoptr(Store) store =
         import ? target_open_store(arguments[0], import_may_create(import), error) : NULL;
-    return store && command_report(import_commit(import, store, arguments[1], error));
+    return store && changes_report(import_commit(import, store, arguments[1], error), diff);
 }
 
 const Command IMPORT_COMMAND = {

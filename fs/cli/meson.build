@@ -1,9 +1,11 @@
 fs_sources += files(
     'backup.c',
     'cat.c',
+    'changes.c',
     'check.c',
     'clone.c',
     'command.c',
+    'diff.c',
     'export.c',
     'import.c',
     'log.c',

@@ -36,14 +36,18 @@ static void pruning_print(const char *name, const Pruning *pruning)
 {
     g_autofree char *versions = versions_describe(pruning->removed);
     g_autofree char *size = g_format_size(pruning->freed_bytes);
+    g_autofree char *bases = versions_describe(pruning->bases);
+    g_autofree char *note =
+        pruning->bases->len ? g_strdup_printf(" (a merge with a branch needs %s)", bases) : NULL;
     g_autofree char *text =
-        g_strdup_printf(dry_run ? "%s: would prune %s, keep %" PRId64 " and free %s"
-                                : "%s: pruned %s, kept %" PRId64 " and freed %s",
-                        name, versions, pruning->kept, size);
+        g_strdup_printf(dry_run ? "%s: would prune %s, keep %" PRId64 " and free %s%s"
+                                : "%s: pruned %s, kept %" PRId64 " and freed %s%s",
+                        name, versions, pruning->kept, size, note ?: "");
     g_autoptr(json_t) json =
-        json_pack("{ss ss so sI sI sb}", "dataset", name, "result", "pruned", "versions",
-                  versions_to_json(pruning->removed), "kept", (json_int_t)pruning->kept,
-                  "freed_bytes", (json_int_t)pruning->freed_bytes, "dry_run", dry_run);
+        json_pack("{ss ss so sI so sI sb}", "dataset", name, "result", "pruned", "versions",
+                  versions_to_json(pruning->removed), "kept", (json_int_t)pruning->kept, "bases",
+                  versions_to_json(pruning->bases), "freed_bytes", (json_int_t)pruning->freed_bytes,
+                  "dry_run", dry_run);
     command_print(json, text);
 }
 
@@ -76,8 +80,8 @@ const Command PRUNE_COMMAND = {
     .name = "prune",
     .usage = "STORE DATASET",
     .summary = "Remove old versions for good, and free their space.",
-    .details = "The newest version and those with a tag always stay, and clones keep their data.\n"
-               "No version is renumbered.",
+    .details = "The newest version and those with a tag always stay, and so does one that a merge\n"
+               "with a clone would start from. Clones keep their data. No version is renumbered.",
     .example = "  seriesfs prune ~/store demand --keep 30 --dry-run\n"
                "  seriesfs prune ~/store demand --before 2024-01-01",
     .min_arguments = 2,

@@ -2,6 +2,8 @@
 
 #include "store/base/suggest.h"
 #include "store/change/arrival.h"
+#include "store/change/draft/difference.h"
+#include "store/select/history.h"
 
 bool job_parse_mode(const char *name, Mode *mode, GError **error)
 {
@@ -50,6 +52,19 @@ Outcome *job_conclude(Store *store, const char *name, const Origin *origin, LogE
     log_entry_free(entry);
     store_checkpoint(store);
     return outcome;
+}
+
+Outcome *job_dry_run(const Prepared *prepared, const char *name, const Origin *origin,
+                     ChangesSink show_changes, GError **error)
+{
+    g_auto(DiffSides) sides = {0};
+    if (show_changes && !draft_sides_open(prepared->draft, &sides, error))
+        return NULL;
+    g_autoptr(Source) changes = show_changes ? history_between(&sides) : NULL;
+    if (changes && !show_changes(changes, error))
+        return NULL;
+    g_autoptr(LogEntry) preview = prepared_preview(prepared, origin);
+    return outcome_of_entry(name, preview, true);
 }
 
 bool job_aim(Change *change, Store *store, const char *name, GError **error)
@@ -146,7 +161,8 @@ static Outcome *skip(const Arrival *arrival, const char *name, const Origin *ori
 }
 
 Outcome *job_change_by_files(Store *store, const char *name, Change change,
-                             const char *const *names, Origin origin, bool dry_run, GError **error)
+                             const char *const *names, Origin origin, bool dry_run,
+                             ChangesSink show_changes, GError **error)
 {
     g_auto(Arrivals) arrivals = {
         .files = g_new(InputFile, change.file_count + 1),
@@ -166,10 +182,8 @@ Outcome *job_change_by_files(Store *store, const char *name, Change change,
     if (grown)
         return skip(grown, name, &origin, cause->message, dry_run, error);
     error_pass(error, &cause);
-    if (dry_run) {
-        g_autoptr(LogEntry) preview = prepared ? prepared_preview(prepared, &origin) : NULL;
-        return preview ? outcome_of_entry(name, preview, true) : NULL;
-    }
+    if (dry_run)
+        return prepared ? job_dry_run(prepared, name, &origin, show_changes, error) : NULL;
     LogEntry *entry = prepared && arrivals_sign(&arrivals, &origin, error)
                           ? prepared_publish(prepared, &origin, error)
                           : NULL;
@@ -181,5 +195,5 @@ Outcome *job_change_by_files(Store *store, const char *name, Change change,
 Outcome *job_change(Store *store, const char *name, Change change, const Origin *origin,
                     bool dry_run, GError **error)
 {
-    return job_change_by_files(store, name, change, NULL, *origin, dry_run, error);
+    return job_change_by_files(store, name, change, NULL, *origin, dry_run, NULL, error);
 }

@@ -17,6 +17,13 @@ Origin job_origin(const char *action, const char *source, const char *message);
 /* Sets the change's `dataset` and `new_name`, for the dataset @name, which need not exist. */
 bool job_aim(Change *change, Store *store, const char *name, GError **error);
 
+/* Is lent the rows that a dry run would change, as changes.csv would have them. */
+typedef bool (*ChangesSink)(Source *changes, GError **error);
+
+/* What publishing @prepared would do to the dataset @name. @show_changes may be NULL. */
+Outcome *job_dry_run(const Prepared *prepared, const char *name, const Origin *origin,
+                     ChangesSink show_changes, GError **error);
+
 /*
  * Applies @change to the dataset @name, which is created if the change is accepted, and ends as
  * job_conclude() does. It sets the change's `dataset` and `new_name` itself. A dry run stores and
@@ -30,7 +37,8 @@ Outcome *job_change(Store *store, const char *name, Change change, const Origin 
  * @names has for each of the change's files the name by which it is known again, or NULL.
  */
 Outcome *job_change_by_files(Store *store, const char *name, Change change,
-                             const char *const *names, Origin origin, bool dry_run, GError **error);
+                             const char *const *names, Origin origin, bool dry_run,
+                             ChangesSink show_changes, GError **error);
 
 /* Logs what made no version, if there is a dataset @name. A failure to do so is passed over. */
 void job_log(Store *store, const char *name, const Origin *origin, Result result,

@@ -251,5 +251,5 @@ Outcome *import_commit(Import *import, Store *store, const char *dataset, GError
     g_autoptr(GPtrArray) names = lasting_names(import);
     return job_change_by_files(store, dataset, import_change(import),
                                (const char *const *)names->pdata, import->origin, request->dry_run,
-                               error);
+                               request->show_changes, error);
 }

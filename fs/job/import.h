@@ -1,6 +1,7 @@
 /* Changes a dataset by files or a stream. */
 #pragma once
 
+#include "fs/job/change.h"
 #include "fs/job/preview.h"
 #include "store/input/input.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     char *columns;
     GStrv overrides;
     gboolean dry_run, force;
+    ChangesSink show_changes; /* for a dry run */
 
     /* Rows that a program holds, in place of any paths, and a memo to commit with them. */
     SourceOpener open_rows;

@@ -2,6 +2,7 @@ subdir('accident')
 subdir('batch')
 subdir('draft')
 subdir('intake')
+subdir('merge')
 store_sources += files(
     'apply_settings.c',
     'arrival.c',

@@ -5,32 +5,13 @@
 #include "store/change/accident/second_title.h"
 #include "store/change/apply_settings.h"
 #include "store/change/commit.h"
+#include "store/change/draft/difference.h"
 #include "store/change/intake/plan.h"
 #include "store/change/pull_mark.h"
 #include "store/change/receipt.h"
 #include "store/db/identity.h"
+#include "store/db/lineage.h"
 #include "store/db/query.h"
-#include "store/select/diff.h"
-
-static bool draft_count_changes(Draft *draft, const Snapshot *parent, const Snapshot *model,
-                                GError **error)
-{
-    g_autoptr(Source) diff = diff_open(parent, model, INTERVAL_ALL, NULL);
-    Counts *counts = &draft->counts;
-    for (Block *block; source_next(diff, &block, error); block_unref(block)) {
-        if (!block) {
-            counts->unchanged = model->version->rows - counts->added - counts->changed;
-            return true;
-        }
-        for (size_t row = 0; row < block->rows; row++) {
-            counts->added += block->marks[row] == MARK_ADDED;
-            counts->removed += block->marks[row] == MARK_REMOVED;
-            counts->changed += block->marks[row] == MARK_AFTER;
-        }
-        draft->touched = interval_join(draft->touched, block_times(block));
-    }
-    return false;
-}
 
 /* Writes states only for the segments of @own that @other, which may be NULL, lacks. */
 static void segments_put(Draft *draft, const Snapshot *own, const Snapshot *other,
@@ -42,13 +23,13 @@ static void segments_put(Draft *draft, const Snapshot *own, const Snapshot *othe
         put(draft, unshared->pdata[i]);
 }
 
-static bool draft_become(Draft *draft, const Snapshot *model, GError **error)
+bool draft_become(Draft *draft, const Snapshot *model, GError **error)
 {
     const Schema *old = draft->schema, *new = model->version->schema;
     g_autoptr(Snapshot) parent = NULL;
     if (draft->parent) {
         parent = snapshot_open(draft->store, draft->parent->dataset, draft->parent->number, error);
-        if (!parent || !draft_count_changes(draft, parent, model, error))
+        if (!parent)
             return false;
         segments_put(draft, parent, model, draft_retire);
     } else {
@@ -63,7 +44,7 @@ static bool draft_become(Draft *draft, const Snapshot *model, GError **error)
         draft->touched = INTERVAL_ALL;
     draft_set_schema(draft, new);
     draft_follow_schema(draft);
-    return true;
+    return !parent || draft_count_changes(draft, error);
 }
 
 static bool draft_inherit(Draft *draft, const Dataset *model, int64_t number, GError **error)
@@ -120,18 +101,20 @@ static bool restoration_holds(const Prepared *prepared)
     return model;
 }
 
-static bool restoration_record(const Prepared *prepared, G_GNUC_UNUSED const LogEntry *entry,
-                               GError **error)
+static bool restoration_record(const Prepared *prepared, const LogEntry *entry, GError **error)
 {
     const Restoration *restoration = (const Restoration *)prepared;
     Store *store = prepared->store;
     int64_t id = prepared->draft->dataset->id;
     int64_t shared = id == restoration->model ? restoration->number : 0;
-    if (prepared->draft->parent)
-        return receipts_forget(store, id, error) &&
-               pull_marks_forget_after(store, id, shared, error);
     g_autoptr(Version) model = version_load(store, restoration->model, restoration->number, error);
-    return model && identity_set_origin(store, id, model, error);
+    if (!model || !(prepared->draft->parent ? receipts_forget(store, id, error) &&
+                                                  pull_marks_forget_after(store, id, shared, error)
+                                            : identity_set_origin(store, id, model, error)))
+        return false;
+    return shared || !entry->version ||
+           lineage_record(store, (VersionId){id, entry->version},
+                          (VersionId){model->dataset, model->number}, error);
 }
 
 Prepared *restore_prepare(Store *store, int64_t dataset, int64_t number, const char *name,

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "store/change/commit.h"
+#include "store/select/snapshot.h"
+
+/* Gives @draft, which changes nothing yet, the rows and columns of @model. They share chunks. */
+bool draft_become(Draft *draft, const Snapshot *model, GError **error);
 
 /*
  * Drafts what the three below publish: a version like @dataset's @number, for the dataset @name or,

@@ -1,7 +1,6 @@
 #include "store/change/undo.h"
 
 #include "store/table/key.h"
-#include "store/value/number.h"
 
 enum {
     SEGMENTS_KEPT_MAX = 100000 /* about 40 MB */
@@ -199,27 +198,6 @@ static bool undo_look_back(Undo *undo, UndoHistory *history, GError **error)
             return false;
     }
     return true;
-}
-
-/* The cell as @column stores it, whose type is first widened if that is needed. */
-static Cell column_admit(Column *column, Cell cell, char buffer[CELL_PRINT_MAX])
-{
-    ColumnType type = column->type;
-    bool value;
-    Stamp stamp;
-    if (cell.form == FORM_EMPTY || type == TYPE_TEXT ||
-        (type == TYPE_NUMBER && number_is_valid(cell)) ||
-        (type == TYPE_BOOLEAN && boolean_parse(cell, &value)))
-        return cell;
-    Cell canonical = cell;
-    if (type != TYPE_UNDECIDED && !type_canonical(type, &column->time, &canonical, buffer)) {
-        if (type == TYPE_TIMESTAMP && timestamp_parse(canonical, &stamp))
-            column->time.precision = MAX(column->time.precision, timestamp_precision(&stamp));
-        return canonical;
-    }
-    bool is_number = number_is_valid(cell) && !number_is_padded(cell);
-    column_join(column, &(Column){.type = is_number ? TYPE_NUMBER : TYPE_TEXT});
-    return cell;
 }
 
 /* Appends to @edits what that row must become, unless later work has taken it over. */

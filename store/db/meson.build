@@ -6,6 +6,7 @@ store_sources += files(
     'garbage.c',
     'identity.c',
     'layer.c',
+    'lineage.c',
     'listing.c',
     'log.c',
     'memo_age.c',

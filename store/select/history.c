@@ -237,6 +237,15 @@ static bool sides_open(const History *history, Step step, DiffSides *sides, GErr
            (sides->after = snapshot_open(store, history->dataset, step.after, error));
 }
 
+static void take_rows(History *history, Source *rows)
+{
+    history->rows = split_open(rows, history->plain->count);
+    g_free(history->sources);
+    history->sources = schema_pair(history->plain, history->rows->schema);
+    for (size_t i = 0; i < history->source.schema->leading; i++)
+        history->sources[i] = -1;
+}
+
 static bool begin_step(History *history, GError **error)
 {
     Step step = g_array_index(history->steps, Step, history->steps_begun++);
@@ -254,14 +263,9 @@ static bool begin_step(History *history, GError **error)
     Source *rows = compares_results(&selection)
                        ? diff_results(sides.before, sides.after, &selection, error)
                        : diff_rows(sides.before, sides.after, &selection);
-    if (!rows)
-        return false;
-    history->rows = split_open(rows, history->plain->count);
-    g_free(history->sources);
-    history->sources = schema_pair(history->plain, history->rows->schema);
-    for (size_t i = 0; i < history->source.schema->leading; i++)
-        history->sources[i] = -1;
-    return true;
+    if (rows)
+        take_rows(history, rows);
+    return rows;
 }
 
 static Block *without_replaced_states(const Block *block)
@@ -331,8 +335,8 @@ static void history_free(Source *source)
     g_free(history);
 }
 
-Source *history_open(Store *store, int64_t dataset, const GArray *versions,
-                     const Selection *selection, HistoryStyle style, GError **error)
+static History *history_new(Store *store, int64_t dataset, const Selection *selection,
+                            HistoryStyle style)
 {
     History *history = g_new(History, 1);
     *history = (History){
@@ -343,6 +347,24 @@ Source *history_open(Store *store, int64_t dataset, const GArray *versions,
         .style = style,
         .steps = g_array_new(false, false, sizeof(Step)),
     };
+    return history;
+}
+
+Source *history_open(Store *store, int64_t dataset, const GArray *versions,
+                     const Selection *selection, HistoryStyle style, GError **error)
+{
+    History *history = history_new(store, dataset, selection, style);
     g_autoptr(Source) source = &history->source;
     return plan(history, versions, error) ? g_steal_pointer(&source) : NULL;
+}
+
+Source *history_between(const DiffSides *sides)
+{
+    g_auto(Selection) all = selection_all();
+    History *history = history_new(sides->after->store, 0, &all, HISTORY_PAIRS);
+    Source *rows = diff_open(sides->before, sides->after, INTERVAL_ALL, NULL);
+    set_columns(history, rows->schema);
+    take_rows(history, rows);
+    history->selection = NULL; /* it has no steps that would need it */
+    return &history->source;
 }

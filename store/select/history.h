@@ -1,6 +1,7 @@
 /* How a selection changed from version to version: the rows of changes.csv and history.csv. */
 #pragma once
 
+#include "store/select/diff.h"
 #include "store/select/select.h"
 
 typedef enum {
@@ -16,3 +17,6 @@ typedef enum {
  */
 Source *history_open(Store *store, int64_t dataset, const GArray *versions,
                      const Selection *selection, HistoryStyle style, GError **error);
+
+/* As HISTORY_PAIRS, for all the rows of any two snapshots, which need not be of one dataset. */
+Source *history_between(const DiffSides *sides);

@@ -2,6 +2,7 @@
 
 #include "store/base/text.h"
 #include "store/value/cell.h"
+#include "store/value/number.h"
 #include "store/value/offsets.h"
 
 enum {
@@ -239,6 +240,26 @@ void column_join(Column *column, const Column *other)
         column_take_type(column, &(Column){.type = TYPE_TEXT});
     else if (type == TYPE_TIMESTAMP)
         column->time.precision = MAX(column->time.precision, other->time.precision);
+}
+
+Cell column_admit(Column *column, Cell cell, char buffer[CELL_PRINT_MAX])
+{
+    ColumnType type = column->type;
+    bool value;
+    Stamp stamp;
+    if (cell.form == FORM_EMPTY || type == TYPE_TEXT ||
+        (type == TYPE_NUMBER && number_is_valid(cell)) ||
+        (type == TYPE_BOOLEAN && boolean_parse(cell, &value)))
+        return cell;
+    Cell canonical = cell;
+    if (type != TYPE_UNDECIDED && !type_canonical(type, &column->time, &canonical, buffer)) {
+        if (type == TYPE_TIMESTAMP && timestamp_parse(canonical, &stamp))
+            column->time.precision = MAX(column->time.precision, timestamp_precision(&stamp));
+        return canonical;
+    }
+    bool is_number = number_is_valid(cell) && !number_is_padded(cell);
+    column_join(column, &(Column){.type = is_number ? TYPE_NUMBER : TYPE_TEXT});
+    return cell;
 }
 
 const char *schema_read_value(const Schema *schema, size_t column, const char *text, Cell *cell,

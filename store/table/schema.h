@@ -36,6 +36,9 @@ void column_take_type(Column *column, const Column *model);
 /* Widens the type of @column, so that it holds the cells of @other too. */
 void column_join(Column *column, const Column *other);
 
+/* The cell as @column stores it, whose type is first widened if that is needed. */
+Cell column_admit(Column *column, Cell cell, char buffer[CELL_PRINT_MAX]);
+
 typedef struct {
     char *time_name; /* NULL in a reference table, whose rows all have time 0 */
     TimeFormat time;

@@ -4,6 +4,7 @@
 #include "store/db/chain.h"
 #include "store/db/dataset.h"
 #include "store/db/garbage.h"
+#include "store/db/lineage.h"
 #include "store/db/query.h"
 #include "store/db/upkeep.h"
 #include "store/select/snapshot.h"
@@ -12,6 +13,7 @@
 void pruning_clear(Pruning *pruning)
 {
     g_clear_pointer(&pruning->removed, g_array_unref);
+    g_clear_pointer(&pruning->bases, g_array_unref);
     g_clear_error(&pruning->unfinished);
 }
 
@@ -34,13 +36,16 @@ static void plan_clear(PrunePlan *plan)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PrunePlan, plan_clear)
 
-/* Sorts the versions into the plan's, and @kept. */
-static bool plan_choose(PrunePlan *plan, PruneRule rule, GArray *kept, GError **error)
+/* Sorts the versions into the plan's, and @kept. Those kept only for a merge are in @spared too. */
+static bool plan_choose(PrunePlan *plan, PruneRule rule, GArray *kept, GArray *spared,
+                        GError **error)
 {
     g_autoptr(GArray) numbers = version_list(plan->store, plan->dataset, error);
     g_autoptr(GHashTable) tagged =
         numbers ? versions_tagged(plan->store, plan->dataset, error) : NULL;
-    if (!tagged)
+    g_autoptr(GHashTable) bases =
+        tagged ? lineage_list_bases(plan->store, plan->dataset, error) : NULL;
+    if (!bases)
         return false;
     int64_t candidates = (int64_t)numbers->len - MAX(rule.keep, 1);
     for (int64_t i = 0; i < numbers->len; i++) {
@@ -49,12 +54,15 @@ static bool plan_choose(PrunePlan *plan, PruneRule rule, GArray *kept, GError **
             g_autoptr(Version) version = version_load(plan->store, plan->dataset, number, error);
             if (!version)
                 return false;
-            if (version->committed_at < rule.before) {
+            if (version->committed_at >= rule.before) {
+                candidates = i;
+            } else if (g_hash_table_contains(bases, GSIZE_TO_POINTER(number))) {
+                g_array_append_val(spared, number);
+            } else {
                 g_ptr_array_add(plan->versions, g_steal_pointer(&version));
                 progress_report("Pruning", i + 1, candidates);
                 continue;
             }
-            candidates = i;
         }
         g_array_append_val(kept, number);
     }
@@ -101,12 +109,13 @@ static bool plan_make(PrunePlan *plan, PruneRule rule, Pruning *pruning, GError 
     Store *store = plan->store;
     plan_clear(plan);
     pruning_clear(pruning);
-    *pruning = (Pruning){.removed = g_array_new(false, false, sizeof(int64_t))};
+    *pruning = (Pruning){.removed = g_array_new(false, false, sizeof(int64_t)),
+                         .bases = g_array_new(false, false, sizeof(int64_t))};
     plan->versions = g_ptr_array_new_with_free_func((GDestroyNotify)version_free);
     plan->successors = g_ptr_array_new_with_free_func((GDestroyNotify)version_free);
     g_autoptr(GArray) kept = g_array_new(false, false, sizeof(int64_t));
     g_autoptr(Txn) txn = txn_begin_read(store, error);
-    if (!txn || !plan_choose(plan, rule, kept, error))
+    if (!txn || !plan_choose(plan, rule, kept, pruning->bases, error))
         return false;
     plan->pruned_before = versions_count_pruned(store, plan->dataset);
     pruning->kept = kept->len;
@@ -122,16 +131,18 @@ static bool plan_make(PrunePlan *plan, PruneRule rule, Pruning *pruning, GError 
     return true;
 }
 
-/* New versions do not matter to a plan, but a new tag, another prune and a removal do. */
+/* New versions do not matter to a plan, but a new tag or base, another prune and a removal do. */
 static bool plan_holds(const PrunePlan *plan)
 {
     g_autoptr(GHashTable) tagged = versions_tagged(plan->store, plan->dataset, NULL);
     g_autoptr(Dataset) dataset = dataset_load(plan->store, plan->dataset, NULL);
-    bool holds = dataset && tagged &&
+    g_autoptr(GHashTable) bases = lineage_list_bases(plan->store, plan->dataset, NULL);
+    bool holds = dataset && tagged && bases &&
                  plan->pruned_before == versions_count_pruned(plan->store, plan->dataset);
-    for (size_t i = 0; holds && i < plan->versions->len; i++)
-        holds = !g_hash_table_contains(
-            tagged, GSIZE_TO_POINTER(((Version *)plan->versions->pdata[i])->number));
+    for (size_t i = 0; holds && i < plan->versions->len; i++) {
+        void *number = GSIZE_TO_POINTER(((Version *)plan->versions->pdata[i])->number);
+        holds = !g_hash_table_contains(tagged, number) && !g_hash_table_contains(bases, number);
+    }
     return holds;
 }
 

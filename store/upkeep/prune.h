@@ -3,7 +3,10 @@
 
 #include "store/db/log.h"
 
-/* A version goes only if both rules allow it, and never if it is the newest or has a tag. */
+/*
+ * A version goes only if both rules allow it, and never if it is the newest, has a tag, or is the
+ * base for a merge with another dataset.
+ */
 typedef struct {
     int64_t keep;   /* this many of the newest stay */
     int64_t before; /* those committed at or after this moment stay, in CLOCK_FORMAT */
@@ -12,6 +15,7 @@ typedef struct {
 
 typedef struct {
     GArray *removed; /* the versions' numbers, as int64_t, rising */
+    GArray *bases;   /* likewise, those that stay only for being a base */
     int64_t kept;
     int64_t freed_bytes;
     GError *unfinished; /* why their data is still in the files, if it is */

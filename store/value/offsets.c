@@ -169,15 +169,20 @@ const Zone *offsets_find(const char *name)
     return zone_of_changes(name, changes);
 }
 
+/* The runs of @offsets, whose open ends are closed at the @stored rows. */
+static GArray *runs_closed(const Zone *offsets, OffsetRun stored)
+{
+    GArray *runs = runs_parse(zone_name(offsets));
+    OffsetRun *first = run_at(runs, 0), *last = run_at(runs, runs->len - 1);
+    first->first = MIN(stored.first, first->last);
+    last->last = MAX(stored.last, last->first);
+    return runs;
+}
+
 const Zone *offsets_follow(const Zone *earlier, OffsetRun stored, const GArray *days)
 {
     g_autoptr(GArray) runs =
-        earlier ? runs_parse(zone_name(earlier)) : g_array_new(false, false, sizeof(OffsetRun));
-    if (earlier) {
-        OffsetRun *first = run_at(runs, 0), *last = run_at(runs, runs->len - 1);
-        first->first = MIN(stored.first, first->last);
-        last->last = MAX(stored.last, last->first);
-    }
+        earlier ? runs_closed(earlier, stored) : g_array_new(false, false, sizeof(OffsetRun));
     g_array_append_vals(runs, days->data, days->len);
     join_runs(runs, GAP_SECONDS);
     if (runs->len > RUNS_MAX / 2)
@@ -194,6 +199,12 @@ const Zone *offsets_follow(const Zone *earlier, OffsetRun stored, const GArray *
                                run->last, run->offset);
     }
     return offsets_find(name->str);
+}
+
+const Zone *offsets_join(const Zone *a, OffsetRun a_stored, const Zone *b, OffsetRun b_stored)
+{
+    g_autoptr(GArray) runs = runs_closed(b, b_stored);
+    return offsets_follow(a, a_stored, runs);
 }
 
 bool offsets_conflict(const Zone *offsets, int64_t first, int64_t last)

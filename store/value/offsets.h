@@ -27,6 +27,9 @@ void offset_days_add(GArray **days, OffsetRun day);
  */
 const Zone *offsets_follow(const Zone *earlier, OffsetRun stored, const GArray *days);
 
+/* The zone that follows both @a and @b, each with the first and the last second of its rows. */
+const Zone *offsets_join(const Zone *a, OffsetRun a_stored, const Zone *b, OffsetRun b_stored);
+
 /* The zone that zone_name() gave @name for. NULL if that is not such a name. */
 const Zone *offsets_find(const char *name);
 

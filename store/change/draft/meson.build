@@ -1,6 +1,7 @@
 store_sources += files(
     'apply.c',
     'clash.c',
+    'difference.c',
     'draft.c',
     'patch.c',
     'rounding.c',

@@ -5,8 +5,8 @@
 #include "store/change/merge/rows.h"
 
 typedef struct {
-    int64_t dataset; /* gets the new version */
-    int64_t branch, branch_version;
+    int64_t dataset;                /* gets the new version */
+    int64_t branch, branch_version; /* 0 for its newest */
     int64_t base, base_version; /* 0 for the last version that both include: store/db/lineage.h */
     Preference preference;
 } BranchMerge;

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "store/base/problems.h"
 #include "store/change/draft/draft.h"
 
 /* The side that wins a conflict. */
@@ -30,6 +31,8 @@ typedef struct {
      * them, and goes only if it has no others.
      */
     bool some_columns;
+    /* NULL, or by column of @changes: theirs lacks it, so its empty cells there are no change. */
+    const bool *lacked;
     Preference preference;
 } Merge;
 
@@ -38,7 +41,14 @@ typedef struct {
  * transaction that began the draft.
  *
  * Fails as ERROR_CONFLICT, with a problem for each conflict, unless a side is preferred; and in any
- * case if the keys or the meaning of the times differ. A change in a column that the draft lacks is
- * a conflict that no preference settles for theirs. After a failure the draft is of no use.
+ * case if the keys or the meaning of the times differ. A new value in a column that the draft lacks
+ * is a conflict too, which either preference leaves out. After a failure the draft is of no use.
  */
 bool merge_rows(Draft *draft, const Merge *merge, Spill *spill, GError **error);
+
+/*
+ * The same for rows that can be paired, but it adds each conflict to @conflicts, even if a
+ * preference has settled it. One that is not settled leaves the draft of no use.
+ */
+bool merge_rows_listing(Draft *draft, const Merge *merge, Spill *spill, Problems *conflicts,
+                        GError **error);

@@ -1,0 +1,4 @@
+store_sources += files(
+    'conflict.c',
+    'rows.c',
+)
