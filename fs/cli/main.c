@@ -16,6 +16,8 @@
     DO(STATUS) \
     DO(LOG) \
     DO(IMPORT) \
+    DO(ALTER) \
+    DO(TAG) \
     DO(REVERT) \
     DO(RETRACT) \
     DO(CLONE) \

@@ -1,4 +1,5 @@
 fs_sources += files(
+    'alter.c',
     'backup.c',
     'cat.c',
     'changes.c',
@@ -20,6 +21,7 @@ fs_sources += files(
     'revert.c',
     'run.c',
     'status.c',
+    'tag.c',
     'terminal.c',
     'unmount.c',
 )

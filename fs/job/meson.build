@@ -11,6 +11,7 @@ fs_sources += files(
     'recipe.c',
     'sources.c',
     'step.c',
+    'tag.c',
     'target.c',
     'yaml_tree.c',
 )

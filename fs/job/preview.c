@@ -2,6 +2,7 @@
 
 #include "store/base/file.h"
 #include "store/output/csv.h"
+#include "store/table/unit.h"
 
 void preview_free(Preview *preview)
 {
@@ -62,8 +63,9 @@ static json_t *preview_to_json(const Schema *schema, const Block *block, const c
         json_array_append_new(keys, json_string(schema->columns[schema->keys[key]].name));
     for (size_t i = 0; i < schema->count; i++) {
         const Column *column = &schema->columns[i];
-        json_array_append_new(columns, json_pack("{ss ss ss*}", "name", column->name, "type",
-                                                 type_name(column->type), "unit", column->unit));
+        json_array_append_new(columns,
+                              json_pack("{ss ss ss*}", "name", column->name, "type",
+                                        type_name(column->type), "unit", column_unit(column)));
     }
     g_autofree char *valid = g_utf8_make_valid(notes, -1);
     return json_pack("{ss? ss? so so so ss}", "time", schema->time_name, "zone", zone_of(schema),

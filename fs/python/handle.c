@@ -3,6 +3,8 @@
 #include "fs/job/mount_lock.h"
 #include "fs/job/target.h"
 #include "fs/python/fork.h"
+#include "store/db/version.h"
+#include "store/table/column_settings.h"
 
 static const char CAPSULE[] = "seriesfs.store";
 
@@ -60,6 +62,25 @@ PyObject *python_open_store(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
     return is_open ? g_steal_pointer(&capsule) : NULL;
 }
 
+char *frame_memo_names(const Schema *schema, const Settings *settings)
+{
+    g_autoptr(json_t) names = json_object();
+    for (size_t i = 0; i < schema->count; i++)
+        if (schema->columns[i].identity)
+            json_object_set_new(names, schema->columns[i].name,
+                                json_pack("[s]", schema->columns[i].identity));
+    const char *time = schema->time_name;
+    EACH_COLUMN_SETTINGS(section, settings) {
+        if (!time || (!g_str_equal(section->name, time) && !settings_lists(section->aliases, time)))
+            continue;
+        json_t *candidates = json_pack("[s s]", time, section->name);
+        for (GStrv alias = section->aliases; alias && *alias; alias++)
+            json_array_append_new(candidates, json_string(*alias));
+        json_object_set_new(names, time, candidates);
+    }
+    return json_dumps(names, 0);
+}
+
 PyObject *python_describe(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
 {
     Handle *handle;
@@ -70,13 +91,16 @@ PyObject *python_describe(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
     call_begin(&call, true);
     g_autofree char *memo = NULL;
     g_autoptr(Dataset) dataset = dataset_find(handle_settle(handle), name, &call.error);
-    if (dataset)
-        memo_get(handle->store, dataset->id, FRAME_MEMO, &memo, &call.error);
-    else if (error_is(call.error, ERROR_NOT_FOUND))
+    g_autoptr(Version) newest = NULL;
+    if (dataset && memo_get(handle->store, dataset->id, FRAME_MEMO, &memo, &call.error) &&
+        dataset->head)
+        newest = version_load(handle->store, dataset->id, dataset->head, &call.error);
+    if (error_is(call.error, ERROR_NOT_FOUND))
         g_clear_error(&call.error);
     if (!call_end(&call))
         return NULL;
     bool is_blank =
         !dataset || !(dataset->head || dataset->settings->time || dataset->settings->keys);
-    return Py_BuildValue("Nz", PyBool_FromLong(is_blank), memo);
+    g_autofree char *names = newest ? frame_memo_names(newest->schema, dataset->settings) : NULL;
+    return Py_BuildValue("Nzz", PyBool_FromLong(is_blank), memo, names);
 }

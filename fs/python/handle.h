@@ -3,6 +3,8 @@
 
 #include "fs/python/call.h"
 #include "store/db/store.h"
+#include "store/table/schema.h"
+#include "store/table/settings.h"
 
 typedef struct {
     Store *store;
@@ -10,6 +12,12 @@ typedef struct {
 
 /* The memo in which the package keeps what only pandas knows of a frame. */
 #define FRAME_MEMO "frame"
+
+/*
+ * As JSON: for each name of @schema that the memo may know otherwise, the names to look for. A
+ * column is there under its identity. The time has none, so its aliases tell.
+ */
+char *frame_memo_names(const Schema *schema, const Settings *settings);
 
 Handle *handle_ref(Handle *handle);
 void handle_unref(Handle *handle); /* under a hold: see fork.h */

@@ -26,14 +26,18 @@ int query_convert(PyObject *capsule, void *query)
     return !!(*(Query **)query = PyCapsule_GetPointer(capsule, CAPSULE));
 }
 
-static Version *version_find(Store *store, const char *name, const char *at, GError **error)
+/* Sets @names as frame_memo_names() does. */
+static Version *version_find(Store *store, const char *name, const char *at, char **names,
+                             GError **error)
 {
     int64_t number, moment;
     g_autoptr(Dataset) dataset = target_find_version(store, name, &number, error);
     if (!dataset || (at && !(moment_parse(at, &moment, error) &&
                              (number = version_at(store, dataset->id, moment, error)))))
         return NULL;
-    return version_load(store, dataset->id, number, error);
+    Version *version = version_load(store, dataset->id, number, error);
+    *names = version ? frame_memo_names(version->schema, dataset->settings) : NULL;
+    return version;
 }
 
 static PyObject *durations_list(const Schema *schema)
@@ -60,15 +64,16 @@ PyObject *python_query(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
     Query *query = g_atomic_rc_box_dup(sizeof(Query), &(Query){.handle = handle_ref(handle)});
     g_autoptr(PyObject) capsule = PyCapsule_New(query, CAPSULE, capsule_free);
     g_autofree char *memo = NULL;
+    g_autofree char *names = NULL;
 
     Call call;
     call_begin(&call, true);
     Store *store = handle_settle(handle);
-    g_autoptr(Version) version = version_find(store, name, at, &call.error);
+    g_autoptr(Version) version = version_find(store, name, at, &names, &call.error);
     if (version && memo_get(store, version->dataset, FRAME_MEMO, &memo, &call.error))
         query->computed = computed_find(store, version, (const char *const *)path, &call.error);
-    return call_end(&call) && version ? Py_BuildValue("OLzN", capsule, (long long)version->number,
-                                                      memo, durations_list(version->schema))
+    return call_end(&call) && version ? Py_BuildValue("OLzzN", capsule, (long long)version->number,
+                                                      memo, names, durations_list(version->schema))
                                       : NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "store/db/identity.h"
 #include "store/db/log.h"
+#include "store/table/unit.h"
 
 static json_t *time_to_json(const TimeFormat *format, int64_t time)
 {
@@ -24,8 +25,9 @@ static json_t *columns_to_json(const Schema *schema)
                               json_pack("{ss ss}", "name", schema->time_name, "type", "time"));
     for (size_t i = 0; i < schema->count; i++) {
         const Column *column = &schema->columns[i];
-        json_array_append_new(
-            columns, json_pack("{ss ss}", "name", column->name, "type", type_name(column->type)));
+        json_array_append_new(columns,
+                              json_pack("{ss ss ss*}", "name", column->name, "type",
+                                        type_name(column->type), "unit", column_unit(column)));
     }
     return columns;
 }

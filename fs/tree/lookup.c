@@ -6,6 +6,7 @@
 #include "fs/tree/status.h"
 #include "fs/tree/tree.h"
 #include "store/base/blocking.h"
+#include "store/change/apply_units.h"
 #include "store/db/tag.h"
 #include "store/select/selector.h"
 
@@ -48,9 +49,15 @@ static Node *find_changing(Tree *tree, const Node *folder, const FixedName *fixe
     if (!dataset)
         return NULL;
     if (fixed->kind == NODE_SETTINGS) {
-        Node *node = node_new(NODE_SETTINGS, folder, "ini/%" PRId64, dataset->settings_revision);
+        g_autoptr(Settings) shown = settings_with_units(tree->store, dataset, error);
+        if (!shown)
+            return NULL;
+        /* A file's units change the text, but not the revision. */
+        char *text = settings_print(shown, true);
+        Node *node = node_new(NODE_SETTINGS, folder, "ini/%" PRId64 "/%u",
+                              dataset->settings_revision, g_str_hash(text));
         node->modified_at = dataset->settings_at;
-        return node_set_text(node, settings_print(dataset->settings, true));
+        return node_set_text(node, text);
     }
     if (fixed->kind == NODE_LOG)
         return node_new(NODE_LOG, folder, "log");

@@ -1,10 +1,13 @@
 #include "store/change/apply_settings.h"
 
 #include "store/base/problems.h"
+#include "store/change/apply_units.h"
 #include "store/change/draft/apply.h"
 #include "store/change/intake/intake.h"
+#include "store/change/obey_rules.h"
 #include "store/change/stored_rows.h"
 #include "store/select/cursor.h"
+#include "store/table/renames.h"
 #include "store/table/type_lists.h"
 
 /* Leaves it to the column's cells to decide its type, when they are read again. */
@@ -171,7 +174,8 @@ static bool draft_blank_missing(Draft *draft, Spill *spill, GError **error)
     return true;
 }
 
-bool draft_follow_settings(Draft *draft, bool replacing, Spill *spill, GError **error)
+static bool draft_follow_general_settings(Draft *draft, bool replacing, Spill *spill,
+                                          GError **error)
 {
     if (!type_lists_check(draft->settings, error))
         return false;
@@ -205,6 +209,19 @@ bool draft_follow_settings(Draft *draft, bool replacing, Spill *spill, GError **
     return replacing || draft_blank_missing(draft, spill, error);
 }
 
+bool draft_follow_settings(Draft *draft, bool replacing, Spill *spill, GError **error)
+{
+    if (!aliases_check(draft->settings, replacing ? NULL : draft->schema, error) ||
+        !draft_follow_general_settings(draft, replacing, spill, error))
+        return false;
+    if (draft->schema)
+        settings_follow_names(draft->settings, draft->schema);
+    g_autofree char *text = settings_print(draft->settings, false);
+    if (strlen(text) > LIMIT_SETTINGS_BYTES)
+        return fail(error, ERROR_REFUSED, "the settings would be larger than the limit of 1 MiB");
+    return replacing || draft_obey_new_rules(draft, spill, error);
+}
+
 void draft_follow_schema(Draft *draft)
 {
     const Schema *schema = draft->schema;
@@ -228,4 +245,6 @@ void draft_follow_schema(Draft *draft)
     if (settings_is_timeless(settings) != !schema->time_name)
         settings_set(settings, "time", schema->time_name ? NULL : "none", NULL);
     type_lists_follow(settings, schema);
+    settings_follow_names(settings, schema);
+    draft_take_units(draft);
 }

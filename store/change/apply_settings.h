@@ -1,4 +1,5 @@
-/* Keeps a dataset's settings and its stored rows in agreement: keys, zone, types and `missing`. */
+/* Keeps a dataset's settings and its stored rows in agreement: keys, zone, types, `missing`, units
+ * and rules. */
 #pragma once
 
 #include "store/change/draft/draft.h"

@@ -8,9 +8,12 @@
 #include "store/change/draft/clash.h"
 #include "store/change/intake/delivery.h"
 #include "store/change/intake/earlier_rows.h"
+#include "store/change/intake/scope_aliases.h"
+#include "store/change/obey_rules.h"
 #include "store/db/query.h"
 #include "store/select/cursor.h"
 #include "store/select/selector.h"
+#include "store/table/unit.h"
 
 static const CellRule CELL_RULES[] = {
     [MODE_UPDATE] = CELLS_SENT, [MODE_MERGE] = CELLS_FILLED, [MODE_INSERT] = CELLS_GAPS,
@@ -20,6 +23,8 @@ static const CellRule CELL_RULES[] = {
 typedef struct {
     Prepared base;
     Change change;
+    const Selection *asked; /* the change's scope as it was given */
+    Selection *scope;       /* what that has become, under the columns' own names */
 
     /* The input, and what it was read by. While those hold, it need not be read again. */
     Intake *intake;
@@ -87,6 +92,12 @@ static bool update_begin(Update *update, GError **error)
             return false;
         if (!change_replaces_all(change))
             draft_follow_schema(draft);
+    }
+
+    if (update->asked) {
+        g_clear_pointer(&update->scope, resolved_scope_free);
+        update->change.scope = update->scope =
+            scope_resolve_aliases(update->asked, draft->schema, draft->settings);
     }
 
     g_autoptr(Settings) settings = settings_copy(draft->settings);
@@ -189,6 +200,14 @@ static bool update_may_repeat(const Update *update)
            (counts->changed || counts->unchanged);
 }
 
+/* Whether it may leave a required cell empty, which its input alone does not show. */
+static bool update_may_leave_gaps(const Update *update)
+{
+    const Change *change = &update->change;
+    return change->mode == MODE_DELETE ? change->scope && change->scope->columns
+                                       : update->intake->may_leave_gaps;
+}
+
 static bool update_apply(const Update *update, Interval cleared, PatchStats *stats, GError **error)
 {
     const Change *change = &update->change;
@@ -231,8 +250,10 @@ static bool update_patch(Update *update, GError **error)
     int64_t cleared_before = draft->parent ? draft->parent->rows - draft->rows : 0;
     /* The very same cells may suggest other types than the stored ones, and are still no change. */
     bool same_settings = settings_equal(draft->settings, draft->dataset->settings);
-    draft->restructured |= !draft->schema || (same_settings ? column_names_differ : columns_differ)(
-                                                 draft->schema, intake->schema);
+    draft->restructured |=
+        !draft->schema ||
+        (same_settings ? column_names_differ : columns_differ)(draft->schema, intake->schema) ||
+        units_differ(draft->schema, intake->schema);
     g_auto(PatchStats) stats = stats_new(intake->schema);
     g_auto(Inspection) inspection = {.draft = draft,
                                      .settings = update->settings,
@@ -255,6 +276,9 @@ static bool update_patch(Update *update, GError **error)
     }
     if (intake->notes && *intake->notes)
         notes_add(draft->notes, "%s", intake->notes);
+    if (update_may_leave_gaps(update) &&
+        !draft_obey_rules(draft, change->input_name, update->base.spill, error))
+        return false;
     /* Only the last draft is judged, so that a refusal and its confirmation find the same. */
     if (intake->inputs && !update_may_repeat(update) &&
         !accidents_check(&inspection, change->force, change->confirmed, error))
@@ -299,6 +323,7 @@ static void update_clear(Prepared *prepared)
 {
     Update *update = (Update *)prepared;
     intake_free(update->intake);
+    g_clear_pointer(&update->scope, resolved_scope_free);
     settings_free(update->settings);
     schema_unref(update->known);
     g_free(update->date_orders);
@@ -309,8 +334,8 @@ static Prepared *update_new(Store *store, const Change *change)
     static const PreparedKind KIND = {
         .draft = update_draft, .record = update_record, .clear = update_clear};
     Update *update = g_new(Update, 1);
-    *update =
-        (Update){prepared_init(&KIND, store, change->dataset, change->new_name), .change = *change};
+    *update = (Update){prepared_init(&KIND, store, change->dataset, change->new_name),
+                       .change = *change, .asked = change->scope};
     if (!change->input_name)
         update->change.input_name = "the input";
     if (change->file_count) {

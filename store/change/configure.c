@@ -2,11 +2,35 @@
 
 #include "store/change/apply_settings.h"
 #include "store/db/query.h"
+#include "store/table/column_settings.h"
+#include "store/table/renames.h"
 
 typedef struct {
     Prepared prepared;
     Settings *settings;
 } Configuration;
+
+/* A section may wait for its column, but its name may also be mistyped. */
+static void draft_note_waiting(Draft *draft, const Settings *before)
+{
+    EACH_COLUMN_SETTINGS(section, draft->settings)
+        if (draft->schema && !column_settings_find(before, section->name) &&
+            !schema_spell(draft->schema, section->name))
+            notes_add(draft->notes, "there is no column \"%s\" so far", section->name);
+}
+
+bool draft_configure(Draft *draft, const Settings *before, Spill *spill, GError **error)
+{
+    if (!draft_follow_settings(draft, false, spill, error))
+        return false;
+    draft_follow_schema(draft);
+
+    g_autofree char *changed = settings_describe_change(before, draft->settings);
+    if (*changed || !draft->notes->len)
+        notes_add(draft->notes, "%s", *changed ? changed : "the settings are as they were");
+    draft_note_waiting(draft, before);
+    return true;
+}
 
 static bool configuration_draft(Prepared *prepared, GError **error)
 {
@@ -16,13 +40,7 @@ static bool configuration_draft(Prepared *prepared, GError **error)
         return false;
     settings_free(draft->settings);
     draft->settings = settings_copy(((Configuration *)prepared)->settings);
-    if (!draft_follow_settings(draft, false, prepared->spill, error))
-        return false;
-    draft_follow_schema(draft);
-
-    g_autofree char *changed = settings_describe_change(draft->dataset->settings, draft->settings);
-    notes_add(draft->notes, "%s", *changed ? changed : "the settings are as they were");
-    return true;
+    return draft_configure(draft, draft->dataset->settings, prepared->spill, error);
 }
 
 static void configuration_clear(Prepared *prepared)

@@ -4,11 +4,15 @@ subdir('draft')
 subdir('intake')
 subdir('merge')
 store_sources += files(
+    'alter.c',
     'apply_settings.c',
+    'apply_units.c',
     'arrival.c',
     'change.c',
     'commit.c',
     'configure.c',
+    'drop_columns.c',
+    'obey_rules.c',
     'pull_mark.c',
     'receipt.c',
     'restore.c',

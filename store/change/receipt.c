@@ -30,6 +30,7 @@ enum {
     WORD_LAST_LINE,
     WORD_LINES,
     WORD_IS_FINISHED,
+    WORD_HAS_UNITS,
     WORD_COUNT,
 };
 
@@ -99,6 +100,7 @@ bool receipt_load(Store *store, int64_t dataset, const char *name, Receipt *rece
         .line = decimal(words[WORD_LINE]),
         .date_order = (int)decimal(words[WORD_DATE_ORDER]),
         .decimal_mark = (char)decimal(words[WORD_DECIMAL_MARK]),
+        .has_units = decimal(words[WORD_HAS_UNITS]),
         .text = {decimal(words[WORD_TEXT_SIZE]),
                  g_ascii_strtoull(words[WORD_TEXT_DIGEST], NULL, 10)},
         .shape = {g_ascii_strtoull(words[WORD_START], NULL, 10),
@@ -112,10 +114,11 @@ static char *bookmark_print(const Bookmark *bookmark)
 {
     const TextShape *shape = &bookmark->shape;
     return g_strdup_printf("%" PRId64 " %" PRId64 " %d %d %" PRId64 " %" PRIu64 " %" PRIu64
-                           " %" PRIu64 " %" PRId64 " %d",
+                           " %" PRIu64 " %" PRId64 " %d %d",
                            bookmark->offset, bookmark->line, bookmark->date_order,
                            bookmark->decimal_mark, bookmark->text.size, bookmark->text.digest,
-                           shape->start, shape->last_line, shape->lines, shape->is_finished);
+                           shape->start, shape->last_line, shape->lines, shape->is_finished,
+                           bookmark->has_units);
 }
 
 char *receipt_print(const Receipt *receipt)

@@ -12,6 +12,7 @@
 #include "store/db/identity.h"
 #include "store/db/lineage.h"
 #include "store/db/query.h"
+#include "store/table/renames.h"
 
 /* Writes states only for the segments of @own that @other, which may be NULL, lacks. */
 static void segments_put(Draft *draft, const Snapshot *own, const Snapshot *other,
@@ -42,15 +43,23 @@ bool draft_become(Draft *draft, const Snapshot *model, GError **error)
                           old->time.precision != new->time.precision;
     if (draft->restructured)
         draft->touched = INTERVAL_ALL;
+    if (old)
+        settings_follow_renames(draft->settings, old, new);
     draft_set_schema(draft, new);
     draft_follow_schema(draft);
     return !parent || draft_count_changes(draft, error);
 }
 
-static bool draft_inherit(Draft *draft, const Dataset *model, int64_t number, GError **error)
+static bool draft_inherit(Draft *draft, const Dataset *model, const Version *version,
+                          GError **error)
 {
+    int64_t number = version->number;
+    g_autoptr(Version) newest = version_load(draft->store, model->id, model->head, error);
+    if (!newest)
+        return false;
     settings_free(draft->settings);
     draft->settings = settings_copy(model->settings);
+    settings_follow_renames(draft->settings, newest->schema, version->schema);
     g_autofree char *date_orders = NULL;
     if (!memo_get(draft->store, model->id, DATE_ORDERS_MEMO, &date_orders, error))
         return false;
@@ -88,7 +97,7 @@ static bool restoration_draft(Prepared *prepared, GError **error)
 
     notes_add(draft->notes, "as version %" PRId64 "%s%s", number, name ? " of " : "",
               name ? from->name : "");
-    return (draft->parent || draft_inherit(draft, from, number, error)) &&
+    return (draft->parent || draft_inherit(draft, from, model->version, error)) &&
            draft_become(draft, model, error);
 }
 

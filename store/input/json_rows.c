@@ -4,6 +4,7 @@
 #include "store/input/split/faults.h"
 #include "store/input/syntax/time_syntax.h"
 #include "store/input/syntax/words.h"
+#include "store/table/column_settings.h"
 #include "store/table/schema.h"
 
 enum {
@@ -52,8 +53,8 @@ static bool is_date(const char *string)
 static bool names_time(const Settings *settings, const char *name)
 {
     if (settings->time)
-        return settings_lists(settings_is_timeless(settings) ? settings->keys : settings->time,
-                              name);
+        return settings_lists_column(
+            settings, settings_is_timeless(settings) ? settings->keys : settings->time, name);
     return name_time_likeness(name) == LIKENESS_FULL;
 }
 

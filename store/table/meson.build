@@ -3,11 +3,14 @@ store_sources += files(
     'block.c',
     'cell_print.c',
     'cell_range.c',
+    'column_rules.c',
+    'column_settings.c',
     'interleave.c',
     'key.c',
     'name_pattern.c',
     'pairs.c',
     'profile.c',
+    'renames.c',
     'schema.c',
     'series_range.c',
     'settings.c',
@@ -17,5 +20,6 @@ store_sources += files(
     'statistics.c',
     'type.c',
     'type_lists.c',
+    'unit.c',
 )
 store_libraries += cc.find_library('csv', has_headers: 'csv.h')

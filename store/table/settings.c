@@ -3,6 +3,7 @@
 #include <csv.h>
 
 #include "store/base/text.h"
+#include "store/table/column_settings.h"
 #include "store/table/schema.h"
 #include "store/value/cell.h"
 
@@ -97,8 +98,9 @@ static bool parse_short_rows(void *field, const char *value, GError **error)
 }
 
 /* The checks of store/change/accident/. */
-#define CHECK_NAMES \
-    "cut_line, older_copy, stops_early, missing_series, second_source, respelled_key, far_time"
+#define CHECK_NAMES                                                                               \
+    "cut_line, older_copy, stops_early, missing_series, second_source, respelled_key, far_time, " \
+    "other_unit"
 
 static bool parse_checks(void *field, const char *value, GError **error)
 {
@@ -260,6 +262,13 @@ static int setting_index(const char *key)
     return -1;
 }
 
+/* The ColumnKey of a @key such as temp.minimum, or -1. */
+static int dotted_key_find(const char *key)
+{
+    const char *dot = strrchr(key, '.');
+    return dot ? column_key_find(dot + 1) : -1;
+}
+
 Settings *settings_new(void)
 {
     return g_new0(Settings, 1);
@@ -280,6 +289,8 @@ Settings *settings_copy(const Settings *settings)
     Settings *copy = settings_new();
     for (int i = 0; i < SETTING_COUNT; i++)
         setting_assign(copy, i, settings->raw[i], NULL);
+    EACH_COLUMN_SETTINGS(section, settings)
+        column_settings_add(copy, section->name, section);
     return copy;
 }
 
@@ -287,24 +298,36 @@ void settings_free(Settings *settings)
 {
     for (int i = 0; settings && i < SETTING_COUNT; i++)
         setting_assign(settings, i, NULL, NULL);
+    if (settings)
+        g_clear_pointer(&settings->columns, g_tree_unref);
     g_free(settings);
+}
+
+static bool refuse_key(const char *key, GError **error)
+{
+    g_autoptr(GString) keys = g_string_new(NULL);
+    for (int i = 0; i < SETTING_COUNT; i++)
+        g_string_append_printf(keys, "%s%s", i ? ", " : "", SETTINGS[i].key);
+    g_string_append(keys, "; and, below [column NAME] or as NAME.KEY");
+    for (int i = 0; i < COLUMN_KEY_COUNT; i++)
+        g_string_append_printf(keys, ", %s", column_key_name(i));
+    return fail(error, ERROR_REFUSED, "there is no setting \"%s\": the settings are %s", key,
+                keys->str);
 }
 
 bool settings_set(Settings *settings, const char *key, const char *value, GError **error)
 {
-    int index = setting_index(key);
-    if (index < 0) {
-        g_autoptr(GString) keys = g_string_new(NULL);
-        for (int i = 0; i < SETTING_COUNT; i++)
-            g_string_append_printf(keys, "%s%s", i ? ", " : "", SETTINGS[i].key);
-        return fail(error, ERROR_REFUSED, "there is no setting \"%s\": the settings are %s", key,
-                    keys->str);
-    }
+    int index = setting_index(key), column_key = dotted_key_find(key);
+    if (index < 0 && column_key < 0)
+        return refuse_key(key, error);
 
     g_autofree char *trimmed = g_strstrip(g_strdup(value ? value : ""));
     if (!g_utf8_validate(trimmed, -1, NULL) || strpbrk(trimmed, "\r\n"))
         return fail(error, ERROR_REFUSED, "%s must be one line of UTF-8 text", key);
-    if (setting_assign(settings, index, *trimmed ? trimmed : NULL, error))
+    const char *given = *trimmed ? trimmed : NULL;
+    g_autofree char *column = index < 0 ? g_strndup(key, strrchr(key, '.') - key) : NULL;
+    if (column ? column_setting_set(settings, column, column_key, given, error)
+               : setting_assign(settings, index, given, error))
         return true;
     g_prefix_error(error, "%s = %s: ", key, trimmed);
     return false;
@@ -319,7 +342,7 @@ const char *settings_get(const Settings *settings, const char *key)
 bool settings_is_dataset_key(const char *key)
 {
     int index = setting_index(key);
-    return index >= 0 && g_str_equal(SETTINGS[index].section, "dataset");
+    return index < 0 ? dotted_key_find(key) >= 0 : g_str_equal(SETTINGS[index].section, "dataset");
 }
 
 bool settings_override(Settings *settings, char *const *overrides, bool dataset_keys,
@@ -342,10 +365,8 @@ bool settings_is_timeless(const Settings *settings)
 
 bool settings_equal(const Settings *a, const Settings *b)
 {
-    for (int i = 0; i < SETTING_COUNT; i++)
-        if (g_strcmp0(a->raw[i], b->raw[i]) != 0)
-            return false;
-    return true;
+    g_autofree char *change = settings_describe_change(a, b);
+    return !*change;
 }
 
 char *settings_describe_change(const Settings *before, const Settings *after)
@@ -358,6 +379,7 @@ char *settings_describe_change(const Settings *before, const Settings *after)
                                    value ? "set" : "unset", SETTINGS[i].key, value ? " = " : "",
                                    value ? value : "");
     }
+    column_settings_describe_change(out, before, after);
     return g_string_free(out, false);
 }
 
@@ -383,20 +405,39 @@ char *settings_join(const char *const *items)
     return g_string_free(joined, false);
 }
 
-/* A key counts in either section, so that a line appended to the file works. */
+#define COLUMN_SECTION "column "
+
+/* A key counts in any section, so that a line appended to the file works. */
 static bool section_read(Settings *settings, GKeyFile *file, const char *section, GError **error)
 {
-    if (!g_str_equal(section, "dataset") && !g_str_equal(section, "input"))
-        return fail(error, ERROR_REFUSED,
-                    "there is no section [%s]: the sections are [dataset] and [input]", section);
+    g_autofree char *column = g_str_has_prefix(section, COLUMN_SECTION)
+                                  ? g_uri_unescape_string(section + strlen(COLUMN_SECTION), NULL)
+                                  : NULL;
+    if (!column && !g_str_equal(section, "dataset") && !g_str_equal(section, "input"))
+        return fail(
+            error, ERROR_REFUSED,
+            "there is no section [%s]: the sections are [dataset], [input] and [column NAME]",
+            section);
     g_auto(GStrv) keys = g_key_file_get_keys(file, section, NULL, NULL);
     for (GStrv key = keys; *key; key++) {
         /* The raw value: GKeyFile's strings would treat a backslash as an escape. */
         g_autofree char *value = g_key_file_get_value(file, section, *key, NULL);
-        if (!settings_set(settings, *key, value, error))
+        g_autofree char *dotted =
+            column && column_key_find(*key) >= 0 ? g_strjoin(".", column, *key, NULL) : NULL;
+        if (!settings_set(settings, dotted ?: *key, value, error))
             return false;
     }
     return true;
+}
+
+/* A column's name may hold brackets, which a GKeyFile's groups may not. */
+static void column_heading_append(GString *out, const char *line)
+{
+    const char *start = line + strlen("[" COLUMN_SECTION);
+    g_autofree char *name = g_strstrip(g_strndup(start, strlen(start) - 1));
+    g_string_append(out, "[" COLUMN_SECTION);
+    g_string_append_uri_escaped(out, name, NULL, true);
+    g_string_append(out, "]\n");
 }
 
 /* Drops what GKeyFile would refuse, and the blank entries that would hide an earlier filled one. */
@@ -407,7 +448,9 @@ static char *ini_simplify(const char *text, size_t length)
     GString *kept = g_string_new("[dataset]\n");
     for (GStrv line = lines; *line; line++) {
         const char *equals = strchr(g_strstrip(*line), '=');
-        if (**line != ';' && !(equals && !equals[1]))
+        if (g_str_has_prefix(*line, "[" COLUMN_SECTION) && g_str_has_suffix(*line, "]"))
+            column_heading_append(kept, *line);
+        else if (**line != ';' && !(equals && !equals[1]))
             g_string_append_printf(kept, "%s\n", *line);
     }
     return g_string_free(kept, false);
@@ -448,22 +491,29 @@ Settings *settings_parse_stored(const char *text, GError **error)
     return settings_parse(text, strlen(text), error);
 }
 
-char *settings_print(const Settings *settings, bool explained)
+static void section_print(GString *out, const Settings *settings, const char *section,
+                          bool explained)
 {
-    GString *out = g_string_new(NULL);
-    const char *section = "";
+    size_t start = out->len;
     for (int i = 0; i < SETTING_COUNT; i++) {
         const char *value = settings->raw[i];
-        if (!value && !explained)
+        if ((!value && !explained) || !g_str_equal(section, SETTINGS[i].section))
             continue;
-        if (!g_str_equal(section, SETTINGS[i].section)) {
-            section = SETTINGS[i].section;
+        if (out->len == start)
             g_string_append_printf(out, "%s[%s]\n", out->len ? "\n" : "", section);
-        }
         if (explained)
             g_string_append_printf(out, "# %s\n", SETTINGS[i].explanation);
         g_string_append_printf(out, "%s =%s%s\n", SETTINGS[i].key, value ? " " : "",
                                value ? value : "");
     }
+}
+
+/* The columns are not last, so that an appended `description` is the dataset's. */
+char *settings_print(const Settings *settings, bool explained)
+{
+    GString *out = g_string_new(NULL);
+    section_print(out, settings, "dataset", explained);
+    column_settings_print(out, settings, explained);
+    section_print(out, settings, "input", explained);
     return g_string_free(out, false);
 }

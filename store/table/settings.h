@@ -46,6 +46,7 @@ typedef struct {
     GStrv skip_checks;
 
     char *raw[SETTING_COUNT];
+    GTree *columns; /* see column_settings.h; may be NULL */
 } Settings;
 
 Settings *settings_new(void);
@@ -63,7 +64,7 @@ bool settings_override(Settings *settings, char *const *overrides, bool dataset_
 /* The value as it was written, or NULL. */
 const char *settings_get(const Settings *settings, const char *key);
 
-/* Whether @key belongs to [dataset]. */
+/* Whether @key belongs to [dataset], or to a column. */
 bool settings_is_dataset_key(const char *key);
 
 /* Whether `time = none`. */

@@ -199,9 +199,9 @@ def test_a_unit_binds_later_files(store):
     own = read(store, table(",", ["5 kW"]))
     assert read(store, own, mode="replace") == own
     read(store, table(",", ["6"]))
-    assert 'earlier files, which had "kW"' in refusal(store, table(",", ["2 MW"]))
+    assert 'is in "kW", but' in refusal(store, table(",", ["2 MW"]))
     assert first_column(store, table(",", ["2 MW"]), mode="replace") == ("number", ["2"])
-    assert 'which had "MW"' in refusal(store, table(",", ["5 kW"]))
+    assert 'is in "MW", but' in refusal(store, table(",", ["5 kW"]))
 
 
 def test_percentages_do_not_join_fractions_unasked(store):

@@ -179,3 +179,21 @@ def test_times_that_no_one_unit_counts_come_as_text(frames):
     frames.write("d", pd.DataFrame({"a": np.array(times[1:], "M8[ns]")}, DAYS[1:2]))
     far, fine = frames.read("d").a
     assert (far[:10], fine) == tuple(times)
+
+
+def test_a_frame_keeps_its_index_and_dtypes_across_a_rename(frames, store):
+    frame = pd.DataFrame({"site": list("aab"), "n": pd.array([1, 2, 3], "Int64"),
+                          "wait": pd.to_timedelta([1, 2, 3], "s")}, DAYS)
+    frame = frame.set_index("site", append=True)
+    frames.write("d", frame)
+    store.run("alter", "d", "--rename=day=date", "--rename=site=id", "--rename=n=count",
+              "--set=count.maximum=3")
+    renamed = frame.rename(columns={"n": "count"}).rename_axis(["date", "id"])
+    assert_same(frames.read("d"), renamed)
+    for sent in frame, renamed:
+        assert frames.write("d", sent)["result"] == "unchanged"
+    with pytest.raises(package.Error, match="above the maximum"):
+        frames.write("d", renamed.assign(count=4))
+    frames.write("d", renamed[1:], mode="replace")
+    assert_same(frames.read("d"), renamed[1:])
+    assert_same(frames.read("d", 1), frame)

@@ -186,13 +186,13 @@ def test_columns_csv_shows_from_when_a_column_has_values(reader):
     reader.put("time,a,never\n2024-01-01,1,\n2024-01-02,2,\n2024-01-03,3,\n")
     reader.put("time,b\n2024-01-02,0.50\n", "--mode", "merge")
     assert reader.lines("columns.csv") == [
-        "name,type,count,missing,min,max,mean,first_time,last_time",
-        "time,time,3,0,,,,2024-01-01,2024-01-03",
-        "a,number,3,0,1,3,2,2024-01-01,2024-01-03",
-        "never,number,0,3,,,,,",
-        "b,number,1,2,0.50,0.50,0.5,2024-01-02,2024-01-02"]
+        "name,type,count,missing,min,max,mean,first_time,last_time,unit",
+        "time,time,3,0,,,,2024-01-01,2024-01-03,",
+        "a,number,3,0,1,3,2,2024-01-01,2024-01-03,",
+        "never,number,0,3,,,,,,",
+        "b,number,1,2,0.50,0.50,0.5,2024-01-02,2024-01-02,"]
     assert reader.lines("every/1y/agg/sum/columns/a/columns.csv")[2:] == [
-        "a,number,1,0,6,6,6,2024-01-01,2024-01-01"]
+        "a,number,1,0,6,6,6,2024-01-01,2024-01-01,"]
 
 
 def test_a_reference_table_has_no_times_to_select(reader):
@@ -200,7 +200,7 @@ def test_a_reference_table_has_no_times_to_select(reader):
                "--set", "time=none", "--set", "keys=item")
     reader.put("item,colour,price\nb,red,3\n")
     assert reader.lines("where/colour/red/columns/price/data.csv") == ["item,price", "b,3"]
-    assert reader.lines("columns.csv")[-1] == "price,number,2,0,1.0,3,2,,"
+    assert reader.lines("columns.csv")[-1] == "price,number,2,0,1.0,3,2,,,"
     assert reader.lines("changes.csv") == [
         "_change,item,colour,price", "before,b,red,2", "after,b,red,3"]
     assert "no time column" in reader.text("chart.svg")

@@ -31,6 +31,25 @@ class Memo:
     def print(self) -> str:
         return json.dumps(vars(self), separators=(",", ":"))
 
+    def stored_names(self, names: str | None) -> dict[str, str]:
+        """What it calls each renamed column, of the `names` that the store offers for it."""
+        return {name: next((each for each in offered if each in self.styles), offered[0])
+                for name, offered in json.loads(names or "{}").items()}
+
+    def renamed(self, names: dict[str, str]) -> "Memo":
+        gone = set(names.values()) - names.keys()  # other columns, which had those names
+        return Memo(self.index and [names.get(name, name) for name in self.index],
+                    {names.get(name, name): style for name, style in self.styles.items()
+                     if name not in gone})
+
+    def of_names(self, names: str) -> "Memo":
+        """Under a version's own names, which also take the place of labels."""
+        own = {stored: name for name, stored in self.stored_names(names).items() if stored != name}
+        memo = self.renamed(own)
+        for name in own.values():
+            memo.styles.get(name, {}).pop("label", None)
+        return memo
+
     def extended(self, sent: "Memo", is_first: bool) -> "Memo":
         """As with types, a later frame speaks only for columns that are new or had only None."""
         if is_first:

@@ -16,8 +16,8 @@ def open_store(path: bytes, create: bool, /) -> Handle:
     """Takes a store's folder or its mount point."""
 
 
-def describe(store: Handle, dataset: str, /) -> tuple[bool, str | None]:
-    """Whether neither a version nor a setting has chosen its time or keys yet, and its memo."""
+def describe(store: Handle, dataset: str, /) -> tuple[bool, str | None, str | None]:
+    """Whether neither a version nor a setting has chosen its time or keys yet; its memo and names."""
 
 
 def lend(format: str, rows: int, buffers: list[object], dictionary: Column = ..., /) -> Column:
@@ -48,8 +48,8 @@ def write(store: Handle, dataset: str, rows: Rows | None, *, mode: str, interval
 
 
 def query(store: Handle, dataset: str, at: str | None, path: list[str],
-          /) -> tuple[Query, int, str | None, list[str]]:
-    """Finds a file below DATASET[@VERSION]. Also gives its number, the memo, and its durations."""
+          /) -> tuple[Query, int, str | None, str, list[str]]:
+    """Finds a file below DATASET[@VERSION]. Also gives its number, memo, names and durations."""
 
 
 def stream(query: Query, /) -> object:

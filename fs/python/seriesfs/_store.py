@@ -107,11 +107,13 @@ class Store:
                             f"{type(frame).__name__}")
 
         handle = self._open(create=mode != "delete")
-        is_blank, memo = _native.describe(handle, dataset)
+        is_blank, text, names = _native.describe(handle, dataset)
+        memo = Memo.parse(text)
         if is_blank and not settings.keys() & {"time", "keys"}:
             settings.update(identity)
+        sent = sent.renamed(memo.stored_names(names))
         if mode != "replace" or interval is not None or where or columns is not None:
-            sent = Memo.parse(memo).extended(sent, is_blank)
+            sent = memo.extended(sent, is_blank)
         outcome: Outcome = json.loads(_native.write(
             handle, dataset, rows, mode=mode, interval=_words.interval(interval),
             where=[f"{name}={value}" for name, value in _words.conditions(where).items()],
@@ -119,7 +121,7 @@ class Store:
             overrides=[_words.setting(key, value) for key, value in settings.items()],
             message=message, dry_run=dry_run, force=force,
             if_version=_words.optional(if_version), at=_words.optional(at),
-            memo=None if mode == "delete" or sent == Memo.parse(memo) else sent.print()))
+            memo=None if mode == "delete" or sent == memo else sent.print()))
         return outcome
 
     def scan(self, dataset: str, version: int | str | None = None, *, at: Time | None = None,
@@ -137,9 +139,9 @@ class Store:
         path = _words.path({"range": _words.interval(range), "columns": columns,
                             "where": _words.conditions(where), **selectors})
         name = dataset if version is None else f"{dataset}@{_words.word(version)}"
-        query, number, stored, durations = _native.query(
+        query, number, stored, names, durations = _native.query(
             self._open(create=False), name, _words.optional(at), [*path, f"{table}.csv"])
-        memo = Memo.parse(stored).of_version(durations)
+        memo = Memo.parse(stored).of_names(names).of_version(durations)
         return Scan(query, number, memo.of_counts() if selectors.get("agg") == "count" else memo)
 
     def read(self, dataset: str, version: int | str | None = None, *, at: Time | None = None,

@@ -13,7 +13,7 @@ static const struct {
     {"stops_early", check_stops_early},   {"missing_series", check_missing_series},
     {"second_source", check_second_id},   {"second_source", check_second_title},
     {"second_source", check_rival_files}, {"respelled_key", check_respelled_key},
-    {"far_time", check_far_time},
+    {"far_time", check_far_time},         {"other_unit", check_other_unit},
 };
 
 /* In order, and each once. */

@@ -38,3 +38,6 @@ bool check_respelled_key(Inspection *inspection, GError **error);
 
 /* A time decades after both today and the other times. */
 bool check_far_time(Inspection *inspection, GError **error);
+
+/* A column in another unit than the dataset has it in. */
+bool check_other_unit(Inspection *inspection, GError **error);

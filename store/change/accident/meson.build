@@ -6,6 +6,7 @@ store_sources += files(
     'inspection.c',
     'missing_series.c',
     'older_copy.c',
+    'other_unit.c',
     'respelled_key.c',
     'rival_files.c',
     'second_id.c',

@@ -126,6 +126,7 @@ static bool delivery_join(Delivery *delivery, Intake *intake, const char *name, 
     joined->discarded += intake->discarded;
     g_ptr_array_extend_and_steal(joined->inputs, g_steal_pointer(&intake->inputs));
     joined->typed |= intake->typed;
+    joined->may_leave_gaps |= intake->may_leave_gaps;
     if (intake->date_orders) {
         g_free(joined->date_orders);
         joined->date_orders = g_steal_pointer(&intake->date_orders);

@@ -4,6 +4,7 @@
 
 #include "store/change/intake/panel.h"
 #include "store/change/intake/repeats_advice.h"
+#include "store/table/column_rules.h"
 
 void intake_free(Intake *intake)
 {
@@ -35,6 +36,28 @@ static bool request_interval(const IntakeRequest *request, TimeFormat format, In
     return request->resolved || interval_parse(request->interval, &format, interval, error);
 }
 
+static ColumnRules *request_rules(const IntakeRequest *request, const Schema *schema,
+                                  GError **error)
+{
+    static const Settings NONE = {0};
+    Mode mode = request->plan.mode;
+    return column_rules_new(mode == MODE_DELETE ? &NONE : request->plan.settings, schema,
+                            mode == MODE_MERGE || mode == MODE_INSERT, error);
+}
+
+static bool intake_conclude_rules(Intake *intake, const IntakeRequest *request,
+                                  const ColumnRules *rules, Source *source, GError **error)
+{
+    g_autoptr(GString) notes = g_string_new(NULL);
+    if (!request->has_earlier_rows &&
+        !column_rules_conclude(rules, request->plan.input_name, notes, error))
+        return false;
+    if (notes->len)
+        source_note(source, "%s", notes->str);
+    intake->may_leave_gaps = column_rules_leave_doubt(rules);
+    return true;
+}
+
 /* One reading of @source. With @guess, it stops at once if the first block suggests keys. */
 static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *source, Spill *spill,
                         char **guess, GError **error)
@@ -57,6 +80,9 @@ static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *so
     intake->batch = batch_new(batch_schema,
                               request->plan.mode == MODE_DELETE ? DUPLICATES_FIRST : policy, spill);
     g_autoptr(SentInput) input = sent_input_new(request->plan.input_name, batch_schema);
+    g_autoptr(ColumnRules) rules = request_rules(request, batch_schema, error);
+    if (!rules)
+        return false;
 
     for (Block *next = g_steal_pointer(&first); next; guess = NULL) {
         g_autoptr(Block) read = next;
@@ -68,7 +94,8 @@ static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *so
         g_autoptr(Block) kept =
             request->interval ? block_keep_within(arranged, interval) : block_ref(arranged);
         intake->discarded += (int64_t)(read->rows - kept->rows);
-        if (kept->rows && !batch_add(intake->batch, kept, error))
+        g_autoptr(Block) valid = column_rules_apply(rules, kept, NULL);
+        if (valid->rows && !batch_add(intake->batch, valid, error))
             return false;
         if (!source_next(source, &next, error))
             return false;
@@ -77,7 +104,8 @@ static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *so
     intake->inputs = g_ptr_array_new_with_free_func((GDestroyNotify)sent_input_free);
     if (input->rows)
         g_ptr_array_add(intake->inputs, g_steal_pointer(&input));
-    if (!problems_check(&strays, ERROR_REFUSED, request->plan.input_name, error))
+    if (!problems_check(&strays, ERROR_REFUSED, request->plan.input_name, error) ||
+        !intake_conclude_rules(intake, request, rules, source, error))
         return false;
     intake->schema = plan_schema(&request->plan, batch_schema, source->schema);
     return batch_finish(intake->batch, error);

@@ -12,6 +12,7 @@ typedef struct {
     void *open_data;
     const char *interval;     /* rows outside it are discarded; may be NULL */
     const Interval *resolved; /* NULL, or what an earlier reading showed that to mean */
+    bool has_earlier_rows;    /* which were judged when they came, so rules refuse none */
 } IntakeRequest;
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     Overlaps overlaps;         /* between its files */
     char *wanted_keys;         /* NULL, or the `keys` under which those would be different series */
     bool typed;                /* see Source */
+    bool may_leave_gaps;       /* see column_rules_leave_doubt() */
     bool has_earlier_rows;     /* it is from intake_add_earlier_rows() */
 } Intake;
 

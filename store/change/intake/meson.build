@@ -9,5 +9,6 @@ store_sources += files(
     'repeats_advice.c',
     'row_groups.c',
     'scope.c',
+    'scope_aliases.c',
     'sent_input.c',
 )

@@ -1,6 +1,8 @@
 #include "store/change/intake/plan.h"
 
+#include "store/table/column_settings.h"
 #include "store/table/type_lists.h"
+#include "store/table/unit.h"
 #include "store/value/number.h"
 
 GArray *plan_constants(const Plan *plan)
@@ -247,6 +249,20 @@ Schema *plan_batch_schema(const Plan *plan, const Schema *input, bool is_learnt,
     return g_steal_pointer(&batch_schema);
 }
 
+/* A column keeps its unit, unless all of its values are replaced. */
+static const char *plan_unit(const Plan *plan, const Column *column, const Column *sent)
+{
+    if (!type_is_numeric(column->type))
+        return NULL;
+    if (!column_unit(sent))
+        return column->unit ?: sent->unit;
+    if (unit_is_none(column_setting(plan->settings, column->name, COLUMN_UNIT)))
+        return column->unit;
+    if (!column_unit(column) || (plan->everything && !units_match(column->unit, sent->unit)))
+        return sent->unit;
+    return column->unit;
+}
+
 Schema *plan_schema(const Plan *plan, const Schema *batch_schema, const Schema *input)
 {
     const Schema *known = plan->known;
@@ -271,7 +287,7 @@ Schema *plan_schema(const Plan *plan, const Schema *batch_schema, const Schema *
             column_take_type(column, &known->columns[stored[i]]);
         if (column->type == TYPE_TIMESTAMP)
             column->time.precision = MAX(column->time.precision, sent->time.precision);
-        column->unit = type_is_numeric(column->type) ? sent->unit ?: column->unit : NULL;
+        column->unit = plan_unit(plan, column, sent);
     }
     schema->last_id = batch_schema->last_id;
     schema->time = known ? known->time : input->time;
@@ -294,7 +310,7 @@ bool column_names_differ(const Schema *a, const Schema *b)
 
 bool columns_differ(const Schema *a, const Schema *b)
 {
-    if (column_names_differ(a, b))
+    if (column_names_differ(a, b) || units_differ(a, b))
         return true;
     for (size_t i = 0; i < a->count; i++)
         if (!g_str_equal(type_name(a->columns[i].type), type_name(b->columns[i].type)))

@@ -39,5 +39,5 @@ Schema *plan_schema(const Plan *plan, const Schema *batch_schema, const Schema *
 /* Whether a reader would see other columns. */
 bool columns_differ(const Schema *a, const Schema *b);
 
-/* The same, whatever their types. */
+/* The same, whatever their types and units. */
 bool column_names_differ(const Schema *a, const Schema *b);

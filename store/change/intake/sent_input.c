@@ -17,6 +17,7 @@ void sent_input_free(SentInput *input)
 {
     g_free(input->name);
     schema_unref(input->schema);
+    schema_unref(input->read);
     block_unref(input->head);
     block_unref(input->tail);
     file_facts_clear(&input->file);
@@ -92,6 +93,7 @@ void sent_input_add(SentInput *input, const Block *block)
 
 void sent_input_finish(SentInput *input, Source *source)
 {
+    input->read = schema_ref(source->schema);
     input->file = source->file;
     source->file = (FileFacts){0};
     g_autoptr(Block) tail = input->tail;

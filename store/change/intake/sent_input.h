@@ -15,6 +15,7 @@ typedef struct {
     Block *head;    /* the first rows; NULL if there were none */
     Block *tail;    /* the last rows, or in the end only the last if the file has its line end */
     FileFacts file;
+    Schema *read; /* as the input gave it in the end, with its own units */
 
     uint64_t first_series; /* the least series_hash() in the head, whatever order its rows have */
     int64_t rows;

@@ -245,11 +245,6 @@ static void check_unit(const Reading *reading, size_t index, char **text, char *
         faults_add(faults, units->footnote.line, column->name, text_of(units->footnote.cell),
                    "has a footnote mark; to take such marks off, set %s, or else %s", as_number,
                    as_text);
-    } else if (unit && column->unit && !units_match(unit, column->unit)) {
-        faults_add(faults, cell->line, column->name, text_of(cell->cell),
-                   "has another unit than the dataset's earlier files, which had \"%s\"; convert "
-                   "the values, or send them under another column's name",
-                   column->unit);
     } else if (column->fraction && !g_strcmp0(column->unit, "%")) {
         faults_add(faults, 0, column->name, NO_CELL,
                    "holds fractions that are only shown as percentages, but the dataset's earlier "

@@ -52,7 +52,9 @@ static void measure(const HeaderSearch *search, Candidate *candidate, GStrv name
     const Schema *known = search->context->known;
     candidate->time_hinted = likeness != LIKENESS_NONE;
     candidate->time_named = likeness == LIKENESS_FULL || candidate->time.syntax.bare_year ||
-                            (known && known->time_name && names_match(known->time_name, time_name));
+                            (known && known->time_name &&
+                             settings_lists_column(search->context->settings,
+                                                   (char *[]){known->time_name, NULL}, time_name));
     candidate->time_named &= !g_str_has_suffix(time_name, ":");
 }
 

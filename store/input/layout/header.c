@@ -99,7 +99,7 @@ static bool find_timed(HeaderSearch *search, Candidate *found)
 static bool names_have_keys(GStrv names, const ReadContext *context)
 {
     for (GStrv key = context->settings->keys; key && *key; key++) {
-        if (names_find(names, *key) < 0)
+        if (names_find_column(names, context->settings, *key) < 0)
             return false;
     }
     return true;

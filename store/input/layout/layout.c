@@ -9,6 +9,7 @@
 #include "store/input/layout/row_numbers.h"
 #include "store/input/layout/time_columns.h"
 #include "store/input/layout/total.h"
+#include "store/input/layout/unit_line.h"
 #include "store/input/split/faults.h"
 #include "store/input/split/unpivot.h"
 #include "store/input/syntax/words.h"
@@ -105,9 +106,12 @@ static void name_time(Layout *layout, const Detection *detection)
         sources[i] = detection->header->names[time->fields[i]];
     const char *name = time->count == 1 && *sources[0] ? sources[0] : "time";
     const Schema *known = detection->context->known;
+    const char *meant = name_index_spell(detection->known, name) ?: name;
     if (known && known->time_name &&
-        (!detection->context->retype || names_match(name, known->time_name)))
+        (!detection->context->retype || names_match(meant, known->time_name)))
         name = known->time_name;
+    else if (!name_index_find(detection->known, name))
+        name = meant;
     layout->time_name = g_utf8_normalize(name, -1, G_NORMALIZE_NFC);
     layout->time_source = settings_join(sources);
 }
@@ -148,12 +152,13 @@ static void adopt_stored_names(Layout *layout, const Detection *detection, GHash
     for (size_t i = 0; i < layout->count; i++) {
         LayoutColumn column = layout->columns[i];
         const Column *stored = name_index_find(detection->known, column.name);
-        if (stored && !g_str_equal(stored->name, column.name)) {
-            if (g_hash_table_contains(taken, stored->name)) {
+        const char *meant = name_index_spell(detection->known, column.name);
+        if (meant && !g_str_equal(meant, column.name)) {
+            if (g_hash_table_contains(taken, meant)) {
                 stored = NULL;
             } else {
                 g_free(column.name);
-                column.name = name_make_unique(taken, stored->name);
+                column.name = name_make_unique(taken, meant);
             }
         }
         type_column(&column, detection, detection->header->names[column.field], stored);
@@ -163,6 +168,19 @@ static void adopt_stored_names(Layout *layout, const Detection *detection, GHash
             g_free(column.name);
     }
     layout->count = kept;
+}
+
+static void read_units(Layout *layout, const Detection *detection)
+{
+    const SampleRow *line = unit_line_find(detection->header, layout->data_line);
+    for (size_t i = 0; i < layout->count; i++) {
+        LayoutColumn *column = &layout->columns[i];
+        /* A sheet's 5% is stored as 0.05. */
+        if (line && !column->fraction)
+            column->stated_unit = unit_of_cell(row_cell(line, column->field));
+        else if (detection->table->nrt)
+            column->stated_unit = unit_of_name(layout->names[column->field]);
+    }
 }
 
 static void list_columns(Layout *layout, const Detection *detection)
@@ -245,6 +263,7 @@ static Layout *layout_new(const Detection *detection)
     const TimeFormat *ticks = hint_for(detection->table, layout->time.fields[0]).ticks;
     layout->zone = layout->time.count == 1 && ticks ? ticks->zone : NULL;
     list_columns(layout, detection);
+    read_units(layout, detection);
     list_missing(layout, detection);
     const SampleRow *first = body_row(detection, 0), *second = body_row(detection, 1);
     if (second)
@@ -281,7 +300,7 @@ static bool header_detect(const DelimitedText *table, const ReadContext *context
 
 Layout *layout_detect(const DelimitedText *table, const ReadContext *context, GError **error)
 {
-    g_autoptr(NameIndex) known = name_index_new(context->known, table->nrt);
+    g_autoptr(NameIndex) known = name_index_new(context->known, context->settings, table->nrt);
     g_auto(Header) header = {0};
     g_autoptr(GError) cause = NULL;
     bool found = header_detect(table, context, known, &header, &cause);

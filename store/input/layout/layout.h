@@ -23,13 +23,14 @@ typedef struct {
     ColumnType type; /* it is read as numbers or as text; undecided if its values are to decide */
     Target target;
     bool key;
-    bool native;      /* see FieldHint */
-    bool was_text;    /* it is being typed anew, and stays text unless it holds numbers */
-    bool fraction;    /* see FieldHint */
-    bool sheet;       /* its cells lose the spaces around them, as unquoted fields do */
-    bool literal;     /* they keep those spaces, and ="007" is not the text 007 */
-    bool had_numbers; /* in earlier files, which this one does not replace */
-    const char *unit; /* of those */
+    bool native;             /* see FieldHint */
+    bool was_text;           /* it is being typed anew, and stays text unless it holds numbers */
+    bool fraction;           /* see FieldHint */
+    bool sheet;              /* its cells lose the spaces around them, as unquoted fields do */
+    bool literal;            /* they keep those spaces, and ="007" is not the text 007 */
+    bool had_numbers;        /* in earlier files, which this one does not replace */
+    const char *unit;        /* of those */
+    const char *stated_unit; /* see unit_line.h */
 } LayoutColumn;
 
 typedef struct {

@@ -197,7 +197,8 @@ void header_join_levels(Header *header, const Settings *settings, const NameInde
         const char *plain = header->names[field];
         if (index_names && field < index_names->width)
             set_name(names, field, index_names->cells[field]);
-        else if (settings_lists(settings->keys, plain) || type_listed(settings, plain))
+        else if (settings_lists_column(settings, settings->keys, plain) ||
+                 type_listed(settings, plain))
             set_name(names, field, plain);
     }
     if (count_known(names, known) < count_known(header->names, known))

@@ -16,4 +16,5 @@ store_sources += files(
     'time_extras.c',
     'time_fields.c',
     'total.c',
+    'unit_line.c',
 )

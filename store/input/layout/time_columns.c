@@ -178,7 +178,8 @@ static bool is_first_so_wide(const Run *run)
 static bool is_asked_for(const Run *run)
 {
     const char *name = LABEL_NAMES[run->kind];
-    return settings_lists(run->context->settings->time, name) && !other_is_named(run, name);
+    return settings_lists_column(run->context->settings, run->context->settings->time, name) &&
+           !other_is_named(run, name);
 }
 
 static bool is_wanted(const Run *run, const NameIndex *known)

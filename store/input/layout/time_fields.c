@@ -113,7 +113,7 @@ bool time_search_is_free(const TimeSearch *search, size_t field)
     const Settings *settings = search->context->settings;
     const char *name = name_at(search, field);
     return (search->context->retype || !name_index_find(search->known, name)) &&
-           !settings_lists(settings->keys, name) && !type_listed(settings, name);
+           !settings_lists_column(settings, settings->keys, name) && !type_listed(settings, name);
 }
 
 static TimeSyntax base_syntax(const TimeSearch *search)
@@ -476,7 +476,7 @@ static bool take_setting(const TimeSearch *search, TimeFields *found)
     GStrv wanted = search->context->settings->time;
     *found = (TimeFields){.syntax = base_syntax(search)};
     for (; wanted && *wanted; wanted++) {
-        int field = names_find(search->names, *wanted);
+        int field = names_find_column(search->names, search->context->settings, *wanted);
         if (field == NO_FIELD || found->count == TIME_FIELDS_MAX)
             return false;
         add_field(found, field);
@@ -497,7 +497,9 @@ static bool take_setting(const TimeSearch *search, TimeFields *found)
 static int known_field(const TimeSearch *search)
 {
     const Schema *known = search->context->known;
-    return known && known->time_name ? names_find(search->names, known->time_name) : NO_FIELD;
+    return known && known->time_name
+               ? names_find_column(search->names, search->context->settings, known->time_name)
+               : NO_FIELD;
 }
 
 static bool find_time(const TimeSearch *search, TimeFields *found)

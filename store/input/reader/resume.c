@@ -57,7 +57,8 @@ bool resume_agrees(const DelimitedText *table, const Layout *layout, const Rules
     for (size_t i = 0; i < evidence->count; i++)
         if (settled->columns[i].mark)
             settled->columns[i].mark = earlier->decimal_mark;
-    return !rules_differ(settled, rules, evidence) && !lacks_stored_unit(layout, evidence);
+    return !rules_differ(settled, rules, evidence) &&
+           !(earlier->has_units && lacks_stored_unit(layout, evidence));
 }
 
 /* 0 if the columns have different ones. */
@@ -92,6 +93,9 @@ bool resume_finish(Resume *resume, const DelimitedText *table, int64_t end_line,
     reached->date_order = resume->is_resumed ? earlier->date_order : (int)rules->time.order;
     reached->decimal_mark =
         (char)(resume->is_resumed ? earlier->decimal_mark : common_mark(rules, evidence->count));
+    reached->has_units = resume->is_resumed && earlier->has_units;
+    for (size_t i = 0; i < evidence->count; i++)
+        reached->has_units |= rules->columns[i].unit != NULL;
     reached->offset = resume->bookmark.offset;
     reached->line = reached->decimal_mark ? resume->bookmark.line : 0;
 

@@ -20,6 +20,7 @@ typedef struct {
     int64_t offset, line;
     int date_order; /* what all of the rows settled */
     char decimal_mark;
+    bool has_units; /* in some of its cells */
     /*
      * The text up to the end of its rows, where that is not simply the file: it was unpacked or
      * converted, or has a footer. Such a file can grow without beginning with its earlier bytes.

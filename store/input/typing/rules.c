@@ -162,17 +162,25 @@ bool rules_differ(const Rules *a, const Rules *b, const Evidence *evidence)
     return time_rules_differ(&a->time, &b->time);
 }
 
+/* The cells know better than the header. */
+static const char *unit_given(const char *in_cells, const LayoutColumn *column)
+{
+    bool is_unit = in_cells && !g_str_equal(in_cells, UNIT_MULTIPLES);
+    return is_unit ? in_cells : column->stated_unit ?: in_cells;
+}
+
 Schema *rules_schema(const Rules *rules, const Layout *layout, const ReadContext *context,
                      const Evidence *evidence)
 {
     TimeFormat format = time_rule_format(&rules->time, layout, context, &evidence->time);
     Schema *schema = schema_new(layout->time_name, format);
     for (size_t i = 0; i < layout->count; i++)
-        schema_add(schema, &(Column){.name = layout->columns[i].name,
-                                     .type = rules->columns[i].target ?: rules->columns[i].type,
-                                     .time = rules->columns[i].time,
-                                     .origin = layout->columns[i].target.origin,
-                                     .unit = rules->columns[i].unit});
+        schema_add(schema,
+                   &(Column){.name = layout->columns[i].name,
+                             .type = rules->columns[i].target ?: rules->columns[i].type,
+                             .time = rules->columns[i].time,
+                             .origin = layout->columns[i].target.origin,
+                             .unit = unit_given(rules->columns[i].unit, &layout->columns[i])});
     return schema;
 }
 

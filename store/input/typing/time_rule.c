@@ -26,8 +26,8 @@ static bool name_was_ignored(const Layout *layout, const ReadContext *context)
     if (!known || !known->time_name)
         return false;
     g_auto(GStrv) names = settings_split(layout->time_source, NULL);
-    bool same_column = layout->time.count > 1 ? g_str_equal(known->time_name, "time")
-                                              : settings_lists(names, known->time_name);
+    bool same_column = names_find_column(layout->time.count > 1 ? (char *[]){"time", NULL} : names,
+                                         context->settings, known->time_name) >= 0;
     return !known->time.zoned || (known->time.zone && same_column && !context->retype &&
                                   !strstr(context->date_orders ?: "", NAME_OBEYED));
 }

@@ -1,20 +1,5 @@
 #include "store/input/typing/units.h"
 
-enum {
-    WORD_LETTERS_LEAST = 3 /* below that, a last s is no plural: ms is not m */
-};
-
-bool units_match(const char *a, const char *b)
-{
-    size_t same = 0;
-    while (a[same] && a[same] == b[same])
-        same++;
-    if (a[same] && b[same])
-        return false;
-    const char *rest = a[same] ? a + same : b + same;
-    return !*rest || (same >= WORD_LETTERS_LEAST && g_str_equal(rest, "s"));
-}
-
 /* Where a cell in @unit is still wanted as an example, or NULL. */
 static UnitSeen *place_for(UnitEvidence *evidence, const char *unit)
 {

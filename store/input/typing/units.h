@@ -4,9 +4,7 @@
 
 #include "store/input/split/faults.h"
 #include "store/input/syntax/amount.h"
-
-/* The unit of a column whose K, M and B were multiplied out. */
-#define UNIT_MULTIPLES "K, M or B"
+#include "store/table/unit.h"
 
 typedef struct {
     char name[UNIT_SIZE];
@@ -38,9 +36,6 @@ bool units_multiply(const UnitEvidence *evidence, const char *stored);
 
 /* The column's unit, as an interned string, or NULL. */
 const char *units_name(const UnitEvidence *evidence, const char *stored);
-
-/* "day" and "days" are one unit. */
-bool units_match(const char *a, const char *b);
 
 /* What reading as numbers did to the cells, for the log. NULL if nothing. */
 char *units_describe(const UnitEvidence *evidence, const char *stored);

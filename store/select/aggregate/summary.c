@@ -3,6 +3,7 @@
 
 #include "store/table/source_map.h"
 #include "store/table/statistics.h"
+#include "store/table/unit.h"
 
 enum {
     FIELD_NAME,
@@ -14,11 +15,12 @@ enum {
     FIELD_MEAN,
     FIELD_FIRST_TIME,
     FIELD_LAST_TIME,
+    FIELD_UNIT,
     FIELDS
 };
 
 static const char *const FIELD_NAMES[FIELDS] = {
-    "name", "type", "count", "missing", "min", "max", "mean", "first_time", "last_time",
+    "name", "type", "count", "missing", "min", "max", "mean", "first_time", "last_time", "unit",
 };
 
 /* The statistics of one block, or of all so far. */
@@ -84,7 +86,7 @@ static Cell cell_of_string(const char *text)
 }
 
 static void add_row(Block *block, const Totals *total, const char *name, const char *type,
-                    const Statistics *statistics)
+                    const char *unit, const Statistics *statistics)
 {
     const Schema *schema = total->schema;
     bool timed = statistics->count && schema->time_name;
@@ -100,6 +102,7 @@ static void add_row(Block *block, const Totals *total, const char *name, const c
         [FIELD_MAX] = cell_of_string(statistics->max.spelling),
         [FIELD_FIRST_TIME] = cell_of_string(first_time),
         [FIELD_LAST_TIME] = cell_of_string(last_time),
+        [FIELD_UNIT] = cell_of_string(unit),
     };
     char buffer[DECIMAL128_PRINT_MAX];
     if (statistics->min.spelling)
@@ -124,10 +127,10 @@ static bool summary_next(Source *source, Block **block, GError **error)
         return false;
     *block = block_new(FIELDS, schema->count + 1);
     if (schema->time_name)
-        add_row(*block, total, schema->time_name, "time", &total->time);
+        add_row(*block, total, schema->time_name, "time", NULL, &total->time);
     for (size_t i = 0; i < schema->count; i++)
         add_row(*block, total, schema->columns[i].name, type_name(schema->columns[i].type),
-                &total->columns[i]);
+                column_unit(&schema->columns[i]), &total->columns[i]);
     return true;
 }
 

@@ -1,0 +1,171 @@
+#include "store/change/obey_rules.h"
+
+#include "store/change/draft/apply.h"
+#include "store/select/cursor.h"
+#include "store/select/diff.h"
+#include "store/table/column_rules.h"
+#include "store/table/renames.h"
+
+static bool has_rules(const Settings *settings)
+{
+    EACH_COLUMN_SETTINGS(section, settings)
+        if (column_has_rules(section))
+            return true;
+    return false;
+}
+
+/* The time, the keys and the columns that have rules. Refuses if a required one is not there. */
+static Schema *view_of_rules(const Settings *settings, const Schema *schema, const char *name,
+                             GError **error)
+{
+    g_autofree bool *wanted = g_new0(bool, schema->count + 1);
+    EACH_COLUMN_SETTINGS(section, settings) {
+        int column = column_has_rules(section) ? schema_find(schema, section->name) : -1;
+        if (column >= 0)
+            wanted[column] = true;
+        if (section->required && !schema_spell(schema, section->name)) {
+            error_set(error, ERROR_REFUSED, "%s: column \"%s\": is missing, but is required", name,
+                      section->name);
+            return NULL;
+        }
+    }
+    return schema_select(schema, wanted);
+}
+
+/* Of a diff, only the rows as they are now. */
+static Block *rows_present(const Block *block)
+{
+    g_autofree bool *keep = g_new(bool, block->rows);
+    for (size_t row = 0; row < block->rows; row++)
+        keep[row] = block_mark(block, row) == MARK_ADDED || block_mark(block, row) == MARK_AFTER;
+    return block_filter(block, keep);
+}
+
+static bool rules_collect_edits(ColumnRules *rules, Source *rows, Batch *edits, GError **error)
+{
+    for (Block *next; source_next(rows, &next, error);) {
+        if (!next)
+            return batch_finish(edits, error);
+        g_autoptr(Block) block = next;
+        g_autoptr(Block) present = rows_present(block);
+        g_autofree bool *blanked = g_new0(bool, present->rows + 1);
+        g_autoptr(Block) valid = column_rules_apply(rules, present, blanked);
+        if (valid == present)
+            continue;
+        g_autoptr(Block) changed = block_filter(valid, blanked);
+        memset(block_with_marks(changed), MARK_ADDED, changed->rows);
+        if (!batch_add(edits, changed, error))
+            return false;
+    }
+    return false;
+}
+
+/* @rows are some of the draft's, under @view. */
+static bool draft_obey(Draft *draft, const Settings *settings, Source *rows, const Schema *view,
+                       const char *name, Spill *spill, GError **error)
+{
+    g_autoptr(ColumnRules) rules = column_rules_new(settings, view, false, error);
+    g_autoptr(Batch) edits = batch_new(view, DUPLICATES_KEEP, spill);
+    edits->edits = true;
+    if (!rules || !rules_collect_edits(rules, rows, edits, error) ||
+        !column_rules_conclude(rules, name, draft->notes, error))
+        return false;
+    if (!edits->rows)
+        return true;
+
+    g_autoptr(Schema) schema = schema_ref(draft->schema);
+    g_auto(PatchStats) stats = stats_new(schema);
+    Counts counts = draft->counts;
+    Spans resent = draft->resent;
+    if (!draft_apply(draft, edits, schema, CELLS_SENT, INTERVAL_NONE, &stats, error))
+        return false;
+    if (counts.added || counts.changed)
+        draft->counts = counts;
+    else
+        draft->counts.removed = counts.removed;
+    draft->resent = resent;
+    /* A later step of the draft may replace the counts. */
+    draft->restructured = true;
+    return true;
+}
+
+/* The rows under @view that differ from the parent's, or all if they cannot be paired. */
+static Source *draft_open_changes(const Draft *draft, const Schema *view, GError **error)
+{
+    const Version *parent = draft->parent;
+    g_autoptr(GPtrArray) own = draft_segments(draft, error);
+    if (!own || !parent || !schema_same_key(parent->schema, view))
+        return own ? cursor_over(draft->store, own, INTERVAL_ALL, view) : NULL;
+    g_autoptr(GPtrArray) stored = segment_list(draft->store, parent, error);
+    if (!stored)
+        return NULL;
+    g_autofree int *places = schema_pair(parent->schema, view);
+    g_autofree bool *wanted = g_new(bool, parent->schema->count + 1);
+    for (size_t i = 0; i < parent->schema->count; i++)
+        wanted[i] = places[i] >= 0;
+    g_autoptr(Schema) earlier = schema_select(parent->schema, wanted);
+    g_autoptr(GPtrArray) before = segments_unshared(stored, own, INTERVAL_ALL);
+    g_autoptr(GPtrArray) after = segments_unshared(own, stored, INTERVAL_ALL);
+    return diff_open_sources(cursor_over(draft->store, before, INTERVAL_ALL, earlier),
+                             cursor_over(draft->store, after, INTERVAL_ALL, view));
+}
+
+bool draft_obey_rules(Draft *draft, const char *name, Spill *spill, GError **error)
+{
+    if (!draft->rows || !has_rules(draft->settings))
+        return true;
+    g_autoptr(Schema) view = view_of_rules(draft->settings, draft->schema, name, error);
+    g_autoptr(Source) rows = view ? draft_open_changes(draft, view, error) : NULL;
+    return rows && draft_obey(draft, draft->settings, rows, view, name, spill, error);
+}
+
+static bool rules_equal(const ColumnSettings *a, const ColumnSettings *b)
+{
+    for (ColumnKey key = COLUMN_MINIMUM; key < COLUMN_INVALID; key++)
+        if (g_strcmp0(a->raw[key], b->raw[key]) != 0)
+            return false;
+    return true;
+}
+
+/* Only new rules count, so that a revert can bring values back for good. */
+static Settings *draft_new_rules(const Draft *draft)
+{
+    g_autoptr(Settings) earlier = settings_copy(draft->dataset->settings);
+    if (draft->parent)
+        settings_follow_renames(earlier, draft->parent->schema, draft->schema);
+    Settings *added = settings_new();
+    EACH_COLUMN_SETTINGS(section, draft->settings) {
+        const ColumnSettings *old = column_settings_find(earlier, section->name);
+        /* A rename may bring a column under the rules of a section that had none. */
+        bool held = old && rules_equal(old, section) && draft->parent &&
+                    (schema_spell(draft->parent->schema, section->name) ||
+                     !column_settings_find(draft->dataset->settings, section->name));
+        if (!held)
+            column_settings_add(added, section->name, section);
+    }
+    return added;
+}
+
+bool draft_obey_new_rules(Draft *draft, Spill *spill, GError **error)
+{
+    if (!draft->schema || !has_rules(draft->settings))
+        return true;
+    /* Older rules must still suit their columns' types. */
+    g_autoptr(ColumnRules) all = column_rules_new(draft->settings, draft->schema, false, error);
+    g_autoptr(Settings) added = all ? draft_new_rules(draft) : NULL;
+    if (!added || !draft->rows || !has_rules(added))
+        return added;
+
+    const char *name = "the stored rows";
+    g_autoptr(Schema) view = view_of_rules(added, draft->schema, name, error);
+    g_autoptr(GPtrArray) segments = view ? draft_segments(draft, error) : NULL;
+    g_autoptr(Source) rows =
+        segments ? cursor_over(draft->store, segments, INTERVAL_ALL, view) : NULL;
+    if (rows && draft_obey(draft, added, rows, view, name, spill, error))
+        return true;
+    if (error && error_problems(*error))
+        g_prefix_error(error,
+                       "a new rule must hold for the stored rows too: correct them first, or "
+                       "set `invalid = blank` to empty values that are out of bounds\n");
+    return false;
+}

@@ -1,0 +1,14 @@
+/* Holds a draft's rows against the rules of their columns. Inputs are held against them as they are
+ * read. */
+#pragma once
+
+#include "store/change/draft/draft.h"
+
+/*
+ * Refuses, or blanks, what breaks a rule in the rows that differ from the parent's. @name is what
+ * brought them, for the message. Without rules it reads nothing.
+ */
+bool draft_obey_rules(Draft *draft, const char *name, Spill *spill, GError **error);
+
+/* The same for all rows, but only for the rules that the draft's settings have newly. */
+bool draft_obey_new_rules(Draft *draft, Spill *spill, GError **error);

@@ -1,0 +1,171 @@
+#include "store/table/renames.h"
+
+#include "store/table/column_settings.h"
+
+const char *schema_spell(const Schema *schema, const char *name)
+{
+    int column = g_strcmp0(schema->time_name, name) ? schema_find(schema, name) : -1;
+    if (column >= 0)
+        return schema->columns[column].name;
+    return schema->time_name && names_match(schema->time_name, name) ? schema->time_name : NULL;
+}
+
+static bool schema_has(const Schema *schema, const char *name)
+{
+    return !g_strcmp0(schema_spell(schema, name), name);
+}
+
+static char *list_print(GPtrArray *names)
+{
+    return names->len ? settings_join((const char *const *)names->pdata) : NULL;
+}
+
+typedef struct {
+    const Schema *before;
+    GHashTable *names; /* the new by the old */
+} Renames;
+
+/* NULL if @name stays. */
+static const char *renamed(const Renames *renames, const char *name)
+{
+    return g_hash_table_lookup(renames->names, schema_spell(renames->before, name) ?: "");
+}
+
+static void list_rename(Settings *settings, const char *key, GStrv listed, const Renames *renames)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, true);
+    bool differs = false;
+    for (; listed && *listed; listed++) {
+        const char *name = renamed(renames, *listed);
+        differs |= name != NULL;
+        g_ptr_array_add(names, (char *)name ?: *listed);
+    }
+    g_autofree char *value = differs ? list_print(names) : NULL;
+    if (value)
+        settings_set(settings, key, value, NULL);
+}
+
+/* If the new name cannot stand in braces, the pattern stays, and refuses the next file. */
+static void pattern_rename(Settings *settings, const Renames *renames)
+{
+    if (!settings->filename)
+        return;
+    g_auto(GStrv) parts = g_strsplit_set(settings_get(settings, "filename"), "{}", 0);
+    g_autoptr(GString) pattern = g_string_new(NULL);
+    for (size_t i = 0; parts[i]; i++)
+        if (i % 2)
+            g_string_append_printf(pattern, "{%s}", renamed(renames, parts[i]) ?: parts[i]);
+        else
+            g_string_append(pattern, parts[i]);
+    settings_set(settings, "filename", pattern->str, NULL);
+}
+
+/* Keeps those of its aliases, and of @more, that are no column's name. @more may be NULL. */
+static void aliases_revise(Settings *settings, const char *name, const char *more,
+                           const Schema *schema)
+{
+    const ColumnSettings *section = column_settings_find(settings, name);
+    GStrv aliases = section ? section->aliases : NULL;
+    g_autoptr(GPtrArray) kept = g_ptr_array_new_null_terminated(1, NULL, true);
+    for (GStrv alias = aliases; alias && *alias; alias++)
+        if (!schema_has(schema, *alias))
+            g_ptr_array_add(kept, *alias);
+    bool differs = kept->len != (aliases ? g_strv_length(aliases) : 0);
+    if (more && !schema_has(schema, more) && !names_match(more, name) &&
+        !settings_lists(aliases, more)) {
+        g_ptr_array_add(kept, (char *)more);
+        differs = true;
+    }
+    g_autofree char *value = list_print(kept);
+    if (differs)
+        column_setting_set(settings, name, COLUMN_ALIASES, value, NULL);
+}
+
+static void sections_rename(Settings *settings, const Renames *renames)
+{
+    g_autoptr(Settings) earlier = settings_copy(settings);
+    EACH_COLUMN_SETTINGS(section, earlier)
+        if (renamed(renames, section->name))
+            column_settings_remove(settings, section->name);
+    EACH_COLUMN_SETTINGS(section, earlier)
+        if (renamed(renames, section->name))
+            column_settings_add(settings, renamed(renames, section->name), section);
+}
+
+void settings_follow_renames(Settings *settings, const Schema *before, const Schema *after)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree int *places = schema_pair(before, after);
+    for (size_t i = 0; i < before->count; i++)
+        if (places[i] >= 0 && !g_str_equal(before->columns[i].name, after->columns[places[i]].name))
+            g_hash_table_insert(names, before->columns[i].name, after->columns[places[i]].name);
+    if (before->time_name && after->time_name && !g_str_equal(before->time_name, after->time_name))
+        g_hash_table_insert(names, before->time_name, after->time_name);
+    if (!g_hash_table_size(names))
+        return;
+
+    const Renames renames = {before, names};
+    /* Several names are those of the parts that files have, such as Date,Time. */
+    if (settings->time && g_strv_length(settings->time) == 1)
+        list_rename(settings, "time", settings->time, &renames);
+    list_rename(settings, "keys", settings->keys, &renames);
+    list_rename(settings, "names", settings->names, &renames);
+    for (ColumnType type = TYPE_NUMBER; type < TYPE_COUNT; type++)
+        list_rename(settings, type_name(type), settings->listed[type], &renames);
+    pattern_rename(settings, &renames);
+    sections_rename(settings, &renames);
+
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, names);
+    for (void *old, *new; g_hash_table_iter_next(&each, &old, &new);)
+        aliases_revise(settings, new, old, after);
+    settings_follow_names(settings, after);
+}
+
+void settings_forget_column(Settings *settings, const char *name)
+{
+    column_settings_remove(settings, name);
+    for (ColumnType type = TYPE_NUMBER; type < TYPE_COUNT; type++) {
+        if (!settings_lists(settings->listed[type], name))
+            continue;
+        g_autoptr(GPtrArray) kept = g_ptr_array_new_null_terminated(1, NULL, true);
+        for (GStrv listed = settings->listed[type]; *listed; listed++)
+            if (!names_match(*listed, name))
+                g_ptr_array_add(kept, *listed);
+        g_autofree char *value = list_print(kept);
+        settings_set(settings, type_name(type), value, NULL);
+    }
+}
+
+void settings_follow_names(Settings *settings, const Schema *schema)
+{
+    if (!column_settings_after(settings, NULL))
+        return;
+    g_autoptr(Settings) earlier = settings_copy(settings);
+    EACH_COLUMN_SETTINGS(section, earlier) {
+        const char *name = schema_spell(schema, section->name) ?: section->name;
+        if (!g_str_equal(name, section->name)) {
+            column_settings_remove(settings, section->name);
+            column_settings_add(settings, name, section);
+        }
+        aliases_revise(settings, name, NULL, schema);
+    }
+}
+
+bool aliases_check(const Settings *settings, const Schema *schema, GError **error)
+{
+    g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH_COLUMN_SETTINGS(section, settings) {
+        for (GStrv alias = section->aliases; alias && *alias; alias++) {
+            const char *owner =
+                schema && schema_has(schema, *alias) ? *alias : g_hash_table_lookup(owners, *alias);
+            if (owner && !names_match(owner, section->name))
+                return fail(error, ERROR_REFUSED,
+                            "\"%s\" cannot be an alias of \"%s\", since it already means the "
+                            "column \"%s\"",
+                            *alias, section->name, owner);
+            g_hash_table_insert(owners, *alias, section->name);
+        }
+    }
+    return true;
+}
