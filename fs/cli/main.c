@@ -21,6 +21,8 @@
     DO(REVERT) \
     DO(RETRACT) \
     DO(CLONE) \
+    DO(DIFF) \
+    DO(MERGE) \
     DO(REMOVE) \
     DO(PULL) \
     DO(EXPORT) \

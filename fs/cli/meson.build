@@ -11,6 +11,7 @@ fs_sources += files(
     'import.c',
     'log.c',
     'ls.c',
+    'merge.c',
     'meter.c',
     'mount.c',
     'preview.c',

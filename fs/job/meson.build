@@ -4,6 +4,7 @@ fs_sources += files(
     'export_file.c',
     'import.c',
     'log_reader.c',
+    'merge.c',
     'mount_lock.c',
     'outcome.c',
     'preview.c',

@@ -13,8 +13,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from benchmark import report, shapes
-from benchmark.parts import (frames, growth, inputs, modes, peers, questions, reading, sql,
-                             stations, tenfold)
+from benchmark.parts import (branches, frames, growth, inputs, modes, peers, questions, reading,
+                             sql, stations, tenfold)
 from benchmark.results import Figure, Results, Row
 from benchmark.run import Run
 from benchmark.timing import describe
@@ -29,6 +29,7 @@ PARTS = {
     "questions": questions,
     "growth": growth,
     "tenfold": tenfold,
+    "branches": branches,
     "sql": sql,
 }
 PROJECT = Path(__file__).resolve().parents[2]

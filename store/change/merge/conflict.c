@@ -62,9 +62,9 @@ void conflicts_add_cell(Problems *conflicts, const CellConflict *conflict)
         json_object_set_new(keys, schema->columns[column].name, value_to_json(value));
     }
     g_autofree char *time = schema->time_name ? time_dup(&schema->time, at) : NULL;
-    json_object_update_new(problem,
-                           json_pack("{ss ss? so}", "conflict", ours && theirs ? "cell" : "row",
-                                     "time", time, "keys", keys));
+    json_object_update_new(problem, json_pack("{ss ss? so}", "conflict",
+                                              base && !(ours && theirs) ? "row" : "cell", "time",
+                                              time, "keys", keys));
 }
 
 void conflicts_add_column(Problems *conflicts, const char *column, const char *aspect,
