@@ -1,6 +1,7 @@
 #include "store/change/obey_rules.h"
 
 #include "store/change/draft/apply.h"
+#include "store/change/draft/difference.h"
 #include "store/select/cursor.h"
 #include "store/select/diff.h"
 #include "store/table/column_rules.h"
@@ -60,9 +61,9 @@ static bool rules_collect_edits(ColumnRules *rules, Source *rows, Batch *edits, 
     return false;
 }
 
-/* @rows are some of the draft's, under @view. */
+/* @rows are some of the draft's, under @view. Sets @blanks if it empties a cell. */
 static bool draft_obey(Draft *draft, const Settings *settings, Source *rows, const Schema *view,
-                       const char *name, Spill *spill, GError **error)
+                       const char *name, Spill *spill, bool *blanks, GError **error)
 {
     g_autoptr(ColumnRules) rules = column_rules_new(settings, view, false, error);
     g_autoptr(Batch) edits = batch_new(view, DUPLICATES_KEEP, spill);
@@ -75,39 +76,11 @@ static bool draft_obey(Draft *draft, const Settings *settings, Source *rows, con
 
     g_autoptr(Schema) schema = schema_ref(draft->schema);
     g_auto(PatchStats) stats = stats_new(schema);
-    Counts counts = draft->counts;
     Spans resent = draft->resent;
-    if (!draft_apply(draft, edits, schema, CELLS_SENT, INTERVAL_NONE, &stats, error))
-        return false;
-    if (counts.added || counts.changed)
-        draft->counts = counts;
-    else
-        draft->counts.removed = counts.removed;
+    *blanks = true;
+    bool is_done = draft_apply(draft, edits, schema, CELLS_SENT, INTERVAL_NONE, &stats, error);
     draft->resent = resent;
-    /* A later step of the draft may replace the counts. */
-    draft->restructured = true;
-    return true;
-}
-
-/* The rows under @view that differ from the parent's, or all if they cannot be paired. */
-static Source *draft_open_changes(const Draft *draft, const Schema *view, GError **error)
-{
-    const Version *parent = draft->parent;
-    g_autoptr(GPtrArray) own = draft_segments(draft, error);
-    if (!own || !parent || !schema_same_key(parent->schema, view))
-        return own ? cursor_over(draft->store, own, INTERVAL_ALL, view) : NULL;
-    g_autoptr(GPtrArray) stored = segment_list(draft->store, parent, error);
-    if (!stored)
-        return NULL;
-    g_autofree int *places = schema_pair(parent->schema, view);
-    g_autofree bool *wanted = g_new(bool, parent->schema->count + 1);
-    for (size_t i = 0; i < parent->schema->count; i++)
-        wanted[i] = places[i] >= 0;
-    g_autoptr(Schema) earlier = schema_select(parent->schema, wanted);
-    g_autoptr(GPtrArray) before = segments_unshared(stored, own, INTERVAL_ALL);
-    g_autoptr(GPtrArray) after = segments_unshared(own, stored, INTERVAL_ALL);
-    return diff_open_sources(cursor_over(draft->store, before, INTERVAL_ALL, earlier),
-                             cursor_over(draft->store, after, INTERVAL_ALL, view));
+    return is_done;
 }
 
 bool draft_obey_rules(Draft *draft, const char *name, Spill *spill, GError **error)
@@ -115,8 +88,14 @@ bool draft_obey_rules(Draft *draft, const char *name, Spill *spill, GError **err
     if (!draft->rows || !has_rules(draft->settings))
         return true;
     g_autoptr(Schema) view = view_of_rules(draft->settings, draft->schema, name, error);
-    g_autoptr(Source) rows = view ? draft_open_changes(draft, view, error) : NULL;
-    return rows && draft_obey(draft, draft->settings, rows, view, name, spill, error);
+    g_auto(DiffSides) sides = {0};
+    if (!view || !draft_sides_open(draft, &sides, error))
+        return false;
+    g_autoptr(Source) rows = diff_open(sides.before, sides.after, INTERVAL_ALL, view);
+    bool blanks = false;
+    /* Once it is blanked, a row may be as it was. */
+    return draft_obey(draft, draft->settings, rows, view, name, spill, &blanks, error) &&
+           (!blanks || draft_count_changes(draft, error));
 }
 
 static bool rules_equal(const ColumnSettings *a, const ColumnSettings *b)
@@ -161,7 +140,8 @@ bool draft_obey_new_rules(Draft *draft, Spill *spill, GError **error)
     g_autoptr(GPtrArray) segments = view ? draft_segments(draft, error) : NULL;
     g_autoptr(Source) rows =
         segments ? cursor_over(draft->store, segments, INTERVAL_ALL, view) : NULL;
-    if (rows && draft_obey(draft, added, rows, view, name, spill, error))
+    /* A later step may replace the counts, so these alone do not make the version due. */
+    if (rows && draft_obey(draft, added, rows, view, name, spill, &draft->restructured, error))
         return true;
     if (error && error_problems(*error))
         g_prefix_error(error,

@@ -7,6 +7,7 @@
 #include "store/change/commit.h"
 #include "store/change/draft/difference.h"
 #include "store/change/intake/plan.h"
+#include "store/change/obey_rules.h"
 #include "store/change/pull_mark.h"
 #include "store/change/receipt.h"
 #include "store/db/identity.h"
@@ -97,8 +98,10 @@ static bool restoration_draft(Prepared *prepared, GError **error)
 
     notes_add(draft->notes, "as version %" PRId64 "%s%s", number, name ? " of " : "",
               name ? from->name : "");
+    bool brings_other_rows = draft->parent && from->id != draft->dataset->id;
     return (draft->parent || draft_inherit(draft, from, model->version, error)) &&
-           draft_become(draft, model, error);
+           draft_become(draft, model, error) &&
+           (!brings_other_rows || draft_obey_rules(draft, from->name, prepared->spill, error));
 }
 
 /* The draft names the model's chunks, which last only as long as a version has them. */

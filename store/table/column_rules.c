@@ -144,6 +144,7 @@ static bool rules_add(ColumnRules *rules, const ColumnSettings *section, GError 
         rule.column = index;
         rule.type = schema->columns[index].type;
         rule.format = timestamp_time_format(&schema->columns[index].time);
+        rule.format.nanos = false;
         rule.format.zone = rule.format.zone ?: rule.format.zoned ? schema->time.zone : NULL;
         rule.blanks = section->blanks && !section->required && !schema_is_key(schema, index);
     } else if (!schema->time_name || !names_match(section->name, schema->time_name)) {
@@ -191,6 +192,15 @@ static Breach time_breach(const Rule *rule, int64_t time)
                                     : BREACH_NONE;
 }
 
+/* In microseconds, which count every year, however fine the column turns out to be. */
+static Breach timestamp_breach(const Rule *rule, Cell cell)
+{
+    Stamp stamp;
+    return timestamp_parse(cell, &stamp)
+               ? time_breach(rule, stamp.wall_seconds * G_USEC_PER_SEC + stamp.nanos / 1000)
+               : BREACH_KIND;
+}
+
 static inline Breach cell_breach(const Rule *rule, Cell cell)
 {
     if (cell.form == FORM_EMPTY)
@@ -203,10 +213,7 @@ static inline Breach cell_breach(const Rule *rule, Cell cell)
         return BREACH_ABOVE;
     if (rule->texts && !rule_lists(rule, cell))
         return BREACH_UNLISTED;
-    int64_t time;
-    if (!rule->bounds_times)
-        return BREACH_NONE;
-    return timestamp_to_ticks(cell, &rule->format, &time) ? time_breach(rule, time) : BREACH_KIND;
+    return rule->bounds_times ? timestamp_breach(rule, cell) : BREACH_NONE;
 }
 
 static char *breach_describe(const Rule *rule, Breach breach, const char *value)
@@ -238,8 +245,8 @@ static void breach_report(ColumnRules *rules, const Rule *rule, Breach breach, c
                                  : cell_dup(vector_get(&block->columns[rule->column], row));
     g_autofree char *what = breach_describe(rule, breach, value);
     g_autofree char *key = block->lines ? NULL : key_describe(rules->schema, block, row);
-    problems_add(&rules->problems, key ? 0 : block->lines[row], rule->section->name, "%s%s%s", what,
-                 key ? ", in the row " : "", key ?: "");
+    problems_add(&rules->problems, block->lines ? block->lines[row] : 0, rule->section->name,
+                 "%s%s%s", what, key ? ", in the row " : "", key ?: "");
 }
 
 /* The first row from @row on that breaks @rule, or the count of rows. */

@@ -24,9 +24,9 @@ typedef struct {
 } ColumnSettings;
 
 /* By name. Nothing may be set meanwhile. */
-#define EACH_COLUMN_SETTINGS(column, settings)                                         \
-    for (const ColumnSettings *column = column_settings_after(settings, NULL); column; \
-         column = column_settings_after(settings, column->name))
+#define EACH_COLUMN_SETTINGS(column, settings)                                             \
+    for (const ColumnSettings *(column) = column_settings_after(settings, NULL); (column); \
+         (column) = column_settings_after(settings, (column)->name))
 
 /* The first section whose name sorts after @name, which may be NULL; or NULL. */
 const ColumnSettings *column_settings_after(const Settings *settings, const char *name);

@@ -10,9 +10,15 @@ const char *schema_spell(const Schema *schema, const char *name)
     return schema->time_name && names_match(schema->time_name, name) ? schema->time_name : NULL;
 }
 
-static bool schema_has(const Schema *schema, const char *name)
+/* Its names as a set, which borrows them. @schema may be NULL. */
+static GHashTable *schema_names(const Schema *schema)
 {
-    return !g_strcmp0(schema_spell(schema, name), name);
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; schema && i < schema->count; i++)
+        g_hash_table_add(names, schema->columns[i].name);
+    if (schema && schema->time_name)
+        g_hash_table_add(names, schema->time_name);
+    return names;
 }
 
 static char *list_print(GPtrArray *names)
@@ -28,7 +34,8 @@ typedef struct {
 /* NULL if @name stays. */
 static const char *renamed(const Renames *renames, const char *name)
 {
-    return g_hash_table_lookup(renames->names, schema_spell(renames->before, name) ?: "");
+    return g_hash_table_lookup(renames->names, name)
+               ?: g_hash_table_lookup(renames->names, schema_spell(renames->before, name) ?: "");
 }
 
 static void list_rename(Settings *settings, const char *key, GStrv listed, const Renames *renames)
@@ -60,18 +67,18 @@ static void pattern_rename(Settings *settings, const Renames *renames)
     settings_set(settings, "filename", pattern->str, NULL);
 }
 
-/* Keeps those of its aliases, and of @more, that are no column's name. @more may be NULL. */
+/* Keeps those of its aliases, and of @more, that are not @taken by a column. @more may be NULL. */
 static void aliases_revise(Settings *settings, const char *name, const char *more,
-                           const Schema *schema)
+                           GHashTable *taken)
 {
     const ColumnSettings *section = column_settings_find(settings, name);
     GStrv aliases = section ? section->aliases : NULL;
     g_autoptr(GPtrArray) kept = g_ptr_array_new_null_terminated(1, NULL, true);
     for (GStrv alias = aliases; alias && *alias; alias++)
-        if (!schema_has(schema, *alias))
+        if (!g_hash_table_contains(taken, *alias))
             g_ptr_array_add(kept, *alias);
     bool differs = kept->len != (aliases ? g_strv_length(aliases) : 0);
-    if (more && !schema_has(schema, more) && !names_match(more, name) &&
+    if (more && !g_hash_table_contains(taken, more) && !names_match(more, name) &&
         !settings_lists(aliases, more)) {
         g_ptr_array_add(kept, (char *)more);
         differs = true;
@@ -115,10 +122,11 @@ void settings_follow_renames(Settings *settings, const Schema *before, const Sch
     pattern_rename(settings, &renames);
     sections_rename(settings, &renames);
 
+    g_autoptr(GHashTable) taken = schema_names(after);
     GHashTableIter each;
     g_hash_table_iter_init(&each, names);
     for (void *old, *new; g_hash_table_iter_next(&each, &old, &new);)
-        aliases_revise(settings, new, old, after);
+        aliases_revise(settings, new, old, taken);
     settings_follow_names(settings, after);
 }
 
@@ -141,24 +149,24 @@ void settings_follow_names(Settings *settings, const Schema *schema)
 {
     if (!column_settings_after(settings, NULL))
         return;
+    g_autoptr(GHashTable) taken = schema_names(schema);
     g_autoptr(Settings) earlier = settings_copy(settings);
     EACH_COLUMN_SETTINGS(section, earlier) {
-        const char *name = schema_spell(schema, section->name) ?: section->name;
+        const char *name = g_hash_table_lookup(taken, section->name) ?: schema_spell(schema, section->name) ?: section->name;
         if (!g_str_equal(name, section->name)) {
             column_settings_remove(settings, section->name);
             column_settings_add(settings, name, section);
         }
-        aliases_revise(settings, name, NULL, schema);
+        aliases_revise(settings, name, NULL, taken);
     }
 }
 
 bool aliases_check(const Settings *settings, const Schema *schema, GError **error)
 {
-    g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) owners = schema_names(schema);
     EACH_COLUMN_SETTINGS(section, settings) {
         for (GStrv alias = section->aliases; alias && *alias; alias++) {
-            const char *owner =
-                schema && schema_has(schema, *alias) ? *alias : g_hash_table_lookup(owners, *alias);
+            const char *owner = g_hash_table_lookup(owners, *alias);
             if (owner && !names_match(owner, section->name))
                 return fail(error, ERROR_REFUSED,
                             "\"%s\" cannot be an alias of \"%s\", since it already means the "

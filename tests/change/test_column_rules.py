@@ -71,6 +71,14 @@ def test_rules_go_by_the_columns_type(store):
     assert [each["column"] for each in refused["problems"]] == ["due", "id", "n", "on", "time"]
 
 
+def test_a_timestamp_that_turns_out_finer_is_still_within_bounds(store):
+    rows = "".join(f"{n},2024-01-01 00:00:00\n" for n in range(20000))
+    store.put("d", f"id,due\n{rows}x,2024-12-31 23:59:59.999999999\ny,2025-01-01 00:00:00\n",
+              "--set=time=none", "--set=keys=id", "--set=timestamp=due", "--set=due.maximum=2024",
+              "--set=due.invalid=blank")
+    assert store.read("d/latest/data.csv").endswith("x,2024-12-31 23:59:59.999999999\ny,\n")
+
+
 def test_required_is_judged_by_the_row_that_results(store):
     store.put("d", WEATHER, "--set=flag.required=true")
     store.put("d", "time,temp\n2024-03-01,2\n", "--mode=merge")
@@ -220,3 +228,26 @@ def test_other_lines_below_the_header_give_no_unit(store):
     alter(store, "b.unit=shares")
     store.put("d", "time,a,b\n2024-03-03,1,1.5M\n")
     assert units(store) == {"b": "shares"}
+
+
+def test_a_recipes_copy_obeys_the_rules_of_its_target(store, tmp_path):
+    recipe = tmp_path / "copy.yaml"
+    recipe.write_text("d:\n  type: import_from_dataset\n"
+                      "  params: {dataset_name: feed, refresh: false}\n")
+    store.put("feed", WEATHER)
+    store.run("run", recipe)
+    alter(store, "temp.maximum=20")
+    store.put("feed", "time,temp,flag\n2024-03-03,21,ok\n")
+    assert "above the maximum" in store.run("run", recipe, status=1).stderr
+    alter(store, "temp.invalid=blank")
+    assert "1 row added" in store.run("run", recipe).stdout
+    assert "no change" in store.run("run", recipe).stdout
+    assert store.read("d/latest/data.csv") == WEATHER + "2024-03-03,,ok\n"
+    store.run("check")
+
+
+def test_a_pull_obeys_the_rules(store, tmp_path):
+    (tmp_path / "feed.csv").write_text(WEATHER)
+    store.run("pull", "d", "--from", tmp_path / "feed.csv", "--set=temp.maximum=20")
+    (tmp_path / "feed.csv").write_text(WEATHER.replace("1.5", "21"))
+    assert "above the maximum" in store.run("pull", "d", status=1).stderr

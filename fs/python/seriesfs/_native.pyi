@@ -17,7 +17,7 @@ def open_store(path: bytes, create: bool, /) -> Handle:
 
 
 def describe(store: Handle, dataset: str, /) -> tuple[bool, str | None, str | None]:
-    """Whether neither a version nor a setting has chosen its time or keys yet; its memo and names."""
+    """Whether no version or setting has chosen its time or keys yet; its memo, and its names."""
 
 
 def lend(format: str, rows: int, buffers: list[object], dictionary: Column = ..., /) -> Column:
