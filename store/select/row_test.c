@@ -4,7 +4,9 @@
  */
 #include "store/select/row_test.h"
 
+#include "store/base/vectorize.h"
 #include "store/select/value_range.h"
+#include "store/table/cell_range.h"
 #include "store/table/hash.h"
 #include "store/value/number.h"
 
@@ -186,6 +188,19 @@ static bool text_matches(const RowTest *test, Cell cell)
     return g_hash_table_size(test->texts) && text_is_listed(test, cell);
 }
 
+/* For cells of one form of plain decimal, and empty ones. */
+VECTORIZED static void alike_apply(const CellRange *range, Interval digits, bool wants_empty,
+                                   bool is_negated, bool *restrict dropped)
+{
+    const int64_t *restrict values = range->cells.values;
+    const uint8_t *restrict forms = range->cells.forms;
+    for (size_t row = 0, rows = range->rows; row < rows; row++) {
+        uint8_t is_within = (values[row] >= digits.from) & (values[row] < digits.to);
+        uint8_t matches = forms[row] ? is_within : wants_empty;
+        ((uint8_t *)dropped)[row] |= matches == is_negated;
+    }
+}
+
 void row_test_apply(const RowTest *test, const Block *block, bool *dropped)
 {
     const bool is_negated = test->is_negated;
@@ -195,6 +210,13 @@ void row_test_apply(const RowTest *test, const Block *block, bool *dropped)
         return;
     }
     const Vector cells = block->columns[test->column];
+    CellRange all = range_of(&cells, 0, block->rows);
+    if (all.least_form == all.most_form && all.most_form != FORM_TEXT &&
+        test->digits[all.most_form]->len == 1) {
+        alike_apply(&all, g_array_index(test->digits[all.most_form], Interval, 0),
+                    test->wants_empty, is_negated, dropped);
+        return;
+    }
     int64_t seen[MEMO_SLOTS] = {0}; /* no text has the value 0 */
     bool matches[MEMO_SLOTS] = {0};
     for (size_t row = 0, rows = block->rows; row < rows; row++) {

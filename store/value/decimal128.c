@@ -43,7 +43,7 @@ static Decimal128 parse_text(const char *at, const char *end)
 
     Decimal128 decimal128 = {0};
     bool in_fraction = false;
-    for (; at < end && g_ascii_tolower(*at) != 'e'; at++) {
+    for (; at < end && *at != 'e' && *at != 'E'; at++) {
         if (*at == '.') {
             in_fraction = true;
         } else if (decimal128_fits(decimal128.digits * 10)) {

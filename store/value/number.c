@@ -200,6 +200,12 @@ static double long_decimal_to_double(int64_t digits, int decimals)
     return ldexp((double)(digits < 0 ? -quotient : quotient), -shift - decimals);
 }
 
+const double POWERS_OF_A_TENTH[] = {
+    1,     1e-1,  1e-2,  1e-3,  1e-4,  1e-5,  1e-6,  1e-7,  1e-8,  1e-9,  1e-10,
+    1e-11, 1e-12, 1e-13, 1e-14, 1e-15, 1e-16, 1e-17, 1e-18, 1e-19, 1e-20, 1e-21,
+    1e-22, 1e-23, 1e-24, 1e-25, 1e-26, 1e-27, 1e-28, 1e-29, 1e-30,
+};
+
 double number_to_double(Cell cell)
 {
     /* Both operands are exact, so the one division rounds correctly. */

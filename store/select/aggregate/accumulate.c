@@ -4,8 +4,11 @@
  */
 #include "store/select/aggregate/accumulate.h"
 
+#include <math.h>
+
 #include "store/base/vectorize.h"
 #include "store/table/cell_range.h"
+#include "store/value/number.h"
 
 /* No block has enough terms of these sizes to overflow 64 bits, or a Decimal128. */
 enum {
@@ -116,25 +119,92 @@ static void interleaved_sum(const Vector *cells, const Groups *groups, Accumulat
     }
 }
 
-/* Whether a later @cell takes the place of the one that was @chosen. */
-static inline bool cell_displaces(Cell cell, Cell chosen, Aggregate aggregate)
+static void interleaved_count(const Vector *cells, const Groups *groups, Accumulated *results)
 {
-    if (aggregate != AGGREGATE_MIN && aggregate != AGGREGATE_MAX)
-        return aggregate == AGGREGATE_LAST;
-    int order = cell_compare_number(cell, chosen);
-    return order ? (order > 0) == (aggregate == AGGREGATE_MAX) : cell.form < chosen.form;
+    for (size_t row = groups->first; row < groups->end; row++)
+        results[groups->of_row[row]].filled += cells->forms[row] != FORM_EMPTY;
 }
 
-static void interleaved_choose(const Vector *cells, const Groups *groups, Aggregate aggregate,
-                               Accumulated *results)
+/* Stops once every group has a value. */
+static void interleaved_end(const Vector *cells, const Groups *groups, bool is_last,
+                            Accumulated *results)
 {
-    for (size_t row = groups->first; row < groups->end; row++) {
-        Cell cell = vector_get(cells, row);
+    size_t lacking = groups->count;
+    for (size_t step = 0, rows = groups->end - groups->first; step < rows && lacking; step++) {
+        size_t row = is_last ? groups->end - 1 - step : groups->first + step;
         Accumulated *result = &results[groups->of_row[row]];
-        if (cell.form != FORM_EMPTY &&
-            (!result->filled++ || cell_displaces(cell, result->chosen, aggregate)))
-            result->chosen = cell;
+        if (G_UNLIKELY(!result->filled) && cells->forms[row] != FORM_EMPTY) {
+            *result = (Accumulated){.chosen = vector_get(cells, row), .filled = 1};
+            lacking--;
+        }
     }
+}
+
+/* With every bit of @flip set, the order is reversed. No plain decimal has the digits INT64_MIN. */
+static void alike_peak(const Vector *cells, const Groups *groups, uint8_t form, int64_t flip,
+                       Accumulated *results)
+{
+    g_autofree int64_t *peaks = g_new(int64_t, groups->count);
+    for (size_t i = 0; i < groups->count; i++)
+        peaks[i] = INT64_MIN;
+    const uint32_t *of_row = groups->of_row;
+    const int64_t *values = cells->values;
+    const uint8_t *forms = cells->forms;
+    for (size_t row = groups->first, end = groups->end; row < end; row++) {
+        int64_t value = (values[row] ^ flip) | (int64_t)((uint64_t)!forms[row] << 63);
+        value &= -(int64_t)(forms[row] != FORM_EMPTY) | INT64_MIN;
+        peaks[of_row[row]] = MAX(peaks[of_row[row]], value);
+    }
+    for (size_t i = 0; i < groups->count; i++)
+        if (peaks[i] != INT64_MIN)
+            results[i] = (Accumulated){.chosen = {.digits = peaks[i] ^ flip, .form = form}, 1};
+}
+
+/* Doubles show which few cells come close to their group's peak. Those are compared exactly. */
+static void mixed_peak(const Vector *cells, const Groups *groups, int sign, Accumulated *results)
+{
+    g_autofree double *peaks = g_new(double, groups->count);
+    g_autofree double *near = g_new(double, groups->end);
+    for (size_t i = 0; i < groups->count; i++)
+        peaks[i] = -INFINITY;
+    const uint32_t *of_row = groups->of_row;
+    const Vector own = *cells;
+    for (size_t row = groups->first, end = groups->end; row < end; row++) {
+        double number =
+            own.forms[row] ? sign * number_approximate(vector_get(&own, row)) : -INFINITY;
+        near[row] = number;
+        peaks[of_row[row]] = MAX(peaks[of_row[row]], number);
+    }
+    for (size_t i = 0; i < groups->count; i++)
+        peaks[i] *= peaks[i] > 0 ? 1 - 1e-14 : 1 + 1e-14;
+    for (size_t row = groups->first, end = groups->end; row < end; row++) {
+        if (G_LIKELY(near[row] < peaks[of_row[row]]) || own.forms[row] == FORM_EMPTY)
+            continue;
+        Accumulated *result = &results[of_row[row]];
+        Cell cell = vector_get(&own, row);
+        int order = result->filled ? sign * cell_compare_number(cell, result->chosen) : 1;
+        if (order ? order > 0 : cell.form < result->chosen.form)
+            *result = (Accumulated){.chosen = cell, .filled = 1};
+    }
+}
+
+static void interleaved_peak(const Vector *cells, const Groups *groups, int sign,
+                             Accumulated *results)
+{
+    CellRange all = range_of(cells, groups->first, groups->end - groups->first);
+    if (all.least_form == all.most_form && all.most_form != FORM_TEXT)
+        alike_peak(cells, groups, all.most_form, -(sign < 0), results);
+    else
+        mixed_peak(cells, groups, sign, results);
+}
+
+Accumulated cell_accumulate(Cell cell, Aggregate aggregate)
+{
+    if (cell.form == FORM_EMPTY)
+        return (Accumulated){0};
+    return aggregate == AGGREGATE_MEAN || aggregate == AGGREGATE_SUM
+               ? (Accumulated){.sum = decimal128_of_cell(cell), .filled = 1}
+               : (Accumulated){.chosen = cell, .filled = 1};
 }
 
 void column_accumulate(const Vector *cells, const Groups *groups, Aggregate aggregate,
@@ -151,6 +221,10 @@ void column_accumulate(const Vector *cells, const Groups *groups, Aggregate aggr
     memset(results, 0, groups->count * sizeof *results);
     if (aggregate == AGGREGATE_MEAN || aggregate == AGGREGATE_SUM)
         interleaved_sum(cells, groups, results);
+    else if (aggregate == AGGREGATE_MIN || aggregate == AGGREGATE_MAX)
+        interleaved_peak(cells, groups, aggregate == AGGREGATE_MAX ? 1 : -1, results);
+    else if (aggregate == AGGREGATE_COUNT)
+        interleaved_count(cells, groups, results);
     else
-        interleaved_choose(cells, groups, aggregate, results);
+        interleaved_end(cells, groups, aggregate == AGGREGATE_LAST, results);
 }

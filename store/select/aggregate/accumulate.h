@@ -22,7 +22,7 @@ typedef struct {
         Decimal128 sum; /* for a mean or a sum */
         Cell chosen;    /* otherwise; lent by the column */
     };
-    int64_t filled;
+    int64_t filled; /* how many values there are; if one is chosen, perhaps just 1 */
 } Accumulated;
 
 /*
@@ -31,3 +31,6 @@ typedef struct {
  */
 void column_accumulate(const Vector *cells, const Groups *groups, Aggregate aggregate,
                        Accumulated *results);
+
+/* The same for a group of one @cell. */
+Accumulated cell_accumulate(Cell cell, Aggregate aggregate);

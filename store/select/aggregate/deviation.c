@@ -66,27 +66,39 @@ static inline void square_add(Squares squares, const Vector *cells, size_t row, 
     }
 }
 
-/* The usual column has short numbers of one form, and its empty cells are 0. */
-static bool range_add_alike(const CellRange *range, Int128 *total)
+/*
+ * The usual column has short numbers of one @form, and its empty cells are 0. False if the squares
+ * of its numbers might not add up in 64 bits.
+ */
+static bool alike_add_squares(const int64_t *values, const Groups *groups, uint8_t form,
+                              Accumulated *results)
 {
-    const int64_t *values = range->cells.values;
-    uint64_t bits = 0, sum = 0;
-    for (size_t row = 0; row < range->rows; row++) {
+    g_autofree uint64_t *totals = g_new0(uint64_t, groups->count);
+    const uint32_t *of_row = groups->of_row;
+    uint64_t bits = 0;
+    for (size_t row = groups->first, end = groups->end; row < end; row++)
         bits |= (uint64_t)(values[row] ^ values[row] >> 63);
-        sum += (uint64_t)values[row] * (uint64_t)values[row];
+    if (2 * g_bit_storage(bits) + g_bit_storage(groups->end - groups->first) > 64)
+        return false;
+    for (size_t row = groups->first, end = groups->end; of_row && row < end; row++)
+        totals[of_row[row]] += (uint64_t)(values[row] * values[row]);
+    for (size_t i = 0; i < groups->count; i++) {
+        uint64_t total = totals[i];
+        for (size_t row = groups->first_rows[i]; !of_row && row < groups->first_rows[i + 1]; row++)
+            total += (uint64_t)(values[row] * values[row]);
+        sum_add_squares(&results[i].sum, total, form);
     }
-    bool fits = 2 * g_bit_storage(bits) + g_bit_storage(range->rows) <= 64;
-    *total = fits ? sum : 0;
-    return fits;
+    return true;
 }
 
 void column_add_squares(const Vector *cells, const Groups *groups, Accumulated *results)
 {
     memset(results, 0, groups->count * sizeof *results);
     CellRange all = range_of(cells, groups->first, groups->end - groups->first);
-    if (!all.filled)
-        return;
     uint8_t finest = range_finest_form(&all);
+    if (!all.filled || (finest && all.least_form == all.most_form &&
+                        alike_add_squares(cells->values, groups, finest, results)))
+        return;
     size_t forms = finest ? finest + 1 - all.least_form : 0;
     g_autofree Int128 *totals = g_new0(Int128, groups->count * forms + 1);
     const Squares squares = {totals, forms, all.least_form};
@@ -94,14 +106,9 @@ void column_add_squares(const Vector *cells, const Groups *groups, Accumulated *
 
     for (size_t row = groups->first; groups->of_row && row < groups->end; row++)
         square_add(squares, &own, row, groups->of_row[row], results);
-    for (size_t i = 0; !groups->of_row && i < groups->count; i++) {
-        size_t first = groups->first_rows[i], end = groups->first_rows[i + 1];
-        CellRange range = {.cells.values = own.values + first, .rows = end - first};
-        if (finest && all.least_form == all.most_form && range_add_alike(&range, &totals[i]))
-            continue;
-        for (size_t row = first; row < end; row++)
+    for (size_t i = 0; !groups->of_row && i < groups->count; i++)
+        for (size_t row = groups->first_rows[i]; row < groups->first_rows[i + 1]; row++)
             square_add(squares, &own, row, i, results);
-    }
     for (size_t i = 0; i < groups->count; i++)
         for (size_t form = forms; form--;)
             sum_add_squares(&results[i].sum, totals[i * forms + form], all.least_form + (int)form);
@@ -123,8 +130,11 @@ static long double spread_of(Decimal128 sum, Decimal128 squares, int64_t count, 
     int finer = around.decimals - 2 * sum.decimals;
     long double excess =
         (long double)(int64_t)rest * (long double)(int64_t)rest / (long double)count;
-    long double spread =
-        (long double)around.digits - (finer && rest ? excess * powl(10, finer) : excess);
+    long double spread = (long double)around.digits -
+                         (finer && rest ? excess * (finer < 0 && finer > -DIGITS_MAX
+                                                        ? 1 / (long double)POWERS_OF_TEN[-finer]
+                                                        : powl(10, finer))
+                                        : excess);
     /* Where digits were dropped, each addition may have lost 1 in the last that is left. */
     bool is_exact = squares.digits < LIMB * LIMB;
     return spread > (is_exact ? 0 : (long double)count + 10) ? spread : 0;

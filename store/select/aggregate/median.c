@@ -65,14 +65,7 @@ static void keys_find_middle(int64_t *keys, size_t count, int64_t middle[2])
 
 static int64_t approximate(Cell cell)
 {
-    static const double TENTHS[] = {
-        1,     1e-1,  1e-2,  1e-3,  1e-4,  1e-5,  1e-6,  1e-7,  1e-8,  1e-9,  1e-10,
-        1e-11, 1e-12, 1e-13, 1e-14, 1e-15, 1e-16, 1e-17, 1e-18, 1e-19, 1e-20, 1e-21,
-        1e-22, 1e-23, 1e-24, 1e-25, 1e-26, 1e-27, 1e-28, 1e-29, 1e-30,
-    };
-    G_STATIC_ASSERT(G_N_ELEMENTS(TENTHS) == DECIMALS_MAX + 1);
-    double number = cell.form == FORM_TEXT ? number_to_double(cell)
-                                           : (double)cell.digits * TENTHS[cell.form - FORM_INTEGER];
+    double number = number_approximate(cell);
     int64_t bits;
     memcpy(&bits, &number, sizeof bits);
     return bits < 0 ? -(bits & INT64_MAX) : bits;

@@ -103,6 +103,7 @@ typedef struct {
     bool from_partials, to_partials;
     size_t columns; /* of the result, and so from a partial to its count */
     Groups groups;
+    bool is_row_by_row; /* each row is a group of its own, and they keep their order */
     Accumulated *values, *counts, *squares; /* one for each group */
 } Passage;
 
@@ -127,26 +128,49 @@ static Cell group_to_cell(const Passage *passage, size_t group, Aggregate aggreg
     return aggregate == AGGREGATE_SUM ? decimal128_to_cell(value->sum, buffer) : value->chosen;
 }
 
-static void column_write(const Passage *passage, size_t column, Aggregate aggregate)
+static inline void group_write(const Passage *passage, size_t group, Vector *result,
+                               Aggregate aggregate, int64_t count)
 {
-    Vector *result = &passage->to->columns[column];
-    bool has_squares = passage->to_partials && aggregate == AGGREGATE_STD;
+    char buffer[DECIMAL128_PRINT_MAX];
+    if (passage->to_partials && aggregate == AGGREGATE_STD)
+        vector_set(result + 2 * passage->columns, group,
+                   decimal128_to_cell(passage->squares[group].sum, buffer));
     if (passage->to_partials && (aggregate == AGGREGATE_MEAN || aggregate == AGGREGATE_STD))
         aggregate = AGGREGATE_SUM;
-    for (size_t i = 0; i < passage->groups.count; i++) {
-        int64_t count = passage->from_partials ? (int64_t)passage->counts[i].sum.digits
-                                               : passage->values[i].filled;
-        char buffer[DECIMAL128_PRINT_MAX];
-        if (has_squares)
-            vector_set(result + 2 * passage->columns, i,
-                       decimal128_to_cell(passage->squares[i].sum, buffer));
-        Cell cell = group_to_cell(passage, i, aggregate, count, buffer);
-        if (passage->to_partials) {
-            vector_set(result + passage->columns, i, cell_of_count(count));
-            if (count && cell.form == FORM_EMPTY)
-                cell = cell_of_text(DECIMAL128_UNDEFINED, strlen(DECIMAL128_UNDEFINED));
+    Cell cell = group_to_cell(passage, group, aggregate, count, buffer);
+    if (passage->to_partials) {
+        vector_set(result + passage->columns, group, cell_of_count(count));
+        if (count && cell.form == FORM_EMPTY)
+            cell = cell_of_text(DECIMAL128_UNDEFINED, strlen(DECIMAL128_UNDEFINED));
+    }
+    vector_set(result, group, cell);
+}
+
+/*
+ * Periods as short as the rows' own step, and partials that are already complete, leave nothing to
+ * add up. Most plain decimals then stay as they are.
+ */
+static void column_pass(const Passage *passage, const Vector *cells, Vector *result,
+                        Aggregate aggregate)
+{
+    const Vector from = *cells;
+    const int64_t *counts = passage->from_partials ? cells[passage->columns].values : NULL;
+    Vector *result_counts = passage->to_partials ? result + passage->columns : NULL;
+    bool divides = aggregate == AGGREGATE_MEAN && !passage->to_partials;
+    for (size_t i = 0, row = passage->groups.first, end = passage->groups.end; row < end;
+         i++, row++) {
+        Cell cell = vector_get(&from, row);
+        int64_t count = counts ? counts[row] : cell.form != FORM_EMPTY;
+        if (cell.form == FORM_TEXT || aggregate == AGGREGATE_COUNT || (divides && count > 1)) {
+            passage->values[i] = cell_accumulate(cell, aggregate);
+            group_write(passage, i, result, aggregate, count);
+            continue;
         }
+        for (; divides && cell.form > FORM_INTEGER && cell.digits % 10 == 0; cell.form--)
+            cell.digits /= 10;
         vector_set(result, i, cell);
+        if (result_counts)
+            vector_set(result_counts, i, cell_of_count(count));
     }
 }
 
@@ -154,11 +178,16 @@ static void column_reduce(const Passage *passage, size_t source, size_t column, 
 {
     const Groups *groups = &passage->groups;
     const Vector *cells = &passage->from->columns[source];
+    Vector *result = &passage->to->columns[column];
+    bool is_deviation = aggregate == AGGREGATE_STD;
     if (aggregate == AGGREGATE_MEDIAN) {
-        column_medians(cells, groups, &passage->to->columns[column]);
+        column_medians(cells, groups, result);
         return;
     }
-    bool is_deviation = aggregate == AGGREGATE_STD;
+    if (passage->is_row_by_row && !is_deviation) {
+        column_pass(passage, cells, result, aggregate);
+        return;
+    }
     column_accumulate(cells, groups, is_deviation ? AGGREGATE_SUM : aggregate, passage->values);
     if (passage->from_partials)
         column_accumulate(cells + passage->columns, groups, AGGREGATE_SUM, passage->counts);
@@ -166,11 +195,27 @@ static void column_reduce(const Passage *passage, size_t source, size_t column, 
         column_accumulate(cells + 2 * passage->columns, groups, AGGREGATE_SUM, passage->squares);
     else if (is_deviation)
         column_add_squares(cells, groups, passage->squares);
-    column_write(passage, column, aggregate);
+    for (size_t i = 0; i < groups->count; i++)
+        group_write(passage, i, result, aggregate,
+                    passage->from_partials ? (int64_t)passage->counts[i].sum.digits
+                                           : passage->values[i].filled);
+}
+
+static bool groups_are_rows(const Groups *groups)
+{
+    bool are_rows = groups->count == groups->end - groups->first;
+    for (size_t i = 0; are_rows && i < groups->count; i++)
+        are_rows = groups->first_rows[i] == groups->first + i;
+    return are_rows;
 }
 
 static void keys_copy(const Passage *passage, size_t source, size_t column)
 {
+    if (passage->is_row_by_row) {
+        vector_append(&passage->to->columns[column], 0, &passage->from->columns[source],
+                      passage->groups.first, passage->groups.count);
+        return;
+    }
     for (size_t i = 0; i < passage->groups.count; i++)
         vector_set(&passage->to->columns[column], i,
                    vector_get(&passage->from->columns[source], passage->groups.first_rows[i]));
@@ -191,15 +236,18 @@ Block *reduce_rows(const Reduction *reduction, Stage stage, const Block *block, 
         vector_clear(&result->columns[i], groups.count);
 
     g_autofree Accumulated *room = g_new(Accumulated, 3 * groups.count);
-    const Passage passage = {block,
-                             result,
-                             from_partials,
-                             to_partials,
-                             columns,
-                             groups,
-                             room,
-                             room + groups.count,
-                             room + 2 * groups.count};
+    const Passage passage = {
+        .from = block,
+        .to = result,
+        .from_partials = from_partials,
+        .to_partials = to_partials,
+        .columns = columns,
+        .groups = groups,
+        .is_row_by_row = groups_are_rows(&groups),
+        .values = room,
+        .counts = room + groups.count,
+        .squares = room + 2 * groups.count,
+    };
     for (size_t i = 0, column = 0; i < rows->count; i++) {
         bool is_key = schema_is_key(rows, i);
         for (size_t each = 0; each < (is_key ? 1 : reduction->aggregates.count); each++, column++) {
