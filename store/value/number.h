@@ -33,14 +33,6 @@ double number_to_double(Cell cell);
 /* By the decimals of a plain decimal, what its digits are multiplied by. */
 extern const double POWERS_OF_A_TENTH[DECIMALS_MAX + 1];
 
-/* Far quicker, but it may be up to four doubles off. @cell is not empty. */
-static inline double number_approximate(Cell cell)
-{
-    return cell.form == FORM_TEXT
-               ? number_to_double(cell)
-               : (double)cell.digits * POWERS_OF_A_TENTH[cell.form - FORM_INTEGER];
-}
-
 /* False unless @cell is spelled as a whole number, without point or exponent, and fits. */
 bool number_to_integer(Cell cell, int64_t *integer);
 

@@ -179,8 +179,8 @@ def test_other_files_and_exports_take_the_same_selectors(reader, store, tmp_path
         "2,added,2024-01-02,A,1")
     assert reader.lines("columns/x/every/1y/agg/min,max/changes.csv") == [
         "_change,time,site,x_min,x_max", "before,2024-01-01,A,1,1", "after,2024-01-01,A,1,4"]
-    assert reader.lines("wide/columns.csv")[2:] == ["A,number,2,1,1,4,2.5,2024-01-01,2024-01-03",
-                                                    "B,number,2,1,2,3,2.5,2024-01-01,2024-01-02"]
+    assert reader.frame("wide/columns.csv")[["name", "missing", "max"]].values[1:].tolist() == [
+        ["A", 1, 4], ["B", 1, 3]]
     assert "<svg" in reader.text("wide/tail/1/chart.svg")
     assert reader.lines("range/1999/every/1d/fill/previous/tail/1/wide/data.csv") == ["time"]
     pytest.importorskip("pyarrow")

@@ -8,7 +8,6 @@
 
 #include "store/base/vectorize.h"
 #include "store/table/cell_range.h"
-#include "store/value/number.h"
 
 /* No block has enough terms of these sizes to overflow 64 bits, or a Decimal128. */
 enum {
@@ -125,19 +124,19 @@ static void interleaved_count(const Vector *cells, const Groups *groups, Accumul
         results[groups->of_row[row]].filled += cells->forms[row] != FORM_EMPTY;
 }
 
-/* Stops once every group has a value. */
 static void interleaved_end(const Vector *cells, const Groups *groups, bool is_last,
                             Accumulated *results)
 {
-    size_t lacking = groups->count;
-    for (size_t step = 0, rows = groups->end - groups->first; step < rows && lacking; step++) {
-        size_t row = is_last ? groups->end - 1 - step : groups->first + step;
-        Accumulated *result = &results[groups->of_row[row]];
-        if (G_UNLIKELY(!result->filled) && cells->forms[row] != FORM_EMPTY) {
-            *result = (Accumulated){.chosen = vector_get(cells, row), .filled = 1};
-            lacking--;
-        }
-    }
+    /* Each value takes the place of the one before. Empty cells go to a place of their own. */
+    g_autofree uint32_t *rows = g_new0(uint32_t, groups->count + 1);
+    const uint32_t *of_row = groups->of_row;
+    const uint8_t *forms = cells->forms;
+    size_t row = is_last ? groups->first : groups->end - 1, step = is_last ? 1 : SIZE_MAX;
+    for (size_t left = groups->end - groups->first; left; left--, row += step)
+        rows[(of_row[row] + 1) & -(uint32_t)(forms[row] != FORM_EMPTY)] = row + 1;
+    for (size_t i = 0; i < groups->count; i++)
+        if (rows[i + 1])
+            results[i] = (Accumulated){.chosen = vector_get(cells, rows[i + 1] - 1), .filled = 1};
 }
 
 /* With every bit of @flip set, the order is reversed. No plain decimal has the digits INT64_MIN. */
@@ -151,8 +150,8 @@ static void alike_peak(const Vector *cells, const Groups *groups, uint8_t form, 
     const int64_t *values = cells->values;
     const uint8_t *forms = cells->forms;
     for (size_t row = groups->first, end = groups->end; row < end; row++) {
-        int64_t value = (values[row] ^ flip) | (int64_t)((uint64_t)!forms[row] << 63);
-        value &= -(int64_t)(forms[row] != FORM_EMPTY) | INT64_MIN;
+        int64_t filled = -(int64_t)(forms[row] != FORM_EMPTY);
+        int64_t value = ((values[row] ^ flip) & filled) | (INT64_MIN & ~filled);
         peaks[of_row[row]] = MAX(peaks[of_row[row]], value);
     }
     for (size_t i = 0; i < groups->count; i++)
@@ -170,8 +169,7 @@ static void mixed_peak(const Vector *cells, const Groups *groups, int sign, Accu
     const uint32_t *of_row = groups->of_row;
     const Vector own = *cells;
     for (size_t row = groups->first, end = groups->end; row < end; row++) {
-        double number =
-            own.forms[row] ? sign * number_approximate(vector_get(&own, row)) : -INFINITY;
+        double number = own.forms[row] ? sign * vector_approximate(&own, row) : -INFINITY;
         near[row] = number;
         peaks[of_row[row]] = MAX(peaks[of_row[row]], number);
     }

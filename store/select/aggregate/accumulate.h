@@ -3,6 +3,7 @@
 
 #include "store/select/aggregate/groups.h"
 #include "store/value/decimal128.h"
+#include "store/value/number.h"
 
 typedef enum {
     AGGREGATE_MEAN,
@@ -34,3 +35,12 @@ void column_accumulate(const Vector *cells, const Groups *groups, Aggregate aggr
 
 /* The same for a group of one @cell. */
 Accumulated cell_accumulate(Cell cell, Aggregate aggregate);
+
+/* A number, up to four doubles off, but far quicker than number_to_double(). It is not empty. */
+static inline double vector_approximate(const Vector *cells, size_t row)
+{
+    uint8_t form = cells->forms[row];
+    if (G_UNLIKELY(form == FORM_TEXT))
+        return number_to_double(vector_get(cells, row));
+    return (double)cells->values[row] * POWERS_OF_A_TENTH[form - FORM_INTEGER];
+}

@@ -5,8 +5,7 @@
  */
 #include "store/select/aggregate/median.h"
 
-#include "store/value/decimal128.h"
-#include "store/value/number.h"
+#include "store/select/aggregate/accumulate.h"
 
 enum {
     CLOSE_STEPS = 16 /* no approximation is half as many doubles from its value */
@@ -63,9 +62,9 @@ static void keys_find_middle(int64_t *keys, size_t count, int64_t middle[2])
     }
 }
 
-static int64_t approximate(Cell cell)
+static int64_t approximate(const Vector *cells, size_t row)
 {
-    double number = number_approximate(cell);
+    double number = vector_approximate(cells, row);
     int64_t bits;
     memcpy(&bits, &number, sizeof bits);
     return bits < 0 ? -(bits & INT64_MAX) : bits;
@@ -87,19 +86,18 @@ typedef struct {
 static void find_middle_of_mixed(const Members *members, Cell middle[2])
 {
     for (size_t i = 0; i < members->count; i++)
-        members->keys[i] = approximate(vector_get(members->cells, members->rows[i]));
+        members->keys[i] = approximate(members->cells, members->rows[i]);
     int64_t around[2];
     keys_find_middle(members->keys, members->count, around);
 
     g_autoptr(GArray) close = g_array_new(false, false, sizeof(Cell));
     size_t below = 0;
     for (size_t i = 0; i < members->count; i++) {
-        Cell cell = vector_get(members->cells, members->rows[i]);
-        int64_t key = approximate(cell);
+        int64_t key = approximate(members->cells, members->rows[i]);
         below += key < around[0] - CLOSE_STEPS;
         if ((uint64_t)key - (uint64_t)(around[0] - CLOSE_STEPS) <=
             (uint64_t)around[1] - (uint64_t)around[0] + 2 * (uint64_t)CLOSE_STEPS)
-            g_array_append_val(close, cell);
+            g_array_append_vals(close, (Cell[]){vector_get(members->cells, members->rows[i])}, 1);
     }
     g_array_sort(close, cells_compare);
     middle[0] = g_array_index(close, Cell, (members->count - 1) / 2 - below);

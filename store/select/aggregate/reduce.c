@@ -153,24 +153,27 @@ static inline void group_write(const Passage *passage, size_t group, Vector *res
 static void column_pass(const Passage *passage, const Vector *cells, Vector *result,
                         Aggregate aggregate)
 {
-    const Vector from = *cells;
+    const Vector from = *cells, to = *result;
     const int64_t *counts = passage->from_partials ? cells[passage->columns].values : NULL;
-    Vector *result_counts = passage->to_partials ? result + passage->columns : NULL;
+    const Vector to_counts = passage->to_partials ? result[passage->columns] : (Vector){0};
     bool divides = aggregate == AGGREGATE_MEAN && !passage->to_partials;
     for (size_t i = 0, row = passage->groups.first, end = passage->groups.end; row < end;
          i++, row++) {
-        Cell cell = vector_get(&from, row);
-        int64_t count = counts ? counts[row] : cell.form != FORM_EMPTY;
-        if (cell.form == FORM_TEXT || aggregate == AGGREGATE_COUNT || (divides && count > 1)) {
-            passage->values[i] = cell_accumulate(cell, aggregate);
+        uint8_t form = from.forms[row];
+        int64_t digits = from.values[row], count = counts ? counts[row] : form != FORM_EMPTY;
+        if (form == FORM_TEXT || aggregate == AGGREGATE_COUNT || (divides && count > 1)) {
+            passage->values[i] = cell_accumulate(vector_get(&from, row), aggregate);
             group_write(passage, i, result, aggregate, count);
             continue;
         }
-        for (; divides && cell.form > FORM_INTEGER && cell.digits % 10 == 0; cell.form--)
-            cell.digits /= 10;
-        vector_set(result, i, cell);
-        if (result_counts)
-            vector_set(result_counts, i, cell_of_count(count));
+        for (; divides && form > FORM_INTEGER && digits % 10 == 0; form--)
+            digits /= 10;
+        to.forms[i] = form;
+        to.values[i] = digits;
+        if (to_counts.values) {
+            to_counts.forms[i] = FORM_INTEGER;
+            to_counts.values[i] = count;
+        }
     }
 }
 

@@ -112,41 +112,51 @@ static void cell_clear(Cell *cell)
 static void carry_forward(Vector *cells, const Place *places, size_t rows, Cell *previous)
 {
     for (size_t row = 0; row < rows; row++) {
-        Cell cell = vector_get(cells, row), *kept = &previous[places[row].series];
-        if (cell.form == FORM_EMPTY) {
+        Cell *kept = &previous[places[row].series];
+        uint8_t form = cells->forms[row];
+        if (form == FORM_EMPTY) {
             vector_set(cells, row, *kept);
             continue;
         }
         cell_clear(kept);
-        *kept = cell.form == FORM_TEXT ? cell_of_text(cell_dup(cell), cell.length) : cell;
+        kept->form = form;
+        kept->digits = cells->values[row];
+        if (form == FORM_TEXT)
+            *kept = cell_of_text(cell_dup(vector_get(cells, row)), vector_get(cells, row).length);
     }
 }
 
+/* @picks take from the input's block, or else from a block of one cell for the added rows. */
 static void values_fill(Filler *filler, Block *block, size_t column, const Place *places,
-                        bool is_count)
+                        const Pick *picks, bool is_count)
 {
-    const Vector *sent = &filler->block->columns[column];
-    Vector *cells = &block->columns[column];
-    const Cell none = {.digits = 0, .form = is_count ? FORM_INTEGER : FORM_EMPTY};
-    for (size_t row = 0; row < block->rows; row++)
-        vector_set(cells, row,
-                   places[row].row == NO_ROW ? none : vector_get(sent, places[row].row));
+    const Vector sources[] = {
+        filler->block->columns[column],
+        {.values = &(int64_t){0}, .forms = &(uint8_t){is_count ? FORM_INTEGER : FORM_EMPTY}},
+    };
+    vector_gather(&block->columns[column], sources, G_N_ELEMENTS(sources), picks, block->rows);
     if (filler->previous)
-        carry_forward(cells, places, block->rows,
+        carry_forward(&block->columns[column], places, block->rows,
                       filler->previous + column * filler->census->tallies->len);
 }
 
 static void cells_fill(Filler *filler, Block *block, const Place *places)
 {
     const Schema *schema = filler->source.schema;
+    const Census *census = filler->census;
+    g_autofree Pick *picks = g_new(Pick, block->rows);
+    for (size_t row = 0; row < block->rows; row++)
+        picks[row] = (Pick){0, census_tally(census, places[row].series)->row};
     for (size_t key = 0; key < schema->key_count; key++)
-        for (size_t row = 0; row < block->rows; row++)
-            vector_set(&block->columns[schema->keys[key]], row,
-                       census_name(filler->census, places[row].series, key));
+        vector_gather(&block->columns[schema->keys[key]],
+                      &census->names->columns[census->schema->keys[key]], 1, picks, block->rows);
+
+    for (size_t row = 0; row < block->rows; row++)
+        picks[row] = places[row].row == NO_ROW ? (Pick){1, 0} : (Pick){0, places[row].row};
     const Aggregates *aggregates = &filler->aggregates;
     for (size_t column = 0, values = 0; column < schema->count; column++)
         if (!schema_is_key(schema, column))
-            values_fill(filler, block, column, places,
+            values_fill(filler, block, column, places, picks,
                         aggregates->list[values++ % aggregates->count] == AGGREGATE_COUNT);
 }
 
