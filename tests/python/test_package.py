@@ -55,7 +55,14 @@ def test_the_options_of_import_are_keywords(frames):
     ({"where": {"temp": 0.25}, "version": 1}, WEATHER.iloc[1:2]),
     ({"every": "1d", "agg": "max", "where": {"station": "A"}},
      WEATHER.iloc[::3].resample("D").max()),
-], ids=range(7))
+    ({"where": {"station": ["B,%", "C"], "temp": [slice(None, 1), 2]}}, WEATHER.iloc[[1, 2, 8]]),
+    ({"except_": {"station": {"A"}, "rain": None, "temp": []}, "head": 1}, WEATHER.iloc[1:3]),
+    ({"tail": 2}, WEATHER.iloc[-6:]),
+    ({"where": {"temp": [0, 1.5]}, "every": "1h", "fill": "previous"},
+     WEATHER.iloc[:9:3].assign(temp=[0, 0, 1.5])),
+    ({"wide": True, "columns": ["temp"]},
+     WEATHER.pivot(columns="station", values="temp").rename_axis(columns=None)),
+], ids=range(12))
 def test_selectors(frames, selectors, expected):
     assert_same(frames.read("w", **selectors), expected)
 
@@ -169,10 +176,18 @@ def test_it_sees_the_files_that_were_closed_in_a_mount(mount, store):
     assert (mount / "d/latest/data.csv").read_text().startswith("time,x\n2024-03-01,0.5\n")
 
 
-@pytest.mark.parametrize("value", [["A", "C"], None])
-def test_where_takes_one_value(frames, value):
-    with pytest.raises(package.Refused, match='"station" takes one value'):
-        frames.read("w", where={"station": value})
+def test_several_aggregates_keep_durations(frames):
+    waits = pd.DataFrame({"wait": pd.to_timedelta([1, 3], unit="s")}, HOURS[:2])
+    frames.write("waits", waits)
+    for agg in (["max", "count"], "max,count"):
+        assert frames.read("waits", every="1d", agg=agg).to_dict("list") == {
+            "wait_max": [pd.Timedelta(seconds=3)], "wait_count": [2]}
+    with pytest.raises(package.Refused, match="at least one value"):
+        frames.read("w", where={"station": []})
+
+
+@pytest.mark.parametrize("value", [["A", "C"], None, slice("A", "C")])
+def test_a_write_takes_one_value_in_where(frames, value):
     with pytest.raises(package.Refused, match='"station" takes one value'):
         frames.write("w", mode="delete", where={"station": value})
 

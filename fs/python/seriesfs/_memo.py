@@ -72,8 +72,20 @@ class Memo:
 
         return Memo(self.index, {name: suited(name, style) for name, style in self.styles.items()})
 
-    def of_counts(self) -> "Memo":
-        """A count of durations is no duration. Only the index and the time keep their dtypes."""
+    def of_aggregates(self, functions: list[str]) -> "Memo":
+        """A count of durations is no duration. Several functions give the columns new names."""
+        if len(functions) < 2:
+            return self.of_plain_values() if functions == ["count"] else self
+        styles = dict(self.styles)
+        for name, style in self.styles.items():
+            unlabelled = style.copy()
+            unlabelled.pop("label", None)
+            styles |= {new: Style() if function == "count" else unlabelled for function in functions
+                       if (new := f"{name}_{function}") not in (self.index or [])}
+        return Memo(self.index, styles)
+
+    def of_plain_values(self) -> "Memo":
+        """Only the index and the time keep their dtypes."""
         def kept(name: str, style: Style) -> Style:
             if name in (self.index or []):
                 return style

@@ -7,7 +7,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Protocol, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict
 
 from seriesfs import _native, _words
 from seriesfs._memo import Memo
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Time = str | datetime.date
 Interval = Time | int | tuple[Time | None, Time | None]
+Conditions = Mapping[str, object]  # for each column a value, a slice, None, or a list of those
 
 
 class ArrowStream(Protocol):
@@ -116,7 +117,7 @@ class Store:
             sent = memo.extended(sent, is_blank)
         outcome: Outcome = json.loads(_native.write(
             handle, dataset, rows, mode=mode, interval=_words.interval(interval),
-            where=[f"{name}={value}" for name, value in _words.conditions(where).items()],
+            where=[f"{name}={value}" for name, value in _words.scope(where).items()],
             columns=None if columns is None else _words.escaped(columns),
             overrides=[_words.setting(key, value) for key, value in settings.items()],
             message=message, dry_run=dry_run, force=force,
@@ -126,9 +127,12 @@ class Store:
 
     def scan(self, dataset: str, version: int | str | None = None, *, at: Time | None = None,
              range: Interval | None = None, columns: Iterable[str] | None = None,
-             where: Mapping[str, object] | None = None, table: str | None = None,
+             where: Conditions | None = None, except_: Conditions | None = None,
+             every: str | None = None, agg: str | Iterable[str] | None = None,
+             fill: Literal["empty", "previous"] | None = None, head: int | None = None,
+             tail: int | None = None, wide: bool = False, table: str | None = None,
              **selectors: object) -> Scan:
-        """Selects rows as a path does. Any selector can be a keyword, as in `every="1d"`.
+        """Selects rows as a path does. Any selector can be a keyword, as in `since=3`.
 
         `version` is a number or a tag, and `at` a time. `table` names a computed file, such as
         "history". It is "data" by default, or "changes" with `since`.
@@ -136,18 +140,25 @@ class Store:
         if version is not None and at is not None:
             raise TypeError("give a version or `at`, but not both")
         table = table or ("data" if selectors.get("since") is None else "changes")
-        path = _words.path({"range": _words.interval(range), "columns": columns,
-                            "where": _words.conditions(where), **selectors})
+        functions = None if agg is None else ",".join(_words.items(agg)).split(",")
+        path = _words.path({"range": _words.interval(range), "columns": columns, "where": where,
+                            "except": except_, "every": every, "agg": functions, "fill": fill,
+                            "head": head, "tail": tail, "wide": bool(wide), **selectors})
         name = dataset if version is None else f"{dataset}@{_words.word(version)}"
         query, number, stored, names, durations = _native.query(
             self._open(create=False), name, _words.optional(at), [*path, f"{table}.csv"])
         memo = Memo.parse(stored).of_names(names).of_version(durations)
-        return Scan(query, number, memo.of_counts() if selectors.get("agg") == "count" else memo)
+        memo = memo.of_plain_values() if wide else memo.of_aggregates(functions or [])
+        return Scan(query, number, memo)
 
     def read(self, dataset: str, version: int | str | None = None, *, at: Time | None = None,
              range: Interval | None = None, columns: Iterable[str] | None = None,
-             where: Mapping[str, object] | None = None, table: str | None = None,
+             where: Conditions | None = None, except_: Conditions | None = None,
+             every: str | None = None, agg: str | Iterable[str] | None = None,
+             fill: Literal["empty", "previous"] | None = None, head: int | None = None,
+             tail: int | None = None, wide: bool = False, table: str | None = None,
              **selectors: object) -> pd.DataFrame:
         """The rows that `scan` selects, as a pandas frame."""
         return self.scan(dataset, version, at=at, range=range, columns=columns, where=where,
-                         table=table, **selectors).to_pandas()
+                         except_=except_, every=every, agg=agg, fill=fill, head=head, tail=tail,
+                         wide=wide, table=table, **selectors).to_pandas()

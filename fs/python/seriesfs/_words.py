@@ -37,20 +37,28 @@ def escaped(value: object) -> str:
     return ",".join(item.replace("%", "%25").replace(",", "%2C") for item in items(value))
 
 
-def conditions(where: Mapping[str, object] | None) -> dict[str, str]:
-    """In print, a list or None would pass for a text, and quietly match other rows or none."""
+def scope(where: Mapping[str, object] | None) -> dict[str, str]:
+    """For a write. In print, a list or None would pass for a text, and name another series."""
     for column, value in (where or {}).items():
-        if value is None or is_list(value):
+        if value is None or is_list(value) or isinstance(value, slice):
             raise refuse_column(column, f"takes one value in `where`, and not {value!r}")
     return {column: word(value) for column, value in (where or {}).items()}
 
 
+def condition(selector: str, column: str, wanted: object) -> list[str]:
+    """None is the missing value."""
+    values = list(wanted) if isinstance(wanted, Iterable) and is_list(wanted) else [wanted]
+    if not values and selector == "where":
+        raise refuse_column(column, "takes at least one value in `where`")
+    listed = escaped(["" if value is None else value for value in values])
+    return [selector, escaped(column), listed] if values else []
+
+
 def path(selectors: Mapping[str, object]) -> Iterator[str]:
-    for keyword, value in selectors.items():
-        name = keyword.rstrip("_")  # as in except_
+    for name, value in selectors.items():
         if isinstance(value, Mapping):
             for column, wanted in value.items():
-                yield from (name, escaped(column), escaped(wanted))
+                yield from condition(name, column, wanted)
         elif value is True:
             yield name
         elif value is not None and value is not False:
