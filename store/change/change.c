@@ -277,7 +277,11 @@ static bool update_patch(Update *update, GError **error)
     if (intake->notes && *intake->notes)
         notes_add(draft->notes, "%s", intake->notes);
     if (update_may_leave_gaps(update) &&
-        !draft_obey_rules(draft, change->input_name, update->base.spill, error))
+        !draft_obey_rules_by_line(
+            draft,
+            intake->inputs && intake->inputs->len == 1 && !intake->has_earlier_rows ? intake->batch
+                                                                                    : NULL,
+            change->input_name, update->base.spill, error))
         return false;
     /* Only the last draft is judged, so that a refusal and its confirmation find the same. */
     if (intake->inputs && !update_may_repeat(update) &&

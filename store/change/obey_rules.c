@@ -5,6 +5,7 @@
 #include "store/select/cursor.h"
 #include "store/select/diff.h"
 #include "store/table/column_rules.h"
+#include "store/table/key.h"
 #include "store/table/renames.h"
 
 static bool has_rules(const Settings *settings)
@@ -42,13 +43,53 @@ static Block *rows_present(const Block *block)
     return block_filter(block, keep);
 }
 
-static bool rules_collect_edits(ColumnRules *rules, Source *rows, Batch *edits, GError **error)
+/* Walks a file's sorted rows beside the draft's. */
+typedef struct {
+    const Batch *file; /* may be NULL */
+    size_t next_part, row;
+    Block *rows;
+} LineFinder;
+
+static void line_finder_clear(LineFinder *finder)
 {
+    g_clear_pointer(&finder->rows, block_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LineFinder, line_finder_clear)
+
+/* A row that the file does not have gets line 0. */
+static bool lines_find(LineFinder *finder, const Schema *view, Block *block, GError **error)
+{
+    int64_t *lines = block_with_lines(block);
+    for (size_t row = 0; row < block->rows;) {
+        if (!finder->rows || finder->row == finder->rows->rows) {
+            const GPtrArray *parts = finder->file->parts;
+            if (finder->next_part == parts->len)
+                break;
+            line_finder_clear(finder);
+            finder->row = 0;
+            if (!(finder->rows = part_read(parts->pdata[finder->next_part++], view, true, error)))
+                return false;
+        }
+        int order = row_compare(view, finder->rows, finder->row, block, row);
+        if (!order && finder->rows->lines)
+            lines[row] = finder->rows->lines[finder->row];
+        finder->row += order <= 0;
+        row += order >= 0;
+    }
+    return true;
+}
+
+static bool rules_collect_edits(ColumnRules *rules, Source *rows, const Batch *file, Batch *edits,
+                                GError **error)
+{
+    g_auto(LineFinder) finder = {.file = file};
     for (Block *next; source_next(rows, &next, error);) {
         if (!next)
             return batch_finish(edits, error);
         g_autoptr(Block) block = next;
         g_autoptr(Block) present = rows_present(block);
+        if (file && !lines_find(&finder, edits->schema, present, error))
+            return false;
         g_autofree bool *blanked = g_new0(bool, present->rows + 1);
         g_autoptr(Block) valid = column_rules_apply(rules, present, blanked);
         if (valid == present)
@@ -63,12 +104,13 @@ static bool rules_collect_edits(ColumnRules *rules, Source *rows, Batch *edits, 
 
 /* @rows are some of the draft's, under @view. Sets @blanks if it empties a cell. */
 static bool draft_obey(Draft *draft, const Settings *settings, Source *rows, const Schema *view,
-                       const char *name, Spill *spill, bool *blanks, GError **error)
+                       const Batch *file, const char *name, Spill *spill, bool *blanks,
+                       GError **error)
 {
     g_autoptr(ColumnRules) rules = column_rules_new(settings, view, false, error);
     g_autoptr(Batch) edits = batch_new(view, DUPLICATES_KEEP, spill);
     edits->edits = true;
-    if (!rules || !rules_collect_edits(rules, rows, edits, error) ||
+    if (!rules || !rules_collect_edits(rules, rows, file, edits, error) ||
         !column_rules_conclude(rules, name, draft->notes, error))
         return false;
     if (!edits->rows)
@@ -83,7 +125,8 @@ static bool draft_obey(Draft *draft, const Settings *settings, Source *rows, con
     return is_done;
 }
 
-bool draft_obey_rules(Draft *draft, const char *name, Spill *spill, GError **error)
+bool draft_obey_rules_by_line(Draft *draft, const Batch *file, const char *name, Spill *spill,
+                              GError **error)
 {
     if (!draft->rows || !has_rules(draft->settings))
         return true;
@@ -94,8 +137,13 @@ bool draft_obey_rules(Draft *draft, const char *name, Spill *spill, GError **err
     g_autoptr(Source) rows = diff_open(sides.before, sides.after, INTERVAL_ALL, view);
     bool blanks = false;
     /* Once it is blanked, a row may be as it was. */
-    return draft_obey(draft, draft->settings, rows, view, name, spill, &blanks, error) &&
+    return draft_obey(draft, draft->settings, rows, view, file, name, spill, &blanks, error) &&
            (!blanks || draft_count_changes(draft, error));
+}
+
+bool draft_obey_rules(Draft *draft, const char *name, Spill *spill, GError **error)
+{
+    return draft_obey_rules_by_line(draft, NULL, name, spill, error);
 }
 
 static bool rules_equal(const ColumnSettings *a, const ColumnSettings *b)
@@ -141,7 +189,8 @@ bool draft_obey_new_rules(Draft *draft, Spill *spill, GError **error)
     g_autoptr(Source) rows =
         segments ? cursor_over(draft->store, segments, INTERVAL_ALL, view) : NULL;
     /* A later step may replace the counts, so these alone do not make the version due. */
-    if (rows && draft_obey(draft, added, rows, view, name, spill, &draft->restructured, error))
+    if (rows &&
+        draft_obey(draft, added, rows, view, NULL, name, spill, &draft->restructured, error))
         return true;
     if (error && error_problems(*error))
         g_prefix_error(error,

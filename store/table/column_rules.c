@@ -244,9 +244,10 @@ static void breach_report(ColumnRules *rules, const Rule *rule, Breach breach, c
                                  ? time_dup(&rule->format, block->times[row])
                                  : cell_dup(vector_get(&block->columns[rule->column], row));
     g_autofree char *what = breach_describe(rule, breach, value);
-    g_autofree char *key = block->lines ? NULL : key_describe(rules->schema, block, row);
-    problems_add(&rules->problems, block->lines ? block->lines[row] : 0, rule->section->name,
-                 "%s%s%s", what, key ? ", in the row " : "", key ?: "");
+    int64_t line = block->lines ? block->lines[row] : 0;
+    g_autofree char *key = line ? NULL : key_describe(rules->schema, block, row);
+    problems_add(&rules->problems, line, rule->section->name, "%s%s%s", what,
+                 key ? ", in the row " : "", key ?: "");
 }
 
 /* The first row from @row on that breaks @rule, or the count of rows. */

@@ -92,6 +92,14 @@ def test_required_is_judged_by_the_row_that_results(store):
         assert "required" in store.put("d", content, *options, status=1)["message"], options
     assert store.read("d/latest/data.csv") == WEATHER.replace("1.5", "3")
 
+    store.put("r", "id,v\n" + "".join(f"{n},1\n" for n in range(30000) if n % 10000 != 7),
+              "--set=time=none", "--set=keys=id", "--set=v.required=true")
+    for ids in range(30000), range(29999, -1, -1):
+        refused = store.put("r", "id,w\n" + "".join(f"{n},2\n" for n in ids), "--mode=merge",
+                            status=1)
+        assert {each["line"] for each in refused["problems"]} == {
+            ids.index(n) + 2 for n in (7, 10007, 20007)}
+
 
 def test_a_new_rule_must_hold_for_the_stored_rows(store):
     store.put("d", WEATHER)
