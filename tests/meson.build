@@ -8,7 +8,6 @@ unit_tests = [
     'commit',
     'crashes',
     'damage',
-    'delta_table',
     'erase',
     'expiry',
     'fields',

@@ -2,6 +2,7 @@
 #include "fs/job/sources.h"
 
 #include "store/base/suggest.h"
+#include "store/remote/remote.h"
 #include "store/sql/client.h"
 
 #define DELTA_PREFIX "delta:"
@@ -108,16 +109,31 @@ static bool looks_like_login(const char *text)
                                 G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
+static Endpoint *endpoint_of_bucket(const char *url, GError **error)
+{
+    if (g_strcmp0(g_uri_peek_scheme(url), "s3") != 0 || !remote_is_url(url)) {
+        error_set(error, ERROR_REFUSED,
+                  DELTA_PREFIX " must be followed by a local directory or s3://BUCKET/PREFIX");
+        return NULL;
+    }
+    g_autoptr(Remote) remote = remote_open(url, error);
+    if (!remote)
+        return NULL;
+    Endpoint *endpoint = g_new0(Endpoint, 1);
+    endpoint->kind = ENDPOINT_DELTA;
+    endpoint->path = g_strdup(remote_location(remote));
+    endpoint->name = g_strconcat(DELTA_PREFIX, endpoint->path, NULL);
+    return endpoint;
+}
+
 /* A relative path starts at @directory, or at the current one if that is NULL. */
 static Endpoint *endpoint_parse(const char *text, const char *directory, GError **error)
 {
     g_autoptr(Endpoint) endpoint = g_new0(Endpoint, 1);
     bool delta = g_str_has_prefix(text, DELTA_PREFIX);
     const char *path = delta ? text + strlen(DELTA_PREFIX) : text;
-    if (delta && (!*path || address_is_url(path))) {
-        error_set(error, ERROR_REFUSED, DELTA_PREFIX " must be followed by a local directory");
-        return NULL;
-    }
+    if (delta && (!*path || address_is_url(path)))
+        return endpoint_of_bucket(path, error);
     if (address_is_url(text)) {
         endpoint->kind = ENDPOINT_SERVER;
         endpoint->address = address_parse(text, error);

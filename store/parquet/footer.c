@@ -98,6 +98,8 @@ static bool leaves_read(Footer *footer, Wire *elements, int64_t count, const Lea
                      .element = {(const char *)start, elements->at - start},
                      .max_definition = parent->max_definition + (repetition != REQUIRED),
                      .max_repetition = parent->max_repetition + (repetition == REPEATED)};
+        leaf.entry_definition =
+            repetition == REPEATED ? leaf.max_definition : parent->entry_definition;
         if (children) {
             if (!leaves_read(footer, elements, children, &leaf, depth + 1, error))
                 return false;

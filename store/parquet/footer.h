@@ -16,6 +16,7 @@ typedef struct {
     StoredType stored;
     size_t width; /* of a plain value; 0 for booleans, and if it varies */
     unsigned max_definition, max_repetition;
+    unsigned entry_definition; /* from which on its innermost list or map has an entry */
 } Leaf;
 
 /* Starts zeroed. */

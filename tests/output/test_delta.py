@@ -9,60 +9,11 @@ from decimal import Decimal
 
 import pytest
 
+from lakes import Lake
+
 START = datetime(2024, 1, 1)
 SMALL = "time,load,site\n2024-03-01 00:00:00,1.5,a\n2024-03-01 01:00:00,,b\n"
 LONG_ROWS = 130_000
-
-
-class Lake:
-    """The Delta table that a test exports to."""
-
-    def __init__(self, store, path):
-        self.store = store
-        self.path = path
-
-    def run(self, *arguments, dataset="d", **options):
-        return self.store.run("export", dataset, "--to", f"delta:{self.path}", *arguments,
-                              **options)
-
-    def export(self, *arguments, **options):
-        return json.loads(self.run("--json", *arguments, **options).stdout)
-
-    def refusal(self, *arguments, **options):
-        """The message of an export that must fail and leave every file as it was."""
-        before = self.contents()
-        message = self.run(*arguments, status=1, **options).stderr
-        assert self.contents() == before
-        return message
-
-    def contents(self):
-        return {file: file.read_bytes() for file in self.path.rglob("*") if file.is_file()}
-
-    def commit(self, version):
-        return self.path / "_delta_log" / f"{version:020}.json"
-
-    def actions(self, version, kind):
-        lines = map(json.loads, self.commit(version).read_text().splitlines())
-        return [line[kind] for line in lines if kind in line]
-
-    def types(self, version):
-        (metadata,) = self.actions(version, "metaData")
-        return {field["name"]: field["type"]
-                for field in json.loads(metadata["schemaString"])["fields"]}
-
-    def open(self, version=None):
-        return pytest.importorskip("deltalake").DeltaTable(self.path, version=version)
-
-    def read(self, version=None, only=None, **options):
-        """The columns by name, or `only` that one, in the order of the first."""
-        table = self.open(version).to_pyarrow_table(**options)
-        table = table.sort_by(table.column_names[0])
-        return table[only].to_pylist() if only else table.to_pydict()
-
-    def write(self, columns, **options):
-        """Writes as another engine."""
-        table = pytest.importorskip("pyarrow").table(columns)
-        pytest.importorskip("deltalake").write_deltalake(self.path, table, **options)
 
 
 @pytest.fixture
@@ -276,9 +227,6 @@ def test_an_export_undoes_what_another_engine_wrote(lake, long_rows):
     assert (result["delta_version"], result["files_written"], result["files_removed"]) == (3, 1, 2)
     assert lake.read(only="x") == list(long_rows.values())
 
-    lake.commit(0).unlink()
-    assert "does not read checkpoints" in lake.refusal()
-
 
 @pytest.mark.parametrize("kind, change, message", [
     ("protocol", {"writerFeatures": ["timestampNtz", "deletionVectors"]}, "deletionVectors"),
@@ -324,3 +272,20 @@ def test_exports_at_once_each_add_their_version(store, lake):
         results = list(pool.map(lambda _: lake.export("--method", "append"), range(4)))
     assert sorted(result["delta_version"] for result in results) == [0, 1, 2, 3]
     assert len(lake.read(only="time")) == 8
+
+
+def test_zoned_bounds_allow_for_readers_that_round_to_milliseconds(store, lake):
+    store.put("d", "time,x\n1969-12-31 23:59:59.999400Z,1\n2024-03-01 00:00:00.000600Z,2\n")
+    lake.export()
+    stats = json.loads(lake.actions(0, "add")[0]["stats"])
+    assert stats["minValues"]["time"] == "1969-12-31T23:59:59.999Z"
+    assert stats["maxValues"]["time"] == "2024-03-01T00:00:00.001Z"
+
+
+def test_the_files_of_a_killed_first_export_are_no_obstacle(store, lake):
+    store.put("d", SMALL)
+    lake.export()
+    lake.commit(0).unlink()
+    lake.commit(0).parent.rmdir()
+    assert lake.export()["delta_version"] == 0
+    assert lake.read(only="site") == ["a", "b"]

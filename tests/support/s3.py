@@ -12,7 +12,7 @@ import pytest
 from benchmark.minio import BUCKET, MinIO, sign
 
 # `key` is within the bucket, and is empty for a listing.
-Request = namedtuple("Request", "method key headers body")
+Request = namedtuple("Request", "method key query headers body")
 LOSE_REQUEST, LOSE_REPLY, CUT_REPLY = "lose the request", "lose the reply", "cut the reply"
 
 
@@ -67,7 +67,8 @@ class Forwarder(BaseHTTPRequestHandler):
         return answer
 
     def serve(self):
-        request = Request(self.command, self.path.split("?")[0].removeprefix(f"/{BUCKET}/"),
+        path, _, query = self.path.partition("?")
+        request = Request(self.command, path.removeprefix(f"/{BUCKET}/"), query,
                           {name.lower(): value for name, value in self.headers.items()},
                           self.rfile.read(int(self.headers.get("Content-Length", 0))))
         self.server.requests.append(request)
@@ -104,7 +105,16 @@ class Proxy(ThreadingHTTPServer):
         self.endpoint = f"http://127.0.0.1:{self.server_port}"
         self.fault = lambda request: None
         self.ignores_conditions = False
+        self.thread = threading.Thread(target=self.serve_forever, args=[0.01], daemon=True)
         self.reset_counts()
+
+    def start(self):
+        self.thread.start()
+
+    def __exit__(self, *_):
+        if self.thread.is_alive():
+            self.shutdown()
+        self.server_close()
 
     def reset_counts(self):
         self.requests, self.bodies, self.connections = [], [], 0
@@ -121,7 +131,6 @@ class Proxy(ThreadingHTTPServer):
 def s3_proxy(minio, monkeypatch):
     """A Proxy, which programs now take for their endpoint."""
     with Proxy(minio) as proxy:
-        threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
+        proxy.start()
         monkeypatch.setenv("AWS_ENDPOINT_URL", proxy.endpoint)
         yield proxy
-        proxy.shutdown()

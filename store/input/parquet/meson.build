@@ -5,6 +5,7 @@ store_sources += files(
     'decoder.c',
     'page.c',
     'parquet.c',
+    'records.c',
     'runs.c',
     'scan.c',
     'shelf.c',

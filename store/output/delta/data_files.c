@@ -5,9 +5,9 @@
 #include "store/output/delta/data_files.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <xxhash.h>
 
+#include "store/parquet/format.h"
 #include "store/select/cursor.h"
 
 /* Small files make small rewrites, and large ones quick plans. These are bytes of data.csv. */
@@ -15,6 +15,11 @@ enum {
     FILES_WANTED = 16,
     FILE_BYTES_MIN = 1 << 20,
     FILE_BYTES_MAX = 512 << 20,
+};
+
+/* Raised when a file or its statistics must be written differently, so that none is kept. */
+enum {
+    FILE_REVISION = 1
 };
 
 static const char FIRST_TAG[] = "seriesfs.first";
@@ -28,7 +33,7 @@ static const Segment *segment_of(const Snapshot *snapshot, size_t index)
 
 static json_t *digest_segments(const Snapshot *snapshot, size_t first, size_t count)
 {
-    uint64_t digest = 0;
+    uint64_t digest = FILE_REVISION;
     for (size_t i = first; i < first + count; i++) {
         uint64_t checksum = segment_checksum(segment_of(snapshot, i));
         digest = XXH3_64bits_withSeed(&checksum, sizeof checksum, digest);
@@ -57,19 +62,21 @@ static const char *tag_of(json_t *add, const char *name)
     return text ? text : "";
 }
 
+/* By its last bytes, which a file that was lost, cut or replaced will not have in that place. */
 static bool file_is_whole(const DeltaTable *table, const char *name, json_t *add)
 {
-    g_autofree char *path = g_build_filename(table->directory, name, NULL);
-    struct stat status;
-    return stat(path, &status) == 0 &&
-           status.st_size == json_integer_value(json_object_get(add, "size"));
+    const size_t length = strlen(PARQUET_MAGIC);
+    int64_t size = MAX(json_integer_value(json_object_get(add, "size")), 0);
+    g_autoptr(GBytes) end =
+        remote_get_range(table->log.remote, name, size - (int64_t)length, length, NULL);
+    return end && memcmp(g_bytes_get_data(end, NULL), PARQUET_MAGIC, length) == 0;
 }
 
 /* The paths of the files that exports wrote, by their first segment. */
 static GHashTable *index_files(const DeltaTable *table)
 {
     GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
-    json_t *files = table ? table->files : NULL, *add;
+    json_t *files = table ? table->log.files : NULL, *add;
     const char *path;
     json_object_foreach(files, path, add)
         g_hash_table_insert(index, (char *)tag_of(add, FIRST_TAG), (char *)path);
@@ -82,7 +89,7 @@ static PlannedFile find_kept(const Snapshot *snapshot, const DeltaTable *table, 
 {
     g_autoptr(json_t) start = digest_segments(snapshot, first, 1);
     const char *path = g_hash_table_lookup(index, json_string_value(start));
-    json_t *add = path ? json_object_get(table->files, path) : NULL;
+    json_t *add = path ? json_object_get(table->log.files, path) : NULL;
     guint64 count = 0;
     if (!g_ascii_string_to_unsigned(tag_of(add, COUNT_TAG), 10, 1, snapshot->segments->len - first,
                                     &count, NULL))

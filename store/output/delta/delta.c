@@ -1,19 +1,25 @@
 /*
- * An export writes its data files under new names, syncs them, and then adds one commit to the log.
- * Until that commit exists no reader looks at them, and if it fails they are removed.
+ * An export writes its data files under new names, and then adds one commit to the log. Until that
+ * commit exists no reader looks at them, and they are removed once it is sure that it never will.
  */
 #include "store/output/delta/delta.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "store/base/cancel.h"
+#include "store/base/file.h"
 #include "store/base/progress.h"
 #include "store/output/delta/columns.h"
 #include "store/output/delta/plan.h"
 #include "store/output/delta/stats.h"
 #include "store/output/parquet/writer.h"
+
+enum {
+    /* Each that fails means that another export has succeeded. */
+    ATTEMPTS_MAX = 100
+};
 
 typedef struct {
     const Snapshot *snapshot;
@@ -21,13 +27,13 @@ typedef struct {
     DeltaMethod method;
     DeltaPlan *plan;
     json_t *actions;
-    GPtrArray *written; /* the paths of the new files */
+    GPtrArray *written; /* the names of the new files */
     DeltaResult *result;
 } Export;
 
 static bool extends_table(const Export *export)
 {
-    return export->method == DELTA_APPEND && export->table->version >= 0;
+    return export->method == DELTA_APPEND && export->table->log.version >= 0;
 }
 
 static void add_action(Export *export, const char *kind, json_t *action)
@@ -39,11 +45,14 @@ static void describe_commit(Export *export, const char *dataset_name)
 {
     bool append = export->method == DELTA_APPEND;
     json_t *origin = json_sprintf("%s@%" PRId64, dataset_name, export->snapshot->version->number);
+    /* Without an id, two exports at once could write the same bytes, and both seem to have won. */
+    g_autofree char *id = g_uuid_string_random();
     add_action(export, "commitInfo",
-               json_pack("{sI ss s{ss} sb ss so*}", "timestamp", delta_now(), "operation", "WRITE",
-                         "operationParameters", "mode", append ? "Append" : "Overwrite",
-                         "isBlindAppend", append, "engineInfo", "seriesfs/" SERIESFS_VERSION,
-                         "userMetadata", origin));
+               json_pack("{sI ss s{ss} sb ss ss so*}", "timestamp", delta_now(), "operation",
+                         "WRITE", "operationParameters", "mode", append ? "Append" : "Overwrite",
+                         "isBlindAppend", append, "engineInfo",
+                         DELTA_ENGINE_PREFIX SERIESFS_VERSION, "txnId", id, "userMetadata",
+                         origin));
 }
 
 static bool fill_file(Export *export, const PlannedFile *planned, const GArray *fields,
@@ -55,8 +64,11 @@ static bool fill_file(Export *export, const PlannedFile *planned, const GArray *
     struct stat status;
     if (!parquet_writer_add_source(writer, source, error) || !parquet_writer_finish(writer, error))
         return false;
-    if (fsync(fd) < 0 || fstat(fd, &status) < 0)
-        return fail_errno(error, "cannot write %s/%s", export->table->directory, name);
+    if (fstat(fd, &status) < 0)
+        return fail_errno(error, "cannot measure a scratch file");
+    if (!remote_put_file(export->table->log.remote, name, fd, status.st_size, error))
+        return false;
+    g_ptr_array_add(export->written, g_strdup(name));
 
     g_autofree char *stats =
         delta_stats_print(fields, parquet_writer_bounds(writer), planned->rows);
@@ -75,13 +87,10 @@ static bool fill_file(Export *export, const PlannedFile *planned, const GArray *
 static bool write_planned(Export *export, const PlannedFile *planned, const GArray *fields,
                           GError **error)
 {
-    g_autofree char *id = g_uuid_string_random();
-    g_autofree char *name = g_strdup_printf("part-%05u-%s.zstd.parquet", export->written->len, id);
-    g_autofree char *path = g_build_filename(export->table->directory, name, NULL);
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    g_autofree char *name = delta_name_data_file(export->written->len);
+    int fd = file_open_scratch(store_scratch_directory(export->snapshot->store), error);
     if (fd < 0)
-        return fail_errno(error, "cannot create %s", path);
-    g_ptr_array_add(export->written, g_steal_pointer(&path));
+        return false;
     bool filled = fill_file(export, planned, fields, name, fd, error);
     close(fd);
     return filled;
@@ -92,7 +101,7 @@ static void keep_planned(Export *export, const PlannedFile *planned)
 {
     if (!export->plan->empty->len)
         return;
-    json_t *add = json_copy(json_object_get(export->table->files, planned->kept));
+    json_t *add = json_copy(json_object_get(export->table->log.files, planned->kept));
     json_object_set_new(add, "dataChange", json_false());
     delta_stats_add_empty(add, export->plan->empty);
     add_action(export, "add", add);
@@ -122,7 +131,7 @@ static bool write_planned_files(Export *export, GError **error)
 static bool remove_others(Export *export, GError **error)
 {
     const DeltaPlan *plan = export->plan;
-    g_autoptr(json_t) others = json_copy(export->table->files);
+    g_autoptr(json_t) others = json_copy(export->table->log.files);
     for (size_t i = 0; i < plan->planned_files->len; i++) {
         const char *kept = g_array_index(plan->planned_files, PlannedFile, i).kept;
         if (kept)
@@ -130,7 +139,7 @@ static bool remove_others(Export *export, GError **error)
     }
     if (json_object_size(others) && delta_table_is_append_only(export->table))
         return fail(error, ERROR_REFUSED, "%s: the table is set to delta.appendOnly",
-                    export->table->directory);
+                    export->table->location);
 
     const char *path;
     json_t *add;
@@ -157,12 +166,21 @@ static bool prepare_commit(Export *export, GError **error)
     return remove_others(export, error) && write_planned_files(export, error);
 }
 
-bool delta_export(const Snapshot *snapshot, const char *dataset_name, const char *directory,
-                  DeltaMethod method, DeltaResult *result, GError **error)
+/* Also when the export was interrupted. Gives up once the remote fails. */
+static void remove_written(const Export *export)
 {
-    if (!columns_check_names(snapshot->version->schema, error))
-        return false;
-    g_autoptr(DeltaTable) table = delta_table_open(directory, error);
+    Cancel *token = cancel_adopt(NULL);
+    for (size_t i = 0; i < export->written->len; i++)
+        if (!remote_remove(export->table->log.remote, export->written->pdata[i], NULL))
+            break;
+    cancel_adopt(token);
+}
+
+static bool export_once(const Snapshot *snapshot, const char *dataset_name, Remote *remote,
+                        DeltaMethod method, DeltaResult *result, GError **error)
+{
+    g_autoptr(DeltaTable) table =
+        delta_table_open(remote, store_scratch_directory(snapshot->store), error);
     if (!table)
         return false;
 
@@ -170,12 +188,31 @@ bool delta_export(const Snapshot *snapshot, const char *dataset_name, const char
     g_autoptr(GPtrArray) written = g_ptr_array_new_with_free_func(g_free);
     g_auto(DeltaPlan) plan = {0};
     Export export = {snapshot, table, method, &plan, actions, written, result};
-    *result = (DeltaResult){.version = table->version + 1};
+    *result = (DeltaResult){.version = table->log.version + 1};
     describe_commit(&export, dataset_name);
-    bool done = prepare_commit(&export, error) && delta_table_commit(table, actions, error);
+    bool prepared = prepare_commit(&export, error) && cancel_check(error);
+    result->files_kept = (int64_t)json_object_size(table->log.files) - result->files_removed;
+    if (prepared && delta_log_commit(&table->log, actions, error)) {
+        /* The version stands without it, and the next export tries again. */
+        delta_log_checkpoint(&table->log, NULL);
+        return true;
+    }
+    if (!prepared || error_is(*error, ERROR_EXISTS) || error_is(*error, ERROR_BUSY))
+        remove_written(&export);
+    return false;
+}
 
-    for (size_t i = 0; table->version < result->version && i < written->len; i++)
-        unlink(written->pdata[i]);
-    result->files_kept = (int64_t)json_object_size(table->files) - result->files_removed;
-    return done;
+bool delta_export(const Snapshot *snapshot, const char *dataset_name, const char *location,
+                  DeltaMethod method, DeltaResult *result, GError **error)
+{
+    if (!columns_check_names(snapshot->version->schema, error))
+        return false;
+    g_autoptr(Remote) remote = remote_open(location, error);
+    for (int attempt = 1; remote; attempt++) {
+        g_autoptr(GError) cause = NULL;
+        if (export_once(snapshot, dataset_name, remote, method, result, &cause) ||
+            !error_is(cause, ERROR_EXISTS) || attempt == ATTEMPTS_MAX)
+            return error_pass(error, &cause);
+    }
+    return false;
 }

@@ -14,8 +14,9 @@ typedef struct {
 } DeltaResult;
 
 /*
- * Adds one version to the table in @directory, creating both if need be. It is durable on success,
- * and on failure the table is as it was. @dataset_name is noted in the table's history.
+ * Adds one version to the table at @location, a directory or an s3:// URL, creating it if need be.
+ * It is durable on success. On failure the table is as it was, unless the message says that this
+ * is not known. @dataset_name is noted in the table's history.
  */
-bool delta_export(const Snapshot *snapshot, const char *dataset_name, const char *directory,
+bool delta_export(const Snapshot *snapshot, const char *dataset_name, const char *location,
                   DeltaMethod method, DeltaResult *result, GError **error);

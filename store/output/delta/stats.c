@@ -6,9 +6,25 @@
 
 #include <string.h>
 
-/* Times keep their microseconds: a greatest time cut to milliseconds would be no bound. */
-static json_t *time_to_json(FieldType type, int64_t word)
+static const int64_t YEAR_10000_MICROS = INT64_C(253402300800) * G_USEC_PER_SEC;
+
+/* Trino rounds zoned times to milliseconds, and skips a file whose bounds are then too narrow. */
+static int64_t widen_to_millis(int64_t micros, bool upper)
 {
+    int64_t past =
+        (micros % G_TIME_SPAN_MILLISECOND + G_TIME_SPAN_MILLISECOND) % G_TIME_SPAN_MILLISECOND;
+    int64_t wider = micros - past + (upper && past ? G_TIME_SPAN_MILLISECOND : 0);
+    return wider < YEAR_10000_MICROS ? wider : micros;
+}
+
+/*
+ * Plain times keep their microseconds, and have no Z. Trino 434 wants one, and without it makes no
+ * use of them; but with it, Spark and Delta's Java kernel cannot read them.
+ */
+static json_t *time_to_json(FieldType type, int64_t word, bool upper)
+{
+    if (type == FIELD_UTC_TIME)
+        word = widen_to_millis(word, upper);
     TimeFormat format = {.precision = PRECISION_DATE, .zoned = type == FIELD_UTC_TIME};
     if (type == FIELD_DATE)
         word *= SECONDS_PER_DAY * time_ticks_per_second(&format);
@@ -30,7 +46,7 @@ static json_t *bound_to_json(const Field *field, const Bounds *bounds, bool uppe
     }
     int64_t word = bounds_word(bounds, field->type, upper);
     if (field_has_times(field))
-        return time_to_json(field->type, word);
+        return time_to_json(field->type, word, upper);
     if (field->type == FIELD_BOOLEAN)
         return json_boolean(word);
     if (field->type != FIELD_DOUBLE)

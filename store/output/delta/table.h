@@ -1,21 +1,16 @@
-/* A Delta table on disk: what its log says, and adding to that log. */
+/* A Delta table that an export may write to, and its columns. */
 #pragma once
 
-#include "store/base/error.h"
+#include "store/output/delta/log.h"
 
 typedef struct {
-    char *directory, *log_directory;
-    int lock;                    /* keeps other exports waiting */
-    int64_t version;             /* the newest, or -1 if the table is new */
-    json_t *protocol, *metadata; /* the newest of each action; NULL if the table is new */
-    json_t *columns;             /* the fields of the metadata's schema */
-    json_t *files;               /* the `add` of each live file, by path; `stats` only if tagged */
+    const char *location; /* for messages */
+    DeltaLog log;
+    json_t *columns; /* the fields of the metadata's schema; NULL if the table is new */
 } DeltaTable;
 
-/*
- * Creates the directory if need be. Refuses a table that asks more of a writer than this one does.
- */
-DeltaTable *delta_table_open(const char *directory, GError **error);
+/* @remote must stay. Refuses a table that asks more of a writer than this one does. */
+DeltaTable *delta_table_open(Remote *remote, const char *scratch_directory, GError **error);
 void delta_table_free(DeltaTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DeltaTable, delta_table_free)
 
@@ -24,11 +19,5 @@ bool delta_table_is_append_only(const DeltaTable *table);
 /* Adds to @actions whatever protocol and metadata it takes for the table to have @columns. */
 void delta_table_set_columns(const DeltaTable *table, json_t *columns, json_t *actions);
 
-/*
- * Makes @actions the next version, durably, or fails with ERROR_BUSY if another writer was first.
- * `version` goes up as soon as readers can see it, even if it then fails to sync.
- */
-bool delta_table_commit(DeltaTable *table, json_t *actions, GError **error);
-
-/* Now, as the log counts time. */
-json_int_t delta_now(void);
+/* A new name for the export's data file of this @number. */
+char *delta_name_data_file(unsigned number);

@@ -23,9 +23,10 @@ typedef struct {
     const char *name; /* lent */
     int column;       /* where its cells are: a column of the blocks, or FIELD_OF_TIME */
     FieldType type;
-    bool nanos;           /* the unit of a wall or UTC time, else microseconds */
-    int precision, scale; /* of a decimal */
-    bool required;        /* an empty cell does not fit */
+    bool nanos;            /* the unit of a wall or UTC time, else microseconds */
+    int precision, scale;  /* of a decimal */
+    bool required;         /* an empty cell does not fit */
+    bool lacks_annotation; /* a wall time as release 0.1.0 described it, in a file that is read */
 } Field;
 
 /*

@@ -7,6 +7,7 @@ store_sources += files(
     'own_file.c',
     'packing.c',
     'parquet.c',
+    'records.c',
     'thrift.c',
     'writer.c',
 )

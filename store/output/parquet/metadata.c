@@ -18,6 +18,8 @@ void metadata_print_page(GString *out, const PageInfo *page)
     thrift_i32(&thrift, PAGE_TYPE, page->is_dictionary ? DICTIONARY_PAGE : DATA_PAGE);
     thrift_i32(&thrift, PAGE_RAW_BYTES, (int32_t)page->raw_bytes);
     thrift_i32(&thrift, PAGE_STORED_BYTES, (int32_t)page->stored_bytes);
+    if (page->has_crc)
+        thrift_i32(&thrift, PAGE_CRC, (int32_t)page->crc);
     thrift_begin(&thrift, page->is_dictionary ? PAGE_OF_DICTIONARY : PAGE_OF_DATA);
     thrift_i32(&thrift, HEADER_VALUES, (int32_t)page->values);
     thrift_i32(&thrift, HEADER_ENCODING, page->encoding);
@@ -110,8 +112,8 @@ void metadata_add_group(FileInfo *file, const ChunkInfo *chunks, int64_t rows, i
 
 static void put_timestamp_type(Thrift *thrift, const Field *field)
 {
-    /* The older annotation means UTC, so a wall time goes without it. */
-    if (field->type == FIELD_UTC_TIME && !field->nanos)
+    /* The format asks for the older annotation on wall times too, although it means UTC. */
+    if (!field->nanos && !field->lacks_annotation)
         thrift_i32(thrift, ELEMENT_CONVERTED, CONVERTED_UTC_MICROS);
     thrift_begin(thrift, ELEMENT_LOGICAL);
     thrift_begin(thrift, LOGICAL_TIMESTAMP);
@@ -162,6 +164,26 @@ void metadata_print_field(GString *out, const Field *field)
     put_element(&(Thrift){.out = out}, field);
 }
 
+/*
+ * Spark 3 refuses early dates and zoned times unless it knows their calendar. It takes that for the
+ * Gregorian one only if this note names release 3 or later.
+ */
+static void put_calendar(Thrift *thrift, const GArray *fields)
+{
+    bool matters = false;
+    for (size_t i = 0; i < fields->len; i++) {
+        FieldType type = g_array_index(fields, Field, i).type;
+        matters |= type == FIELD_DATE || type == FIELD_UTC_TIME;
+    }
+    if (!matters)
+        return;
+    thrift_list(thrift, FILE_PAIRS, THRIFT_STRUCT, 1);
+    thrift_begin(thrift, THRIFT_ELEMENT);
+    thrift_text(thrift, PAIR_KEY, "org.apache.spark.version");
+    thrift_text(thrift, PAIR_VALUE, "3.0.0");
+    thrift_end(thrift);
+}
+
 void metadata_print_footer(GString *head, GString *tail, const FileInfo *file)
 {
     size_t count = file->fields->len;
@@ -181,7 +203,8 @@ void metadata_print_footer(GString *head, GString *tail, const FileInfo *file)
     thrift_list(&thrift, FILE_GROUPS, THRIFT_STRUCT, (size_t)file->groups);
 
     thrift.out = tail;
-    thrift_text(&thrift, FILE_CREATOR, "seriesfs version " SERIESFS_VERSION " (build release)");
+    put_calendar(&thrift, file->fields);
+    thrift_text(&thrift, FILE_CREATOR, METADATA_CREATOR);
     /* Without these, readers ignore the statistics. */
     thrift_list(&thrift, FILE_ORDERS, THRIFT_STRUCT, count);
     for (size_t i = 0; i < count; i++)

@@ -4,11 +4,15 @@
 #include "store/output/parquet/bounds.h"
 #include "store/parquet/format.h"
 
+#define METADATA_CREATOR "seriesfs version " SERIESFS_VERSION " (build release)"
+
 typedef struct {
     bool is_dictionary;
     Encoding encoding;
     size_t values; /* nulls too */
     size_t raw_bytes, stored_bytes;
+    bool has_crc;
+    uint32_t crc; /* of the stored bytes */
 } PageInfo;
 
 /* One field's pages in one row group. Sizes include the page headers. */

@@ -5,9 +5,10 @@ static bool find_type(Field *field, Text spelled)
 {
     g_autoptr(GString) ours = g_string_new(NULL);
     for (field->type = FIELD_DATE; field->type <= FIELD_TEXT; field->type++) {
-        for (int variant = 0; variant < (field_has_times(field) ? 4 : 1); variant++) {
+        for (int variant = 0; variant < (field_has_times(field) ? 8 : 1); variant++) {
             field->nanos = variant & 1;
             field->required = variant & 2;
+            field->lacks_annotation = variant & 4;
             metadata_print_field(g_string_truncate(ours, 0), field);
             if (ours->len == spelled.length && memcmp(ours->str, spelled.bytes, ours->len) == 0)
                 return true;
