@@ -171,7 +171,8 @@ def test_names_that_would_repeat_get_a_number(reader):
 
 
 def test_other_files_and_exports_take_the_same_selectors(reader, store, tmp_path):
-    reader.put("time,site,x\n2024-01-01,A,1\n2024-01-01,B,2\n2024-01-02,B,3\n", "--set", "keys=site")
+    reader.put("time,site,x\n2024-01-01,A,1\n2024-01-01,B,2\n2024-01-02,B,3\n",
+               "--set", "keys=site")
     reader.put("time,site,x\n2024-01-03,A,4\n")
     assert reader.lines("tail/1/changes.csv")[1:] == [
         "removed,2024-01-01,A,1", "added,2024-01-03,A,4"]

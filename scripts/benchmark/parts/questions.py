@@ -76,7 +76,7 @@ def daily(shape: Shape, *functions: str) -> Question:
 
 
 def filled(shape: Shape, how: str) -> Question:
-    """The rows of panel come every 15 minutes, with gaps. Leaving some out gives sensors its own."""
+    """The rows of panel come every 15 minutes, with gaps. A filter gives sensors its own."""
     period, step, kept, condition = ("15m", "15 minutes", "", "true") if shape.keys else (
         "1m", "1 minute", "except/status/warn,fault/", "status NOT IN ('warn', 'fault')")
     identity = listed(*shape.identity)
