@@ -14,6 +14,7 @@ subdir('db')
 subdir('select')
 subdir('change')
 subdir('upkeep')
+subdir('sync')
 subdir('output')
 
 store_library = static_library('store', store_sources, include_directories: root,

@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PATIENCE_SECONDS = 120
 MEMORY_KIB = 256 * 1024
 
-pytest_plugins = ["s3", "sql_servers"]
+pytest_plugins = ["s3", "sql_servers", "syncing"]
 
 
 class Program:

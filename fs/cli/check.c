@@ -4,10 +4,20 @@
 #include <inttypes.h>
 
 #include "fs/cli/command.h"
+#include "fs/job/sources.h"
 #include "store/db/version.h"
+#include "store/sync/repair.h"
 
 enum {
     DAMAGE_LISTED = 100
+};
+
+static char *repair;
+
+static const GOptionEntry OPTIONS[] = {
+    {"repair", 0, 0, G_OPTION_ARG_FILENAME, &repair, "First restore damaged chunks from REMOTE",
+     "REMOTE"},
+    G_OPTION_ENTRY_NULL,
 };
 
 static json_t *damage_to_json(const Damage *damage)
@@ -42,9 +52,15 @@ static bool damage_fail(const Store *store, const GPtrArray *damage, GError **er
 
 static bool check_run(char **arguments, GError **error)
 {
-    g_autoptr(Store) store = target_inspect_store(arguments[0], error);
-    if (!store)
+    g_autoptr(Store) store = repair ? target_open_store(arguments[0], false, error)
+                                    : target_inspect_store(arguments[0], error);
+    g_autoptr(Remote) remote = store && repair ? remote_find(repair, error) : NULL;
+    int64_t restored = 0;
+    if (!store || (repair && !(remote && store_repair(store, remote, &restored, error))))
         return false;
+    if (repair && !command_prints_json())
+        terminal_printf(stdout, "restored %" PRId64 " chunk%s\n", restored,
+                        restored == 1 ? "" : "s");
     g_autoptr(CheckReport) report = store_check(store);
     if (report->damage->len)
         return damage_fail(store, report->damage, error);
@@ -55,6 +71,8 @@ static bool check_run(char **arguments, GError **error)
     g_autoptr(json_t) json =
         json_pack("{ss sI sI}", "result", "ok", "datasets", (json_int_t)report->datasets,
                   "versions", (json_int_t)report->versions);
+    if (repair)
+        json_object_set_new(json, "restored", json_integer(restored));
     command_print(json, text);
     return true;
 }
@@ -63,10 +81,11 @@ const Command CHECK_COMMAND = {
     .name = "check",
     .usage = "STORE",
     .summary = "Verify every version, and name those that damage touches.",
-    .details = "It reads the whole store, changes nothing, and holds up no writer.",
+    .details = "It reads the whole store, and holds up no writer. Only --repair changes anything.",
     .example = "  seriesfs check ~/store",
     .min_arguments = 1,
     .max_arguments = 1,
+    .options = OPTIONS,
     .has_json = true,
     .run = check_run,
 };

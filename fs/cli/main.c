@@ -27,6 +27,7 @@
     DO(PULL) \
     DO(EXPORT) \
     DO(RUN) \
+    DO(SYNC) \
     DO(CHECK) \
     DO(BACKUP) \
     DO(PRUNE) \

@@ -22,6 +22,7 @@ fs_sources += files(
     'revert.c',
     'run.c',
     'status.c',
+    'sync.c',
     'tag.c',
     'terminal.c',
     'unmount.c',

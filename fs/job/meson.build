@@ -12,6 +12,7 @@ fs_sources += files(
     'recipe.c',
     'sources.c',
     'step.c',
+    'sync.c',
     'tag.c',
     'target.c',
     'yaml_tree.c',

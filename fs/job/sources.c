@@ -189,6 +189,42 @@ Endpoint *endpoint_find(const char *source, GError **error)
     return NULL;
 }
 
+static Remote *remote_parse(const char *text, const char *directory, GError **error)
+{
+    if (remote_is_url(text))
+        return remote_open(text, error);
+    g_autoptr(Endpoint) endpoint = endpoint_parse(text, directory, NULL);
+    /* As a path, host:folder would become a folder on this machine. */
+    bool names_host = text[strcspn(text, "/:")] == ':';
+    if (endpoint && endpoint->kind == ENDPOINT_FILE && !names_host)
+        return remote_open(endpoint->path, error);
+    error_set(
+        error, ERROR_REFUSED,
+        "a remote is a directory or s3://BUCKET/PREFIX: mount another machine's folder first");
+    return NULL;
+}
+
+Remote *remote_find(const char *text, GError **error)
+{
+    if (strpbrk(text, "/:="))
+        return remote_parse(text, NULL, error);
+
+    g_auto(SourcesFile) file = {0};
+    if (!sources_load(&file, error))
+        return NULL;
+    g_autofree char *section = g_strconcat("source ", text, NULL);
+    g_autofree char *url = NULL;
+    if (g_key_file_has_group(file.keys, section))
+        return read_section(&file, section, (const char *[]){"url", NULL}, (char **[]){&url}, error)
+                   ? remote_parse(url, file.directory, error)
+                   : NULL;
+    if (g_file_test(text, G_FILE_TEST_IS_DIR))
+        return remote_parse(text, NULL, error);
+    refuse_name(&file, "source", text, error);
+    g_prefix_error(error, "a new folder needs a slash, as in ./%s, and ", text);
+    return NULL;
+}
+
 void pipeline_free(Pipeline *pipeline)
 {
     g_free(pipeline->name);

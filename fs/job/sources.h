@@ -1,6 +1,7 @@
 /* What a SOURCE or a pipeline's name stands for, by itself or in the user's sources.ini. */
 #pragma once
 
+#include "store/remote/remote.h"
 #include "store/sql/address.h"
 
 typedef enum {
@@ -19,6 +20,9 @@ typedef struct {
 Endpoint *endpoint_find(const char *source, GError **error);
 void endpoint_free(Endpoint *endpoint);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Endpoint, endpoint_free)
+
+/* A directory, s3://BUCKET/PREFIX, or the name of a [source] that has one of those as its url. */
+Remote *remote_find(const char *text, GError **error);
 
 typedef struct {
     char *name;

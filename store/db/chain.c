@@ -77,18 +77,32 @@ static bool states_add(Hasher *hasher, Store *store, const GPtrArray *states,
 }
 
 /* @hasher has the states. */
-static bool version_hash(Store *store, const Version *version, Hasher hasher, Sha256 onto,
-                         Sha256 *hash, GError **error)
+static Sha256 hash_finish(Hasher hasher, const Version *version, const char *schema, Sha256 onto)
 {
-    g_autofree char *schema = schema_load_json(store, version->schema_id, error);
-    if (!schema)
-        return false;
     hasher_add_text(&hasher, schema, strlen(schema));
     hasher_add_word(&hasher, (uint64_t)version->number);
     hasher_add_word(&hasher, (uint64_t)version->committed_at);
     hasher_add_word(&hasher, version->digest);
     hasher_add_hash(&hasher, onto);
-    *hash = hasher_finish(&hasher);
+    return hasher_finish(&hasher);
+}
+
+static bool version_hash(Store *store, const Version *version, Hasher hasher, Sha256 onto,
+                         Sha256 *hash, GError **error)
+{
+    g_autofree char *schema = schema_load_json(store, version->schema_id, error);
+    if (schema)
+        *hash = hash_finish(hasher, version, schema, onto);
+    return schema;
+}
+
+bool chain_hash(Store *store, const Version *version, const char *schema, const GPtrArray *states,
+                const GPtrArray *before, Sha256 onto, Sha256 *hash, GError **error)
+{
+    Hasher hasher = hasher_new();
+    if (!states_add(&hasher, store, states, before, error))
+        return false;
+    *hash = hash_finish(hasher, version, schema, onto);
     return true;
 }
 

@@ -19,6 +19,14 @@ bool chain_link(Store *store, Version *version, const Version *parent, const GPt
 /* Sets the anchor of @version, whose hash is set and which has these @segments. */
 bool chain_anchor(Store *store, Version *version, const GPtrArray *segments, GError **error);
 
+/*
+ * The @hash of a version that is not stored, and whose schema has the text @schema. With the
+ * @states that it wrote, those @before them and the hash of its parent as @onto, that is its link.
+ * With all its segments, no @before and its own hash, it is its anchor.
+ */
+bool chain_hash(Store *store, const Version *version, const char *schema, const GPtrArray *states,
+                const GPtrArray *before, Sha256 onto, Sha256 *hash, GError **error);
+
 /* Told of each chunk that chain_rebuild() has read. */
 typedef void (*NameVisitor)(const Layer *layer, bool is_base, Sha256 name, void *data);
 

@@ -182,6 +182,12 @@ bool dataset_count_entry(Store *store, int64_t id, int64_t at, int64_t *entry, G
                        error);
 }
 
+bool dataset_set_last_log(Store *store, int64_t id, int64_t entry, int64_t at, GError **error)
+{
+    return dataset_update(store, id, "UPDATE datasets SET last_log = ?, logged_at = ? WHERE id = ?",
+                          PARAMS(INT(entry), INT(at), INT(id)), error);
+}
+
 bool dataset_delete(Store *store, int64_t id, GError **error)
 {
     static const char *const DELETES[] = {

@@ -54,6 +54,9 @@ bool dataset_delete(Store *store, int64_t id, GError **error);
 /* Gives the id of a new log @entry, within the caller's transaction. For log.c alone. */
 bool dataset_count_entry(Store *store, int64_t id, int64_t at, int64_t *entry, GError **error);
 
+/* For a log that was copied, within the caller's transaction. */
+bool dataset_set_last_log(Store *store, int64_t id, int64_t entry, int64_t at, GError **error);
+
 /* Memos are named texts that a dataset remembers, such as its last pull. @value is NULL if none. */
 bool memo_get(Store *store, int64_t dataset, const char *name, char **value, GError **error);
 bool memo_set(Store *store, int64_t dataset, const char *name, const char *value, GError **error);

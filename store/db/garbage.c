@@ -210,7 +210,8 @@ static bool chunks_run(Store *store, const char *sql, const GArray *ids, GError 
  */
 static bool chunks_delete(Store *store, const GArray *ids, GError **error)
 {
-    return chunks_run(store, "DELETE FROM names WHERE chunk = ?", ids, error) &&
+    return chunks_run(store, "DELETE FROM places WHERE chunk = ?", ids, error) &&
+           chunks_run(store, "DELETE FROM names WHERE chunk = ?", ids, error) &&
            chunks_run(store, "UPDATE chunks SET hashes = x'', bytes = x'' WHERE id = ?", ids,
                       error) &&
            chunks_run(store,

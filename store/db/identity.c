@@ -42,7 +42,7 @@ bool identity_load(Store *store, int64_t dataset, Identity *identity, GError **e
     return true;
 }
 
-static bool identity_store(Store *store, int64_t dataset, const Identity *identity, GError **error)
+bool identity_store(Store *store, int64_t dataset, const Identity *identity, GError **error)
 {
     return query_write(store,
                        "REPLACE INTO identities (dataset, " COLUMNS ", checksum)"

@@ -23,6 +23,9 @@ Uuid uuid_of_hash(Sha256 hash);
 
 bool identity_load(Store *store, int64_t dataset, Identity *identity, GError **error);
 
+/* For a dataset that goes by another store's record. */
+bool identity_store(Store *store, int64_t dataset, const Identity *identity, GError **error);
+
 /* These two work within the transaction that creates @dataset. */
 bool identity_insert(Store *store, int64_t dataset, Uuid uuid, GError **error);
 bool identity_set_origin(Store *store, int64_t dataset, const Version *model, GError **error);

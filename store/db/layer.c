@@ -257,6 +257,70 @@ bool layer_name(Store *store, const Layer *layer, Sha256 *name, GError **error)
     return sha256_is_set(*name) || layer_verify_name(store, layer, name, error);
 }
 
+bool chunk_stored_names(Store *store, int64_t chunk, ChunkNames *names, GError **error)
+{
+    Names stored;
+    bool loaded = names_load(store, chunk, &stored, error);
+    *names = (ChunkNames){stored.first,
+                          sha256_is_set(stored.rewritten) ? stored.rewritten : stored.first};
+    return loaded;
+}
+
+bool layer_describe(Store *store, const Layer *layer, ChunkNames *names, int64_t *size,
+                    GError **error)
+{
+    if (!chunk_stored_names(store, layer->chunk, names, error))
+        return false;
+    if (!sha256_is_set(names->first)) {
+        if (!layer_verify_name(store, layer, &names->first, error))
+            return false;
+        names->now = names->first;
+    }
+    return query_value(store, "SELECT length(bytes) FROM chunks WHERE id = ?",
+                       PARAMS(INT(layer->chunk)), size, error) &&
+           (*size || layer_fail(layer, "missing, or was pruned just now", error));
+}
+
+bool chunk_copy_out(Store *store, int64_t chunk, Sha256 name, void *bytes, size_t size,
+                    GError **error)
+{
+    g_auto(Blob) blob = {0};
+    if (!blob_open(&blob, store, "chunks", "bytes", chunk, error) ||
+        (blob.size == size && !blob_read(&blob, bytes, size, 0, error)))
+        return false;
+    return (blob.size == size && sha256_equal(sha256_of(bytes, size), name)) ||
+           layer_fail(&(Layer){.chunk = chunk}, "damaged", error);
+}
+
+static bool names_store_rewritten(Store *store, int64_t chunk, ChunkNames names,
+                                  uint64_t first_checksum, uint64_t checksum, GError **error)
+{
+    return query_write(
+        store,
+        "REPLACE INTO names (chunk, name, new_name, bond)"
+        " VALUES (?, ?, ?, checksum(?, ?))",
+        PARAMS(INT(chunk), HASH(names.first), HASH(names.now), INT(first_checksum), INT(checksum)),
+        error);
+}
+
+bool layer_adopt(Store *store, Layer *layer, bool is_base, GBytes *bytes, ChunkNames names,
+                 GError **error)
+{
+    uint64_t checksum;
+    g_autoptr(GBytes) hashes = chunk_hashes(bytes, &checksum);
+    bool is_original = sha256_equal(names.first, names.now);
+    if (is_original && checksum != layer->checksum)
+        return fail(error, ERROR_DAMAGED, "a chunk does not match its checksum");
+    if ((layer->chunk && !query_write(store, "DELETE FROM names WHERE chunk = ?",
+                                      PARAMS(INT(layer->chunk)), error)) ||
+        !query_insert(store, "REPLACE INTO chunks (id, hashes, bytes) VALUES (nullif(?, 0), ?, ?)",
+                      PARAMS(INT(layer->chunk), BYTES(hashes), BYTES(bytes)), &layer->chunk, error))
+        return false;
+    if (!is_original)
+        return names_store_rewritten(store, layer->chunk, names, layer->checksum, checksum, error);
+    return !is_base || chunk_store_name(store, layer->chunk, names.first, error);
+}
+
 struct Rewrite {
     int64_t chunk;
     uint64_t first_checksum, checksum;
@@ -307,10 +371,7 @@ bool rewrite_store(Store *store, const Rewrite *rewrite, bool *is_late, GError *
     return query_write(store, "UPDATE chunks SET hashes = ?, bytes = ? WHERE id = ?",
                        PARAMS(BYTES(rewrite->hashes), BYTES(rewrite->bytes), INT(rewrite->chunk)),
                        error) &&
-           query_write(store,
-                       "REPLACE INTO names (chunk, name, new_name, bond)"
-                       " VALUES (?, ?, ?, checksum(?, ?))",
-                       PARAMS(INT(rewrite->chunk), HASH(rewrite->names.first), HASH(rewrite->name),
-                              INT(rewrite->first_checksum), INT(rewrite->checksum)),
-                       error);
+           names_store_rewritten(store, rewrite->chunk,
+                                 (ChunkNames){rewrite->names.first, rewrite->name},
+                                 rewrite->first_checksum, rewrite->checksum, error);
 }

@@ -62,6 +62,29 @@ bool layer_verify_name(Store *store, const Layer *layer, Sha256 *name, GError **
 /* Within the caller's transaction. For the upgrade alone. */
 bool chunk_store_name(Store *store, int64_t chunk, Sha256 name, GError **error);
 
+/* The names of a chunk. They are equal unless it was rewritten. */
+typedef struct {
+    Sha256 first, now;
+} ChunkNames;
+
+/* As layer_name(), and also gives the size of the chunk as it is now. */
+bool layer_describe(Store *store, const Layer *layer, ChunkNames *names, int64_t *size,
+                    GError **error);
+
+/* Both are zeros where nothing is stored. */
+bool chunk_stored_names(Store *store, int64_t chunk, ChunkNames *names, GError **error);
+
+/* Reads all @size bytes of a chunk, and fails unless their SHA-256 is @name. */
+bool chunk_copy_out(Store *store, int64_t chunk, Sha256 name, void *bytes, size_t size,
+                    GError **error);
+
+/*
+ * Within the caller's transaction: stores @bytes from another store as the chunk of @layer, which
+ * gets an id if it has none. The caller has held them against @names.
+ */
+bool layer_adopt(Store *store, Layer *layer, bool is_base, GBytes *bytes, ChunkNames names,
+                 GError **error);
+
 /* What takes the place of a stored chunk. */
 typedef struct Rewrite Rewrite;
 

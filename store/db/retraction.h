@@ -22,3 +22,14 @@ bool retraction_across(Store *store, int64_t dataset, int64_t before, int64_t la
 /* @made is the version that undid @version, or 0 if there was nothing to undo. */
 bool retraction_insert(Store *store, int64_t dataset, int64_t version, int64_t made,
                        GError **error);
+
+/* A record as it is stored. @head is the dataset's newest version after the retraction. */
+typedef struct {
+    int64_t version, made, head;
+} RetractionRecord;
+
+/* Every RetractionRecord of the dataset. */
+GArray *retraction_records(Store *store, int64_t dataset, GError **error);
+
+/* For a record from another store. */
+bool retraction_adopt(Store *store, int64_t dataset, RetractionRecord record, GError **error);

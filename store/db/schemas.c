@@ -55,12 +55,25 @@ Schema *schema_load(Store *store, int64_t id, GError **error)
     return schema;
 }
 
-bool schema_store(Store *store, const Schema *schema, int64_t *id, GError **error)
+static bool json_store(Store *store, const char *json, int64_t *id, GError **error)
 {
-    g_autofree char *json = schema_to_json(schema);
     *id = schema_id(json);
     return query_write(store,
                        "INSERT INTO schemas (id, json) VALUES (?1, ?2)"
                        " ON CONFLICT DO UPDATE SET json = ?2 WHERE json != ?2",
                        PARAMS(INT(*id), TEXT(json)), error);
+}
+
+bool schema_store(Store *store, const Schema *schema, int64_t *id, GError **error)
+{
+    g_autofree char *json = schema_to_json(schema);
+    return json_store(store, json, id, error);
+}
+
+bool schema_adopt(Store *store, const char *json, int64_t *id, GError **error)
+{
+    g_autofree char *stored = schema_load_json(store, schema_id(json), NULL);
+    if (stored && !g_str_equal(stored, json))
+        return fail(error, ERROR_DAMAGED, "a schema has the hash of another");
+    return json_store(store, json, id, error);
 }

@@ -15,6 +15,16 @@ char *sha256_print(Sha256 hash)
     return g_string_free(text, false);
 }
 
+bool sha256_parse(const char *text, Sha256 *hash)
+{
+    if (strlen(text) != 2 * sizeof hash->bytes || text[strspn(text, "0123456789abcdef")])
+        return false;
+    for (size_t i = 0; i < sizeof hash->bytes; i++)
+        hash->bytes[i] = (uint8_t)(16 * g_ascii_xdigit_value(text[2 * i]) +
+                                   g_ascii_xdigit_value(text[2 * i + 1]));
+    return true;
+}
+
 Hasher hasher_new(void)
 {
     Hasher hasher;

@@ -35,6 +35,9 @@ Sha256 sha256_of(const void *bytes, size_t size);
 /* 64 hexadecimal digits. */
 char *sha256_print(Sha256 hash);
 
+/* Leaves @hash as it is unless @text is what sha256_print() gives. */
+bool sha256_parse(const char *text, Sha256 *hash);
+
 Hasher hasher_new(void);
 void hasher_add_word(Hasher *hasher, uint64_t word);
 void hasher_add_hash(Hasher *hasher, Sha256 hash);

@@ -61,6 +61,18 @@ static bool tag_log(Store *store, int64_t dataset, const char *name, const char 
     return log_record(store, dataset, &origin, RESULT_UNCHANGED, notes, error);
 }
 
+bool tag_adopt(Store *store, int64_t dataset, const char *name, int64_t version, GError **error)
+{
+    if (!version)
+        return query_write(store, "DELETE FROM tags WHERE dataset = ? AND name = ?",
+                           PARAMS(INT(dataset), TEXT(name)), error);
+    return tag_name_check(name, error) &&
+           query_write(store,
+                       "REPLACE INTO tags (dataset, name, version, checksum)"
+                       " VALUES (?1, ?2, ?3, checksum(?1, ?2, ?3))",
+                       PARAMS(INT(dataset), TEXT(name), INT(version)), error);
+}
+
 bool tag_create(Store *store, int64_t dataset, const char *name, int64_t version, const char *user,
                 GError **error)
 {
@@ -73,11 +85,7 @@ bool tag_create(Store *store, int64_t dataset, const char *name, int64_t version
 
     g_autoptr(Version) existing = version_load(store, dataset, version, error);
     g_autofree char *notes = g_strdup_printf("put on version %" PRId64, version);
-    return existing &&
-           query_write(store,
-                       "INSERT INTO tags (dataset, name, version, checksum)"
-                       " VALUES (?1, ?2, ?3, checksum(?1, ?2, ?3))",
-                       PARAMS(INT(dataset), TEXT(name), INT(version)), error) &&
+    return existing && tag_adopt(store, dataset, name, version, error) &&
            tag_log(store, dataset, name, user, notes, error) && txn_commit(txn, error);
 }
 
@@ -86,9 +94,7 @@ bool tag_remove(Store *store, int64_t dataset, const char *name, const char *use
     g_autoptr(Txn) txn = txn_begin(store, error);
     int64_t version = txn ? tag_find(store, dataset, name, error) : 0;
     g_autofree char *notes = g_strdup_printf("removed from version %" PRId64, version);
-    return version &&
-           query_write(store, "DELETE FROM tags WHERE dataset = ? AND name = ?",
-                       PARAMS(INT(dataset), TEXT(name)), error) &&
+    return version && tag_adopt(store, dataset, name, 0, error) &&
            tag_log(store, dataset, name, user, notes, error) && txn_commit(txn, error);
 }
 

@@ -22,3 +22,6 @@ bool tag_remove(Store *store, int64_t dataset, const char *name, const char *use
 /* Replaces any tag called @to, as `ln -sfn` needs. */
 bool tag_rename(Store *store, int64_t dataset, const char *from, const char *to, const char *user,
                 GError **error);
+
+/* For a tag from another store, whose log has the line. A @version of 0 removes it. */
+bool tag_adopt(Store *store, int64_t dataset, const char *name, int64_t version, GError **error);

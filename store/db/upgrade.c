@@ -31,6 +31,9 @@ const char FORMAT_2_TABLES[] =
     "CREATE TABLE names (chunk INTEGER PRIMARY KEY, name BLOB, new_name BLOB, bond INT);"
     "CREATE TABLE identities (dataset INTEGER PRIMARY KEY, uuid TEXT, origin TEXT,"
     " origin_version INT, origin_hash BLOB, checksum INT);"
+    "CREATE TABLE places (chunk INT, remote INT, pack BLOB, at INT, checksum INT,"
+    " PRIMARY KEY (chunk, remote)) WITHOUT ROWID;"
+    "CREATE INDEX places_by_pack ON places (pack, at);"
     "PRAGMA user_version = 2";
 
 const char FORMAT_2_VIEWS[] =
@@ -38,11 +41,13 @@ const char FORMAT_2_VIEWS[] =
     " FROM main.versions;"
     "CREATE TEMP VIEW pruned AS SELECT *, NULL hash FROM main.pruned;"
     "CREATE TEMP VIEW names AS SELECT 0 chunk, NULL name, NULL new_name, NULL bond WHERE false;"
+    "CREATE TEMP VIEW places AS SELECT 0 chunk, 0 remote, NULL pack, 0 at, 0 checksum WHERE false;"
     "CREATE TEMP VIEW identities AS SELECT id dataset, '' uuid, '' origin, 0 origin_version,"
     " NULL origin_hash, checksum(id, '', '', 0, NULL) checksum FROM main.datasets";
 
 static const char VIEWS_DROP[] = "DROP VIEW temp.versions; DROP VIEW temp.pruned;"
-                                 "DROP VIEW temp.names; DROP VIEW temp.identities";
+                                 "DROP VIEW temp.names; DROP VIEW temp.places;"
+                                 "DROP VIEW temp.identities";
 
 static const char TASK[] = "Upgrading the store";
 

@@ -2,6 +2,7 @@
 
 #include "store/base/progress.h"
 #include "store/base/workers.h"
+#include "store/db/lock.h"
 #include "store/db/query.h"
 #include "store/db/state.h"
 #include "store/db/upkeep.h"
@@ -296,9 +297,11 @@ static bool chunks_rewrite(Store *store, int64_t dataset, const Unreached *delet
 /* The garbage goes first, and the database shrinks in any case, since a full disk needs both. */
 bool store_erase(Store *store, int64_t dataset, const Unreached *deleted, GError **error)
 {
-    if (!garbage_collect(store, deleted, error))
+    g_autoptr(StoreLock) lock = store_lock_to_erase(store, error);
+    if (!lock || !garbage_collect(store, deleted, error))
         return false;
     g_autoptr(GError) cause = NULL;
     chunks_rewrite(store, dataset, deleted, &cause);
+    g_clear_pointer(&lock, store_lock_release);
     return database_shrink(store, error) && error_pass(error, &cause);
 }

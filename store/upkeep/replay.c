@@ -45,11 +45,11 @@ static GHashTable *segment_table_new(GDestroyNotify free_start)
                                  (GDestroyNotify)segment_unref);
 }
 
-Replay *replay_open(Store *store, int64_t dataset, ProbeVisitor visit, void *data)
+static Replay *replay_new(Store *store, StateLog *log, ProbeVisitor visit, void *data)
 {
     Replay *replay = g_new(Replay, 1);
     *replay = (Replay){.store = store,
-                       .log = state_log_open(store, dataset),
+                       .log = log,
                        .visit = visit,
                        .data = data,
                        .by_start = segment_table_new(NULL),
@@ -59,9 +59,14 @@ Replay *replay_open(Store *store, int64_t dataset, ProbeVisitor visit, void *dat
     return replay;
 }
 
+Replay *replay_open(Store *store, int64_t dataset, ProbeVisitor visit, void *data)
+{
+    return replay_new(store, state_log_open(store, dataset), visit, data);
+}
+
 void replay_free(Replay *replay)
 {
-    state_log_free(replay->log);
+    g_clear_pointer(&replay->log, state_log_free);
     schema_unref(replay->schema);
     g_tree_unref(replay->by_place);
     g_tree_unref(replay->by_first_time);
@@ -165,17 +170,9 @@ static bool only_adds_columns(const Schema *old, const Schema *new)
            new->count >= old->count &&new->count - old->count == new->last_id - old->last_id;
 }
 
-bool replay_advance(Replay *replay, const Version *version, GError **error)
+static bool replay_settle(Replay *replay, const Version *version, GHashTable *replaced,
+                          GError **error)
 {
-    g_autoptr(GHashTable) replaced = segment_table_new((GDestroyNotify)g_bytes_unref);
-    for (;;) {
-        g_autoptr(Segment) state = NULL;
-        if (!state_log_next(replay->log, version->number, &state, error))
-            return false;
-        if (!state)
-            break;
-        replay_put(replay, state, replaced);
-    }
     if (!totals_fit(replay, version))
         return fail(error, ERROR_DAMAGED, "the rows or the size are not as recorded");
 
@@ -195,4 +192,39 @@ bool replay_advance(Replay *replay, const Version *version, GError **error)
          at = g_tree_node_next(at))
         replay_probe(replay, g_tree_node_key(at), NULL);
     return true;
+}
+
+bool replay_advance(Replay *replay, const Version *version, GError **error)
+{
+    g_autoptr(GHashTable) replaced = segment_table_new((GDestroyNotify)g_bytes_unref);
+    for (;;) {
+        g_autoptr(Segment) state = NULL;
+        if (!state_log_next(replay->log, version->number, &state, error))
+            return false;
+        if (!state)
+            break;
+        replay_put(replay, state, replaced);
+    }
+    return replay_settle(replay, version, replaced, error);
+}
+
+bool replay_apply(Replay *replay, const Version *version, const GPtrArray *states, GError **error)
+{
+    g_autoptr(GHashTable) replaced = segment_table_new((GDestroyNotify)g_bytes_unref);
+    for (size_t i = 0; i < states->len; i++)
+        replay_put(replay, states->pdata[i], replaced);
+    return replay_settle(replay, version, replaced, error);
+}
+
+Replay *replay_resume(Store *store, const Version *version, const GPtrArray *segments,
+                      ProbeVisitor visit, void *data)
+{
+    Replay *replay = replay_new(store, NULL, visit, data);
+    for (size_t i = 0; version && i < segments->len; i++) {
+        Segment *segment = segment_ref(segments->pdata[i]);
+        g_hash_table_insert(replay->by_start, segment->start, segment);
+        replay_count(replay, segment, 1);
+    }
+    replay->schema = version ? schema_ref(version->schema) : NULL;
+    return replay;
 }

@@ -1,0 +1,206 @@
+#include "store/sync/diverge.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "store/base/limits.h"
+#include "store/change/merge/branch.h"
+#include "store/change/receipt.h"
+#include "store/db/lineage.h"
+#include "store/db/query.h"
+#include "store/db/split.h"
+#include "store/sync/fields.h"
+#include "store/sync/record.h"
+#include "store/upkeep/prune.h"
+
+#define BRANCH_MEMO "unsent"
+
+enum {
+    BRANCH_ENDING_BYTES = 24
+};
+
+bool sync_branch_load(Store *store, int64_t dataset, SyncBranch *branch, GError **error)
+{
+    *branch = (SyncBranch){0};
+    g_autofree char *text = NULL;
+    if (!memo_get(store, dataset, BRANCH_MEMO, &text, error))
+        return false;
+    g_autoptr(json_t) memo = json_loads(text ?: "", 0, NULL);
+    const char *of;
+    json_int_t common, merged;
+    int is_refetched;
+    if (json_unpack(memo, "{ss sI sI sb}", "of", &of, "common", &common, "merged", &merged,
+                    "refetched", &is_refetched) != 0)
+        return true;
+    *branch = (SyncBranch){dataset, .common = common, merged, is_refetched};
+    g_strlcpy(branch->of.text, of, sizeof branch->of.text);
+    return true;
+}
+
+static bool branch_save(Store *store, const SyncBranch *branch, GError **error)
+{
+    g_autoptr(json_t) memo =
+        json_pack("{ss sI sI sb}", "of", branch->of.text, "common", (json_int_t)branch->common,
+                  "merged", (json_int_t)branch->merged, "refetched", branch->is_refetched);
+    g_autofree char *text = json_dumps(memo, JSON_COMPACT);
+    return memo_set(store, branch->id, BRANCH_MEMO, text, error);
+}
+
+/* Such as demand-unsent-42, after its first version of its own. */
+static char *branch_name(Store *store, const char *name, int64_t first)
+{
+    g_autofree char *cut = g_strndup(name, LIMIT_NAME_BYTES - 2 * BRANCH_ENDING_BYTES);
+    const char *end;
+    g_utf8_validate(cut, -1, &end);
+    for (int count = 1;; count++) {
+        g_autofree char *again = count > 1 ? g_strdup_printf("-%d", count) : g_strdup("");
+        g_autofree char *branch =
+            g_strdup_printf("%.*s-unsent-%" PRId64 "%s", (int)(end - cut), cut, first, again);
+        g_autoptr(Dataset) taken = dataset_find(store, branch, NULL);
+        if (!taken)
+            return g_steal_pointer(&branch);
+    }
+}
+
+static bool dataset_has_spooled_files(Store *store, int64_t dataset)
+{
+    g_autofree char *prefix = g_strdup_printf("%" PRId64 ".", dataset);
+    g_autoptr(GDir) entries = g_dir_open(store_spool_directory(store), 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (g_str_has_prefix(name, prefix))
+            return true;
+    return false;
+}
+
+/* An unsent version may have changed the keys or the types. */
+static bool settings_go_back(Store *store, int64_t id, GError **error)
+{
+    g_autoptr(Dataset) dataset = dataset_load(store, id, error);
+    if (!dataset || !dataset->head)
+        return dataset;
+    g_autoptr(Version) newest = version_load(store, id, dataset->head, error);
+    g_autoptr(json_t) before = newest ? fields_load(store, dataset, error) : NULL;
+    if (!before)
+        return false;
+    g_autoptr(json_t) after = json_copy(before);
+    fields_take_settings(after, before, newest->schema);
+    return fields_store(store, id, before, after, error);
+}
+
+static bool check_unsent(const Link *link, int64_t common, GError **error)
+{
+    int64_t sent;
+    return links_find_head(link->store, link->dataset, &sent, error) &&
+           (sent <= common ||
+            fail(error, ERROR_CONFLICT,
+                 "version %" PRId64 " differs between two remotes, and keeps its number at both: "
+                 "clone the dataset, and sync the clone to this one",
+                 common + 1));
+}
+
+static void rejected_files_move(Store *store, int64_t from, int64_t to)
+{
+    g_autofree char *old = store_rejected_directory(store, from);
+    g_autofree char *new = store_rejected_directory(store, to);
+    (void)rename(old, new); /* otherwise they stay with the branch */
+}
+
+bool link_branch_off(Link *link, int64_t common, int64_t spare, SyncBranch *branch,
+                     SyncResult *result, GError **error)
+{
+    Store *store = link->store;
+    g_autoptr(Txn) txn = txn_begin(store, error);
+    g_autoptr(Dataset) old = txn ? dataset_load(store, link->dataset, error) : NULL;
+    if (!old || !check_unsent(link, common, error))
+        return false;
+    bool is_spare = old->head == spare && !dataset_has_spooled_files(store, old->id);
+    *branch = (SyncBranch){old->id, link->uuid, common, common,
+                           version_is_pruned(store, old->id, common)};
+    g_autofree char *name = branch_name(store, old->name, common + 1);
+    int64_t id = dataset_split(store, old, common, name, branch->is_refetched, error);
+    if (!id || !settings_go_back(store, id, error) ||
+        !(is_spare ? dataset_delete(store, old->id, error)
+                   : links_forget(store, old->id, error) && branch_save(store, branch, error)) ||
+        !txn_commit(txn, error))
+        return false;
+    rejected_files_move(store, old->id, id);
+    branch->id = is_spare ? 0 : old->id;
+    if (!is_spare) {
+        result_note(result, "its unsent versions, from %" PRId64 " on, are now those of %s",
+                    common + 1, name);
+        g_free(result->branch);
+        result->branch = g_steal_pointer(&name);
+    }
+    return link_load(link, id, error);
+}
+
+/* So that `merge` finds the base too. Version 0 is the dataset without rows. */
+static bool branch_record_base(const Link *link, const SyncBranch *branch, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(link->store, error);
+    g_autofree char *memo = merged_memo_of(0);
+    g_autofree char *empty = g_strdup_printf("%s 0 \n", link->uuid.text);
+    return txn &&
+           (branch->common ? lineage_record(link->store, (VersionId){branch->id, 0},
+                                            (VersionId){link->dataset, branch->common}, error)
+                           : memo_set(link->store, branch->id, memo, empty, error)) &&
+           txn_commit(txn, error);
+}
+
+static bool branch_merge(const Link *link, const Dataset *branch, const SyncRequest *request,
+                         int64_t *made, GError **error)
+{
+    const BranchMerge merge = {link->dataset, branch->id, .branch_version = branch->head};
+    const Origin origin = {.user = request->user, .action = "merge", .source = branch->name};
+    g_autoptr(Prepared) prepared = branch_merge_prepare(link->store, &merge, error);
+    g_autoptr(LogEntry) preview = prepared ? prepared_preview(prepared, &origin) : NULL;
+    if (!preview || !preview->version)
+        return preview;
+    if (!request->merges)
+        return fail(error, ERROR_CONFLICT, "that takes sync --merge");
+    g_autoptr(LogEntry) entry =
+        request->dry_run ? g_steal_pointer(&preview) : prepared_publish(prepared, &origin, error);
+    *made = entry ? entry->version : 0;
+    return entry;
+}
+
+bool link_merge(const Link *link, SyncBranch *branch, const SyncRequest *request, int64_t *made,
+                GError **error)
+{
+    *made = 0;
+    g_autoptr(Dataset) own = dataset_load(link->store, branch->id, error);
+    if (!own || own->head <= branch->merged)
+        return own;
+    if (!request->dry_run && !branch_record_base(link, branch, error))
+        return false;
+    if (branch_merge(link, own, request, made, error)) {
+        branch->merged = own->head;
+        return true;
+    }
+    g_prefix_error(
+        error,
+        "the unsent versions in \"%s\" are not merged. Settle that with `seriesfs merge`, "
+        "or remove that branch:\n",
+        own->name);
+    /* The files behind those versions must not count as applied. */
+    if (!request->dry_run)
+        receipts_forget(link->store, link->dataset, NULL);
+    return false;
+}
+
+/* Prunes take the oldest versions first, so all before the common one had gone, or have a tag. */
+bool sync_branch_settle(const Link *link, SyncBranch *branch, const char *user, GError **error)
+{
+    if (branch->is_refetched) {
+        g_autoptr(Dataset) dataset = dataset_load(link->store, link->dataset, error);
+        g_auto(Pruning) pruning = {0};
+        const Origin origin = {.user = user, .action = "prune", .source = "as before the merge"};
+        if (!dataset ||
+            !dataset_prune(link->store, dataset->id,
+                           (PruneRule){.keep = dataset->head - branch->common, .before = INT64_MAX},
+                           &origin, &pruning, error))
+            return false;
+        branch->is_refetched = false;
+    }
+    return branch_save(link->store, branch, error);
+}

@@ -1,0 +1,16 @@
+store_sources += files(
+    'catalog.c',
+    'diverge.c',
+    'fetch.c',
+    'fields.c',
+    'incoming.c',
+    'journal.c',
+    'link.c',
+    'member.c',
+    'pack.c',
+    'parallel.c',
+    'record.c',
+    'repair.c',
+    'send.c',
+    'sync.c',
+)

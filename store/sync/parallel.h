@@ -1,0 +1,13 @@
+/* Runs calls that mostly wait for a remote side by side, however few cores there are. */
+#pragma once
+
+#include "store/base/error.h"
+
+enum {
+    PARALLEL_CALLS = 8
+};
+
+typedef bool (*CallFunc)(size_t index, void *data, GError **error);
+
+/* Calls @call for each index below @count. After a failure, no more calls begin. */
+bool parallel_each(size_t count, CallFunc call, void *data, GError **error);
