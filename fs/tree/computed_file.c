@@ -40,6 +40,9 @@ Source *computed_open_rows(void *data, GError **error)
 
 int64_t computed_cells(const Computed *computed)
 {
+    /* Two rows can be filled up to the limit. */
+    if (selection_has(&computed->selection, SELECTOR_FILL))
+        return LIMIT_SHAPED_CELLS;
     g_autoptr(Snapshot) snapshot = open_snapshot(computed, NULL);
     if (!snapshot)
         return 0;
@@ -54,7 +57,10 @@ int64_t computed_cells(const Computed *computed)
     for (size_t i = 0; i < segments->len; i++)
         rows += ((const Segment *)segments->pdata[i])->rows;
     g_autoptr(Schema) needed = selection_needed(&computed->selection, snapshot->version->schema);
-    return rows * (int64_t)(needed->count + 1);
+    /* Each row may have a time and a series of its own. */
+    if (selection_has(&computed->selection, SELECTOR_WIDE) && needed->key_count)
+        rows *= MIN(rows, LIMIT_COLUMNS);
+    return MIN(rows, INT64_MAX / (LIMIT_COLUMNS + 1)) * (int64_t)(needed->count + 1);
 }
 
 int64_t computed_rows_at_most(const Computed *computed)

@@ -30,7 +30,7 @@ GStrv computed_file_names(void);
 /* Turns a refusal into "not found": a path that asks for the impossible does not exist. */
 void refusal_to_not_found(GError **error);
 
-/* About how many cells making the file decodes. 0 if the version cannot be read. */
+/* About how many cells making the file decodes or gives. 0 if the version cannot be read. */
 int64_t computed_cells(const Computed *computed);
 
 /* Makes the file: a small CSV file in memory, and any other in a scratch file. */

@@ -9,6 +9,7 @@
 #include "store/base/wide_xxhash.h"
 #include "store/db/blob.h"
 #include "store/db/query.h"
+#include "store/db/series_digest.h"
 
 enum {
     HASH_PAGE_BYTES = 8192
@@ -60,6 +61,7 @@ bool layer_draft(Layer *layer, const Schema *schema, const Block *block, Spill *
     *layer = (Layer){.rows = (uint32_t)block->rows, .times = block_times(block), .spill = spill};
     g_bytes_unref(chunk_hashes(chunk, &layer->checksum));
     layer->name = sha256_of(g_bytes_get_data(chunk, NULL), g_bytes_get_size(chunk));
+    layer->series = series_digest(schema, block);
     return spill_put(spill, chunk, &layer->drafted, error);
 }
 
@@ -88,7 +90,8 @@ bool layer_insert(Store *store, Layer *layer, bool is_base, GError **error)
     return chunk &&
            query_insert(store, "INSERT INTO chunks (hashes, bytes) VALUES (?, ?)",
                         PARAMS(BYTES(hashes), BYTES(chunk)), &layer->chunk, error) &&
-           (!is_base || chunk_store_name(store, layer->chunk, layer->name, error));
+           (!is_base || (chunk_store_name(store, layer->chunk, layer->name, error) &&
+                         series_digest_store(store, layer->chunk, layer->series, error)));
 }
 
 bool state_check_stored(Store *store, StateKey state, GError **error)

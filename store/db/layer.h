@@ -18,7 +18,8 @@ typedef struct {
     Interval times;    /* holds all its rows */
     Spill *spill;
     Spilled drafted;
-    Sha256 name; /* only if it was drafted: see layer_name() */
+    Sha256 name;     /* only if it was drafted: see layer_name() */
+    uint64_t series; /* likewise: see series_digest() */
 } Layer;
 
 /* The record of a state. Zeroed for a state that is only drafted. */

@@ -17,6 +17,7 @@ store_sources += files(
     'retraction.c',
     'schemas.c',
     'segment.c',
+    'series_digest.c',
     'sha256.c',
     'split.c',
     'stat_hash.c',

@@ -1,8 +1,10 @@
 """head/, tail/, fill/, wide/ and several aggregates, against pandas and exact arithmetic."""
 
+import contextlib
 import decimal
 import io
 import random
+import sqlite3
 import statistics
 from decimal import Decimal
 
@@ -108,6 +110,30 @@ def test_ends_find_series_that_stopped_or_came_late(reader, kind):
                              ends(rows, ["site"], side, 2))
         assert_same_rows(reader.frame(f"every/1mo/{side}/2/data.csv"),
                          ends(aggregated(table, ["site"], "1mo", "mean"), ["site"], side, 2))
+
+
+def test_ends_open_no_chunk_whose_series_are_known(store):
+    """Damage to old chunks shows which are read. Their digests are only a shortcut."""
+    keys = pd.MultiIndex.from_product([times("2024-01-01", 40000, 60), list("abcdefgh")],
+                                      names=["time", "site"]).to_frame(index=False)
+    table = keys.assign(x=1)
+    store.put("d", table.to_csv(index=False), "--set", "keys=site")
+
+    def change(statement):
+        with contextlib.closing(sqlite3.connect(store.path / "store.db")) as database, database:
+            assert database.execute(statement).rowcount
+
+    def check():
+        assert_same_rows(pd.read_csv(io.StringIO(store.read("d/latest/tail/1/data.csv"))),
+                         table.tail(8))
+
+    change("CREATE TABLE kept AS SELECT chunk, series FROM names")
+    change("UPDATE names SET series = chunk")
+    check()
+    change("UPDATE names SET series = (SELECT series FROM kept WHERE chunk = names.chunk)")
+    change("UPDATE chunks SET bytes = zeroblob(length(bytes)) WHERE id <= 4")
+    check()
+    assert "damaged" in store.run("cat", "d/latest/head/1/data.csv", status=1).stderr
 
 
 def test_fill_follows_the_clocks_and_counts_nothing_as_0(reader):
