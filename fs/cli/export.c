@@ -12,8 +12,8 @@ static const GOptionEntry OPTIONS[] = {
     {"to", 0, 0, G_OPTION_ARG_FILENAME, &given.to, "Where to write; see above", "SOURCE"},
     {"table", 0, 0, G_OPTION_ARG_STRING, &given.table,
      "TABLE or SCHEMA.TABLE; by default the dataset's name", "TABLE"},
-    {"method", 0, 0, G_OPTION_ARG_STRING, &given.method, "overwrite (the default) or append",
-     "METHOD"},
+    {"method", 0, 0, G_OPTION_ARG_STRING, &given.method,
+     "overwrite (the default), append or mirror", "METHOD"},
     {"recreate", 0, 0, G_OPTION_ARG_NONE, &given.recreate,
      "Replace a table that the rows do not fit, and lose its definition", NULL},
     G_OPTION_ENTRY_NULL,
@@ -24,7 +24,7 @@ static bool export_run(char **arguments, GError **error)
     Export export = {.table = given.table, .recreate = given.recreate};
     if (!given.to)
         return fail(error, ERROR_USAGE, "say where to write, with --to SOURCE");
-    if (!export_parse_method(given.method ?: "overwrite", &export.append, error))
+    if (!export_parse_method(given.method ?: "overwrite", &export.method, error))
         return false;
 
     g_autoptr(Endpoint) endpoint = endpoint_find(given.to, error);
@@ -44,7 +44,8 @@ const Command EXPORT_COMMAND = {
     .summary = "Write a version to a SQL table, a file or a Delta Lake table.",
     .details = "SOURCE is a postgresql://, mysql://, mariadb:// or sqlserver:// URL; a .csv,\n"
                ".parquet, .arrow or .xlsx file; delta:DIRECTORY; or a name from sources.ini.\n"
-               "An export is written entirely or not at all, and never rounds a value.",
+               "An export is written entirely or not at all, and never rounds a value.\n"
+               "A mirror overwrites a table, but sends only the rows that have changed.",
     .example = "  seriesfs export ~/store demand --to postgresql://db/energy --table load\n"
                "  seriesfs export ~/store demand@3 --to delta:/lake/demand",
     .min_arguments = 2,

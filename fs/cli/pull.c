@@ -16,6 +16,8 @@ static const GOptionEntry OPTIONS[] = {
     {"where", 0, 0, G_OPTION_ARG_STRING, &request.where, "Only the rows that meet this condition",
      "SQL"},
     {"query", 0, 0, G_OPTION_ARG_STRING, &request.query, "A query, instead of a table", "SQL"},
+    {"newer", 0, 0, G_OPTION_ARG_STRING, &request.newer,
+     "Only rows at or past the greatest value pulled so far", "COLUMN"},
     {"mode", 0, 0, G_OPTION_ARG_STRING, &request.mode,
      "update (the default), merge, insert, new, replace or delete", "MODE"},
     {"interval", 0, 0, G_OPTION_ARG_STRING, &request.interval, "The period to replace or delete",

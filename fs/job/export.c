@@ -4,13 +4,24 @@
 
 #include "fs/job/target.h"
 #include "store/output/delta/delta.h"
-#include "store/sql/client.h"
 
-bool export_parse_method(const char *method, bool *append, GError **error)
+static const struct {
+    const char *name, *done;
+} METHODS[] = {
+    [SQL_OVERWRITE] = {"overwrite", "exported"},
+    [SQL_APPEND] = {"append", "appended"},
+    [SQL_MIRROR] = {"mirror", "mirrored"},
+};
+
+bool export_parse_method(const char *name, SqlMethod *method, GError **error)
 {
-    *append = g_str_equal(method, "append");
-    return *append || g_str_equal(method, "overwrite") ||
-           fail(error, ERROR_USAGE, "the method is overwrite or append, not \"%s\"", method);
+    for (size_t i = 0; i < G_N_ELEMENTS(METHODS); i++) {
+        if (g_str_equal(name, METHODS[i].name)) {
+            *method = (SqlMethod)i;
+            return true;
+        }
+    }
+    return fail(error, ERROR_USAGE, "the method is overwrite, append or mirror, not \"%s\"", name);
 }
 
 bool export_check(const Export *export, GError **error)
@@ -18,7 +29,8 @@ bool export_check(const Export *export, GError **error)
     if (export->table && export->endpoint->kind != ENDPOINT_SERVER)
         return fail(error, ERROR_USAGE, "%s is not a server, so no table can be named",
                     export->endpoint->name);
-    if (export->recreate && (export->append || export->endpoint->kind != ENDPOINT_SERVER))
+    if (export->recreate &&
+        (export->method == SQL_APPEND || export->endpoint->kind != ENDPOINT_SERVER))
         return fail(error, ERROR_USAGE, "recreate is only for overwriting a table on a server");
     return export->endpoint->kind != ENDPOINT_FILE ||
            export_file_check(export->endpoint->path, error);
@@ -34,14 +46,19 @@ static bool to_server(const Export *export, const char *dataset, Snapshot *snaps
                       GString *notes, GError **error)
 {
     const Version *version = snapshot->version;
-    const SqlRows rows = {export_open_rows, snapshot, version->schema, version->rows,
-                          version->times};
+    g_autofree char *name = export_name_version(version);
+    const SqlRows rows = {export_open_rows, snapshot, version->schema,    version->rows,
+                          version->times,   name,     export_open_changes};
     g_autofree char *table = export->table ? g_strdup(export->table) : sql_quote_table(dataset);
+    SqlSent sent = {.notes = notes};
+    if (!sql_export(export->endpoint->address, table, export->method, export->recreate, &rows,
+                    &sent, error))
+        return false;
     json_object_set_new(result, "table", json_string(table));
-    SqlMethod method = export->append     ? SQL_APPEND
-                       : export->recreate ? SQL_RECREATE
-                                          : SQL_OVERWRITE;
-    return sql_export(export->endpoint->address, table, method, &rows, notes, error);
+    json_object_set_new(result, "sent", json_integer(sent.rows));
+    if (sent.only_changes)
+        json_object_set_new(result, "deleted", json_integer(sent.deleted));
+    return true;
 }
 
 static bool to_delta(const Export *export, const char *dataset, Snapshot *snapshot, json_t *result,
@@ -49,7 +66,7 @@ static bool to_delta(const Export *export, const char *dataset, Snapshot *snapsh
 {
     DeltaResult delta;
     if (!delta_export(snapshot, dataset, export->endpoint->path,
-                      export->append ? DELTA_APPEND : DELTA_OVERWRITE, &delta, error))
+                      export->method == SQL_APPEND ? DELTA_APPEND : DELTA_OVERWRITE, &delta, error))
         return false;
     json_object_update_new(result,
                            json_pack("{sI sI sI sI}", "delta_version", (json_int_t)delta.version,
@@ -71,12 +88,12 @@ static Outcome *describe(const Export *export, const char *dataset, const Versio
     json_object_update_new(
         result, json_pack("{ss ss ss sI sI ss ss ss}", "dataset", dataset, "action", "export",
                           "result", "exported", "version", (json_int_t)version->number, "rows",
-                          (json_int_t)version->rows, "method",
-                          export->append ? "append" : "overwrite", "to", endpoint, "notes", notes));
+                          (json_int_t)version->rows, "method", METHODS[export->method].name, "to",
+                          endpoint, "notes", notes));
 
     const char *table = json_string_value(json_object_get(result, "table"));
     g_string_printf(words, "%s version %" PRId64 ", %" PRId64 " %s, to ",
-                    export->append ? "appended" : "exported", version->number, version->rows,
+                    METHODS[export->method].done, version->number, version->rows,
                     version->rows == 1 ? "row" : "rows");
     if (table)
         g_string_append_printf(words, "table %s at ", table);
@@ -104,7 +121,7 @@ static Outcome *send_version(const Export *export, Store *store, const char *nam
     else if (export->endpoint->kind == ENDPOINT_DELTA)
         done = to_delta(export, dataset->name, snapshot, result, notes, error);
     else
-        done = export_file(export->endpoint->path, export->append, snapshot, error);
+        done = export_file(export->endpoint->path, export->method == SQL_APPEND, snapshot, error);
     return done ? describe(export, dataset->name, snapshot->version, result, notes->str, words)
                 : NULL;
 }

@@ -4,16 +4,17 @@
 #include "fs/job/change.h"
 #include "fs/job/sources.h"
 #include "store/select/cursor.h"
+#include "store/sql/client.h"
 
 typedef struct {
     const Endpoint *endpoint;
-    const char *table; /* NULL for the dataset's name */
-    bool append;
+    const char *table;   /* NULL for the dataset's name */
+    SqlMethod method;    /* to a file or a Delta table, a mirror overwrites */
     bool recreate;       /* a table that the rows do not fit may be replaced */
     const char *message; /* for the log; may be NULL */
 } Export;
 
-bool export_parse_method(const char *method, bool *append, GError **error);
+bool export_parse_method(const char *name, SqlMethod *method, GError **error);
 
 /* Refuses what is certain to fail, without any contact. */
 bool export_check(const Export *export, GError **error);
@@ -27,6 +28,14 @@ void export_log(const Export *export, Store *store, const char *name, Result res
 
 /* A RowsOpener whose data is a Snapshot. */
 Source *export_open_rows(void *snapshot, GError **error);
+
+/* Mirrors: export_changes.c */
+
+/* What stands for the rows of @version in any store, as SqlRows needs it. */
+char *export_name_version(const Version *version);
+
+/* For SqlRows, with a Snapshot as the data. */
+Source *export_open_changes(void *snapshot, const char *earlier, GError **error);
 
 /* Files: export_file.c */
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "fs/job/imported_file.h"
 #include "fs/job/target.h"
 #include "store/base/file.h"
 #include "store/base/progress.h"
@@ -249,7 +250,16 @@ Outcome *import_commit(Import *import, Store *store, const char *dataset, GError
     }
 
     g_autoptr(GPtrArray) names = lasting_names(import);
+    g_autofree char *memo =
+        import->count == 1 && names->pdata[0] && !request->format
+            ? imported_file_memo(store, dataset, request->paths[0], &import->change)
+            : NULL;
+    Origin origin = import->origin;
+    if (memo) {
+        origin.memo_name = IMPORTED_FILE_MEMO;
+        origin.memo_value = memo;
+    }
     return job_change_by_files(store, dataset, import_change(import),
-                               (const char *const *)names->pdata, import->origin, request->dry_run,
+                               (const char *const *)names->pdata, origin, request->dry_run,
                                request->show_changes, error);
 }

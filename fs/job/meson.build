@@ -1,8 +1,10 @@
 fs_sources += files(
     'change.c',
     'export.c',
+    'export_changes.c',
     'export_file.c',
     'import.c',
+    'imported_file.c',
     'log_reader.c',
     'merge.c',
     'mount_lock.c',

@@ -5,7 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "fs/job/imported_file.h"
 #include "store/base/problems.h"
+#include "store/db/query.h"
 #include "store/sql/client.h"
 
 static const char MEMO[] = "pull";
@@ -15,14 +17,20 @@ static const char *term(const json_t *terms, const char *name)
     return json_string_value(json_object_get(terms, name));
 }
 
-/* The terms of the dataset's last pull: none if there was none, or there is no such dataset. */
-static json_t *recall(Store *store, const char *name, GError **error)
+/*
+ * The terms of the dataset's last pull, else of the file that it was imported from, else none.
+ * Clears @is_alone if that file has only some of its rows.
+ */
+static json_t *recall(Store *store, const char *name, bool *is_alone, GError **error)
 {
     g_autoptr(Dataset) dataset = store ? dataset_find(store, name, NULL) : NULL;
     g_autofree char *memo = NULL;
     if (dataset && !memo_get(store, dataset->id, MEMO, &memo, error))
         return NULL;
-    json_t *terms = json_loads(memo ? memo : "{}", 0, NULL);
+    json_t *terms = NULL;
+    if (dataset && !memo && !imported_file_recall(store, dataset, &terms, is_alone, error))
+        return NULL;
+    terms = terms ?: json_loads(memo ? memo : "{}", 0, NULL);
     if (!terms)
         error_set(error, ERROR_DAMAGED, "the last pull of \"%s\" cannot be read", name);
     return terms;
@@ -34,6 +42,12 @@ static void inherit(json_t *terms, const json_t *last, const char *name)
         json_object_set(terms, name, json_object_get(last, name));
 }
 
+/* Rows that are not asked for again would be removed, or never be. */
+static bool needs_all_rows(const char *mode)
+{
+    return !g_strcmp0(mode, mode_name(MODE_REPLACE)) || !g_strcmp0(mode, mode_name(MODE_DELETE));
+}
+
 /* The mode is inherited only with the very same rows: replacing by fewer would remove the rest. */
 static void complete_terms(Pull *pull, const PullRequest *request, const json_t *last)
 {
@@ -41,15 +55,19 @@ static void complete_terms(Pull *pull, const PullRequest *request, const json_t 
         const char *names[] = {"query", "table", "columns", "where"};
         for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
             inherit(pull->terms, last, names[i]);
+        if (!needs_all_rows(request->mode))
+            inherit(pull->terms, last, "newer");
         if (!term(pull->terms, "query") && !term(pull->terms, "table")) {
             g_autofree char *table = sql_quote_table(pull->dataset);
             json_object_set_new(pull->terms, "table", json_string(table));
         }
     }
+    if (g_strcmp0(request->newer, "") == 0)
+        json_object_del(pull->terms, "newer");
     if (request->from || request->table || request->query || request->columns || request->where)
         return;
     inherit(pull->terms, last, "set");
-    if (!request->mode) {
+    if (!request->mode && !(term(pull->terms, "newer") && needs_all_rows(term(last, "mode")))) {
         inherit(pull->terms, last, "mode");
         inherit(pull->terms, last, "interval");
     }
@@ -83,13 +101,17 @@ static bool check_terms(Pull *pull, GError **error)
     bool of_table = term(terms, "table") || columns || term(terms, "where");
     if (pull->endpoint->kind == ENDPOINT_DELTA)
         return fail(error, ERROR_USAGE, "a Delta table can be exported to, but not pulled from");
-    if (pull->endpoint->kind == ENDPOINT_FILE && (of_table || term(terms, "query")))
+    if (pull->endpoint->kind == ENDPOINT_FILE &&
+        (of_table || term(terms, "query") || term(terms, "newer")))
         return fail(error, ERROR_USAGE, "%s is a file, so it has no tables and takes no SQL",
                     pull->endpoint->name);
     if (of_table && term(terms, "query"))
         return fail(error, ERROR_USAGE,
                     "a --query, also that of the last pull, cannot have --columns or --where: "
                     "give either --table or --query");
+    if (term(terms, "newer") && needs_all_rows(mode))
+        return fail(error, ERROR_USAGE, "--mode %s needs all the rows, so it cannot have --newer",
+                    mode);
     if (columns && (!(pull->columns = settings_split(columns, NULL)) || !pull->columns[0]))
         return fail(error, ERROR_USAGE, "--columns takes names with commas, quoted as in CSV");
     return (!mode || job_parse_mode(mode, &pull->mode, error)) &&
@@ -116,7 +138,8 @@ static char *describe_source(const Pull *pull)
 
 Pull *pull_new(Store *store, const char *dataset, const PullRequest *request, GError **error)
 {
-    g_autoptr(json_t) last = recall(store, dataset, error);
+    bool is_alone = true;
+    g_autoptr(json_t) last = recall(store, dataset, &is_alone, error);
     if (!last)
         return NULL;
     const char *from = request->from ?: term(last, "from");
@@ -129,19 +152,22 @@ Pull *pull_new(Store *store, const char *dataset, const PullRequest *request, GE
     g_autoptr(Pull) pull = g_new0(Pull, 1);
     pull->file.fd = -1;
     pull->force = request->force;
+    pull->keeps_mode = request->mode || !is_alone;
     pull->dataset = g_strdup(dataset);
     pull->endpoint = endpoint_find(from, error);
     if (!pull->endpoint)
         return NULL;
-    pull->terms =
-        json_pack("{ss ss* ss* ss* ss* ss* ss*}", "from", pull->endpoint->name, "table",
-                  request->table, "columns", request->columns, "where", request->where, "query",
-                  request->query, "mode", request->mode, "interval", request->interval);
+    pull->terms = json_pack("{ss ss* ss* ss* ss* ss* ss* ss*}", "from", pull->endpoint->name,
+                            "table", request->table, "columns", request->columns, "where",
+                            request->where, "query", request->query, "newer", request->newer,
+                            "mode", request->mode, "interval", request->interval);
     if (!pull->terms) {
         error_set(error, ERROR_REFUSED, "the source's name is not UTF-8");
         return NULL;
     }
     complete_terms(pull, request, last);
+    if (!is_alone && !request->mode && needs_all_rows(term(pull->terms, "mode")))
+        json_object_del(pull->terms, "mode");
     merge_overrides(pull, request->overrides);
     if (!check_terms(pull, error))
         return NULL;
@@ -159,6 +185,7 @@ void pull_free(Pull *pull)
     g_strfreev(pull->overrides);
     g_clear_pointer(&pull->spool, row_spool_free);
     input_file_close(&pull->file);
+    pull_mark_clear(&pull->mark);
     g_free(pull);
 }
 
@@ -174,30 +201,76 @@ static bool open_file(Pull *pull, GError **error)
     return S_ISREG(status.st_mode) || fail(error, ERROR_REFUSED, "%s is not a regular file", path);
 }
 
+/* A name in sources.ini may have come to stand for another server. */
+static char *name_selection(const Pull *pull)
+{
+    const char *names[] = {"table", "columns", "where", "query", "newer"};
+    const char *address = pull->endpoint->address->harmless;
+    Hasher hasher = hasher_new();
+    hasher_add_text(&hasher, address, strlen(address));
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *text = term(pull->terms, names[i]) ?: "";
+        hasher_add_text(&hasher, text, strlen(text));
+    }
+    return sha256_print(hasher_finish(&hasher));
+}
+
+/* Not in pull_new(), since an earlier step of a recipe may move the mark. */
+static bool find_mark(Pull *pull, Store *store, GError **error)
+{
+    if (!term(pull->terms, "newer"))
+        return true;
+    pull->mark.selection = name_selection(pull);
+    g_autoptr(Dataset) dataset = store ? dataset_find(store, pull->dataset, NULL) : NULL;
+    return !dataset ||
+           pull_mark_find(store, dataset->id, pull->mark.selection, &pull->mark.from, error);
+}
+
+/* An update replaces all the rows of a key, so they must all come together. */
+static bool check_newer(const Pull *pull, const ReadContext *context, GError **error)
+{
+    const char *newer = term(pull->terms, "newer");
+    const Schema *known = context->known;
+    if (!pull->mark.from || !known || context->settings->duplicates != DUPLICATES_KEEP)
+        return true;
+    int column = schema_find(known, newer);
+    return column < 0 || schema_is_key(known, (size_t)column) ||
+           fail(error, ERROR_REFUSED,
+                "with duplicates = keep, --newer \"%s\" could drop the earlier rows of a key: "
+                "name the time or a key, or make it one",
+                newer);
+}
+
 static bool fetch_rows(Pull *pull, const char *scratch_directory, GError **error)
 {
     const SqlSelection selection = {.query = term(pull->terms, "query"),
                                     .table = term(pull->terms, "table"),
                                     .columns = pull->columns,
                                     .where = term(pull->terms, "where"),
+                                    .newer = term(pull->terms, "newer"),
+                                    .from = pull->mark.from,
                                     .limit = pull->limit};
     g_autoptr(RowSpool) spool = row_spool_new(input_name(pull), scratch_directory);
-    if (!sql_pull(pull->endpoint->address, &selection, spool, error))
+    if (!sql_pull(pull->endpoint->address, &selection, spool, &pull->mark.reached, error))
         return false;
     pull->spool = g_steal_pointer(&spool);
     return true;
 }
 
-Source *pull_open(void *data, const ReadContext *context, GError **error)
+/* A SourceOpener whose data is a Pull. The server is asked only the first time. */
+static Source *pull_open(void *data, const ReadContext *context, GError **error)
 {
     Pull *pull = data;
-    if (pull->endpoint->kind == ENDPOINT_FILE)
-        return pull->file.fd >= 0 || open_file(pull, error)
-                   ? input_open(&pull->file, context, error)
-                   : NULL;
-    if (!pull->spool && !fetch_rows(pull, context->scratch_directory, error))
+    if (!check_newer(pull, context, error) ||
+        (!pull->spool && !fetch_rows(pull, context->scratch_directory, error)))
         return NULL;
     return row_spool_open(pull->spool, context, error);
+}
+
+static bool pull_begin(Pull *pull, Store *store, GError **error)
+{
+    return pull->endpoint->kind == ENDPOINT_FILE ? open_file(pull, error)
+                                                 : find_mark(pull, store, error);
 }
 
 static Change with_rows(Pull *pull, Change change)
@@ -206,13 +279,47 @@ static Change with_rows(Pull *pull, Change change)
     change.input_name = input_name(pull);
     change.open = pull_open;
     change.open_data = pull;
+    change.files = &pull->file;
+    change.file_count = pull->endpoint->kind == ENDPOINT_FILE;
     change.force = pull->force;
+    change.mark = &pull->mark;
     return change;
+}
+
+static LogEntry *log_no_rows(Store *store, int64_t dataset, const Origin *origin, GError **error)
+{
+    g_autoptr(LogEntry) entry = log_entry_new(origin, RESULT_UNCHANGED, "no new rows");
+    g_autoptr(Txn) txn = txn_begin(store, error);
+    bool logged = txn && log_append(store, dataset, entry, NULL, error) &&
+                  (!origin->memo_name ||
+                   memo_set(store, dataset, origin->memo_name, origin->memo_value, error)) &&
+                  txn_commit(txn, error);
+    return logged ? g_steal_pointer(&entry) : NULL;
+}
+
+/* As job_change(), except that no rows are no failure, once there is a dataset. */
+static Outcome *apply_newer(Pull *pull, Store *store, Change change, const Origin *origin,
+                            GError **error)
+{
+    if (!job_aim(&change, store, pull->dataset, error))
+        return NULL;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Prepared) prepared = change_prepare(store, &change, &cause);
+    LogEntry *entry = NULL;
+    if (change.dataset && error_is(cause, ERROR_NO_ROWS))
+        entry = log_no_rows(store, change.dataset, origin, error);
+    else if (error_pass(error, &cause))
+        entry = prepared_publish(prepared, origin, error);
+    return job_conclude(store, pull->dataset, origin, entry, error);
 }
 
 static Outcome *apply(Pull *pull, Store *store, Change change, Origin origin, GError **error)
 {
     origin.action = mode_name(change.mode);
+    if (!pull_begin(pull, store, error))
+        return job_conclude(store, pull->dataset, &origin, NULL, error);
+    if (pull->mark.selection)
+        return apply_newer(pull, store, with_rows(pull, change), &origin, error);
     return job_change(store, pull->dataset, with_rows(pull, change), &origin, false, error);
 }
 
@@ -230,13 +337,13 @@ Outcome *pull_commit(Pull *pull, Store *store, const char *message, GError **err
 static bool pull_takes_all_rows(const Pull *pull)
 {
     return !term(pull->terms, "where") && !term(pull->terms, "query") &&
-           !term(pull->terms, "interval");
+           !term(pull->terms, "newer") && !term(pull->terms, "interval");
 }
 
 Outcome *pull_reload(Pull *pull, Store *store, const char *message, GError **error)
 {
     Change change = {.mode = pull->mode, .interval = term(pull->terms, "interval")};
-    if (change.mode == MODE_UPDATE && pull_takes_all_rows(pull))
+    if (change.mode == MODE_UPDATE && !pull->keeps_mode && pull_takes_all_rows(pull))
         change.mode = MODE_REPLACE;
     return apply(pull, store, change, job_origin(NULL, pull->source, message), error);
 }
@@ -244,6 +351,8 @@ Outcome *pull_reload(Pull *pull, Store *store, const char *message, GError **err
 Preview *pull_preview(Pull *pull, Store *store, int64_t rows, GError **error)
 {
     pull->limit = rows;
+    if (!pull_begin(pull, store, error))
+        return NULL;
     Change change = {.mode = pull->mode, .interval = term(pull->terms, "interval")};
     g_autoptr(GError) cause = NULL;
     Preview *preview = preview_change(store, pull->dataset, with_rows(pull, change), rows, &cause);

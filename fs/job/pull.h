@@ -7,7 +7,7 @@
 
 /* As on the command line. What is not given is NULL. */
 typedef struct {
-    char *from, *table, *columns, *where, *query, *mode, *interval;
+    char *from, *table, *columns, *where, *query, *newer, *mode, *interval;
     GStrv overrides;
     gboolean force; /* holds for this pull alone */
 } PullRequest;
@@ -20,6 +20,8 @@ typedef struct {
     GStrv columns, overrides;
     Mode mode;
     bool force;
+    bool keeps_mode; /* pull_reload() is not to turn it into a replacement */
+    PullMark mark;
     int64_t limit; /* the rows to ask a server for; 0 for all */
     /* One of these two, once it has been opened. */
     RowSpool *spool;
@@ -31,15 +33,12 @@ Pull *pull_new(Store *store, const char *dataset, const PullRequest *request, GE
 void pull_free(Pull *pull);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pull, pull_free)
 
-/* A SourceOpener whose data is a Pull. A server is asked only the first time. */
-Source *pull_open(void *pull, const ReadContext *context, GError **error);
-
 /* Commits the rows, and remembers the pull. */
 Outcome *pull_commit(Pull *pull, Store *store, const char *message, GError **error);
 
 /*
  * Repeats the remembered pull, and leaves that as it is. An update by a whole table or file becomes
- * a replacement, so that rows which have left the source go too.
+ * a replacement, so that rows which have left the source go too, unless the request named its mode.
  */
 Outcome *pull_reload(Pull *pull, Store *store, const char *message, GError **error);
 

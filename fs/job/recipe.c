@@ -18,6 +18,7 @@ static void step_free(void *data)
     Step *step = data;
     g_free(step->name);
     g_free(step->dataset);
+    g_strfreev(step->settings);
     g_clear_pointer(&step->pull, pull_free);
     g_clear_pointer(&step->endpoint, endpoint_free);
     g_free(step->table);
@@ -125,19 +126,56 @@ static void check_made(Checker *checker)
     g_hash_table_add(checker->made, checker->step->name);
 }
 
+/* The step's own mode, which is then also in the step, or NULL. */
+static char *read_mode(Checker *checker, const YamlEntry *params)
+{
+    const YamlEntry *entry = find_text(checker, params, "mode", false);
+    g_autoptr(GError) cause = NULL;
+    if (entry && job_parse_mode(entry->text, &checker->step->mode, &cause))
+        return entry->text;
+    complain_of(checker, entry, &cause);
+    return NULL;
+}
+
+static void read_settings(Checker *checker, const YamlEntry *params)
+{
+    const YamlEntry *mapping = yaml_entry_find(params, "settings");
+    if (mapping && !mapping->entries)
+        complain(checker, mapping, "settings must be a mapping, such as {keys: item}");
+    g_autoptr(Settings) trial = settings_new();
+    g_autoptr(GStrvBuilder) settings = g_strv_builder_new();
+    for (guint i = 0; mapping && mapping->entries && i < mapping->entries->len; i++) {
+        const YamlEntry *entry = mapping->entries->pdata[i];
+        g_autoptr(GError) cause = NULL;
+        if (!entry->text) {
+            complain(checker, entry, "%s must be a single value; quote a list, as in \"a, b\"",
+                     entry->key);
+        } else if (settings_set(trial, entry->key, entry->text, &cause)) {
+            g_autofree char *setting = g_strjoin("=", entry->key, entry->text, NULL);
+            g_strv_builder_add(settings, setting);
+        }
+        complain_of(checker, entry, &cause);
+    }
+    checker->step->settings = g_strv_builder_end(settings);
+}
+
 static void check_import(Checker *checker, const YamlEntry *params)
 {
     Step *step = checker->step;
-    step->kind = read_flag(checker, params, "refresh", true) ? STEP_REFRESH : STEP_MIRROR;
+    step->kind = read_flag(checker, params, "refresh", true) ? STEP_REFRESH : STEP_COPY;
     const YamlEntry *name = find_text(checker, params, "dataset_name", true);
     bool found = name && check_dataset(checker, name);
-    if (step->kind == STEP_MIRROR) {
+    read_settings(checker, params);
+    const PullRequest request = {.mode = read_mode(checker, params), .overrides = step->settings};
+    if (step->kind == STEP_COPY) {
         check_made(checker);
+        if (request.mode || *step->settings)
+            complain(checker, params, "a copy, with refresh: false, takes no mode or settings");
     } else if (found) {
         g_autoptr(GError) cause = NULL;
-        step->pull = pull_new(checker->store, name->text, &(PullRequest){0}, &cause);
+        step->pull = pull_new(checker->store, name->text, &request, &cause);
         complain_of(checker, name, &cause);
-        if (step->pull && step->pull->mode == MODE_DELETE)
+        if (step->pull && step->pull->mode == MODE_DELETE && !request.mode)
             complain(checker, name,
                      "the last pull of \"%s\" named rows to delete, so it cannot "
                      "reload the dataset",
@@ -159,7 +197,7 @@ static void check_export(Checker *checker, const YamlEntry *params)
     step->export.recreate = read_flag(checker, params, "recreate", false);
 
     g_autoptr(GError) cause = NULL;
-    if (method && !export_parse_method(method->text, &step->export.append, &cause))
+    if (method && !export_parse_method(method->text, &step->export.method, &cause))
         complain_of(checker, method, &cause);
     if (!source)
         return;
@@ -183,6 +221,9 @@ static void check_pipeline(Checker *checker, const YamlEntry *params)
 {
     Step *step = checker->step;
     step->kind = STEP_PIPELINE;
+    step->mode = MODE_REPLACE;
+    read_mode(checker, params);
+    read_settings(checker, params);
     check_made(checker);
     const YamlEntry *name = find_text(checker, params, "pipeline_name", true);
     if (name) {
@@ -203,12 +244,13 @@ static void check_step(Checker *checker, const YamlEntry *entry)
     static const char *const TYPES[] = {"import_from_dataset", "export", "import_from_pipeline",
                                         NULL};
     static const struct {
-        const char *params[6];
+        const char *params[7];
         void (*check)(Checker *checker, const YamlEntry *params);
     } FORMS[] = {
-        {{"dataset_name", "refresh"}, check_import},
+        {{"dataset_name", "refresh", "mode", "settings"}, check_import},
         {{"dataset_name", "data_source", "table", "method", "recreate"}, check_export},
-        {{"pipeline_name", "pipeline_step", "shapley_values", "preprocessed_columns"},
+        {{"pipeline_name", "pipeline_step", "shapley_values", "preprocessed_columns", "mode",
+          "settings"},
          check_pipeline},
     };
 

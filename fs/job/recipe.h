@@ -6,7 +6,7 @@
 
 typedef enum {
     STEP_REFRESH,  /* import_from_dataset */
-    STEP_MIRROR,   /* import_from_dataset with `refresh: false` */
+    STEP_COPY,     /* import_from_dataset with `refresh: false` */
     STEP_EXPORT,   /* export */
     STEP_PIPELINE, /* import_from_pipeline */
 } StepKind;
@@ -16,7 +16,9 @@ typedef struct {
     char *name;
     int64_t line;
     StepKind kind;
-    char *dataset; /* the one that it reads */
+    char *dataset;  /* the one that it reads */
+    Mode mode;      /* of a pipeline's rows */
+    GStrv settings; /* each key=value */
     Pull *pull;
     Endpoint *endpoint;
     char *table;

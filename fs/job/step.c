@@ -54,11 +54,12 @@ static Outcome *run_pipeline(const Step *step, Store *store, const char *message
 {
     g_autofree char *source =
         g_strdup_printf("pipeline %s (%s)", step->pipeline->name, step->stage);
-    Origin origin = job_origin(mode_name(MODE_REPLACE), source, message);
+    Origin origin = job_origin(mode_name(step->mode), source, message);
     g_auto(InputFile) output = {.name = source, .fd = -1};
     if (!capture_pipeline(step, store, &output, error))
         return job_conclude(store, step->name, &origin, NULL, error);
-    Change change = {.mode = MODE_REPLACE,
+    Change change = {.mode = step->mode,
+                     .overrides = step->settings,
                      .force = force,
                      .input_name = source,
                      .open = input_open,
@@ -66,7 +67,7 @@ static Outcome *run_pipeline(const Step *step, Store *store, const char *message
     return job_change(store, step->name, change, &origin, false, error);
 }
 
-static Outcome *run_mirror(const Step *step, Store *store, const char *message, GError **error)
+static Outcome *run_copy(const Step *step, Store *store, const char *message, GError **error)
 {
     int64_t version;
     g_autoptr(Dataset) dataset = target_find_version(store, step->dataset, &version, error);
@@ -95,8 +96,8 @@ static Outcome *run_by_kind(Step *step, Store *store, const char *recipe, bool f
     case STEP_REFRESH:
         pull->force = force;
         return pull_reload(pull, store, message, error);
-    case STEP_MIRROR:
-        return run_mirror(step, store, message, error);
+    case STEP_COPY:
+        return run_copy(step, store, message, error);
     case STEP_EXPORT:
         return run_export(step, store, message, error);
     default:

@@ -23,12 +23,17 @@ typedef struct {
     const char *table;
     char *const *columns; /* NULL for all */
     const char *where;    /* may be NULL */
+    const char *newer;    /* NULL, or a column whose greatest value is wanted */
+    const char *from;     /* NULL, or such a value: rows with a lesser one are left out */
     int64_t limit;        /* stop after this many rows; 0 for all */
 } SqlSelection;
 
-/* Adds the columns and rows to @spool, which has none yet. Changes nothing on the server. */
+/*
+ * Adds the columns and rows to @spool, which has none yet, and sets @greatest if a value came in
+ * the column `newer`. Changes nothing on the server.
+ */
 bool sql_pull(const Address *address, const SqlSelection *selection, RowSpool *spool,
-              GError **error);
+              char **greatest, GError **error);
 
 typedef struct {
     RowsOpener open;
@@ -36,17 +41,30 @@ typedef struct {
     const Schema *schema;
     int64_t count;
     Interval times;
+
+    /* For a mirror. `version` stands for these very rows, in any store: only letters, digits and
+     * spaces. */
+    const char *version;
+    /* What differs from the rows of an earlier `version`, as a diff in `schema`; or why not. */
+    Source *(*open_changes)(void *data, const char *earlier, GError **error);
 } SqlRows;
 
 typedef enum {
     SQL_OVERWRITE, /* keeps the table's definition */
-    SQL_RECREATE,  /* the same, but replaces a table that the rows do not fit */
     SQL_APPEND,
+    SQL_MIRROR, /* overwrites, but sends only what has changed if it knows what the table holds */
 } SqlMethod;
+
+typedef struct {
+    GString *notes; /* the caller's, for remarks to the user */
+    int64_t rows;
+    bool only_changes;
+    int64_t deleted; /* in that case */
+} SqlSent;
 
 /*
  * Writes all of the rows, or leaves the server as it was. A missing table is created. A value that
- * its column might alter is refused. Appends remarks for the user to @notes.
+ * its column might alter is refused, unless @may_recreate lets it replace the table.
  */
-bool sql_export(const Address *address, const char *table, SqlMethod method, const SqlRows *rows,
-                GString *notes, GError **error);
+bool sql_export(const Address *address, const char *table, SqlMethod method, bool may_recreate,
+                const SqlRows *rows, SqlSent *sent, GError **error);

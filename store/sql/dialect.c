@@ -9,11 +9,14 @@
  * and keeps two exports from mixing. ONLY spares tables that inherit, but would spare partitions
  * too.
  */
-#define POSTGRESQL_REFILL(table)                                                        \
-    {                                                                                   \
-        "BEGIN; LOCK TABLE " table " IN EXCLUSIVE MODE; SET CONSTRAINTS ALL DEFERRED; " \
-        "DELETE FROM " table,                                                           \
-            "$T", "COMMIT", .find_left = "SELECT 1 FROM " table " LIMIT 1"              \
+#define POSTGRESQL_BEGIN(table) \
+    "BEGIN; LOCK TABLE " table " IN EXCLUSIVE MODE; SET CONSTRAINTS ALL DEFERRED"
+#define POSTGRESQL_REFILL(table)                                                                \
+    {                                                                                           \
+        POSTGRESQL_BEGIN(table)                                                                 \
+        "; DELETE FROM " table, "$T", "COMMIT", .find_left = "SELECT 1 FROM " table " LIMIT 1", \
+                                                .begin = POSTGRESQL_BEGIN(table),               \
+                                                .own_rows = table                               \
     }
 
 const SqlDialect POSTGRESQL_DIALECT = {
@@ -40,11 +43,12 @@ const SqlDialect POSTGRESQL_DIALECT = {
         "WHEN typnamespace = 'pg_catalog'::regnamespace THEN typname END, "
         "CASE WHEN typname <> 'time' THEN greatest(modifier - 4, 0) WHEN modifier < 0 THEN 6 "
         "ELSE modifier END, 0, 0 FROM a JOIN pg_type t ON t.oid = id WHERE typtype <> 'd'",
-    .create = {"BEGIN; CREATE TABLE $T $D", "$T", "COMMIT"},
-    .replace = {"BEGIN; DROP TABLE $T; CREATE TABLE $T $D", "$T", "COMMIT"},
+    .create = {"BEGIN; CREATE TABLE $T $D", "$T", "COMMIT", .makes_table = true},
+    .replace = {"BEGIN; DROP TABLE $T; CREATE TABLE $T $D", "$T", "COMMIT", .makes_table = true},
     .refill = POSTGRESQL_REFILL("ONLY $T"),
     .refill_special = POSTGRESQL_REFILL("$T"),
     .append = {"BEGIN", "$T", "COMMIT"},
+    .mirror = &POSTGRESQL_MIRROR,
     .types = {[HOLDS_TEXT] = "text",
               [HOLDS_BOOLEAN] = "boolean",
               [HOLDS_INTEGER] = "bigint",
@@ -68,10 +72,6 @@ const SqlDialect POSTGRESQL_DIALECT = {
 #define MYSQL_SWAP "COMMIT; RENAME TABLE $T TO $O, $N TO $T; DROP TABLE $O"
 #define MYSQL_UNSWAP "SET lock_wait_timeout = 60; RENAME TABLE $T TO $N, $O TO $T"
 #define MYSQL_DISCARD "SET lock_wait_timeout = 60; DROP TABLE IF EXISTS $N"
-/* The catalog compares names without their letter case, even where tables differ by it. */
-#define MYSQL_IS_TARGET(schema, table)                           \
-    schema " = COALESCE($G, DATABASE()) AND " table " = $H AND " \
-           "(@@lower_case_table_names OR CAST(" table " AS BINARY) = CAST($H AS BINARY))"
 
 const SqlDialect MYSQL_DIALECT = {
     .open_quote = '`',
@@ -115,14 +115,20 @@ const SqlDialect MYSQL_DIALECT = {
         "SELECT table_name FROM information_schema.tables WHERE table_schema = "
         "COALESCE($G, DATABASE()) AND table_name RLIKE '^seriesfs_[0-9a-f]{16}_n' AND "
         "LENGTH(table_name) = LENGTH($L) AND IS_FREE_LOCK(table_name)",
-    .create = {MYSQL_CREATE("$D"), "$N", "COMMIT; RENAME TABLE $N TO $T", {MYSQL_DISCARD}},
-    .replace = {MYSQL_CREATE("$D"), "$N", MYSQL_SWAP, {MYSQL_UNSWAP, MYSQL_DISCARD}},
+    .create = {MYSQL_CREATE("$D"),
+               "$N",
+               "COMMIT; RENAME TABLE $N TO $T",
+               {MYSQL_DISCARD},
+               .makes_table = true},
+    .replace =
+        {MYSQL_CREATE("$D"), "$N", MYSQL_SWAP, {MYSQL_UNSWAP, MYSQL_DISCARD}, .makes_table = true},
     /* A foreign key that the catalog hides from this user must not delete another table's rows. */
     .refill = {"START TRANSACTION; SET foreign_key_checks = 0; DELETE FROM $T; "
                "SET foreign_key_checks = 1",
-               "$T", "COMMIT"},
+               "$T", "COMMIT", .begin = "START TRANSACTION", .own_rows = "$T"},
     .refill_special = {MYSQL_CREATE("LIKE $T"), "$N", MYSQL_SWAP, {MYSQL_UNSWAP, MYSQL_DISCARD}},
     .append = {"START TRANSACTION", "$T", "COMMIT"},
+    .mirror = &MYSQL_MIRROR,
     .types = {[HOLDS_TEXT] = "mediumtext",
               [HOLDS_BOOLEAN] = "boolean",
               [HOLDS_INTEGER] = "bigint",
@@ -147,8 +153,9 @@ const SqlDialect SQLSERVER_DIALECT = {
               "SET ROWCOUNT 0",
     .begin_query = "BEGIN TRANSACTION",
     .begin_export = "SET DATEFORMAT ymd",
-    .create = {"BEGIN TRANSACTION; CREATE TABLE $T $D", "$T", "COMMIT"},
-    .replace = {"BEGIN TRANSACTION; DROP TABLE $T; CREATE TABLE $T $D", "$T", "COMMIT"},
+    .create = {"BEGIN TRANSACTION; CREATE TABLE $T $D", "$T", "COMMIT", .makes_table = true},
+    .replace = {"BEGIN TRANSACTION; DROP TABLE $T; CREATE TABLE $T $D", "$T", "COMMIT",
+                .makes_table = true},
     .refill = {"BEGIN TRANSACTION; TRUNCATE TABLE $T", "$T", "COMMIT"},
     .append = {"BEGIN TRANSACTION", "$T", "COMMIT"},
     .types = {[HOLDS_TEXT] = "nvarchar(max)",

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "store/base/error.h"
+#include "store/sql/mirror_dialect.h"
 #include "store/sql/remote_column.h"
 
 /*
  * The statements around a load. In all SQL here, these stand for quoted names:
  *   $T      the table
  *   $N, $O  spare tables beside it, for the new rows and the old
- *   $C, $D  the columns that are loaded, without and with their types
+ *   $C, $D  the columns that are loaded, as a bare list, and in brackets with their types
  * and these for names as strings: $G the table's schema or NULL, $H the table, and $L that of $N.
- * $R is the table as PostgreSQL's regclass.
+ * $R is the table as PostgreSQL's regclass. mirror_dialect.h has more.
  */
 typedef struct {
     const char *before;
@@ -18,6 +19,9 @@ typedef struct {
     const char *after;
     const char *undo[2];   /* tried on a new connection after a failure; a transaction needs none */
     const char *find_left; /* run after `before`: gives a row if the old ones are not all gone */
+    bool makes_table;
+    /* NULL unless single rows can be changed: starts the transaction, and names the rows. */
+    const char *begin, *own_rows;
 } LoadScript;
 
 /* The values in the answer to describe_table. */
@@ -53,6 +57,7 @@ typedef struct {
     LoadScript refill;         /* keeps all but the rows */
     LoadScript refill_special; /* the same, for one that is partitioned or copyable */
     LoadScript append;
+    const MirrorDialect *mirror; /* NULL where a mirror always sends all rows */
 
     /* The types of new columns. Those with a size have it added, in brackets. */
     const char *types[HOLDS_MOMENT + 1];
@@ -63,6 +68,11 @@ typedef struct {
     bool moments_end_2038;              /* they count seconds from 1970 in 31 bits */
     int time_decimals;
 } SqlDialect;
+
+/* MySQL's catalog compares names without their letter case, even where tables differ by it. */
+#define MYSQL_IS_TARGET(schema, table)                           \
+    schema " = COALESCE($G, DATABASE()) AND " table " = $H AND " \
+           "(@@lower_case_table_names OR CAST(" table " AS BINARY) = CAST($H AS BINARY))"
 
 extern const SqlDialect POSTGRESQL_DIALECT, MYSQL_DIALECT, SQLSERVER_DIALECT;
 

@@ -10,6 +10,7 @@ enum {
 
 void insert_init(Insert *insert, const char *target, size_t columns)
 {
+    insert_clear(insert);
     *insert = (Insert){g_strdup(target), columns, g_string_new(NULL),
                        g_array_new(false, false, sizeof(size_t))};
 }

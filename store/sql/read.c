@@ -2,9 +2,11 @@
 #include "store/base/progress.h"
 #include "store/sql/client.h"
 #include "store/sql/driver.h"
+#include "store/sql/greatest.h"
 
 enum {
-    PROGRESS_ROWS = 1 << 16
+    PROGRESS_ROWS = 1 << 16,
+    MOMENT_BYTES = 64,
 };
 
 static bool print_select(GString *sql, const SqlDialect *dialect, const SqlSelection *selection,
@@ -26,6 +28,18 @@ static bool print_select(GString *sql, const SqlDialect *dialect, const SqlSelec
     return true;
 }
 
+/* A row without a value is never known to be old. The line end closes any comment. */
+static void wrap_in_newer(GString *sql, const SqlDialect *dialect, const SqlSelection *selection)
+{
+    g_string_append(g_string_prepend(sql, "SELECT * FROM ("), "\n) AS pulled");
+    if (!selection->from)
+        return;
+    dialect_print_name(g_string_append(sql, " WHERE "), dialect, selection->newer);
+    g_string_append_printf(sql, " >= %s OR ", selection->from);
+    dialect_print_name(sql, dialect, selection->newer);
+    g_string_append(sql, " IS NULL");
+}
+
 static GArray *start_query(SqlConnection *connection, const SqlSelection *selection, GError **error)
 {
     g_autoptr(GString) sql = g_string_new(selection->query);
@@ -33,6 +47,8 @@ static GArray *start_query(SqlConnection *connection, const SqlSelection *select
         return NULL;
     while (sql->len && strchr("; \t\r\n", sql->str[sql->len - 1]))
         g_string_truncate(sql, sql->len - 1);
+    if (selection->newer)
+        wrap_in_newer(sql, connection->dialect, selection);
 
     if (!connection->driver->execute(connection, connection->dialect->begin_query, error))
         return NULL;
@@ -54,14 +70,11 @@ static ColumnHint hint_of(RemoteType holds)
 }
 
 /* Drivers leave the offset out where it is the session's, or put a space before it. */
-static void add_moment(RowSpool *spool, Text value)
+static Text spell_moment(Text value, char spelled[MOMENT_BYTES])
 {
     const size_t seconds_end = strlen("2024-03-01 13:00:00");
-    char spelled[64];
-    if (value.length < seconds_end || value.length >= sizeof(spelled)) {
-        row_spool_add_cell(spool, value.bytes, value.length);
-        return;
-    }
+    if (value.length < seconds_end || value.length >= MOMENT_BYTES)
+        return value;
     size_t end = seconds_end;
     while (end < value.length && (value.bytes[end] == '.' || g_ascii_isdigit(value.bytes[end])))
         end++;
@@ -70,11 +83,12 @@ static void add_moment(RowSpool *spool, Text value)
     out = mempcpy(out, value.bytes + offset, value.length - offset);
     if (offset == value.length)
         *out++ = 'Z';
-    row_spool_add_cell(spool, spelled, (size_t)(out - spelled));
+    return (Text){spelled, (size_t)(out - spelled)};
 }
 
+/* @greatest may be NULL. */
 static bool add_row(RowSpool *spool, const GArray *columns, const Text *values, int64_t row,
-                    GError **error)
+                    Greatest *greatest, GError **error)
 {
     for (size_t i = 0; i < columns->len; i++) {
         const RemoteColumn *column = remote_column(columns, i);
@@ -82,19 +96,20 @@ static bool add_row(RowSpool *spool, const GArray *columns, const Text *values, 
             return fail(error, ERROR_REFUSED,
                         "row %" G_GINT64_FORMAT ": column \"%s\": a value is longer than %d bytes",
                         row, column->name, LIMIT_CELL_BYTES);
-        if (column->holds == HOLDS_MOMENT)
-            add_moment(spool, values[i]);
-        else
-            row_spool_add_cell(spool, values[i].bytes, values[i].length);
+        char buffer[MOMENT_BYTES];
+        Text value = column->holds == HOLDS_MOMENT ? spell_moment(values[i], buffer) : values[i];
+        row_spool_add_cell(spool, value.bytes, value.length);
+        if (greatest && greatest->column == i)
+            greatest_offer(greatest, value);
     }
     return row_spool_end_row(spool, error);
 }
 
 static bool read_rows(SqlConnection *connection, const SqlSelection *selection, RowSpool *spool,
-                      GError **error)
+                      Greatest *greatest, GError **error)
 {
     g_autoptr(GArray) columns = start_query(connection, selection, error);
-    if (!columns)
+    if (!columns || (greatest && !greatest_init(greatest, columns, selection->newer, error)))
         return false;
     for (size_t i = 0; i < columns->len; i++) {
         const RemoteColumn *column = remote_column(columns, i);
@@ -108,7 +123,7 @@ static bool read_rows(SqlConnection *connection, const SqlSelection *selection, 
             return false;
         if (ended)
             break;
-        if (!add_row(spool, columns, values, row, error))
+        if (!add_row(spool, columns, values, row, greatest, error))
             return false;
         if (row % PROGRESS_ROWS == 0)
             progress_report("Rows received", row, 0);
@@ -117,13 +132,16 @@ static bool read_rows(SqlConnection *connection, const SqlSelection *selection, 
 }
 
 bool sql_pull(const Address *address, const SqlSelection *selection, RowSpool *spool,
-              GError **error)
+              char **greatest, GError **error)
 {
     g_autoptr(SqlConnection) connection = sql_connection_open(address, error);
     if (!connection)
         return false;
-    if (read_rows(connection, selection, spool, error))
+    g_auto(Greatest) seen = {0};
+    if (read_rows(connection, selection, spool, selection->newer ? &seen : NULL, error)) {
+        *greatest = greatest_to_literal(&seen);
         return true;
+    }
     g_prefix_error(error, "cannot pull from %s: ", address->shown);
     return false;
 }

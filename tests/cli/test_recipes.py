@@ -67,6 +67,37 @@ def test_refresh_replaces_all_and_leaves_the_remembered_mode(store, run, config)
     assert len(rows(store, "items")) == 2
 
 
+def test_a_step_has_its_own_mode_and_settings(store, run, config):
+    (config / "feed.csv").write_text("t,v\n2024-01-03,-9\n")
+    run(step("load", "import_from_dataset", dataset_name="items", mode="update",
+             settings="{missing: -9}"))
+    assert [row["v"] for row in rows(store, "items")] == ["1", "2", ""]
+
+    for lines in ("7,1 8,2", "8,3"):
+        (config / "model.sh").write_text(f"printf '%s\\n' item,stock {lines}")
+        run(pipeline(mode="merge", settings="{time: none, keys: item}"))
+    assert store.read("out/latest/data.csv") == "item,stock\n7,1\n8,3\n"
+
+
+def test_an_imported_file_is_refreshed_and_other_files_keep_their_rows(store, run, home):
+    def refresh(day):
+        (home / "main.csv").write_text(f"t,v\n2024-01-0{day},{day}\n2024-01-05,-9\n")
+        run(step("load", "import_from_dataset", dataset_name="d"), "--force")
+        return [row["v"] for row in rows(store, "d")]
+
+    (home / "main.csv").write_text("t,v\n2024-01-01,1\n")
+    store.run("import", "d", "main.csv", "--set=missing=-9")
+    assert refresh(2) == ["2", ""]
+    (home / "more.csv").write_text("t,v\n2024-01-06,6\n")
+    store.run("import", "d", "more.csv")
+    assert refresh(3) == ["2", "3", "", "6"]
+
+    # A dataset's own pull outranks any file.
+    store.run("import", "items", "more.csv", "--mode=replace", "--force")
+    run(step("load", "import_from_dataset", dataset_name="items"), "--force")
+    assert [row["v"] for row in rows(store, "items")] == ["1", "2"]
+
+
 def test_without_refresh_the_newest_version_is_cloned_each_time(store, run, config):
     (config / "feed.csv").unlink()
     recipe = step("copy", "import_from_dataset", dataset_name="items", refresh="false")
@@ -144,6 +175,11 @@ def test_each_step_that_runs_is_logged(store, run):
     (pipeline(stage="optimization"), 8, "preprocessing, prediction, postprocessing"),
     (pipeline(stage="preprocessing", shapley_values="true"), 9, "only with"),
     (pipeline(stage="postprocessing", preprocessed_columns="true"), 9, "only with"),
+    (pipeline(mode="upsert"), 9, "update"),
+    (pipeline(settings="{kyes: item}"), 9, "kyes"),
+    (pipeline(settings="{keys: [a, b]}"), 9, "quote a list"),
+    (pipeline(settings="keys"), 9, "mapping"),
+    (step("b", "import_from_dataset", dataset_name="items", refresh="no", mode="new"), 6, "a copy"),
     (pipeline(".hidden"), 4, ".hidden"),
 ])
 def test_a_faulty_recipe_is_refused_with_its_line_before_any_step(run, config, rest, line, cause):

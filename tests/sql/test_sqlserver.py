@@ -80,6 +80,22 @@ def test_export_makes_a_typed_table_in_one_transaction(store, stub):
                            "2024-03-02 00:00:00", "b", None, "1e-3", long]
 
 
+def test_a_mirror_sends_all_rows_in_one_transaction(store, stub):
+    stub.columns = {"t": "date", "v": "bigint"}
+    store.put("d", "t,v\n2024-01-01,1\n")
+    assert "all rows" in store.run("export", "d", "--to", stub.url, "--method=mirror").stdout
+    assert stub.statements[-3::2] == ["BEGIN TRANSACTION; TRUNCATE TABLE [d]", "COMMIT"]
+    assert stub.values == ["2024-01-01", "1"]
+
+
+def test_newer_asks_from_the_latest_moment_in_utc(store, stub):
+    stub.columns = {"at": "datetimeoffset", "v": "bigint"}
+    stub.rows = [[((2024, 3, 1), 12 * HOUR + 1234567, -480), 1], [((2024, 3, 1), 11 * HOUR, 330), 2]]
+    for _ in range(2):
+        store.run("pull", "d", "--from", stub.url, "--newer=at")
+    assert stub.statements[-1].endswith("WHERE [at] >= '2024-03-01T12:00:00.1234567' OR [at] IS NULL")
+
+
 def test_inserts_stay_within_the_servers_limits_and_a_failed_one_is_not_committed(store, stub):
     store.put("d", "year,v\n" + "".join(f"{1000 + i},{i}\n" for i in range(2500)))
     store.run("export", "d", "--to", stub.url)
