@@ -81,7 +81,7 @@ bool mirror_prepare(Load *load, const LoadScript *script)
     g_autoptr(GError) cause = NULL;
     g_auto(GStrv) state = script->makes_table ? NULL : read_state(load, NULL, &cause);
     if (state && state_is(state, "opaque"))
-        return false;
+        error_set(&cause, ERROR_REFUSED, "%s", UNSEEN);
     if (!cause && void_record(load, &cause) &&
         (!state || state_is(state, "watched") || watch(load, &cause)) &&
         load_execute(load, mirror->introduce, &cause))
@@ -127,9 +127,7 @@ static Changes *find_changes(Load *load, const SqlRows *rows, GStrv *state, GErr
         return NULL;
     if (record && !(*state = read_state(load, NULL, error)))
         return NULL;
-    if (record && state_is(*state, "opaque"))
-        error_set(error, ERROR_REFUSED, "%s", UNSEEN);
-    else if (!record || !*record)
+    if (!record || !*record)
         error_set(error, ERROR_REFUSED, "no earlier mirror to this table is recorded");
     else if (!*load->state || !g_str_equal(record[RECORD_STATE], load->state))
         error_set(error, ERROR_REFUSED, "the table may have been changed since the last mirror");

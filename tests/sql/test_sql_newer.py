@@ -67,7 +67,8 @@ def test_a_night_without_rows_is_no_failure(store, three):
 
 
 @pytest.mark.parametrize("undo, expected", [(["revert", "d", 1], 3), (["revert", "d", 2], 2),
-                                            (["retract", "d", 2], 3), (["retract", "d", 3], 2)])
+                                            (["retract", "d", 2, "--force"], 3),
+                                            (["retract", "d", 3], 2)])
 def test_rows_that_were_taken_back_are_pulled_again(store, three, undo, expected):
     for number in (4, 5):
         add(three, number)
@@ -78,7 +79,7 @@ def test_rows_that_were_taken_back_are_pulled_again(store, three, undo, expected
 
 def test_a_prune_keeps_the_mark_and_a_replacement_drops_it(store, three):
     store.put("d", "t,v\n2024-01-09,9\n")
-    store.run("prune", "d", "--keep=1", "--yes")
+    store.run("prune", "d", "--keep=1")
     assert pull(store) == 1
     store.put("d", "t,v\n2024-01-09,9\n", "--mode=replace", "--force")
     assert pull(store) == 3
