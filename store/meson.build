@@ -16,6 +16,7 @@ subdir('change')
 subdir('upkeep')
 subdir('sync')
 subdir('output')
+subdir('edit')
 
 store_library = static_library('store', store_sources, include_directories: root,
                                dependencies: store_libraries)

@@ -121,6 +121,7 @@ SpoolLabel drop_label(const Drop *drop);
 typedef enum {
     DROP_ROWS,
     DROP_SETTINGS, /* a private copy of dataset.ini, which replaces that when it is saved */
+    DROP_WORKBOOK, /* a private copy of edit/data.xlsx, whose edits are committed */
     DROP_SCRATCH,  /* nothing, until it is renamed */
 } DropKind;
 

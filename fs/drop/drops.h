@@ -1,5 +1,5 @@
 /*
- * Files that users save into a mount: into a drop folder, or as a dataset's settings.
+ * Files that users save into a mount: into a drop folder or edit/, or as a dataset's settings.
  *
  * A write goes to the spool. A close prepares the change and reports what is wrong, but is never
  * final, as the descriptor may have copies. The file is published, or rejected, once it has a real
@@ -77,14 +77,16 @@ void drop_set_mtime(Drop *drop, const struct timespec *time);
 /* Makes a file, with a handle on it. @flags are those of open(). */
 DropHandle *drops_create(Drops *drops, Place place, int flags, uid_t user, GError **error);
 
-/* A handle on a private copy of the dataset.ini @settings, which replaces it when it is saved. */
-DropHandle *drops_edit_settings(Drops *drops, const Node *settings, int flags, uid_t user,
-                                GError **error);
+/* A handle on a private copy of @file, which is dataset.ini or a workbook under edit/. */
+DropHandle *drops_edit_copy(Drops *drops, const Node *file, int flags, uid_t user, GError **error);
+
+/* Whether @folder has scratch that was written, and is still to be renamed. */
+bool drops_await_name(Drops *drops, const Node *folder);
 
 /* Fails, and logs why there can be no folder at @place. */
 bool drops_refuse_folder(Drops *drops, Place place, uid_t user, GError **error);
 
-/* Moves a dropped or rejected file, or copies dataset.ini. A real name publishes it at once. */
+/* Moves a dropped or rejected file, or copies an editable one. A real name publishes it. */
 bool drops_rename(Drops *drops, Place from, Place to, uid_t user, GError **error);
 
 /* Reading and writing them: handle.c */

@@ -3,6 +3,7 @@
 
 #include "fs/drop/record.h"
 #include "fs/drop/state.h"
+#include "fs/tree/edit_folder.h"
 #include "store/base/blocking.h"
 
 /* A writer only gets an errno, so the reason is left where it would look for it. */
@@ -41,11 +42,17 @@ static bool is_settings(Place place)
     return place.folder->kind == NODE_DATASET && g_str_equal(place.name, SETTINGS_NAME);
 }
 
+/* Such a file is never listed: its name goes on leading to what the tree has there. */
+static bool is_private(Place place)
+{
+    return is_settings(place) || place_kind(place) == DROP_WORKBOOK;
+}
+
 /* A dataset's own folder takes scratch, because editors keep theirs beside dataset.ini. */
 static bool check_place(Drops *drops, Place place, uid_t user, GError **error)
 {
     NodeKind kind = place.folder->kind;
-    if (kind == NODE_DROP_FOLDER || is_settings(place))
+    if (kind == NODE_DROP_FOLDER || kind == NODE_EDIT || is_settings(place))
         return true;
     if (kind == NODE_REPLACE)
         return drops_refuse_folder(drops, place, user, error);
@@ -63,13 +70,24 @@ static bool check_type(const char *name, GError **error)
                 "%s: files of this type are not read; save it as .csv or .xlsx", name);
 }
 
+/* So that "Save as" tells at once that another name would not be read. */
+static bool check_new_name(Place place, GError **error)
+{
+    if (place.folder->kind != NODE_EDIT)
+        return check_type(place.name, error);
+    return is_private(place) || input_kind(place.name) == INPUT_SCRATCH ||
+           fail(error, ERROR_DENIED,
+                "%s: only " WORKBOOK_NAME " is read in edit/; other files go into updates/",
+                place.name);
+}
+
 DropHandle *drops_create(Drops *drops, Place place, int flags, uid_t user, GError **error)
 {
     barrier_wait(&drops->barrier, place.folder->dataset);
     GError *refusal = NULL;
     if (!check_place(drops, place, user, error))
         return NULL;
-    if (!check_type(place.name, &refusal)) {
+    if (!check_new_name(place, &refusal)) {
         refuse(drops, place, user, refusal, error);
         return NULL;
     }
@@ -77,19 +95,24 @@ DropHandle *drops_create(Drops *drops, Place place, int flags, uid_t user, GErro
     flags = (flags & O_APPEND) | O_RDWR | O_TRUNC;
     DropHandle *handle =
         drop_start_empty(drop, error) ? drop_open_locked(drop, flags, user, error) : NULL;
-    if (handle && !is_settings(place))
+    if (handle && !is_private(place))
         drop_list(drop);
     drop_unlock(drop);
     return handle;
 }
 
-DropHandle *drops_edit_settings(Drops *drops, const Node *settings, int flags, uid_t user,
-                                GError **error)
+static bool start_from_node(Drop *drop, const Node *file, GError **error)
 {
-    g_autoptr(Drop) drop = drop_new(drops, (Place){settings, SETTINGS_NAME}, user);
-    DropHandle *handle = drop_start_as_copy(drop, settings->text, settings->size, error)
-                             ? drop_open_locked(drop, flags, user, error)
-                             : NULL;
+    g_autoptr(Content) content = tree_open(drop->drops->tree, file, error);
+    return content && drop_start_as_copy(drop, content, error);
+}
+
+DropHandle *drops_edit_copy(Drops *drops, const Node *file, int flags, uid_t user, GError **error)
+{
+    const char *name = file->kind == NODE_SETTINGS ? SETTINGS_NAME : WORKBOOK_NAME;
+    g_autoptr(Drop) drop = drop_new(drops, (Place){file, name}, user);
+    DropHandle *handle =
+        start_from_node(drop, file, error) ? drop_open_locked(drop, flags, user, error) : NULL;
     drop_unlock(drop);
     return handle;
 }
@@ -114,7 +137,8 @@ static bool arrive(Drop *drop, GError **error)
         check_complete(drop, &failure);
     drop_fail(drop, failure);
     bool accepted = drop->writer || drop_finish(drop, NULL, error);
-    if (drop->state != DROP_REJECTED && drop_kind(drop) != DROP_SETTINGS)
+    if (drop->state != DROP_REJECTED && drop_kind(drop) != DROP_SETTINGS &&
+        drop_kind(drop) != DROP_WORKBOOK)
         drop_list(drop);
     return accepted;
 }
@@ -127,19 +151,38 @@ static bool rename_drop(Drop *drop, Place to, uid_t user, GError **error)
     return done;
 }
 
-/* dataset.ini is only copied: editors move it aside to keep a backup. */
+/* dataset.ini and a workbook are only copied: editors move them aside to keep a backup. */
 static bool rename_node(Drops *drops, const Node *file, Place to, uid_t user, GError **error)
 {
     bool is_rejected = file->kind == NODE_REJECTED_FILE;
-    if (!is_rejected && (file->kind != NODE_SETTINGS || to.folder->kind != NODE_DATASET))
+    bool is_backup = (file->kind == NODE_SETTINGS && to.folder->kind == NODE_DATASET) ||
+                     (file->kind == NODE_WORKBOOK && to.folder->kind == NODE_EDIT);
+    if (!is_rejected && !is_backup)
         return fail(error, ERROR_DENIED, "that cannot be moved");
     g_autoptr(Drop) drop = drop_new(drops, to, user);
     bool done = is_rejected ? drop_start_from_rejected(drop, file, error)
-                            : drop_start_as_copy(drop, file->text, file->size, error) &&
+                            : start_from_node(drop, file, error) &&
                                   (!is_settings(to) || drop_begin_change(drop, 0, error));
     done = done && arrive(drop, error);
     drop_unlock(drop);
     return done;
+}
+
+bool drops_await_name(Drops *drops, const Node *folder)
+{
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
+    drops_list(drops, folder, entries);
+    bool awaits = false;
+    for (size_t i = 0; i < entries->len; i++) {
+        g_autofree char *name = g_array_index(entries, Entry, i).name;
+        g_autoptr(Drop) drop = drops_find(drops, (Place){folder, name});
+        if (!drop || name_is_litter(name))
+            continue;
+        blocking_lock(&drop->lock);
+        awaits |= drop_is_unfinished(drop);
+        drop_unlock(drop);
+    }
+    return awaits;
 }
 
 static bool check_not_written(Drops *drops, Place place, GError **error)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "fs/drop/rejected.h"
+#include "fs/tree/edit_folder.h"
 #include "store/base/system_log.h"
 
 char *user_name(uid_t user)
@@ -20,6 +21,8 @@ const char *action_name(const Node *folder)
 {
     if (!folder)
         return "recover";
+    if (node_is_for_editing(folder))
+        return "edit";
     if (folder->kind == NODE_REPLACE)
         return mode_name(MODE_REPLACE);
     return folder->kind == NODE_DROP_FOLDER ? mode_name(folder->mode) : "settings";

@@ -7,12 +7,10 @@
 #include "fs/drop/record.h"
 #include "fs/drop/rejected.h"
 #include "fs/drop/validation.h"
+#include "fs/tree/edit_folder.h"
 #include "store/base/blocking.h"
 #include "store/base/file.h"
 #include "store/base/system_log.h"
-
-#define NOT_READ \
-    "a name that is read ends like .csv, .xlsx or .jsonl, and does not start with a dot"
 
 enum {
     MTIME_WAIT_MICROS = 3 * G_USEC_PER_SEC,
@@ -52,12 +50,12 @@ bool drop_start_empty(Drop *drop, GError **error)
     return enter(drop, DROP_PENDING, spool_create, error);
 }
 
-bool drop_start_as_copy(Drop *drop, const char *text, int64_t size, GError **error)
+bool drop_start_as_copy(Drop *drop, Content *content, GError **error)
 {
     if (!enter(drop, DROP_SETTLED, spool_create, error) ||
-        !file_write_at(drop->spool.fd, text, (size_t)size, 0, error))
+        !content_write(content, drop->spool.fd, error))
         return false;
-    drop_set_size(drop, size);
+    drop_set_size(drop, content->size);
     return true;
 }
 
@@ -329,13 +327,20 @@ void drop_set_mtime(Drop *drop, const struct timespec *time)
     drop_unlock(drop);
 }
 
+static const char *names_read(const Drop *drop)
+{
+    return node_is_for_editing(drop->folder) ? "only " WORKBOOK_NAME " is read in edit/"
+                                             : "a name that is read ends like .csv, .xlsx or "
+                                               ".jsonl, and does not start with a dot";
+}
+
 void drop_give_notice(Drop *drop)
 {
     if (drop->has_notice)
         return;
     drop->has_notice = true;
     g_autofree char *reason =
-        g_strdup_printf("%s is not read until it is renamed: " NOT_READ, drop->name);
+        g_strdup_printf("%s is not read until it is renamed: %s", drop->name, names_read(drop));
     SpoolLabel label = drop_label(drop);
     record_notice(drop->drops->store, drop->folder, &label, reason);
 }
@@ -344,7 +349,8 @@ void drop_retire(Drop *drop)
 {
     if (drop_is_unfinished(drop) && drop->size && !name_is_litter(drop->name)) {
         g_autoptr(GError) refusal = NULL;
-        error_set(&refusal, ERROR_REFUSED, "%s was never renamed: " NOT_READ, drop->name);
+        error_set(&refusal, ERROR_REFUSED, "%s was never renamed: %s", drop->name,
+                  names_read(drop));
         reject(drop, refusal);
     }
     drops_remove_name(drop);

@@ -32,9 +32,9 @@ static inline bool drop_is_unfinished(const Drop *drop)
     return drop->state == DROP_PENDING || drop->state == DROP_FAILED;
 }
 
-/* A new file's spool is empty, or has @text that is no change, or is moved from rejected/. */
+/* A new file's spool is empty, or has @content that is no change, or is moved from rejected/. */
 bool drop_start_empty(Drop *drop, GError **error);
-bool drop_start_as_copy(Drop *drop, const char *text, int64_t size, GError **error);
+bool drop_start_as_copy(Drop *drop, Content *content, GError **error);
 bool drop_start_from_rejected(Drop *drop, const Node *file, GError **error);
 
 /* Lists it under its name. A file that had that name is unlinked. */

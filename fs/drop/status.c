@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 
 #include "fs/drop/drop.h"
+#include "fs/tree/edit_folder.h"
 
 uint64_t drop_id(const Drop *drop)
 {
@@ -78,6 +79,8 @@ SpoolLabel drop_label(const Drop *drop)
 
 DropKind place_kind(Place place)
 {
+    if (node_is_for_editing(place.folder))
+        return g_str_equal(place.name, WORKBOOK_NAME) ? DROP_WORKBOOK : DROP_SCRATCH;
     if (place.folder->kind != NODE_DROP_FOLDER && g_str_equal(place.name, SETTINGS_NAME))
         return DROP_SETTINGS;
     return input_kind(place.name) == INPUT_SCRATCH ? DROP_SCRATCH : DROP_ROWS;

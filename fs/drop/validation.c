@@ -3,9 +3,11 @@
 
 #include <sys/statvfs.h>
 
+#include "fs/drop/record.h"
 #include "store/base/blocking.h"
 #include "store/base/file.h"
 #include "store/change/configure.h"
+#include "store/edit/edit.h"
 
 enum {
     SMALL_BYTES = 4 << 20,
@@ -103,8 +105,11 @@ static bool prepare(Drop *drop, GError **error)
 {
     Validation *validation = &drop->validation;
     Store *store = drop->drops->store;
+    g_autofree char *user = user_name(drop->user);
     if (drop_kind(drop) == DROP_ROWS)
-        validation->prepared = change_prepare(store, &validation->change, error);
+        validation->prepared = edit_prepare(store, &validation->change, user, error);
+    else if (drop_kind(drop) == DROP_WORKBOOK)
+        validation->prepared = edit_prepare_in_place(store, &validation->change, user, error);
     else if ((validation->settings = settings_read(drop, error)))
         validation->prepared =
             configure_prepare(store, drop->folder->dataset, validation->settings, error);
@@ -115,8 +120,8 @@ static bool prepare(Drop *drop, GError **error)
 static bool validate(Drop *drop, GError **error)
 {
     Validation *validation = &drop->validation;
+    validation->change = change_describe(drop, &validation->input);
     if (drop_kind(drop) == DROP_ROWS) {
-        validation->change = change_describe(drop, &validation->input);
         validation->arrival = arrival_open(drop->drops->store, &validation->change,
                                            &validation->input, &drop->accepted, error);
         if (!validation->arrival)

@@ -3,6 +3,7 @@
 #include "store/base/suggest.h"
 #include "store/change/arrival.h"
 #include "store/change/draft/difference.h"
+#include "store/edit/edit.h"
 #include "store/select/history.h"
 
 bool job_parse_mode(const char *name, Mode *mode, GError **error)
@@ -177,7 +178,7 @@ Outcome *job_change_by_files(Store *store, const char *name, Change change,
         return skip(arrivals.repeated, name, &origin, REPEAT_NOTE, dry_run, error);
 
     g_autoptr(GError) cause = NULL;
-    g_autoptr(Prepared) prepared = change_prepare(store, &change, &cause);
+    g_autoptr(Prepared) prepared = edit_prepare(store, &change, origin.user, &cause);
     const Arrival *grown = error_is(cause, ERROR_NO_ROWS) ? arrivals_find_grown(&arrivals) : NULL;
     if (grown)
         return skip(grown, name, &origin, cause->message, dry_run, error);

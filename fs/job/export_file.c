@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "fs/job/export.h"
+#include "store/edit/imprint.h"
 #include "store/output/format.h"
 
 /* What a writer works with. The descriptors are -1 until they are open. */
@@ -33,8 +34,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Output, output_clear)
 static bool output_write(const Output *output, const OutputFormat *format, GError **error)
 {
     const Version *version = output->snapshot->version;
-    const OutputRows rows = {export_open_rows, output->snapshot,
-                             store_scratch_directory(output->snapshot->store)};
+    Store *store = output->snapshot->store;
+    g_auto(Imprint) imprint = {0};
+    if (!imprint_of_version(store, version->dataset, version->number, "", &imprint, error))
+        return false;
+    g_autofree char *printed = imprint_print(&imprint);
+    const OutputRows rows = {export_open_rows, output->snapshot, store_scratch_directory(store),
+                             printed};
     if (format->check_size && !format->check_size(version->schema, version->rows, error))
         return false;
     if (output->old.fd < 0)

@@ -100,10 +100,10 @@ DropHandle *inode_open_drop(fuse_req_t request, fuse_ino_t inode, int flags, GEr
         return drop_open(drop, flags, user, error);
 
     g_autoptr(Node) node = inodes_find(server->inodes, inode, error);
-    if (node && node->kind == NODE_SETTINGS)
-        return drops_edit_settings(server->drops, node, flags, user, error);
+    if (node && (node->kind == NODE_SETTINGS || node->kind == NODE_WORKBOOK))
+        return drops_edit_copy(server->drops, node, flags, user, error);
     if (node)
-        error_set(error, ERROR_DENIED, "only dataset.ini and the files in updates/ can be written");
+        error_set(error, ERROR_DENIED, "only dataset.ini, edit/ and updates/ can be written");
     return NULL;
 }
 
@@ -113,7 +113,7 @@ static File *file_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_in
     Server *server = server_of(request);
     if (inode_drop_id(inode) || is_for_writing(info->flags) || (info->flags & O_TRUNC)) {
         DropHandle *handle = inode_open_drop(request, inode, info->flags, error);
-        /* An edit of dataset.ini is private until it is saved. */
+        /* An edit of dataset.ini or of a workbook is private until it is saved. */
         info->direct_io = !inode_drop_id(inode);
         return handle ? file_new(request, NULL, handle, info) : NULL;
     }
@@ -147,7 +147,8 @@ void handle_create(fuse_req_t request, fuse_ino_t parent, const char *name,
 {
     Server *server = server_of(request);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Node) folder = inodes_find(server->inodes, parent, &error);
+    g_autoptr(Node) shared = inodes_find(server->inodes, parent, &error);
+    g_autoptr(Node) folder = shared ? editing_folder(request, shared, name) : NULL;
     DropHandle *handle = folder && check_accepting(server, &error)
                              ? drops_create(server->drops, (Place){folder, name}, info->flags,
                                             fuse_req_ctx(request)->uid, &error)
@@ -156,6 +157,7 @@ void handle_create(fuse_req_t request, fuse_ino_t parent, const char *name,
         reply_result(request, error);
         return;
     }
+    editing_note_made(request, (Place){folder, name});
     File *file = file_new(request, NULL, handle, info);
     struct fuse_entry_param entry;
     if (!entry_of_drop(drop_of(handle), &entry, &error))

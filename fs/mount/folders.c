@@ -80,7 +80,8 @@ static void look_up(fuse_req_t request, const Node *folder, const char *name)
         reply_result(request, error);
         return;
     }
-    g_autoptr(Drop) drop = drops_find(server->drops, (Place){folder, name});
+    g_autoptr(Node) own = editing_folder(request, folder, name);
+    g_autoptr(Drop) drop = drops_find(server->drops, (Place){own, name});
     if (drop) {
         reply_drop(request, drop);
         return;
@@ -89,6 +90,8 @@ static void look_up(fuse_req_t request, const Node *folder, const char *name)
                                ? node_ref(server->store_link)
                                : tree_lookup(server->tree, folder, name, &error);
     bool found = node && measure(request, node, &error);
+    if (found)
+        editing_number(request, folder, node);
     reply_node(request, found ? node : NULL, error);
 }
 
@@ -101,7 +104,7 @@ void handle_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
     else if (strlen(name) > NAME_MAX && folder->kind != NODE_SELECTION &&
              folder->kind != NODE_SCOPE)
         fuse_reply_err(request, ENAMETOOLONG);
-    else if (is_hidden(request, folder, name))
+    else if (is_hidden(request, folder, name) || editing_hides(request, (Place){folder, name}))
         fuse_reply_err(request, ENOENT);
     else
         look_up(request, folder, name);

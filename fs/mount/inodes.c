@@ -124,7 +124,7 @@ Node *inodes_find(Inodes *inodes, fuse_ino_t number, GError **error)
 
 ino_t node_serial(const Node *node)
 {
-    fuse_ino_t number = tagged_number(node);
+    fuse_ino_t number = low_bits(node->serial, TAG_SHIFT) ?: tagged_number(node);
     return number ? number : low_bits(XXH3_64bits(node->key, strlen(node->key)), TAG_SHIFT);
 }
 

@@ -20,7 +20,7 @@ void inodes_forget(Inodes *inodes, fuse_ino_t inode, uint64_t lookups);
 
 Node *inodes_find(Inodes *inodes, fuse_ino_t inode, GError **error);
 
-/* A node's st_ino, which is the same in every mount. */
+/* A node's st_ino, which is the same in every mount unless the node has a `serial`. */
 ino_t node_serial(const Node *node);
 
 /* Also its st_ino. */

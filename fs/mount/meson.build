@@ -1,5 +1,6 @@
 fs_sources += files(
     'daemon.c',
+    'editing.c',
     'files.c',
     'folders.c',
     'handshake.c',

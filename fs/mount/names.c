@@ -77,7 +77,8 @@ static bool remove_folder(Server *server, Place place, GError **error)
 static bool remove_file(fuse_req_t request, Place place, GError **error)
 {
     Server *server = server_of(request);
-    g_autoptr(Drop) drop = drops_find(server->drops, place);
+    g_autoptr(Node) own = editing_folder(request, place.folder, place.name);
+    g_autoptr(Drop) drop = drops_find(server->drops, (Place){own, place.name});
     if (drop) {
         drop_unlink(drop);
         return true;
@@ -91,9 +92,12 @@ static bool remove_file(fuse_req_t request, Place place, GError **error)
         return false;
     if (file->kind == NODE_REJECTED_FILE)
         return unlink(file->path) == 0 || fail_errno(error, "cannot remove %s", file->path);
-    if (file->kind != NODE_SETTINGS)
+    if (file->kind == NODE_WORKBOOK)
+        editing_note_gone(request, place, true);
+    else if (file->kind == NODE_SETTINGS)
+        hide_settings(request, file->dataset);
+    else
         return deny(place.name, error);
-    hide_settings(request, file->dataset);
     return true;
 }
 
@@ -176,8 +180,13 @@ static bool move(fuse_req_t request, Place from, Place to, GError **error)
         return dataset && check_name(to.name, error) &&
                dataset_rename(server->store, dataset, to.name, error);
     }
-    if (!drops_rename(server->drops, from, to, fuse_req_ctx(request)->uid, error))
+    g_autoptr(Node) own_from = editing_folder(request, from.folder, from.name);
+    g_autoptr(Node) own_to = editing_folder(request, to.folder, to.name);
+    if (!drops_rename(server->drops, (Place){own_from, from.name}, (Place){own_to, to.name},
+                      fuse_req_ctx(request)->uid, error))
         return false;
+    editing_note_gone(request, from, false);
+    editing_note_made(request, to);
     if (from.folder->kind == NODE_DATASET && g_str_equal(from.name, SETTINGS_NAME))
         hide_settings(request, from.folder->dataset);
     return true;

@@ -34,17 +34,27 @@ static int act_compare(const void *a, const void *b)
     return one->thread != other->thread || one->subject != other->subject;
 }
 
-bool recent_take(Recent *recent, pid_t thread, uint64_t subject)
+static bool recent_find(Recent *recent, pid_t thread, uint64_t subject, bool forgets)
 {
     int64_t since = g_get_monotonic_time() - RECENT_MICROS;
     pthread_mutex_lock(&recent->lock);
     for (const Act *oldest; (oldest = g_queue_peek_head(&recent->acts)) && oldest->at < since;)
         g_free(g_queue_pop_head(&recent->acts));
     GList *found = g_queue_find_custom(&recent->acts, &(Act){thread, subject, 0}, act_compare);
-    if (found) {
+    if (found && forgets) {
         g_free(found->data);
         g_queue_delete_link(&recent->acts, found);
     }
     pthread_mutex_unlock(&recent->lock);
     return found != NULL;
+}
+
+bool recent_has(Recent *recent, pid_t thread, uint64_t subject)
+{
+    return recent_find(recent, thread, subject, false);
+}
+
+bool recent_take(Recent *recent, pid_t thread, uint64_t subject)
+{
+    return recent_find(recent, thread, subject, true);
 }

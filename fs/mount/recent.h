@@ -24,5 +24,7 @@ void recent_clear(Recent *recent);
 /* Remembers for a few seconds that @thread did it to @subject. */
 void recent_add(Recent *recent, pid_t thread, uint64_t subject);
 
+bool recent_has(Recent *recent, pid_t thread, uint64_t subject);
+
 /* Whether it did, which is then forgotten. */
 bool recent_take(Recent *recent, pid_t thread, uint64_t subject);

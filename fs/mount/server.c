@@ -22,6 +22,8 @@ Server *server_new(Store *store, bool is_shared)
         .store_link = node_new_link(tree->root, STORE_LINK, "%s", store_directory(store)),
         .is_shared = is_shared,
         .hidden_settings = RECENT_INIT,
+        .removed_workbooks = RECENT_INIT,
+        .absent_workbooks = RECENT_INIT,
         .times_set = RECENT_INIT,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
@@ -51,6 +53,8 @@ void server_free(Server *server, bool all_closed)
     drops_free(server->drops);
     tree_free(server->tree);
     recent_clear(&server->hidden_settings);
+    recent_clear(&server->removed_workbooks);
+    recent_clear(&server->absent_workbooks);
     recent_clear(&server->times_set);
     g_free(server);
 }

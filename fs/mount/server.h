@@ -14,10 +14,11 @@ typedef struct {
     Node *store_link;
     bool is_shared; /* other users may enter, and the kernel checks their permissions */
     atomic_bool is_closing;
-    atomic_int saving;      /* handles that are open for writing */
-    atomic_int flushing;    /* closes that are being answered */
-    Recent hidden_settings; /* by dataset: see hide_settings() */
-    Recent times_set;       /* by inode */
+    atomic_int saving;                          /* handles that are open for writing */
+    atomic_int flushing;                        /* closes that are being answered */
+    Recent hidden_settings;                     /* by dataset: see hide_settings() */
+    Recent removed_workbooks, absent_workbooks; /* by folder: see editing.c */
+    Recent times_set;                           /* by inode */
 
     pthread_mutex_t lock;   /* guards the rest */
     GQueue files, listings; /* the open ones, oldest first */
@@ -80,6 +81,20 @@ void listings_release_all(Server *server);
  */
 void hide_settings(fuse_req_t request, int64_t dataset);
 
+/* editing.c. Each does nothing unless its folder is edit/, or below that. */
+
+/* A reference to the folder in which the caller finds @name. A lock file is its maker's alone. */
+Node *editing_folder(fuse_req_t request, const Node *folder, const char *name);
+
+/* For a @node that was just looked up in @folder. */
+void editing_number(fuse_req_t request, const Node *folder, Node *node);
+
+/* The caller has removed the file at @place or renamed it away, or has made one there. */
+void editing_note_gone(fuse_req_t request, Place place, bool is_removed);
+void editing_note_made(fuse_req_t request, Place place);
+
+bool editing_hides(fuse_req_t request, Place place);
+
 /* names.c */
 
 void handle_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode);
@@ -106,7 +121,7 @@ void files_release_all(Server *server, bool all_closed);
 /* The handle of an open file that is a drop. NULL for any other, and if @info is. */
 DropHandle *file_drop_handle(const struct fuse_file_info *info);
 
-/* Opens @inode as a drop: a dropped file, or for writing dataset.ini. */
+/* Opens @inode as a drop: a dropped file, or for writing dataset.ini or a workbook. */
 DropHandle *inode_open_drop(fuse_req_t request, fuse_ino_t inode, int flags, GError **error);
 
 /* status.c */

@@ -68,7 +68,7 @@ static bool is_copying(fuse_req_t request, fuse_ino_t inode)
 static bool check_mode(fuse_req_t request, fuse_ino_t inode, const Node *node, mode_t mode,
                        GError **error)
 {
-    if (node->kind == NODE_SETTINGS || is_copying(request, inode))
+    if (node->kind == NODE_SETTINGS || node->kind == NODE_WORKBOOK || is_copying(request, inode))
         return true;
     struct stat status;
     if (!node_status(server_of(request), node, &status, error))

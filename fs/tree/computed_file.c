@@ -4,6 +4,7 @@
 
 #include "fs/tree/computed_path.h"
 #include "store/base/file.h"
+#include "store/edit/imprint.h"
 #include "store/output/csv.h"
 #include "store/select/history.h"
 #include "store/select/series_test.h"
@@ -85,8 +86,13 @@ int64_t computed_rows_at_most(const Computed *computed)
 
 static bool write_format(const Computed *computed, int fd, GError **error)
 {
+    g_auto(Imprint) imprint = {0};
+    if (!imprint_of_version(computed->store, computed->dataset, computed->number,
+                            computed->selectors, &imprint, error))
+        return false;
+    g_autofree char *printed = imprint_print(&imprint);
     const OutputRows rows = {computed_open_rows, (void *)computed,
-                             store_scratch_directory(computed->store)};
+                             store_scratch_directory(computed->store), printed};
     return output_format_holds(computed->format, &rows, error) &&
            computed->format->write(&rows, fd, error);
 }

@@ -121,6 +121,8 @@ Computed *computed_find(Store *store, const Version *version, const char *const 
         return NULL;
     }
     computed->identity = identify(computed, names);
+    g_autofree char *path = g_strjoinv("/", (char **)names);
+    computed->selectors = g_strndup(path, strrchr(path, '/') ? strrchr(path, '/') - path : 0);
     return g_steal_pointer(&computed);
 }
 
@@ -135,6 +137,7 @@ void computed_free(Computed *computed)
     selection_clear(&computed->selection);
     g_array_unref(computed->versions);
     g_free(computed->identity);
+    g_free(computed->selectors);
     g_free(computed);
 }
 

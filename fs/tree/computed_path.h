@@ -21,6 +21,7 @@ struct Computed {
     Selection selection;
     GArray *versions; /* those that changes.csv or history.csv steps through, as int64_t */
     char *identity;
+    char *selectors; /* as they were written */
 };
 
 /* Sets the kind and the format. False if no file has that name. */

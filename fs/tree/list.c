@@ -1,6 +1,7 @@
 /* What a folder shows. Selectors, computed files, moments and intervals are only found by name. */
 #include <inttypes.h>
 
+#include "fs/tree/edit_folder.h"
 #include "fs/tree/fixed_names.h"
 #include "fs/tree/status.h"
 #include "fs/tree/tree.h"
@@ -99,6 +100,8 @@ static bool list_stored(Tree *tree, const Node *folder, GArray *entries, GError 
         return list_tags(tree, folder->dataset, entries, error);
     case NODE_REPORTS:
         return list_reports(tree, folder->dataset, entries, error);
+    case NODE_EDIT:
+        return edit_folder_list(tree, folder, entries, error);
     case NODE_REJECTED:
         return list_rejected(tree, folder->dataset, entries, error);
     default:

@@ -1,6 +1,7 @@
 /* From a folder and a name to a node, and from a path. */
 #include <inttypes.h>
 
+#include "fs/tree/edit_folder.h"
 #include "fs/tree/fixed_names.h"
 #include "fs/tree/info_json.h"
 #include "fs/tree/status.h"
@@ -249,6 +250,9 @@ Node *tree_lookup(Tree *tree, const Node *folder, const char *name, GError **err
     case NODE_DROP_FOLDER:
     case NODE_SCOPE:
         return find_scope(folder, name, error);
+    case NODE_EDIT:
+    case NODE_EDIT_SELECTOR:
+        return edit_folder_find(tree, folder, name, error);
     case NODE_REPLACE:
         return find_interval(folder, name, error);
     case NODE_REJECTED:

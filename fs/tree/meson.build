@@ -5,6 +5,7 @@ fs_sources += files(
     'computed_path.c',
     'content.c',
     'data_csv.c',
+    'edit_folder.c',
     'fixed_names.c',
     'info_json.c',
     'list.c',
@@ -14,4 +15,5 @@ fs_sources += files(
     'printed.c',
     'status.c',
     'tree.c',
+    'zip_member.c',
 )

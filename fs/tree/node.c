@@ -73,7 +73,8 @@ mode_t node_kind_type(NodeKind kind)
 bool node_is_writable(const Node *node)
 {
     return node->kind == NODE_ROOT || node->kind == NODE_DATASET || node->kind == NODE_SETTINGS ||
-           node->kind == NODE_TAGS || node->kind == NODE_DROP_FOLDER || node->kind == NODE_REJECTED;
+           node->kind == NODE_TAGS || node->kind == NODE_DROP_FOLDER ||
+           node->kind == NODE_REJECTED || node->kind == NODE_EDIT || node->kind == NODE_WORKBOOK;
 }
 
 bool node_is_permanent(const Node *node)
@@ -85,6 +86,7 @@ bool node_is_permanent(const Node *node)
     case NODE_SETTINGS:
     case NODE_LOG:
     case NODE_COMPUTED:
+    case NODE_WORKBOOK:
     case NODE_REJECTED_FILE:
     case NODE_LINK:
         return false;

@@ -5,6 +5,7 @@
 #include "store/change/change.h"
 
 #define SETTINGS_NAME "dataset.ini"
+#define WORKBOOK_NAME "data.xlsx"
 
 typedef enum {
     /* Folders */
@@ -20,6 +21,8 @@ typedef enum {
     NODE_REPLACE, /* holds drop folders, but is none itself */
     NODE_SCOPE,   /* a selector under updates/ that is not finished, such as where/station/ */
     NODE_REJECTED,
+    NODE_EDIT,
+    NODE_EDIT_SELECTOR, /* a selector under edit/ that is not finished */
     /* Files */
     NODE_README,
     NODE_STATUS,
@@ -28,6 +31,7 @@ typedef enum {
     NODE_DATA,
     NODE_INFO,
     NODE_COMPUTED,
+    NODE_WORKBOOK, /* under edit/: see edit_folder.h */
     NODE_REJECTED_FILE,
     /* Links */
     NODE_LINK,
@@ -44,6 +48,7 @@ typedef struct {
     char *text;          /* a small file's content, or a link's target */
     char *path; /* a rejected file's on disk, or the selectors below a version or updates/ */
     Computed *computed;
+    uint64_t serial;  /* of a workbook, if the mount gives it one: see node_serial() */
     Mode mode;        /* of a drop folder */
     char *interval;   /* of a drop folder under replace/, except all/ */
     Selection *scope; /* of a drop folder below selectors: see node_set_scope() */

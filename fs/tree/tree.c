@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "fs/tree/data_csv.h"
+#include "fs/tree/edit_folder.h"
 #include "store/base/blocking.h"
 
 enum {
@@ -60,12 +61,13 @@ static mode_t node_mode(const Node *node, mode_t dataset_mode)
     if (node->kind == NODE_STATUS)
         return type | 0400;
     /* Names and sizes tell of values, as that of where/pay/5200/data.csv does. */
-    bool is_for_writers =
-        node->kind == NODE_REPLACE || (node_is_writable(node) && node->kind != NODE_REJECTED);
+    bool shows_values =
+        node->kind == NODE_REJECTED || node->kind == NODE_EDIT || node->kind == NODE_WORKBOOK;
+    bool is_for_writers = node->kind == NODE_REPLACE || (node_is_writable(node) && !shows_values);
     if (node->dataset)
         dataset_mode = mode_searchable_with(dataset_mode, is_for_writers ? 0666 : 0444);
     /* Whoever moves a dropped or rejected file owns it, so that takes the right to read it. */
-    if (node->kind == NODE_REJECTED)
+    if (shows_values)
         dataset_mode = mode_for_readers(dataset_mode);
     if (node->kind == NODE_DROP_FOLDER && dataset_mode != mode_for_readers(dataset_mode))
         type |= S_ISVTX;
@@ -81,7 +83,7 @@ static struct timespec moment_to_timespec(int64_t moment)
 
 bool tree_measure(Tree *tree, Node *node, GError **error)
 {
-    if (node->kind != NODE_COMPUTED)
+    if (node->kind != NODE_COMPUTED && node->kind != NODE_WORKBOOK)
         return true;
     g_autoptr(Content) content = tree_open(tree, node, error);
     node->size = content ? content->size : 0;
@@ -137,6 +139,8 @@ Content *tree_open(Tree *tree, const Node *file, GError **error)
     case NODE_COMPUTED:
         about_to_block();
         return computed_open(tree->computed, file, error);
+    case NODE_WORKBOOK:
+        return edit_workbook_open(tree, file, error);
     case NODE_REJECTED_FILE:
         return open_rejected(file, error);
     default:

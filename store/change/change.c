@@ -47,13 +47,19 @@ static const char *change_by_cell(const Change *change)
     return overwrites && change->scope && change->scope->columns ? "a write to some columns" : NULL;
 }
 
+bool change_check_version(const Change *change, int64_t head, GError **error)
+{
+    return !change->has_if_version || change->if_version == head ||
+           fail(error, ERROR_STALE,
+                "the newest version is %" PRId64 ", not %" PRId64 ": read it, and try again", head,
+                change->if_version);
+}
+
 static bool change_suits(const Change *change, const Draft *draft, GError **error)
 {
     int64_t head = draft->dataset->head;
-    if (change->has_if_version && change->if_version != head)
-        return fail(error, ERROR_STALE,
-                    "the newest version is %" PRId64 ", not %" PRId64 ": read it, and try again",
-                    head, change->if_version);
+    if (!change_check_version(change, head, error))
+        return false;
     if (change->mode == MODE_DELETE && !head)
         return fail(error, ERROR_REFUSED, "the dataset has no version yet, so nothing to delete");
     if (draft->settings->duplicates == DUPLICATES_KEEP && change_by_cell(change))

@@ -37,6 +37,9 @@ typedef struct {
     const PullMark *mark; /* NULL unless it is a pull; may be filled in as its rows are read */
 } Change;
 
+/* Refuses a change that was meant for another newest version than @head. */
+bool change_check_version(const Change *change, int64_t head, GError **error);
+
 /* Opens the input but reads no row, and fails on what is already certain from its columns. */
 bool change_check_columns(Store *store, const Change *change, GError **error);
 

@@ -212,6 +212,10 @@ bool resent_memos_prune(Store *store, int64_t dataset, int64_t last, GError **er
 bool version_prune(Store *store, const Version *version, GError **error)
 {
     return query_write(store,
+                       "DELETE FROM memos WHERE dataset = ? AND name GLOB '" SAVE_MEMOS "*'"
+                       " AND CAST(substr(name, length('" SAVE_MEMOS "') + 1) AS INT) <= ?",
+                       PARAMS(INT(version->dataset), INT(version->number)), error) &&
+           query_write(store,
                        "INSERT INTO pruned (dataset, number, committed_at, hash, checksum)"
                        " VALUES (?1, ?2, ?3, ?4, checksum(?1, ?2, checksum(?3, ?4)))",
                        PARAMS(INT(version->dataset), INT(version->number),

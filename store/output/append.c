@@ -6,6 +6,7 @@
 
 #include "store/base/file.h"
 #include "store/base/text.h"
+#include "store/input/xlsx/properties.h"
 #include "store/output/csv.h"
 #include "store/output/parquet/own_file.h"
 #include "store/output/parquet/writer.h"
@@ -137,15 +138,16 @@ static bool chain_next(Source *source, Block **block, GError **error)
     return !chain->second || source_next(chain->second, block, error);
 }
 
-static bool write_afresh(Source *rows, int fd, const char *scratch_directory, GError **error)
+static bool write_afresh(Source *rows, const char *comments, int fd, const char *scratch_directory,
+                         GError **error)
 {
     if (ftruncate(fd, 0) < 0 || lseek(fd, 0, SEEK_SET) < 0)
         return fail_errno(error, "cannot start it again");
-    return xlsx_write_source(rows, fd, scratch_directory, error);
+    return xlsx_write_source(rows, comments, fd, scratch_directory, error);
 }
 
-static bool rewrite_sheet(const InputFile *old, Schema *schema, Source *more, int fd,
-                          const char *scratch_directory, GError **error)
+static bool rewrite_sheet(const InputFile *old, Schema *schema, Source *more, const char *comments,
+                          int fd, const char *scratch_directory, GError **error)
 {
     g_autoptr(Settings) settings = settings_new();
     settings_set(settings, "time", schema->time_name ? NULL : "none", NULL);
@@ -162,7 +164,7 @@ static bool rewrite_sheet(const InputFile *old, Schema *schema, Source *more, in
     for (;;) {
         Chain chain = {{.schema = schema, .next = chain_next}, sheet, more};
         g_autoptr(GError) cause = NULL;
-        if (write_afresh(&chain.base, fd, scratch_directory, &cause) ||
+        if (write_afresh(&chain.base, comments, fd, scratch_directory, &cause) ||
             !error_is(cause, ERROR_REREAD))
             return error_pass(error, &cause);
     }
@@ -173,18 +175,23 @@ bool append_xlsx(const InputFile *old, Source *rows, int fd, const char *scratch
                  GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    bool rewritten = rewrite_sheet(old, rows->schema, NULL, fd, scratch_directory, &cause);
+    Payload payload = {.fd = old->fd, .size = old->size};
+    g_auto(Properties) properties =
+        properties_read(&(Archive){old->name, &payload, scratch_directory, old->size});
+    bool rewritten =
+        rewrite_sheet(old, rows->schema, NULL, properties.comments, fd, scratch_directory, &cause);
     bool bare = error_is(cause, ERROR_NO_ROWS);
     Chain header = {.base = {.schema = rows->schema, .next = chain_next}};
     if (!rewritten && !bare)
         return error_pass(error, &cause);
-    if (bare && !write_afresh(&header.base, fd, scratch_directory, error))
+    if (bare && !write_afresh(&header.base, properties.comments, fd, scratch_directory, error))
         return false;
     if (!files_equal(old->fd, fd))
         return fail(error, ERROR_REFUSED,
                     "it has other columns, or was saved by another program, whose formats and "
                     "other sheets an append would lose");
+    /* It is now more than the version that its comments named. */
     if (bare)
-        return write_afresh(rows, fd, scratch_directory, error);
-    return rewrite_sheet(old, rows->schema, rows, fd, scratch_directory, error);
+        return write_afresh(rows, NULL, fd, scratch_directory, error);
+    return rewrite_sheet(old, rows->schema, rows, NULL, fd, scratch_directory, error);
 }

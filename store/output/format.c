@@ -38,7 +38,7 @@ static bool write_arrow(const OutputRows *rows, int fd, GError **error)
 static bool write_xlsx(const OutputRows *rows, int fd, GError **error)
 {
     g_autoptr(Source) source = rows->open(rows->data, error);
-    return source && xlsx_write_source(source, fd, rows->scratch_directory, error);
+    return source && xlsx_write_source(source, rows->imprint, fd, rows->scratch_directory, error);
 }
 
 static bool extend_xlsx(const InputFile *old, const OutputRows *rows, int fd, GError **error)

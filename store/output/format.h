@@ -11,6 +11,7 @@ typedef struct {
     RowsOpener open;
     void *data;
     const char *scratch_directory;
+    const char *imprint; /* NULL, or what a workbook is to say of them: see store/edit/imprint.h */
 } OutputRows;
 
 typedef struct {

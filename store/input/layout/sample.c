@@ -80,7 +80,7 @@ Sample *sample_new(const DelimitedText *table, char separator, int64_t first_lin
     };
     sample->cutter.dialect.separator = separator;
     sample->cutter.dialect.quoting &= separator != ' '; /* those quotes end with their line */
-    if (!skip_lines(sample, first_line))
+    if (!skip_lines(sample, MAX(first_line, table->first_line)))
         g_prefix_error(&sample->error, "%s: ", table->name);
     return sample;
 }

@@ -40,6 +40,7 @@ typedef struct {
     GArray *hints;       /* a FieldHint for each of the first fields, or NULL */
     bool nrt, sheet;
     bool partial;           /* see InputFile */
+    int64_t first_line;     /* 0, or the lines above it are known to be empty */
     int64_t first_new_line; /* the rows above it were committed before */
     Growth *growth;         /* lent; see InputFile */
     bool may_resume;        /* its earlier bookmark is one of this text */

@@ -1,5 +1,6 @@
 store_sources += files(
     'merges.c',
+    'properties.c',
     'rows.c',
     'sheet.c',
     'swapped.c',

@@ -7,7 +7,7 @@
 #include "store/input/xlsx/merges.h"
 #include "store/input/xlsx/swapped.h"
 
-static const char NEVER_CALCULATED[] =
+const char NEVER_CALCULATED[] =
     "a formula was never calculated; open the workbook in a spreadsheet, recalculate and save it";
 
 typedef struct {

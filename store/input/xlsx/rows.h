@@ -4,6 +4,8 @@
 #include "store/input/split/delimited_text.h"
 #include "store/input/xlsx/workbook.h"
 
+extern const char NEVER_CALCULATED[];
+
 /* Fills @table, and adds to @notes what had to be mended. */
 bool sheet_to_text(const Archive *archive, const Workbook *workbook, const SheetEntry *entry,
                    DelimitedText *table, GString *notes, GError **error);

@@ -37,6 +37,7 @@ typedef struct {
     unsigned shows;
     bool formula, has_value;
     GString *value;
+    double days;
 } Sheet;
 
 static bool refuse_sheet(const Sheet *sheet, const char *cause, GError **error)
@@ -88,7 +89,8 @@ static bool keep_cell(Sheet *sheet, CellContent content, const char *text, size_
                       {NULL, length},
                       content,
                       sheet->formula,
-                      content == CONTENT_NUMBER && sheet->shows & SHOWS_PERCENT};
+                      content == CONTENT_NUMBER && sheet->shows & SHOWS_PERCENT,
+                      content == CONTENT_TIME ? sheet->days : 0};
     g_array_append_val(sheet->cells, cell);
     g_string_append_len(sheet->texts, text, (gssize)length);
     return sheet->texts->len <= LIMIT_ROW_BYTES ||
@@ -112,6 +114,7 @@ static bool add_number(Sheet *sheet, GError **error)
     double value = exact && !timed ? 0 : number_to_double(number);
     if (!isfinite(value))
         return refuse_sheet(sheet, "a number cell holds no number", error);
+    sheet->days = value;
     if (timed && (length = print_time(sheet, printed, value)))
         return keep_cell(sheet, CONTENT_TIME, printed, length, error);
     return exact ? keep_cell(sheet, CONTENT_NUMBER, text->str, text->len, error)

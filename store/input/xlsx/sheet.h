@@ -15,6 +15,7 @@ typedef struct {
     CellContent content;
     bool formula;
     bool percent; /* 0.05 is shown as 5% */
+    double days;  /* the number behind a time */
 } SheetCell;
 
 /* It has cells, which are in order, and lent. */

@@ -1,5 +1,6 @@
 store_sources += files(
     'lookahead.c',
     'sheet.c',
+    'shown.c',
     'xlsx.c',
 )

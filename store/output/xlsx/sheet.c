@@ -38,11 +38,16 @@ enum {
     WIDTH_MIN = 8,
     WIDTH_MAX = 60,
     WIDTH_MARGIN = 2,
-    CREATED_SECONDS = 946684800, /* 2000-01-01, so that equal rows give equal bytes */
 };
 
 typedef struct archive Zip;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Zip, reader.archive_read_free)
+
+/* Of one column. */
+typedef struct {
+    size_t width;
+    SheetStyle style;
+} SheetLayout;
 
 struct Sheet {
     char *path;
@@ -52,7 +57,7 @@ struct Sheet {
     GString *escaped;
     lxw_error failure; /* the first */
     size_t columns;
-    size_t widths[];
+    SheetLayout layouts[];
 };
 
 static void add_styles(Sheet *sheet)
@@ -72,12 +77,13 @@ static void add_styles(Sheet *sheet)
     writer.format_set_bold(sheet->styles[STYLE_HEADER]);
 }
 
-Sheet *sheet_new(size_t columns, int fd, const char *scratch_directory, GError **error)
+Sheet *sheet_new(size_t columns, const char *comments, int fd, const char *scratch_directory,
+                 GError **error)
 {
     if (!LIBRARY_LOAD("libxlsxwriter.so." LXW_SOVERSION, EACH_WRITER_FUNCTION, writer, error) ||
         !LIBRARY_LOAD(LIBARCHIVE_FILE, EACH_READER_FUNCTION, reader, error))
         return NULL;
-    g_autoptr(Sheet) sheet = g_malloc0(sizeof(Sheet) + columns * sizeof(size_t));
+    g_autoptr(Sheet) sheet = g_malloc0(sizeof(Sheet) + columns * sizeof(SheetLayout));
     sheet->columns = columns;
     sheet->escaped = g_string_new(NULL);
 
@@ -85,13 +91,14 @@ Sheet *sheet_new(size_t columns, int fd, const char *scratch_directory, GError *
     lxw_workbook_options options = {.constant_memory = true, .tmpdir = (char *)scratch_directory};
     sheet->workbook = writer.workbook_new_opt(sheet->path, &options);
     sheet->worksheet =
-        sheet->workbook ? writer.workbook_add_worksheet(sheet->workbook, "data") : NULL;
+        sheet->workbook ? writer.workbook_add_worksheet(sheet->workbook, SHEET_NAME) : NULL;
     if (!sheet->worksheet) {
         error_set_errno(error, "cannot start a workbook in %s", scratch_directory);
         return NULL;
     }
-    writer.workbook_set_properties(sheet->workbook,
-                                   &(lxw_doc_properties){.created = CREATED_SECONDS});
+    writer.workbook_set_properties(
+        sheet->workbook,
+        &(lxw_doc_properties){.created = SHEET_CREATED_SECONDS, .comments = (char *)comments});
     writer.worksheet_freeze_panes(sheet->worksheet, 1, 0);
     add_styles(sheet);
     return g_steal_pointer(&sheet);
@@ -107,9 +114,14 @@ void sheet_free(Sheet *sheet)
     g_free(sheet);
 }
 
+void sheet_style_column(Sheet *sheet, size_t column, SheetStyle style)
+{
+    sheet->layouts[column].style = style;
+}
+
 static void note_cell(Sheet *sheet, size_t column, size_t width, lxw_error outcome)
 {
-    sheet->widths[column] = MAX(sheet->widths[column], width);
+    sheet->layouts[column].width = MAX(sheet->layouts[column].width, width);
     if (!sheet->failure)
         sheet->failure = outcome;
 }
@@ -202,8 +214,10 @@ bool sheet_finish(Sheet *sheet, GError **error)
     if (fflush(rows) != 0 || ferror(rows))
         return fail_errno(error, "cannot keep the rows of the workbook");
     for (size_t column = 0; column < sheet->columns; column++) {
-        size_t width = CLAMP(sheet->widths[column], WIDTH_MIN, WIDTH_MAX) + WIDTH_MARGIN;
-        writer.worksheet_set_column(sheet->worksheet, column, column, (double)width, NULL);
+        const SheetLayout *layout = &sheet->layouts[column];
+        size_t width = CLAMP(layout->width, WIDTH_MIN, WIDTH_MAX) + WIDTH_MARGIN;
+        writer.worksheet_set_column(sheet->worksheet, column, column, (double)width,
+                                    sheet->styles[layout->style]);
     }
 
     int64_t row_bytes = ftello(rows);

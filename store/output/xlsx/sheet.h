@@ -4,10 +4,13 @@
 #include "store/base/error.h"
 #include "store/value/cell.h"
 
+#define SHEET_NAME "data"
+
 enum {
     SHEET_ROWS = 1048576,
     SHEET_COLUMNS = 16384,
     SHEET_CELL_CHARACTERS = 32767,
+    SHEET_CREATED_SECONDS = 946684800, /* 2000-01-01, so that equal rows give equal bytes */
 };
 
 typedef enum {
@@ -24,9 +27,13 @@ typedef enum {
 typedef struct Sheet Sheet;
 
 /* The first row is a frozen header. Nothing is written to @fd before sheet_finish(). */
-Sheet *sheet_new(size_t columns, int fd, const char *scratch_directory, GError **error);
+Sheet *sheet_new(size_t columns, const char *comments, int fd, const char *scratch_directory,
+                 GError **error);
 void sheet_free(Sheet *sheet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sheet, sheet_free)
+
+/* For the cells that a user fills later. Those that are put there must have styles of their own. */
+void sheet_style_column(Sheet *sheet, size_t column, SheetStyle style);
 
 /* Rows come in order. @width is the characters that the number takes in that style. */
 void sheet_put_number(Sheet *sheet, size_t row, size_t column, double number, SheetStyle style,

@@ -8,6 +8,8 @@ bool xlsx_check_size(const Schema *schema, int64_t rows, GError **error);
 
 /*
  * Fills the empty regular file @fd, keeping rows in @scratch_directory meanwhile. Too many rows or
- * columns, or too long a cell, is ERROR_REFUSED: nothing is ever cut short.
+ * columns, or too long a cell, is ERROR_REFUSED: nothing is ever cut short. @comments, which
+ * may be NULL, go into the document's properties.
  */
-bool xlsx_write_source(Source *source, int fd, const char *scratch_directory, GError **error);
+bool xlsx_write_source(Source *source, const char *comments, int fd, const char *scratch_directory,
+                       GError **error);

@@ -1,0 +1,67 @@
+/* What is done with edits once they are read. */
+#include "store/edit/edits.h"
+
+#include "store/select/diff.h"
+#include "store/table/pairs.h"
+
+void edits_clear(Edits *edits)
+{
+    g_clear_pointer(&edits->schema, schema_unref);
+    g_clear_pointer(&edits->before, block_unref);
+    g_clear_pointer(&edits->after, block_unref);
+}
+
+/* The rows of @block whose key @other has or, without @shared, lacks. */
+static Block *rows_by_presence(const Schema *schema, const Block *block, const Block *other,
+                               bool shared)
+{
+    size_t count;
+    g_autofree Pair *pairs = blocks_pair(schema, block, other, &count);
+    g_autofree bool *keep = g_new(bool, block->rows + 1);
+    for (size_t i = 0; i < count; i++)
+        if (pairs[i].old != NO_ROW)
+            keep[pairs[i].old] = (pairs[i].new != NO_ROW) == shared;
+    return block_filter(block, keep);
+}
+
+size_t edits_keep_rows(Edits *edits)
+{
+    g_autoptr(Block) all = edits->before;
+    edits->before = rows_by_presence(edits->schema, all, edits->after, true);
+    return all->rows - edits->before->rows;
+}
+
+size_t edits_count_removed(const Edits *edits)
+{
+    g_autoptr(Block) removed = rows_by_presence(edits->schema, edits->before, edits->after, false);
+    return removed->rows;
+}
+
+/* The rows of the save @own, at all the keys that it or @other has edited. */
+static Block *rows_as_saved(const Schema *schema, const Edits *own, const Edits *other)
+{
+    g_autoptr(Block) unedited = rows_by_presence(schema, other->before, own->before, false);
+    return block_overlay(schema, unedited, own->after, false);
+}
+
+Edits edits_between(const Edits *earlier, const Edits *later)
+{
+    Schema *schema = diff_schema(earlier->schema, later->schema);
+    return (Edits){schema, rows_as_saved(schema, earlier, later),
+                   rows_as_saved(schema, later, earlier)};
+}
+
+static Source *source_of_rows(const Schema *schema, const Block *rows)
+{
+    g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func((GDestroyNotify)block_unref);
+    size_t limit = block_row_limit(rows->count);
+    for (size_t first = 0; first < rows->rows; first += limit)
+        g_ptr_array_add(blocks, block_slice(rows, first, MIN(limit, rows->rows - first)));
+    return source_of_blocks(schema, (Block *const *)blocks->pdata, blocks->len);
+}
+
+Source *edits_open_changes(const Edits *edits)
+{
+    return diff_open_sources(source_of_rows(edits->schema, edits->before),
+                             source_of_rows(edits->schema, edits->after));
+}

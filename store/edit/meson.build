@@ -1,0 +1,10 @@
+store_sources += files(
+    'edit.c',
+    'edits.c',
+    'edits_read.c',
+    'imprint.c',
+    'last_save.c',
+    'matching.c',
+    'saved_sheet.c',
+    'tokens.c',
+)
