@@ -5,6 +5,7 @@ const FixedName FIXED_NAMES[] = {
     {NODE_ROOT, "README.txt", NODE_README, 0},
     {NODE_DATASET, "at", NODE_AT, 0},
     {NODE_DATASET, SETTINGS_NAME, NODE_SETTINGS, 0},
+    {NODE_DATASET, "edit", NODE_EDIT, 0},
     {NODE_DATASET, "latest", NODE_LINK, 0},
     {NODE_DATASET, "log.csv", NODE_LOG, 0},
     {NODE_DATASET, "rejected", NODE_REJECTED, 0},
@@ -38,6 +39,7 @@ const char README_TEXT[] =
     "  reports/                  the newest as Parquet, xlsx, a chart and summaries\n"
     "  log.csv                   every drop and command, and how it ended\n"
     "  dataset.ini               description and settings; edit and save it\n"
+    "  edit/data.xlsx            the newest version: open it, change cells, and press Save\n"
     "  updates/                  adds rows, and replaces those with the same time and keys\n"
     "    merge/                  writes only the filled cells; takes new columns\n"
     "    insert/                 only fills gaps, and refuses to replace a value\n"

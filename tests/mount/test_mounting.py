@@ -14,6 +14,7 @@ import pytest
 from conftest import Folder, is_mounted, processes_naming, release_mount
 from mounted import (HEADER, fails_with, rows, shell, table, thread_files, wait_until,
                      wait_until_idle)
+from workbooks import Window
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can set this up")
 NOBODY = pwd.getpwnam("nobody")
@@ -163,13 +164,28 @@ def test_who_may_not_read_a_dataset_learns_no_value_from_names_or_sizes(public, 
         demand.drop("time,pay\n2024-01-01,1\n", "insert/clash.csv")
     paths = ["latest/where/pay/5200/data.csv", "latest/where/pay/1", "latest/columns/bonus",
              "versions/1/data.csv", "tags/first/data.csv", "at/2100/data.csv",
-             "reports/columns.csv", "rejected/clash.csv.error.txt"]
+             "reports/columns.csv", "rejected/clash.csv.error.txt",
+             "edit/where/pay/5200/data.xlsx"]
     as_nobody(f"stat -L {' '.join(paths)}", demand.path)  # the kernel then knows these names
     demand.path.chmod(mode)
     for path in paths:
         assert "Permission denied" in as_nobody(f"stat -L {path}", demand.path).stderr, path
     for script in ("echo time,pay > updates/replace/2030/x.tmp", "ln -s ../versions/1 tags/mine"):
         assert (as_nobody(script, demand.path).returncode == 0) == (mode == 0o733), script
+
+
+@as_root
+@pytest.mark.parametrize("mode, versions", [(0o755, 1), (0o777, 2)])
+def test_a_workbook_is_saved_by_whoever_may_change_its_dataset(public, mounter, mode, versions):
+    demand = Folder(mounter(public / "store", public / "data", "-o", "allow_other"))
+    demand.drop(table(0, 1))
+    demand.path.chmod(mode)
+    window = Window((demand / "edit/data.xlsx").read_bytes())
+    (public / "saved").write_bytes(window.set(B2=5).saved())
+    as_nobody(f"cp {public}/saved lu1.tmp && mv lu1.tmp data.xlsx; cp {public}/saved data.xlsx",
+              demand / "edit")
+    assert demand.versions() == versions
+    assert (demand.log()[-1]["user"] == "nobody") == (versions == 2)
 
 
 def with_fuse_device(mode, script, seriesfs, public):

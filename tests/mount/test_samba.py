@@ -10,6 +10,7 @@ import subprocess
 import pytest
 from conftest import PATIENCE_SECONDS
 from mounted import HEADER, rows, table, wait_until
+from workbooks import Window
 
 SMBD = shutil.which("smbd", path=os.environ["PATH"] + ":/usr/sbin")
 pytestmark = pytest.mark.skipif(not (SMBD and shutil.which("smbclient") and os.geteuid() == 0),
@@ -144,3 +145,34 @@ def test_an_interrupted_upload_stores_no_cut_value(demand, share, is_resent):
     assert demand.results()[-1] == "rejected" and demand.versions() == versions
     share.put(text)
     assert demand.latest() == HEADER + "".join(lines)
+
+
+@pytest.mark.parametrize("make_way, tidy", [("del data.xlsx", ""),
+                                            ("rename data.xlsx 7C1D22E0.tmp", "del 7C1D22E0.tmp")])
+def test_excels_renames_save_the_edits(demand, share, make_way, tidy):
+    demand.drop(table(0, 3))
+    (share.folder / "owner").write_text("owner")
+    share.run("cd demand/edit; get data.xlsx opened")
+    window = Window((share.folder / "opened").read_bytes())
+
+    def save(**cells):
+        (share.folder / "saved").write_bytes(window.set(**cells).saved())
+        done = share.run(f"cd demand/edit; put owner ~$data.xlsx; put saved 5A3F1000; {make_way}; "
+                         f"rename 5A3F1000 data.xlsx; {tidy or 'pwd'}; del ~$data.xlsx")
+        return done.stdout + done.stderr
+
+    assert "NT_STATUS" not in save(B2=50)
+    demand.drop(HEADER + rows(2, 1, value=70))
+    assert "NT_STATUS" not in save(B2=60)
+    assert "NT_STATUS" in save(B4=80) and "conflict" in demand.reason("data.xlsx")
+    assert demand.latest() == table(0, 1, value=60) + rows(1, 1) + rows(2, 1, value=70)
+    assert demand.versions() == 4 and os.listdir(demand / "edit") == ["data.xlsx"]
+
+
+def test_a_workbook_that_is_written_in_place_saves_its_edits(demand, share):
+    demand.drop(table(0, 2))
+    share.run("get demand/edit/data.xlsx opened")
+    (share.folder / "saved").write_bytes(
+        Window((share.folder / "opened").read_bytes()).set(B2=50).saved())
+    assert share.run("put saved demand/edit/data.xlsx").returncode == 0
+    assert demand.latest() == table(0, 1, value=50) + rows(1, 1)
