@@ -138,6 +138,12 @@ static Source *draft_open_stored(void *data, const char *column)
     return segments ? cursor_over(draft->store, segments, INTERVAL_ALL, view) : NULL;
 }
 
+static bool update_screen(const InputFile *file, void *data, GError **error)
+{
+    const Update *update = data;
+    return update->change.screen(update->base.store, &update->change, file, error);
+}
+
 static IntakeRequest update_request(const Update *update)
 {
     const Change *change = &update->change;
@@ -152,6 +158,7 @@ static IntakeRequest update_request(const Update *update)
         .open = change->open,
         .open_data = change->open_data,
         .interval = change->interval,
+        .screen = {.visit = change->screen ? update_screen : NULL, .data = (void *)update},
     };
 }
 

@@ -10,7 +10,7 @@
 #include "store/select/select.h"
 
 /* All that it points to must outlive what is prepared from it. */
-typedef struct {
+typedef struct Change {
     int64_t dataset;      /* 0 to create one when publishing */
     const char *new_name; /* its name; if that exists by then, it is the one changed */
     Mode mode;
@@ -33,6 +33,9 @@ typedef struct {
     SourceOpener open;
     void *open_data;
     void *whole_data; /* if its one file gives only appended rows: that InputFile whole */
+    /* Optional: may refuse each file, also in an archive, before it is read. */
+    bool (*screen)(Store *store, const struct Change *change, const InputFile *file,
+                   GError **error);
 
     const PullMark *mark; /* NULL unless it is a pull; may be filled in as its rows are read */
 } Change;

@@ -308,39 +308,46 @@ static bool names_sheet(char *const *overrides)
 }
 
 /* A workbook whose edits cannot be told is a plain file only if the user says so. */
-static Prepared *prepare_whole(Store *store, const Change *change, const char *name,
-                               const char *cause, GError **error)
+static bool check_meant_whole(const Change *change, const char *name, const char *cause,
+                              GError **error)
 {
     g_autofree char *finding = g_strdup_printf(
         "its edits cannot be told, as %s, and all its cells together may undo later changes",
         cause);
-    if (is_confirmed(change, finding))
-        return change_prepare(store, change, error);
-    error_set(error, ERROR_ACCIDENT,
-              "%s: %s\nTo apply all of it, pass --force, or move the file back from rejected/",
-              name, finding);
-    return NULL;
+    return is_confirmed(change, finding) ||
+           fail(error, ERROR_ACCIDENT,
+                "%s: %s\nTo apply all of it, pass --force, or move the file back from rejected/",
+                name, finding);
+}
+
+static bool screen_workbook(Store *store, const Change *change, const InputFile *file,
+                            GError **error)
+{
+    g_auto(Properties) properties = {0};
+    return !is_own_workbook(store, change->dataset, file, &properties) ||
+           check_meant_whole(change, file->name, "it is one of several files, or in an archive",
+                             error);
 }
 
 Prepared *edit_prepare(Store *store, const Change *change, const char *user, GError **error)
 {
-    bool may_edit = (change->mode == MODE_UPDATE || change->mode == MODE_MERGE) &&
-                    !names_sheet(change->overrides);
-    for (size_t i = 0; may_edit && i < change->file_count; i++) {
-        const InputFile *file = &change->files[i];
-        g_auto(Properties) properties = {0};
-        if (!is_own_workbook(store, change->dataset, file, &properties))
-            continue;
-        if (change->file_count > 1)
-            return prepare_whole(store, change, file->name, "it does not come alone", error);
-        g_autoptr(GError) cause = NULL;
-        Prepared *prepared = edit_start(store, change, &properties, user, false, &cause);
-        if (error_is(cause, ERROR_NOT_FOUND))
-            return prepare_whole(store, change, file->name, cause->message, error);
-        error_pass(error, &cause);
-        return prepared;
+    if ((change->mode != MODE_UPDATE && change->mode != MODE_MERGE) ||
+        names_sheet(change->overrides))
+        return change_prepare(store, change, error);
+    g_auto(Properties) properties = {0};
+    if (change->file_count != 1 ||
+        !is_own_workbook(store, change->dataset, change->files, &properties)) {
+        Change screened = *change;
+        screened.screen = screen_workbook;
+        return change_prepare(store, &screened, error);
     }
-    return change_prepare(store, change, error);
+    g_autoptr(GError) cause = NULL;
+    Prepared *prepared = edit_start(store, change, &properties, user, false, &cause);
+    if (!error_is(cause, ERROR_NOT_FOUND))
+        error_pass(error, &cause);
+    else if (check_meant_whole(change, change->files->name, cause->message, error))
+        prepared = change_prepare(store, change, error);
+    return prepared;
 }
 
 Prepared *edit_prepare_in_place(Store *store, const Change *change, const char *user,

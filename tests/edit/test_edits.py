@@ -4,6 +4,7 @@ import json
 import os
 import random
 import sqlite3
+import zipfile
 from datetime import datetime, timedelta
 
 import pytest
@@ -277,8 +278,10 @@ def test_elsewhere_and_in_other_modes_it_is_a_file_like_any_other(sheets, tmp_pa
     window = sheets.open()
     assert counts(sheets.save(window, "--set", "keys=site", dataset="other")) == (4, 0, 0)
     sheets.correct("time,site,x\n2024-03-09,a,7\n")
-    both = sheets.store.run("import", "d", tmp_path / "data.xlsx", tmp_path / "data.xlsx", status=1)
-    assert "does not come alone" in both.stderr
+    with zipfile.ZipFile(tmp_path / "mail.zip", "w") as archive:
+        archive.write(tmp_path / "data.xlsx", "data.xlsx")
+    for files in [tmp_path / "mail.zip"], [tmp_path / "data.xlsx"] * 2:
+        assert "one of several files" in sheets.store.run("import", "d", *files, status=1).stderr
     assert sheets.save(window, "--mode", "replace", "--force")["removed"] == 1
 
 

@@ -72,6 +72,8 @@ static Schema *schema_for_next(const Delivery *delivery)
 static Intake *file_read(const Delivery *delivery, const InputFile *file, GError **error)
 {
     IntakeRequest request = *delivery->request;
+    if (request.screen.visit && !request.screen.visit(file, request.screen.data, error))
+        return NULL;
     request.plan.input_name = file->name;
     request.open = input_open;
     request.open_data = (void *)file;

@@ -4,6 +4,7 @@
 #include "store/change/batch/combine.h"
 #include "store/change/intake/plan.h"
 #include "store/change/intake/sent_input.h"
+#include "store/input/input.h"
 
 typedef struct {
     Plan plan;
@@ -12,6 +13,7 @@ typedef struct {
     void *open_data;
     const char *interval;     /* rows outside it are discarded; may be NULL */
     const Interval *resolved; /* NULL, or what an earlier reading showed that to mean */
+    FileVisitor screen;       /* if it has a `visit`, that may refuse each file of a delivery */
     bool has_earlier_rows;    /* which were judged when they came, so rules refuse none */
 } IntakeRequest;
 
