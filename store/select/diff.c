@@ -2,6 +2,7 @@
 
 #include "store/db/query.h"
 #include "store/select/cursor.h"
+#include "store/select/patched.h"
 #include "store/select/split.h"
 #include "store/table/pairs.h"
 
@@ -71,7 +72,11 @@ static Side side_open(const Snapshot *own, const Snapshot *sharing, Interval tim
     g_autoptr(Schema) own_view = schema_select(schema, wanted);
     g_autoptr(GPtrArray) segments =
         segments_unshared(own->segments, sharing ? sharing->segments : NULL, times);
-    return side_of(cursor_over(own->store, segments, times, own_view), view);
+    if (!sharing || !layers_mean_the_same(schema, sharing->version->schema))
+        return side_of(cursor_over(own->store, segments, times, own_view), view);
+    g_autoptr(Snapshot) unshared = snapshot_with(own, g_steal_pointer(&segments));
+    SegmentStep step = patched_rows_step(sharing->segments, block_row_limit(view->count));
+    return side_of(cursor_open_through(unshared, times, own_view, step, own_view), view);
 }
 
 static void side_close(Side *side)

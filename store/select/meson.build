@@ -10,6 +10,7 @@ store_sources += files(
     'footprint.c',
     'history.c',
     'pack.c',
+    'patched.c',
     'row_test.c',
     'select.c',
     'selector.c',

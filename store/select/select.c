@@ -156,7 +156,7 @@ Source *select_open(const Snapshot *snapshot, const Selection *selection)
     bool is_void = filters && filter_is_void(selecting->filter);
     bool screens = filters && filter_tests_numbers(selecting->filter);
     SegmentStep step = {screens ? selecting_screen : NULL, selecting_apply, selecting_free,
-                        selecting};
+                        .data = selecting};
     Source *source = cursor_open_through(chosen, is_void ? INTERVAL_NONE : selection->times, needed,
                                          step, shown);
     if (filters && !selecting->reduction)

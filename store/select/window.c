@@ -28,7 +28,12 @@ Block *segment_read_through(Store *store, const Segment *segment, const Schema *
         return NULL;
     if (skips)
         return block_new(0, 0);
-    g_autoptr(Block) block = segment_read_piece(store, segment, view, piece, times, error);
+    g_autoptr(Block) block = NULL;
+    if (step && step->read &&
+        !step->read(step->data, store, segment, view, piece, times, &block, error))
+        return NULL;
+    if (!block)
+        block = segment_read_piece(store, segment, view, piece, times, error);
     return block && block->rows && step ? step->apply(step->data, block) : g_steal_pointer(&block);
 }
 

@@ -28,6 +28,9 @@ typedef struct {
     Block *(*apply)(const void *data, const Block *block);
     GDestroyNotify free;
     void *data;
+    /* Optional. May set @rows to those of the piece that matter, in place of reading them all. */
+    bool (*read)(const void *data, Store *store, const Segment *segment, const Schema *view,
+                 size_t piece, Interval times, Block **rows, GError **error);
 } SegmentStep;
 
 /* segment_read_piece(), and then @step, which may be NULL. */

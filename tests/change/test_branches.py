@@ -363,3 +363,17 @@ def test_merges_in_both_directions_race_with_writers_and_lose_nothing(store):
     merge(store, "main", "fix")
     merge(store, "fix", "main")
     assert latest(store) == latest(store, "fix") and latest(store).count("\n") == 19
+
+
+def test_a_diff_of_patched_rows_misses_nothing_that_lies_under_them(store):
+    def changes(before, after):
+        return store.run("diff", before, after).stdout.splitlines()[1:]
+    rows = "id,a,b\n" + "".join(f"K{row:03},1,{'x' * (row == 7)}\n" for row in range(500))
+    for name in ("main", "twin"):
+        store.put(name, rows, "--set", "time=none", "--set", "keys=id")
+    store.put("main", "id\nK100\n", "--mode", "delete")
+    store.run("alter", "main", "--drop", "b")
+    assert changes("main@1", "main") == ["before,K007,1,x", "after,K007,1,", "removed,K100,1,"]
+    store.put("twin", "id\nK200\n", "--mode", "delete")
+    store.run("prune", "twin", "--keep", 1)
+    assert changes("main@1", "twin") == ["removed,K200,1,"]
