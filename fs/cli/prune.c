@@ -9,20 +9,22 @@
 #include "store/db/version.h"
 
 static char *keep, *before, *message;
-static gboolean dry_run;
+static gboolean dry_run, force;
 
 static const GOptionEntry OPTIONS[] = {
     {"keep", 0, 0, G_OPTION_ARG_STRING, &keep, "Keep the newest N versions", "N"},
     {"before", 0, 0, G_OPTION_ARG_STRING, &before,
      "Remove those committed before TIME (UTC unless it has an offset)", "TIME"},
     {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Say what would go, and remove nothing", NULL},
+    {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Also remove what a merge with a branch needs",
+     NULL},
     MESSAGE_OPTION(&message),
     G_OPTION_ENTRY_NULL,
 };
 
 static bool rule_parse(PruneRule *rule, GError **error)
 {
-    *rule = (PruneRule){.keep = 1, .before = INT64_MAX, .dry_run = dry_run};
+    *rule = (PruneRule){.keep = 1, .before = INT64_MAX, .dry_run = dry_run, .takes_bases = force};
     if (!keep == !before)
         return fail(error, ERROR_USAGE, "prune needs either --keep N or --before TIME");
     if (keep && !g_ascii_string_to_signed(keep, 10, 0, INT64_MAX, &rule->keep, NULL))

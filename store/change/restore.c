@@ -124,9 +124,12 @@ static bool restoration_record(const Prepared *prepared, const LogEntry *entry, 
                                                   pull_marks_forget_after(store, id, shared, error)
                                             : identity_set_origin(store, id, model, error)))
         return false;
+    /* A clone is how rows are saved from a damaged dataset. */
+    g_autoptr(GError) cause = NULL;
     return shared || !entry->version ||
            lineage_record(store, (VersionId){id, entry->version},
-                          (VersionId){model->dataset, model->number}, error);
+                          (VersionId){model->dataset, model->number}, &cause) ||
+           error_is(cause, ERROR_DAMAGED) || error_pass(error, &cause);
 }
 
 Prepared *restore_prepare(Store *store, int64_t dataset, int64_t number, const char *name,

@@ -103,7 +103,7 @@ static bool ancestry_includes(Ancestry *ancestry, const Ancestor *ancestor)
 
 static void ancestry_add(Ancestry *ancestry, Ancestor ancestor)
 {
-    if (ancestor.number > 0 && !ancestry_includes(ancestry, &ancestor))
+    if (!ancestry_includes(ancestry, &ancestor))
         g_hash_table_insert(ancestry, (char *)ancestor.uuid, g_memdup2(&ancestor, sizeof ancestor));
 }
 
@@ -132,7 +132,8 @@ static Ancestry *ancestry_load(const Catalog *catalog, const Member *member, int
         !memos_load(catalog->store, member->id, MEMO_PREFIX, memos, error))
         return NULL;
     ancestry_add(ancestry, (Ancestor){member->uuid, hash ?: catalog_text(catalog, ""), number});
-    ancestry_add(ancestry, member->origin);
+    if (member->origin.number)
+        ancestry_add(ancestry, member->origin);
     GHashTableIter each;
     g_hash_table_iter_init(&each, memos);
     for (void *name, *record; g_hash_table_iter_next(&each, &name, &record);)
@@ -287,7 +288,7 @@ static bool side_check(const Catalog *catalog, Side side, const Member *member, 
     const Ancestor *ancestor = g_hash_table_lookup(side.ancestry, member->uuid);
     const char *hash;
     return member_hash(catalog, member, ancestor->number, &hash, error) &&
-           (hash == ancestor->hash ||
+           (!ancestor->number || hash == ancestor->hash ||
             fail(error, ERROR_REFUSED,
                  "\"%s\" comes from a version %" PRId64 " of \"%s\" that this store does not have",
                  side.member->name, ancestor->number, member->name));

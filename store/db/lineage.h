@@ -23,6 +23,7 @@ int64_t lineage_count(Store *store, int64_t dataset);
 /*
  * The base for a merge of @a and @b: the last version that both include, or else the first
  * version of a clone of it. Fails as ERROR_REFUSED if there is none, or no one last.
+ * Its number is 0 if all that they have in common is a dataset without versions.
  */
 bool lineage_find_base(Store *store, VersionId a, VersionId b, VersionId *base, GError **error);
 

@@ -21,6 +21,7 @@ void pruning_clear(Pruning *pruning)
 typedef struct {
     Store *store;
     int64_t dataset;
+    bool takes_bases;
     int64_t pruned_before; /* how many versions */
     GPtrArray *versions;
     GPtrArray *successors; /* the kept versions after those, as their records will be */
@@ -36,6 +37,12 @@ static void plan_clear(PrunePlan *plan)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PrunePlan, plan_clear)
 
+static GHashTable *plan_list_bases(const PrunePlan *plan, GError **error)
+{
+    return plan->takes_bases ? g_hash_table_new(NULL, NULL)
+                             : lineage_list_bases(plan->store, plan->dataset, error);
+}
+
 /* Sorts the versions into the plan's, and @kept. Those kept only for a merge are in @spared too. */
 static bool plan_choose(PrunePlan *plan, PruneRule rule, GArray *kept, GArray *spared,
                         GError **error)
@@ -43,8 +50,7 @@ static bool plan_choose(PrunePlan *plan, PruneRule rule, GArray *kept, GArray *s
     g_autoptr(GArray) numbers = version_list(plan->store, plan->dataset, error);
     g_autoptr(GHashTable) tagged =
         numbers ? versions_tagged(plan->store, plan->dataset, error) : NULL;
-    g_autoptr(GHashTable) bases =
-        tagged ? lineage_list_bases(plan->store, plan->dataset, error) : NULL;
+    g_autoptr(GHashTable) bases = tagged ? plan_list_bases(plan, error) : NULL;
     if (!bases)
         return false;
     int64_t candidates = (int64_t)numbers->len - MAX(rule.keep, 1);
@@ -136,7 +142,7 @@ static bool plan_holds(const PrunePlan *plan)
 {
     g_autoptr(GHashTable) tagged = versions_tagged(plan->store, plan->dataset, NULL);
     g_autoptr(Dataset) dataset = dataset_load(plan->store, plan->dataset, NULL);
-    g_autoptr(GHashTable) bases = lineage_list_bases(plan->store, plan->dataset, NULL);
+    g_autoptr(GHashTable) bases = plan_list_bases(plan, NULL);
     bool holds = dataset && tagged && bases &&
                  plan->pruned_before == versions_count_pruned(plan->store, plan->dataset);
     for (size_t i = 0; holds && i < plan->versions->len; i++) {
@@ -175,7 +181,7 @@ bool dataset_prune(Store *store, int64_t dataset, PruneRule rule, const Origin *
                    Pruning *pruning, GError **error)
 {
     *pruning = (Pruning){0};
-    g_auto(PrunePlan) plan = {.store = store, .dataset = dataset};
+    g_auto(PrunePlan) plan = {.store = store, .dataset = dataset, .takes_bases = rule.takes_bases};
     if (rule.dry_run)
         return plan_make(&plan, rule, pruning, error);
     for (bool done = false; !done;)

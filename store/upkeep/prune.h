@@ -11,6 +11,7 @@ typedef struct {
     int64_t keep;   /* this many of the newest stay */
     int64_t before; /* those committed at or after this moment stay, in CLOCK_FORMAT */
     bool dry_run;
+    bool takes_bases; /* those go like any other */
 } PruneRule;
 
 typedef struct {

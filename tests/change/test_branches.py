@@ -228,6 +228,26 @@ def test_prune_keeps_the_last_copy_of_a_base_for_as_long_as_it_is_needed(store):
     assert prune("fix") == ([2], [])
 
 
+def test_a_base_that_was_pruned_by_force_is_not_guessed(store):
+    branch(store)
+    fill(store, "main", "time,a\n2024-01-01,5\n")
+    fill(store, "fix", "time,b\n2024-01-01,7\n")
+    for name in ("main", "fix"):
+        store.run("prune", name, "--keep", 1, "--force")
+    assert "was pruned" in merge(store, "main", "fix", status=1)["message"]
+
+
+def test_a_merge_can_be_retracted_and_then_stays_out(store):
+    branch(store)
+    fill(store, "fix", "time,b\n2024-01-01,7\n2024-01-03,9\n")
+    fill(store, "main", "time,a\n2024-01-01,5\n")
+    version = merge(store, "main", "fix")["version"]
+    fill(store, "main", "time,a\n2024-01-02,6\n")
+    store.run("retract", "main", version)
+    assert merge(store, "main", "fix")["result"] == "unchanged"
+    assert latest(store) == "time,a,b\n2024-01-01,5,1\n2024-01-02,6,2\n"
+
+
 def test_both_sides_may_add_the_same_column(store):
     branch(store)
     fill(store, "main", "time,x,c\n2024-01-01,9,5\n")

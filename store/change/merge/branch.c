@@ -180,6 +180,16 @@ static Snapshot *snapshot_of(Store *store, VersionId version, GError **error)
     return snapshot_open(store, version.dataset, version.number, error);
 }
 
+/* Two stores may each have made a first version. Their base then has only keys, and no rows. */
+static Snapshot *base_open(VersionId base, const Snapshot *theirs, GError **error)
+{
+    if (base.number)
+        return snapshot_of(theirs->store, base, error);
+    Version *empty = g_new(Version, 1);
+    *empty = (Version){.dataset = base.dataset, .schema = schema_of_keys(theirs->version->schema)};
+    return snapshot_new(theirs->store, empty, segments_new());
+}
+
 static bool merging_draft(Prepared *prepared, GError **error)
 {
     Merging *merging = (Merging *)prepared;
@@ -195,7 +205,7 @@ static bool merging_draft(Prepared *prepared, GError **error)
     g_autoptr(Snapshot) theirs = NULL;
     if (!merging_find_base(merging, draft->dataset, branch, error) ||
         !(theirs = snapshot_of(store, merging->theirs, error)) ||
-        !(base = snapshot_of(store, merging->base, error)) ||
+        !(base = base_open(merging->base, theirs, error)) ||
         !(ours = snapshot_open(store, draft->dataset->id, draft->dataset->head, error))) {
         /* The draft rests on nothing yet, so this failure counts whatever has moved. */
         g_clear_pointer(&prepared->draft, draft_free);
@@ -214,14 +224,15 @@ static bool merging_draft(Prepared *prepared, GError **error)
 }
 
 /*
- * The branch's version is the next base, and the draft may name its chunks. A merge into the branch
- * meanwhile would cross this one, and leave two bases.
+ * A base that goes may fail a read. The branch's version is the next base, and the draft may name
+ * its chunks. A merge into the branch meanwhile would cross this one, and leave two bases.
  */
 static bool merging_holds(const Prepared *prepared)
 {
     const Merging *merging = (const Merging *)prepared;
-    VersionId theirs = merging->theirs;
-    return !version_is_gone(prepared->store, theirs.dataset, theirs.number) &&
+    VersionId base = merging->base, theirs = merging->theirs;
+    return !(base.number && version_is_gone(prepared->store, base.dataset, base.number)) &&
+           !version_is_gone(prepared->store, theirs.dataset, theirs.number) &&
            merging->records == lineage_count(prepared->store, theirs.dataset);
 }
 

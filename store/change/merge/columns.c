@@ -145,6 +145,7 @@ static bool column_report_written(const VersionMerge *merge, Trio trio, GError *
 static bool column_decide_drop(const VersionMerge *merge, Trio trio, bool *stays, GError **error)
 {
     const Column *kept = trio.ours ?: trio.theirs;
+    g_assert(kept);
     int64_t earlier = merge->conflicts->count;
     if (!g_str_equal(kept->name, trio.base->name))
         conflicts_add_column(merge->conflicts, kept->name, "name", trio.base->name,
