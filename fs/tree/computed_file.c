@@ -58,6 +58,12 @@ int64_t computed_cells(const Computed *computed)
     for (size_t i = 0; i < segments->len; i++)
         rows += ((const Segment *)segments->pdata[i])->rows;
     g_autoptr(Schema) needed = selection_needed(&computed->selection, snapshot->version->schema);
+    const Selection *selection = &computed->selection;
+    const unsigned read_one_end =
+        1U << SELECTOR_RANGE | 1U << SELECTOR_COLUMNS | 1U << SELECTOR_HEAD | 1U << SELECTOR_TAIL;
+    if (computed->kind == COMPUTED_ROWS && selection->kept && !needed->key_count &&
+        !(selection->given & ~read_one_end))
+        rows = MIN(rows - BLOCK_ROWS, selection->kept) + BLOCK_ROWS;
     /* Each row may have a time and a series of its own. */
     if (selection_has(&computed->selection, SELECTOR_WIDE) && needed->key_count)
         rows *= MIN(rows, LIMIT_COLUMNS);
