@@ -6,16 +6,12 @@
 #include "store/base/problems.h"
 #include "store/base/vectorize.h"
 #include "store/output/values/convert.h"
-#include "store/table/hash.h"
 #include "store/value/number.h"
 
 enum {
     NANOS_PER_MICRO = 1000,
-    INT32_DIGITS = 10,
-    INT64_DIGITS = 19,
     KEY_DIGITS_BITS = 46,
     PADDING_MAX = 5, /* zeros after so many bits of digits, which 64 bits still hold */
-    SEEN_BITS = 8,
 };
 
 /* No value is a NaN, so the key of any other number can be its double. */
@@ -131,107 +127,59 @@ static bool read_times(const Field *field, const TimeFormat *format, const Block
     return true;
 }
 
-static bool convert_integer(const Field *field, Cell cell, int64_t *word)
+/* A word for each row, whether or not its cell is filled. */
+static bool convert_cells(const Field *field, const Vector *vector, size_t rows, int64_t *words)
 {
-    bool narrow = field->type == FIELD_INT32;
-    __int128_t value = 0;
-    if (!number_to_scaled(cell, narrow ? INT32_DIGITS : INT64_DIGITS, 0, &value))
-        return false;
-    *word = narrow ? (int32_t)value : (int64_t)value;
-    return *word == value;
-}
-
-VECTORIZED static bool are_plain_integers(const uint8_t *forms, size_t rows)
-{
-    uint8_t others = 0;
-    for (size_t row = 0; row < rows; row++)
-        others |= forms[row] ^ FORM_INTEGER;
-    return !others;
-}
-
-static bool read_integers(const Field *field, const Vector *vector, size_t rows, int64_t *words,
-                          size_t *count, GError **error)
-{
-    if (field->type == FIELD_INT64 && are_plain_integers(vector->forms, rows)) {
-        memcpy(words, vector->values, rows * sizeof *words);
-        *count += rows;
-        return true;
+    if (field->type == FIELD_DOUBLE) {
+        g_autofree double *values = g_new(double, rows);
+        bool fit = vector_to_doubles(vector, rows, values);
+        memcpy(words, values, rows * sizeof *words);
+        return fit;
     }
-    uint8_t last_quick_form = field->type == FIELD_INT64 ? FORM_INTEGER : FORM_EMPTY;
-    size_t filled = 0;
-    for (size_t row = 0; row < rows; row++) {
-        uint8_t form = vector->forms[row];
-        if (G_LIKELY(form <= last_quick_form))
-            words[filled] = vector->values[row];
-        else if (!convert_integer(field, vector_get(vector, row), &words[filled]))
-            return refuse_cell(field, vector_get(vector, row), error);
-        filled += form != FORM_EMPTY;
-    }
-    *count += filled;
-    return true;
-}
-
-static bool convert_double(const Vector *vector, size_t row, int64_t *word)
-{
-    double value;
-    const Vector cell = {vector->values + row, vector->forms + row, .text = vector->text};
-    bool fits = vector_to_doubles(&cell, 1, &value);
-    memcpy(word, &value, sizeof value);
-    return fits;
-}
-
-static bool read_doubles(const Field *field, const Vector *vector, size_t rows, int64_t *words,
-                         size_t *count, GError **error)
-{
-    g_autofree double *values = g_new(double, rows);
-    bool all_fit = vector_to_doubles(vector, rows, values);
-    size_t filled = 0;
-    for (size_t row = 0; row < rows; row++) {
-        if (all_fit)
-            memcpy(&words[filled], &values[row], sizeof *words);
-        else if (!convert_double(vector, row, &words[filled]))
-            return refuse_cell(field, vector_get(vector, row), error);
-        filled += vector->forms[row] != FORM_EMPTY;
-    }
-    *count += filled;
-    return true;
-}
-
-static bool convert_word(const Field *field, Cell cell, int64_t *word)
-{
     if (field->type == FIELD_BOOLEAN) {
-        bool value, valid = boolean_parse(cell, &value);
-        *word = value;
-        return valid;
+        g_autofree uint8_t *truths = g_malloc(rows);
+        bool fit = vector_to_booleans(vector, rows, truths);
+        for (size_t row = 0; fit && row < rows; row++)
+            words[row] = truths[row];
+        return fit;
     }
     const TimeFormat format = {.nanos = field->nanos};
-    int64_t unit = field->type == FIELD_DATE ? SECONDS_PER_DAY * time_ticks_per_second(&format) : 1,
-            ticks;
-    if (!timestamp_to_ticks(cell, &format, &ticks))
-        return false;
-    *word = ticks / unit;
-    return ticks % unit == 0;
+    bool fit = field_has_times(field)
+                   ? vector_to_ticks(vector, rows, &format, words)
+                   : vector_to_integers(vector, rows, sizeof *words, true, 0, words);
+    for (size_t row = 0; fit && field->type == FIELD_INT32 && row < rows; row++)
+        fit = words[row] == (int32_t)words[row];
+    const int64_t day = SECONDS_PER_DAY * time_ticks_per_second(&format);
+    for (size_t row = 0; fit && field->type == FIELD_DATE && row < rows; row++) {
+        fit = words[row] % day == 0;
+        words[row] /= day;
+    }
+    return fit;
 }
 
-/* Booleans and timestamps. Equal cells mostly share their text, and are parsed once. */
-static bool read_spelled(const Field *field, const Vector *vector, size_t rows, int64_t *words,
-                         size_t *count, GError **error)
+/* Moves the words of the filled cells to the front, and counts them. */
+static size_t drop_empty(const Vector *vector, size_t rows, int64_t *words)
 {
-    struct {
-        int64_t value, word;
-    } seen[1 << SEEN_BITS] = {0};
+    if (!memchr(vector->forms, FORM_EMPTY, rows))
+        return rows;
     size_t filled = 0;
     for (size_t row = 0; row < rows; row++) {
-        if (vector->forms[row] == FORM_EMPTY)
-            continue;
-        size_t slot = word_hash(vector->values[row]) >> (64 - SEEN_BITS);
-        if ((vector->forms[row] != FORM_TEXT || seen[slot].value != vector->values[row]) &&
-            !convert_word(field, vector_get(vector, row), &seen[slot].word))
-            return refuse_cell(field, vector_get(vector, row), error);
-        seen[slot].value = vector->values[row];
-        words[filled++] = seen[slot].word;
+        words[filled] = words[row];
+        filled += vector->forms[row] != FORM_EMPTY;
     }
-    *count += filled;
+    return filled;
+}
+
+static bool read_cells(const Field *field, const Vector *vector, size_t rows, int64_t *words,
+                       size_t *count, GError **error)
+{
+    bool all_fit = !rows || convert_cells(field, vector, rows, words);
+    for (size_t row = 0; !all_fit && row < rows; row++) {
+        const Vector cell = {vector->values + row, vector->forms + row, .text = vector->text};
+        if (!convert_cells(field, &cell, 1, &words[row]))
+            return refuse_cell(field, vector_get(vector, row), error);
+    }
+    *count += drop_empty(vector, rows, words);
     return true;
 }
 
@@ -242,12 +190,7 @@ bool field_read_words(const Field *field, const TimeFormat *format, const Block 
         *count += block->rows;
         return read_times(field, format, block, words, error);
     }
-    const Vector *vector = &block->columns[field->column];
-    if (field_has_times(field) || field->type == FIELD_BOOLEAN)
-        return read_spelled(field, vector, block->rows, words, count, error);
-    if (field->type == FIELD_DOUBLE)
-        return read_doubles(field, vector, block->rows, words, count, error);
-    return read_integers(field, vector, block->rows, words, count, error);
+    return read_cells(field, &block->columns[field->column], block->rows, words, count, error);
 }
 
 /* The key of a short plain decimal is its form and digits, among the bits of a NaN. */
@@ -288,17 +231,10 @@ bool field_read_keys(const Field *field, const Block *block, int64_t *keys, size
                      GError **error)
 {
     const Vector *vector = &block->columns[field->column];
-    size_t rows = block->rows, filled = 0;
-    if (field->type != FIELD_DOUBLE)
-        return read_integers(field, vector, rows, keys, count, error);
-    if (!read_padded_keys(vector->values, vector->forms, rows, keys))
-        return read_doubles(field, vector, rows, keys, count, error);
-    bool is_full = !memchr(vector->forms, FORM_EMPTY, rows);
-    for (size_t row = 0; !is_full && row < rows; row++) {
-        keys[filled] = keys[row];
-        filled += vector->forms[row] != FORM_EMPTY;
-    }
-    *count += is_full ? rows : filled;
+    size_t rows = block->rows;
+    if (field->type != FIELD_DOUBLE || !read_padded_keys(vector->values, vector->forms, rows, keys))
+        return read_cells(field, vector, rows, keys, count, error);
+    *count += drop_empty(vector, rows, keys);
     return true;
 }
 

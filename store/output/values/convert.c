@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "store/base/vectorize.h"
+#include "store/table/hash.h"
 #include "store/table/profile.h"
 #include "store/value/number.h"
 #include "store/value/shortest.h"
@@ -13,6 +14,7 @@ enum {
     QUICK_DECIMALS = 20,
     SHORT_BITS = 51,
     INT64_DIGITS = 20,
+    SEEN_BITS = 8,
 };
 
 /* Adding a short integer to these bits adds it to this double. Older processors have no other way.
@@ -219,11 +221,20 @@ bool vector_to_booleans(const Vector *vector, size_t rows, uint8_t *out)
 
 bool vector_to_ticks(const Vector *vector, size_t rows, const TimeFormat *format, int64_t *out)
 {
+    /* Equal cells mostly share their text, and are parsed once. */
+    struct {
+        int64_t place, ticks;
+    } seen[1 << SEEN_BITS] = {0};
     for (size_t row = 0; row < rows; row++) {
         out[row] = 0;
-        if (vector->forms[row] != FORM_EMPTY &&
-            !timestamp_to_ticks(vector_get(vector, row), format, &out[row]))
+        if (vector->forms[row] == FORM_EMPTY)
+            continue;
+        size_t slot = word_hash(vector->values[row]) >> (64 - SEEN_BITS);
+        if ((vector->forms[row] != FORM_TEXT || seen[slot].place != vector->values[row]) &&
+            !timestamp_to_ticks(vector_get(vector, row), format, &seen[slot].ticks))
             return false;
+        seen[slot].place = vector->values[row];
+        out[row] = seen[slot].ticks;
     }
     return true;
 }
