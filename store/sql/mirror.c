@@ -98,7 +98,8 @@ static bool is_spare(const Load *load)
 bool mirror_record(Load *load, const LoadScript *script, const SqlRows *rows, GError **error)
 {
     const MirrorDialect *mirror = load->connection->dialect->mirror;
-    if (script->makes_table && !mirror_add_index(load, rows->schema, error))
+    if ((script->makes_table && !mirror_add_index(load, rows->schema, error)) ||
+        !load_execute(load, mirror->analyze, error))
         return false;
     g_autoptr(GError) cause = NULL;
     if (script->makes_table && !watch(load, &cause)) {

@@ -18,6 +18,7 @@
 const MirrorDialect POSTGRESQL_MIRROR = {
     .table_options = "",
     .add_index = "CREATE INDEX ON $W ($K)",
+    .analyze = "ANALYZE $W",
     .find_indexed =
         "SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND "
         "attnum = indkey[0] WHERE indrelid = $R",

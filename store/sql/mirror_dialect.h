@@ -31,7 +31,8 @@ typedef struct {
     const char *table_options; /* added for a new table */
     const char *add_index;     /* to a new table */
     int indexed_characters;    /* the most of all texts in an index; 0 if it takes them whole */
-    const char *find_indexed;  /* lists the columns that an index starts with */
+    const char *analyze; /* after all rows were sent, or the index would go unused; may be NULL */
+    const char *find_indexed; /* lists the columns that an index starts with */
 
     const char *describe_state;
     const char *watch[9];  /* up to a NULL; all are run, also after a failure */
