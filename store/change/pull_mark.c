@@ -106,3 +106,11 @@ bool pull_marks_forget_after(Store *store, int64_t dataset, int64_t version, GEr
         json_array_remove(marks, --count);
     return count == had || marks_store(store, dataset, marks, error);
 }
+
+bool pull_marks_follow_entry(Store *store, int64_t dataset, const LogEntry *entry, GError **error)
+{
+    bool takes_back =
+        g_strv_contains((const char *[]){"revert", "retract", "clone", NULL}, entry->action) ||
+        (g_str_equal(entry->action, "replace") && entry->counts.removed);
+    return !takes_back || pull_marks_forget_after(store, dataset, 0, error);
+}

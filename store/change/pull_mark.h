@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "store/db/store.h"
+#include "store/db/log.h"
 
 typedef struct {
     char *selection; /* names the source and its rows; NULL for a pull that goes by no column */
@@ -18,6 +18,9 @@ void pull_mark_clear(PullMark *mark);
 bool pull_mark_find(Store *store, int64_t dataset, const char *selection, char **value,
                     GError **error);
 
-/* These two work within the transaction of a commit, once its version is stored. */
+/* These work within the transaction of a commit, once its version is stored. */
 bool pull_mark_record(Store *store, int64_t dataset, const PullMark *mark, GError **error);
 bool pull_marks_forget_after(Store *store, int64_t dataset, int64_t version, GError **error);
+
+/* For a version that was made in another store, and so did not take back this one's marks. */
+bool pull_marks_follow_entry(Store *store, int64_t dataset, const LogEntry *entry, GError **error);

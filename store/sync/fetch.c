@@ -1,5 +1,6 @@
 #include "store/sync/fetch.h"
 
+#include "store/change/pull_mark.h"
 #include "store/change/receipt.h"
 #include "store/db/query.h"
 #include "store/db/split.h"
@@ -175,6 +176,9 @@ static bool record_store(const Comparison *comparison, const Incoming *incoming,
         bool is_known = g_hash_table_contains(comparison->known, item);
         if (is_known ? item->version && !item_note_places(link, record, item, error)
                      : !item_store(link, incoming, item, error))
+            return false;
+        if (!is_known && item->version &&
+            !pull_marks_follow_entry(link->store, link->dataset, item->entry, error))
             return false;
         link->log = is_known ? link->log : item->entry->id;
         has_versions |= !is_known && item->version;

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from benchmark.servers import PASSWORD
+from conftest import Store
 
 
 @pytest.fixture(autouse=True)
@@ -75,6 +76,20 @@ def test_rows_that_were_taken_back_are_pulled_again(store, three, undo, expected
         assert pull(store) == 2
     store.run(*undo)
     assert pull(store) == expected and values(store) == [1, 2, 3, 4, 5]
+
+
+def test_rows_that_another_store_took_back_are_pulled_again(store, three, seriesfs, tmp_path):
+    other, share = Store(seriesfs, tmp_path / "other"), tmp_path / "share"
+    share.mkdir()
+    add(three, 4, 5)
+    pull(store)
+    for each in (store, other):
+        each.run("sync", share)
+    other.run("retract", "d", 2)
+    for each in (other, store):
+        each.run("sync", share)
+    assert values(store) == [1, 2, 3]
+    assert pull(store) == 5
 
 
 def test_a_prune_keeps_the_mark_and_a_replacement_drops_it(store, three):
