@@ -1,0 +1,274 @@
+"""Syncs that are killed, replies that are lost, and damage on either side."""
+
+import hashlib
+import os
+import random
+import shutil
+import struct
+import subprocess
+
+import pytest
+from mounted import noise, table
+from s3 import CUT_REPLY, LOSE_REPLY, LOSE_REQUEST
+from syncing import ask, contents, datasets, history, latest, sync, tags
+
+FLIPS = 12 * int(os.environ.get("SERIESFS_EFFORT", 1))
+HEADER_BYTES = 96
+
+
+def run_until(proxy, step, store, *arguments):
+    """Kills a sync just before, or with an odd step just after, a request. False if it ended."""
+    def kill(request):
+        if len(proxy.requests) <= step // 2:
+            return None
+        process.kill()
+        return LOSE_REPLY if step % 2 else LOSE_REQUEST
+
+    proxy.reset_counts()
+    process = subprocess.Popen([store.program.path, "sync", store, *arguments],
+                               stdout=subprocess.DEVNULL)
+    proxy.fault = kill
+    status = process.wait()
+    proxy.fault = lambda request: None
+    assert status in (0, -9)
+    return status != 0
+
+
+def restore(store, copy):
+    shutil.rmtree(store.path, ignore_errors=True)
+    shutil.copytree(copy, store)
+
+
+def test_a_first_sync_may_be_killed_at_every_step(stores, minio, s3_proxy, prefix):
+    model, a, b = stores("model"), stores("a"), stores("b")
+    model.put("demand", table(0, 100))
+    model.run("tag", "demand", "final")
+    for step in range(1000):
+        remote = minio.url(f"{prefix}/{step}")
+        restore(a, model)
+        shutil.rmtree(b.path, ignore_errors=True)
+        was_killed = run_until(s3_proxy, step, a, remote)
+        sync(a, remote)
+        was_killed |= run_until(s3_proxy, step, b, remote)
+        sync(b, remote)
+        assert latest(b) == table(0, 100) and tags(b, "demand") == {"final": 1}
+        assert [ask(store, "SELECT count(*) FROM log") for store in (a, b)] == [[(2,)]] * 2
+        if not was_killed:
+            break
+    assert step > 10
+
+
+def test_a_merge_may_be_killed_at_every_step(stores, minio, s3_proxy, prefix):
+    a, b, remote = stores("a"), stores("b"), minio.url(prefix)
+    a.put("demand", table(0, 10))
+    sync(a, remote)
+    sync(b, remote)
+    for step in range(1000):
+        a.put("demand", table(10 + 2 * step, 1))
+        b.put("demand", table(11 + 2 * step, 1))
+        sync(a, remote)
+        was_killed = run_until(s3_proxy, step, b, remote, "--merge")
+        sync(b, remote, "--merge")
+        sync(a, remote)
+        assert latest(a) == table(0, 12 + 2 * step)
+        assert history(a, "demand") == history(b, "demand")
+        assert len(history(a, "demand")) == 3 + 2 * step
+        if not was_killed:
+            break
+    assert step > 10
+    b.run("check")
+
+
+def test_packs_that_have_travelled_do_not_travel_again(stores, minio, s3_proxy, prefix,
+                                                       monkeypatch):
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    a, b, remote = stores("a"), stores("b"), minio.url(prefix)
+    values = random.Random(1)
+    a.put("notes", "time,note\n" + "".join(
+        f"{line[:19]},x{values.randbytes(1000).hex()}\n" for line in table(0, 2600).split("\n")[1:-1]))
+
+    def refuse_one_pack(request):
+        if "/packs/" in request.key and refused.setdefault("key", request.key) == request.key:
+            return 500, {}, b""
+        return None
+
+    for store, direction in ((a, "bytes_sent"), (b, "bytes_fetched")):
+        refused = {}
+        s3_proxy.fault = lambda request: (
+            refuse_one_pack(request) if sum("/packs/" in each.key for each in s3_proxy.requests) > 1
+            else None)
+        s3_proxy.reset_counts()
+        sync(store, remote, status=1)
+        s3_proxy.fault = lambda request: None
+        assert 100_000 < sync(store, remote)[direction] < 2_200_000
+    assert contents(b) == contents(a)
+
+
+@pytest.mark.parametrize("fault", [LOSE_REPLY, CUT_REPLY])
+def test_a_lost_reply_makes_nothing_twice(stores, minio, s3_proxy, prefix, fault):
+    a, b, remote, seen = stores("a"), stores("b"), minio.url(prefix), set()
+
+    def once_each(request):
+        is_new = (request.method, request.key) not in seen
+        seen.add((request.method, request.key))
+        return fault if is_new and (request.method == "PUT") == (fault == LOSE_REPLY) else None
+
+    s3_proxy.fault = once_each
+    a.put("demand", table(0, 100))
+    sync(a, remote)
+    seen.clear()
+    sync(b, remote)
+    assert contents(b) == contents(a)
+    assert sum("/datasets/" in key for key in minio.keys(prefix)) == 1
+
+
+def test_a_server_that_would_overwrite_is_refused(stores, minio, s3_proxy, prefix):
+    s3_proxy.ignores_conditions = True
+    a = stores("a")
+    a.put("demand", table(0, 1))
+    assert "If-None-Match" in sync(a, minio.url(prefix), status=1)["message"]
+    assert not any("/catalog/" in key for key in minio.keys(prefix))
+
+
+def test_no_secret_is_stored(stores, minio, prefix):
+    a = stores("a")
+    a.put("demand", table(0, 1))
+    sync(a, minio.url(prefix))
+    secret = minio.environment["AWS_SECRET_ACCESS_KEY"].encode()
+    assert not any(secret in file.read_bytes() for file in a.path.rglob("*") if file.is_file())
+
+
+@pytest.fixture
+def sent(stores, share):
+    """A store whose three syncs have each left one record and one pack."""
+    a = stores("a")
+    for text in (table(0, 500), table(500, 10), table(3, 2, value=9)):
+        a.put("demand", text)
+        a.run("tag", "demand", f"v{len(history(a, 'demand'))}")
+        sync(a, share)
+    return a
+
+
+def records(share):
+    return sorted(share.glob("datasets/*/*"))
+
+
+def reseal(share, record, body):
+    """Gives the last record another body, with the right hash."""
+    key, old = str(record.relative_to(share)).encode(), record.read_bytes()
+    rest = old[48:HEADER_BYTES] + body
+    digest = hashlib.sha256(b"".join(struct.pack("<Q", len(part)) + part for part in (key, rest)))
+    record.write_bytes(old[:16] + digest.digest() + rest)
+
+
+def test_any_flipped_byte_at_the_remote_is_noticed(sent, stores, share):
+    dice, b = random.Random(1), stores("b")
+    files = sorted(path for path in share.rglob("*") if path.is_file())
+    for file in (files * FLIPS)[:2 * FLIPS]:
+        sound = file.read_bytes()
+        damaged = bytearray(sound)
+        damaged[dice.randrange(len(sound))] ^= 1 << dice.randrange(8)
+        file.write_bytes(damaged)
+        shutil.rmtree(b.path, ignore_errors=True)
+        refusal = sync(b, share, status=1)
+        assert refusal["error"] == "damaged" and file.name in refusal["message"]
+        assert datasets(b) == []
+        file.write_bytes(sound)
+    sync(b, share)
+    assert contents(b) == contents(sent)
+
+
+@pytest.mark.parametrize("lost", ["catalog/*1", "datasets/*/*2", "packs/*"])
+def test_a_lost_object_is_noticed(sent, stores, share, lost):
+    next(share.glob(lost)).unlink()
+    assert sync(stores("b"), share, status=1)["error"] == "damaged"
+
+
+def test_nothing_is_sent_on_top_of_a_remote_that_was_put_back(sent, share):
+    records(share)[-1].unlink()
+    sent.put("demand", table(510, 1))
+    assert "older copy" in sync(sent, share, status=1)["message"]
+    assert len(records(share)) == 2
+
+
+def test_a_forged_record_leaves_a_sound_store(sent, stores, share):
+    dice, model, b, last = random.Random(2), stores("model"), stores("b"), records(share)[-1]
+    sound = last.read_bytes()
+    last.unlink()
+    sync(model, share)
+    last.write_bytes(sound)
+    refusals = 0
+    for _ in range(3 * FLIPS):
+        body = bytearray(sound[HEADER_BYTES:])
+        body[dice.randrange(len(body))] = dice.choice([0, 1, 2, 0x7f, 0xff, dice.randrange(256)])
+        reseal(share, last, bytes(body))
+        restore(b, model)
+        status = b.run("sync", share, "--down", status=None).returncode
+        refusals += status
+        assert status in (0, 1) and len(history(b, "demand")) == 3 - status
+        assert latest(b) == sent.read(f"demand/versions/{3 - status}/data.csv")
+        b.run("check")
+    assert refusals > FLIPS
+
+
+def test_a_malformed_chunk_with_the_right_hash_is_refused(stores, share):
+    a, b = stores("a"), stores("b")
+    a.put("demand", table(0, 100))
+    sync(a, share)
+    pack, record = next(share.glob("packs/*")), records(share)[0]
+    name, forged = hashlib.sha256(pack.read_bytes()).digest(), b"\x63" + pack.read_bytes()[1:]
+    pack.write_bytes(forged)
+    # As a chunk that a prune has rewritten, so that no checksum tells it from its original.
+    identity = bytes.fromhex(pack.name)
+    reseal(share, record, record.read_bytes()[HEADER_BYTES:].replace(
+        b"\1" + identity, b"\3" + identity).replace(name, hashlib.sha256(forged).digest() + name))
+    assert "rows are refused" in sync(b, share, status=1)["message"]
+    assert datasets(b) == [] and ask(b, "SELECT sum(length(bytes)) FROM chunks") == [(0,)]
+
+
+@pytest.mark.parametrize("field", ['"memo/pull":"{}"', '"tag/../../x":"1"', '"tag/v9":"9"'])
+def test_a_remote_sets_only_what_a_sync_could_have_sent(sent, stores, share, field):
+    fields, last = f"{{{field}}}".encode(), records(share)[-1]
+    reseal(share, last, b"\0\0" + bytes([len(fields)]) + fields + b"\0\0")
+    sync(stores("b"), share, status=1)
+    assert datasets(stores("b")) == []
+
+
+def damage_chunks(store, ids):
+    for chunk in ids:
+        (content,), = ask(store, "SELECT bytes FROM chunks WHERE id = ?", chunk)
+        ask(store, "UPDATE chunks SET bytes = ? WHERE id = ?",
+            bytes([content[0] ^ 4]) + content[1:], chunk)
+
+
+def test_repair_restores_damaged_and_lost_chunks(stores, remote):
+    a = stores("a")
+    a.put("demand", noise(1))
+    a.put("demand", table(3, 2))
+    sync(a, remote)
+    a.run("clone", "demand", "trial")
+    before, (first, second, *_, patch) = contents(a), sum(ask(a, "SELECT id FROM chunks"), ())
+    damage_chunks(a, [first, patch])
+    ask(a, "DELETE FROM chunks WHERE id = ?", second)
+    a.run("check", status=1)
+    assert a.run("check", "--repair", remote).stdout.startswith("restored 3 chunks\nok")
+    assert contents(a) == before
+
+
+def test_repair_brings_back_no_row_that_a_prune_has_erased(stores, share):
+    a = stores("a")
+    a.put("demand", table(0, 500))
+    a.put("demand", "time\n2024-01-01 00:09\n", "--mode", "delete")
+    sync(a, share)
+    a.run("prune", "demand", "--keep", "1")
+    before, chunks = contents(a), ask(a, "SELECT * FROM chunks")
+    damage_chunks(a, [1])
+    a.run("check", "--repair", share)
+    assert (contents(a), ask(a, "SELECT * FROM chunks")) == (before, chunks)
+
+
+def test_damage_is_never_sent_and_what_was_never_sent_stays_damaged(sent, share):
+    sent.put("demand", table(9000, 10))
+    damage_chunks(sent, ask(sent, "SELECT max(id) FROM chunks")[0])
+    assert sync(sent, share, status=1)["error"] == "damaged" and len(records(share)) == 3
+    assert "version 4" in sent.run("check", "--repair", share, status=1).stderr
