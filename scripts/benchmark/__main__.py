@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmark import report, shapes
 from benchmark.parts import (branches, frames, growth, inputs, modes, peers, questions, reading,
-                             sql, stations, tenfold)
+                             sql, stations, sync, tenfold)
 from benchmark.results import Figure, Results, Row
 from benchmark.run import Run
 from benchmark.timing import describe
@@ -31,6 +31,7 @@ PARTS = {
     "tenfold": tenfold,
     "branches": branches,
     "sql": sql,
+    "sync": sync,
 }
 PROJECT = Path(__file__).resolve().parents[2]
 
