@@ -11,12 +11,13 @@
 #include "store/db/upkeep.h"
 #include "store/select/snapshot.h"
 #include "store/sync/pack.h"
+#include "store/table/pairs.h"
 #include "store/upkeep/replay.h"
 
 enum {
     CHANGED_STARTS_MAX = 16,
     COLUMN_IDS_MAX = 1 << 24,
-    FETCHES_MAX = 4, /* a prune may delete chunks before their version is stored */
+    FETCHES_MAX = 8, /* a prune may delete chunks before their version is stored */
 };
 
 /* A version that is to be stored. */
@@ -103,9 +104,67 @@ static bool layer_find(Incoming *incoming, Layer *layer, const ListedChunk *list
     return true;
 }
 
-/* @sent with this store's chunks. @before is the state that it replaces, or NULL. */
+/*
+ * How many of the first layers of @sent the state @before has too, if a prune here has rewritten
+ * any of those. Otherwise 0.
+ */
+static size_t layers_rewritten_here(Store *store, const Record *record, const Segment *sent,
+                                    const Segment *before)
+{
+    size_t count = 0;
+    bool is_rewritten = false;
+    for (; count < MIN(sent->layer_count, before->layer_count); count++) {
+        const Layer *layer = &sent->layers[count], *own = &before->layers[count];
+        const ListedChunk *listed =
+            layer->chunk >= CHUNK_LISTED ? record_chunk(record, layer) : NULL;
+        ChunkNames names;
+        int64_t chunk;
+        if (!listed || layer->checksum != own->checksum ||
+            !place_find_chunk(store, listed->place, listed->names.now, &chunk, NULL) || !chunk ||
+            chunk != own->chunk || !chunk_stored_names(store, chunk, &names, NULL) ||
+            (sha256_is_set(names.first) && !sha256_equal(names.first, listed->names.first)))
+            break;
+        is_rewritten |= sha256_is_set(names.now) && !sha256_equal(names.now, listed->names.now);
+    }
+    return is_rewritten ? count : 0;
+}
+
+static Block *patch_keys(Store *store, const Segment *state, size_t first, const Schema *view)
+{
+    return first < state->layer_count ? segment_read_patches(store, state, first, view, NULL, NULL)
+                                      : block_new(view->count, 0);
+}
+
+/*
+ * Whether @state shows nothing that was erased from the @shared layers that it has from @before. A
+ * row with other cells lies under a patch of @before, and one that is gone fails the probe.
+ */
+static bool state_hides_erased(Store *store, Schema *schema, Segment *state, const Segment *before,
+                               size_t shared)
+{
+    g_autoptr(Schema) view = schema_of_keys(schema);
+    g_autoptr(Block) old = patch_keys(store, before, shared, view);
+    g_autoptr(Block) new = patch_keys(store, state, shared, view);
+    g_autoptr(Block) both = old && new ? block_overlay(view, old, new, true) : NULL;
+    if (!both || both->rows != new->rows)
+        return false;
+    Probe probe = {store, schema, .state = state};
+    probe_run(&probe);
+    g_autoptr(GError) fault = probe.error;
+    return !fault;
+}
+
+static bool state_lacks_chunks(const Segment *state)
+{
+    for (size_t i = 0; i < state->layer_count; i++)
+        if (!state->layers[i].chunk)
+            return true;
+    return false;
+}
+
+/* @sent with this store's chunks. It has the first @shared from @before, which may be NULL. */
 static Segment *state_localize(Incoming *incoming, const Record *record, const Segment *sent,
-                               const Segment *before, GError **error)
+                               const Segment *before, size_t shared, GError **error)
 {
     if (!sent->rows)
         return segment_retirement(sent);
@@ -113,7 +172,7 @@ static Segment *state_localize(Incoming *incoming, const Record *record, const S
     state->checksum = sent->checksum;
     for (size_t i = 0; i < state->layer_count; i++) {
         Layer *layer = &state->layers[i];
-        if (layer->chunk != CHUNK_INHERITED) {
+        if (layer->chunk != CHUNK_INHERITED && i >= shared) {
             if (!layer_find(incoming, layer, record_chunk(record, layer), i == 0, error))
                 return NULL;
         } else if (before && i < before->layer_count &&
@@ -126,6 +185,19 @@ static Segment *state_localize(Incoming *incoming, const Record *record, const S
         }
     }
     return g_steal_pointer(&state);
+}
+
+/* Brings back what a prune here has erased only if the state shows it, as after a revert. */
+static Segment *state_localize_erased(Incoming *incoming, const Record *record, const Segment *sent,
+                                      const Segment *before, Schema *schema, GError **error)
+{
+    Store *store = incoming->link->store;
+    size_t shared = before ? layers_rewritten_here(store, record, sent, before) : 0;
+    g_autoptr(Segment) state = state_localize(incoming, record, sent, before, shared, error);
+    if (!state || !shared || state_lacks_chunks(state) || state_lacks_chunks(before) ||
+        state_hides_erased(store, schema, state, before, shared))
+        return g_steal_pointer(&state);
+    return state_localize(incoming, record, sent, before, 0, error);
 }
 
 static bool chunks_equal(const Segment *a, const Segment *b)
@@ -146,7 +218,10 @@ static bool addition_add_states(Incoming *incoming, Addition *addition, const Re
         bool is_same = item->kind == ITEM_WHOLE && before && before->checksum == sent->checksum;
         if (is_same && !shows_more)
             continue;
-        g_autoptr(Segment) state = state_localize(incoming, record, sent, before, error);
+        g_autoptr(Segment) state = shows_more
+                                       ? state_localize(incoming, record, sent, before, 0, error)
+                                       : state_localize_erased(incoming, record, sent, before,
+                                                               addition->version.schema, error);
         if (!state)
             return false;
         if (!is_same || !chunks_equal(state, before))
@@ -358,7 +433,7 @@ Incoming *incoming_prepare(const Link *link, const GPtrArray *records, int64_t h
         if (is_complete && incoming_verify(incoming, error))
             return g_steal_pointer(&incoming);
         g_clear_pointer(&incoming->lock, store_lock_release);
-        if (is_complete)
+        if (is_complete && error_is(*error, ERROR_DAMAGED))
             chunks_discard(link->store);
         if (is_complete || !packs_fetch(link->store, link->journal.remote, link->remote,
                                         incoming->transfers, error))

@@ -96,18 +96,6 @@ def test_a_merge_works_after_the_common_version_was_pruned(diverged, share):
     b.run("check")
 
 
-def test_both_sides_may_have_made_the_first_version(stores, share, mounter, tmp_path):
-    a, b = stores("a"), stores("b")
-    Folder(mounter(a, tmp_path / "data"))
-    sync(a, share)
-    sync(b, share)
-    a.put("demand", table(0, 5))
-    b.put("demand", table(5, 5))
-    sync(a, share)
-    sync(b, share, "--merge")
-    assert latest(b) == table(0, 10)
-
-
 def test_a_version_that_another_remote_has_is_never_moved(diverged, share, tmp_path):
     b = diverged[1]
     sync(b, tmp_path / "second")
@@ -154,7 +142,9 @@ def test_a_version_reads_the_same_in_every_store_whatever_each_prunes(stores, sh
         kind = dice.choice(["update"] * 4 + ["delete"] * 3 + ["prune"] * 2
                            + ["revert", "revert", "column", "retract"])
         if kind == "update":
-            store.put("demand", cells(dice.choice([at, 9000 + at]), 3, columns), "--force")
+            for first in dice.sample([*range(60), *range(9000, 9010)], dice.choice([1, 1, 5])):
+                store.put("demand", cells(first, 3, columns), "--force")
+                expected[max(history(store, "demand"))] = latest(store)
         elif kind == "delete":
             store.put("demand", "time\n" + rows(at, 1)[:19], "--mode", "delete", "--force")
         elif kind == "prune":

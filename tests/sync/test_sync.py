@@ -168,6 +168,24 @@ def test_what_was_erased_before_it_was_sent_never_leaves(stores, share):
     assert not any(b"SECRET" in file.read_bytes() for file in share.rglob("*") if file.is_file())
 
 
+def test_corrections_elsewhere_bring_back_nothing_that_was_erased_here(stores, share):
+    a, b = stores("a"), stores("b")
+    a.put("demand", table(0, 2000))
+    a.put("demand", table(7, 1, value=2))
+    a.put("demand", "time\n2024-01-01 00:09\n", "--mode", "delete")
+    sync(a, share)
+    sync(b, share)
+    b.run("prune", "demand", "--keep", "1")
+    bases = ask(b, "SELECT * FROM names")
+    for row in range(20, 40):  # so many that patches are merged
+        a.put("demand", table(row, 1, value=2))
+        if row % 7 == 4:
+            sync(a, share)
+            sync(b, share)
+    assert ask(b, "SELECT * FROM names") == bases and latest(b) == latest(a)
+    b.run("check")
+
+
 def test_a_revert_elsewhere_brings_back_what_a_prune_erased_here(stores, share):
     a, b = stores("a"), stores("b")
     a.put("demand", table(0, 500))

@@ -27,7 +27,7 @@ Places = dict[str, Callable[[], str]]  # each makes the address of a new remote
 
 def measure_first(run: Run, shape: Shape, places: Places, options: dict[str, str]) -> None:
     """Both start from a table that is parsed already: ours in a store, Delta Lake's in memory."""
-    table = pl.read_csv(shape.path, schema={shape.time: pl.Datetime("us"), **shape.types})
+    table = pl.read_csv(shape.path, schema={shape.time: pl.Datetime("us"), **shape.types}).to_arrow()
     with run.store() as store:
         store.command("import", "data", shape.path)
         for kind, place in places.items():
