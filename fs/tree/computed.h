@@ -25,8 +25,8 @@ bool computed_is_folder(const Computed *computed);
 
 /*
  * Files with one identity have the same bytes, however often they are made. A path keeps its
- * identity, except that a prune or a moved tag alters those of changes.csv and history.csv, which
- * then need a new inode.
+ * identity, except that a prune or a moved tag alters those of files that read several versions,
+ * and `expect` that of gaps.csv. They then need a new inode.
  */
 const char *computed_identity(const Computed *computed);
 

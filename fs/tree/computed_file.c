@@ -6,7 +6,11 @@
 #include "store/base/file.h"
 #include "store/edit/imprint.h"
 #include "store/output/csv.h"
+#include "store/output/spreadsheet.h"
+#include "store/select/authors.h"
+#include "store/select/gaps.h"
 #include "store/select/history.h"
+#include "store/select/release/release.h"
 #include "store/select/series_test.h"
 #include "store/select/shaped.h"
 
@@ -23,20 +27,57 @@ static Snapshot *open_snapshot(const Computed *computed, GError **error)
     return snapshot_open(computed->store, computed->dataset, computed->number, error);
 }
 
+static Source *open_history(const Computed *computed, HistoryStyle style, GError **error)
+{
+    Source *rows = history_open(computed->store, computed->dataset, computed->versions,
+                                &computed->selection, style, error);
+    return rows && style == HISTORY_STATES ? authors_open(rows, computed->store, computed->dataset)
+                                           : rows;
+}
+
 Source *computed_open_rows(void *data, GError **error)
 {
     const Computed *computed = data;
+    const Selection *selection = &computed->selection;
     if (computed->kind == COMPUTED_CHANGES || computed->kind == COMPUTED_HISTORY)
-        return history_open(
-            computed->store, computed->dataset, computed->versions, &computed->selection,
-            computed->kind == COMPUTED_CHANGES ? HISTORY_PAIRS : HISTORY_STATES, error);
+        return open_history(
+            computed, computed->kind == COMPUTED_CHANGES ? HISTORY_PAIRS : HISTORY_STATES, error);
 
-    g_autoptr(Snapshot) snapshot = open_snapshot(computed, error);
+    g_autoptr(Snapshot) snapshot =
+        selection_has(selection, SELECTOR_RELEASE)
+            ? release_open(computed->store, computed->dataset, computed->number, selection, error)
+            : open_snapshot(computed, error);
     if (!snapshot)
         return NULL;
-    return computed->kind == COMPUTED_COLUMNS
-               ? select_shaped_summary(snapshot, &computed->selection, error)
-               : select_shaped(snapshot, &computed->selection, error);
+    if (computed->kind == COMPUTED_GAPS)
+        return gaps_open(snapshot, selection, computed->expect, error);
+    return computed->kind == COMPUTED_COLUMNS ? select_shaped_summary(snapshot, selection, error)
+                                              : select_shaped(snapshot, selection, error);
+}
+
+static bool is_csv(const Computed *computed)
+{
+    return g_str_equal(computed->format->extension, "csv");
+}
+
+/* The rows as its file has them. CSV has no types, so there a report's names are guarded. */
+static Source *open_file_rows(void *data, GError **error)
+{
+    const Computed *computed = data;
+    Source *rows = computed_open_rows(data, error);
+    if (!rows || !is_csv(computed))
+        return rows;
+    size_t count = rows->schema->count;
+    switch (computed->kind) {
+    case COMPUTED_HISTORY:
+        return spreadsheet_open(rows, count - AUTHOR_COLUMNS, count);
+    case COMPUTED_COLUMNS:
+        return spreadsheet_open(rows, 0, 1);
+    case COMPUTED_GAPS:
+        return spreadsheet_open(rows, 0, count);
+    default:
+        return rows;
+    }
 }
 
 int64_t computed_cells(const Computed *computed)
@@ -97,7 +138,7 @@ static bool write_format(const Computed *computed, int fd, GError **error)
                             computed->selectors, &imprint, error))
         return false;
     g_autofree char *printed = imprint_print(&imprint);
-    const OutputRows rows = {computed_open_rows, (void *)computed,
+    const OutputRows rows = {open_file_rows, (void *)computed,
                              store_scratch_directory(computed->store), printed};
     return output_format_holds(computed->format, &rows, error) &&
            computed->format->write(&rows, fd, error);
@@ -159,7 +200,7 @@ static Content *content_of_scratch(int fd, bool is_complete)
 
 static Content *make_csv(const Computed *computed, GError **error)
 {
-    g_autoptr(Source) source = computed_open_rows((void *)computed, error);
+    g_autoptr(Source) source = open_file_rows((void *)computed, error);
     Output output = {computed, g_string_new(NULL), -1};
     bool is_complete = source && csv_print_source(source, output_add, &output, error);
     GString *text = output.text;
@@ -177,8 +218,7 @@ static Content *make_on_disk(const Computed *computed, GError **error)
 
 Content *computed_make(const Computed *computed, GError **error)
 {
-    bool is_csv = g_str_equal(computed->format->extension, "csv");
-    Content *content = is_csv ? make_csv(computed, error) : make_on_disk(computed, error);
+    Content *content = is_csv(computed) ? make_csv(computed, error) : make_on_disk(computed, error);
     if (!content)
         refusal_to_not_found(error);
     return content;

@@ -5,12 +5,14 @@ static const struct Stem {
     const char *name;
     const char *extension; /* NULL for every format that holds tables */
     ComputedKind kind;
-    bool is_report;
 } STEMS[] = {
-    {"data", NULL, COMPUTED_ROWS, true},         {"columns", "csv", COMPUTED_COLUMNS, true},
-    {"chart", "svg", COMPUTED_ROWS, true},       {"changes", "csv", COMPUTED_CHANGES, true},
-    {"history", "csv", COMPUTED_HISTORY, false},
+    {"data", NULL, COMPUTED_ROWS},       {"columns", "csv", COMPUTED_COLUMNS},
+    {"chart", "svg", COMPUTED_ROWS},     {"changes", NULL, COMPUTED_CHANGES},
+    {"history", NULL, COMPUTED_HISTORY}, {"gaps", NULL, COMPUTED_GAPS},
 };
+
+/* Besides these, reports/ has the rows in each format but CSV. */
+static const char *const SUMMARY_NAMES[] = {"changes.csv", "chart.svg", "columns.csv", NULL};
 
 /* NULL if the two make no file. */
 static char *name_of(const struct Stem *stem, const OutputFormat *format)
@@ -51,9 +53,10 @@ static bool is_report(const Version *version, const char *name)
 {
     int64_t columns = (int64_t)version->schema->count + (version->schema->time_name != NULL);
     int64_t most = output_format_find(name)->listed_cells;
-    for (size_t i = 0; i < G_N_ELEMENTS(STEMS); i++)
-        if (g_str_has_prefix(name, STEMS[i].name) && !STEMS[i].is_report)
-            return false;
+    if (g_str_equal(name, "gaps.csv"))
+        return version->schema->time_name;
+    if (!g_str_has_prefix(name, "data."))
+        return g_strv_contains(SUMMARY_NAMES, name);
     return !g_str_equal(name, "data.csv") && (!most || version->rows * columns <= most);
 }
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "store/base/problems.h"
+#include "store/db/dataset.h"
 #include "store/select/selector.h"
 
 typedef struct {
@@ -21,8 +22,8 @@ static bool resolve_since(Parser *parser, GError **error)
 {
     const Computed *computed = parser->computed;
     const char *text = computed->selection.since;
-    if (!text || g_str_equal(text, "0") ||
-        (parser->since = version_resolve(computed->store, computed->dataset, text, error)))
+    if (!text || version_resolve_or_date(computed->store, computed->dataset, text, true,
+                                         &parser->since, error))
         return true;
     g_prefix_error(error, "since/: ");
     return false;
@@ -46,8 +47,23 @@ static bool parse_file(Parser *parser, const char *name, GError **error)
     ComputedKind kind = parser->computed->kind;
     if (parser_has(parser, SELECTOR_SINCE) && kind != COMPUTED_CHANGES && kind != COMPUTED_HISTORY)
         return fail(error, ERROR_NOT_FOUND, "since/ is for changes.csv and history.csv");
-    if (parser_has(parser, SELECTOR_WIDE) && (kind == COMPUTED_CHANGES || kind == COMPUTED_HISTORY))
-        return fail(error, ERROR_NOT_FOUND, "wide/ is not for changes.csv and history.csv");
+    bool compares = kind == COMPUTED_CHANGES || kind == COMPUTED_HISTORY;
+    if (parser_has(parser, SELECTOR_WIDE) && (compares || kind == COMPUTED_GAPS))
+        return fail(error, ERROR_NOT_FOUND, "wide/ is not for %s", name);
+    if (parser_has(parser, SELECTOR_RELEASE) && compares)
+        return fail(error, ERROR_NOT_FOUND, "release/ is not for %s", name);
+    return true;
+}
+
+static bool prepare_gaps(Computed *computed, const Schema *schema, GError **error)
+{
+    if (!schema->time_name)
+        return fail(error, ERROR_NOT_FOUND, "this dataset has no time column, and so no gaps");
+    g_autoptr(Dataset) dataset = dataset_load(computed->store, computed->dataset, error);
+    if (!dataset)
+        return false;
+    computed->expect = dataset->settings->expect;
+    computed->selection.columns = computed->selection.columns ?: g_ptr_array_new();
     return true;
 }
 
@@ -89,6 +105,8 @@ static bool parse_path(Parser *parser, const Schema *schema, GError **error)
         !resolve_since(parser, error) ||
         (*parser->names && !parse_file(parser, *parser->names++, error)))
         return false;
+    if (parser->computed->kind == COMPUTED_GAPS)
+        return prepare_gaps(parser->computed, schema, error);
     if (parser->computed->kind == COMPUTED_CHANGES)
         return list_changed_versions(parser, error);
     return parser->computed->kind != COMPUTED_HISTORY || list_history_versions(parser, error);
@@ -99,9 +117,13 @@ static char *identify(const Computed *computed, const char *const *names)
 {
     g_autofree char *path = g_strjoinv("/", (char **)names);
     const GArray *versions = computed->versions;
-    return g_strdup_printf(
-        "%" PRId64 "/%" PRId64 "/%" PRId64 "+%u/%s", computed->dataset, computed->number,
-        versions->len ? g_array_index(versions, int64_t, 0) : 0, versions->len, path);
+    int64_t pruned = selection_has(&computed->selection, SELECTOR_RELEASE)
+                         ? versions_count_pruned(computed->store, computed->dataset)
+                         : 0;
+    return g_strdup_printf("%" PRId64 "/%" PRId64 "/%" PRId64 "+%u-%" PRId64 "/%" PRId64 "s%dmo/%s",
+                           computed->dataset, computed->number,
+                           versions->len ? g_array_index(versions, int64_t, 0) : 0, versions->len,
+                           pruned, computed->expect.seconds, computed->expect.months, path);
 }
 
 Computed *computed_find(Store *store, const Version *version, const char *const *names,

@@ -9,6 +9,7 @@ typedef enum {
     COMPUTED_FOLDER,
     COMPUTED_ROWS,
     COMPUTED_COLUMNS,
+    COMPUTED_GAPS,
     COMPUTED_CHANGES,
     COMPUTED_HISTORY,
 } ComputedKind;
@@ -20,6 +21,7 @@ struct Computed {
     const OutputFormat *format; /* NULL for a folder */
     Selection selection;
     GArray *versions; /* those that changes.csv or history.csv steps through, as int64_t */
+    Period expect;    /* for gaps.csv: the dataset's setting */
     char *identity;
     char *selectors; /* as they were written */
 };

@@ -55,9 +55,9 @@ const char README_TEXT[] =
     "Below any version, these are found by name but not listed:\n"
     "  folders  range/2024-03/  columns/a,b/  where/COLUMN/A,B/  where/COLUMN/30../\n"
     "           except/COLUMN/A,B/  every/1h/  agg/min,max/  fill/previous/\n"
-    "           head/N/  tail/N/  wide/  since/N/\n"
+    "           head/N/  tail/N/  wide/  since/N/  release/first/  release/2d/\n"
     "  files    data.parquet  data.arrow  data.xlsx  chart.svg\n"
-    "           columns.csv  changes.csv  history.csv\n"
+    "           columns.csv  changes.csv  history.csv  gaps.csv\n"
     "  example  latest/range/2024-03/columns/load/every/1h/data.csv\n"
     "\n"
     "seriesfs --help lists the commands.\n";

@@ -19,6 +19,7 @@ enum {
     LIMIT_PAGE_BYTES = 112 << 20,         /* of one page of a Parquet file */
     LIMIT_DICTIONARY_BYTES = 64 << 20,    /* of all dictionaries of an Arrow file at one time */
     LIMIT_PERIOD_CELLS = 12000000,        /* of one period whose median is taken */
+    LIMIT_GAPS = 5000000,
     LIMIT_FILLED_ROWS = 50000000,
     LIMIT_SHAPED_CELLS = 1000000000, /* of what fill/ or wide/ gives */
 };

@@ -6,6 +6,7 @@
 typedef struct {
     Source source;
     Store *store;
+    Snapshot *snapshot; /* keeps drafted segments readable; may be NULL */
     Schema *view;
     GPtrArray *segments; /* those with rows within the times */
     Interval times;
@@ -146,6 +147,7 @@ static void cursor_free(Source *source)
         cursor->step.free(cursor->step.data);
     schema_unref(cursor->view);
     g_ptr_array_unref(cursor->segments);
+    snapshot_unref(cursor->snapshot);
     g_free(cursor);
 }
 
@@ -170,8 +172,10 @@ Source *cursor_over(Store *store, GPtrArray *segments, Interval times, const Sch
 
 Source *cursor_open(const Snapshot *snapshot, Interval times, const Schema *view)
 {
-    return cursor_over(snapshot->store, snapshot->segments, times,
-                       view ? view : snapshot->version->schema);
+    Source *source = cursor_over(snapshot->store, snapshot->segments, times,
+                                 view ? view : snapshot->version->schema);
+    ((Cursor *)source)->snapshot = snapshot_ref(snapshot);
+    return source;
 }
 
 Source *cursor_open_through(const Snapshot *snapshot, Interval times, const Schema *view,

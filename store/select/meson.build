@@ -1,4 +1,5 @@
 subdir('aggregate')
+subdir('release')
 subdir('shape')
 store_sources += files(
     'authors.c',
@@ -8,6 +9,7 @@ store_sources += files(
     'ends.c',
     'filter.c',
     'footprint.c',
+    'gaps.c',
     'history.c',
     'pack.c',
     'patched.c',

@@ -202,6 +202,7 @@ Source *select_summary(const Snapshot *snapshot, const Selection *selection, GEr
             g_ptr_array_add(unknown, segment_ref(segment));
         chunk_statistics_free(columns, view);
     }
-    summary_add_rows(summary, cursor_over(snapshot->store, unknown, selection->times, view));
+    g_autoptr(Snapshot) rest = snapshot_with(snapshot, g_steal_pointer(&unknown));
+    summary_add_rows(summary, cursor_open(rest, selection->times, view));
     return g_steal_pointer(&summary);
 }

@@ -5,6 +5,7 @@
 #include "store/select/filter.h"
 #include "store/select/shape/fill.h"
 #include "store/select/snapshot.h"
+#include "store/value/lag.h"
 
 typedef enum {
     SELECTOR_RANGE,
@@ -18,7 +19,14 @@ typedef enum {
     SELECTOR_TAIL,
     SELECTOR_FILL,
     SELECTOR_WIDE,
+    SELECTOR_RELEASE,
 } Selector;
+
+/* Which version each row is taken from. release_open() applies it, before all the rest. */
+typedef struct {
+    bool is_first; /* the one that added it; or else that which was the newest */
+    Lag lag;       /* this long after the row's time */
+} Release;
 
 /* Columns go by name, so that one selection suits every version. */
 typedef struct {
@@ -27,8 +35,9 @@ typedef struct {
     GArray *conditions; /* of Condition, which must all hold */
     Period period;      /* if set, rows are aggregated once the rest has been applied */
     Aggregates aggregates;
-    Fill fill;      /* if fill/ was given */
-    int64_t kept;   /* the rows of each series that head/ or tail/ leaves */
+    Fill fill;    /* if fill/ was given */
+    int64_t kept; /* the rows of each series that head/ or tail/ leaves */
+    Release release;
     char *since;    /* a version, as it was written, to which changes are relative; or NULL */
     unsigned given; /* a bit for each Selector that was read */
 } Selection;

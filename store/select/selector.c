@@ -6,8 +6,8 @@
 #include "store/value/number.h"
 
 const char *const SELECTOR_NAMES[] = {
-    "range",  "columns", "where", "every", "agg",  "since",
-    "except", "head",    "tail",  "fill",  "wide", NULL,
+    "range", "columns", "where", "every", "agg",     "since", "except",
+    "head",  "tail",    "fill",  "wide",  "release", NULL,
 };
 
 /* In the order of Fill. */
@@ -171,6 +171,19 @@ static bool add_since(Selection *selection, G_GNUC_UNUSED const Schema *schema, 
     return true;
 }
 
+static bool add_release(Selection *selection, const Schema *schema, const char *text,
+                        GError **error)
+{
+    selection->release.is_first = g_str_equal(text, "first");
+    if (selection->release.is_first)
+        return true;
+    if (lag_parse(text, &selection->release.lag, NULL))
+        return require_time(schema, error);
+    g_autofree char *shown = text_excerpt(text, strlen(text));
+    return fail(error, ERROR_NOT_FOUND,
+                "\"%s\" is neither first nor a length of time, such as 2d or -6h", shown);
+}
+
 static bool is_condition(Selector selector)
 {
     return selector == SELECTOR_WHERE || selector == SELECTOR_EXCEPT;
@@ -188,10 +201,11 @@ bool selection_add(Selection *selection, const Schema *schema, Selector selector
                    GError **error)
 {
     static bool (*const ADDERS[])(Selection *, const Schema *, const char *, GError **) = {
-        [SELECTOR_RANGE] = add_range, [SELECTOR_COLUMNS] = add_columns,
-        [SELECTOR_EVERY] = add_every, [SELECTOR_AGG] = add_agg,
-        [SELECTOR_SINCE] = add_since, [SELECTOR_HEAD] = add_kept,
-        [SELECTOR_TAIL] = add_kept,   [SELECTOR_FILL] = add_fill,
+        [SELECTOR_RANGE] = add_range,     [SELECTOR_COLUMNS] = add_columns,
+        [SELECTOR_EVERY] = add_every,     [SELECTOR_AGG] = add_agg,
+        [SELECTOR_SINCE] = add_since,     [SELECTOR_HEAD] = add_kept,
+        [SELECTOR_TAIL] = add_kept,       [SELECTOR_FILL] = add_fill,
+        [SELECTOR_RELEASE] = add_release,
     };
     return selection_begin(selection, selector, error) &&
            ADDERS[selector](selection, schema, text, error);

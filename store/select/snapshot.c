@@ -10,7 +10,7 @@ enum {
 Snapshot *snapshot_new(Store *store, Version *version, GPtrArray *segments)
 {
     Snapshot *snapshot = g_atomic_rc_box_new(Snapshot);
-    *snapshot = (Snapshot){store, NULL, version, segments};
+    *snapshot = (Snapshot){store, NULL, version, segments, NULL};
     return snapshot;
 }
 
@@ -26,7 +26,8 @@ Snapshot *snapshot_open(Store *store, int64_t dataset, int64_t number, GError **
 Snapshot *snapshot_with(const Snapshot *snapshot, GPtrArray *segments)
 {
     Snapshot *narrowed = g_atomic_rc_box_new(Snapshot);
-    *narrowed = (Snapshot){snapshot->store, snapshot_ref(snapshot), snapshot->version, segments};
+    *narrowed =
+        (Snapshot){snapshot->store, snapshot_ref(snapshot), snapshot->version, segments, NULL};
     return narrowed;
 }
 
@@ -43,6 +44,7 @@ static void snapshot_clear(void *data)
     else
         version_free(snapshot->version);
     g_ptr_array_unref(snapshot->segments);
+    g_clear_pointer(&snapshot->spill, spill_free);
 }
 
 void snapshot_unref(Snapshot *snapshot)

@@ -8,6 +8,7 @@ typedef struct Snapshot {
     struct Snapshot *whole; /* if set, the version is borrowed from it */
     Version *version;
     GPtrArray *segments; /* of Segment; each has rows */
+    Spill *spill;        /* holds those that are only drafted; may be NULL */
 } Snapshot;
 
 /* Decodes no chunk. Later reads fail if the version is pruned meanwhile. */

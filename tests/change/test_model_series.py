@@ -14,6 +14,8 @@ import pytest
 from model import Delivery
 from test_model import SEEDS, Author, Drops, History, Shape
 
+AUTHOR_COLUMNS = ["_committed_at", "_user", "_source", "_message"]
+
 
 @dataclass
 class Panel(Shape):
@@ -129,7 +131,8 @@ class PanelHistory(History):
                     wanted.append({"_version": str(number), "_change": change,
                                    **self.cells(before if change == "removed" else after, name)})
             before = after
-        assert filled_cells(self.driver.read(f"{path}/history.csv")) == wanted
+        assert [{name: cell for name, cell in row.items() if name not in AUTHOR_COLUMNS}
+                for row in filled_cells(self.driver.read(f"{path}/history.csv"))] == wanted
 
     def prune(self):
         first = self.first_kept[self.name] = max(1, self.model.newest - 2)

@@ -150,7 +150,8 @@ def test_computed_files_are_found_but_not_listed(demand, store):
     assert (demand / part).read_text() == store.read(f"demand/{part}") == table(1, 2)
     reports = sorted((demand / "reports").iterdir())
     assert [report.name for report in reports] == [
-        "changes.csv", "chart.svg", "columns.csv", "data.arrow", "data.parquet", "data.xlsx"]
+        "changes.csv", "chart.svg", "columns.csv", "data.arrow", "data.parquet", "data.xlsx",
+        "gaps.csv"]
     for report in reports:
         assert 0 < report.stat().st_size == len(report.read_bytes())
     assert not (demand / "latest/columns/lod").exists()

@@ -93,7 +93,7 @@ def test_changes_follow_rows_into_and_out_of_a_condition(reader):
     assert reader.lines("where/x/30../columns/x/changes.csv")[1:] == [
         "added,2024-01-01,31", "removed,2024-01-02,40", "before,2024-01-03,50",
         "after,2024-01-03,51"]
-    assert reader.lines("except/flag/bad/except/time/2024-01-03/columns/x/history.csv")[1:] == [
+    assert reader.history("except/flag/bad/except/time/2024-01-03/columns/x")[1:] == [
         "1,added,2024-01-01,1", "1,added,2024-01-02,40", "2,changed,2024-01-01,31",
         "2,removed,2024-01-02,40"]
     assert reader.lines("except/flag/bad/every/1y/agg/sum/changes.csv")[1:] == [

@@ -1,6 +1,8 @@
 """changes.csv and history.csv are the differences between what a path selects in each version."""
 
 import csv
+import os
+import pwd
 import random
 
 import pytest
@@ -47,21 +49,21 @@ def test_since_takes_any_version_or_tag(edited):
 
 
 def test_history_shows_every_state(edited):
-    assert edited.lines("range/..2024-01-03/history.csv") == [
+    assert edited.history("range/..2024-01-03") == [
         "_version,_change,time,a,b,c", "1,added,2024-01-01,1,x,", "1,added,2024-01-02,2,y,",
         "2,changed,2024-01-02,20,y,", "3,removed,2024-01-01,1,x,", "4,changed,2024-01-02,20,y,0.50"]
-    assert edited.lines("range/2024-01-02/columns/a/history.csv")[1:] == [
+    assert edited.history("range/2024-01-02/columns/a")[1:] == [
         "1,added,2024-01-02,2", "2,changed,2024-01-02,20"]
-    assert [line[0] for line in edited.lines("since/2/history.csv")[1:]] == ["3", "4"]
+    assert [line[0] for line in edited.history("since/2")[1:]] == ["3", "4"]
 
 
 def test_pruned_versions_are_stepped_over(edited):
     (edited.mount / "d/tags/first").symlink_to("../versions/1")
     assert len(edited.lines("changes.csv")) == 1 + 2
-    assert len(edited.lines("history.csv")) == 1 + 7
+    assert len(edited.history()) == 1 + 7
     edited.store.run("prune", "d", "--keep", "1")
     assert edited.text("changes.csv") == edited.text("since/1/changes.csv")
-    assert edited.lines("history.csv")[4:] == [
+    assert edited.history()[4:] == [
         "4,removed,2024-01-01,1,x,", "4,changed,2024-01-02,20,y,0.50", "4,added,2024-01-04,4,w,"]
 
 
@@ -69,7 +71,7 @@ def test_dropped_columns_and_finer_times_are_not_lost(reader):
     reader.put("time,a,old\n2024-01-01 00:00:00.250,1,7\n")
     reader.put("time,a\n2024-01-02,2\n", "--mode", "replace")
     reader.put("time,a\n2024-01-02,3\n")
-    assert reader.lines("history.csv") == [
+    assert reader.history() == [
         "_version,_change,time,a,old", "1,added,2024-01-01 00:00:00.250,1,7",
         "2,removed,2024-01-01 00:00:00.250,1,7", "2,added,2024-01-02 00:00:00.000,2,",
         "3,changed,2024-01-02 00:00:00.000,3,"]
@@ -126,7 +128,7 @@ def test_every_selector_applies_to_both_sides(reader):
         for since in (1, 3):
             assert read(f"since/{since}/changes.csv") == [
                 [change, *row] for change, row in difference(tables[since], tables[5])], path
-        assert read("history.csv") == [
+        assert [row[:-4] for row in read("history.csv")] == [
             [str(version), change.replace("after", "changed"), *row] for version in range(1, 6)
             for change, row in difference(tables[version - 1], tables[version])
             if change != "before"], path
@@ -136,5 +138,57 @@ def test_own_columns_give_way_to_the_labels(reader):
     reader.put("_version,_change,_change_2\n2024-01-01,a,b\n")
     assert reader.lines("changes.csv") == ["_change,_version,_change_3,_change_2",
                                            "added,2024-01-01,a,b"]
-    assert reader.lines("columns/_change/history.csv") == [
+    assert reader.history("columns/_change") == [
         "_version,_change,_version_2,_change_2", "1,added,2024-01-01,a"]
+
+
+def test_history_says_who_changed_a_value_and_why(reader):
+    reader.put("time,_user\n2024-01-01,1\n", "--at", "2024-02-01T12:00")
+    (reader.mount / "d/updates/=fix.csv").write_text("time,_user\n2024-01-01,2\n")
+    reader.put("time,_user\n2024-01-01,-3\n", "-m", "@all, read\nagain")
+    rows = list(csv.DictReader(reader.lines("history.csv")))
+    assert list(rows[0]) == ["_version", "_change", "time", "_user_2", "_committed_at", "_user",
+                             "_source", "_message"]
+    assert rows[0]["_committed_at"] == "2024-02-01 12:00:00.000000Z"
+    assert [(row["_user_2"], row["_source"], row["_message"]) for row in rows] == [
+        ("1", "stdin", ""), ("2", "'=fix.csv", ""), ("-3", "stdin", "'@all, read; again")]
+    assert {row["_user"] for row in rows} == {pwd.getpwuid(os.getuid()).pw_name}
+
+
+def test_history_and_changes_come_typed_and_unguarded(edited, tmp_path):
+    def by_value(row):
+        return {**row, "a": float(row["a"]), "c": row["c"] and float(row["c"])}
+
+    edited.put("time,a,b\n2024-01-02,21,y\n", "-m", "=why")
+    for name in ("changes", "history"):
+        for extension in ("parquet", "arrow"):
+            file = tmp_path / f"{name}.{extension}"
+            file.write_bytes(edited.bytes(file.name))
+            edited.store.run("import", file.name, file, "--set", "time=time", "--set", "keys=none",
+                             "--set", "duplicates=keep")
+            found = csv.DictReader(edited.store.read(f"{file.name}/latest/data.csv").splitlines())
+            printed = csv.DictReader(edited.text(f"{name}.csv").replace("'=", "=").splitlines())
+            assert list(map(by_value, found)) == sorted(map(by_value, printed),
+                                                        key=lambda row: row["time"])
+
+
+def test_a_column_name_is_no_formula_in_columns_csv(reader):
+    reader.put("time,=a,b\n2024-01-01,-1,2\n")
+    assert reader.lines("columns.csv")[2].startswith("'=a,number,1,0,-1,-1,")
+
+
+def test_a_time_stands_for_the_version_that_was_the_newest(reader):
+    for day in (1, 2, 3):
+        reader.put(f"time,a\n2024-01-0{day},1\n", "--at", f"2024-02-0{day}T12:00")
+    for time, number in [("2024-01", 0), ("2024-02-02", 1), ("2024-02-02T12:00", 2),
+                         ("2024-02-02T12:00+01:00", 1), ("2030-01-01", 3)]:
+        for name in ("changes.csv", "history.csv"):
+            assert reader.text(f"since/{time}/{name}") == reader.text(f"since/{number}/{name}")
+    assert "no version" in reader.refusal("since/2024/changes.csv")
+    assert "no version" in reader.refusal("since/2024-02-30/changes.csv")
+
+    reader.store.run("clone", "d@2024-02-02T13:00", "copy")
+    assert reader.store.read("copy/latest/data.csv") == reader.text("data.csv", "versions/2")
+    assert "newest at" in reader.store.run("clone", "d@2024-01-31", "early", status=1).stderr
+    (reader.mount / "d/tags/2024-02-03").symlink_to("../versions/1")
+    assert reader.text("since/2024-02-03/changes.csv") == reader.text("since/1/changes.csv")

@@ -33,6 +33,10 @@ class Reader:
     def lines(self, path, version="latest"):
         return self.text(path, version).splitlines()
 
+    def history(self, selectors=".", version="latest"):
+        """The lines of history.csv, without who made each version. That must have no comma."""
+        return [line.rsplit(",", 4)[0] for line in self.lines(f"{selectors}/history.csv", version)]
+
     def frame(self, path, version="latest", **options):
         return pd.read_csv(io.StringIO(self.text(path, version)), **options)
 

@@ -33,7 +33,7 @@ def test_an_old_store_reads_as_it_did_and_takes_changes(store, mounter, tmp_path
                 assert json.loads(found).items() >= json.loads(expected).items()
             elif path.endswith("dataset.ini"):  # whose comments may change
                 assert settings(found) == settings(expected)
-            elif path.endswith("log.csv"):  # which may gain columns at its end
+            elif path.endswith(("log.csv", "history.csv")):  # which may gain columns at their end
                 assert all(new.startswith(old) for new, old in
                            zip(found.splitlines(), expected.splitlines(), strict=True))
             else:

@@ -1,0 +1,5 @@
+store_sources += files(
+    'assemble.c',
+    'plan.c',
+    'release.c',
+)

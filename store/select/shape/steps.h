@@ -1,0 +1,36 @@
+/* The steps between a series' rows, and which is its usual one. */
+#pragma once
+
+#include "store/value/period.h"
+
+/* Exactly one of the two is set, or neither if it is not known. */
+typedef struct {
+    int64_t ticks;
+    int months;
+} Step;
+
+Step step_of_period(Period period, const TimeFormat *format);
+
+/* In ticks. Every month counts as an average one, which is never off by half a month. */
+double step_length(Step step, const TimeFormat *format);
+
+/* As in 15m, 1mo or 0.25s. */
+char *step_dup(Step step, const TimeFormat *format);
+
+/* Counts the steps of several series, which are numbered from 0. */
+typedef struct StepCounts StepCounts;
+
+StepCounts *step_counts_new(const TimeFormat *format, size_t series);
+void step_counts_free(StepCounts *counts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StepCounts, step_counts_free)
+
+#define NO_SERIES UINT32_MAX
+
+/* @times go on from those before. Leaves out each row whose series is NO_SERIES. */
+void step_counts_add(StepCounts *counts, const int64_t *times, const uint32_t *series, size_t rows);
+
+/* For g_free(): the commonest step of each series, and of several such the shortest. */
+Step *step_counts_finish(StepCounts *counts);
+
+/* The most ticks between two neighbouring rows of the series. */
+uint64_t step_counts_longest(const StepCounts *counts, size_t series);
