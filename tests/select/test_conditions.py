@@ -118,7 +118,8 @@ def test_a_change_speaks_for_one_value_only(reader, store):
         assert not (updates / folder).exists(), folder
     assert "%2C" in store.run("ls", "d/updates/where/site/A,B", status=1).stderr
     with pytest.raises(OSError):
-        (updates / "where/depth/5..10/replace/all/a.csv").write_text("time,site,x\n2024-01-02,A,3\n")
+        (updates / "where/depth/5..10/replace/all/a.csv").write_text(
+            "time,site,x\n2024-01-02,A,3\n")
     for where in ["depth=5..10", "site=A,B"]:
         store.run("import", "d", "--mode", "delete", "--where", where, status=None)
     assert len(reader.frame("data.csv")) == 2

@@ -134,7 +134,7 @@ static Cell median_of(const Members *members, char buffer[DECIMAL128_PRINT_MAX])
 void column_medians(const Vector *cells, const Groups *groups, Vector *result)
 {
     /* The rows of all groups, one group after the other. Each has room for its empty cells too. */
-    g_autofree uint32_t *rows = g_new(uint32_t, groups->end - groups->first);
+    g_autofree uint32_t *rows = g_new0(uint32_t, groups->end - groups->first);
     g_autofree uint32_t *starts = g_new0(uint32_t, groups->count + 1);
     const uint32_t *of_row = groups->of_row;
     const uint8_t *forms = cells->forms;

@@ -144,7 +144,7 @@ static void cells_fill(Filler *filler, Block *block, const Place *places)
 {
     const Schema *schema = filler->source.schema;
     const Census *census = filler->census;
-    g_autofree Pick *picks = g_new(Pick, block->rows);
+    g_autofree Pick *picks = g_new0(Pick, block->rows);
     for (size_t row = 0; row < block->rows; row++)
         picks[row] = (Pick){0, census_tally(census, places[row].series)->row};
     for (size_t key = 0; key < schema->key_count; key++)
@@ -169,7 +169,7 @@ static bool filler_next(Source *source, Block **result, GError **error)
         return true;
     size_t limit = block_row_limit(source->schema->count);
     Block *block = *result = block_new(source->schema->count, limit);
-    g_autofree Place *places = g_new(Place, limit);
+    g_autofree Place *places = g_new0(Place, limit);
     for (; block->rows < limit && filler->row < filler->block->rows; block->rows++) {
         places[block->rows] = next_place(filler);
         block->times[block->rows] = filler->now.from;
