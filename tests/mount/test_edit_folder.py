@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 from conftest import Folder
-from mounted import fails_with, shell
+from mounted import fails_with, shell, table
 from workbooks import Window, libreoffice
 
 TABLE = "time,load,note\n2024-03-01,1.50,007\n2024-03-02,2,\n2024-04-01,0.30000000000000004,\n"
@@ -115,6 +115,18 @@ def test_selections_are_edited_and_only_as_xlsx(demand, book):
         assert not (demand / "edit" / name).exists()
     with fails_with(errno.EACCES):
         book.with_name("data.csv").write_text(TABLE)
+
+
+def test_deleting_most_rows_is_confirmed_by_moving_the_workbook_back(demand):
+    demand.drop(table(0, 300))
+    book = demand / "edit/data.xlsx"
+    window = Window(book.read_bytes())
+    with fails_with(errno.EBADMSG):
+        save_by_rename(book, window.fill(window.rows()[:10]).saved())
+    assert shell("mv rejected/data.xlsx edit/", demand.path).returncode == 0
+    assert demand.latest() == table(0, 10)
+    save_by_rename(book, window.set(B2=5).saved())
+    assert demand.versions() == 3 and os.listdir(demand.rejected) == []
 
 
 def test_another_datasets_workbook_is_refused(mount, demand, book):
