@@ -33,7 +33,7 @@ Source *export_open_changes(void *data, const char *earlier, GError **error)
     int64_t number = g_ascii_strtoll(earlier, NULL, 10);
     g_autoptr(Version) old = version_load(snapshot->store, new->dataset, number, NULL);
     g_autofree char *name = old && sha256_is_set(old->hash) ? export_name_version(old) : NULL;
-    if (g_strcmp0(name, earlier) != 0) {
+    if (!name || !g_str_equal(name, earlier)) {
         error_set(error, ERROR_NOT_FOUND,
                   "the table holds a version that was pruned, or is not of this dataset");
         return NULL;

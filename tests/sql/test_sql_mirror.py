@@ -1,4 +1,4 @@
-"""export --method mirror: the table equals the version, and only changes are sent if that is safe."""
+"""export --method mirror: the table equals the version, and gets only changes if that is safe."""
 
 import csv
 import io
@@ -77,7 +77,8 @@ def test_awkward_names_stay_names(store, db):
     for value, expected in [(1, (None, 2)), (5, (1, 1))]:
         store.put("d", f"{header}2024-01-01,it's,{value}\n")
         settle(db)
-        done = store.run("export", "d", "--to", db.url(), "--table", name, "--method=mirror", "--json")
+        done = store.run("export", "d", "--to", db.url(), "--table", name, "--method=mirror",
+                         "--json")
         assert sent(json.loads(done.stdout)) == expected
     assert table(db, '"' + name.replace('"', '""') + '"', "v") == [["2"], ["5"]]
 

@@ -90,10 +90,12 @@ def test_a_mirror_sends_all_rows_in_one_transaction(store, stub):
 
 def test_newer_asks_from_the_latest_moment_in_utc(store, stub):
     stub.columns = {"at": "datetimeoffset", "v": "bigint"}
-    stub.rows = [[((2024, 3, 1), 12 * HOUR + 1234567, -480), 1], [((2024, 3, 1), 11 * HOUR, 330), 2]]
+    stub.rows = [[((2024, 3, 1), 12 * HOUR + 1234567, -480), 1],
+                 [((2024, 3, 1), 11 * HOUR, 330), 2]]
     for _ in range(2):
         store.run("pull", "d", "--from", stub.url, "--newer=at")
-    assert stub.statements[-1].endswith("WHERE [at] >= '2024-03-01T12:00:00.1234567' OR [at] IS NULL")
+    assert stub.statements[-1].endswith(
+        "WHERE [at] >= '2024-03-01T12:00:00.1234567' OR [at] IS NULL")
 
 
 def test_inserts_stay_within_the_servers_limits_and_a_failed_one_is_not_committed(store, stub):
