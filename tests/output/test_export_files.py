@@ -72,6 +72,20 @@ def test_append_to_parquet_keeps_its_types(export):
     assert "seriesfs wrote" in export("d", "theirs.parquet", "--method=append", status=1).stderr
 
 
+def test_append_to_parquet_of_the_first_release(export, home):
+    """That did not give plain times the older annotation, TIMESTAMP_MICROS."""
+    parquet = pytest.importorskip("pyarrow.parquet")
+    export("d@1", "out.parquet")
+    content = (home / "out.parquet").read_bytes()
+    assert content.count(b"\x01t\x25\x14\x4c") == 1
+    size = int.from_bytes(content[-8:-4], "little") - 2
+    (home / "out.parquet").write_bytes(content[:-8].replace(b"\x01t\x25\x14\x4c", b"\x01t\x6c")
+                                       + size.to_bytes(4, "little") + b"PAR1")
+    export("d", "out.parquet", "--method=append")
+    assert parquet.read_table("out.parquet")["t"].to_pylist() == [
+        datetime(2024, 1, 1), datetime(2024, 1, 2), datetime(2024, 2, 1)]
+
+
 def test_append_to_xlsx_adds_rows_to_an_untouched_export(store, export, home):
     export("d@1", "out.xlsx")
     export("d", "out.xlsx", "--method=append")
