@@ -1,10 +1,8 @@
 """S3, through export --to delta:s3://, on a real MinIO and with faults on the way to it."""
 
 import json
-import signal
 import ssl
 import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -225,15 +223,3 @@ def test_certificates_are_verified(bucket, other_proxy, home, monkeypatch):
     assert not other_proxy.requests
     monkeypatch.delenv("AWS_ENDPOINT_URL_S3")
     assert bucket.export()["delta_version"] == 0
-
-
-def test_a_stalled_request_can_be_interrupted(store, bucket, s3_proxy):
-    stalled, done = threading.Event(), threading.Event()
-    s3_proxy.fault = lambda _: (stalled.set(), done.wait(), LOSE_REQUEST)[-1]
-    command = [store.program.path, "export", store, "d", "--to", f"delta:{bucket.url}"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-        assert stalled.wait(PATIENCE_SECONDS)
-        process.send_signal(signal.SIGINT)
-        assert process.wait(PATIENCE_SECONDS) != 0
-    done.set()
-    assert len(s3_proxy.requests) == 1

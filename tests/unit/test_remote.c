@@ -1,4 +1,6 @@
 /* What every kind of remote promises. With an argument, it tries that empty remote instead. */
+#include <arpa/inet.h>
+#include <poll.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -8,6 +10,7 @@
 #include <cmocka.h>
 #undef fail /* store/base/error.h has its own */
 
+#include "store/base/cancel.h"
 #include "store/base/file.h"
 #include "store/remote/aws_settings.h"
 #include "store/remote/remote.h"
@@ -159,6 +162,36 @@ static void buckets_of_aws_have_its_addresses(G_GNUC_UNUSED void **state)
     assert_bucket_url("cn-north-1", "lake", "https://lake.s3.cn-north-1.amazonaws.com.cn");
 }
 
+static bool has_caller(void *listener)
+{
+    return poll(&(struct pollfd){*(int *)listener, POLLIN, 0}, 1, 0) > 0;
+}
+
+static void a_request_that_gets_no_reply_can_be_cancelled(G_GNUC_UNUSED void **state)
+{
+    struct sockaddr_in address = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    assert_false(bind(listener, (struct sockaddr *)&address, size) || listen(listener, 1) ||
+                 getsockname(listener, (struct sockaddr *)&address, &size));
+    g_autofree char *endpoint = g_strdup_printf("http://127.0.0.1:%d", ntohs(address.sin_port));
+    assert_false(clearenv() || setenv("AWS_ENDPOINT_URL", endpoint, true) ||
+                 setenv("AWS_CONFIG_FILE", "/dev/null", true) ||
+                 setenv("AWS_SHARED_CREDENTIALS_FILE", "/dev/null", true) ||
+                 setenv("AWS_ACCESS_KEY_ID", "id", true) ||
+                 setenv("AWS_SECRET_ACCESS_KEY", "secret", true));
+
+    g_autoptr(Remote) silent = remote_open("s3://lake", NULL);
+    g_autoptr(Cancel) token = cancel_new();
+    GError *error = NULL;
+    cancel_adopt(token);
+    cancel_poll_with(has_caller, &listener);
+    assert_failed(remote_get(silent, "key", 1, &error), &error, ERROR_CANCELLED);
+    cancel_poll_with(NULL, NULL);
+    cancel_adopt(NULL);
+    close(listener);
+}
+
 int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +201,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(no_key_leads_outside),
         cmocka_unit_test(links_and_pipes_are_not_followed),
         cmocka_unit_test(buckets_of_aws_have_its_addresses),
+        cmocka_unit_test(a_request_that_gets_no_reply_can_be_cancelled),
     };
     scratch = g_dir_make_tmp("seriesfs-XXXXXX", NULL);
     g_autofree char *directory = g_build_filename(scratch, "new", "remote", NULL);
