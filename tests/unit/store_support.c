@@ -138,7 +138,7 @@ size_t fixture_prune(Fixture *fixture, int64_t keep)
 {
     g_autoptr(GError) error = NULL;
     g_auto(Pruning) pruning = {0};
-    dataset_prune(fixture->store, fixture->dataset, (PruneRule){keep, INT64_MAX, false},
+    dataset_prune(fixture->store, fixture->dataset, (PruneRule){.keep = keep, .before = INT64_MAX},
                   &(Origin){0}, &pruning, &error);
     assert_no_error(error);
     assert_no_error(pruning.unfinished);

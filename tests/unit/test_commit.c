@@ -19,8 +19,9 @@ static const char FIRST[] = "time,a\n2024-01-01,1\n", SECOND[] = "time,a\n2024-0
 static void prune_to_one(Fixture *fixture)
 {
     g_auto(Pruning) pruning = {0};
-    assert_true(dataset_prune(fixture->store, fixture->dataset, (PruneRule){1, INT64_MAX, false},
-                              &(Origin){0}, &pruning, NULL));
+    assert_true(dataset_prune(fixture->store, fixture->dataset,
+                              (PruneRule){.keep = 1, .before = INT64_MAX}, &(Origin){0}, &pruning,
+                              NULL));
 }
 
 static void assert_refused(Prepared *prepared, const char *words)

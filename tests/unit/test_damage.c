@@ -89,8 +89,9 @@ static void version_commit(Fixture *fixture, Mode mode, int rows, int step, int 
 static bool store_prune(Fixture *fixture, int64_t keep)
 {
     g_auto(Pruning) pruning = {0};
-    return dataset_prune(fixture->store, fixture->dataset, (PruneRule){keep, INT64_MAX, false},
-                         &(Origin){0}, &pruning, NULL);
+    return dataset_prune(fixture->store, fixture->dataset,
+                         (PruneRule){.keep = keep, .before = INT64_MAX}, &(Origin){0}, &pruning,
+                         NULL);
 }
 
 static void store_fill(Fixture *fixture)
