@@ -5,6 +5,7 @@
 
 #include "store/base/limits.h"
 #include "store/change/merge/branch.h"
+#include "store/change/pull_mark.h"
 #include "store/change/receipt.h"
 #include "store/db/lineage.h"
 #include "store/db/query.h"
@@ -119,6 +120,7 @@ bool link_branch_off(Link *link, int64_t common, int64_t spare, SyncBranch *bran
     g_autofree char *name = branch_name(store, old->name, common + 1);
     int64_t id = dataset_split(store, old, common, name, branch->is_refetched, error);
     if (!id || !settings_go_back(store, id, error) ||
+        !pull_marks_forget_after(store, id, common, error) ||
         !(is_spare ? dataset_delete(store, old->id, error)
                    : links_forget(store, old->id, error) && branch_save(store, branch, error)) ||
         !txn_commit(txn, error))
@@ -151,7 +153,7 @@ static bool branch_merge(const Link *link, const Dataset *branch, const SyncRequ
                          int64_t *made, GError **error)
 {
     const BranchMerge merge = {link->dataset, branch->id, .branch_version = branch->head};
-    const Origin origin = {.user = request->user, .action = "merge", .source = branch->name};
+    const Origin origin = {.user = request->user, .action = "merge-branch", .source = branch->name};
     g_autoptr(Prepared) prepared = branch_merge_prepare(link->store, &merge, error);
     g_autoptr(LogEntry) preview = prepared ? prepared_preview(prepared, &origin) : NULL;
     if (!preview || !preview->version)

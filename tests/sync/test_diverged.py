@@ -96,6 +96,18 @@ def test_a_merge_works_after_the_common_version_was_pruned(diverged, share):
     b.run("check")
 
 
+def test_both_sides_may_have_made_the_first_version(stores, share, mounter, tmp_path):
+    a, b = stores("a"), stores("b")
+    Folder(mounter(a, tmp_path / "data"))
+    sync(a, share)
+    sync(b, share)
+    a.put("demand", table(0, 5))
+    b.put("demand", table(5, 5))
+    sync(a, share)
+    sync(b, share, "--merge")
+    assert latest(b) == table(0, 10)
+
+
 def test_a_version_that_another_remote_has_is_never_moved(diverged, share, tmp_path):
     b = diverged[1]
     sync(b, tmp_path / "second")
