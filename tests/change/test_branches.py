@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
 import pytest
-from conftest import Folder
+from conftest import Folder, Store
 
 FIRST = "time,a,b\n2024-01-01,1,1\n2024-01-02,2,2\n"
 
@@ -397,3 +397,17 @@ def test_a_diff_of_patched_rows_misses_nothing_that_lies_under_them(store):
     store.put("twin", "id\nK200\n", "--mode", "delete")
     store.run("prune", "twin", "--keep", 1)
     assert changes("main@1", "twin") == ["removed,K200,1,"]
+
+
+def test_two_first_versions_merge_from_an_empty_base(seriesfs, store, mount, tmp_path):
+    other, remote = Store(seriesfs, tmp_path / "other"), tmp_path / "remote"
+    remote.mkdir()
+    Folder(mount, "main")
+    store.run("sync", remote)
+    other.run("sync", remote)
+    store.put("main", FIRST)
+    store.run("sync", remote)
+    other.put("main", "time,a,c\n2024-01-02,2,x\n2024-01-03,3,y\n")
+    other.run("sync", remote, "--merge")
+    assert latest(other) == "time,a,b,c\n2024-01-01,1,1,\n2024-01-02,2,2,x\n2024-01-03,3,,y\n"
+    other.run("check")
