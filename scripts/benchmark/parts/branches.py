@@ -18,15 +18,19 @@ CHANGES = 1000
 NEAR_ROWS = 10_000
 
 
-def write_changes(shape: Shape, scattered: bool, number: int, folder: Path) -> list[Path]:
+def shape_of(run: Run, size: str) -> Shape:
+    return shapes.with_rows("sensors", max(shapes.LEAST_ROWS, round(SIZES[size] * run.scale)))
+
+
+def write_changes(shape: Shape, scattered: bool, folder: Path) -> list[Path]:
     """Two files that each give another column of the same rows a new value."""
     cells = shape.cells()
     span = len(cells) if scattered else min(NEAR_ROWS, len(cells))
-    chosen = np.random.default_rng(number).choice(span, min(CHANGES, span), replace=False)
+    chosen = np.random.default_rng(0).choice(span, min(CHANGES, span), replace=False)
     rows = cells[np.sort(len(cells) - 1 - chosen)]
     files = [folder / "ours.csv", folder / "theirs.csv"]
     for file, column in zip(files, shape.numbers):
-        rows.select(shape.time, pl.lit(f"-{number + 1}000").alias(column)).write_csv(file)
+        rows.select(shape.time, pl.lit("-1000").alias(column)).write_csv(file)
     return files
 
 
@@ -47,28 +51,27 @@ def time_round(store: Store, files: list[Path]) -> dict[str, Figure]:
     return figures
 
 
-def measure_size(run: Run, rows: int, scattered: bool) -> dict[str, Figure]:
-    shape = shapes.with_rows("sensors", rows)
-    figures = {"merge": Figure(), "diff": Figure()}
-    with run.store() as store:
-        store.command("import", "data", shape.path)
-        for number in range(run.repeat):
-            files = write_changes(shape, scattered, number, store.folder)
+def measure_job(run: Run, stores: dict[str, Store], scattered: bool) -> None:
+    files = {name: write_changes(shape_of(run, name), scattered, store.folder)
+             for name, store in stores.items()}
+    figures = {command: {name: Figure() for name in stores} for command in ("merge", "diff")}
+    for _ in range(run.quick_repeat):  # In turns, so that the machine's drift meets both.
+        for name, store in stores.items():
             with run.store() as copy:
                 store.command("backup", copy.path)
-                for job, figure in time_round(copy, files).items():
-                    figures[job].add(figure)
-    return figures
+                for command, figure in time_round(copy, files[name]).items():
+                    figures[command][name].add(figure)
+    where = "all over" if scattered else f"within {NEAR_ROWS:,} rows"
+    for command, sizes in figures.items():
+        run.record(Row("A hundred times the rows", f"{command} {CHANGES:,} changes {where}", sizes,
+                       Target("within", None if scattered else 1.5), subject="large"))
 
 
 def measure(run: Run) -> None:
-    for job, scattered, where in [("merge-near", False, f"within {NEAR_ROWS:,} rows"),
-                                  ("merge-scattered", True, "all over")]:
-        if not run.wants(job):
-            continue
-        sizes = {name: measure_size(run, max(shapes.LEAST_ROWS, round(rows * run.scale)), scattered)
-                 for name, rows in SIZES.items()}
-        for command in ("merge", "diff"):
-            run.record(Row("A hundred times the rows", f"{command} {CHANGES:,} changes {where}",
-                           {name: figures[command] for name, figures in sizes.items()},
-                           Target("within", None if scattered else 1.5), subject="large"))
+    with run.store() as small, run.store() as large:
+        stores = {"small": small, "large": large}
+        for name, store in stores.items():
+            store.command("import", "data", shape_of(run, name).path)
+        for job, scattered in zip(JOBS, (False, True)):
+            if run.wants(job):
+                measure_job(run, stores, scattered)
