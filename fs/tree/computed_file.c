@@ -137,7 +137,8 @@ static bool write_format(const Computed *computed, int fd, GError **error)
     if (!imprint_of_version(computed->store, computed->dataset, computed->number,
                             computed->selectors, &imprint, error))
         return false;
-    g_autofree char *printed = imprint_print(&imprint);
+    /* A report is no copy of the rows, and must not be taken for one with edits. */
+    g_autofree char *printed = computed->kind == COMPUTED_ROWS ? imprint_print(&imprint) : NULL;
     const OutputRows rows = {open_file_rows, (void *)computed,
                              store_scratch_directory(computed->store), printed};
     return output_format_holds(computed->format, &rows, error) &&

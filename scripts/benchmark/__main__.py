@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmark import report, shapes
 from benchmark.parts import (branches, frames, growth, inputs, modes, peers, questions, reading,
-                             sql, stations, sync, tenfold)
+                             releases, sql, stations, sync, tenfold)
 from benchmark.results import Figure, Results, Row
 from benchmark.run import Run
 from benchmark.timing import describe
@@ -27,6 +27,7 @@ PARTS = {
     "inputs": inputs,
     "reading": reading,
     "questions": questions,
+    "releases": releases,
     "growth": growth,
     "tenfold": tenfold,
     "branches": branches,

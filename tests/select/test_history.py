@@ -1,9 +1,11 @@
 """changes.csv and history.csv are the differences between what a path selects in each version."""
 
 import csv
+import io
 import os
 import pwd
 import random
+import zipfile
 
 import pytest
 from reading import SEED, Reader, times
@@ -192,3 +194,10 @@ def test_a_time_stands_for_the_version_that_was_the_newest(reader):
     assert "newest at" in reader.store.run("clone", "d@2024-01-31", "early", status=1).stderr
     (reader.mount / "d/tags/2024-02-03").symlink_to("../versions/1")
     assert reader.text("since/2024-02-03/changes.csv") == reader.text("since/1/changes.csv")
+
+
+def test_a_report_as_a_workbook_is_not_taken_for_edited_rows(edited):
+    for name, is_imprinted in [("data", True), ("changes", False), ("history", False),
+                               ("gaps", False)]:
+        with zipfile.ZipFile(io.BytesIO(edited.bytes(f"{name}.xlsx"))) as workbook:
+            assert (b"seriesfs: dataset" in workbook.read("docProps/core.xml")) == is_imprinted

@@ -23,6 +23,7 @@ from benchmark.timing import describe, sample, time_call
 class Question:
     selectors: str
     sql: str  # over the table `data`, in the same order of rows
+    file: str = "data.csv"
 
 
 def listed(*names: str) -> str:
@@ -99,6 +100,22 @@ def wide(shape: Shape) -> Question | None:
                     "USING first(price) ORDER BY time") if shape.keys else None
 
 
+def gaps(shape: Shape) -> Question:
+    """Each series is judged by its commonest step. Leaving some rows out gives sensors gaps."""
+    kept, condition = (".", "true") if shape.keys else ("where/status/ok", "status = 'ok'")
+    partition = "PARTITION BY series" if shape.keys else ""
+    keys = "".join(f"{key}, " for key in shape.keys)
+    return Question(kept, f"""
+        WITH steps AS (
+                SELECT {keys} lag(time) OVER ({partition} ORDER BY time) AS last_time,
+                    time AS next_time, epoch(time - last_time) AS step FROM data WHERE {condition}),
+             usual AS (SELECT {keys} mode(step) AS usual FROM steps GROUP BY ALL)
+        SELECT {keys} last_time, next_time, (step / usual)::BIGINT - 1 AS missing_rows,
+            (usual / 60)::BIGINT || 'm' AS time_step
+        FROM steps {"JOIN usual USING (series)" if shape.keys else ", usual"}
+        WHERE step > 1.5 * usual ORDER BY {keys} last_time""", "gaps.csv")
+
+
 JOBS: dict[str, Callable[[Shape], Question | None]] = {
     "any-of": any_of,
     "between": between,
@@ -111,16 +128,18 @@ JOBS: dict[str, Callable[[Shape], Question | None]] = {
     "fill-empty": lambda shape: filled(shape, "empty"),
     "fill-previous": lambda shape: filled(shape, "previous"),
     "wide": wide,
+    "gaps": gaps,
 }
 
 
 def difference(path: Path, expected: pl.DataFrame) -> str:
     try:
         answer = pl.read_csv(path, infer_schema=False)
-        answer = answer.with_columns(answers.parse_times(answer["time"]))
+        times = {name: pl.Datetime("ns") for name, kind in expected.schema.items()
+                 if kind.is_temporal()}
+        answer = answer.with_columns(answers.parse_times(answer[name]) for name in times)
         numbers = {name: pl.Float64 for name, kind in expected.schema.items() if kind.is_numeric()}
-        assert_frame_equal(answer.cast(numbers),
-                           expected.cast({"time": pl.Datetime("ns"), **numbers}))
+        assert_frame_equal(answer.cast(numbers), expected.cast({**times, **numbers}))
     except Exception as error:
         return describe(error)
     return ""
@@ -130,7 +149,7 @@ def ask(run: Run, store: Store, duck: DuckDB, question: Question) -> dict[str, F
     def print_answer(sink: IO[bytes]) -> None:
         duck.database.execute(question.sql).pl().write_csv(sink)
 
-    path = f"data/latest/{question.selectors}/data.csv"
+    path = f"data/latest/{question.selectors}/{question.file}"
     expected = duck.database.execute(question.sql).pl()
     own = sample(run.repeat, lambda _: store.first_read(path))
     with open(os.devnull, "wb") as sink:
@@ -150,7 +169,8 @@ def measure_shape(run: Run, shape: Shape) -> None:
         duck.load(shape.path)
         for job in filter(run.wants, JOBS):
             if question := JOBS[job](shape):
-                run.record(Row(f"Questions to {shape.name}", f"`{question.selectors}/`",
+                title = f"{question.selectors}/{question.file}".removesuffix("data.csv")
+                run.record(Row(f"Questions to {shape.name}", f"`{title.removeprefix('./')}`",
                                ask(run, store, duck, question), Target("ahead", 2)))
 
 
