@@ -1,6 +1,10 @@
 /*
  * Rows are missing where two lie more than a step and a half apart. That leaves room for clocks
  * that waver or change, and for months of any length.
+ *
+ * A series' step is known only at its end. Until then, all that would be a gap by the shortest of
+ * its first distances is kept. Only if that proves to have missed a gap, or is too much, are the
+ * rows read again.
  */
 #include "store/select/gaps.h"
 
@@ -9,7 +13,6 @@
 #include "store/select/shape/census.h"
 #include "store/select/shape/steps.h"
 #include "store/select/shaped.h"
-#include "store/table/source_map.h"
 
 enum {
     FIELD_LAST_TIME,
@@ -19,10 +22,17 @@ enum {
     FIELDS
 };
 
+enum {
+    DISTANCES_KEPT_AT_FIRST = 8,
+    CANDIDATES_MAX = 1 << 20,
+};
+
 typedef struct {
-    int64_t time;     /* of its last row so far */
-    uint64_t allowed; /* the longest distance that is no gap */
-    bool has_rows;
+    int64_t time;      /* of its last row so far */
+    int64_t distances; /* how many it has had, but -1 before its first row */
+    uint64_t allowed;  /* the longest distance that is no gap, as far as is known */
+    uint64_t passed;   /* the longest that was not kept */
+    Step step;
     GArray *gaps; /* of Interval, from the row before to the row after; NULL if none */
 } Series;
 
@@ -30,81 +40,75 @@ typedef struct {
     Source source;
     Census *census;
     TimeFormat format;
-    Step *steps;
-    Series *series;
-    size_t count;      /* of the gaps */
-    size_t at, at_gap; /* the series and the gap that the next block starts with */
+    Step given;         /* of every series, if it is set */
+    StepCounts *counts; /* while the steps are not known */
+    GArray *series;     /* in the order in which they came */
+    size_t count;       /* of the gaps */
+    size_t at, at_gap;  /* the series, by key, and the gap that the next block starts with */
 } Gaps;
 
-typedef struct {
-    const Census *census;
-    const Schema *schema;
-} Numbering;
-
-typedef struct {
-    Block *block;
-    uint32_t *series;
-} Numbered;
-
-static void *number_rows(const Block *block, const void *data, G_GNUC_UNUSED GError **error)
+static Series *gaps_series(const Gaps *gaps, size_t number)
 {
-    const Numbering *numbering = data;
-    const Schema *schema = numbering->schema;
-    Numbered numbered = {block_ref(block), census_number_rows(numbering->census, schema, block)};
-    if (schema->count > schema->key_count) {
-        g_autofree uint8_t *forms = g_malloc0(block->rows);
-        for (size_t i = 0; i < schema->count; i++)
-            for (size_t row = schema_is_key(schema, i) ? block->rows : 0; row < block->rows; row++)
-                forms[row] |= block->columns[i].forms[row];
-        for (size_t row = 0; row < block->rows; row++)
-            numbered.series[row] = forms[row] == FORM_EMPTY ? NO_SERIES : numbered.series[row];
+    return &g_array_index(gaps->series, Series, census_tally(gaps->census, number)->row);
+}
+
+static void series_clear(void *series)
+{
+    g_clear_pointer(&((Series *)series)->gaps, g_array_unref);
+}
+
+static uint64_t distance_allowed(double step_ticks)
+{
+    return 1.5 * step_ticks < 0x1p64 ? (uint64_t)(1.5 * step_ticks) : UINT64_MAX;
+}
+
+static uint64_t gap_distance(Interval gap)
+{
+    return (uint64_t)gap.to - (uint64_t)gap.from;
+}
+
+static void leave_out_empty_rows(const Schema *schema, const Block *block, uint32_t *series)
+{
+    if (schema->count == schema->key_count)
+        return;
+    g_autofree uint8_t *forms = g_malloc0(block->rows);
+    for (size_t i = 0; i < schema->count; i++)
+        for (size_t row = schema_is_key(schema, i) ? block->rows : 0; row < block->rows; row++)
+            forms[row] |= block->columns[i].forms[row];
+    for (size_t row = 0; row < block->rows; row++)
+        series[row] = forms[row] == FORM_EMPTY ? NO_SERIES : series[row];
+}
+
+static void add_distance(Gaps *gaps, Series *series, Interval between)
+{
+    uint64_t distance = gap_distance(between);
+    bool is_kept = distance > series->allowed;
+    if (gaps->counts && series->distances < DISTANCES_KEPT_AT_FIRST) {
+        series->allowed = MIN(series->allowed, distance_allowed((double)distance));
+        is_kept = true;
     }
-    return g_memdup2(&numbered, sizeof numbered);
+    series->distances++;
+    if (!is_kept || (gaps->counts && gaps->count >= CANDIDATES_MAX)) {
+        series->passed = MAX(series->passed, distance);
+        return;
+    }
+    series->gaps = series->gaps ?: g_array_new(false, false, sizeof(Interval));
+    g_array_append_val(series->gaps, between);
+    gaps->count++;
 }
 
-static void numbered_free(void *data)
+/* @numbers are places among the series. */
+static bool add_rows(Gaps *gaps, const Block *block, const uint32_t *numbers, GError **error)
 {
-    Numbered *numbered = data;
-    block_unref(numbered->block);
-    g_free(numbered->series);
-    g_free(numbered);
-}
-
-/* Lends @take each block as a Numbered. */
-static bool read_rows(const Gaps *gaps, const Snapshot *snapshot, const Selection *selection,
-                      TakeFunc take, void *data, GError **error)
-{
-    g_autoptr(Source) rows = select_shaped(snapshot, selection, error);
-    if (!rows)
-        return false;
-    Numbering numbering = {gaps->census, rows->schema};
-    g_autoptr(SourceMap) blocks = source_map(rows, number_rows, &numbering, numbered_free);
-    return source_map_drain(blocks, take, data, error);
-}
-
-static bool take_steps(void *result, void *counts, G_GNUC_UNUSED GError **error)
-{
-    const Numbered *numbered = result;
-    step_counts_add(counts, numbered->block->times, numbered->series, numbered->block->rows);
-    return true;
-}
-
-static bool take_gaps(void *result, void *data, GError **error)
-{
-    const Numbered *numbered = result;
-    Gaps *gaps = data;
-    const int64_t *times = numbered->block->times;
-    for (size_t row = 0, rows = numbered->block->rows; row < rows; row++) {
-        if (numbered->series[row] == NO_SERIES)
+    for (size_t row = 0; row < block->rows; row++) {
+        if (numbers[row] == NO_SERIES)
             continue;
-        Series *series = &gaps->series[numbered->series[row]];
-        if ((uint64_t)times[row] - (uint64_t)series->time > series->allowed && series->has_rows) {
-            series->gaps = series->gaps ?: g_array_new(false, false, sizeof(Interval));
-            g_array_append_vals(series->gaps, &(Interval){series->time, times[row]}, 1);
-            gaps->count++;
-        }
-        series->time = times[row];
-        series->has_rows = true;
+        Series *series = &g_array_index(gaps->series, Series, numbers[row]);
+        if (series->distances < 0)
+            series->distances = 0;
+        else if (block->times[row] != series->time)
+            add_distance(gaps, series, (Interval){series->time, block->times[row]});
+        series->time = block->times[row];
     }
     return gaps->count <= LIMIT_GAPS ||
            fail(error, ERROR_REFUSED,
@@ -112,29 +116,67 @@ static bool take_gaps(void *result, void *data, GError **error)
                 LIMIT_GAPS);
 }
 
-static size_t series_count(const Gaps *gaps)
+static bool visit_first(const Block *block, uint32_t *numbers, const Census *census, void *data,
+                        GError **error)
 {
-    return gaps->census->tallies->len;
+    Gaps *gaps = data;
+    Series fresh = {.distances = -1, .allowed = UINT64_MAX, .step = gaps->given};
+    if (!gaps->counts)
+        fresh.allowed = distance_allowed(step_length(gaps->given, &gaps->format));
+    while (gaps->series->len < census->tallies->len)
+        g_array_append_val(gaps->series, fresh);
+    leave_out_empty_rows(census->schema, block, numbers);
+    if (gaps->counts)
+        step_counts_add(gaps->counts, block->times, numbers, block->rows, gaps->series->len);
+    return add_rows(gaps, block, numbers, error);
 }
 
-static bool find_gaps(Gaps *gaps, const Snapshot *snapshot, const Selection *selection, Step given,
-                      GError **error)
+/* Drops what the steps show to be no gaps. False if a gap was passed over. */
+static bool settle_steps(Gaps *gaps)
 {
-    g_autoptr(StepCounts) counts = NULL;
-    if (!given.ticks && !given.months) {
-        counts = step_counts_new(&gaps->format, series_count(gaps));
-        if (!read_rows(gaps, snapshot, selection, take_steps, counts, error))
-            return false;
+    g_autoptr(StepCounts) counts = g_steal_pointer(&gaps->counts);
+    g_autofree Step *steps = step_counts_finish(counts);
+    bool is_complete = true;
+    gaps->count = 0;
+    for (size_t i = 0; i < gaps->series->len; i++) {
+        Series *series = &g_array_index(gaps->series, Series, i);
+        series->step = steps[i];
+        series->allowed = distance_allowed(step_length(steps[i], &gaps->format));
+        is_complete &= series->passed <= series->allowed;
+        if (!series->gaps)
+            continue;
+        Interval *all = (Interval *)series->gaps->data;
+        size_t kept = 0;
+        for (size_t j = 0; j < series->gaps->len; j++)
+            if (gap_distance(all[j]) > series->allowed)
+                all[kept++] = all[j];
+        g_array_set_size(series->gaps, kept);
+        gaps->count += kept;
     }
-    gaps->steps = counts ? step_counts_finish(counts) : g_new(Step, series_count(gaps));
-    bool may_have_gaps = false;
-    for (size_t i = 0; i < series_count(gaps); i++) {
-        gaps->steps[i] = counts ? gaps->steps[i] : given;
-        double allowed = 1.5 * step_length(gaps->steps[i], &gaps->format);
-        gaps->series[i].allowed = allowed < 0x1p64 ? (uint64_t)allowed : UINT64_MAX;
-        may_have_gaps |= !counts || step_counts_longest(counts, i) > gaps->series[i].allowed;
+    return is_complete;
+}
+
+static bool read_again(Gaps *gaps, const Snapshot *snapshot, const Selection *selection,
+                       GError **error)
+{
+    gaps->count = 0;
+    for (size_t i = 0; i < gaps->series->len; i++) {
+        series_clear(gaps_series(gaps, i));
+        gaps_series(gaps, i)->distances = -1;
     }
-    return !may_have_gaps || read_rows(gaps, snapshot, selection, take_gaps, gaps, error);
+    g_autoptr(Source) rows = select_shaped(snapshot, selection, error);
+    for (Block *next; rows && source_next(rows, &next, error);) {
+        g_autoptr(Block) block = next;
+        if (!block)
+            return true;
+        g_autofree uint32_t *numbers = census_number_rows(gaps->census, rows->schema, block);
+        for (size_t row = 0; row < block->rows; row++)
+            numbers[row] = census_tally(gaps->census, numbers[row])->row;
+        leave_out_empty_rows(rows->schema, block, numbers);
+        if (!add_rows(gaps, block, numbers, error))
+            break;
+    }
+    return false;
 }
 
 static void set_time(Vector *vector, size_t row, const TimeFormat *format, int64_t time)
@@ -154,18 +196,19 @@ static void vector_fill(Vector *vector, size_t first, size_t rows, Cell cell)
 /* Appends the next @rows gaps of the series that is due. */
 static void append_gaps(Gaps *gaps, Block *block, size_t rows)
 {
+    const Series *series = gaps_series(gaps, gaps->at);
     size_t keys = block->count - FIELDS;
     Vector *fields = block->columns + keys;
     for (size_t key = 0; key < keys; key++)
         vector_fill(&block->columns[key], block->rows, rows,
                     census_name(gaps->census, gaps->at, key));
-    g_autofree char *step = step_dup(gaps->steps[gaps->at], &gaps->format);
+    g_autofree char *step = step_dup(series->step, &gaps->format);
     vector_fill(&fields[FIELD_TIME_STEP], block->rows, rows, cell_of_text(step, strlen(step)));
 
-    double length = step_length(gaps->steps[gaps->at], &gaps->format);
+    double length = step_length(series->step, &gaps->format);
     for (size_t end = block->rows + rows; block->rows < end; block->rows++) {
-        Interval gap = g_array_index(gaps->series[gaps->at].gaps, Interval, gaps->at_gap++);
-        double steps = ceil((double)((uint64_t)gap.to - (uint64_t)gap.from) / length - 0.5);
+        Interval gap = g_array_index(series->gaps, Interval, gaps->at_gap++);
+        double steps = ceil((double)gap_distance(gap) / length - 0.5);
         block->times[block->rows] = 0;
         set_time(&fields[FIELD_LAST_TIME], block->rows, &gaps->format, gap.from);
         set_time(&fields[FIELD_NEXT_TIME], block->rows, &gaps->format, gap.to);
@@ -182,7 +225,7 @@ static bool gaps_next(Source *source, Block **result, G_GNUC_UNUSED GError **err
         return true;
     Block *block = *result = block_new(source->schema->count, most);
     while (block->rows < most && block_text_bytes(block) < BLOCK_BYTES) {
-        const GArray *own = gaps->series[gaps->at].gaps;
+        const GArray *own = gaps_series(gaps, gaps->at)->gaps;
         if (own && gaps->at_gap < own->len) {
             append_gaps(gaps, block, MIN(own->len - gaps->at_gap, most - block->rows));
         } else {
@@ -197,11 +240,9 @@ static bool gaps_next(Source *source, Block **result, G_GNUC_UNUSED GError **err
 static void gaps_free(Source *source)
 {
     Gaps *gaps = (Gaps *)source;
-    for (size_t i = 0; i < series_count(gaps); i++)
-        g_clear_pointer(&gaps->series[i].gaps, g_array_unref);
     census_unref(gaps->census);
-    g_free(gaps->series);
-    g_free(gaps->steps);
+    g_clear_pointer(&gaps->counts, step_counts_free);
+    g_array_unref(gaps->series);
     g_free(gaps);
 }
 
@@ -228,24 +269,26 @@ static Schema *schema_of_gaps(const Schema *rows)
 Source *gaps_open(const Snapshot *snapshot, const Selection *selection, Period expect,
                   GError **error)
 {
-    g_autoptr(GPtrArray) no_columns = g_ptr_array_new();
-    Selection keys = *selection;
-    keys.columns = no_columns;
-    Source *rows = select_shaped(snapshot, &keys, error);
-    Census *census = rows ? census_take(rows, NULL, NULL, error) : NULL;
-    if (!census)
+    Source *rows = select_shaped(snapshot, selection, error);
+    if (!rows)
         return NULL;
+    const TimeFormat *format = &rows->schema->time;
+    Step step = step_of_period(expect, format), period = step_of_period(selection->period, format);
     Gaps *gaps = g_new(Gaps, 1);
     *gaps = (Gaps){
-        .source = {.schema = schema_of_gaps(census->schema), .next = gaps_next, .free = gaps_free},
-        .census = census,
-        .format = census->schema->time,
-        .series = g_new0(Series, census->tallies->len),
+        .source = {.schema = schema_of_gaps(rows->schema), .next = gaps_next, .free = gaps_free},
+        .format = *format,
+        .given = step_length(period, format) > step_length(step, format) ? period : step,
+        .series = g_array_new(false, false, sizeof(Series)),
     };
+    g_array_set_clear_func(gaps->series, series_clear);
+    if (!gaps->given.ticks && !gaps->given.months)
+        gaps->counts = step_counts_new(format);
+
     g_autoptr(Source) source = &gaps->source;
-    Step step = step_of_period(expect, &gaps->format);
-    Step period = step_of_period(selection->period, &gaps->format);
-    if (step_length(period, &gaps->format) > step_length(step, &gaps->format))
-        step = period;
-    return find_gaps(gaps, snapshot, selection, step, error) ? g_steal_pointer(&source) : NULL;
+    gaps->census = census_take_visiting(rows, visit_first, gaps, error);
+    if (!gaps->census ||
+        (gaps->counts && !settle_steps(gaps) && !read_again(gaps, snapshot, selection, error)))
+        return NULL;
+    return g_steal_pointer(&source);
 }

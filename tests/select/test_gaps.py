@@ -55,6 +55,13 @@ def test_many_gaps_of_one_series(reader):
     assert reader.text("gaps.csv") == gaps_by_pandas(rows, [], "1m")
 
 
+def test_a_step_that_shows_only_later_counts_from_the_start(reader):
+    moments = pd.concat([times("2024-01-01", 20, 7200), times("2024-01-03", 50, 3600)])
+    rows = pd.concat([moments.to_frame().assign(site="B"), moments[20:].to_frame().assign(site="A")])
+    reader.put(rows.assign(a=1), "--set", "keys=site")
+    assert reader.text("gaps.csv") == gaps_by_pandas(rows.reset_index(), ["site"], "1h")
+
+
 def test_each_series_has_its_own_step_unless_one_is_expected(reader):
     hours = {"-A": [0, 1, 2, 4], "B": [0, 2, 4, 10], "C": [3]}
     reader.put("time,site,a\n" + "".join(f"2024-03-01 {hour:02}:00,{site},1\n" for site in hours

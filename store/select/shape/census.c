@@ -21,6 +21,7 @@ typedef struct {
     Block *block;
     GArray *tallies;
     int64_t moments;
+    uint32_t *of_row; /* places among the tallies */
 } Counted;
 
 static int64_t count_moments(const Block *block)
@@ -43,7 +44,9 @@ static int64_t count_moments(const Block *block)
 static void *count_block(const Block *block, const void *data, G_GNUC_UNUSED GError **error)
 {
     const Schema *schema = data;
-    g_auto(SeriesIndex) index = series_index(block, schema, 0, block->rows);
+    g_auto(SeriesIndex) index =
+        schema->key_count ? series_index(block, schema, 0, block->rows)
+                          : (SeriesIndex){1, g_new0(uint32_t, block->rows), g_new0(uint32_t, 1)};
     GArray *tallies = tallies_new();
     for (size_t i = 0; i < index.count; i++) {
         uint32_t row = index.first_row[i];
@@ -55,7 +58,9 @@ static void *count_block(const Block *block, const void *data, G_GNUC_UNUSED GEr
         all[index.of_row[row]].rows++;
         all[index.of_row[row]].times.to = block->times[row] + 1;
     }
-    return g_memdup2(&(Counted){block_ref(block), tallies, count_moments(block)}, sizeof(Counted));
+    Counted counted = {block_ref(block), tallies, count_moments(block),
+                       g_steal_pointer(&index.of_row)};
+    return g_memdup2(&counted, sizeof counted);
 }
 
 static void counted_free(void *data)
@@ -63,6 +68,7 @@ static void counted_free(void *data)
     Counted *counted = data;
     block_unref(counted->block);
     g_array_unref(counted->tallies);
+    g_free(counted->of_row);
     g_free(counted);
 }
 
@@ -70,6 +76,8 @@ typedef struct {
     Census *census;
     CensusCheck check;
     const void *data;
+    CensusVisit visit;
+    void *visit_data;
 } Taking;
 
 static bool take_counted(void *result, void *data, GError **error)
@@ -77,9 +85,11 @@ static bool take_counted(void *result, void *data, GError **error)
     const Counted *counted = result;
     const Taking *taking = data;
     Census *census = taking->census;
+    g_autofree uint32_t *places = g_new(uint32_t, counted->tallies->len);
     for (size_t i = 0; i < counted->tallies->len; i++) {
         Tally more = g_array_index(counted->tallies, Tally, i);
         size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(census->numbers, more.key));
+        places[i] = place ? (uint32_t)place - 1 : census->tallies->len;
         if (place) {
             Tally *tally = &g_array_index(census->tallies, Tally, place - 1);
             tally->rows += more.rows;
@@ -92,6 +102,11 @@ static bool take_counted(void *result, void *data, GError **error)
         g_hash_table_insert(census->numbers, g_bytes_ref(more.key), GSIZE_TO_POINTER(more.row + 1));
     }
     census->moments += counted->moments;
+    if (taking->visit) {
+        for (size_t row = 0; row < counted->block->rows; row++)
+            counted->of_row[row] = places[counted->of_row[row]];
+        return taking->visit(counted->block, counted->of_row, census, taking->visit_data, error);
+    }
     return !taking->check || taking->check(census, taking->data, error);
 }
 
@@ -100,7 +115,7 @@ static int tally_compare(const void *a, const void *b)
     return g_bytes_compare(((const Tally *)a)->key, ((const Tally *)b)->key);
 }
 
-Census *census_take(Source *rows, CensusCheck check, const void *data, GError **error)
+static Census *take(Source *rows, Taking taking, GError **error)
 {
     g_autoptr(Source) source = rows;
     g_autoptr(Census) census = g_atomic_rc_box_new(Census);
@@ -111,12 +126,23 @@ Census *census_take(Source *rows, CensusCheck check, const void *data, GError **
         .numbers = g_hash_table_new(g_bytes_hash, g_bytes_equal),
     };
     g_autoptr(SourceMap) counts = source_map(source, count_block, census->schema, counted_free);
-    if (!source_map_drain(counts, take_counted, &(Taking){census, check, data}, error))
+    taking.census = census;
+    if (!source_map_drain(counts, take_counted, &taking, error))
         return NULL;
     g_array_sort(census->tallies, tally_compare);
     for (size_t i = 0; i < census->tallies->len; i++)
         g_hash_table_insert(census->numbers, census_tally(census, i)->key, GSIZE_TO_POINTER(i + 1));
     return g_steal_pointer(&census);
+}
+
+Census *census_take(Source *rows, CensusCheck check, const void *data, GError **error)
+{
+    return take(rows, (Taking){.check = check, .data = data}, error);
+}
+
+Census *census_take_visiting(Source *rows, CensusVisit visit, void *data, GError **error)
+{
+    return take(rows, (Taking){.visit = visit, .visit_data = data}, error);
 }
 
 Census *census_ref(const Census *census)

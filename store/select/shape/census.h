@@ -24,6 +24,15 @@ typedef bool (*CensusCheck)(const Census *census, const void *data, GError **err
 
 /* Takes over @rows, which are in key order and have only their keys. @check may be NULL. */
 Census *census_take(Source *rows, CensusCheck check, const void *data, GError **error);
+
+/* Is lent each block, and for each of its rows the `row` of that series' Tally. It may change
+ * those. */
+typedef bool (*CensusVisit)(const Block *block, uint32_t *series, const Census *census, void *data,
+                            GError **error);
+
+/* The same, for a reader that needs the rows too. They may have more than their keys. */
+Census *census_take_visiting(Source *rows, CensusVisit visit, void *data, GError **error);
+
 Census *census_ref(const Census *census);
 void census_unref(Census *census);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Census, census_unref)

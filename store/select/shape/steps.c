@@ -16,7 +16,7 @@ enum {
 typedef struct {
     int64_t time; /* of its last row */
     bool has_rows;
-    uint64_t distance, longest;
+    uint64_t distance;
     Step step;
     int64_t repeats;
 } Run;
@@ -29,8 +29,7 @@ typedef struct {
 
 struct StepCounts {
     TimeFormat format;
-    size_t series;
-    Run *runs;
+    GArray *runs;       /* by series */
     GHashTable *counts; /* a set of Count */
 };
 
@@ -116,10 +115,10 @@ static gboolean count_equal(const void *a_data, const void *b_data)
            a->step.months == b->step.months;
 }
 
-StepCounts *step_counts_new(const TimeFormat *format, size_t series)
+StepCounts *step_counts_new(const TimeFormat *format)
 {
     StepCounts *counts = g_new(StepCounts, 1);
-    *counts = (StepCounts){*format, series, g_new0(Run, series),
+    *counts = (StepCounts){*format, g_array_new(false, true, sizeof(Run)),
                            g_hash_table_new_full(count_hash, count_equal, g_free, NULL)};
     return counts;
 }
@@ -127,13 +126,13 @@ StepCounts *step_counts_new(const TimeFormat *format, size_t series)
 void step_counts_free(StepCounts *counts)
 {
     g_hash_table_destroy(counts->counts);
-    g_free(counts->runs);
+    g_array_unref(counts->runs);
     g_free(counts);
 }
 
 static void run_count(StepCounts *counts, uint32_t series)
 {
-    Run *run = &counts->runs[series];
+    Run *run = &g_array_index(counts->runs, Run, series);
     Count more = {series, run->step, run->repeats};
     run->repeats = 0;
     Count *known = more.count ? g_hash_table_lookup(counts->counts, &more) : NULL;
@@ -143,20 +142,21 @@ static void run_count(StepCounts *counts, uint32_t series)
         g_hash_table_add(counts->counts, g_memdup2(&more, sizeof more));
 }
 
-void step_counts_add(StepCounts *counts, const int64_t *times, const uint32_t *series, size_t rows)
+void step_counts_add(StepCounts *counts, const int64_t *times, const uint32_t *series, size_t rows,
+                     size_t series_count)
 {
+    g_array_set_size(counts->runs, series_count);
     /* From here on, equal distances may be different steps. */
     const uint64_t month =
         (uint64_t)time_ticks_per_second(&counts->format) * (LEAST_MONTH_DAYS - 1) * SECONDS_PER_DAY;
     for (size_t row = 0; row < rows; row++) {
         if (series[row] == NO_SERIES)
             continue;
-        Run *run = &counts->runs[series[row]];
+        Run *run = &g_array_index(counts->runs, Run, series[row]);
         uint64_t distance = run->has_rows ? (uint64_t)times[row] - (uint64_t)run->time : 0;
         if (distance && (distance != run->distance || distance >= month)) {
             run_count(counts, series[row]);
             run->distance = distance;
-            run->longest = MAX(run->longest, distance);
             run->step = step_between(&counts->format, run->time, times[row]);
         }
         run->repeats += distance != 0;
@@ -167,10 +167,10 @@ void step_counts_add(StepCounts *counts, const int64_t *times, const uint32_t *s
 
 Step *step_counts_finish(StepCounts *counts)
 {
-    for (uint32_t series = 0; series < counts->series; series++)
+    for (uint32_t series = 0; series < counts->runs->len; series++)
         run_count(counts, series);
-    Step *steps = g_new0(Step, counts->series + 1);
-    g_autofree int64_t *most = g_new0(int64_t, counts->series + 1);
+    Step *steps = g_new0(Step, counts->runs->len + 1);
+    g_autofree int64_t *most = g_new0(int64_t, counts->runs->len + 1);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, counts->counts);
     for (void *next; g_hash_table_iter_next(&iterator, &next, NULL);) {
@@ -183,9 +183,4 @@ Step *step_counts_finish(StepCounts *counts)
         }
     }
     return steps;
-}
-
-uint64_t step_counts_longest(const StepCounts *counts, size_t series)
-{
-    return counts->runs[series].longest;
 }

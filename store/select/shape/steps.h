@@ -20,17 +20,15 @@ char *step_dup(Step step, const TimeFormat *format);
 /* Counts the steps of several series, which are numbered from 0. */
 typedef struct StepCounts StepCounts;
 
-StepCounts *step_counts_new(const TimeFormat *format, size_t series);
+StepCounts *step_counts_new(const TimeFormat *format);
 void step_counts_free(StepCounts *counts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StepCounts, step_counts_free)
 
 #define NO_SERIES UINT32_MAX
 
-/* @times go on from those before. Leaves out each row whose series is NO_SERIES. */
-void step_counts_add(StepCounts *counts, const int64_t *times, const uint32_t *series, size_t rows);
+/* The rows go on from those before. Each one's series is below @series_count, or is NO_SERIES. */
+void step_counts_add(StepCounts *counts, const int64_t *times, const uint32_t *series, size_t rows,
+                     size_t series_count);
 
 /* For g_free(): the commonest step of each series, and of several such the shortest. */
 Step *step_counts_finish(StepCounts *counts);
-
-/* The most ticks between two neighbouring rows of the series. */
-uint64_t step_counts_longest(const StepCounts *counts, size_t series);
