@@ -40,7 +40,7 @@ static bool output_write(const Output *output, const OutputFormat *format, GErro
         return false;
     g_autofree char *printed = imprint_print(&imprint);
     const OutputRows rows = {export_open_rows, output->snapshot, store_scratch_directory(store),
-                             printed};
+                             printed, NULL};
     if (format->check_size && !format->check_size(version->schema, version->rows, error))
         return false;
     if (output->old.fd < 0)

@@ -140,7 +140,7 @@ static bool write_format(const Computed *computed, int fd, GError **error)
     /* A report is no copy of the rows, and must not be taken for one with edits. */
     g_autofree char *printed = computed->kind == COMPUTED_ROWS ? imprint_print(&imprint) : NULL;
     const OutputRows rows = {open_file_rows, (void *)computed,
-                             store_scratch_directory(computed->store), printed};
+                             store_scratch_directory(computed->store), printed, computed->title};
     return output_format_holds(computed->format, &rows, error) &&
            computed->format->write(&rows, fd, error);
 }

@@ -112,6 +112,18 @@ static bool parse_path(Parser *parser, const Schema *schema, GError **error)
     return parser->computed->kind != COMPUTED_HISTORY || list_history_versions(parser, error);
 }
 
+static bool find_title(Computed *computed, GError **error)
+{
+    if (!computed->format || computed->format->holds_tables)
+        return true;
+    g_autoptr(Dataset) dataset = dataset_load(computed->store, computed->dataset, error);
+    if (dataset)
+        computed->title =
+            g_strdup_printf("%s, version %" PRId64 "%s%s", dataset->name, computed->number,
+                            *computed->selectors ? ": " : "", computed->selectors);
+    return dataset;
+}
+
 /* Versions below this one can only go, so the first and the count tell which there are. */
 static char *identify(const Computed *computed, const char *const *names)
 {
@@ -120,10 +132,11 @@ static char *identify(const Computed *computed, const char *const *names)
     int64_t pruned = selection_has(&computed->selection, SELECTOR_RELEASE)
                          ? versions_count_pruned(computed->store, computed->dataset)
                          : 0;
-    return g_strdup_printf("%" PRId64 "/%" PRId64 "/%" PRId64 "+%u-%" PRId64 "/%" PRId64 "s%dmo/%s",
-                           computed->dataset, computed->number,
-                           versions->len ? g_array_index(versions, int64_t, 0) : 0, versions->len,
-                           pruned, computed->expect.seconds, computed->expect.months, path);
+    return g_strdup_printf(
+        "%" PRId64 "/%" PRId64 "/%" PRId64 "+%u-%" PRId64 "/%" PRId64 "s%dmo/%s/%s",
+        computed->dataset, computed->number,
+        versions->len ? g_array_index(versions, int64_t, 0) : 0, versions->len, pruned,
+        computed->expect.seconds, computed->expect.months, path, computed->title ?: "");
 }
 
 Computed *computed_find(Store *store, const Version *version, const char *const *names,
@@ -142,9 +155,11 @@ Computed *computed_find(Store *store, const Version *version, const char *const 
         refusal_to_not_found(error);
         return NULL;
     }
-    computed->identity = identify(computed, names);
     g_autofree char *path = g_strjoinv("/", (char **)names);
     computed->selectors = g_strndup(path, strrchr(path, '/') ? strrchr(path, '/') - path : 0);
+    if (!find_title(computed, error))
+        return NULL;
+    computed->identity = identify(computed, names);
     return g_steal_pointer(&computed);
 }
 
@@ -160,6 +175,7 @@ void computed_free(Computed *computed)
     g_array_unref(computed->versions);
     g_free(computed->identity);
     g_free(computed->selectors);
+    g_free(computed->title);
     g_free(computed);
 }
 

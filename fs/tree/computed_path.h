@@ -24,6 +24,7 @@ struct Computed {
     Period expect;    /* for gaps.csv: the dataset's setting */
     char *identity;
     char *selectors; /* as they were written */
+    char *title;     /* of a picture; otherwise NULL */
 };
 
 /* Sets the kind and the format. False if no file has that name. */

@@ -50,7 +50,7 @@ static bool extend_xlsx(const InputFile *old, const OutputRows *rows, int fd, GE
 static bool write_chart(const OutputRows *rows, int fd, GError **error)
 {
     g_autoptr(Source) source = rows->open(rows->data, error);
-    return source && chart_write_source(source, fd, error);
+    return source && chart_write_source(source, rows->title, fd, error);
 }
 
 const OutputFormat OUTPUT_FORMATS[] = {

@@ -12,6 +12,7 @@ typedef struct {
     void *data;
     const char *scratch_directory;
     const char *imprint; /* NULL, or what a workbook is to say of them: see store/edit/imprint.h */
+    const char *title;   /* for a picture */
 } OutputRows;
 
 typedef struct {

@@ -60,7 +60,7 @@ def test_few_rows_are_joined_except_across_what_is_missing(reader):
                "2024-09-01,1\n2024-10-01,2\n2024-11-01,2\n2024-12-01,inf\n")
     assert [len(stretch) for stretch in lines(panels(chart(reader))["x"])[None]] == [3, 1, 4]
     assert "2024-05-01" in texts(panels(chart(reader, "range/2024-05/"))["x"])
-    assert "no rows" in texts(chart(reader, "range/2023/"))[0]
+    assert "no rows" in texts(chart(reader, "range/2023/"))[1]
 
 
 def test_each_series_has_a_line_and_its_name_stays_text(reader):
@@ -112,3 +112,15 @@ def test_the_time_labels_of_small_panels_neither_overlap_nor_leave_their_panel(r
              for label in labels for side in (-1, 1)]
     assert edges == sorted(edges)
     assert edges[0] >= -76 and edges[-1] <= int(panel.find(f"{SVG}rect").get("width")) + 40
+
+
+def test_it_names_its_dataset_version_selectors_and_units(store, mount):
+    store.put("a", "time,x\n2024-01-01,1\n")
+    store.put("a", "time,x\n2024-01-02,2\n")
+    store.run("alter", "a", "--set", "x.unit=<kW>")
+    assert texts(ElementTree.parse(mount / "a/versions/1/chart.svg").getroot())[0] == "a, version 1"
+    (mount / "a").rename(mount / "b")
+    assert texts(ElementTree.parse(mount / "b/versions/1/chart.svg").getroot())[0] == "b, version 1"
+    root = ElementTree.parse(mount / "b/latest/range/2024/chart.svg").getroot()
+    assert texts(root)[0] == "b, version 3: range/2024"
+    assert list(panels(root)) == ["x (<kW>)"]

@@ -5,6 +5,7 @@
 
 #include "store/base/file.h"
 #include "store/output/chart/plot.h"
+#include "store/table/unit.h"
 
 /* In pixels. */
 enum {
@@ -72,6 +73,17 @@ static void write_line(Page *page, const char *text)
     page->top += LINE_HEIGHT;
     g_string_append_printf(page->svg, "<text x=\"%d\" y=\"%d\">", MARGIN, page->top);
     append_escaped(page->svg, text, text + strlen(text));
+    g_string_append(page->svg, "</text>\n");
+}
+
+static void write_title(Page *page, const char *title)
+{
+    g_autofree char *valid = g_utf8_make_valid(title, -1);
+    page->top += LINE_HEIGHT;
+    g_string_append_printf(page->svg,
+                           "<text x=\"%d\" y=\"%d\" font-size=\"14\" font-weight=\"bold\">", MARGIN,
+                           page->top);
+    append_name(page->svg, valid, TITLE_LENGTH);
     g_string_append(page->svg, "</text>\n");
 }
 
@@ -259,8 +271,11 @@ static void draw_panel(const Page *page, size_t panel, int left, Frame frame, co
                            "<g transform=\"translate(%d.5 %d.5)\">"
                            "<text y=\"-7\" font-weight=\"bold\">",
                            left + LABELS_LEFT, page->top + TITLE_HEIGHT);
-    append_name(page->svg, sketch->schema->columns[sketch->columns[panel]].name,
-                MIN(frame.width / CHARACTER_WIDTH, TITLE_LENGTH));
+    const Column *column = &sketch->schema->columns[sketch->columns[panel]];
+    const char *unit = column_unit(column);
+    g_autofree char *name =
+        unit ? g_strdup_printf("%s (%s)", column->name, unit) : g_strdup(column->name);
+    append_name(page->svg, name, MIN(frame.width / CHARACTER_WIDTH, TITLE_LENGTH));
     g_string_append_printf(page->svg, "%s</text>", filled ? "" : " (no values)");
     draw_axes(page->svg, &frame, times, &values);
     if (low < high && sketch->panel_count <= LARGE_PANELS)
@@ -311,10 +326,11 @@ static void draw_page(Page *page)
     }
 }
 
-static char *draw_document(const Sketch *sketch)
+static char *draw_document(const Sketch *sketch, const char *title)
 {
     g_autoptr(GString) body = g_string_new(NULL);
     Page page = {.sketch = sketch, .svg = body, .top = MARGIN / 2};
+    write_title(&page, title);
     draw_page(&page);
     int height = page.top + MARGIN;
     return g_strdup_printf(
@@ -325,7 +341,7 @@ static char *draw_document(const Sketch *sketch)
         PAGE_WIDTH, height, PAGE_WIDTH, height, PAGE_WIDTH, height, body->str);
 }
 
-bool chart_write_source(Source *source, int fd, GError **error)
+bool chart_write_source(Source *source, const char *title, int fd, GError **error)
 {
     g_autoptr(Sketch) sketch = sketch_read(source, error);
     if (!sketch)
@@ -334,7 +350,7 @@ bool chart_write_source(Source *source, int fd, GError **error)
     /* The limits on panels, lines and names leave room for several buckets in every line. */
     for (;; sketch_coarsen(sketch)) {
         g_assert(sketch->bucket_count > 1);
-        g_autofree char *document = draw_document(sketch);
+        g_autofree char *document = draw_document(sketch, title);
         size_t size = strlen(document);
         if (size < CHART_BYTES_MAX)
             return file_write(fd, document, size, error);

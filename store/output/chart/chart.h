@@ -8,4 +8,4 @@ enum {
 };
 
 /* @source is in time order. Writes at the position of @fd, and less than CHART_BYTES_MAX. */
-bool chart_write_source(Source *source, int fd, GError **error);
+bool chart_write_source(Source *source, const char *title, int fd, GError **error);
