@@ -4,7 +4,7 @@
 #include "fs/cli/command.h"
 
 static struct {
-    char *to, *table, *method;
+    char *to, *table, *method, *select;
     gboolean recreate;
 } given;
 
@@ -14,6 +14,8 @@ static const GOptionEntry OPTIONS[] = {
      "TABLE or SCHEMA.TABLE; by default the dataset's name", "TABLE"},
     {"method", 0, 0, G_OPTION_ARG_STRING, &given.method,
      "overwrite (the default), append or mirror", "METHOD"},
+    {"select", 0, 0, G_OPTION_ARG_FILENAME, &given.select,
+     "Only what these selectors give, such as every/1d/wide", "PATH"},
     {"recreate", 0, 0, G_OPTION_ARG_NONE, &given.recreate,
      "Replace a table that the rows do not fit, and lose its definition", NULL},
     G_OPTION_ENTRY_NULL,
@@ -21,7 +23,7 @@ static const GOptionEntry OPTIONS[] = {
 
 static bool export_run(char **arguments, GError **error)
 {
-    Export export = {.table = given.table, .recreate = given.recreate};
+    Export export = {.table = given.table, .recreate = given.recreate, .select = given.select};
     if (!given.to)
         return fail(error, ERROR_USAGE, "say where to write, with --to SOURCE");
     if (!export_parse_method(given.method ?: "overwrite", &export.method, error))

@@ -1,4 +1,4 @@
-/* Sends one version to a server, a file or a Delta table. */
+/* Sends one version, or a selection of it, to a server, a file or a Delta table. */
 #pragma once
 
 #include "fs/job/change.h"
@@ -11,6 +11,7 @@ typedef struct {
     const char *table;   /* NULL for the dataset's name */
     SqlMethod method;    /* to a file or a Delta table, a mirror overwrites */
     bool recreate;       /* a table that the rows do not fit may be replaced */
+    const char *select;  /* selectors, as in a path; NULL for the whole version */
     const char *message; /* for the log; may be NULL */
 } Export;
 
@@ -26,8 +27,16 @@ Outcome *export_dataset(const Export *export, Store *store, const char *name, GE
 void export_log(const Export *export, Store *store, const char *name, Result result,
                 const char *notes);
 
-/* A RowsOpener whose data is a Snapshot. */
-Source *export_open_rows(void *snapshot, GError **error);
+/* What is sent. */
+typedef struct {
+    Snapshot *snapshot;
+    char *selectors; /* as a path, or "" */
+    RowsOpener open;
+    void *data;
+    Schema *schema;
+    int64_t count;
+    Interval times;
+} ExportRows;
 
 /* Mirrors: export_changes.c */
 
@@ -42,4 +51,4 @@ Source *export_open_changes(void *snapshot, const char *earlier, GError **error)
 bool export_file_check(const char *path, GError **error);
 
 /* The file is replaced in one step, also when it is appended to, and is durable on success. */
-bool export_file(const char *path, bool append, Snapshot *snapshot, GError **error);
+bool export_file(const char *path, bool append, const ExportRows *rows, GError **error);

@@ -11,7 +11,7 @@
 
 /* What a writer works with. The descriptors are -1 until they are open. */
 typedef struct {
-    Snapshot *snapshot;
+    const ExportRows *rows;
     char *path;   /* past any symbolic link */
     char *hidden; /* NULL unless it exists */
     int directory, fd;
@@ -33,15 +33,16 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Output, output_clear)
 
 static bool output_write(const Output *output, const OutputFormat *format, GError **error)
 {
-    const Version *version = output->snapshot->version;
-    Store *store = output->snapshot->store;
+    const ExportRows *sent = output->rows;
+    const Version *version = sent->snapshot->version;
+    Store *store = sent->snapshot->store;
     g_auto(Imprint) imprint = {0};
-    if (!imprint_of_version(store, version->dataset, version->number, "", &imprint, error))
+    if (!imprint_of_version(store, version->dataset, version->number, sent->selectors, &imprint,
+                            error))
         return false;
     g_autofree char *printed = imprint_print(&imprint);
-    const OutputRows rows = {export_open_rows, output->snapshot, store_scratch_directory(store),
-                             printed, NULL};
-    if (format->check_size && !format->check_size(version->schema, version->rows, error))
+    const OutputRows rows = {sent->open, sent->data, store_scratch_directory(store), printed, NULL};
+    if (format->check_size && !format->check_size(sent->schema, sent->count, error))
         return false;
     if (output->old.fd < 0)
         return format->write(&rows, output->fd, error);
@@ -128,12 +129,12 @@ static bool output_publish(Output *output, GError **error)
            fail_errno(error, "cannot sync its folder");
 }
 
-bool export_file(const char *path, bool append, Snapshot *snapshot, GError **error)
+bool export_file(const char *path, bool append, const ExportRows *rows, GError **error)
 {
     const OutputFormat *format = find_format(path, error);
     if (!format)
         return false;
-    g_auto(Output) output = {.snapshot = snapshot,
+    g_auto(Output) output = {.rows = rows,
                              .path = realpath(path, NULL) ?: g_strdup(path),
                              .directory = -1,
                              .fd = -1,

@@ -210,6 +210,13 @@ def test_other_files_and_exports_take_the_same_selectors(reader, store, tmp_path
         ["A", 1, 4], ["B", 1, 3]]
     assert "<svg" in reader.text("wide/tail/1/chart.svg")
     assert reader.lines("range/1999/every/1d/fill/previous/tail/1/wide/data.csv") == ["time"]
+    for name in ("data.csv", "data.xlsx"):
+        done = store.run("export", "d", "--to", tmp_path / name, "--select", "/tail/1/wide/")
+        assert "2 rows" in done.stdout and "only tail/1/wide" in done.stdout
+        assert (tmp_path / name).read_bytes() == reader.bytes(f"tail/1/wide/{name}")
+    for path in ("tail/0", "where/site", "changes.csv"):
+        store.run("export", "d", "--to", tmp_path / "bad.csv", "--select", path, status=1)
+    assert not (tmp_path / "bad.csv").exists()
     pytest.importorskip("pyarrow")
     wide = pd.read_parquet(io.BytesIO(reader.bytes("wide/every/1d/fill/previous/data.parquet")))
     assert wide[["A", "B"]].fillna(0).to_dict("list") == {"A": [1, 1, 4], "B": [2, 3, 0]}

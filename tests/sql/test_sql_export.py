@@ -37,6 +37,17 @@ def test_awkward_names_and_values_come_back_as_they_were(store, any_db):
     assert store.read("back/latest/data.csv") == content
 
 
+def test_a_selection_is_a_table_of_its_own_shape(store, db):
+    store.put("d", "t,site,v\n2024-01-01,a,1\n2024-01-01,b,2\n2024-01-03,a,3\n",
+              "--set", "keys=site")
+    export(store, db, "--select", "every/1d/fill/previous/wide")
+    store.run("pull", "back", "--from", db.url(), "--table", "d")
+    assert store.read("back/latest/data.csv") == (
+        "t,a,b\n2024-01-01,1,2\n2024-01-02,1,\n2024-01-03,3,\n")
+    assert "whole versions" in export(store, db, "--select=tail/1", "--method=mirror",
+                                      status=2).stderr
+
+
 def test_a_number_is_a_double_unless_that_would_change_a_value(store, db):
     store.put("d", "t,whole,exact,wide,tiny,endless,empty,note\n"
                    "2024-01-01 00:00:01,1,1.5,99999999999999999999,1.25e-300,1,,a\n"
