@@ -45,7 +45,8 @@ const Command EXPORT_COMMAND = {
     .usage = "STORE DATASET[@VERSION] --to SOURCE",
     .summary = "Write a version to a SQL table, a file or a Delta Lake table.",
     .details = "SOURCE is a postgresql://, mysql://, mariadb:// or sqlserver:// URL; a .csv,\n"
-               ".parquet, .arrow or .xlsx file; delta:DIRECTORY; or a name from sources.ini.\n"
+               ".parquet, .arrow or .xlsx file; delta:DIRECTORY or delta:s3://BUCKET/PREFIX;\n"
+               "or a name from sources.ini.\n"
                "An export is written entirely or not at all, and never rounds a value.\n"
                "A mirror overwrites a table, but sends only the rows that have changed.",
     .example = "  seriesfs export ~/store demand --to postgresql://db/energy --table load\n"
