@@ -84,7 +84,8 @@ def test_a_delay_or_a_new_row_ends_the_alarm(store):
     store.run("status")
     store.put("d", row_aged(minutes=5), "--set", "delay=")
     store.run("status")
-    assert "not a length of time" in store.put("d", row_aged(), "--set=delay=x", status=None)["message"]
+    refusal = store.put("d", row_aged(), "--set=delay=x", status=None)
+    assert "not a length of time" in refusal["message"]
     assert '"other"' in store.run("status", "othre", status=1).stderr
 
 

@@ -57,7 +57,8 @@ def test_many_gaps_of_one_series(reader):
 
 def test_a_step_that_shows_only_later_counts_from_the_start(reader):
     moments = pd.concat([times("2024-01-01", 20, 7200), times("2024-01-03", 50, 3600)])
-    rows = pd.concat([moments.to_frame().assign(site="B"), moments[20:].to_frame().assign(site="A")])
+    rows = pd.concat([moments.to_frame().assign(site="B"),
+                      moments[20:].to_frame().assign(site="A")])
     reader.put(rows.assign(a=1), "--set", "keys=site")
     assert reader.text("gaps.csv") == gaps_by_pandas(rows.reset_index(), ["site"], "1h")
 

@@ -71,7 +71,8 @@ def random_history(store, chance, sites, hours, repeats):
             for hour in span for site in chosen
             for _ in range(chance.randint(1, repeats) if mode == "update" else 1))
         at = start + timedelta(hours=now)
-        result = store.put("d", text, "--mode", mode, "--at", at.isoformat(), *settings, status=None)
+        result = store.put("d", text, "--mode", mode, "--at", at.isoformat(), *settings,
+                           status=None)
         if result["result"] == "committed":
             model.note(at)
         now += chance.choice([0, 1, 30, 200])
@@ -157,7 +158,8 @@ def test_a_zone_or_keys_that_were_set_later(reader):
 
 def test_a_pruned_version_is_not_made_up_for_by_a_later_one(reader):
     for day in (1, 2, 3, 4):
-        reader.put(f"time,a\n2024-01-01,{day}\n2024-01-0{day + 1},{day}\n", "--at", f"2024-01-0{day}")
+        reader.put(f"time,a\n2024-01-01,{day}\n2024-01-0{day + 1},{day}\n",
+                   "--at", f"2024-01-0{day}")
     assert reader.lines("release/first/data.csv")[1] == "2024-01-01,1"
     reader.store.run("prune", "d", "--keep", 2)
     assert "versions 1-2 were pruned" in reader.refusal("release/first/data.csv")

@@ -52,7 +52,8 @@ def measure_shape(run: Run, shape: Shape) -> None:
                           *(f"--set=keys={key}" for key in shape.keys))
             duck.database.register("sent", duck.parse(file))
             start = "INSERT INTO data" if moments else "CREATE TABLE data AS"
-            duck.database.execute(f"{start} SELECT *, TIMESTAMP '{published}' AS published FROM sent")
+            duck.database.execute(
+                f"{start} SELECT *, TIMESTAMP '{published}' AS published FROM sent")
             moments.append(published)
 
         # Long enough for every row to have come, and for half of the revisions.
