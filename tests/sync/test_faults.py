@@ -211,6 +211,29 @@ def test_a_forged_record_leaves_a_sound_store(sent, stores, share):
     assert refusals > FLIPS
 
 
+def test_a_forged_version_that_no_hash_vouches_for_is_refused_or_sound(stores, share):
+    """The version before it was pruned, so even its columns can be forged."""
+    dice, a, b = random.Random(3), stores("a"), stores("b")
+    for value in (1, 2):
+        a.put("sites", "time,site,load,seen\n" + "".join(
+            f"2024-01-0{day}T00:00Z,s{site},{value},2024-02-0{site}\n"
+            for day in range(value, 9, value**4) for site in (1, 2)), "--set", "keys=site")
+    a.run("prune", "sites", "--keep", "1")
+    sync(a, share)
+    sound = records(share)[0].read_bytes()[HEADER_BYTES:]
+    for _ in range(2 * FLIPS):
+        body = bytearray(sound)
+        body[dice.randrange(sound.index(b'{"time"') - 2, len(body))] = dice.choice(
+            [*b"0123-", dice.randrange(256)])
+        reseal(share, records(share)[0], bytes(body))
+        shutil.rmtree(b.path, ignore_errors=True)
+        status = b.run("sync", share, status=None).returncode
+        assert status in (0, 1) and datasets(b) == ["sites"][status:]
+        if not status:
+            b.run("check")
+            assert latest(b, "sites").count("\n") == 17
+
+
 def test_a_malformed_chunk_with_the_right_hash_is_refused(stores, share):
     a, b = stores("a"), stores("b")
     a.put("demand", table(0, 100))
