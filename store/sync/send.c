@@ -220,7 +220,7 @@ static bool outgoing_add_fields(Outgoing *outgoing, const Dataset *dataset, GErr
     json_object_update_missing(own, link->unkept);
     bool is_last = outgoing->entries == link->unsent->len;
     g_autoptr(json_t) early = is_last ? NULL : json_copy(link->fields);
-    if (early && outgoing->head > link->head)
+    if (early && outgoing->parent && outgoing->head > link->head)
         fields_take_settings(early, own, outgoing->parent->schema);
     json_object_update_new(outgoing->record->fields, fields_diff(link->fields, early ?: own));
     return true;

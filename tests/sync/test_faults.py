@@ -47,8 +47,8 @@ def test_a_first_sync_may_be_killed_at_every_step(stores, minio, s3_proxy, prefi
         remote = minio.url(f"{prefix}/{step}")
         restore(a, model)
         shutil.rmtree(b.path, ignore_errors=True)
-        was_killed = run_until(s3_proxy, step, a, remote)
-        sync(a, remote)
+        was_killed = run_until(s3_proxy, step, a, remote, "--up")
+        sync(a, remote, "--up")
         was_killed |= run_until(s3_proxy, step, b, remote)
         sync(b, remote)
         assert latest(b) == table(0, 100) and tags(b, "demand") == {"final": 1}
@@ -85,7 +85,8 @@ def test_packs_that_have_travelled_do_not_travel_again(stores, minio, s3_proxy, 
     a, b, remote = stores("a"), stores("b"), minio.url(prefix)
     values = random.Random(1)
     a.put("notes", "time,note\n" + "".join(
-        f"{line[:19]},x{values.randbytes(1000).hex()}\n" for line in table(0, 2600).split("\n")[1:-1]))
+        f"{line[:19]},x{values.randbytes(1000).hex()}\n"
+        for line in table(0, 2600).split("\n")[1:-1]))
 
     def refuse_one_pack(request):
         if "/packs/" in request.key and refused.setdefault("key", request.key) == request.key:

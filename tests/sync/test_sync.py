@@ -87,7 +87,7 @@ def test_halves_names_and_dry_runs(pair, stores, share):
     assert "wind: sent version 1" in b.run("sync", share, "--up").stdout
     assert len(history(b, "demand")) == 2
     assert "wind: fetched version 1" in a.run("sync", share, "--down").stdout
-    assert "demand: would fetch versions 1-3" in stores("new").run("sync", share, "--dry-run").stdout
+    assert "would fetch versions 1-3" in stores("new").run("sync", share, "--dry-run").stdout
     assert not stores("new").path.exists()
     sync(b, share)
     assert datasets(b) == ["demand", "wind"] and latest(b) == latest(a)

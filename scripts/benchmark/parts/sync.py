@@ -27,7 +27,8 @@ Places = dict[str, Callable[[], str]]  # each makes the address of a new remote
 
 def measure_first(run: Run, shape: Shape, places: Places, options: dict[str, str]) -> None:
     """Both start from a table that is parsed already: ours in a store, Delta Lake's in memory."""
-    table = pl.read_csv(shape.path, schema={shape.time: pl.Datetime("us"), **shape.types}).to_arrow()
+    schema = {shape.time: pl.Datetime("us"), **shape.types}
+    table = pl.read_csv(shape.path, schema=schema).to_arrow()
     with run.store() as store:
         store.command("import", "data", shape.path)
         for kind, place in places.items():
@@ -134,9 +135,10 @@ def measure(run: Run) -> None:
     with MinIO() as minio, run.folder() as folder, patch.dict(os.environ, minio.environment):
         places: Places = {"a directory": lambda: str(Path(folder, uuid.uuid4().hex)),
                           "MinIO": lambda: minio.url(uuid.uuid4().hex)}
+        # Delta Lake is spared the cost of guarding against other writers.
+        options = {**minio.storage_options(), "AWS_S3_ALLOW_UNSAFE_RENAME": "true"}
         for name in run.shapes if run.wants("first_sync") else []:
             if name not in shapes.SMALL:
-                measure_first(run, shapes.generated(name, run.scale), places,
-                              minio.storage_options())
+                measure_first(run, shapes.generated(name, run.scale), places, options)
         if run.wants("sync_append"):
             measure_append(run, places)
