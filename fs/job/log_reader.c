@@ -1,11 +1,15 @@
 #include "fs/job/log_reader.h"
 
 #include "store/db/dataset.h"
+#include "store/db/identity.h"
+#include "store/db/query.h"
 
 struct LogReader {
     Store *store;
     int64_t dataset;
     GHashTable *seen; /* a dataset's id to that of its last entry that was visited */
+    GHashTable *ids;  /* a UUID to the id that it was last seen with */
+    Uuid uuid;        /* of its one dataset */
 };
 
 /* A log that has entries left, by the first of them. */
@@ -17,13 +21,15 @@ typedef struct {
 LogReader *log_reader_new(Store *store, int64_t dataset)
 {
     LogReader *reader = g_new(LogReader, 1);
-    *reader = (LogReader){store, dataset, g_hash_table_new(NULL, NULL)};
+    *reader = (LogReader){store, dataset, g_hash_table_new(NULL, NULL),
+                          .ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return reader;
 }
 
 void log_reader_free(LogReader *reader)
 {
     g_hash_table_destroy(reader->seen);
+    g_hash_table_destroy(reader->ids);
     g_free(reader);
 }
 
@@ -62,9 +68,38 @@ static bool queue_next(const LogReader *reader, GSequence *queue, const LogEnd *
     return true;
 }
 
+/* `sync --merge` hands a dataset's UUID and log on to a new id, where the reading goes on. */
+static int64_t reader_seen(const LogReader *reader, int64_t dataset)
+{
+    void *key = GSIZE_TO_POINTER(dataset);
+    Identity identity;
+    if (!g_hash_table_contains(reader->seen, key) &&
+        identity_load(reader->store, dataset, &identity, NULL) && *identity.uuid.text) {
+        void *earlier = g_hash_table_lookup(reader->ids, identity.uuid.text);
+        g_hash_table_insert(reader->ids, g_strdup(identity.uuid.text), key);
+        key = earlier;
+    }
+    return (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(reader->seen, key));
+}
+
+static GArray *reader_list_ends(LogReader *reader, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin_read(reader->store, error);
+    Identity identity;
+    int64_t now = 0;
+    if (!txn)
+        return NULL;
+    if (reader->dataset && !*reader->uuid.text &&
+        identity_load(reader->store, reader->dataset, &identity, NULL))
+        reader->uuid = identity.uuid;
+    if (reader->dataset && identity_find(reader->store, reader->uuid, &now, NULL) && now)
+        reader->dataset = now;
+    return log_list_ends(reader->store, reader->dataset, error);
+}
+
 bool log_reader_advance(LogReader *reader, LogVisit visit, void *data, GError **error)
 {
-    g_autoptr(GArray) ends = log_list_ends(reader->store, reader->dataset, error);
+    g_autoptr(GArray) ends = reader_list_ends(reader, error);
     if (!ends)
         return false;
     if (reader->dataset && !ends->len)
@@ -73,9 +108,9 @@ bool log_reader_advance(LogReader *reader, LogVisit visit, void *data, GError **
     g_autoptr(GSequence) queue = g_sequence_new(pending_free);
     for (size_t i = 0; i < ends->len; i++) {
         const LogEnd *end = &g_array_index(ends, LogEnd, i);
-        void *key = GSIZE_TO_POINTER(end->dataset);
-        int64_t seen = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(reader->seen, key));
-        g_hash_table_insert(reader->seen, key, GSIZE_TO_POINTER(end->last));
+        int64_t seen = reader_seen(reader, end->dataset);
+        g_hash_table_insert(reader->seen, GSIZE_TO_POINTER(end->dataset),
+                            GSIZE_TO_POINTER(end->last));
         if (visit && !queue_next(reader, queue, end, seen, error))
             return false;
     }

@@ -42,6 +42,12 @@ bool identity_load(Store *store, int64_t dataset, Identity *identity, GError **e
     return true;
 }
 
+bool identity_find(Store *store, Uuid uuid, int64_t *dataset, GError **error)
+{
+    return query_value(store, "SELECT dataset FROM identities WHERE uuid = ?1 AND ?1 != ''",
+                       PARAMS(TEXT(uuid.text)), dataset, error);
+}
+
 bool identity_store(Store *store, int64_t dataset, const Identity *identity, GError **error)
 {
     return query_write(store,

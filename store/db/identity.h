@@ -23,6 +23,9 @@ Uuid uuid_of_hash(Sha256 hash);
 
 bool identity_load(Store *store, int64_t dataset, Identity *identity, GError **error);
 
+/* Sets @dataset to the one that has @uuid, or to 0. */
+bool identity_find(Store *store, Uuid uuid, int64_t *dataset, GError **error);
+
 /* For a dataset that goes by another store's record. */
 bool identity_store(Store *store, int64_t dataset, const Identity *identity, GError **error);
 

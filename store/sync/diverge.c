@@ -99,6 +99,14 @@ static bool check_unsent(const Link *link, int64_t common, GError **error)
                  common + 1));
 }
 
+/* No feed goes on in the branch, so `status` must not find it late. */
+static bool branch_begin(Store *store, Dataset *dataset, const SyncBranch *branch, GError **error)
+{
+    return settings_set(dataset->settings, "expect", NULL, error) &&
+           dataset_set_settings(store, dataset->id, dataset->settings, error) &&
+           links_forget(store, dataset->id, error) && branch_save(store, branch, error);
+}
+
 static void rejected_files_move(Store *store, int64_t from, int64_t to)
 {
     g_autofree char *old = store_rejected_directory(store, from);
@@ -122,7 +130,7 @@ bool link_branch_off(Link *link, int64_t common, int64_t spare, SyncBranch *bran
     if (!id || !settings_go_back(store, id, error) ||
         !pull_marks_forget_after(store, id, common, error) ||
         !(is_spare ? dataset_delete(store, old->id, error)
-                   : links_forget(store, old->id, error) && branch_save(store, branch, error)) ||
+                   : branch_begin(store, old, branch, error)) ||
         !txn_commit(txn, error))
         return false;
     rejected_files_move(store, old->id, id);

@@ -51,7 +51,8 @@ static int64_t transfers_bytes(const Transfer *first, const Transfer *end)
 static void traffic_report(Traffic *traffic, const char *task, Run run)
 {
     int64_t bytes = transfers_bytes(run.first, run.end);
-    progress_report(task, atomic_fetch_add(&traffic->done_bytes, bytes) + bytes, traffic->total_bytes);
+    progress_report(task, atomic_fetch_add(&traffic->done_bytes, bytes) + bytes,
+                    traffic->total_bytes);
 }
 
 /* With @bytes, the run's chunks are first stored from those. */

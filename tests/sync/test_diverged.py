@@ -1,11 +1,14 @@
 """Both sides have new versions."""
 
+import json
 import os
 import random
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import pytest
-from conftest import Folder
+from conftest import PATIENCE_SECONDS, Folder
 from mounted import rows, table
 from syncing import contents, datasets, history, latest, sync, tags
 
@@ -72,6 +75,23 @@ def test_no_reader_of_a_mount_gets_stale_rows_and_no_writer_loses_any(
     assert "demand-unsent-2" in sync(diverged[1], share, status=1)["message"]
     sync(diverged[1], share, "--merge")
     assert demand.latest() == table(0, 121)
+
+
+@pytest.mark.parametrize("which", [["demand"], []])
+def test_whoever_follows_the_log_stays_with_the_dataset(diverged, share, which):
+    b = diverged[1]
+    b.run("alter", "demand", "--set", "expect=1h")
+    command = ["timeout", str(PATIENCE_SECONDS), b.program.path, "log", b, *which, "--follow",
+               "--json", "--since", "2000-01-01"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as log:
+        entries = map(json.loads, log.stdout)
+        assert [entry["version"] for entry in islice(entries, 3)] == [1, 2, 3] and next(entries)
+        sync(b, share, "--merge")
+        later = [(entry["dataset"], entry["version"]) for entry in islice(entries, 2)]
+        log.terminate()
+    assert later == [("demand", 2), ("demand", 3)]
+    assert "expect = 1h" in b.read("demand/dataset.ini")
+    assert "expect = 1h" not in b.read("demand-unsent-2/dataset.ini")
 
 
 def test_a_conflict_is_reported_until_it_is_settled(diverged, share):
