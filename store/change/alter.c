@@ -4,6 +4,7 @@
 #include "store/change/drop_columns.h"
 #include "store/change/intake/plan.h"
 #include "store/db/query.h"
+#include "store/table/name_index.h"
 #include "store/table/renames.h"
 
 typedef struct {
@@ -11,19 +12,27 @@ typedef struct {
     Alteration alteration;
 } Alter;
 
-static bool is_time(const Schema *schema, const char *name)
+static bool is_time(const Schema *schema, const NameIndex *index, const char *name)
 {
-    return schema->time_name && schema_spell(schema, name) == schema->time_name;
+    return schema->time_name && name_index_spell(index, name) == schema->time_name;
+}
+
+static int column_require(const Schema *schema, const NameIndex *index, const char *name,
+                          GError **error)
+{
+    const Column *column = name_index_find(index, name);
+    return column ? (int)(column - schema->columns) : schema_require(schema, name, error);
 }
 
 static bool draft_drop_named(Draft *draft, char *const *names, Spill *spill, GError **error)
 {
     const Schema *stored = draft->schema;
     g_autofree bool *dropped = g_new0(bool, stored->count + 1);
+    g_autoptr(NameIndex) index = name_index_of_schema(stored);
     for (; *names; names++) {
-        if (is_time(stored, *names))
+        if (is_time(stored, index, *names))
             return fail(error, ERROR_REFUSED, "\"%s\" is the time, and cannot be dropped", *names);
-        int column = schema_require(stored, *names, error);
+        int column = column_require(stored, index, *names, error);
         if (column < 0)
             return false;
         const char *name = stored->columns[column].name;
@@ -37,11 +46,11 @@ static bool draft_drop_named(Draft *draft, char *const *names, Spill *spill, GEr
 }
 
 /* The = that follows a column's name, which may itself hold one; or else the first. */
-static const char *rename_find_equals(const Schema *schema, const char *rename)
+static const char *rename_find_equals(const NameIndex *index, const char *rename)
 {
     for (const char *equals = rename; (equals = strchr(equals, '=')); equals++) {
         g_autofree char *old = g_strstrip(g_strndup(rename, equals - rename));
-        if (schema_spell(schema, old))
+        if (name_index_spell(index, old))
             return equals;
     }
     return strchr(rename, '=');
@@ -58,19 +67,20 @@ static bool new_name_check(const char *name, GError **error)
 }
 
 /* Renames in @schema the column that @rename names in the draft. */
-static bool rename_apply(Draft *draft, Schema *schema, const char *rename, GError **error)
+static bool rename_apply(Draft *draft, const NameIndex *index, Schema *schema, const char *rename,
+                         GError **error)
 {
     const Schema *stored = draft->schema;
-    const char *equals = rename_find_equals(stored, rename);
+    const char *equals = rename_find_equals(index, rename);
     if (!equals || !g_utf8_validate(rename, -1, NULL))
         return fail(error, ERROR_USAGE, "--rename takes OLD=NEW, not \"%s\"", rename);
     g_autofree char *old = g_strstrip(g_strndup(rename, equals - rename));
     g_autofree char *new = g_strstrip(g_utf8_normalize(equals + 1, -1, G_NORMALIZE_NFC));
-    bool of_time = is_time(stored, old);
-    int column = of_time ? 0 : schema_require(stored, old, error);
+    bool of_time = is_time(stored, index, old);
+    int column = of_time ? 0 : column_require(stored, index, old, error);
     if (column < 0 || !new_name_check(new, error))
         return false;
-    const char *name = schema_spell(stored, old);
+    const char *name = of_time ? stored->time_name : stored->columns[column].name;
     if (!g_str_equal(name, of_time ? schema->time_name : schema->columns[column].name))
         return fail(error, ERROR_REFUSED, "\"%s\" is renamed twice", name);
     if (of_time) {
@@ -98,8 +108,9 @@ static bool names_check_distinct(const Schema *schema, GError **error)
 static bool draft_rename_columns(Draft *draft, char *const *renames, GError **error)
 {
     g_autoptr(Schema) schema = schema_copy(draft->schema);
+    g_autoptr(NameIndex) index = name_index_of_schema(draft->schema);
     for (; *renames; renames++)
-        if (!rename_apply(draft, schema, *renames, error))
+        if (!rename_apply(draft, index, schema, *renames, error))
             return false;
     if (!names_check_distinct(schema, error))
         return false;

@@ -2,8 +2,7 @@
 
 #include "store/change/apply_settings.h"
 #include "store/db/query.h"
-#include "store/table/column_settings.h"
-#include "store/table/renames.h"
+#include "store/table/name_index.h"
 
 typedef struct {
     Prepared prepared;
@@ -13,9 +12,10 @@ typedef struct {
 /* A section may wait for its column, but its name may also be mistyped. */
 static void draft_note_waiting(Draft *draft, const Settings *before)
 {
+    g_autoptr(NameIndex) names = name_index_of_schema(draft->schema);
     EACH_COLUMN_SETTINGS(section, draft->settings)
         if (draft->schema && !column_settings_find(before, section->name) &&
-            !schema_spell(draft->schema, section->name))
+            !name_index_spell(names, section->name))
             notes_add(draft->notes, "there is no column \"%s\" so far", section->name);
 }
 

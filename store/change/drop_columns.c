@@ -45,12 +45,10 @@ bool draft_drop_columns(Draft *draft, const bool *dropped, Spill *spill, GError 
 {
     const Schema *stored = draft->schema;
     g_autofree bool *kept = g_new(bool, stored->count + 1);
-    for (size_t i = 0; i < stored->count; i++) {
+    for (size_t i = 0; i < stored->count; i++)
         kept[i] = !dropped[i];
-        if (dropped[i])
-            settings_forget_column(draft->settings, stored->columns[i].name);
-    }
     g_autoptr(Schema) schema = schema_select(stored, kept);
+    settings_follow_drops(draft->settings, stored, schema);
     g_autoptr(Batch) losers = draft_find_losers(draft, dropped, spill, error);
     g_auto(PatchStats) stats = stats_new(schema);
     if (!losers || !draft_apply(draft, losers, schema, CELLS_SENT, INTERVAL_NONE, &stats, error))

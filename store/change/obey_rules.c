@@ -6,6 +6,7 @@
 #include "store/select/diff.h"
 #include "store/table/column_rules.h"
 #include "store/table/key.h"
+#include "store/table/name_index.h"
 #include "store/table/renames.h"
 
 static bool has_rules(const Settings *settings)
@@ -21,11 +22,12 @@ static Schema *view_of_rules(const Settings *settings, const Schema *schema, con
                              GError **error)
 {
     g_autofree bool *wanted = g_new0(bool, schema->count + 1);
+    g_autoptr(NameIndex) names = name_index_of_schema(schema);
     EACH_COLUMN_SETTINGS(section, settings) {
-        int column = column_has_rules(section) ? schema_find(schema, section->name) : -1;
-        if (column >= 0)
-            wanted[column] = true;
-        if (section->required && !schema_spell(schema, section->name)) {
+        const Column *column = name_index_find(names, section->name);
+        if (column && column_has_rules(section))
+            wanted[column - schema->columns] = true;
+        if (section->required && !name_index_spell(names, section->name)) {
             error_set(error, ERROR_REFUSED, "%s: column \"%s\": is missing, but is required", name,
                       section->name);
             return NULL;
@@ -160,12 +162,13 @@ static Settings *draft_new_rules(const Draft *draft)
     g_autoptr(Settings) earlier = settings_copy(draft->dataset->settings);
     if (draft->parent)
         settings_follow_renames(earlier, draft->parent->schema, draft->schema);
+    g_autoptr(NameIndex) had = name_index_of_schema(draft->parent ? draft->parent->schema : NULL);
     Settings *added = settings_new();
     EACH_COLUMN_SETTINGS(section, draft->settings) {
         const ColumnSettings *old = column_settings_find(earlier, section->name);
         /* A rename may bring a column under the rules of a section that had none. */
         bool held = old && rules_equal(old, section) && draft->parent &&
-                    (schema_spell(draft->parent->schema, section->name) ||
+                    (name_index_spell(had, section->name) ||
                      !column_settings_find(draft->dataset->settings, section->name));
         if (!held)
             column_settings_add(added, section->name, section);

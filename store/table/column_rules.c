@@ -4,6 +4,7 @@
 
 #include "store/base/problems.h"
 #include "store/table/key.h"
+#include "store/table/name_index.h"
 #include "store/table/source.h"
 #include "store/value/decimal128.h"
 #include "store/value/number.h"
@@ -135,19 +136,20 @@ static bool rule_read_enum(Rule *rule, ColumnRules *rules, GError **error)
     return true;
 }
 
-static bool rules_add(ColumnRules *rules, const ColumnSettings *section, GError **error)
+static bool rules_add(ColumnRules *rules, const NameIndex *names, const ColumnSettings *section,
+                      GError **error)
 {
     const Schema *schema = rules->schema;
-    int index = schema_find(schema, section->name);
+    const Column *column = name_index_find(names, section->name);
     Rule rule = {section, THE_TIME, TYPE_TIMESTAMP, .format = schema->time, .times = INTERVAL_ALL};
-    if (index >= 0 && g_strcmp0(section->name, schema->time_name) != 0) {
-        rule.column = index;
-        rule.type = schema->columns[index].type;
-        rule.format = timestamp_time_format(&schema->columns[index].time);
+    if (column) {
+        rule.column = (int)(column - schema->columns);
+        rule.type = column->type;
+        rule.format = timestamp_time_format(&column->time);
         rule.format.nanos = false;
         rule.format.zone = rule.format.zone ?: rule.format.zoned ? schema->time.zone : NULL;
-        rule.blanks = section->blanks && !section->required && !schema_is_key(schema, index);
-    } else if (!schema->time_name || !names_match(section->name, schema->time_name)) {
+        rule.blanks = section->blanks && !section->required && !schema_is_key(schema, rule.column);
+    } else if (!name_index_spell(names, section->name)) {
         rules->in_doubt |= section->required;
         return true;
     }
@@ -163,9 +165,14 @@ ColumnRules *column_rules_new(const Settings *settings, const Schema *schema, bo
     *rules = (ColumnRules){schema_ref(schema), g_array_new(false, false, sizeof(Rule)),
                            g_string_chunk_new(CELL_PRINT_MAX), .keeps_empty = keeps_empty};
     g_array_set_clear_func(rules->rules, rule_clear);
-    EACH_COLUMN_SETTINGS(section, settings)
-        if (column_has_rules(section) && !rules_add(rules, section, error))
+    g_autoptr(NameIndex) names = NULL;
+    EACH_COLUMN_SETTINGS(section, settings) {
+        if (!column_has_rules(section))
+            continue;
+        names = names ?: name_index_of_schema(schema);
+        if (!rules_add(rules, names, section, error))
             return NULL;
+    }
     return g_steal_pointer(&rules);
 }
 

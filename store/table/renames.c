@@ -1,14 +1,6 @@
 #include "store/table/renames.h"
 
-#include "store/table/column_settings.h"
-
-const char *schema_spell(const Schema *schema, const char *name)
-{
-    int column = g_strcmp0(schema->time_name, name) ? schema_find(schema, name) : -1;
-    if (column >= 0)
-        return schema->columns[column].name;
-    return schema->time_name && names_match(schema->time_name, name) ? schema->time_name : NULL;
-}
+#include "store/table/name_index.h"
 
 /* Its names as a set, which borrows them. @schema may be NULL. */
 static GHashTable *schema_names(const Schema *schema)
@@ -27,15 +19,14 @@ static char *list_print(GPtrArray *names)
 }
 
 typedef struct {
-    const Schema *before;
+    const NameIndex *before;
     GHashTable *names; /* the new by the old */
 } Renames;
 
 /* NULL if @name stays. */
 static const char *renamed(const Renames *renames, const char *name)
 {
-    return g_hash_table_lookup(renames->names, name)
-               ?: g_hash_table_lookup(renames->names, schema_spell(renames->before, name) ?: "");
+    return g_hash_table_lookup(renames->names, name_index_spell(renames->before, name) ?: "");
 }
 
 static void list_rename(Settings *settings, const char *key, GStrv listed, const Renames *renames)
@@ -111,7 +102,8 @@ void settings_follow_renames(Settings *settings, const Schema *before, const Sch
     if (!g_hash_table_size(names))
         return;
 
-    const Renames renames = {before, names};
+    g_autoptr(NameIndex) index = name_index_of_schema(before);
+    const Renames renames = {index, names};
     /* Several names are those of the parts that files have, such as Date,Time. */
     if (settings->time && g_strv_length(settings->time) == 1)
         list_rename(settings, "time", settings->time, &renames);
@@ -130,18 +122,24 @@ void settings_follow_renames(Settings *settings, const Schema *before, const Sch
     settings_follow_names(settings, after);
 }
 
-void settings_forget_column(Settings *settings, const char *name)
+void settings_follow_drops(Settings *settings, const Schema *before, const Schema *after)
 {
-    column_settings_remove(settings, name);
+    g_autofree int *places = schema_pair(before, after);
+    for (size_t i = 0; i < before->count; i++)
+        if (places[i] < 0)
+            column_settings_remove(settings, before->columns[i].name);
+    g_autoptr(NameIndex) index = name_index_of_schema(before);
     for (ColumnType type = TYPE_NUMBER; type < TYPE_COUNT; type++) {
-        if (!settings_lists(settings->listed[type], name))
-            continue;
+        GStrv listed = settings->listed[type];
         g_autoptr(GPtrArray) kept = g_ptr_array_new_null_terminated(1, NULL, true);
-        for (GStrv listed = settings->listed[type]; *listed; listed++)
-            if (!names_match(*listed, name))
-                g_ptr_array_add(kept, *listed);
+        for (GStrv name = listed; name && *name; name++) {
+            const Column *column = name_index_find(index, *name);
+            if (!column || places[column - before->columns] >= 0)
+                g_ptr_array_add(kept, *name);
+        }
         g_autofree char *value = list_print(kept);
-        settings_set(settings, type_name(type), value, NULL);
+        if (listed && kept->len < g_strv_length(listed))
+            settings_set(settings, type_name(type), value, NULL);
     }
 }
 
@@ -150,9 +148,10 @@ void settings_follow_names(Settings *settings, const Schema *schema)
     if (!column_settings_after(settings, NULL))
         return;
     g_autoptr(GHashTable) taken = schema_names(schema);
+    g_autoptr(NameIndex) index = name_index_of_schema(schema);
     g_autoptr(Settings) earlier = settings_copy(settings);
     EACH_COLUMN_SETTINGS(section, earlier) {
-        const char *name = g_hash_table_lookup(taken, section->name) ?: schema_spell(schema, section->name) ?: section->name;
+        const char *name = name_index_spell(index, section->name) ?: section->name;
         if (!g_str_equal(name, section->name)) {
             column_settings_remove(settings, section->name);
             column_settings_add(settings, name, section);

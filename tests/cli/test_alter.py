@@ -1,5 +1,6 @@
 """seriesfs alter and seriesfs tag."""
 
+import csv
 import json
 import os
 import sqlite3
@@ -36,7 +37,7 @@ def test_a_rename_keeps_rows_history_and_feeds(store):
     assert store.put("d", "day,site,temp,rh\n2024-03-01,A,1.5,10\n")["result"] == "unchanged"
     store.put("d", "date,station,air,rh\n2024-03-02,A,4,\n")
     history = store.read("d/latest/where/station/A/columns/air/history.csv").splitlines()
-    assert [line.split(",")[-1] for line in history] == ["air", "1", "3", "1.5", "4"]
+    assert [row["air"] for row in csv.DictReader(history)] == ["1", "3", "1.5", "4"]
     store.run("retract", "d", 2, "--force")
     assert store.read("d/latest/data.csv") == RENAMED.replace("A,3,", "A,4,")
     store.run("check")
