@@ -66,3 +66,8 @@ bool units_differ(const Schema *a, const Schema *b)
             return true;
     return false;
 }
+
+bool units_clash(const Column *a, const Column *b)
+{
+    return column_unit(a) && column_unit(b) && !units_match(a->unit, b->unit);
+}

@@ -17,3 +17,6 @@ bool units_match(const char *a, const char *b);
 
 /* Whether a column that both have, by its place, has another unit in @b. */
 bool units_differ(const Schema *a, const Schema *b);
+
+/* Whether both columns have a unit, and not the same. */
+bool units_clash(const Column *a, const Column *b);

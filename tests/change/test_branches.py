@@ -411,3 +411,34 @@ def test_two_first_versions_merge_from_an_empty_base(seriesfs, store, mount, tmp
     other.run("sync", remote, "--merge")
     assert latest(other) == "time,a,b,c\n2024-01-01,1,1,\n2024-01-02,2,2,x\n2024-01-03,3,,y\n"
     other.run("check")
+
+
+@pytest.mark.parametrize("both_changed", [False, True])
+def test_a_column_that_the_branch_dropped_takes_its_settings_along(store, both_changed):
+    branch(store, FIRST, "--set", "integer=a,b", "--set", "b.required=true")
+    store.run("alter", "fix", "--drop", "b")
+    if both_changed:
+        fill(store, "main", "time,a\n2024-01-01,5\n")
+    merge(store, "main", "fix")
+    settings = store.read("main/dataset.ini")
+    assert "\ninteger = a\n" in settings and "\n[column b]" not in settings
+
+
+def test_values_in_the_old_unit_do_not_pass_for_the_new_one(store):
+    branch(store, FIRST, "--set", "a.unit=kW", "--set", "b.unit=kW")
+    store.run("alter", "fix", "--set", "a.unit=MW", "--set", "b.unit=MW")
+    fill(store, "main", "time,a\n2024-01-03,3000\n")
+    assert conflicts(store) == [("unit", "a", "kW", "kW", "MW")]
+    assert merge(store, "fix", "main", status=1)["error"] == "conflict"
+    merge(store, "main", "fix", "--ours")
+    columns = json.loads(store.read("main/latest/info.json"))["columns"]
+    assert [each.get("unit") for each in columns[-2:]] == ["kW", "MW"]
+
+
+def test_each_dropped_column_goes_or_stays_by_what_was_written_to_it(store):
+    branch(store, "time,a,b,c,d\n2024-01-01,1,2,3,4\n2024-01-02,1,2,3,4\n")
+    store.run("alter", "main", "--drop", "b", "--drop", "c", "--drop", "d")
+    fill(store, "fix", "time,b,d\n2024-01-01,5,\n2024-01-02,6,7\n")
+    assert conflicts(store) == [("cell", "b", "2", "", "5"), ("cell", "d", "4", "", "7")]
+    merge(store, "main", "fix", "--theirs")
+    assert latest(store) == "time,a,b,d\n2024-01-01,1,5,4\n2024-01-02,1,6,7\n"

@@ -7,12 +7,14 @@
 #include "store/change/intake/plan.h"
 #include "store/change/merge/columns.h"
 #include "store/change/merge/conflict.h"
+#include "store/change/merge/types.h"
 #include "store/change/merge/whole_keys.h"
 #include "store/change/obey_rules.h"
 #include "store/change/restore.h"
 #include "store/db/lineage.h"
 #include "store/db/query.h"
 #include "store/select/diff.h"
+#include "store/table/renames.h"
 
 typedef struct {
     Prepared prepared;
@@ -128,6 +130,13 @@ static bool draft_merge_both(Draft *draft, VersionMerge *merge, const char *name
     return !has_steps || draft_count_changes(draft, error);
 }
 
+/* With no change of its own, the dataset can share the branch's chunks. */
+static bool draft_take_theirs(Draft *draft, const Snapshot *theirs, GError **error)
+{
+    settings_follow_drops(draft->settings, draft->schema, theirs->version->schema);
+    return draft_become(draft, theirs, error);
+}
+
 static bool draft_merge_branch(Draft *draft, VersionMerge *merge, const char *name, Spill *spill,
                                GError **error)
 {
@@ -139,9 +148,8 @@ static bool draft_merge_branch(Draft *draft, VersionMerge *merge, const char *na
         return true;
     }
     notes_add(draft->notes, "merges %s", name);
-    /* With no change of its own, the dataset can share the branch's chunks. */
     if (!(snapshots_are_alike(merge->base, merge->ours)
-              ? draft_become(draft, merge->theirs, error)
+              ? draft_take_theirs(draft, merge->theirs, error)
               : draft_merge_both(draft, merge, name, spill, error)) ||
         !draft_obey_rules(draft, name, spill, error))
         return false;

@@ -2,34 +2,13 @@
 
 #include "store/change/drop_columns.h"
 #include "store/change/merge/conflict.h"
+#include "store/change/merge/first_writes.h"
+#include "store/change/merge/types.h"
 #include "store/select/cursor.h"
 #include "store/select/diff.h"
 #include "store/table/renames.h"
 #include "store/table/unit.h"
 #include "store/value/offsets.h"
-
-/* One column in each version. It is NULL in those that lack it. */
-typedef struct {
-    const Column *base, *ours, *theirs;
-} Trio;
-
-static const Column *column_at(const Snapshot *snapshot, int index)
-{
-    return index < 0 ? NULL : &snapshot->version->schema->columns[index];
-}
-
-/* One for each column of @schema. */
-static Trio *trios_new(const VersionMerge *merge, const Schema *schema)
-{
-    g_autofree int *in_base = schema_pair(schema, merge->base->version->schema);
-    g_autofree int *in_ours = schema_pair(schema, merge->ours->version->schema);
-    g_autofree int *in_theirs = schema_pair(schema, merge->theirs->version->schema);
-    Trio *trios = g_new(Trio, schema->count + 1);
-    for (size_t i = 0; i < schema->count; i++)
-        trios[i] = (Trio){column_at(merge->base, in_base[i]), column_at(merge->ours, in_ours[i]),
-                          column_at(merge->theirs, in_theirs[i])};
-    return trios;
-}
 
 /* Whether theirs decides an @aspect that each version states as a text, or as NULL. */
 static bool theirs_decides(const VersionMerge *merge, const char *column, const char *aspect,
@@ -43,118 +22,92 @@ static bool theirs_decides(const VersionMerge *merge, const char *column, const 
     return merge->preference == PREFER_THEIRS;
 }
 
-/* NULL while it has none. */
-static const char *type_of(const Column *column)
+/* The columns of one side whose new values would be lost, or would pass for another unit. */
+typedef struct {
+    const VersionMerge *merge;
+    const Trio *trios;
+    bool is_ours;
+    GHashTable *written; /* gets each Column that has such a value */
+} WriteCheck;
+
+static void write_report(void *data, const FirstWrite *write)
 {
-    if (!column || column->type == TYPE_UNDECIDED)
-        return NULL;
-    return column->time.zoned ? "timestamp with a zone" : type_name(column->type);
+    const WriteCheck *check = data;
+    Trio trio = check->trios[write->column];
+    bool is_ours = check->is_ours;
+    const Column *own = is_ours ? trio.ours : trio.theirs;
+    g_hash_table_add(check->written, (Column *)own);
+    if (trio.ours && trio.theirs) {
+        conflicts_add_column(check->merge->conflicts, own->name, "unit", trio.base->unit,
+                             trio.ours->unit, trio.theirs->unit,
+                             is_ours ? "ours wrote values in the old one"
+                                     : "theirs wrote values in the old one");
+        return;
+    }
+    const Cell *value = &write->value, none = {.form = FORM_EMPTY};
+    conflicts_add_cell(
+        check->merge->conflicts,
+        &(CellConflict){write->view, write->block, write->row, own->name, write->base,
+                        is_ours ? value : &none, is_ours ? &none : value,
+                        is_ours ? "theirs has dropped the column, and ours wrote to it"
+                                : "ours has dropped the column, and theirs wrote to it"});
 }
 
-static bool types_conflict(Trio trio)
+static bool writes_check(const VersionMerge *merge, bool is_ours, GHashTable *written,
+                         GError **error)
 {
-    const char *base = type_of(trio.base), *ours = type_of(trio.ours),
-               *theirs = type_of(trio.theirs);
-    return ours && theirs && g_strcmp0(ours, theirs) && g_strcmp0(ours, base) &&
-           g_strcmp0(theirs, base) &&
-           !(type_is_numeric(trio.ours->type) && type_is_numeric(trio.theirs->type));
+    const Snapshot *side = is_ours ? merge->ours : merge->theirs;
+    const Schema *schema = side->version->schema;
+    g_autofree Trio *trios = trios_new(merge, schema);
+    g_autofree bool *wanted = g_new(bool, schema->count + 1);
+    for (size_t i = 0; i < schema->count; i++) {
+        const Column *base = trios[i].base, *own = &schema->columns[i];
+        const Column *other = is_ours ? trios[i].theirs : trios[i].ours;
+        wanted[i] = base && !schema_is_key(schema, i) &&
+                    (other ? own->unit == base->unit && units_clash(base, other)
+                           : g_str_equal(own->name, base->name));
+    }
+    return first_writes_visit(merge->base, side, wanted, write_report,
+                              &(WriteCheck){merge, trios, is_ours, written}, error);
 }
 
-/* Whether the column should end with their type. */
-static bool type_is_theirs(Trio trio, Preference preference)
+static bool unit_is_theirs(const VersionMerge *merge, Trio trio, GHashTable *written)
 {
-    if (!trio.ours || !type_of(trio.theirs) || !g_strcmp0(type_of(trio.theirs), type_of(trio.ours)))
-        return false;
-    if (types_conflict(trio))
-        return preference == PREFER_THEIRS;
-    return !type_of(trio.ours) || !g_strcmp0(type_of(trio.ours), type_of(trio.base));
+    if (g_hash_table_contains(written, trio.ours) || g_hash_table_contains(written, trio.theirs))
+        return merge->preference == PREFER_THEIRS;
+    const char *ours = column_unit(trio.ours), *theirs = column_unit(trio.theirs);
+    return !(ours && theirs && units_match(ours, theirs)) &&
+           theirs_decides(merge, trio.ours->name, "unit", trio.base ? column_unit(trio.base) : NULL,
+                          ours, theirs);
 }
 
 /* Revises the column @index of @schema, which both sides have. */
-static void column_merge(const VersionMerge *merge, Trio trio, Schema *schema, size_t index)
+static void column_merge(const VersionMerge *merge, Trio trio, GHashTable *written, Schema *schema,
+                         size_t index)
 {
     Column *column = &schema->columns[index];
     const char *name = trio.ours->name;
     if (theirs_decides(merge, name, "name", trio.base ? trio.base->name : NULL, name,
                        trio.theirs->name))
         schema_rename(schema, index, trio.theirs->name);
-
-    const char *ours = column_unit(trio.ours), *theirs = column_unit(trio.theirs);
-    if (!(ours && theirs && units_match(ours, theirs)) &&
-        theirs_decides(merge, name, "unit", trio.base ? column_unit(trio.base) : NULL, ours,
-                       theirs))
+    if (unit_is_theirs(merge, trio, written))
         column->unit = trio.theirs->unit;
 
-    if (types_conflict(trio))
-        conflicts_add_column(merge->conflicts, name, "type", type_of(trio.base), type_of(trio.ours),
-                             type_of(trio.theirs), NULL);
-    bool is_kept = types_conflict(trio) && merge->preference == PREFER_OURS;
-    if (!is_kept && (!type_of(trio.ours) || g_strcmp0(type_of(trio.theirs), type_of(trio.base))))
-        column_join(column, trio.theirs);
+    merge_widen_type(merge, trio, column);
     column->padded |= trio.theirs->padded;
 }
 
-/* The keys of @snapshot, and its @column unless that is NULL. */
-static Schema *view_of_column(const Schema *schema, const Column *column)
-{
-    g_autofree bool *wanted = g_new0(bool, schema->count + 1);
-    if (column)
-        wanted[column - schema->columns] = true;
-    return schema_select(schema, wanted);
-}
-
-static size_t view_value_column(const Schema *view)
-{
-    size_t column = 0;
-    while (schema_is_key(view, column))
-        column++;
-    return column;
-}
-
-/* Reports the first value that the side which still has a column wrote into it, if any. */
-static bool column_report_written(const VersionMerge *merge, Trio trio, GError **error)
-{
-    const Snapshot *keeper = trio.ours ? merge->ours : merge->theirs;
-    g_autoptr(Schema) view = view_of_column(keeper->version->schema, trio.ours ?: trio.theirs);
-    size_t column = view_value_column(view);
-    g_autoptr(Source) diff = diff_open(merge->base, keeper, INTERVAL_ALL, view);
-    for (Block *next; source_next(diff, &next, error);) {
-        g_autoptr(Block) block = next;
-        for (size_t row = 0; block && row < block->rows; row++) {
-            RowMark mark = block->marks[row];
-            Cell value = vector_get(&block->columns[column], row), none = {.form = FORM_EMPTY};
-            if ((mark != MARK_ADDED && mark != MARK_AFTER) || value.form == FORM_EMPTY)
-                continue;
-            Cell base = mark == MARK_AFTER ? vector_get(&block->columns[column], row - 1) : none;
-            conflicts_add_cell(
-                merge->conflicts,
-                &(CellConflict){view, block, row, view->columns[column].name,
-                                mark == MARK_AFTER ? &base : NULL, trio.ours ? &value : &none,
-                                trio.ours ? &none : &value,
-                                trio.ours ? "theirs has dropped the column, and ours wrote to it"
-                                          : "ours has dropped the column, and theirs wrote to it"});
-            return true;
-        }
-        if (!block)
-            return true;
-    }
-    return false;
-}
-
 /* For a column of the base that one side has dropped. */
-static bool column_decide_drop(const VersionMerge *merge, Trio trio, bool *stays, GError **error)
+static bool dropped_column_stays(const VersionMerge *merge, Trio trio, GHashTable *written)
 {
     const Column *kept = trio.ours ?: trio.theirs;
     g_assert(kept);
-    int64_t earlier = merge->conflicts->count;
-    if (!g_str_equal(kept->name, trio.base->name))
+    bool is_renamed = !g_str_equal(kept->name, trio.base->name);
+    if (is_renamed)
         conflicts_add_column(merge->conflicts, kept->name, "name", trio.base->name,
                              trio.ours ? kept->name : NULL, trio.theirs ? kept->name : NULL, NULL);
-    else if (!column_report_written(merge, trio, error))
-        return false;
-    *stays = merge->conflicts->count > earlier &&
-             merge->preference == (trio.ours ? PREFER_OURS : PREFER_THEIRS);
-    return true;
+    return (is_renamed || g_hash_table_contains(written, kept)) &&
+           merge->preference == (trio.ours ? PREFER_OURS : PREFER_THEIRS);
 }
 
 /* NULL if it is left to the rows' offsets. */
@@ -198,7 +151,7 @@ static void time_merge(const VersionMerge *merge, Schema *schema)
 }
 
 /* Ours, revised and without those that go, which are flagged in @dropped. */
-static Schema *ours_revise(const VersionMerge *merge, bool *dropped, GError **error)
+static Schema *ours_revise(const VersionMerge *merge, GHashTable *written, bool *dropped)
 {
     g_autoptr(Schema) schema = schema_copy(merge->ours->version->schema);
     g_autofree Trio *trios = trios_new(merge, schema);
@@ -207,23 +160,20 @@ static Schema *ours_revise(const VersionMerge *merge, bool *dropped, GError **er
     for (size_t i = 0; i < schema->count; i++) {
         stays[i] = true;
         if (trios[i].theirs)
-            column_merge(merge, trios[i], schema, i);
-        else if (trios[i].base && !column_decide_drop(merge, trios[i], &stays[i], error))
-            return NULL;
+            column_merge(merge, trios[i], written, schema, i);
+        else if (trios[i].base)
+            stays[i] = dropped_column_stays(merge, trios[i], written);
         dropped[i] = !stays[i];
     }
     return schema_select(schema, stays);
 }
 
-static bool theirs_add(const VersionMerge *merge, Schema *schema, GError **error)
+static void theirs_add(const VersionMerge *merge, GHashTable *written, Schema *schema)
 {
     const Schema *theirs = merge->theirs->version->schema;
     g_autofree Trio *trios = trios_new(merge, theirs);
     for (const Trio *trio = trios; trio < trios + theirs->count; trio++) {
-        bool comes = !trio->ours;
-        if (comes && trio->base && !column_decide_drop(merge, *trio, &comes, error))
-            return false;
-        if (!comes)
+        if (trio->ours || (trio->base && !dropped_column_stays(merge, *trio, written)))
             continue;
         Column column = *trio->theirs;
         column.id = ++schema->last_id;
@@ -232,7 +182,6 @@ static bool theirs_add(const VersionMerge *merge, Schema *schema, GError **error
             column_join(&column, trio->base);
         schema_add(schema, &column);
     }
-    return true;
 }
 
 static bool columns_are_namesakes(const Column *a, const Column *b)
@@ -269,12 +218,20 @@ static void names_check(VersionMerge *merge, const Schema *schema)
     merge->is_blocked = merge->conflicts->count > earlier;
 }
 
-/* Fills a column that ours had dropped as the base had it, in the rows that ours still has. */
-static bool column_refill(Draft *draft, const Snapshot *base, const Column *column, Spill *spill,
-                          GError **error)
+/* Fills the columns that ours had dropped as the base had them, in the rows that ours still has. */
+static bool columns_refill(Draft *draft, const VersionMerge *merge, Spill *spill, GError **error)
 {
-    g_autoptr(Schema) keys = view_of_column(base->version->schema, NULL);
-    g_autoptr(Schema) view = view_of_column(base->version->schema, column);
+    const Snapshot *base = merge->base;
+    const Schema *schema = base->version->schema;
+    g_autofree int *in_ours = schema_pair(schema, merge->ours->version->schema);
+    g_autofree int *in_draft = schema_pair(schema, draft->schema);
+    g_autofree bool *is_back = g_new(bool, schema->count + 1);
+    for (size_t i = 0; i < schema->count; i++)
+        is_back[i] = in_ours[i] < 0 && in_draft[i] >= 0;
+    if (!memchr(is_back, true, schema->count))
+        return true;
+    g_autoptr(Schema) keys = schema_of_keys(schema);
+    g_autoptr(Schema) view = schema_select(schema, is_back);
     g_autoptr(Source) values = diff_open_sources(cursor_open(base, INTERVAL_ALL, keys),
                                                  cursor_open(base, INTERVAL_ALL, view));
     g_auto(Problems) removed_rows = {0};
@@ -286,9 +243,11 @@ bool merge_columns(Draft *draft, VersionMerge *merge, Spill *spill, GError **err
 {
     size_t count = draft->schema->count;
     g_autofree bool *dropped = g_new0(bool, count + 1);
-    g_autoptr(Schema) schema = ours_revise(merge, dropped, error);
-    if (!schema || !theirs_add(merge, schema, error))
+    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+    if (!writes_check(merge, true, written, error) || !writes_check(merge, false, written, error))
         return false;
+    g_autoptr(Schema) schema = ours_revise(merge, written, dropped);
+    theirs_add(merge, written, schema);
     if (schema->count > LIMIT_COLUMNS)
         return fail(error, ERROR_REFUSED, "a dataset may have at most %d columns", LIMIT_COLUMNS);
     names_check(merge, schema);
@@ -299,64 +258,5 @@ bool merge_columns(Draft *draft, VersionMerge *merge, Spill *spill, GError **err
         return false;
     settings_follow_renames(draft->settings, draft->schema, schema);
     draft_set_schema(draft, schema);
-    g_autofree Trio *trios = trios_new(merge, schema);
-    for (const Trio *trio = trios; trio < trios + schema->count; trio++)
-        if (trio->base && !trio->ours &&
-            !column_refill(draft, merge->base, trio->base, spill, error))
-            return false;
-    return true;
-}
-
-/* Sets @misfit to words for the first cell that @typed cannot hold as it is, or else to NULL. */
-static bool column_find_misfit(const Draft *draft, size_t index, Column *typed, char **misfit,
-                               GError **error)
-{
-    g_autoptr(GPtrArray) segments = draft_segments(draft, error);
-    if (!segments)
-        return false;
-    g_autoptr(Schema) view = view_of_column(draft->schema, &draft->schema->columns[index]);
-    size_t column = view_value_column(view);
-    ColumnType type = typed->type;
-    g_autoptr(Source) rows = cursor_over(draft->store, segments, INTERVAL_ALL, view);
-    for (Block *next; source_next(rows, &next, error);) {
-        g_autoptr(Block) block = next;
-        for (size_t row = 0; block && row < block->rows; row++) {
-            char buffer[CELL_PRINT_MAX];
-            Cell cell = vector_get(&block->columns[column], row);
-            if (cell_equal(column_admit(typed, cell, buffer), cell) && typed->type == type)
-                continue;
-            g_autofree char *key = key_describe(view, block, row);
-            g_autofree char *value = cell_dup(cell);
-            g_autofree char *shown = text_excerpt(value, strlen(value));
-            *misfit = g_strdup_printf("their type cannot hold \"%s\", at %s", shown, key);
-            return true;
-        }
-        if (!block)
-            return true;
-    }
-    return false;
-}
-
-bool merge_narrow_types(Draft *draft, const VersionMerge *merge, GError **error)
-{
-    g_autoptr(Schema) schema = schema_copy(draft->schema);
-    g_autofree Trio *trios = trios_new(merge, schema);
-    for (size_t i = 0; i < schema->count; i++) {
-        Trio trio = trios[i];
-        if (!type_is_theirs(trio, merge->preference) ||
-            schema->columns[i].type == trio.theirs->type)
-            continue;
-        Column typed = *trio.theirs;
-        g_autofree char *misfit = NULL;
-        if (!column_find_misfit(draft, i, &typed, &misfit, error))
-            return false;
-        if (misfit)
-            conflicts_add_column(merge->conflicts, schema->columns[i].name, "type",
-                                 type_of(trio.base), type_of(trio.ours), type_of(trio.theirs),
-                                 misfit);
-        else
-            column_take_type(&schema->columns[i], &typed);
-    }
-    draft_set_schema(draft, schema);
-    return true;
+    return columns_refill(draft, merge, spill, error);
 }

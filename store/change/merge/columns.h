@@ -1,6 +1,6 @@
 /*
- * The three-way merge of two versions' columns, which are paired by identity. It comes before and
- * after that of their rows.
+ * The three-way merge of two versions' columns, which are paired by identity. It comes before that
+ * of their rows.
  */
 #pragma once
 
@@ -11,6 +11,3 @@
  * the cells of both sides. Leaves the draft as it is if that is blocked.
  */
 bool merge_columns(Draft *draft, VersionMerge *merge, Spill *spill, GError **error);
-
-/* Once the rows are merged: gives each column the type that it should have, if its cells fit. */
-bool merge_narrow_types(Draft *draft, const VersionMerge *merge, GError **error);

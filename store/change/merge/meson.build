@@ -2,6 +2,9 @@ store_sources += files(
     'branch.c',
     'columns.c',
     'conflict.c',
-    'rows.c',
+    'first_writes.c',
+  'rows.c',
+  'trio.c',
+  'types.c',
     'whole_keys.c',
 )

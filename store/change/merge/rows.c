@@ -6,6 +6,7 @@
 #include "store/select/footprint.h"
 #include "store/select/pack.h"
 #include "store/table/pairs.h"
+#include "store/table/unit.h"
 
 enum {
     /* The segments of a window are read once for so many blocks of changes. */
@@ -117,18 +118,21 @@ static void triple_report_dropped(const Merger *merger, const Triple *triple)
     }
 }
 
-/* Their cell as the column stores it, or ours if that wins over a value of another type. */
+/* Their cell as the column stores it, or ours if that wins over a value of another type or unit. */
 static Cell cell_take(const Merger *merger, const Triple *triple, size_t column, Cells cells,
                       char buffer[CELL_PRINT_MAX])
 {
     Column *own = &merger->result->columns[column], widened = *own;
-    int given = merger->in_changes[column];
-    if (own->type == TYPE_UNDECIDED && cells.theirs.form != FORM_EMPTY)
-        column_take_type(&widened, &merger->merge->changes->schema->columns[given]);
+    const Column *given = &merger->merge->changes->schema->columns[merger->in_changes[column]];
+    bool is_filled = cells.theirs.form != FORM_EMPTY;
+    if (own->type == TYPE_UNDECIDED && is_filled)
+        column_take_type(&widened, given);
     Cell cell = column_admit(&widened, cells.theirs, buffer);
-    if (widened.type != own->type && own->type != TYPE_UNDECIDED) {
+    bool is_retyped = widened.type != own->type && own->type != TYPE_UNDECIDED;
+    if (is_retyped || (is_filled && own->unit != given->unit && units_clash(own, given))) {
         g_autofree char *reason =
-            g_strconcat("in ours, the column's type is ", type_name(own->type), NULL);
+            is_retyped ? g_strconcat("in ours, the column's type is ", type_name(own->type), NULL)
+                       : g_strconcat("in ours, the column's unit is ", own->unit, NULL);
         triple_report(merger, triple, own->name, cells, reason);
         if (merger->merge->preference != PREFER_THEIRS)
             return cells.ours;

@@ -3,8 +3,8 @@
  * "base" that both descend from. Only the stored rows at the keys of that difference are read.
  *
  * A change on one side wins, and the same change on both is none. A conflict is a cell with two new
- * values, a row that one side removed and the other changed, or a value that its column's type no
- * longer takes.
+ * values, a row that one side removed and the other changed, or a value that no longer fits its
+ * column's type or unit.
  */
 #pragma once
 
