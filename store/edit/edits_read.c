@@ -23,7 +23,7 @@ typedef struct {
     bool *is_present;    /* by number: the sheet has its key */
     int64_t visited;
 
-    GHashTable *overwritten; /* see note_overwritten() */
+    GHashTable *overwritten; /* see find_overwritten() */
     Block *typed;            /* the edited cells as they were read, by line */
     Schema *schema;
 } Reading;
@@ -106,21 +106,35 @@ static void *value_name(size_t place, Token token)
     return GSIZE_TO_POINTER(token_join(place, token));
 }
 
-/*
- * A value that turns up in another row of its column has moved, as when a time is corrected, and
- * keeps the digits that the sheet did not show. This notes a row of `before` for each, counting
- * from 1, or 0 if several values look alike.
- */
-static void note_overwritten(Reading *reading, size_t column)
+static void note_overwritten(Reading *reading, size_t column, size_t row)
 {
     const Vector *vector = &reading->before->columns[column];
     size_t place = shown_place(reading->schema, column);
+    void *name = value_name(place, tokens_before(reading, row)[place]), *earlier;
+    if (!g_hash_table_lookup_extended(reading->overwritten, name, NULL, &earlier))
+        g_hash_table_insert(reading->overwritten, name, GSIZE_TO_POINTER(row + 1));
+    else if (earlier && !vector_cells_equal(vector, row, vector, GPOINTER_TO_SIZE(earlier) - 1))
+        g_hash_table_insert(reading->overwritten, name, NULL);
+}
+
+/*
+ * A value that leaves its cell and turns up in another of its column has moved, as when a time is
+ * corrected, and keeps the digits that the sheet did not show. This notes a row of `before` for
+ * each that has left, counting from 1, or 0 if several look alike.
+ */
+static void find_overwritten(Reading *reading)
+{
+    g_autofree const SavedRow **saved = g_new0(const SavedRow *, reading->before->rows + 1);
+    for (size_t i = 0; i < reading->matching->edited->len; i++)
+        if (edited_row(reading, i)->original != NO_ORIGINAL)
+            saved[reading->before_row[edited_row(reading, i)->original]] = edited_row(reading, i);
     for (size_t row = 0; row < reading->before->rows; row++) {
-        void *name = value_name(place, tokens_before(reading, row)[place]), *earlier;
-        if (!g_hash_table_lookup_extended(reading->overwritten, name, NULL, &earlier))
-            g_hash_table_insert(reading->overwritten, name, GSIZE_TO_POINTER(row + 1));
-        else if (earlier && !vector_cells_equal(vector, row, vector, GPOINTER_TO_SIZE(earlier) - 1))
-            g_hash_table_insert(reading->overwritten, name, NULL);
+        for (size_t column = 0; column < reading->schema->count; column++) {
+            size_t place = shown_place(reading->schema, column);
+            if (!schema_is_key(reading->schema, column) && tokens_before(reading, row)[place] &&
+                (!saved[row] || cell_is_edited(reading, saved[row], place)))
+                note_overwritten(reading, column, row);
+        }
     }
 }
 
@@ -255,9 +269,7 @@ static bool read_typed(Reading *reading, GError **error)
 {
     const Archive *archive = reading->sheet->archive;
     const Schema *schema = reading->schema;
-    for (size_t i = 0; i < schema->count; i++)
-        if (!schema_is_key(schema, i))
-            note_overwritten(reading, i);
+    find_overwritten(reading);
     reading->typed = block_new(schema->count, 0);
     g_autoptr(Records) records = records_new(archive->name, archive->scratch_directory, error);
     if (!records)

@@ -122,6 +122,36 @@ def test_a_row_whose_key_is_edited_moves_with_all_its_digits(sheets):
                                "2024-03-05,b,0.30000000000000004,=1+1\n")
 
 
+def test_only_a_value_that_left_its_cell_lends_its_digits(sheets):
+    sheets.save(sheets.open().set(D3="seen", C5=0.3))
+    assert sheets.latest() == TABLE.replace("=1+1", "seen").replace("1e3", "0.3")
+
+
+@pytest.mark.parametrize("options", [["--mode", "merge"], ["--columns", "x"]])
+def test_a_new_row_is_empty_in_a_column_that_the_sheet_lacks(sheets, options):
+    window = sheets.open()
+    window.sheet.delete_cols(4)
+    sheets.save(window.set(C2=2, A6=datetime(2024, 3, 3), B6="c", C6=4), *options)
+    assert sheets.latest() == TABLE.replace("1.50", "2") + "2024-03-03,c,4,\n"
+
+
+def test_a_value_typed_under_an_earlier_unit_is_a_conflict(sheets):
+    sheets.store.run("alter", "d", "--set", "x.unit=kW")
+    window = sheets.open()
+    sheets.store.run("alter", "d", "--set", "x.unit=MW")
+    assert "unit is MW" in sheets.refusal(window.set(C5=2))
+    assert counts(sheets.save(window.set(C5=None))) == (0, 1, 0)
+
+
+def test_an_exported_selection_is_held_against_that_selection(sheets, tmp_path):
+    sheets.store.run("export", "d", "--select", "where/site/b/columns/note",
+                     "--to", tmp_path / "out.xlsx")
+    sheets.correct("time,site,note\n2024-03-01,b,later\n")
+    window = Window((tmp_path / "out.xlsx").read_bytes())
+    assert counts(sheets.save(window.set(C3="ok"))) == (0, 1, 0)
+    assert sheets.latest() == TABLE.replace("=1+1", "later").replace("1e3,", "1e3,ok")
+
+
 def test_what_lies_outside_the_selection_is_untouched(sheets):
     window = sheets.open("edit/range/2024-03-02/columns/x")
     window.sheet.delete_rows(2, 1)
