@@ -1,5 +1,6 @@
 #include "store/edit/saved_sheet.h"
 
+#include "store/base/text.h"
 #include "store/input/split/faults.h"
 #include "store/input/split/fields.h"
 #include "store/input/xlsx/rows.h"
@@ -215,6 +216,13 @@ static bool walk_row(void *data, const SheetRow *row, G_GNUC_UNUSED bool *done, 
         if (cell->formula &&
             (!cell->text.length || (is_zero && sheet->workbook->wants_calculation)))
             return refuse(error, sheet->archive->name, row->line, NEVER_CALCULATED);
+        /* A file's #N/A is a missing value, but here a failed lookup would erase a stored one. */
+        if (cell->error) {
+            g_autofree char *shown = text_excerpt(cell->text.bytes, cell->text.length);
+            return refuse(error, sheet->archive->name, row->line,
+                          "column \"%s\": the cell shows the error %s; correct it, or clear it",
+                          name_at(sheet->view, place), shown);
+        }
         walk->cells[place] = (SavedCell){
             token_of_saved(cell, place_is_date(sheet->view, place), sheet->workbook),
             cell->text.bytes, cell->text.length, cell->content == CONTENT_NUMBER, cell->percent};

@@ -90,6 +90,7 @@ static bool keep_cell(Sheet *sheet, CellContent content, const char *text, size_
                       content,
                       sheet->formula,
                       content == CONTENT_NUMBER && sheet->shows & SHOWS_PERCENT,
+                      g_str_equal(sheet->type, "e"),
                       content == CONTENT_TIME ? sheet->days : 0};
     g_array_append_val(sheet->cells, cell);
     g_string_append_len(sheet->texts, text, (gssize)length);

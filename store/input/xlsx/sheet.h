@@ -15,6 +15,7 @@ typedef struct {
     CellContent content;
     bool formula;
     bool percent; /* 0.05 is shown as 5% */
+    bool error;   /* the text is such as #N/A */
     double days;  /* the number behind a time */
 } SheetCell;
 
