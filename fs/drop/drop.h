@@ -77,6 +77,7 @@ struct Drop {
     pthread_mutex_t lock; /* guards the rest, and is held while the file is prepared or published */
     Spool spool;
     int handles;
+    int64_t window; /* see drop_set_window() */
     Validation validation;
     ValidationCost cost;
 

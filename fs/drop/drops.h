@@ -64,6 +64,9 @@ void drops_retire_all(Drops *drops);
 uint64_t drop_id(const Drop *drop);
 bool drop_stat(Drop *drop, struct stat *status, GError **error);
 
+/* Says which running spreadsheet writes it, as edit_prepare_in_place() takes that. */
+void drop_set_window(Drop *drop, int64_t window);
+
 /* What can happen to one that is not open: state.c */
 
 /* A file that is still being written is then never published. */

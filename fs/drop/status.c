@@ -3,6 +3,7 @@
 
 #include "fs/drop/drop.h"
 #include "fs/tree/edit_folder.h"
+#include "store/base/blocking.h"
 
 uint64_t drop_id(const Drop *drop)
 {
@@ -44,6 +45,13 @@ static void touch(Drop *drop, const struct timespec *time)
         clock_gettime(CLOCK_REALTIME, &drop->mtime);
     drop->mtime_was_set = time != NULL;
     drop->used_at = g_get_monotonic_time();
+}
+
+void drop_set_window(Drop *drop, int64_t window)
+{
+    blocking_lock(&drop->lock);
+    drop->window = window;
+    pthread_mutex_unlock(&drop->lock);
 }
 
 void drop_set_size(Drop *drop, int64_t size)

@@ -109,7 +109,8 @@ static bool prepare(Drop *drop, GError **error)
     if (drop_kind(drop) == DROP_ROWS)
         validation->prepared = edit_prepare(store, &validation->change, user, error);
     else if (drop_kind(drop) == DROP_WORKBOOK)
-        validation->prepared = edit_prepare_in_place(store, &validation->change, user, error);
+        validation->prepared =
+            edit_prepare_in_place(store, &validation->change, user, drop->window, error);
     else if ((validation->settings = settings_read(drop, error)))
         validation->prepared =
             configure_prepare(store, drop->folder->dataset, validation->settings, error);

@@ -53,6 +53,21 @@ void editing_note_made(fuse_req_t request, Place place)
 }
 
 /*
+ * One process that saves twice has one window, unless it only copies files. A desktop's file
+ * manager does that under a hidden name. Samba's processes, and those that cannot be seen from
+ * here, stand for no one program: there a spreadsheet is known by its scratch name.
+ */
+void editing_note_writer(fuse_req_t request, Place place, Drop *drop)
+{
+    if (place.folder->kind != NODE_EDIT && place.folder->kind != NODE_WORKBOOK)
+        return;
+    pid_t caller = caller_of(request);
+    bool is_unknown = !caller || process_is_named(caller, "smbd");
+    bool copies = place.name[0] == '.' || (is_unknown && g_str_equal(place.name, WORKBOOK_NAME));
+    drop_set_window(drop, copies ? 0 : is_unknown ? -1 : caller);
+}
+
+/*
  * `mv` looks once between removing a file and making it anew. Excel's last rename may not replace
  * a file, which Samba checks several times while the new workbook waits for its name.
  */

@@ -100,8 +100,12 @@ DropHandle *inode_open_drop(fuse_req_t request, fuse_ino_t inode, int flags, GEr
         return drop_open(drop, flags, user, error);
 
     g_autoptr(Node) node = inodes_find(server->inodes, inode, error);
-    if (node && (node->kind == NODE_SETTINGS || node->kind == NODE_WORKBOOK))
-        return drops_edit_copy(server->drops, node, flags, user, error);
+    if (node && (node->kind == NODE_SETTINGS || node->kind == NODE_WORKBOOK)) {
+        DropHandle *handle = drops_edit_copy(server->drops, node, flags, user, error);
+        if (handle)
+            editing_note_writer(request, (Place){node, WORKBOOK_NAME}, drop_of(handle));
+        return handle;
+    }
     if (node)
         error_set(error, ERROR_DENIED, "only dataset.ini, edit/ and updates/ can be written");
     return NULL;
@@ -158,6 +162,7 @@ void handle_create(fuse_req_t request, fuse_ino_t parent, const char *name,
         return;
     }
     editing_note_made(request, (Place){folder, name});
+    editing_note_writer(request, (Place){folder, name}, drop_of(handle));
     File *file = file_new(request, NULL, handle, info);
     struct fuse_entry_param entry;
     if (!entry_of_drop(drop_of(handle), &entry, &error))

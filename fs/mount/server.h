@@ -93,6 +93,9 @@ void editing_number(fuse_req_t request, const Node *folder, Node *node);
 void editing_note_gone(fuse_req_t request, Place place, bool is_removed);
 void editing_note_made(fuse_req_t request, Place place);
 
+/* The caller has opened @drop, at @place, in order to write it. */
+void editing_note_writer(fuse_req_t request, Place place, Drop *drop);
+
 bool editing_hides(fuse_req_t request, Place place);
 
 /* names.c */

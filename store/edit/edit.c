@@ -11,6 +11,7 @@
 #include "store/edit/last_save.h"
 #include "store/input/split/faults.h"
 #include "store/select/selector.h"
+#include "store/table/column_settings.h"
 #include "store/table/key.h"
 
 enum {
@@ -62,6 +63,22 @@ static bool check_removals(const Edit *edit, const Edits *edits, GError **error)
                edit_name(edit), finding);
 }
 
+static bool check_succession(const Edit *edit, const Succession *succession, GError **error)
+{
+    if (!succession->doubt)
+        return true;
+    g_autofree char *finding =
+        g_strconcat("it would undo or change what a workbook of this name saved before, in ",
+                    succession->doubt, NULL);
+    return is_confirmed(&edit->change, finding) ||
+           fail(
+               error, ERROR_ACCIDENT,
+               "%s: %s\nIf it is another copy, put it into updates/ under another name, and the "
+               "edits of both stay. If it is the same workbook and you mean that, pass --force, or "
+               "move the file back from rejected/",
+               edit_name(edit), finding);
+}
+
 /* A key that was typed may be a finer time, and under updates/merge/ a sheet may bring columns. */
 static void draft_fit_columns(Draft *draft, const Edit *edit)
 {
@@ -84,6 +101,21 @@ static void draft_fit_columns(Draft *draft, const Edit *edit)
         draft_set_schema(draft, schema);
 }
 
+/* Whoever presses Save is there to correct a cell, so `invalid = blank` must not erase it unseen.
+ */
+static bool draft_obey_edited(Draft *draft, const Edit *edit, GError **error)
+{
+    Settings *own = draft->settings;
+    g_autoptr(Settings) strict = settings_copy(own);
+    EACH_COLUMN_SETTINGS(section, own)
+        if (edit->is_in_place && section->blanks)
+            column_setting_set(strict, section->name, COLUMN_INVALID, NULL, NULL);
+    draft->settings = strict;
+    bool obeys = draft_obey_rules(draft, edit_name(edit), edit->prepared.spill, error);
+    draft->settings = own;
+    return obeys;
+}
+
 static bool draft_merge_edits(Draft *draft, const Edit *edit, const Edits *edits, GError **error)
 {
     if (edits_are_none(edits))
@@ -100,8 +132,7 @@ static bool draft_merge_edits(Draft *draft, const Edit *edit, const Edits *edits
             "was saved. Put those cells back and save again, or open edit/data.xlsx anew",
             NULL);
     }
-    if (!error_pass(error, &cause) ||
-        !draft_obey_rules(draft, edit_name(edit), edit->prepared.spill, error))
+    if (!error_pass(error, &cause) || !draft_obey_edited(draft, edit, error))
         return false;
     draft_follow_schema(draft);
     return true;
@@ -118,6 +149,7 @@ static bool edit_draft(Prepared *prepared, GError **error)
         (edit->memo_name && !draft_memo_get(draft, edit->memo_name, &edit->last_save, error)) ||
         !change_check_version(&edit->change, draft->dataset->head, error) ||
         !last_save_follow(edit->last_save, &edit->edits, edit->signature, &succession, error) ||
+        !check_succession(edit, &succession, error) ||
         !check_removals(edit, &succession.edits, error))
         return false;
     notes_add(draft->notes, "edits to a workbook of version %" PRId64 "%s%s", edit->imprint.version,
@@ -128,7 +160,7 @@ static bool edit_draft(Prepared *prepared, GError **error)
         notes_add(draft->notes,
                   "%zu of its rows are not in the sheet, and stay: only edit/ deletes",
                   edit->kept_rows);
-    if (edit->memo_name)
+    if (edit->memo_name && succession.memo)
         draft_memo_set(draft, edit->memo_name, succession.memo);
     draft_fit_columns(draft, edit);
     if (!draft_merge_edits(draft, edit, &succession.edits, error))
@@ -268,12 +300,12 @@ static Archive archive_of(Store *store, const InputFile *file, Payload *payload)
 }
 
 static Prepared *edit_start(Store *store, const Change *change, const Properties *properties,
-                            const char *user, bool is_in_place, GError **error)
+                            const char *user, bool is_in_place, int64_t window, GError **error)
 {
     static const PreparedKind KIND = {edit_draft, edit_holds, edit_record, edit_clear};
     Edit *edit = g_new(Edit, 1);
     *edit = (Edit){prepared_init(&KIND, store, change->dataset, NULL), *change, is_in_place,
-                   .signature = signature_of(properties, user, change->files->name)};
+                   .signature = signature_of(properties, user, change->files->name, window)};
     g_autoptr(Prepared) prepared = &edit->prepared;
     imprint_parse(properties->comments, &edit->imprint);
     Payload payload;
@@ -342,7 +374,7 @@ Prepared *edit_prepare(Store *store, const Change *change, const char *user, GEr
         return change_prepare(store, &screened, error);
     }
     g_autoptr(GError) cause = NULL;
-    Prepared *prepared = edit_start(store, change, &properties, user, false, &cause);
+    Prepared *prepared = edit_start(store, change, &properties, user, false, 0, &cause);
     if (!error_is(cause, ERROR_NOT_FOUND))
         error_pass(error, &cause);
     else if (check_meant_whole(change, change->files->name, cause->message, error))
@@ -351,14 +383,14 @@ Prepared *edit_prepare(Store *store, const Change *change, const char *user, GEr
 }
 
 Prepared *edit_prepare_in_place(Store *store, const Change *change, const char *user,
-                                GError **error)
+                                int64_t window, GError **error)
 {
     const char *name = change->files->name;
     g_auto(Properties) properties = {0};
     g_autoptr(GError) cause = NULL;
     Prepared *prepared = NULL;
     if (is_own_workbook(store, change->dataset, change->files, &properties))
-        prepared = edit_start(store, change, &properties, user, true, &cause);
+        prepared = edit_start(store, change, &properties, user, true, window, &cause);
     else
         error_set(&cause, ERROR_NOT_FOUND,
                   "it is not a whole workbook that was made from this dataset, or it has lost the "

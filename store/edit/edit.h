@@ -25,6 +25,9 @@ static inline bool selection_is_editable(const Selection *selection)
  */
 Prepared *edit_prepare(Store *store, const Change *change, const char *user, GError **error);
 
-/* For a save into edit/, which takes no other file, and from which rows may always be removed. */
+/*
+ * For a save into edit/, which takes no other file, and from which rows may always be removed.
+ * @window is the same for the saves of one running spreadsheet, and 0 for a file that was copied.
+ */
 Prepared *edit_prepare_in_place(Store *store, const Change *change, const char *user,
-                                GError **error);
+                                int64_t window, GError **error);

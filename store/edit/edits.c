@@ -51,6 +51,46 @@ Edits edits_between(const Edits *earlier, const Edits *later)
                    rows_as_saved(schema, later, earlier)};
 }
 
+static Cell cell_at(const Block *block, size_t column, int32_t row)
+{
+    return row == NO_ROW ? (Cell){0} : vector_get(&block->columns[column], row);
+}
+
+/* Whether the row @row of @now, which may be NO_ROW, still has what @edit did to it. */
+static bool edit_stays(const Edits *earlier, Pair edit, const Block *now, int32_t row)
+{
+    if (edit.new == NO_ROW || row == NO_ROW)
+        return edit.new == row;
+    for (size_t column = 0; column < now->count; column++) {
+        Cell saved = cell_at(earlier->after, column, edit.new);
+        if (!cell_equal(saved, cell_at(earlier->before, column, edit.old)) &&
+            !cell_equal(saved, cell_at(now, column, row)))
+            return false;
+    }
+    return true;
+}
+
+char *edits_describe_undone(const Edits *earlier, const Edits *between)
+{
+    const Schema *schema = between->schema;
+    const Block *now = between->after;
+    size_t count, undone = 0, at = 0;
+    g_autofree Pair *edits = blocks_pair(schema, earlier->before, earlier->after, &count);
+    g_autofree char *first = NULL;
+    for (const Pair *edit = edits; edit < edits + count; edit++) {
+        const Block *keyed = edit->new == NO_ROW ? earlier->before : earlier->after;
+        size_t key = (size_t)(edit->new == NO_ROW ? edit->old : edit->new);
+        while (at < now->rows && row_compare(schema, now, at, keyed, key) < 0)
+            at++;
+        bool is_there = at < now->rows && row_compare(schema, now, at, keyed, key) == 0;
+        if (!edit_stays(earlier, *edit, now, is_there ? (int32_t)at : NO_ROW) && !undone++)
+            first = key_describe(schema, keyed, key);
+    }
+    return undone > 1 ? g_strdup_printf("%zu rows, from %s on", undone, first)
+           : undone   ? g_strconcat("the row ", first, NULL)
+                      : NULL;
+}
+
 static Source *source_of_rows(const Schema *schema, const Block *rows)
 {
     g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func((GDestroyNotify)block_unref);

@@ -42,6 +42,9 @@ size_t edits_keep_rows(Edits *edits);
 /* What makes the rows of the save @earlier into those of @later. Both have the same columns. */
 Edits edits_between(const Edits *earlier, const Edits *later);
 
+/* Words for the edits of @earlier that @between, from edits_between(), does not leave. Or NULL. */
+char *edits_describe_undone(const Edits *earlier, const Edits *between);
+
 size_t edits_count_removed(const Edits *edits);
 
 /* As store/select/diff.h gives it. */

@@ -1,4 +1,4 @@
-/* The memo is JSON with the rows as chunks in Base64, and then "@" and the time. */
+/* The memo is a JSON list of saves with the rows as chunks in Base64, and then "@" and the time. */
 #include "store/edit/last_save.h"
 
 #include <inttypes.h>
@@ -9,15 +9,17 @@
 #include "store/db/upkeep.h"
 
 enum {
-    COPIES_KEPT = 256
+    COPIES_KEPT = 256,
+    SAVERS_KEPT = 8, /* of each copy */
 };
 
-Signature signature_of(const Properties *properties, const char *user, const char *file_name)
+Signature signature_of(const Properties *properties, const char *user, const char *file_name,
+                       int64_t window)
 {
     g_autofree char *saver = g_strjoin("\n", user, file_name, properties->saved_by, NULL);
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
     g_autoptr(GDateTime) at = g_date_time_new_from_iso8601(properties->saved_at ?: "", utc);
-    return (Signature){(int64_t)(XXH3_64bits(saver, strlen(saver)) >> 1),
+    return (Signature){(int64_t)(XXH3_64bits(saver, strlen(saver)) >> 1), window,
                        at ? g_date_time_to_unix(at) : 0, properties->revision};
 }
 
@@ -25,13 +27,15 @@ void succession_clear(Succession *succession)
 {
     edits_clear(&succession->edits);
     g_clear_pointer(&succession->memo, g_free);
+    g_clear_pointer(&succession->doubt, g_free);
 }
 
+/* A user can change the path in the comment, and saves with other columns cannot be compared. */
 char *last_save_name(const Imprint *imprint)
 {
-    return *imprint->copy
-               ? g_strdup_printf(SAVE_MEMOS "%" PRId64 "/%s", imprint->version, imprint->copy)
-               : NULL;
+    return *imprint->copy ? g_strdup_printf(SAVE_MEMOS "%" PRId64 "/%s/%s", imprint->version,
+                                            imprint->copy, imprint->selectors)
+                          : NULL;
 }
 
 static json_t *bytes_to_json(const void *bytes, size_t size)
@@ -73,21 +77,31 @@ static Block *rows_from_json(const Schema *schema, const json_t *chunks, GError 
     return g_steal_pointer(&rows);
 }
 
-static char *memo_of(const json_t *object)
-{
-    g_autofree char *text = json_dumps(object, JSON_COMPACT);
-    return g_strdup_printf("%s@%" PRId64, text, g_get_real_time());
-}
-
-static char *memo_of_save(const Edits *edits, Signature signature)
+static json_t *save_to_json(const Edits *edits, Signature signature)
 {
     g_autofree char *schema = schema_to_json(edits->schema);
-    g_autoptr(json_t) save = json_pack(
-        "{sI sI sI so so so}", "saver", (json_int_t)signature.saver, "at",
-        (json_int_t)signature.at_seconds, "revision", (json_int_t)signature.revision, "schema",
-        bytes_to_json(schema, strlen(schema)), "before", rows_to_json(edits->schema, edits->before),
-        "after", rows_to_json(edits->schema, edits->after));
-    return memo_of(save);
+    return json_pack("{sI sI sI sI so so so}", "saver", (json_int_t)signature.saver, "window",
+                     (json_int_t)signature.window, "at", (json_int_t)signature.at_seconds,
+                     "revision", (json_int_t)signature.revision, "schema",
+                     bytes_to_json(schema, strlen(schema)), "before",
+                     rows_to_json(edits->schema, edits->before), "after",
+                     rows_to_json(edits->schema, edits->after));
+}
+
+static int64_t save_get(const json_t *save, const char *key)
+{
+    return json_integer_value(json_object_get(save, key));
+}
+
+/* The new save comes first, and takes the place of its saver's last one. */
+static char *memo_with_save(const json_t *saves, const Edits *edits, Signature signature)
+{
+    g_autoptr(json_t) kept = json_pack("[o]", save_to_json(edits, signature));
+    for (size_t i = 0; i < json_array_size(saves) && json_array_size(kept) < SAVERS_KEPT; i++)
+        if (save_get(json_array_get(saves, i), "saver") != signature.saver)
+            json_array_append(kept, json_array_get(saves, i));
+    g_autofree char *text = json_dumps(kept, JSON_COMPACT);
+    return g_strdup_printf("%s@%" PRId64, text, g_get_real_time());
 }
 
 static bool edits_from_json(const json_t *save, Edits *edits, GError **error)
@@ -100,20 +114,11 @@ static bool edits_from_json(const json_t *save, Edits *edits, GError **error)
            (edits->after = rows_from_json(schema, json_object_get(save, "after"), error));
 }
 
-static bool may_follow(const json_t *last, Signature next, const Edits *edits)
+static bool is_next_of_window(const json_t *last, Signature next)
 {
-    int64_t revision = json_integer_value(json_object_get(last, "revision"));
-    bool is_as_made = edits_are_none(edits) && next.at_seconds == SHEET_CREATED_SECONDS;
-    return next.saver == json_integer_value(json_object_get(last, "saver")) &&
-           next.at_seconds >= json_integer_value(json_object_get(last, "at")) &&
-           (!revision || next.revision > revision) && !is_as_made;
-}
-
-static bool edits_change_nothing(const Edits *edits)
-{
-    g_autoptr(Source) changes = edits_open_changes(edits);
-    g_autoptr(Block) first = NULL;
-    return source_next(changes, &first, NULL) && !first;
+    int64_t revision = save_get(last, "revision");
+    return next.window && next.window == save_get(last, "window") &&
+           (!revision || next.revision > revision);
 }
 
 static Edits edits_ref(const Edits *edits)
@@ -121,29 +126,46 @@ static Edits edits_ref(const Edits *edits)
     return (Edits){schema_ref(edits->schema), block_ref(edits->before), block_ref(edits->after)};
 }
 
+/* Holds @edits against the save @last, and sets the doubt if they take any of that back. */
+static bool hold_against(const json_t *last, const Edits *edits, Succession *succession,
+                         GError **error)
+{
+    g_auto(Edits) earlier = {0};
+    if (!edits_from_json(last, &earlier, error))
+        return false;
+    succession->edits = edits_between(&earlier, edits);
+    succession->doubt = edits_describe_undone(&earlier, &succession->edits);
+    return true;
+}
+
+static const json_t *save_by(const json_t *saves, int64_t saver)
+{
+    for (size_t i = 0; i < json_array_size(saves); i++)
+        if (save_get(json_array_get(saves, i), "saver") == saver)
+            return json_array_get(saves, i);
+    return NULL;
+}
+
 bool last_save_follow(const char *last, const Edits *edits, Signature signature,
                       Succession *succession, GError **error)
 {
-    g_autoptr(json_t) save = last ? json_loads(last, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
-    if (json_object_size(save)) {
-        g_auto(Edits) earlier = {0};
-        if (!edits_from_json(save, &earlier, error))
-            return false;
-        succession->edits = edits_between(&earlier, edits);
-        bool follows = may_follow(save, signature, edits);
-        if (follows)
-            succession->memo = memo_of_save(edits, signature);
-        if (follows || edits_change_nothing(&succession->edits))
-            return true;
-        edits_clear(&succession->edits);
-    }
-    succession->edits = edits_ref(edits);
-    if (edits_are_none(edits))
+    g_autoptr(json_t) saves = last ? json_loads(last, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+    const json_t *own = save_by(saves, signature.saver), *newest = json_array_get(saves, 0);
+    if (edits_are_none(edits) && (!own || signature.at_seconds == SHEET_CREATED_SECONDS)) {
+        succession->edits = edits_ref(edits);
+        succession->is_rival = newest != NULL;
         return true;
-    /* An empty object marks a copy that has rivals. */
-    g_autoptr(json_t) rivals = json_object();
-    succession->is_rival = last != NULL;
-    succession->memo = last ? memo_of(rivals) : memo_of_save(edits, signature);
+    }
+    if (newest && !hold_against(own ?: newest, edits, succession, error))
+        return false;
+    if (own && is_next_of_window(own, signature))
+        g_clear_pointer(&succession->doubt, g_free);
+    /* A new saver goes on from the newest save only if it has all of that one's edits. */
+    if (!own && (!newest || succession->doubt)) {
+        succession_clear(succession);
+        *succession = (Succession){edits_ref(edits), .is_rival = newest != NULL};
+    }
+    succession->memo = memo_with_save(saves, edits, signature);
     return true;
 }
 

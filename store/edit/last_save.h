@@ -2,10 +2,10 @@
  * A workbook that stays open still names the version that it was made from, so its next save must
  * be held against its last one. That is kept as a memo for each copy (see imprint.h).
  *
- * A copy can be copied in turn, and a save that is taken for the successor of another person's
- * would undo their edits. So it must come from the same user, under the same name, by the same
- * author, no earlier, and with a higher revision if it counts them. Once two lines of saves have
- * shown, each is held against the version alone, which can cause a conflict but undoes nothing.
+ * A copy can be copied in turn, and a save that is taken for the successor of another one would
+ * undo that one's edits. So each saver (a user, a file name and an author) has a last save of its
+ * own. Even that is only known to be followed if one window made both. Any other save that takes
+ * something back is in doubt, and has to be confirmed.
  */
 #pragma once
 
@@ -15,16 +15,19 @@
 
 /* Who saved a workbook, and when. */
 typedef struct {
-    int64_t saver; /* a hash */
+    int64_t saver;  /* a hash */
+    int64_t window; /* stands for the running program that saved it in place, or is 0 */
     int64_t at_seconds, revision;
 } Signature;
 
-Signature signature_of(const Properties *properties, const char *user, const char *file_name);
+Signature signature_of(const Properties *properties, const char *user, const char *file_name,
+                       int64_t window);
 
 typedef struct {
     Edits edits;   /* that the save brings now */
     char *memo;    /* NULL, or what is to be remembered of it */
     bool is_rival; /* it is held against the version, although its copy was saved before */
+    char *doubt;   /* NULL, or what it takes back of a save that it may not follow */
 } Succession;
 
 void succession_clear(Succession *succession);

@@ -31,6 +31,10 @@ class Sheets:
                               status=status)
         return json.loads(done.stdout)
 
+    def save_again(self, window):
+        """Outside edit/, a save that takes back an earlier one has to be confirmed."""
+        return self.save(window, "--force")
+
     def refusal(self, window, *options):
         before = self.latest()
         refused = self.save(window, *options, status=1)
@@ -174,6 +178,8 @@ def test_the_cell_that_rows_were_chosen_by_can_be_mended(sheets):
     ({"B3": "a"}, "data.xlsx:3: the sheet has another row"),
     ({"A2": "2024-03-02"}, "data.xlsx:2: the sheet has another row"),
     ({"C2": "=1+1"}, "never calculated"),
+    ({"C2": "#N/A"}, 'data.xlsx:2: column "x": the cell shows the error #N/A'),
+    ({"D2": "#REF!"}, "shows the error #REF!"),
     ({"F2": "mine"}, "column 6 has a cell, but no name"),
     ({"E1": "y"}, "was not in the workbook"),
     ({"E1": "x"}, "is there twice"),
@@ -218,7 +224,7 @@ def test_a_conflict_commits_nothing_and_names_the_cell(sheets):
 def test_later_saves_change_a_cell_again_or_put_it_back(sheets):
     window = sheets.open()
     for value, stored in [(2, "2"), (3, "3"), (0.3, "0.30000000000000004")]:
-        assert counts(sheets.save(window.set(C3=value))) == (0, 1, 0)
+        assert counts(sheets.save_again(window.set(C3=value))) == (0, 1, 0)
         assert sheets.latest() == TABLE.replace("0.30000000000000004", stored)
 
 
@@ -228,29 +234,52 @@ def test_a_later_save_leaves_what_others_made_of_an_earlier_one(sheets):
     sheets.correct("time,site,x\n2024-03-01,a,7\n")
     sheets.save(window.set(C5=3))
     assert sheets.latest() == TABLE.replace("1.50", "7").replace("1e3", "3")
-    assert "conflict" in sheets.refusal(window.set(C2=1.5))
+    assert "conflict" in sheets.refusal(window.set(C2=1.5), "--force")
 
 
 def test_two_windows_on_one_version_undo_nothing(sheets):
     one, other = sheets.open(), sheets.open()
     sheets.save(one.set(C2=2))
     sheets.save(other.set(C5=3))
-    sheets.save(one.set(C2=4))
+    sheets.save_again(one.set(C2=4))
     assert sheets.latest() == TABLE.replace("1.50", "4").replace("1e3", "3")
 
 
-@pytest.mark.parametrize("difference", ["author", "name", "revision", "no copy"])
+@pytest.mark.parametrize("difference", ["author", "name", "no copy"])
 def test_copies_of_one_file_undo_nothing(sheets, difference):
     folder = "latest" if difference == "no copy" else "edit"
     content = sheets.store.read_bytes(f"d/{folder}/data.xlsx")
     one, other = Window(content), Window(content, "other" if difference == "author" else None)
-    if difference == "revision":
-        one.book.properties.revision = other.book.properties.revision = "1"
     sheets.save(one.set(C2=2))
     sheets.save(other.set(C5=3), name="mine.xlsx" if difference == "name" else "data.xlsx")
-    one.book.properties.revision = "2"
     sheets.save(one.set(D5="ok"))
     assert sheets.latest() == TABLE.replace("1.50", "2").replace("1e3,", "3,ok")
+
+
+@pytest.mark.parametrize("first, second", [
+    ({"C2": 2}, {"C5": 3}), ({"C2": 2}, {"C2": 3}), ({"C2": 2}, {}), ({"C2": None}, {"D2": "x"}),
+    ({"A6": "2024-03-09", "B6": "a"}, {"C5": 3}), (dict.fromkeys(["A2", "B2", "C2", "D2"]), {})])
+def test_what_may_be_another_copy_undoes_nothing_unasked(sheets, first, second):
+    content = sheets.store.read_bytes("d/edit/data.xlsx")
+    sheets.save(Window(content).set(**first))
+    assert "in the row 2024-03-0" in sheets.refusal(Window(content).set(**second))
+
+
+def test_each_name_of_a_copy_goes_on_from_its_own_last_save(sheets):
+    content = sheets.store.read_bytes("d/edit/data.xlsx")
+    one, other = Window(content), Window(content)
+    sheets.save(one.set(C2=2))
+    assert "whose edits stay" in sheets.save(other.set(C5=3), name="other.xlsx")["notes"]
+    sheets.save_again(one.set(C2=1.5))
+    assert sheets.latest() == TABLE.replace("1e3", "3")
+
+
+def test_a_new_name_does_not_repeat_what_others_have_taken_back(sheets):
+    window = sheets.open()
+    sheets.save(window.set(C2=2))
+    sheets.store.run("revert", "d", 1)
+    sheets.save(window.set(C5=3), name="second.xlsx")
+    assert sheets.latest() == TABLE.replace("1e3", "3")
 
 
 def test_the_file_as_it_was_opened_undoes_no_save(sheets):
@@ -258,7 +287,7 @@ def test_the_file_as_it_was_opened_undoes_no_save(sheets):
     window = Window(content)
     sheets.save(window.set(C2=2))
     assert sheets.save(content)["result"] == "unchanged"
-    assert counts(sheets.save(window.set(C2=3))) == (0, 1, 0)
+    assert counts(sheets.save_again(window.set(C2=3))) == (0, 1, 0)
 
 
 def test_a_dry_run_is_no_save(sheets):
@@ -341,7 +370,7 @@ def test_rows_that_share_a_key_are_edited_one_by_one(empty):
     window = empty.open()
     day = datetime(2024, 3, 1)
     empty.save(window.fill([[day, 2], [day, 2], [day, 3]]))
-    empty.save(window.fill([[day, 1], [day, 2], [day, 2], [day, 4], [day, 5]]))
+    empty.save_again(window.fill([[day, 1], [day, 2], [day, 2], [day, 4], [day, 5]]))
     assert empty.latest() == "time,x\n" + "".join(f"2024-03-01,{x}\n" for x in (1, 2, 2, 4, 5))
     empty.store.run("check")
 
@@ -387,9 +416,9 @@ def test_random_saves_from_two_windows_follow_a_model(empty, seed):
             result = {day: merged(last.get(day), stored.get(day), rows.get(day))
                       for day in range(1, 12)}
         except LookupError:
-            assert "conflict" in empty.refusal(window)
+            assert "conflict" in empty.refusal(window, "--force")
             continue
-        empty.save(window)
+        empty.save_again(window)
         chosen[1], stored = rows, {day: row for day, row in result.items() if row}
         assert empty.latest() == text(stored)
 

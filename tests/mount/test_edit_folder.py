@@ -57,7 +57,7 @@ def save_by_mv(book, content):
 
 
 @pytest.mark.parametrize("save", [save_in_place, save_by_rename, save_after_removal,
-                                  save_with_backup, save_by_mv])
+                                  save_with_backup])
 def test_each_save_is_one_version_and_a_refused_one_is_kept(demand, book, save):
     window = Window(book.read_bytes())
     save(book, window.set(B2=5).saved())
@@ -74,6 +74,49 @@ def test_each_save_is_one_version_and_a_refused_one_is_kept(demand, book, save):
     assert [(entry["action"], entry["result"]) for entry in demand.log()[1:]] == [
         ("edit", "committed"), ("update", "committed"), ("edit", "committed"), ("edit", "rejected")]
     assert os.listdir(book.parent) == ["data.xlsx"]
+
+
+def save_by_cp(book, content):
+    outside = book.parents[3] / "outside.xlsx"
+    outside.write_bytes(content)
+    if shell(f"cp {outside} {book}", outside.parent).returncode:
+        raise OSError(errno.EBADMSG, "cp failed")
+
+
+def save_by_file_manager(book, content):
+    book.with_name(".goutputstream-A1B2C3").write_bytes(content)
+    book.with_name(".goutputstream-A1B2C3").rename(book)
+
+
+@pytest.mark.parametrize("save", [save_by_mv, save_by_cp, save_by_file_manager])
+def test_a_file_that_is_copied_in_takes_nothing_back_until_it_is_confirmed(demand, book, save):
+    content = book.read_bytes()
+    save(book, Window(content).set(B2=5).saved())
+    with fails_with(errno.EBADMSG):
+        save(book, Window(content).set(B3=6).saved())
+    assert "another copy" in demand.reason("data.xlsx")
+    assert demand.latest() == TABLE.replace("1.50", "5")
+    assert shell("mv rejected/data.xlsx edit/", demand.path).returncode == 0
+    assert demand.latest() == TABLE.replace(",2,", ",6,")
+
+
+def test_a_refused_copy_joins_the_first_under_another_name(demand, book):
+    content = book.read_bytes()
+    (demand.updates / "data.xlsx").write_bytes(Window(content).set(B2=5).saved())
+    with fails_with(errno.EBADMSG):
+        (demand.updates / "data.xlsx").write_bytes(Window(content).set(B3=6).saved())
+    assert shell("mv rejected/data.xlsx updates/other.xlsx", demand.path).returncode == 0
+    assert demand.latest() == TABLE.replace("1.50", "5").replace(",2,", ",6,")
+
+
+def test_a_save_fails_rather_than_blanks_a_cell(store, demand, book):
+    store.run("alter", "demand", "--set", "load.maximum=10", "--set", "load.invalid=blank")
+    window = Window(book.read_bytes())
+    with fails_with(errno.EBADMSG):
+        book.write_bytes(window.set(B2=55).saved())
+    assert "maximum" in demand.reason("data.xlsx")
+    book.write_bytes(window.set(B2=5).saved())
+    assert demand.latest() == TABLE.replace("1.50", "5")
 
 
 def test_each_opening_is_another_copy_of_one_size_and_time(demand, book):
@@ -144,11 +187,14 @@ def test_saves_follow_each_other_by_any_way_and_over_a_remount(seriesfs, store, 
     book.write_bytes(window.set(B2=5).saved())
     seriesfs("unmount", mount)
     (tmp_path / "data.xlsx").write_bytes(window.set(B2=6).saved())
-    store.run("import", "demand", tmp_path / "data.xlsx")
+    store.run("import", "demand", tmp_path / "data.xlsx", "--force")
     mounter(store, mount)
-    (demand.updates / "data.xlsx").write_bytes(window.set(B2=7).saved())
-    book.write_bytes(window.set(B2=1.5).saved())
-    assert (demand.latest(), demand.versions()) == (TABLE, 5)
+    (demand.updates / "data.xlsx").write_bytes(window.set(B3=7).saved())
+    book.write_bytes(window.set(C3="x").saved())
+    seriesfs("unmount", mount)
+    mounter(store, mount)
+    book.write_bytes(window.set(B2=1.5, B3=2, C3=None).saved())
+    assert (demand.latest(), demand.versions()) == (TABLE, 6)
 
 
 def test_libreoffice_saves_exactly_the_edits_while_another_writer_commits(store, demand, tmp_path):

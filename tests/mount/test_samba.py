@@ -176,3 +176,9 @@ def test_a_workbook_that_is_written_in_place_saves_its_edits(demand, share):
         Window((share.folder / "opened").read_bytes()).set(B2=50).saved())
     assert share.run("put saved demand/edit/data.xlsx").returncode == 0
     assert demand.latest() == table(0, 1, value=50) + rows(1, 1)
+
+    (share.folder / "copy").write_bytes(
+        Window((share.folder / "opened").read_bytes()).set(B3=60).saved())
+    share.run("put saved demand/edit/data.xlsx; put copy demand/edit/data.xlsx")
+    assert "another copy" in demand.reason("data.xlsx")
+    assert demand.latest() == table(0, 1, value=50) + rows(1, 1)
