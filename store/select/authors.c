@@ -1,8 +1,9 @@
 #include "store/select/authors.h"
 
-#include "store/base/text.h"
 #include "store/db/log.h"
 #include "store/db/version.h"
+#include "store/select/own_names.h"
+#include "store/table/repeat.h"
 
 static const char *const NAMES[AUTHOR_COLUMNS] = {"_committed_at", "_user", "_source", "_message"};
 
@@ -12,8 +13,8 @@ typedef struct {
     Store *store;
     int64_t dataset;
     int *sources;
-    Block *rest;    /* of the history's last block, if not all is handed on, */
-    size_t row;     /* from this row */
+    Block *block;   /* the history's latest, until all of it is handed on */
+    size_t row;     /* the first of it that is not */
     int64_t number; /* of the version that @texts are of */
     char *texts[AUTHOR_COLUMNS];
 } Authors;
@@ -40,42 +41,35 @@ static bool texts_load(Authors *authors, int64_t number, GError **error)
     return true;
 }
 
-static void vector_repeat(Vector *vector, size_t rows, const char *text)
-{
-    vector_set(vector, 0, cell_of_text(text, strlen(text)));
-    memset(vector->forms, vector->forms[0], rows);
-    for (size_t row = 1; row < rows; row++)
-        vector->values[row] = vector->values[0];
-}
-
 /* The rows share their texts here, but not once they are printed. */
 static size_t rows_that_fit(const Authors *authors)
 {
     size_t bytes = 1;
     for (size_t i = 0; i < AUTHOR_COLUMNS; i++)
         bytes += strlen(authors->texts[i]);
-    return MIN(BLOCK_BYTES / bytes + 1, authors->rest->rows - authors->row);
+    return MIN(BLOCK_BYTES / bytes + 1, authors->block->rows - authors->row);
 }
 
 static bool authors_next(Source *source, Block **block, GError **error)
 {
     Authors *authors = (Authors *)source;
-    if (!authors->rest && !source_next(authors->history, &authors->rest, error))
+    if (!authors->block && !source_next(authors->history, &authors->block, error))
         return false;
-    if (!authors->rest)
+    if (!authors->block)
         return true;
-    int64_t number = authors->rest->columns[0].values[0]; /* a block is of one version */
+    int64_t number = authors->block->columns[0].values[0]; /* a block is of one version */
     if (number != authors->number && !texts_load(authors, number, error))
         return false;
 
     size_t rows = rows_that_fit(authors), count = source->schema->count;
-    g_autoptr(Block) slice = block_slice(authors->rest, authors->row, rows);
+    g_autoptr(Block) slice = block_slice(authors->block, authors->row, rows);
     *block = block_arrange(slice, authors->sources, count);
     for (size_t i = 0; i < AUTHOR_COLUMNS; i++)
-        vector_repeat(&(*block)->columns[count - AUTHOR_COLUMNS + i], rows, authors->texts[i]);
-    authors->row = (authors->row + rows) % authors->rest->rows;
+        vector_repeat(&(*block)->columns[count - AUTHOR_COLUMNS + i], 0, rows,
+                      cell_of_text(authors->texts[i], strlen(authors->texts[i])));
+    authors->row = (authors->row + rows) % authors->block->rows;
     if (!authors->row)
-        g_clear_pointer(&authors->rest, block_unref);
+        g_clear_pointer(&authors->block, block_unref);
     return true;
 }
 
@@ -83,36 +77,17 @@ static void authors_free(Source *source)
 {
     Authors *authors = (Authors *)source;
     source_free(authors->history);
-    block_unref(authors->rest);
+    block_unref(authors->block);
     texts_clear(authors);
     g_free(authors->sources);
     g_free(authors);
 }
 
-static bool name_is_taken(void *data, const char *name)
-{
-    const Schema *schema = data;
-    return schema_find(schema, name) >= 0 ||
-           (schema->time_name && names_match(schema->time_name, name));
-}
-
-static void name_give_way(Schema *schema, char **name)
-{
-    for (size_t i = 0; *name && i < AUTHOR_COLUMNS; i++) {
-        if (!names_match(*name, NAMES[i]))
-            continue;
-        char *other = name_numbered(*name, &(int){1}, name_is_taken, schema);
-        g_free(*name);
-        *name = other;
-    }
-}
-
 static Schema *schema_with_authors(const Schema *history)
 {
     Schema *schema = schema_copy(history);
-    name_give_way(schema, &schema->time_name);
-    for (size_t i = 0; i < schema->count; i++)
-        name_give_way(schema, &schema->columns[i].name);
+    for (size_t i = 0; i < AUTHOR_COLUMNS; i++)
+        schema_reserve_name(schema, NAMES[i]);
     schema_add(schema, &(Column){.name = (char *)NAMES[0],
                                  .type = TYPE_TIMESTAMP,
                                  .time = {PRECISION_MICROS, PRECISION_MICROS, .zoned = true}});

@@ -125,7 +125,8 @@ Filter *filter_new(const GArray *conditions, const Schema *schema, const Schema 
         if (!condition->column || schema_find(schema, condition->column) >= 0)
             filter->tests[filter->test_count++] = row_test_new(condition, schema);
         else
-            filter->is_void |= !condition->is_negated;
+            filter->is_void |= g_strv_contains((const char *const *)condition->values, "") ==
+                               condition->is_negated;
     }
     return filter;
 }

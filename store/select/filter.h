@@ -9,8 +9,8 @@
 bool *conditions_unmet(const GArray *conditions, const Schema *schema, const Block *block);
 
 /*
- * Takes over @input, and gives the columns of @shown, which are its first ones. Without its column,
- * no row meets a Condition, and every row meets a negated one.
+ * Takes over @input, and gives the columns of @shown, which are its first ones. A column that
+ * @input lacks counts as empty.
  *
  * The differences between two versions become those between their filtered rows: a changed row
  * that only now meets the conditions is added, and one that no longer does is removed.
@@ -24,7 +24,7 @@ Filter *filter_new(const GArray *conditions, const Schema *schema, const Schema 
 void filter_free(Filter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
 
-/* Whether it wants values in a column that the rows lack. */
+/* Whether no row can pass, for lack of a column. */
 bool filter_is_void(const Filter *filter);
 
 /* NULL if no row is left. */

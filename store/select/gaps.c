@@ -2,9 +2,9 @@
  * Rows are missing where two lie more than a step and a half apart. That leaves room for clocks
  * that waver or change, and for months of any length.
  *
- * A series' step is known only at its end. Until then, all that would be a gap by the shortest of
- * its first distances is kept. Only if that proves to have missed a gap, or is too much, are the
- * rows read again.
+ * A series' step is known only at its end. Until then, the shortest of its first distances stands
+ * in for it, and what that makes a gap is a candidate. The rows are read again only if the true
+ * step makes a gap of a distance that was not kept as one.
  */
 #include "store/select/gaps.h"
 
@@ -13,6 +13,7 @@
 #include "store/select/shape/census.h"
 #include "store/select/shape/steps.h"
 #include "store/select/shaped.h"
+#include "store/table/repeat.h"
 
 enum {
     FIELD_LAST_TIME,
@@ -185,14 +186,6 @@ static void set_time(Vector *vector, size_t row, const TimeFormat *format, int64
     vector_set(vector, row, cell_of_text(text, time_print(text, format, time) - text));
 }
 
-static void vector_fill(Vector *vector, size_t first, size_t rows, Cell cell)
-{
-    vector_set(vector, first, cell);
-    memset(vector->forms + first, vector->forms[first], rows);
-    for (size_t row = first + 1; row < first + rows; row++)
-        vector->values[row] = vector->values[first];
-}
-
 /* Appends the next @rows gaps of the series that is due. */
 static void append_gaps(Gaps *gaps, Block *block, size_t rows)
 {
@@ -200,10 +193,10 @@ static void append_gaps(Gaps *gaps, Block *block, size_t rows)
     size_t keys = block->count - FIELDS;
     Vector *fields = block->columns + keys;
     for (size_t key = 0; key < keys; key++)
-        vector_fill(&block->columns[key], block->rows, rows,
-                    census_name(gaps->census, gaps->at, key));
+        vector_repeat(&block->columns[key], block->rows, rows,
+                      census_name(gaps->census, gaps->at, key));
     g_autofree char *step = step_dup(series->step, &gaps->format);
-    vector_fill(&fields[FIELD_TIME_STEP], block->rows, rows, cell_of_text(step, strlen(step)));
+    vector_repeat(&fields[FIELD_TIME_STEP], block->rows, rows, cell_of_text(step, strlen(step)));
 
     double length = step_length(series->step, &gaps->format);
     for (size_t end = block->rows + rows; block->rows < end; block->rows++) {
@@ -286,7 +279,7 @@ Source *gaps_open(const Snapshot *snapshot, const Selection *selection, Period e
         gaps->counts = step_counts_new(format);
 
     g_autoptr(Source) source = &gaps->source;
-    gaps->census = census_take_visiting(rows, visit_first, gaps, error);
+    gaps->census = census_take(rows, visit_first, gaps, error);
     if (!gaps->census ||
         (gaps->counts && !settle_steps(gaps) && !read_again(gaps, snapshot, selection, error)))
         return NULL;

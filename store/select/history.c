@@ -4,11 +4,12 @@
  */
 #include "store/select/history.h"
 
-#include "store/base/text.h"
 #include "store/select/diff.h"
+#include "store/select/own_names.h"
 #include "store/select/series_test.h"
 #include "store/select/shaped.h"
 #include "store/select/split.h"
+#include "store/table/repeat.h"
 
 /* In the order of RowMark. A state that was replaced is no row of HISTORY_STATES. */
 static const char *const CHANGE_NAMES[][4] = {
@@ -112,35 +113,6 @@ static void widen_columns(Schema *columns, const Selection *selection, const Sch
     columns->time.precision = MAX(columns->time.precision, schema->time.precision);
 }
 
-static bool name_is_taken(void *data, const char *name)
-{
-    const Schema *schema = data;
-    return schema_find(schema, name) >= 0 ||
-           (schema->time_name && names_match(schema->time_name, name));
-}
-
-/* A name that one of the leading columns has gets a number, as a repeated one in a file does. */
-static void name_give_way(const Schema *schema, char **name)
-{
-    for (size_t i = 0; i < schema->leading; i++) {
-        if (!names_match(schema->columns[i].name, *name))
-            continue;
-        char *other = name_numbered(*name, &(int){1}, name_is_taken, (void *)schema);
-        g_free(*name);
-        *name = other;
-    }
-}
-
-static Schema *with_distinct_names(const Schema *plain)
-{
-    Schema *schema = schema_copy(plain);
-    if (schema->time_name)
-        name_give_way(schema, &schema->time_name);
-    for (size_t i = schema->leading; i < schema->count; i++)
-        name_give_way(schema, &schema->columns[i].name);
-    return schema;
-}
-
 static void set_columns(History *history, const Schema *stored)
 {
     const Selection *selection = history->selection;
@@ -156,7 +128,9 @@ static void set_columns(History *history, const Schema *stored)
     for (size_t i = 0; i < columns->count; i++)
         schema_add(schema, &columns->columns[i]);
     history->plain = schema;
-    history->source.schema = with_distinct_names(schema);
+    history->source.schema = schema_copy(schema);
+    for (size_t i = 0; i < schema->leading; i++)
+        schema_reserve_name(history->source.schema, schema->columns[i].name);
 
     history->columns = selection->columns ? g_ptr_array_new_with_free_func(g_free) : NULL;
     for (size_t i = 0; history->columns && i < stored->count; i++)
@@ -295,8 +269,8 @@ static Block *label_rows(const History *history, const Block *marked)
     Block *block = block_arrange(kept, history->sources, history->source.schema->count);
 
     Cell version = {.digits = history->number, .form = FORM_INTEGER};
-    for (size_t row = 0; with_version && row < block->rows; row++)
-        vector_set(&block->columns[0], row, version);
+    if (with_version && block->rows)
+        vector_repeat(&block->columns[0], 0, block->rows, version);
     label_changes(history, block, &block->columns[with_version]);
 
     const TimeFormat *from = &history->rows->schema->time, *to = &history->source.schema->time;

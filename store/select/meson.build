@@ -11,6 +11,7 @@ store_sources += files(
     'footprint.c',
     'gaps.c',
     'history.c',
+    'own_names.c',
     'pack.c',
     'patched.c',
     'row_test.c',

@@ -102,8 +102,7 @@ static void add_value(RowTest *test, char *spelling)
             intervals_add(test->digits[form], interval_at((int64_t)scaled));
 }
 
-/* One that this version's column cannot be held against, since its type was another, has no rows.
- */
+/* @text was checked against another version's column. If it is no range here, it has no rows. */
 static void add_range(RowTest *test, ColumnType type, const char *text)
 {
     Interval times;

@@ -100,6 +100,16 @@ def test_changes_follow_rows_into_and_out_of_a_condition(reader):
         "before,2024-01-01,91", "after,2024-01-01,82"]
 
 
+def test_a_column_that_a_version_lacks_is_missing_in_it(reader):
+    reader.put("time,x\n2024-01-01,1\n2024-01-02,2\n")
+    reader.put("time,flag\n2024-01-02,bad\n", "--mode", "merge")
+    assert reader.history("where/flag/,/columns/x")[1:] == [
+        "1,added,2024-01-01,1", "1,added,2024-01-02,2", "2,removed,2024-01-02,2"]
+    assert reader.history("except/flag/,/columns/x")[1:] == ["2,added,2024-01-02,2"]
+    assert reader.lines("where/flag/,/every/1y/agg/sum/changes.csv")[1:] == [
+        "before,2024-01-01,3", "after,2024-01-01,1"]
+
+
 def test_a_bad_condition_is_absent(reader):
     reader.put("time,x\n2024-01-01,1\n")
     for selector, cause in [("where/x/1,one", '"one" is not a number'),

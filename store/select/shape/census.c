@@ -16,7 +16,7 @@ static GArray *tallies_new(void)
     return tallies;
 }
 
-/* The same for one block, whose own rows are the names. */
+/* The census of one block. Each Tally's `row` is one of that block. */
 typedef struct {
     Block *block;
     GArray *tallies;
@@ -74,10 +74,8 @@ static void counted_free(void *data)
 
 typedef struct {
     Census *census;
-    CensusCheck check;
-    const void *data;
     CensusVisit visit;
-    void *visit_data;
+    void *data;
 } Taking;
 
 static bool take_counted(void *result, void *data, GError **error)
@@ -102,12 +100,11 @@ static bool take_counted(void *result, void *data, GError **error)
         g_hash_table_insert(census->numbers, g_bytes_ref(more.key), GSIZE_TO_POINTER(more.row + 1));
     }
     census->moments += counted->moments;
-    if (taking->visit) {
-        for (size_t row = 0; row < counted->block->rows; row++)
-            counted->of_row[row] = places[counted->of_row[row]];
-        return taking->visit(counted->block, counted->of_row, census, taking->visit_data, error);
-    }
-    return !taking->check || taking->check(census, taking->data, error);
+    if (!taking->visit)
+        return true;
+    for (size_t row = 0; row < counted->block->rows; row++)
+        counted->of_row[row] = places[counted->of_row[row]];
+    return taking->visit(counted->block, counted->of_row, census, taking->data, error);
 }
 
 static int tally_compare(const void *a, const void *b)
@@ -115,7 +112,7 @@ static int tally_compare(const void *a, const void *b)
     return g_bytes_compare(((const Tally *)a)->key, ((const Tally *)b)->key);
 }
 
-static Census *take(Source *rows, Taking taking, GError **error)
+Census *census_take(Source *rows, CensusVisit visit, void *data, GError **error)
 {
     g_autoptr(Source) source = rows;
     g_autoptr(Census) census = g_atomic_rc_box_new(Census);
@@ -126,23 +123,12 @@ static Census *take(Source *rows, Taking taking, GError **error)
         .numbers = g_hash_table_new(g_bytes_hash, g_bytes_equal),
     };
     g_autoptr(SourceMap) counts = source_map(source, count_block, census->schema, counted_free);
-    taking.census = census;
-    if (!source_map_drain(counts, take_counted, &taking, error))
+    if (!source_map_drain(counts, take_counted, &(Taking){census, visit, data}, error))
         return NULL;
     g_array_sort(census->tallies, tally_compare);
     for (size_t i = 0; i < census->tallies->len; i++)
         g_hash_table_insert(census->numbers, census_tally(census, i)->key, GSIZE_TO_POINTER(i + 1));
     return g_steal_pointer(&census);
-}
-
-Census *census_take(Source *rows, CensusCheck check, const void *data, GError **error)
-{
-    return take(rows, (Taking){.check = check, .data = data}, error);
-}
-
-Census *census_take_visiting(Source *rows, CensusVisit visit, void *data, GError **error)
-{
-    return take(rows, (Taking){.visit = visit, .visit_data = data}, error);
 }
 
 Census *census_ref(const Census *census)

@@ -12,26 +12,22 @@ typedef struct {
 
 /* Series are numbered from 0, in the order of their keys. Without keys, all rows are one. */
 typedef struct {
-    Schema *schema; /* of the names: only the keys */
-    Block *names;
+    Schema *schema;      /* of the rows */
+    Block *names;        /* one row of each series, in the order in which they came */
     GArray *tallies;     /* of Tally, by number */
     GHashTable *numbers; /* from a key to its number + 1 */
     int64_t moments; /* distinct times, and again for each repeat of a key; may count a few twice */
 } Census;
 
-/* Refuses a census that has grown too large, before it is complete. */
-typedef bool (*CensusCheck)(const Census *census, const void *data, GError **error);
-
-/* Takes over @rows, which are in key order and have only their keys. @check may be NULL. */
-Census *census_take(Source *rows, CensusCheck check, const void *data, GError **error);
-
-/* Is lent each block, and for each of its rows the `row` of that series' Tally. It may change
- * those. */
+/*
+ * Is lent each block once it is counted, and may refuse the @census so far. @series has the `row`
+ * of each row's Tally, and may be overwritten.
+ */
 typedef bool (*CensusVisit)(const Block *block, uint32_t *series, const Census *census, void *data,
                             GError **error);
 
-/* The same, for a reader that needs the rows too. They may have more than their keys. */
-Census *census_take_visiting(Source *rows, CensusVisit visit, void *data, GError **error);
+/* Takes over @rows, which are in key order. @visit may be NULL. */
+Census *census_take(Source *rows, CensusVisit visit, void *data, GError **error);
 
 Census *census_ref(const Census *census);
 void census_unref(Census *census);

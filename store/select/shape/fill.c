@@ -4,9 +4,7 @@
  */
 #include "store/select/shape/fill.h"
 
-enum {
-    SECONDS_PER_MONTH = 2629746 /* on average */
-};
+#include "store/select/shape/steps.h"
 
 static const uint32_t NO_ROW = UINT32_MAX;
 
@@ -43,8 +41,7 @@ typedef struct {
 bool fill_check(const Census *census, Period period, size_t columns, GError **error)
 {
     const TimeFormat *format = &census->schema->time;
-    double length = (double)time_ticks_per_second(format) *
-                    (double)(period.seconds + (int64_t)period.months * SECONDS_PER_MONTH);
+    double length = step_length(step_of_period(period, format), format);
     double rows = 0;
     for (size_t i = 0; i < census->tallies->len; i++) {
         Interval times = census_tally(census, i)->times;

@@ -14,7 +14,8 @@ static size_t value_columns(const Schema *rows)
     return rows->count - rows->key_count;
 }
 
-bool wide_check(const Census *census, const void *rows, GError **error)
+bool wide_check(G_GNUC_UNUSED const Block *block, G_GNUC_UNUSED uint32_t *series,
+                const Census *census, void *rows, GError **error)
 {
     int64_t columns = (int64_t)(census->tallies->len * value_columns(rows)) + 1;
     if (columns > LIMIT_COLUMNS)
