@@ -16,11 +16,6 @@ static GStrv ask_row(const Load *load, const char *script, GError **error)
     return rows->len ? g_ptr_array_steal_index(rows, 0) : g_new0(char *, 1);
 }
 
-static bool state_is(char *const *state, const char *kind)
-{
-    return g_strcmp0(state[STATE_KIND], kind) == 0;
-}
-
 static void set_state(Load *load, const char *text)
 {
     g_free(load->state);
@@ -28,29 +23,47 @@ static void set_state(Load *load, const char *text)
 }
 
 /*
- * Sets $S. Others' changes count as they did at @first, which may be NULL, so that one which is
+ * Others' writes count as they did at the first call, which sets *@first, so that one which is
  * published later is never taken for part of what was exported.
  */
-static GStrv read_state(Load *load, char *const *first, GError **error)
+static bool describe_writes(const Load *load, GStrv *first, GString *text, GError **error)
 {
-    GStrv state = ask_row(load, load->connection->dialect->mirror->describe_state, error);
-    set_state(load, "");
-    if (!state || !state_is(state, "watched"))
+    g_auto(GStrv) state = ask_row(load, load->connection->dialect->mirror->count_writes, error);
+    if (!state || g_strcmp0(state[STATE_IS_COUNTED], "1") != 0)
         return state;
-    int64_t changes = g_ascii_strtoll((first ?: state)[STATE_CHANGES], NULL, 10) +
+    if (!*first)
+        *first = g_strdupv(state);
+    int64_t changes = g_ascii_strtoll((*first)[STATE_CHANGES], NULL, 10) +
                       g_ascii_strtoll(state[STATE_OWN_CHANGES], NULL, 10);
-    g_autofree char *text = g_strdup_printf("%" PRId64 " %s", changes, state[STATE_DEFINITION]);
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-    set_state(load, digest);
-    return state;
+    g_string_printf(text, "%" PRId64 " %s", changes, state[STATE_DEFINITION]);
+    return true;
 }
 
-static bool watch(const Load *load, GError **error)
+static bool describe_rows(const Load *load, GString *text, GError **error)
 {
-    g_autoptr(GError) cause = NULL;
-    for (const char *const *script = load->connection->dialect->mirror->watch; *script; script++)
-        load_execute(load, *script, cause ? NULL : &cause);
-    return error_pass(error, &cause);
+    const MirrorDialect *mirror = load->connection->dialect->mirror;
+    g_auto(GStrv) sum = ask_row(load, mirror->checksum, error);
+    if (!sum || !sum[0] || !*sum[1])
+        return sum;
+    g_autoptr(GPtrArray) columns = load_ask_rows(load, mirror->list_columns, error);
+    g_string_assign(text, sum[1]);
+    for (guint i = 0; columns && i < columns->len; i++) {
+        char *const *column = columns->pdata[i];
+        g_string_append_printf(text, "\n%s\n%s", column[0], column[1]);
+    }
+    return columns;
+}
+
+/* Sets $S, which is empty if changes to the table could pass unseen. */
+static bool read_state(Load *load, GStrv *first, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (load->connection->dialect->mirror->count_writes ? !describe_writes(load, first, text, error)
+                                                        : !describe_rows(load, text, error))
+        return false;
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
+    set_state(load, text->len ? digest : "");
+    return true;
 }
 
 /* A void record shows that this user may write one, which must be known before the transaction. */
@@ -68,69 +81,43 @@ static bool void_record(Load *load, GError **error)
            (cause && error_pass(error, &cause));
 }
 
-static void note_no_record(const Load *load, const GError *cause)
-{
-    notes_add(load->sent->notes, "the next mirror will send all rows too: %s", cause->message);
-}
-
 bool mirror_prepare(Load *load, const LoadScript *script)
 {
-    const MirrorDialect *mirror = load->connection->dialect->mirror;
-    if (!mirror || !(script->makes_table || script->begin))
+    if (!load->connection->dialect->mirror || !(script->makes_table || script->begin))
         return false;
     g_autoptr(GError) cause = NULL;
-    g_auto(GStrv) state = script->makes_table ? NULL : read_state(load, NULL, &cause);
-    if (state && state_is(state, "opaque"))
-        error_set(&cause, ERROR_REFUSED, "%s", UNSEEN);
-    if (!cause && void_record(load, &cause) &&
-        (!state || state_is(state, "watched") || watch(load, &cause)) &&
-        load_execute(load, mirror->introduce, &cause))
+    if (void_record(load, &cause))
         return true;
-    note_no_record(load, cause);
+    notes_add(load->sent->notes,
+              "the next mirror will send all rows too, as it cannot write to table "
+              "seriesfs_mirrors: %s",
+              cause->message);
     return false;
-}
-
-static bool is_spare(const Load *load)
-{
-    return g_str_equal(load->into, "$N");
 }
 
 bool mirror_record(Load *load, const LoadScript *script, const SqlRows *rows, GError **error)
 {
     const MirrorDialect *mirror = load->connection->dialect->mirror;
-    if ((script->makes_table && !mirror_add_index(load, rows->schema, error)) ||
-        !load_execute(load, mirror->analyze, error))
-        return false;
-    g_autoptr(GError) cause = NULL;
-    if (script->makes_table && !watch(load, &cause)) {
-        note_no_record(load, cause);
-        return true;
-    }
-    set_state(load, "new");
-    g_auto(GStrv) state = is_spare(load) ? NULL : read_state(load, NULL, error);
-    return (state || is_spare(load)) && load_execute(load, mirror->record, error);
-}
-
-/* The rows are there, so a failure only makes the next mirror send them all. */
-void mirror_confirm(Load *load)
-{
-    g_auto(GStrv) state = is_spare(load) ? read_state(load, NULL, NULL) : NULL;
-    if (state)
-        load_execute(load, load->connection->dialect->mirror->confirm, NULL);
+    g_auto(GStrv) first = NULL;
+    return (!script->makes_table || mirror_add_index(load, rows->schema, error)) &&
+           load_execute(load, mirror->analyze, error) && read_state(load, &first, error) &&
+           load_execute(load, mirror->record, error);
 }
 
 /* Within the transaction: what has changed since the table's version, or why that is not known. */
-static Changes *find_changes(Load *load, const SqlRows *rows, GStrv *state, GError **error)
+static Changes *find_changes(Load *load, const SqlRows *rows, GStrv *first, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_auto(GStrv) record = ask_row(load, load->connection->dialect->mirror->recall, &cause);
     if (!error_is(cause, ERROR_NOT_FOUND) && !error_pass(error, &cause))
         return NULL;
-    if (record && !(*state = read_state(load, NULL, error)))
+    if (record && *record && !read_state(load, first, error))
         return NULL;
     if (!record || !*record)
         error_set(error, ERROR_REFUSED, "no earlier mirror to this table is recorded");
-    else if (!*load->state || !g_str_equal(record[RECORD_STATE], load->state))
+    else if (!*load->state)
+        error_set(error, ERROR_REFUSED, "%s", UNSEEN);
+    else if (!g_str_equal(record[RECORD_STATE], load->state))
         error_set(error, ERROR_REFUSED, "the table may have been changed since the last mirror");
     else
         return changes_open(rows, record[RECORD_VERSION], error);
@@ -142,16 +129,17 @@ bool mirror_send_changes(Load *load, const LoadScript *script, const SqlRows *ro
     const MirrorDialect *mirror = load->connection->dialect->mirror;
     SqlSent *sent = load->sent;
     if (!mirror || !script->begin) {
-        notes_add(sent->notes, "all rows were sent: %s", UNSEEN);
+        notes_add(sent->notes, "all rows were sent: %s",
+                  mirror ? "the table's engine has no transactions" : UNSEEN);
         return true;
     }
+    load->into = "$T";
     if (!load_execute(load, script->begin, error))
         return false;
     g_autoptr(GError) cause = NULL;
     g_auto(GStrv) first = NULL;
     g_autoptr(Changes) changes = find_changes(load, rows, &first, &cause);
-    if (!changes || !load_execute(load, mirror->introduce, &cause) ||
-        !mirror_delete_rows(load, script, changes, &cause)) {
+    if (!changes || !mirror_delete_rows(load, script, changes, &cause)) {
         notes_add(sent->notes, "all rows were sent: %s", cause->message);
         /* A load that has failed halfway leaves the connection of no use. */
         return changes ? load_connect(load, error) : load_execute(load, "ROLLBACK", error);
@@ -160,8 +148,8 @@ bool mirror_send_changes(Load *load, const LoadScript *script, const SqlRows *ro
     const SqlRows added = changes_added(changes);
     if (added.count && !load_send(load, "$T", load->columns, &added, error))
         return false;
-    g_auto(GStrv) last = read_state(load, first, error);
-    if (!last || !load_execute(load, mirror->record, error) ||
+    bool wrote = added.count || changes_removed(changes).count;
+    if ((wrote && !read_state(load, &first, error)) || !load_execute(load, mirror->record, error) ||
         !load_execute(load, script->after, error))
         return false;
     sent->only_changes = true;

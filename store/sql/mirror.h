@@ -9,11 +9,10 @@
 
 /*
  * Around a @script that sends all rows. If the first returns true, the second goes before the
- * script's `after`, and the third after it. Where no record can be kept, the notes say so.
+ * script's `after`. Where no record can be kept, the notes say so.
  */
 bool mirror_prepare(Load *load, const LoadScript *script);
 bool mirror_record(Load *load, const LoadScript *script, const SqlRows *rows, GError **error);
-void mirror_confirm(Load *load);
 
 /* Sets the load's `only_changes`; or else changes nothing, and notes why all rows must be sent. */
 bool mirror_send_changes(Load *load, const LoadScript *script, const SqlRows *rows, GError **error);

@@ -9,7 +9,8 @@
 
 /*
  * The server counts the rows written to a table, by whatever route, so nothing need be added to it.
- * TRUNCATE and other rewrites give it a new file instead.
+ * TRUNCATE and other rewrites give it a new file instead. Counts that start anew could reach the
+ * recorded one again, so the times of that count too; a crash sets the archiver's.
  */
 #define ROWS_WRITTEN(view) \
     "(SELECT sum(n_tup_ins + n_tup_upd + n_tup_del) FROM " view " WHERE relid IN (TABLE tree))"
@@ -22,13 +23,15 @@ const MirrorDialect POSTGRESQL_MIRROR = {
     .find_indexed =
         "SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND "
         "attnum = indkey[0] WHERE indrelid = $R",
-    .describe_state =
+    .count_writes =
         "WITH RECURSIVE tree(id) AS (SELECT oid FROM pg_class WHERE oid = $R UNION "
         "SELECT inhrelid FROM tree, pg_inherits, pg_class p WHERE inhparent = id AND p.oid = id "
         "AND p.relkind = 'p') "
-        "SELECT CASE WHEN current_setting('track_counts')::boolean AND "
-        "bool_and(relkind IN ('r', 'p')) THEN 'watched' ELSE 'opaque' END, "
+        "SELECT (current_setting('track_counts')::boolean AND "
+        "bool_and(relkind IN ('r', 'p')))::int, "
         "md5(concat(string_agg(concat(oid, ':', relfilenode), ' ' ORDER BY oid), "
+        "(SELECT stats_reset FROM pg_stat_database WHERE datname = current_database()), "
+        "(SELECT stats_reset FROM pg_stat_archiver), "
         "(SELECT string_agg(concat_ws(':', attnum, attname, atttypid, atttypmod), ' ' "
         "ORDER BY attnum) FROM pg_attribute WHERE attrelid = $R AND attnum > 0))), "
         ROWS_WRITTEN("pg_stat_all_tables") ", " ROWS_WRITTEN("pg_stat_xact_all_tables")
@@ -45,20 +48,10 @@ const MirrorDialect POSTGRESQL_MIRROR = {
 };
 
 /*
- * MySQL tells only the second of a table's last change, and forgets even that. So triggers void the
- * record. They let a write pass if the table of records has been dropped (error 1146). A table that
- * was renamed has taken the old triggers along.
+ * MySQL tells only the second of a table's last change, and forgets even that. Triggers would fail
+ * others' writes once their definer is gone, and keep a dump from being restored. So the server sums
+ * the rows as this transaction sees them, which leaves out whatever others commit meanwhile.
  */
-#define TRIGGER(event) \
-    "DROP TRIGGER IF EXISTS $Pseriesfs_$I_" event, \
-    "CREATE TRIGGER $Pseriesfs_$I_" event " BEFORE " event " ON $W FOR EACH ROW BEGIN " \
-    "DECLARE CONTINUE HANDLER FOR 1146 BEGIN END; IF NOT (@seriesfs_mirror <=> '$I') THEN " \
-    "UPDATE seriesfs_mirrors SET state = '' WHERE id = '$I'; END IF; END"
-#define OWN_TRIGGERS \
-    "FROM information_schema.triggers WHERE " \
-    MYSQL_IS_TARGET("event_object_schema", "event_object_table") \
-    " AND trigger_name LIKE 'seriesfs_$I_%'"
-
 const MirrorDialect MYSQL_MIRROR = {
     .table_options = " ENGINE = InnoDB",
     .add_index = "CREATE INDEX seriesfs_keys ON $W ($K)",
@@ -66,28 +59,12 @@ const MirrorDialect MYSQL_MIRROR = {
     .find_indexed =
         "SELECT column_name FROM information_schema.statistics WHERE seq_in_index = 1 AND "
         MYSQL_IS_TARGET("table_schema", "table_name"),
-    /* No trigger runs for TRUNCATE, for a change of partitions, or for a foreign key's cascade. */
-    .describe_state =
-        "SELECT CASE WHEN create_options LIKE '%partitioned%' OR EXISTS (SELECT 1 FROM "
-        "information_schema.referential_constraints r WHERE "
-        MYSQL_IS_TARGET("constraint_schema", "r.table_name")
-        " AND CONCAT(update_rule, delete_rule) RLIKE 'CASCADE|SET') THEN 'opaque' "
-        "WHEN (SELECT COUNT(*) " OWN_TRIGGERS ") = 3 THEN 'watched' ELSE 'unwatched' END, "
-        "CONCAT_WS(' ', create_time, (SELECT MAX(created) " OWN_TRIGGERS "), "
-        "(SELECT SUM(CRC32(CONCAT_WS(' ', ordinal_position, column_name, column_type))) "
-        "FROM information_schema.columns c WHERE "
-        MYSQL_IS_TARGET("c.table_schema", "c.table_name") "), EXISTS (SELECT 1 FROM $T)), 0, 0 "
-        "FROM information_schema.tables t WHERE " MYSQL_IS_TARGET("t.table_schema", "t.table_name"),
-    /* While a statement waits to add a trigger, new readers wait behind it. */
-    .watch = {"SET lock_wait_timeout = 2", TRIGGER("insert"), TRIGGER("update"), TRIGGER("delete"),
-              "SET lock_wait_timeout = DEFAULT"},
-    .introduce = "SET @seriesfs_mirror = '$I'",
+    .checksum = "CHECKSUM TABLE $W EXTENDED",
+    .list_columns = "SHOW COLUMNS FROM $W",
     .make_records = MAKE_RECORDS " ENGINE = InnoDB CHARACTER SET utf8mb4",
-    /* Other writers then wait in their triggers. */
+    /* Another mirror then waits, before it takes its snapshot. */
     .recall = RECALL " FOR UPDATE",
     .record = "REPLACE INTO " RECORDS " VALUES ('$I', $H, '$V', '$S')",
-    .confirm =
-        "UPDATE " RECORDS " SET state = '$S' WHERE id = '$I' AND version = '$V' AND state <> ''",
     /* Without an index on either side, the server would compare every row with every key. */
     .make_keys = "CREATE TEMPORARY TABLE " MIRROR_KEYS " (INDEX ($K)) " SELECT_KEYS,
     .delete_from = "SET foreign_key_checks = 0; DELETE t FROM ",

@@ -9,10 +9,9 @@
  */
 #pragma once
 
-/* The values in the answer to describe_state. */
+/* The values in the answer to count_writes. */
 enum {
-    /* watched; unwatched, until `watch` has run; or opaque, if changes could pass unseen */
-    STATE_KIND,
+    STATE_IS_COUNTED, /* 0 if changes could pass unseen */
     STATE_DEFINITION,
     STATE_CHANGES, /* how many rows were ever written, as far as the server has published that */
     STATE_OWN_CHANGES, /* and by this session, which it has not */
@@ -34,12 +33,12 @@ typedef struct {
     const char *analyze; /* after all rows were sent, or the index would go unused; may be NULL */
     const char *find_indexed; /* lists the columns that an index starts with */
 
-    const char *describe_state;
-    const char *watch[9];  /* up to a NULL; all are run, also after a failure */
-    const char *introduce; /* keeps this session's changes from voiding the record; may be NULL */
+    /* The table's state is told by the first, or else by the other two. */
+    const char *count_writes;
+    const char *checksum;     /* the table's name, and a sum of its rows */
+    const char *list_columns; /* each row starts with a name and a type */
 
     const char *make_records, *recall, *record;
-    const char *confirm; /* completes the record of $N, once that has become $T */
 
     const char *make_keys; /* with the key columns as $C */
     const char *keys_loaded;

@@ -61,8 +61,6 @@ static bool run_script(Load *load, const LoadScript *script, const SqlRows *rows
         load_send(load, script->into, load->columns, rows, error) &&
         (!records || mirror_record(load, script, rows, error)) &&
         load_execute(load, script->after, error)) {
-        if (records)
-            mirror_confirm(load);
         load->sent->rows = rows->count;
         return true;
     }

@@ -223,26 +223,60 @@ def test_partitions_are_watched_too(store, postgresql, first):
         assert sent(mirror(store, postgresql)) == (None, 4)
 
 
-@pytest.mark.parametrize("rest", [
-    ") ENGINE = MyISAM", ") PARTITION BY HASH (v) PARTITIONS 2",
-    ", FOREIGN KEY (v) REFERENCES parent (v) ON DELETE CASCADE)"])
-def test_a_table_that_no_trigger_can_watch_gets_everything(store, mariadb, first, rest):
+@pytest.mark.parametrize("rest, edit", [
+    (") PARTITION BY HASH (v) PARTITIONS 2", "ALTER TABLE d TRUNCATE PARTITION p0"),
+    (", FOREIGN KEY (v) REFERENCES parent (v) ON UPDATE CASCADE)",
+     "UPDATE parent SET v = 20 WHERE v = 2; INSERT INTO parent VALUES (2)"),
+    (", w int)", "ALTER TABLE d RENAME COLUMN v TO w, RENAME COLUMN w TO v")])
+def test_changes_that_write_no_row_are_noticed(store, mariadb, first, rest, edit):
     mariadb.sql("CREATE TABLE parent (v int PRIMARY KEY) SELECT seq v FROM seq_1_to_9;"
                 f"CREATE TABLE d (t date, k text, v int{rest}")
-    mirror(store, mariadb)
-    assert "unseen" in mirror(store, mariadb)["notes"]
-    assert not mariadb.sql("SHOW TRIGGERS")
+    mirror(store, mariadb, columns="t, k, v")
+    change(store)
+    assert sent(mirror(store, mariadb, columns="t, k, v")) == (1, 1)
+    mariadb.sql(edit)
+    assert sent(mirror(store, mariadb, columns="t, k, v")) == (None, 4)
 
 
-def test_a_table_that_is_restored_with_its_triggers_is_noticed(store, mariadb, first):
+def test_a_table_without_transactions_gets_everything(store, mariadb, first):
+    mariadb.sql("CREATE TABLE d (t date, k text, v int) ENGINE = MyISAM")
     mirror(store, mariadb)
-    triggers = mariadb.rows("SELECT trigger_name, event_manipulation FROM "
-                            "information_schema.triggers WHERE trigger_schema = DATABASE()")
-    mariadb.sql("CREATE TABLE e LIKE d; INSERT INTO e SELECT t, k, 0 FROM d; DROP TABLE d;"
-                "RENAME TABLE e TO d; DO SLEEP(0.02);" + "".join(
-                    f"CREATE TRIGGER {name} BEFORE {event} ON d FOR EACH ROW DO 0;"
-                    for name, event in triggers))
-    assert len(triggers) == 3 and sent(mirror(store, mariadb)) == (None, 4)
+    assert "no transactions" in mirror(store, mariadb)["notes"]
+
+
+def test_a_mirror_leaves_nothing_in_the_way_of_other_users(store, mariadb, first):
+    mariadb.sql("CREATE OR REPLACE USER leaver IDENTIFIED BY 'word'; CREATE OR REPLACE DATABASE old;"
+                "INSERT INTO mysql.db (Host, Db, User, Select_priv, Insert_priv, Delete_priv, "
+                "Create_priv, Drop_priv, Alter_priv, Index_priv, Create_tmp_table_priv, Trigger_priv)"
+                f" VALUES ('%', '{mariadb.schema}', 'leaver'{9 * ', 2'}); FLUSH PRIVILEGES")
+    url = mariadb.url(password="word").replace("analyst", "leaver")
+    mirror(store, mariadb, url=url)
+    change(store)
+    assert sent(mirror(store, mariadb, url=url)) == (1, 1)
+    mariadb.sql("DROP USER leaver")
+    with mariadb.session() as ask:
+        assert ask("BEGIN; INSERT INTO d VALUES ('2025-01-01', 'x', 0); SELECT 1;") == "1"
+        mariadb.sql("SET innodb_lock_wait_timeout = 1; INSERT INTO d VALUES ('2026-01-01', 'y', 0)")
+    mariadb.sql("RENAME TABLE d TO old.d; DROP DATABASE old")
+
+
+def test_a_failure_to_write_the_record_takes_the_rows_back(store, db, first):
+    mirror(store, db)
+    record = db.sql("SELECT version FROM seriesfs_mirrors").strip()
+    db.sql(f"ALTER TABLE seriesfs_mirrors ADD CHECK (state = '' OR version = '{record}')")
+    change(store)
+    for _ in ("only the changes", "all rows"):
+        store.run("export", "d", "--to", db.url(), "--method=mirror", status=1)
+        assert table(db) == stored(store, 1)
+        db.sql("UPDATE seriesfs_mirrors SET state = ''")
+
+
+def test_counts_that_start_anew_are_not_taken_for_the_old_ones(store, postgresql, first):
+    mirror(store, postgresql)
+    settle(postgresql)
+    postgresql.sql("SELECT pg_stat_reset()")
+    postgresql.sql("UPDATE d SET v = 0")
+    assert sent(mirror(store, postgresql)) == (None, 4)
 
 
 def test_a_user_who_may_only_change_the_rows_sends_them_all(store, db, first):
