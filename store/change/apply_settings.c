@@ -80,10 +80,9 @@ static GPtrArray *markers_added(const Draft *draft)
     return added;
 }
 
-/* NULL if the zone is left to the rows' offsets. */
-static const Zone *zone_as_set(const Schema *schema)
+const char *timezone_setting(const Schema *schema)
 {
-    return schema->time.offsets ? NULL : schema->time.zone;
+    return schema->time.zone && !schema->time.offsets ? zone_name(schema->time.zone) : NULL;
 }
 
 static bool draft_reread(Draft *draft, const Schema *schema, Spill *spill, GError **error)
@@ -93,8 +92,7 @@ static bool draft_reread(Draft *draft, const Schema *schema, Spill *spill, GErro
     g_autoptr(Settings) settings = settings_new();
     const Settings *given = draft->settings;
     settings_set(settings, "time", schema->time_name ? NULL : "none", NULL);
-    const Zone *zone = zone_as_set(schema);
-    settings_set(settings, "timezone", zone ? zone_name(zone) : NULL, NULL);
+    settings_set(settings, "timezone", timezone_setting(schema), NULL);
     settings_set(settings, "decimal", settings_get(given, "decimal"), NULL);
     for (ColumnType type = TYPE_NUMBER; type < TYPE_COUNT; type++)
         settings_set(settings, type_name(type), settings_get(given, type_name(type)), NULL);
@@ -239,9 +237,10 @@ void draft_follow_schema(Draft *draft)
         g_autofree char *value = settings_join(keys);
         settings_set(settings, "keys", value, NULL);
     }
-    const Zone *zone = zone_as_set(schema);
-    if (schema->time_name && settings->timezone != zone)
-        settings_set(settings, "timezone", zone ? zone_name(zone) : NULL, NULL);
+    const char *zone = timezone_setting(schema);
+    if (schema->time_name &&
+        g_strcmp0(zone, settings->timezone ? zone_name(settings->timezone) : NULL))
+        settings_set(settings, "timezone", zone, NULL);
     if (settings_is_timeless(settings) != !schema->time_name)
         settings_set(settings, "time", schema->time_name ? NULL : "none", NULL);
     type_lists_follow(settings, schema);

@@ -13,3 +13,7 @@ bool draft_follow_settings(Draft *draft, bool replacing, Spill *spill, GError **
 
 /* The other way round: makes the settings say what the draft's schema has. */
 void draft_follow_schema(Draft *draft);
+
+/* The `timezone` that @schema was made under. NULL if that is none, or left to the rows' offsets.
+ */
+const char *timezone_setting(const Schema *schema);

@@ -2,21 +2,17 @@
 
 #include <inttypes.h>
 
-#include "store/base/text.h"
+#include "store/change/accident/accident.h"
 #include "store/change/apply_settings.h"
 #include "store/change/intake/scope.h"
 #include "store/change/merge/rows.h"
 #include "store/change/obey_rules.h"
 #include "store/db/query.h"
-#include "store/edit/last_save.h"
+#include "store/edit/accidents.h"
 #include "store/input/split/faults.h"
 #include "store/select/selector.h"
 #include "store/table/column_settings.h"
 #include "store/table/key.h"
-
-enum {
-    REMOVED_FREELY = 100, /* rows; beyond that, more than half of a sheet must be confirmed */
-};
 
 typedef struct {
     Prepared prepared;
@@ -24,6 +20,7 @@ typedef struct {
     bool is_in_place;
     Imprint imprint;
     Signature signature;
+    Settings *settings; /* with those that hold for this change alone */
 
     Edits edits; /* against the version that it was made from */
     SheetSizes sizes;
@@ -36,47 +33,6 @@ typedef struct {
 static const char *edit_name(const Edit *edit)
 {
     return edit->change.files->name;
-}
-
-/* Such a refusal is confirmed as a likely accident is: see store/change/accident/accident.h. */
-static bool is_confirmed(const Change *change, const char *finding)
-{
-    g_autofree char *shown = text_printable(finding, -1, "\n");
-    return change->force || (change->confirmed && strstr(change->confirmed, shown));
-}
-
-static bool check_removals(const Edit *edit, const Edits *edits, GError **error)
-{
-    int64_t removed = (int64_t)edits_count_removed(edits), shown = edit->sizes.shown_rows;
-    if (removed && shown && !edit->sizes.saved_rows)
-        return fail(error, ERROR_REFUSED,
-                    "%s has no rows left, and an emptied workbook deletes nothing: to delete them "
-                    "all, use updates/delete/ (--mode delete)",
-                    edit_name(edit));
-    g_autofree char *finding =
-        g_strdup_printf("it would remove %" PRId64 " of the %" PRId64 " rows that it was made with",
-                        removed, shown);
-    return removed <= MAX(REMOVED_FREELY, shown / 2) || is_confirmed(&edit->change, finding) ||
-           fail(
-               error, ERROR_ACCIDENT,
-               "%s: %s\nIf this is no accident, pass --force, or move the file back from rejected/",
-               edit_name(edit), finding);
-}
-
-static bool check_succession(const Edit *edit, const Succession *succession, GError **error)
-{
-    if (!succession->doubt)
-        return true;
-    g_autofree char *finding =
-        g_strconcat("it would undo or change what a workbook of this name saved before, in ",
-                    succession->doubt, NULL);
-    return is_confirmed(&edit->change, finding) ||
-           fail(
-               error, ERROR_ACCIDENT,
-               "%s: %s\nIf it is another copy, put it into updates/ under another name, and the "
-               "edits of both stay. If it is the same workbook and you mean that, pass --force, or "
-               "move the file back from rejected/",
-               edit_name(edit), finding);
 }
 
 /* A key that was typed may be a finer time, and under updates/merge/ a sheet may bring columns. */
@@ -101,8 +57,7 @@ static void draft_fit_columns(Draft *draft, const Edit *edit)
         draft_set_schema(draft, schema);
 }
 
-/* Whoever presses Save is there to correct a cell, so `invalid = blank` must not erase it unseen.
- */
+/* Whoever presses Save can correct a cell, so `invalid = blank` must not erase it unseen. */
 static bool draft_obey_edited(Draft *draft, const Edit *edit, GError **error)
 {
     Settings *own = draft->settings;
@@ -148,9 +103,7 @@ static bool edit_draft(Prepared *prepared, GError **error)
     if (!draft ||
         (edit->memo_name && !draft_memo_get(draft, edit->memo_name, &edit->last_save, error)) ||
         !change_check_version(&edit->change, draft->dataset->head, error) ||
-        !last_save_follow(edit->last_save, &edit->edits, edit->signature, &succession, error) ||
-        !check_succession(edit, &succession, error) ||
-        !check_removals(edit, &succession.edits, error))
+        !last_save_follow(edit->last_save, &edit->edits, edit->signature, &succession, error))
         return false;
     notes_add(draft->notes, "edits to a workbook of version %" PRId64 "%s%s", edit->imprint.version,
               *edit->imprint.selectors ? ", " : "", edit->imprint.selectors);
@@ -160,10 +113,12 @@ static bool edit_draft(Prepared *prepared, GError **error)
         notes_add(draft->notes,
                   "%zu of its rows are not in the sheet, and stay: only edit/ deletes",
                   edit->kept_rows);
-    if (edit->memo_name && succession.memo)
+    if (edit->memo_name)
         draft_memo_set(draft, edit->memo_name, succession.memo);
     draft_fit_columns(draft, edit);
-    if (!draft_merge_edits(draft, edit, &succession.edits, error))
+    const Save save = {&edit->change, edit->settings, &succession, edit->sizes};
+    if (!save_check_accidents(&save, draft, prepared->spill, error) ||
+        !draft_merge_edits(draft, edit, &succession.edits, error))
         return false;
     Counts *counts = &draft->counts;
     counts->unchanged = MAX(edit->sizes.saved_rows - counts->added - counts->changed, 0);
@@ -190,6 +145,7 @@ static void edit_clear(Prepared *prepared)
 {
     Edit *edit = (Edit *)prepared;
     imprint_clear(&edit->imprint);
+    g_clear_pointer(&edit->settings, settings_free);
     edits_clear(&edit->edits);
     g_free(edit->memo_name);
     g_free(edit->last_save);
@@ -267,7 +223,7 @@ static bool edit_read(Edit *edit, const Archive *archive, const Dataset *dataset
 {
     const Selection *scope = edit->change.scope;
     g_auto(Selection) selection = selection_all();
-    g_autoptr(Settings) settings = edit_settings(edit, dataset, error);
+    const Settings *settings = edit->settings = edit_settings(edit, dataset, error);
     g_autoptr(Snapshot) base = settings ? open_base(edit, error) : NULL;
     g_autoptr(Version) newest =
         base ? version_load(base->store, dataset->id, dataset->head, error) : NULL;
@@ -346,7 +302,7 @@ static bool check_meant_whole(const Change *change, const char *name, const char
     g_autofree char *finding = g_strdup_printf(
         "its edits cannot be told, as %s, and all its cells together may undo later changes",
         cause);
-    return is_confirmed(change, finding) ||
+    return change->force || finding_is_told(finding, change->confirmed) ||
            fail(error, ERROR_ACCIDENT,
                 "%s: %s\nTo apply all of it, pass --force, or move the file back from rejected/",
                 name, finding);

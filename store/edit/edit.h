@@ -6,6 +6,7 @@
  *   matching.c     which of those rows are not as they were made, by tokens.c
  *   edits_read.c   what these rows now hold
  *   last_save.c    which of the edits are new, if it was saved before
+ *   accidents.c    whether those are likely to be meant
  *   edit.c         merges those with what others have committed meanwhile
  */
 #pragma once

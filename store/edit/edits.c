@@ -37,6 +37,11 @@ size_t edits_count_removed(const Edits *edits)
     return removed->rows;
 }
 
+Block *edits_rows_added(const Edits *edits)
+{
+    return rows_by_presence(edits->schema, edits->after, edits->before, false);
+}
+
 /* The rows of the save @own, at all the keys that it or @other has edited. */
 static Block *rows_as_saved(const Schema *schema, const Edits *own, const Edits *other)
 {

@@ -46,6 +46,7 @@ Edits edits_between(const Edits *earlier, const Edits *later);
 char *edits_describe_undone(const Edits *earlier, const Edits *between);
 
 size_t edits_count_removed(const Edits *edits);
+Block *edits_rows_added(const Edits *edits);
 
 /* As store/select/diff.h gives it. */
 Source *edits_open_changes(const Edits *edits);

@@ -1,4 +1,5 @@
 /* From the rows that matching found to differ, to typed rows with their keys. */
+#include "store/change/apply_settings.h"
 #include "store/edit/edits.h"
 #include "store/edit/matching.h"
 #include "store/input/reader/reader.h"
@@ -192,7 +193,7 @@ static bool record_row(const Reading *reading, const SavedRow *row, Records *rec
     return records_end_row(records, error);
 }
 
-/* The time and the keys go by the names that they had in the workbook's version. */
+/* The time and the keys go by the names, and the zone, that they had in the workbook's version. */
 static Settings *reading_settings(const Reading *reading)
 {
     const Schema *schema = reading->schema;
@@ -206,6 +207,8 @@ static Settings *reading_settings(const Reading *reading)
     g_autofree char *time = settings_join((const char *[]){schema->time_name, NULL});
     settings_set(settings, "keys", keys, NULL);
     settings_set(settings, "time", schema->time_name ? time : "none", NULL);
+    if (schema->time_name)
+        settings_set(settings, "timezone", timezone_setting(schema), NULL);
     return settings;
 }
 

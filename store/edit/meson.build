@@ -1,5 +1,6 @@
 store_sources += files(
-    'edit.c',
+    'accidents.c',
+  'edit.c',
     'edits.c',
     'edits_read.c',
     'imprint.c',

@@ -492,3 +492,22 @@ def test_no_key_makes_its_row_pass_for_a_title_or_a_total(empty, key, timed):
     before = empty.latest()
     empty.save(empty.open().set(**{"C2" if timed else "B2": "note"}))
     assert empty.latest() == before.replace(",a\n", ",note\n")
+
+
+def test_a_typed_time_is_in_the_zone_that_the_sheet_shows(empty):
+    empty.store.put("d", "time,x\n2024-03-01 10:00Z,1\n", "--set", "timezone=Europe/Berlin")
+    window = empty.open()
+    empty.store.run("alter", "d", "--set", "timezone=Asia/Tokyo")
+    empty.save(window.set(A3=datetime(2024, 3, 2, 11), B3=2))
+    assert empty.latest().endswith("2024-03-02 10:00:00Z,2\n")
+
+
+@pytest.mark.parametrize("check, cells", [("far_time", {"A2": datetime(2204, 3, 1)}),
+                                          ("respelled_key", {"B2": 7})])
+def test_a_new_rows_key_is_checked_for_accidents(empty, check, cells):
+    empty.store.put("d", "time,site,x\n2024-03-01,007,1\n", "--set", "keys=site")
+    window = empty.open().set(**cells)
+    empty.store.run("alter", "d", "--rename", "site=station")
+    assert f'"check": "{check}"' in empty.refusal(window)
+    assert counts(empty.save(window, "--set", f"skip_checks={check}")) == (1, 0, 1)
+    assert counts(empty.save(window.set(A3=datetime(2024, 3, 2), B3="008"))) == (1, 0, 0)

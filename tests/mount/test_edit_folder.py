@@ -260,3 +260,17 @@ def test_libreoffice_saves_exactly_the_edits_while_another_writer_commits(store,
         check(7)
         office("close")
     assert os.listdir(demand / "edit") == ["data.xlsx"]
+
+
+def test_moving_back_once_confirms_all_the_accidents_of_a_save(demand):
+    demand.drop(table(0, 300))
+    window = Window((demand / "edit/data.xlsx").read_bytes())
+    rows, sent = window.rows(), demand.updates / "mine.xlsx"
+    sent.write_bytes(window.set(B2=-5).saved())
+    demand.latest()
+    with fails_with(errno.EBADMSG):
+        sent.write_bytes(window.fill(rows[:10]).set(A12=rows[0][0].replace(year=2204)).saved())
+    reason = (demand.rejected / "mine.xlsx.error.txt").read_text()
+    assert all(words in reason for words in ("would undo", "would remove 290", "decades"))
+    assert shell("mv rejected/mine.xlsx updates/", demand.path).returncode == 0
+    assert demand.latest().startswith(table(0, 10) + "2204-")

@@ -8,12 +8,13 @@
 static const struct {
     const char *name;
     bool (*run)(Inspection *inspection, GError **error);
+    bool is_of_keys; /* it needs only the keys that were sent, and not their files */
 } CHECKS[] = {
-    {"cut_line", check_cut_line},         {"older_copy", check_older_copy},
-    {"stops_early", check_stops_early},   {"missing_series", check_missing_series},
-    {"second_source", check_second_id},   {"second_source", check_second_title},
-    {"second_source", check_rival_files}, {"respelled_key", check_respelled_key},
-    {"far_time", check_far_time},         {"other_unit", check_other_unit},
+    {"cut_line", check_cut_line, false},         {"older_copy", check_older_copy, false},
+    {"stops_early", check_stops_early, false},   {"missing_series", check_missing_series, false},
+    {"second_source", check_second_id, false},   {"second_source", check_second_title, false},
+    {"second_source", check_rival_files, false}, {"respelled_key", check_respelled_key, true},
+    {"far_time", check_far_time, true},          {"other_unit", check_other_unit, false},
 };
 
 /* In order, and each once. */
@@ -71,14 +72,17 @@ static bool refuse(const Inspection *inspection, GError **error)
     return false;
 }
 
+bool finding_is_told(const char *finding, const char *refusal)
+{
+    g_autofree char *shown = text_printable(finding, -1, "\n");
+    return refusal && strstr(refusal, shown);
+}
+
 static bool findings_are_told(const GPtrArray *findings, const char *refusal)
 {
-    for (size_t i = 0; i < findings->len; i++) {
-        g_autofree char *shown =
-            text_printable(((const Finding *)findings->pdata[i])->message, -1, "\n");
-        if (!refusal || !strstr(refusal, shown))
+    for (size_t i = 0; i < findings->len; i++)
+        if (!finding_is_told(((const Finding *)findings->pdata[i])->message, refusal))
             return false;
-    }
     return true;
 }
 
@@ -86,7 +90,8 @@ bool accidents_check(Inspection *inspection, bool force, const char *confirmed, 
 {
     for (size_t i = 0; i < G_N_ELEMENTS(CHECKS); i++) {
         inspection->check = CHECKS[i].name;
-        if (!settings_lists(inspection->settings->skip_checks, CHECKS[i].name) &&
+        if ((CHECKS[i].is_of_keys || inspection->intake->inputs) &&
+            !settings_lists(inspection->settings->skip_checks, CHECKS[i].name) &&
             !CHECKS[i].run(inspection, error))
             return false;
     }

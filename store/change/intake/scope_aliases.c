@@ -1,11 +1,10 @@
 #include "store/change/intake/scope_aliases.h"
 
-#include "store/input/layout/names.h"
+#include "store/table/name_index.h"
 
 static char *own_name(const NameIndex *index, char *name)
 {
-    const char *meant =
-        name && g_utf8_validate(name, -1, NULL) ? name_index_spell(index, name) : NULL;
+    const char *meant = name ? name_index_spell(index, name) : NULL;
     return meant && !names_match(meant, name) ? (char *)g_intern_string(meant) : name;
 }
 

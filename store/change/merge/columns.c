@@ -1,5 +1,6 @@
 #include "store/change/merge/columns.h"
 
+#include "store/change/apply_settings.h"
 #include "store/change/drop_columns.h"
 #include "store/change/merge/conflict.h"
 #include "store/change/merge/first_writes.h"
@@ -110,13 +111,6 @@ static bool dropped_column_stays(const VersionMerge *merge, Trio trio, GHashTabl
            merge->preference == (trio.ours ? PREFER_OURS : PREFER_THEIRS);
 }
 
-/* NULL if it is left to the rows' offsets. */
-static const char *zone_as_set(const Snapshot *snapshot)
-{
-    const TimeFormat *time = &snapshot->version->schema->time;
-    return time->zone && !time->offsets ? zone_name(time->zone) : NULL;
-}
-
 static OffsetRun seconds_of(const Version *version)
 {
     int64_t ticks = time_ticks_per_second(&version->schema->time);
@@ -133,8 +127,8 @@ static void time_merge(const VersionMerge *merge, Schema *schema)
     if (other->precision > base->time.precision)
         time->precision = MAX(time->precision, other->precision);
 
-    if (theirs_decides(merge, NULL, "timezone", zone_as_set(merge->base), zone_as_set(merge->ours),
-                       zone_as_set(merge->theirs))) {
+    if (theirs_decides(merge, NULL, "timezone", timezone_setting(base),
+                       timezone_setting(ours->schema), timezone_setting(theirs->schema))) {
         time->zone = other->zone;
         time->offsets = other->offsets;
     } else if (time->offsets && other->offsets && time->offsets != other->offsets && theirs->rows) {
