@@ -138,6 +138,11 @@ static bool to_delta(const Export *export, const char *dataset, Snapshot *snapsh
                     "Delta version %" PRId64 "; files: %" PRId64 " written, %" PRId64
                     " kept, %" PRId64 " removed",
                     delta.version, delta.files_written, delta.files_kept, delta.files_removed);
+    g_autoptr(GError) cause = delta.checkpoint_error;
+    if (cause) {
+        g_autofree char *why = g_utf8_make_valid(cause->message, -1);
+        notes_add(notes, "its checkpoint failed: %s", why);
+    }
     return true;
 }
 

@@ -120,6 +120,15 @@ def test_every_tenth_version_gets_a_checkpoint(store, lake, moment):
     assert len(lake.open().vacuum(0, enforce_retention_duration=False)) == 11
 
 
+def test_a_checkpoint_that_fails_is_reported(store, lake):
+    lake.export()
+    lake.open().alter.set_table_properties({"delta.checkpointInterval": "1"})
+    lake.commit(0).with_name("_last_checkpoint").unlink(missing_ok=True)
+    lake.commit(0).with_name("_last_checkpoint").mkdir()
+    assert "checkpoint failed: cannot write" in lake.export()["notes"]
+    assert "checkpoint failed" in store.read("d/log.csv")
+
+
 def test_a_checkpoint_keeps_what_other_engines_noted(lake, checkpointed):
     settings = {**NO_RETENTION, "delta.checkpointInterval": "3",
                 "delta.deletedFileRetentionDuration": "interval 2 weeks"}

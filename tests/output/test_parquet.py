@@ -192,7 +192,7 @@ def test_bounds_of_long_text_are_short_and_still_bounds(parquet):
 @with_peers
 def test_zoned_times_tell_spark_their_calendar(parquet):
     path = parquet("time,x\n1850-01-01 00:00Z,1\n")
-    assert pq.read_metadata(path).metadata == {b"org.apache.spark.version": b"3.0.0"}
+    assert pq.read_metadata(path).metadata == {b"org.apache.spark.version": b"3.1.0"}
     assert read_column(path, "time")[1] == [datetime(1850, 1, 1, tzinfo=timezone.utc)]
 
 

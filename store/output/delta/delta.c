@@ -193,8 +193,7 @@ static bool export_once(const Snapshot *snapshot, const char *dataset_name, Remo
     bool prepared = prepare_commit(&export, error) && cancel_check(error);
     result->files_kept = (int64_t)json_object_size(table->log.files) - result->files_removed;
     if (prepared && delta_log_commit(&table->log, actions, error)) {
-        /* The version stands without it, and the next export tries again. */
-        delta_log_checkpoint(&table->log, NULL);
+        delta_log_checkpoint(&table->log, &result->checkpoint_error);
         return true;
     }
     if (!prepared || error_is(*error, ERROR_EXISTS) || error_is(*error, ERROR_BUSY))

@@ -11,6 +11,7 @@ typedef enum {
 typedef struct {
     int64_t version; /* the Delta version that the export added */
     int64_t files_written, files_kept, files_removed;
+    GError *checkpoint_error; /* for the caller to free: the version stands without a checkpoint */
 } DeltaResult;
 
 /*

@@ -138,8 +138,7 @@ static int64_t name_version(const char *name)
     return is_numbered ? MIN(g_ascii_strtoll(name, NULL, 10), INT64_MAX - 1) : -1;
 }
 
-/* The keys of the checkpoint that starts with the file @name. NULL if none does, or it lacks some.
- */
+/* The keys of the checkpoint that starts with the file @name; NULL unless there is a whole one. */
 static GStrv checkpoint_keys(char *const *names, const char *name)
 {
     static const char FIRST_PART[] = "checkpoint.0000000001.";
@@ -300,7 +299,6 @@ bool delta_log_checkpoint(DeltaLog *log, GError **error)
     g_autofree char *key = log_key(log->version, "checkpoint.parquet");
     if (!file || !remote_create(log->remote, key, file, error))
         return false;
-    log->checkpoint = log->version;
 
     /* Trino finds a checkpoint only through this. */
     g_autoptr(json_t) note = json_pack("[{sI sI}]", "version", (json_int_t)log->version, "size",

@@ -166,7 +166,8 @@ void metadata_print_field(GString *out, const Field *field)
 
 /*
  * Spark 3 refuses early dates and zoned times unless it knows their calendar. It takes that for the
- * Gregorian one only if this note names release 3 or later.
+ * Gregorian one only if this note names release 3 or later. pyarrow copies the note into files with
+ * INT96 times too, and Spark would shift those if it named a release before 3.1.
  */
 static void put_calendar(Thrift *thrift, const GArray *fields)
 {
@@ -180,7 +181,7 @@ static void put_calendar(Thrift *thrift, const GArray *fields)
     thrift_list(thrift, FILE_PAIRS, THRIFT_STRUCT, 1);
     thrift_begin(thrift, THRIFT_ELEMENT);
     thrift_text(thrift, PAIR_KEY, "org.apache.spark.version");
-    thrift_text(thrift, PAIR_VALUE, "3.0.0");
+    thrift_text(thrift, PAIR_VALUE, "3.1.0");
     thrift_end(thrift);
 }
 
