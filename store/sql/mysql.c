@@ -95,8 +95,8 @@ static bool set_option(MySql *self, const char *name, const char *value, const c
 
 /*
  * The library reads its option files when it connects, and lets them override the program's. So an
- * attempt that ends before any contact, as neither its socket nor its port can exist, has
- * it read them first.
+ * attempt that ends before any contact, as neither its socket nor its port can exist, has it read
+ * them first.
  */
 static void read_option_files(MySql *self)
 {

@@ -3,7 +3,7 @@
 
 #include "store/sql/address.h"
 
-/* Whether ~/.my.cnf asks for it in a way that only the servers' own programs understand. */
+/* Whether a my.cnf, or a file that it includes, asks in a way that only the servers' tools obey. */
 bool tls_asked_in_my_cnf(void);
 
 /*

@@ -58,6 +58,19 @@ def test_switches_in_my_cnf_count(store, mariadb, home, line, status):
     assert ("SSL" in ask(store, mariadb.url(), "1", status=status).stderr) == bool(status)
 
 
+@pytest.mark.parametrize("way", ["!include {}/my.cnf", "!includedir {}", "MYSQL_HOME"])
+def test_switches_in_other_option_files_count(store, mariadb, home, monkeypatch, way):
+    folder = home / "options"
+    folder.mkdir()
+    (folder / "my.cnf").write_text("[client]\nssl-verify-server-cert\n")
+    if way == "MYSQL_HOME":
+        monkeypatch.setenv(way, str(folder))
+    else:
+        with open(home / ".my.cnf", "a") as file:
+            print(way.format(folder), file=file)
+    assert "SSL" in ask(store, mariadb.url(), "1", status=1).stderr
+
+
 @pytest.mark.parametrize("options, variable", [
     ("?sslrootcert={}", None), ("?sslmode=allow&sslrootcert={}", None), ("?ssl=true", None),
     ("?ssl_min_protocol_version=TLSv1.2", None), ("?service=ours", None), ("", "PGSSLROOTCERT")])
