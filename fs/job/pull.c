@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "fs/job/imported_file.h"
 #include "store/base/problems.h"
 #include "store/db/query.h"
 #include "store/sql/client.h"
+#include "store/table/column_settings.h"
 
 static const char MEMO[] = "pull";
 
@@ -17,20 +17,15 @@ static const char *term(const json_t *terms, const char *name)
     return json_string_value(json_object_get(terms, name));
 }
 
-/*
- * The terms of the dataset's last pull, else of the file that it was imported from, else none.
- * Clears @is_alone if that file has only some of its rows.
- */
-static json_t *recall(Store *store, const char *name, bool *is_alone, GError **error)
+/* The terms of the dataset's last pull, else of the file that it was imported from, else none. */
+static json_t *recall(Store *store, const char *name, ImportedFile *imported, GError **error)
 {
     g_autoptr(Dataset) dataset = store ? dataset_find(store, name, NULL) : NULL;
     g_autofree char *memo = NULL;
-    if (dataset && !memo_get(store, dataset->id, MEMO, &memo, error))
+    if (dataset && (!memo_get(store, dataset->id, MEMO, &memo, error) ||
+                    (!memo && !imported_file_recall(store, dataset->id, imported, error))))
         return NULL;
-    json_t *terms = NULL;
-    if (dataset && !memo && !imported_file_recall(store, dataset, &terms, is_alone, error))
-        return NULL;
-    terms = terms ?: json_loads(memo ? memo : "{}", 0, NULL);
+    json_t *terms = json_incref(imported->terms) ?: json_loads(memo ? memo : "{}", 0, NULL);
     if (!terms)
         error_set(error, ERROR_DAMAGED, "the last pull of \"%s\" cannot be read", name);
     return terms;
@@ -71,6 +66,8 @@ static void complete_terms(Pull *pull, const PullRequest *request, const json_t 
         inherit(pull->terms, last, "mode");
         inherit(pull->terms, last, "interval");
     }
+    if (request->keeps_interval && !g_strcmp0(request->mode, term(last, "mode")))
+        inherit(pull->terms, last, "interval");
 }
 
 /* Only [input] keys are remembered. The others are in dataset.ini, where they may be edited. */
@@ -138,8 +135,9 @@ static char *describe_source(const Pull *pull)
 
 Pull *pull_new(Store *store, const char *dataset, const PullRequest *request, GError **error)
 {
-    bool is_alone = true;
-    g_autoptr(json_t) last = recall(store, dataset, &is_alone, error);
+    g_autoptr(Pull) pull = g_new0(Pull, 1);
+    pull->file.fd = -1;
+    g_autoptr(json_t) last = recall(store, dataset, &pull->imported, error);
     if (!last)
         return NULL;
     const char *from = request->from ?: term(last, "from");
@@ -149,10 +147,10 @@ Pull *pull_new(Store *store, const char *dataset, const PullRequest *request, GE
         return NULL;
     }
 
-    g_autoptr(Pull) pull = g_new0(Pull, 1);
-    pull->file.fd = -1;
+    if (request->from)
+        g_clear_pointer(&pull->imported.terms, json_decref);
     pull->force = request->force;
-    pull->keeps_mode = request->mode || !is_alone;
+    pull->mode_is_given = request->mode;
     pull->dataset = g_strdup(dataset);
     pull->endpoint = endpoint_find(from, error);
     if (!pull->endpoint)
@@ -166,8 +164,6 @@ Pull *pull_new(Store *store, const char *dataset, const PullRequest *request, GE
         return NULL;
     }
     complete_terms(pull, request, last);
-    if (!is_alone && !request->mode && needs_all_rows(term(pull->terms, "mode")))
-        json_object_del(pull->terms, "mode");
     merge_overrides(pull, request->overrides);
     if (!check_terms(pull, error))
         return NULL;
@@ -179,6 +175,7 @@ void pull_free(Pull *pull)
 {
     g_free(pull->dataset);
     json_decref(pull->terms);
+    json_decref(pull->imported.terms);
     g_clear_pointer(&pull->endpoint, endpoint_free);
     g_free(pull->source);
     g_strfreev(pull->columns);
@@ -233,24 +230,30 @@ static bool check_newer(const Pull *pull, const ReadContext *context, GError **e
     const Schema *known = context->known;
     if (!pull->mark.from || !known || context->settings->duplicates != DUPLICATES_KEEP)
         return true;
-    int column = schema_find(known, newer);
-    return column < 0 || schema_is_key(known, (size_t)column) ||
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (size_t i = 0; i < known->count; i++)
+        if (!schema_is_key(known, i))
+            g_strv_builder_add(names, known->columns[i].name);
+    g_auto(GStrv) values = g_strv_builder_end(names);
+    return !settings_lists_column(context->settings, values, newer) ||
            fail(error, ERROR_REFUSED,
                 "with duplicates = keep, --newer \"%s\" could drop the earlier rows of a key: "
                 "name the time or a key, or make it one",
                 newer);
 }
 
-static bool fetch_rows(Pull *pull, const char *scratch_directory, GError **error)
+static bool fetch_rows(Pull *pull, const ReadContext *context, GError **error)
 {
+    bool needs_order = context->settings->duplicates != DUPLICATES_REFUSE;
     const SqlSelection selection = {.query = term(pull->terms, "query"),
                                     .table = term(pull->terms, "table"),
                                     .columns = pull->columns,
                                     .where = term(pull->terms, "where"),
                                     .newer = term(pull->terms, "newer"),
                                     .from = pull->mark.from,
+                                    .needs_order = needs_order,
                                     .limit = pull->limit};
-    g_autoptr(RowSpool) spool = row_spool_new(input_name(pull), scratch_directory);
+    g_autoptr(RowSpool) spool = row_spool_new(input_name(pull), context->scratch_directory);
     if (!sql_pull(pull->endpoint->address, &selection, spool, &pull->mark.reached, error))
         return false;
     pull->spool = g_steal_pointer(&spool);
@@ -261,8 +264,7 @@ static bool fetch_rows(Pull *pull, const char *scratch_directory, GError **error
 static Source *pull_open(void *data, const ReadContext *context, GError **error)
 {
     Pull *pull = data;
-    if (!check_newer(pull, context, error) ||
-        (!pull->spool && !fetch_rows(pull, context->scratch_directory, error)))
+    if (!check_newer(pull, context, error) || (!pull->spool && !fetch_rows(pull, context, error)))
         return NULL;
     return row_spool_open(pull->spool, context, error);
 }
@@ -323,16 +325,6 @@ static Outcome *apply(Pull *pull, Store *store, Change change, Origin origin, GE
     return job_change(store, pull->dataset, with_rows(pull, change), &origin, false, error);
 }
 
-Outcome *pull_commit(Pull *pull, Store *store, const char *message, GError **error)
-{
-    g_autofree char *memo = json_dumps(pull->terms, JSON_COMPACT);
-    Origin origin = job_origin(NULL, pull->source, message);
-    origin.memo_name = MEMO;
-    origin.memo_value = memo;
-    Change change = {.mode = pull->mode, .interval = term(pull->terms, "interval")};
-    return apply(pull, store, change, origin, error);
-}
-
 /* A query may leave rows out too, and nothing tells whether it does. */
 static bool pull_takes_all_rows(const Pull *pull)
 {
@@ -340,20 +332,60 @@ static bool pull_takes_all_rows(const Pull *pull)
            !term(pull->terms, "newer") && !term(pull->terms, "interval");
 }
 
+/* Not in pull_new(), since an earlier step of a recipe may add rows that an imported file lacks. */
+static bool plan_change(const Pull *pull, Store *store, bool reloads, Change *change,
+                        GError **error)
+{
+    *change = (Change){.mode = pull->mode, .interval = term(pull->terms, "interval")};
+    if (pull->mode_is_given || !pull_takes_all_rows(pull))
+        return true;
+    if (reloads && change->mode == MODE_UPDATE)
+        change->mode = MODE_REPLACE;
+    bool is_alone = true;
+    if (pull->imported.terms && change->mode == MODE_REPLACE &&
+        !imported_file_is_alone(&pull->imported, store, pull->dataset, &is_alone, error))
+        return false;
+    if (!is_alone)
+        change->mode = MODE_UPDATE;
+    return true;
+}
+
+static Outcome *carry_out(Pull *pull, Store *store, bool reloads, const char *message,
+                          GError **error)
+{
+    Change change;
+    if (!plan_change(pull, store, reloads, &change, error))
+        return NULL;
+    Origin origin = job_origin(NULL, pull->source, message);
+    g_autofree char *memo = NULL;
+    if (pull->imported.terms) {
+        origin.memo_name = IMPORTED_FILE_MEMO;
+        memo = imported_file_renew(&pull->imported, store, pull->dataset,
+                                   reloads ? pull->imported.terms : pull->terms, &change);
+    } else if (!reloads) {
+        origin.memo_name = MEMO;
+        memo = json_dumps(pull->terms, JSON_COMPACT);
+    }
+    origin.memo_value = memo;
+    return apply(pull, store, change, origin, error);
+}
+
+Outcome *pull_commit(Pull *pull, Store *store, const char *message, GError **error)
+{
+    return carry_out(pull, store, false, message, error);
+}
+
 Outcome *pull_reload(Pull *pull, Store *store, const char *message, GError **error)
 {
-    Change change = {.mode = pull->mode, .interval = term(pull->terms, "interval")};
-    if (change.mode == MODE_UPDATE && !pull->keeps_mode && pull_takes_all_rows(pull))
-        change.mode = MODE_REPLACE;
-    return apply(pull, store, change, job_origin(NULL, pull->source, message), error);
+    return carry_out(pull, store, true, message, error);
 }
 
 Preview *pull_preview(Pull *pull, Store *store, int64_t rows, GError **error)
 {
     pull->limit = rows;
-    if (!pull_begin(pull, store, error))
+    Change change;
+    if (!plan_change(pull, store, false, &change, error) || !pull_begin(pull, store, error))
         return NULL;
-    Change change = {.mode = pull->mode, .interval = term(pull->terms, "interval")};
     g_autoptr(GError) cause = NULL;
     Preview *preview = preview_change(store, pull->dataset, with_rows(pull, change), rows, &cause);
     if (!error_is(cause, ERROR_REFUSED) || !pull->spool)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fs/job/import.h"
+#include "fs/job/imported_file.h"
 #include "fs/job/sources.h"
 #include "store/input/reader/row_spool.h"
 
@@ -9,7 +10,8 @@
 typedef struct {
     char *from, *table, *columns, *where, *query, *newer, *mode, *interval;
     GStrv overrides;
-    gboolean force; /* holds for this pull alone */
+    gboolean force;      /* holds for this pull alone */
+    bool keeps_interval; /* of the last pull, if `mode` is that pull's too */
 } PullRequest;
 
 typedef struct {
@@ -20,7 +22,8 @@ typedef struct {
     GStrv columns, overrides;
     Mode mode;
     bool force;
-    bool keeps_mode; /* pull_reload() is not to turn it into a replacement */
+    bool mode_is_given;
+    ImportedFile imported; /* if that stands in for the last pull */
     PullMark mark;
     int64_t limit; /* the rows to ask a server for; 0 for all */
     /* One of these two, once it has been opened. */
@@ -39,6 +42,7 @@ Outcome *pull_commit(Pull *pull, Store *store, const char *message, GError **err
 /*
  * Repeats the remembered pull, and leaves that as it is. An update by a whole table or file becomes
  * a replacement, so that rows which have left the source go too, unless the request named its mode.
+ * Here and in pull_commit(), an imported file replaces unasked only while it has given all rows.
  */
 Outcome *pull_reload(Pull *pull, Store *store, const char *message, GError **error);
 

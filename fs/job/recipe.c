@@ -166,7 +166,8 @@ static void check_import(Checker *checker, const YamlEntry *params)
     const YamlEntry *name = find_text(checker, params, "dataset_name", true);
     bool found = name && check_dataset(checker, name);
     read_settings(checker, params);
-    const PullRequest request = {.mode = read_mode(checker, params), .overrides = step->settings};
+    const PullRequest request = {
+        .mode = read_mode(checker, params), .overrides = step->settings, .keeps_interval = true};
     if (step->kind == STEP_COPY) {
         check_made(checker);
         if (request.mode || *step->settings)

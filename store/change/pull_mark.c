@@ -1,5 +1,4 @@
-/* The memo is a JSON array, oldest first. To have no mark is always safe: all rows are asked for.
- */
+/* The memo is a JSON array, oldest first. Having no mark is safe: all rows are then asked for. */
 #include "store/change/pull_mark.h"
 
 #include "store/db/dataset.h"

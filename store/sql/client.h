@@ -25,6 +25,7 @@ typedef struct {
     const char *where;    /* may be NULL */
     const char *newer;    /* NULL, or a column whose greatest value is wanted */
     const char *from;     /* NULL, or such a value: rows with a lesser one are left out */
+    bool needs_order;     /* the order that the query asks for decides which rows are kept */
     int64_t limit;        /* stop after this many rows; 0 for all */
 } SqlSelection;
 

@@ -79,6 +79,7 @@ const SqlDialect MYSQL_DIALECT = {
     .set_up = "SET time_zone = '+00:00', net_write_timeout = 600, "
               "sql_select_limit = 18446744073709551615",
     .begin_query = "START TRANSACTION READ ONLY",
+    .keep_order = "LIMIT 18446744073709551615",
     /* At this level of isolation, the DELETE of one export makes another wait. */
     .begin_export = "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO', "
                     "sql_safe_updates = 0; SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",

@@ -48,6 +48,8 @@ typedef struct {
     const char *set_up;       /* makes a session exact, and in UTC */
     const char *begin_export; /* more set-up, which would alter a user's query; may be NULL */
     const char *begin_query;  /* nothing that follows may last */
+    /* Without this or another limit, a subquery's ORDER BY is ignored. NULL where it is not. */
+    const char *keep_order;
     /* These two are NULL where the driver's description is all there is. */
     const char *describe_table, *describe_columns;
     const char *find_abandoned; /* lists the spare tables of killed exports; may be NULL */

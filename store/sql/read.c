@@ -28,9 +28,22 @@ static bool print_select(GString *sql, const SqlDialect *dialect, const SqlSelec
     return true;
 }
 
+/* The server must then sort all rows before it leaves any out, so this is done only where needed.
+ */
+static void keep_order(GString *sql, const SqlDialect *dialect, const SqlSelection *selection)
+{
+    static const char UNLIMITED_ORDER[] =
+        "\\border\\s+by\\b(?!.*\\b(limit|offset|first|next)\\s+\\d)";
+    if (dialect->keep_order && selection->needs_order &&
+        g_regex_match_simple(UNLIMITED_ORDER, sql->str,
+                             G_REGEX_CASELESS | G_REGEX_DOTALL | G_REGEX_RAW, 0))
+        g_string_append_printf(sql, "\n%s", dialect->keep_order);
+}
+
 /* A row without a value is never known to be old. The line end closes any comment. */
 static void wrap_in_newer(GString *sql, const SqlDialect *dialect, const SqlSelection *selection)
 {
+    keep_order(sql, dialect, selection);
     g_string_append(g_string_prepend(sql, "SELECT * FROM ("), "\n) AS pulled");
     if (!selection->from)
         return;

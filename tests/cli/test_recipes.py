@@ -87,7 +87,7 @@ def test_an_imported_file_is_refreshed_and_other_files_keep_their_rows(store, ru
 
     (home / "main.csv").write_text("t,v\n2024-01-01,1\n")
     store.run("import", "d", "main.csv", "--set=missing=-9")
-    assert refresh(2) == ["2", ""]
+    assert [refresh(4), refresh(2)] == [["4", ""], ["2", ""]]
     (home / "more.csv").write_text("t,v\n2024-01-06,6\n")
     store.run("import", "d", "more.csv")
     assert refresh(3) == ["2", "3", "", "6"]
@@ -96,6 +96,32 @@ def test_an_imported_file_is_refreshed_and_other_files_keep_their_rows(store, ru
     store.run("import", "items", "more.csv", "--mode=replace", "--force")
     run(step("load", "import_from_dataset", dataset_name="items"), "--force")
     assert [row["v"] for row in rows(store, "items")] == ["1", "2"]
+
+
+@pytest.mark.parametrize("way", ["same name", "pull", "earlier step"])
+def test_an_imported_file_never_removes_rows_that_came_later(store, run, home, way):
+    (home / "main.csv").write_text("t,v\n2024-01-02,2\n")
+    store.run("import", "d", "main.csv")
+    recipe = step("load", "import_from_dataset", dataset_name="d")
+    if way == "earlier step":
+        recipe = pipeline("d", mode="update") + recipe
+    else:
+        other = home / "later" / ("main.csv" if way == "same name" else "more.csv")
+        other.parent.mkdir()
+        other.write_text("t,v\n2024-01-01,5\n")
+        store.run("import", "d", other)
+    if way == "pull":
+        store.run("pull", "d")
+    for _ in range(2):
+        run(recipe)
+        assert [row["v"] for row in rows(store, "d")] == ["5", "2"]
+
+
+def test_a_step_that_repeats_the_mode_keeps_the_interval(store, run, config):
+    (config / "feed.csv").write_text("t,v\n2024-01-02,3\n")
+    store.run("pull", "items", "--mode=replace", "--interval=2024-01-02")
+    run(step("load", "import_from_dataset", dataset_name="items", mode="replace"))
+    assert [row["v"] for row in rows(store, "items")] == ["1", "3"]
 
 
 def test_without_refresh_the_newest_version_is_cloned_each_time(store, run, config):

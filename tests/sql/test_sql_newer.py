@@ -143,3 +143,20 @@ def test_what_would_lose_rows_is_refused(store, three):
     assert "earlier rows" in store.run("pull", "d", "--set=duplicates=keep", status=1).stderr
     assert pull(store, "--mode=replace") == 3
     assert [pull(store, "--newer=v"), pull(store)] == [3, 1] and values(store) == [1, 2, 3]
+
+
+def test_a_renamed_column_is_still_no_key(store, three):
+    store.run("alter", "d", "--rename", "v=w")
+    assert "earlier rows" in store.run("pull", "d", "--set=duplicates=keep", status=1).stderr
+
+
+@pytest.mark.parametrize("kept, expected", [("last", [4]), ("first", [3])])
+@pytest.mark.parametrize("query", [
+    "SELECT * FROM d ORDER BY v LIMIT 2",
+    "WITH a AS (SELECT * FROM d ORDER BY t LIMIT 2) SELECT * FROM a ORDER BY v -- up"])
+def test_the_order_of_a_query_decides_between_duplicates(store, db, query, kept, expected):
+    db.sql("CREATE TABLE d (t date, v int);"
+           "INSERT INTO d VALUES ('2024-01-01', 4), ('2024-01-01', 3)")
+    for _ in range(2):
+        pull(store, "--from", db.url(), "--query", query, "--newer=t", f"--set=duplicates={kept}")
+        assert values(store) == expected
