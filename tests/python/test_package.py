@@ -62,9 +62,33 @@ def test_the_options_of_import_are_keywords(frames):
      WEATHER.iloc[:9:3].assign(temp=[0, 0, 1.5])),
     ({"wide": True, "columns": ["temp"]},
      WEATHER.pivot(columns="station", values="temp").rename_axis(columns=None)),
-], ids=range(12))
+    ({"except_": {"station": [pd.NA, "1..5"], "temp": [float("nan"), pd.NaT]}}, WEATHER),
+    ({"every": pd.Timedelta(days=1), "agg": "max", "where": {"station": "A"},
+      "release": pd.Timedelta(weeks=10_000)}, WEATHER.iloc[::3].resample("D").max()),
+], ids=range(14))
 def test_selectors(frames, selectors, expected):
     assert_same(frames.read("w", **selectors), expected)
+
+
+def test_a_missing_value_or_a_duration_is_selected_as_pandas_has_it(frames):
+    frame = pd.DataFrame({"note": ["nan", None, "1..5"],
+                          "wait": pd.to_timedelta([-1, 1500, 10**10], unit="ns")}, HOURS[:3])
+    frames.write("d", frame)
+    for column, values in frames.read("d").items():
+        for row, value in enumerate(values):
+            assert list(frames.read("d", where={column: value}).index) == [HOURS[row]]
+    assert len(frames.read("d", where={"wait": slice(pd.Timedelta(0), None)})) == 2
+
+
+@pytest.mark.parametrize("selectors, words", [
+    ({"where": {"station": slice(1, 5)}}, "is a text column"),
+    ({"except_": {"station": slice("A", "C")}}, "numbers or times"),
+    ({"where": {"temp": slice(1, 5, 2)}}, "no step"),
+    ({"tail": True}, '"true" is not a number of rows'),
+], ids=range(4))
+def test_what_cannot_be_selected_is_not_an_empty_frame(frames, selectors, words):
+    with pytest.raises((package.Error, TypeError), match=words):
+        frames.read("w", **selectors)
 
 
 def test_since_and_table_give_the_computed_files(frames, store):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Time = str | datetime.date
+Period = str | datetime.timedelta
 Interval = Time | int | tuple[Time | None, Time | None]
 Conditions = Mapping[str, object]  # for each column a value, a slice, None, or a list of those
 
@@ -128,7 +129,7 @@ class Store:
     def scan(self, dataset: str, version: int | str | None = None, *, at: Time | None = None,
              range: Interval | None = None, columns: Iterable[str] | None = None,
              where: Conditions | None = None, except_: Conditions | None = None,
-             every: str | None = None, agg: str | Iterable[str] | None = None,
+             every: Period | None = None, agg: str | Iterable[str] | None = None,
              fill: Literal["empty", "previous"] | None = None, head: int | None = None,
              tail: int | None = None, wide: bool = False, table: str | None = None,
              **selectors: object) -> Scan:
@@ -154,7 +155,7 @@ class Store:
     def read(self, dataset: str, version: int | str | None = None, *, at: Time | None = None,
              range: Interval | None = None, columns: Iterable[str] | None = None,
              where: Conditions | None = None, except_: Conditions | None = None,
-             every: str | None = None, agg: str | Iterable[str] | None = None,
+             every: Period | None = None, agg: str | Iterable[str] | None = None,
              fill: Literal["empty", "previous"] | None = None, head: int | None = None,
              tail: int | None = None, wide: bool = False, table: str | None = None,
              **selectors: object) -> pd.DataFrame:
