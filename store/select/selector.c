@@ -282,12 +282,47 @@ bool selection_add_where(Selection *selection, const Schema *schema, const char 
                          (Condition){.values = (char *[]){(char *)value, NULL}}, error);
 }
 
+/* The type of column in which @text would be a range with an end, or NULL. */
+static const char *range_type_name(const char *text)
+{
+    if (!strstr(text, "..") || g_str_equal(text, ".."))
+        return NULL;
+    if (number_range_parse(text, &(NumberRange){0}, NULL))
+        return type_name(TYPE_NUMBER);
+    return interval_parse(text, &CLOCK_FORMAT, &(Interval){0}, NULL) ? type_name(TYPE_TIMESTAMP)
+                                                                     : NULL;
+}
+
+/*
+ * Keys such as 1, 2, 10 and dates beside the time are text unless they are listed, so a range of
+ * them would quietly match nothing. @values are as they were typed.
+ */
+static bool refuse_text_ranges(const Schema *schema, const char *name, char **values,
+                               GError **error)
+{
+    int index = schema && !is_time_column(schema, name) ? schema_require(schema, name, NULL) : -1;
+    if (index < 0 || schema->columns[index].type != TYPE_TEXT)
+        return true;
+    for (const char *type; *values; values++) {
+        if (!(type = range_type_name(*values)))
+            continue;
+        g_autofree char *shown = text_excerpt(*values, strlen(*values));
+        return fail(error, ERROR_NOT_FOUND,
+                    "\"%s\" is a range, but \"%s\" is a text column: list it under `%s` in the "
+                    "dataset's settings, or write the dots as %%2E%%2E if you mean that text",
+                    shown, schema->columns[index].name, type);
+    }
+    return true;
+}
+
 /* @words are the column, and the values if the path goes on. */
 static bool read_condition(Selection *selection, const Schema *schema, bool is_negated,
                            const char *const *words, GError **error)
 {
     g_autofree char *name = unescape(words[0], error);
     g_auto(GStrv) values = name && words[1] ? split_list(words[1]) : NULL;
+    if (values && !refuse_text_ranges(schema, name, values, error))
+        return false;
     for (char **value = values; value && *value; value++) {
         char *plain = unescape(*value, error);
         if (!plain)

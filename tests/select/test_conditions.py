@@ -83,7 +83,7 @@ def test_text_with_commas_and_dots_stays_selectable(reader):
                "2024-01-04,..,4\n2024-01-05,3,5\n", "--set", "keys=name")
     assert days(reader, "where/name/A%2CB") == [1]
     assert days(reader, "where/name/A,B") == [2]
-    assert days(reader, "where/name/1..5") == [3]
+    assert days(reader, "where/name/1%2E%2E5") == [3]
     assert days(reader, "where/name/%2E%2E") == [4]
 
 

@@ -11,6 +11,7 @@
 #include "store/db/query.h"
 #include "store/select/diff.h"
 #include "store/select/series_test.h"
+#include "store/table/unit.h"
 
 typedef struct {
     Store *store;
@@ -19,6 +20,7 @@ typedef struct {
     GArray *excerpts;
     Interval asked;   /* of the versions that no excerpt has answered for yet */
     int64_t answered; /* the last version that gave excerpts, or 0 */
+    int64_t rescaled; /* the last version that replaced values by ones in another unit, or 0 */
     /* The latest times that cannot be answered for, and why. */
     int64_t unknown_to;
     char *reason;
@@ -223,6 +225,44 @@ static bool only_rekeys(const Version *before, const Version *version, const Log
            version->rows == before->rows && !schema_same_key(before->schema, version->schema);
 }
 
+/* The first column of @schema that has another unit in @other, where it is @paired. Or NULL. */
+static const Column *find_unit_clash(const Schema *schema, const Schema *other,
+                                     const Column **paired)
+{
+    g_autofree int *places = schema_pair(schema, other);
+    for (size_t i = 0; i < schema->count; i++) {
+        if (places[i] >= 0 && units_clash(&schema->columns[i], &other->columns[places[i]])) {
+            *paired = &other->columns[places[i]];
+            return &schema->columns[i];
+        }
+    }
+    return NULL;
+}
+
+/* A unit that was set with no change to the rows only corrects their label. */
+static bool rescales(const Version *before, const Version *version, const Counts *counts)
+{
+    return (before->number + 1 != version->number || counts->changed || counts->removed) &&
+           find_unit_clash(version->schema, before->schema, &(const Column *){0});
+}
+
+static void plan_mark_other_units(Plan *plan)
+{
+    g_autoptr(Schema) needed = selection_needed(plan->selection, plan->last->schema);
+    for (size_t i = 0; i < plan->excerpts->len; i++) {
+        const Excerpt *excerpt = &g_array_index(plan->excerpts, Excerpt, i);
+        const Version *version = excerpt->window->version;
+        const Column *column, *own;
+        if (version->number < plan->rescaled &&
+            (column = find_unit_clash(needed, version->schema, &own)))
+            plan_mark_unknown(plan, excerpt->times,
+                              g_strdup_printf("version %" PRId64 " has \"%s\" in %s, so its rows "
+                                              "cannot be shown among these in %s",
+                                              version->number, column->name, own->unit,
+                                              column->unit));
+    }
+}
+
 static bool plan_step(Plan *plan, const Version *before, const Version *version, GError **error)
 {
     g_autoptr(LogEntry) entry = log_load(plan->store, version->dataset, version->log, error);
@@ -234,6 +274,8 @@ static bool plan_step(Plan *plan, const Version *before, const Version *version,
     else if (!find_lagged_role(plan, before, version, &role, error))
         return false;
 
+    if (before && rescales(before, version, &entry->counts))
+        plan->rescaled = version->number;
     if (before && !only_rekeys(before, version, entry) &&
         (interval_overlaps(role.altered, plan->asked) ||
          !schema_equal(before->schema, version->schema))) {
@@ -270,7 +312,10 @@ GArray *release_plan(Store *store, const Version *last, const Selection *selecti
         g_clear_pointer(&before, version_free);
         before = g_steal_pointer(&version);
     }
-    if (!plan_answer(&plan, last, error) || (plan.reason && !plan_refuse(&plan, error)))
+    if (!plan_answer(&plan, last, error))
+        return NULL;
+    plan_mark_other_units(&plan);
+    if (plan.reason && !plan_refuse(&plan, error))
         return NULL;
     return g_steal_pointer(&plan.excerpts);
 }

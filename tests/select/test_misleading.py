@@ -1,0 +1,41 @@
+"""Paths that would quietly give a misleading table are refused, with the way out."""
+
+import pytest
+from reading import Reader
+
+
+@pytest.fixture
+def reader(store, mount):
+    return Reader(store, mount)
+
+
+def test_a_range_in_a_text_column(reader):
+    reader.put("time,store,ends,size\n2024-01-01,2,2024-02-10,1..5\n2024-01-01,10,2024-03-10,a..b\n",
+               "--set", "keys=store")
+    for selector, setting in [("where/store/1..5", "number"), ("except/STORE/7,..5", "number"),
+                              ("where/ends/2024-02..2024-03", "timestamp")]:
+        assert f"a text column: list it under `{setting}`" in reader.refusal(f"{selector}/data.csv")
+    assert len(reader.lines("where/size/1%2E%2E5,a..b,../data.csv")) == 3
+    reader.store.run("alter", "d", "--set", "number=store", "--set", "timestamp=ends")
+    for selector in ["where/store/1..5", "where/ends/2024-02..2024-03"]:
+        assert reader.lines(f"{selector}/data.csv")[1:] == ["2024-01-01,2,2024-02-10,1..5"]
+
+
+def test_a_release_of_rows_in_two_units(reader):
+    reader.put("time,load,n\n2024-01-01,1000 kW,1\n", "--at", "2024-01-02")
+    reader.put("time,load,n\n2024-01-01,1 MW,1\n2024-01-02,2 MW,2\n", "--mode", "replace",
+               "--at", "2024-01-03")
+    for name in ("first", "1d"):
+        refusal = reader.refusal(f"release/{name}/data.csv")
+        assert 'version 1 has "load" in kW' in refusal and "range/2024-01-02../" in refusal
+        assert reader.lines(f"release/{name}/range/2024-01-02../data.csv")[1:] == ["2024-01-02,2,2"]
+        assert len(reader.lines(f"release/{name}/columns/n/data.csv")) == 3
+
+
+def test_a_corrected_label_is_no_other_unit(reader):
+    reader.put("time,load\n2024-01-01,1 kW\n")
+    reader.put("time,load\n2024-01-01,2 kW\n")
+    settings = reader.mount / "d/dataset.ini"
+    settings.write_text(settings.read_text().replace("unit = kW", "unit = MW"))
+    assert reader.lines("release/first/columns.csv")[2].endswith(",MW")
+    assert reader.lines("release/first/data.csv")[1:] == ["2024-01-01,1"]
