@@ -6,6 +6,7 @@
 #include "store/sql/mirror_keys.h"
 
 static const char UNSEEN[] = "a change to this table could pass unseen";
+static const char CHANGED[] = "the table may have been changed since the last mirror";
 
 /* The first row of the answer, which is empty if there is none. */
 static GStrv ask_row(const Load *load, const char *script, GError **error)
@@ -104,24 +105,51 @@ bool mirror_record(Load *load, const LoadScript *script, const SqlRows *rows, GE
            load_execute(load, mirror->record, error);
 }
 
-/* Within the transaction: what has changed since the table's version, or why that is not known. */
-static Changes *find_changes(Load *load, const SqlRows *rows, GStrv *first, GError **error)
+/* Reads the whole table, for writes that the server has not counted yet. */
+static bool check_rows(const Load *load, const LoadScript *script, int64_t expected, GError **error)
 {
+    g_autofree char *query =
+        g_strconcat(load->connection->dialect->mirror->count_rows, script->own_rows, NULL);
+    g_auto(GStrv) counts = ask_row(load, query, error);
+    if (!counts)
+        return false;
+    return (*counts && g_ascii_strtoll(counts[0], NULL, 10) == expected &&
+            g_str_equal(counts[1], "0")) ||
+           fail(error, ERROR_REFUSED, "%s", CHANGED);
+}
+
+static bool check_state(Load *load, const char *recorded, GStrv *first, GError **error)
+{
+    if (!read_state(load, first, error))
+        return false;
+    if (!*load->state)
+        return fail(error, ERROR_REFUSED, "%s", UNSEEN);
+    return g_str_equal(recorded, load->state) || fail(error, ERROR_REFUSED, "%s", CHANGED);
+}
+
+/* Within the transaction: what has changed since the table's version, or why that is not known. */
+static Changes *find_changes(Load *load, const LoadScript *script, const SqlRows *rows,
+                             GStrv *first, GError **error)
+{
+    const MirrorDialect *mirror = load->connection->dialect->mirror;
     g_autoptr(GError) cause = NULL;
-    g_auto(GStrv) record = ask_row(load, load->connection->dialect->mirror->recall, &cause);
+    g_auto(GStrv) record = ask_row(load, mirror->recall, &cause);
     if (!error_is(cause, ERROR_NOT_FOUND) && !error_pass(error, &cause))
         return NULL;
-    if (record && *record && !read_state(load, first, error))
-        return NULL;
-    if (!record || !*record)
+    if (!record || !*record) {
         error_set(error, ERROR_REFUSED, "no earlier mirror to this table is recorded");
-    else if (!*load->state)
-        error_set(error, ERROR_REFUSED, "%s", UNSEEN);
-    else if (!g_str_equal(record[RECORD_STATE], load->state))
-        error_set(error, ERROR_REFUSED, "the table may have been changed since the last mirror");
-    else
-        return changes_open(rows, record[RECORD_VERSION], error);
-    return NULL;
+        return NULL;
+    }
+    /* Before the state, so that the writes of a session that ends in between are in that. */
+    g_autoptr(GPtrArray) writers = load_ask_rows(load, mirror->find_writers, error);
+    if (!writers || !check_state(load, record[RECORD_STATE], first, error))
+        return NULL;
+    g_autoptr(Changes) changes = changes_open(rows, record[RECORD_VERSION], error);
+    if (!changes)
+        return NULL;
+    int64_t held = rows->count - changes_added(changes).count + changes_removed(changes).count;
+    return !writers->len || check_rows(load, script, held, error) ? g_steal_pointer(&changes)
+                                                                  : NULL;
 }
 
 bool mirror_send_changes(Load *load, const LoadScript *script, const SqlRows *rows, GError **error)
@@ -138,7 +166,7 @@ bool mirror_send_changes(Load *load, const LoadScript *script, const SqlRows *ro
         return false;
     g_autoptr(GError) cause = NULL;
     g_auto(GStrv) first = NULL;
-    g_autoptr(Changes) changes = find_changes(load, rows, &first, &cause);
+    g_autoptr(Changes) changes = find_changes(load, script, rows, &first, &cause);
     if (!changes || !mirror_delete_rows(load, script, changes, &cause)) {
         notes_add(sent->notes, "all rows were sent: %s", cause->message);
         /* A load that has failed halfway leaves the connection of no use. */

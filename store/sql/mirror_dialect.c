@@ -14,6 +14,8 @@
  */
 #define ROWS_WRITTEN(view) \
     "(SELECT sum(n_tup_ins + n_tup_upd + n_tup_del) FROM " view " WHERE relid IN (TABLE tree))"
+/* 1 if no transaction has written anything since the last mirror. */
+#define RECORD_AGE "(SELECT age(xmin) FROM " RECORDS " WHERE id = '$I')"
 
 /* clang-format off */
 const MirrorDialect POSTGRESQL_MIRROR = {
@@ -36,6 +38,13 @@ const MirrorDialect POSTGRESQL_MIRROR = {
         "ORDER BY attnum) FROM pg_attribute WHERE attrelid = $R AND attnum > 0))), "
         ROWS_WRITTEN("pg_stat_all_tables") ", " ROWS_WRITTEN("pg_stat_xact_all_tables")
         " FROM pg_class WHERE oid IN (TABLE tree)",
+    /* A session publishes its counts as it ends, or at most 10 seconds after it has become idle. */
+    .find_writers =
+        "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND "
+        "pid <> pg_backend_pid() AND has_table_privilege(usesysid, $R, 'INSERT, UPDATE, DELETE') "
+        "AND (state = 'idle' AND state_change < now() - interval '15 s') IS NOT TRUE AND "
+        RECORD_AGE " > 1",
+    .count_rows = "SELECT count(*), count(*) FILTER (WHERE age(xmin) < " RECORD_AGE ") FROM ",
     .make_records = MAKE_RECORDS,
     .recall = RECALL,
     .record =

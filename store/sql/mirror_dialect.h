@@ -38,6 +38,10 @@ typedef struct {
     const char *checksum;     /* the table's name, and a sum of its rows */
     const char *list_columns; /* each row starts with a name and a type */
 
+    /* With count_writes. The first lists sessions whose writes may not be counted yet. */
+    const char *find_writers;
+    const char *count_rows; /* before the table: all rows, and those newer than the record */
+
     const char *make_records, *recall, *record;
 
     const char *make_keys; /* with the key columns as $C */

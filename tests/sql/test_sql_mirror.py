@@ -106,13 +106,17 @@ def test_whatever_else_writes_to_the_table_is_noticed(store, db, first):
     assert sent(mirror(store, db)) == (1, 1)
 
 
-def test_a_write_that_is_counted_late_is_never_taken_for_the_mirrors_own(store, db, first):
+@pytest.mark.parametrize("edit, expected", [("UPDATE d SET v = 0 WHERE k = 'b'", (None, 4)),
+                                            ("DELETE FROM d WHERE k = 'b'", (None, 4)),
+                                            ("CREATE TABLE other (v int)", (1, 1))])
+def test_a_write_of_a_session_that_is_still_open_is_noticed(store, db, first, edit, expected):
     mirror(store, db)
     change(store)
     settle(db)
     with db.session() as ask:
-        assert ask("UPDATE d SET v = 0 WHERE k = 'b'; SELECT 1;") == "1"
-        store.run("export", "d", "--to", db.url(), "--method=mirror")
+        assert ask(f"{edit}; SELECT 1;") == "1"
+        done = store.run("export", "d", "--to", db.url(), "--method=mirror", "--json")
+        assert sent(json.loads(done.stdout)) == expected and table(db) == stored(store, None)
     mirror(store, db)
 
 
