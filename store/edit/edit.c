@@ -13,6 +13,8 @@
 #include "store/select/selector.h"
 #include "store/table/column_settings.h"
 #include "store/table/key.h"
+#include "store/table/renames.h"
+#include "store/value/number.h"
 
 typedef struct {
     Prepared prepared;
@@ -35,7 +37,15 @@ static const char *edit_name(const Edit *edit)
     return edit->change.files->name;
 }
 
-/* A key that was typed may be a finer time, and under updates/merge/ a sheet may bring columns. */
+static bool has_padded_cell(const Block *rows, size_t column)
+{
+    for (size_t row = 0; row < rows->rows; row++)
+        if (number_has_spare_zeros(vector_get(&rows->columns[column], row)))
+            return true;
+    return false;
+}
+
+/* A typed key may be padded or a finer time, and under updates/merge/ a sheet may bring columns. */
 static void draft_fit_columns(Draft *draft, const Edit *edit)
 {
     const Schema *saved = edit->edits.schema;
@@ -46,6 +56,8 @@ static void draft_fit_columns(Draft *draft, const Edit *edit)
         if (stored[i] >= 0 && schema_is_key(saved, i) && column.type == TYPE_TIMESTAMP) {
             TimePrecision *precision = &schema->columns[stored[i]].time.precision;
             *precision = MAX(*precision, column.time.precision);
+        } else if (stored[i] >= 0 && schema_is_key(saved, i)) {
+            schema->columns[stored[i]].padded |= has_padded_cell(edit->edits.after, i);
         } else if (stored[i] < 0 && i >= edit->shown_columns) {
             column.id = ++schema->last_id;
             column.late = true;
@@ -235,7 +247,9 @@ static bool edit_read(Edit *edit, const Archive *archive, const Dataset *dataset
     ColumnRule rule = {merges, scope ? scope->columns : NULL, newest->schema, names};
     g_autoptr(Schema) shown = selection_shown(&selection, base->version->schema);
     g_autoptr(SavedSheet) sheet = saved_sheet_open(archive, shown, rule, error);
-    EditsRequest request = {sheet, base, &selection, settings, .only_fills = merges};
+    g_autoptr(Settings) by_shown_names = settings_copy(settings);
+    settings_follow_renames(by_shown_names, newest->schema, base->version->schema);
+    EditsRequest request = {sheet, base, &selection, by_shown_names, .only_fills = merges};
     if (!sheet || !edits_read(&request, &edit->edits, &edit->sizes, error))
         return false;
 

@@ -511,3 +511,18 @@ def test_a_new_rows_key_is_checked_for_accidents(empty, check, cells):
     assert f'"check": "{check}"' in empty.refusal(window)
     assert counts(empty.save(window, "--set", f"skip_checks={check}")) == (1, 0, 1)
     assert counts(empty.save(window.set(A3=datetime(2024, 3, 2), B3="008"))) == (1, 0, 0)
+
+
+def test_a_padded_key_that_was_typed_is_guarded_like_any_other(sheets, tmp_path):
+    sheets.save(sheets.open().set(B2="007"))
+    (tmp_path / "later.csv").write_text("time,site,x,note\n2024-03-09,7,1,\n")
+    refused = sheets.store.run("import", "d", tmp_path / "later.csv", status=1)
+    assert "new spelling" in refused.stderr
+
+
+def test_a_cell_keeps_its_columns_type_when_names_were_swapped_meanwhile(empty):
+    empty.store.put("d", "time,x,y\n2024-03-01,1,a\n", "--set", "integer=x", "--set", "text=y")
+    window = empty.open()
+    empty.store.run("alter", "d", "--rename", "x=y", "--rename", "y=x")
+    empty.save(window.set(B2=5, C2="b"))
+    assert empty.latest() == "time,y,x\n2024-03-01,5,b\n"
