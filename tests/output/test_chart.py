@@ -81,6 +81,8 @@ def test_extreme_values_get_an_axis(reader):
         [[(_, first), (_, last)]] = lines(drawn[name])[None]
         assert first > 140 and last < 10
         assert len(set(texts(drawn[name]))) == len(texts(drawn[name])) >= 6
+        left = int(re.search(r"\d+", drawn[name].get("transform"))[0])
+        assert all(7 + 8 * len(label) <= left for label in texts(drawn[name].findall(f"{SVG}g")[1]))
 
 
 @pytest.mark.parametrize("columns, series, rows", [(400, 5, 300), (2, 700, 200), (24, 60, 300)])

@@ -14,7 +14,8 @@ enum {
     LINE_HEIGHT = 18,
     CHARACTER_WIDTH = 7,
     DIGIT_WIDTH = 8,
-    LABELS_LEFT = 76,
+    LABELS_LEFT = 76, /* at least */
+    LABEL_GAP = 7,
     LABELS_RIGHT = 40,
     TITLE_HEIGHT = 28,
     LABELS_BELOW = 22,
@@ -229,7 +230,8 @@ static void draw_axes(GString *svg, const Frame *frame, const Ticks *times, cons
     for (const Tick *tick = values->ticks; tick < values->ticks + values->count; tick++) {
         int y = frame_y(frame, tick->share);
         g_string_append_printf(grid, "M-4,%dh%d", y, frame->width + 4);
-        g_string_append_printf(svg, "<text x=\"-7\" y=\"%d\">%s</text>", y + 4, tick->label);
+        g_string_append_printf(svg, "<text x=\"%d\" y=\"%d\">%s</text>", -LABEL_GAP, y + 4,
+                               tick->label);
     }
     g_string_append_printf(svg,
                            "</g><path d=\"%s\" stroke=\"#e4e4e4\"/>"
@@ -258,27 +260,46 @@ static void draw_series(const Page *page, const Frame *frame, size_t panel, size
     g_string_append(page->svg, "</g>\n");
 }
 
+/* Sets the value axis of @frame, and returns its ticks. */
+static Ticks fit_values(Frame *frame, const Extent *extent)
+{
+    double low = extent->low.point.value, high = extent->high.point.value;
+    frame->values = low <= high ? value_axis_around(low, high) : value_axis_around(0, 0);
+    return extent->filled ? value_axis_ticks(frame->values, frame->height / LINE_HEIGHT)
+                          : (Ticks){0};
+}
+
+/* The same for all panels, so that their times line up. */
+static int value_labels_width(const Sketch *sketch, Frame frame)
+{
+    int width = LABELS_LEFT;
+    for (size_t panel = 0; panel < sketch->panel_count; panel++) {
+        Extent extent = find_extent(sketch, panel);
+        Ticks values = fit_values(&frame, &extent);
+        for (size_t i = 0; i < values.count; i++)
+            width = MAX(width, (int)strlen(values.ticks[i].label) * DIGIT_WIDTH + LABEL_GAP);
+    }
+    return width;
+}
+
 static void draw_panel(const Page *page, size_t panel, int left, Frame frame, const Ticks *times)
 {
     const Sketch *sketch = page->sketch;
     Extent extent = find_extent(sketch, panel);
-    double low = extent.low.point.value, high = extent.high.point.value;
-    bool filled = extent.filled;
-    frame.values = low <= high ? value_axis_around(low, high) : value_axis_around(0, 0);
-    Ticks values = filled ? value_axis_ticks(frame.values, frame.height / LINE_HEIGHT) : (Ticks){0};
+    Ticks values = fit_values(&frame, &extent);
 
     g_string_append_printf(page->svg,
                            "<g transform=\"translate(%d.5 %d.5)\">"
                            "<text y=\"-7\" font-weight=\"bold\">",
-                           left + LABELS_LEFT, page->top + TITLE_HEIGHT);
+                           left, page->top + TITLE_HEIGHT);
     const Column *column = &sketch->schema->columns[sketch->columns[panel]];
     const char *unit = column_unit(column);
     g_autofree char *name =
         unit ? g_strdup_printf("%s (%s)", column->name, unit) : g_strdup(column->name);
     append_name(page->svg, name, MIN(frame.width / CHARACTER_WIDTH, TITLE_LENGTH));
-    g_string_append_printf(page->svg, "%s</text>", filled ? "" : " (no values)");
+    g_string_append_printf(page->svg, "%s</text>", extent.filled ? "" : " (no values)");
     draw_axes(page->svg, &frame, times, &values);
-    if (low < high && sketch->panel_count <= LARGE_PANELS)
+    if (extent.low.point.value < extent.high.point.value && sketch->panel_count <= LARGE_PANELS)
         write_peaks(page, &frame, &extent);
 
     /* Last to first, so that the band of all other series lies behind. */
@@ -294,16 +315,17 @@ static void draw_panels(Page *page)
     bool small = sketch->panel_count > LARGE_PANELS;
     int across = small ? SMALL_PANELS_ACROSS : 1, width = PAGE_WIDTH / across;
     Frame frame = {
-        .width = width - LABELS_LEFT - LABELS_RIGHT,
         .height = small ? SMALL_FRAME_HEIGHT : FRAME_HEIGHT,
         .times = sketch->times,
     };
+    int labels = value_labels_width(sketch, frame);
+    frame.width = width - labels - LABELS_RIGHT;
     Ticks times =
         time_axis_ticks(sketch->times, &sketch->schema->time, frame.width / CHARACTER_WIDTH);
 
     for (size_t panel = 0; panel < sketch->panel_count; panel++) {
         int place = (int)panel % across;
-        draw_panel(page, panel, place * width, frame, &times);
+        draw_panel(page, panel, place * width + labels, frame, &times);
         if (place == across - 1 || panel == sketch->panel_count - 1)
             page->top += TITLE_HEIGHT + frame.height + LABELS_BELOW + (small ? 0 : LINE_HEIGHT);
     }
