@@ -38,7 +38,7 @@ static void write_report(void *data, const FirstWrite *write)
     bool is_ours = check->is_ours;
     const Column *own = is_ours ? trio.ours : trio.theirs;
     g_hash_table_add(check->written, (Column *)own);
-    if (trio.ours && trio.theirs) {
+    if (is_ours ? trio.theirs : trio.ours) {
         conflicts_add_column(check->merge->conflicts, own->name, "unit", trio.base->unit,
                              trio.ours->unit, trio.theirs->unit,
                              is_ours ? "ours wrote values in the old one"
