@@ -1,11 +1,15 @@
 #include "store/select/release/assemble.h"
 
+#include <inttypes.h>
+
+#include "store/base/problems.h"
 #include "store/select/cursor.h"
 #include "store/select/pack.h"
 #include "store/select/split.h"
 #include "store/table/cell_print.h"
 #include "store/table/interleave.h"
 #include "store/table/pairs.h"
+#include "store/table/sort.h"
 #include "store/table/source_map.h"
 
 enum {
@@ -124,13 +128,44 @@ static Source *excerpt_open(const Excerpt *excerpt, const Schema *view, Interval
     return split_open(cursor_open(excerpt->window, times, own_view), view->count);
 }
 
+/*
+ * Sorts rows of @version by the types that their keys have in @view. Each must be spelled as that
+ * type would store it, since 7 and 007 would otherwise become one series.
+ */
+static Block *sort_retyped(const Block *block, const Version *version, const Schema *view,
+                           GError **error)
+{
+    for (size_t key = 0; key < view->key_count; key++) {
+        const Column *column = &view->columns[view->keys[key]];
+        if (!key_is_retyped(version->schema, view, key))
+            continue;
+        for (size_t row = 0; row < block->rows; row++) {
+            char buffer[CELL_PRINT_MAX];
+            Cell cell = vector_get(&block->columns[view->keys[key]], row), typed = cell;
+            if (!type_canonical(column->type, &column->time, &typed, buffer) &&
+                cell_equal(cell, typed))
+                continue;
+            g_autofree char *text = cell_dup(cell);
+            g_autofree char *shown = text_excerpt(text, strlen(text));
+            error_set(error, ERROR_REFUSED,
+                      "release/: version %" PRId64 " has \"%s\" in the key \"%s\", whose type has "
+                      "changed since, so its rows can be read only under versions/%" PRId64 "/",
+                      version->number, shown, column->name, version->number);
+            return NULL;
+        }
+    }
+    g_autofree Pick *order = block_sort(view, block);
+    return block_gather(&block, 1, order, block->rows);
+}
+
 static bool slice_read(Slice *slice, const Assembly *assembly, const Excerpt *excerpt,
                        GError **error)
 {
     Interval times = interval_intersect(slice->times, excerpt->times);
     if (interval_is_empty(times))
         return true;
-    const TimeFormat *from = &excerpt->window->version->schema->time, *to = &assembly->last->time;
+    const Version *version = excerpt->window->version;
+    const TimeFormat *from = &version->schema->time, *to = &assembly->last->time;
     bool converts = !times_count_alike(from, to);
     g_autoptr(Source) rows = excerpt_open(excerpt, slice->view, converts ? INTERVAL_ALL : times);
     g_autofree int *sources = schema_pair(slice->view, rows->schema);
@@ -142,7 +177,12 @@ static bool slice_read(Slice *slice, const Assembly *assembly, const Excerpt *ex
             return true;
         g_autoptr(Block) within = block_within(block, times.from, MIN(times.to, slice->times.to));
         g_autoptr(Block) arranged = block_arrange(within, sources, slice->view->count);
-        slice_add(slice, arranged);
+        g_autoptr(Block) sorted = arranged->rows && keys_are_retyped(version->schema, slice->view)
+                                      ? sort_retyped(arranged, version, slice->view, error)
+                                      : block_ref(arranged);
+        if (!sorted)
+            return false;
+        slice_add(slice, sorted);
         slice_shorten(slice);
     }
     return false;

@@ -93,12 +93,27 @@ static bool plan_refuse(const Plan *plan, GError **error)
                 plan->reason, from);
 }
 
-/* Whether its rows keep their order and stay apart under the keys and times of @last. */
+bool key_is_retyped(const Schema *own, const Schema *last, size_t key)
+{
+    return !column_same_cells(&own->columns[own->keys[key]], &last->columns[last->keys[key]]);
+}
+
+bool keys_are_retyped(const Schema *own, const Schema *last)
+{
+    for (size_t key = 0; key < own->key_count; key++)
+        if (key_is_retyped(own, last, key))
+            return true;
+    return false;
+}
+
+/* Whether its rows stay apart under the key columns and times of @last. */
 static bool rows_can_be_paired(const Schema *own, const Schema *last)
 {
-    Schema timed_alike = *own;
-    timed_alike.time = last->time;
-    return schema_same_key(&timed_alike, last) && (last->time.zoned || !own->time.zoned) &&
+    g_autoptr(Schema) alike = schema_copy(own);
+    alike->time = last->time;
+    for (size_t key = 0; key < MIN(own->key_count, last->key_count); key++)
+        column_take_type(&alike->columns[own->keys[key]], &last->columns[last->keys[key]]);
+    return schema_same_key(alike, last) && (last->time.zoned || !own->time.zoned) &&
            (last->time.nanos || own->time.precision < PRECISION_NANOS);
 }
 
@@ -128,8 +143,8 @@ static bool plan_answer(Plan *plan, const Version *version, GError **error)
         plan_mark_unknown(plan, times,
                           g_strdup_printf("version %" PRId64
                                           " has other keys or times, so its rows cannot be "
-                                          "shown among these",
-                                          version->number));
+                                          "shown among these, but only under versions/%" PRId64 "/",
+                                          version->number, version->number));
         return true;
     }
     /* What it shares with the last one that answered has been published before. */
@@ -141,7 +156,9 @@ static bool plan_answer(Plan *plan, const Version *version, GError **error)
     plan->answered = version->number;
     g_autoptr(Schema) own = sides.after->version->schema;
     sides.after->version->schema = schema_named_as(own, plan->last->schema);
-    g_autoptr(Snapshot) chosen = snapshot_where(sides.after, plan->selection->conditions);
+    g_autoptr(Snapshot) chosen = snapshot_where(
+        sides.after,
+        keys_are_retyped(own, plan->last->schema) ? NULL : plan->selection->conditions);
     plan_add_windows(plan, chosen);
     return true;
 }
@@ -221,8 +238,10 @@ static void find_first_role(Plan *plan, const Version *before, const Version *ve
 /* Setting the keys or the zone of the rows that are there tells nothing new about them. */
 static bool only_rekeys(const Version *before, const Version *version, const LogEntry *entry)
 {
-    return before->number + 1 == version->number && g_str_equal(entry->action, "settings") &&
-           version->rows == before->rows && !schema_same_key(before->schema, version->schema);
+    return before->number + 1 == version->number &&
+           (g_str_equal(entry->action, "settings") || g_str_equal(entry->action, "alter")) &&
+           version->schema->count == before->schema->count && version->rows == before->rows &&
+           !schema_same_key(before->schema, version->schema);
 }
 
 /* The first column of @schema that has another unit in @other, where it is @paired. Or NULL. */

@@ -2,7 +2,8 @@
 
 #include "store/select/release/assemble.h"
 
-/* The columns of @last and then those that it has lost, with types that hold all @excerpts. */
+/* The columns of @last and then those that it has lost, with types that hold all @excerpts. A key
+ * keeps its type. */
 static Schema *schema_for(const Schema *last, const GArray *excerpts)
 {
     Schema *schema = schema_copy(last);
@@ -15,11 +16,12 @@ static Schema *schema_for(const Schema *last, const GArray *excerpts)
         g_autofree int *places = schema_pair(own, schema);
         for (size_t place = 0; place < own->count; place++) {
             Column column = own->columns[place];
-            if (places[place] >= 0) {
-                column_join(&schema->columns[places[place]], &column);
-            } else {
+            if (places[place] < 0) {
                 column.id = ++schema->last_id;
                 schema_add_apart(schema, &column);
+            } else if (!schema_is_key(own, place) ||
+                       column_same_cells(&schema->columns[places[place]], &column)) {
+                column_join(&schema->columns[places[place]], &column);
             }
         }
         schema->time.precision = MAX(schema->time.precision, own->time.precision);

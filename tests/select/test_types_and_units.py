@@ -1,4 +1,4 @@
-"""Paths that would quietly give a misleading table are refused, with the way out."""
+"""where/ and release/ on columns of another type or unit: the right rows, or the way out."""
 
 import pytest
 from reading import Reader
@@ -39,3 +39,36 @@ def test_a_corrected_label_is_no_other_unit(reader):
     settings.write_text(settings.read_text().replace("unit = kW", "unit = MW"))
     assert reader.lines("release/first/columns.csv")[2].endswith(",MW")
     assert reader.lines("release/first/data.csv")[1:] == ["2024-01-01,1"]
+
+
+@pytest.mark.parametrize("old, new", [("text", "number"), ("integer", "text")])
+def test_a_release_outlasts_a_new_type_of_a_key(reader, old, new):
+    def text(days, stores, value):
+        return "time,store,a\n" + "".join(f"2024-01-0{day},{store},{value}\n"
+                                          for day in days for store in stores)
+
+    stores = range(1, 12_000)  # so that one day takes several blocks
+    reader.put(text([1], stores[::2], 1), "--set=keys=store", f"--set={old}=store", "--at=2024-01-02")
+    reader.put(text([1, 2], stores, 2), "--at=2024-01-03", "--force")
+    reader.store.run("alter", "d", f"--set={old}=", f"--set={new}=store")
+    reader.put(text([1, 2, 3], [9, 10], 3), "--force")
+    order = sorted(stores, key=str if new == "text" else int)
+    assert reader.lines("release/first/range/..2024-01-03/data.csv")[1:] == [
+        f"2024-01-0{day},{store},{1 if day == 1 and store % 2 else 2}"
+        for day in (1, 2) for store in order]
+    wanted = "9" if new == "text" else "9.0"
+    assert reader.lines(f"release/1d/where/store/{wanted}/data.csv")[1:] == [
+        "2024-01-01,9,1", "2024-01-02,9,2"]
+
+
+def test_a_release_joins_no_series_that_were_apart(reader):
+    reader.put("time,store,a\n2024-01-01,7,1\n2024-01-01,007,2\n", "--set=keys=store")
+    reader.put("time,store,a\n2024-01-01,7,3\n", "--mode=replace", "--force")
+    reader.store.run("alter", "d", "--set=number=store")
+    assert '"007" in the key "store"' in reader.refusal("release/first/data.csv")
+
+
+def test_keys_that_alter_sets_leave_unrevised_rows_to_a_release(reader):
+    reader.put("time,site,a\n2024-01-01,A,1\n", "--set=keys=none")
+    reader.store.run("alter", "d", "--set=keys=site")
+    assert reader.lines("release/first/data.csv")[1:] == ["2024-01-01,A,1"]
