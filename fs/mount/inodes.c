@@ -87,7 +87,12 @@ fuse_ino_t inodes_remember(Inodes *inodes, const Node *node)
         inode = g_new(Inode, 1);
         *inode = (Inode){.number = ++inodes->last, .node = node_ref(node)};
         g_hash_table_insert(inodes->by_number, &inode->number, inode);
-        g_hash_table_insert(inodes->by_key, node->key, inode);
+        /*
+         * The log grows. The kernel pads its last page with zeros, which a reader would see while
+         * another's stat() raises the size. So no two lookups of it share an inode.
+         */
+        if (node->kind != NODE_LOG)
+            g_hash_table_insert(inodes->by_key, node->key, inode);
     }
     inode->lookups++;
     number = inode->number;

@@ -3,9 +3,12 @@
 import csv
 import io
 import json
+import mmap
 import os
 import sqlite3
 import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -139,6 +142,28 @@ def test_an_open_log_grows(demand):
             assert os.fstat(log.fileno()).st_size == len(whole)
             read += log.read()
             assert read == whole
+
+
+def test_readers_of_a_growing_log_see_only_its_bytes(demand):
+    def follow_log():
+        with open(demand / "log.csv", "rb", buffering=0) as log:
+            read = b""
+            while not done.is_set():
+                read += log.read(1 << 16)
+            return read + log.readall(), os.fstat(log.fileno()).st_ino
+
+    done = threading.Event()
+    with ThreadPoolExecutor() as pool:
+        readers = [pool.submit(follow_log) for _ in range(4)]
+        try:
+            for value in range(60):
+                demand.drop(f"time,a\n2024-03-01,{value}\n")
+            with open(demand / "log.csv", "rb") as log, mmap.mmap(
+                    log.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+                whole = mapped[:], os.fstat(log.fileno()).st_ino
+        finally:
+            done.set()
+    assert [reader.result() for reader in readers] == [whole] * 4
 
 
 def test_log_prints_all_datasets_in_order_of_time(store):
