@@ -127,8 +127,12 @@ static bool visit_first(const Block *block, uint32_t *numbers, const Census *cen
     while (gaps->series->len < census->tallies->len)
         g_array_append_val(gaps->series, fresh);
     leave_out_empty_rows(census->schema, block, numbers);
-    if (gaps->counts)
-        step_counts_add(gaps->counts, block->times, numbers, block->rows, gaps->series->len);
+    if (gaps->counts && step_counts_add(gaps->counts, block->times, numbers, block->rows,
+                                        gaps->series->len) > LIMIT_GAPS)
+        return fail(error, ERROR_REFUSED,
+                    "the series have more than %d different steps, too many to find the usual "
+                    "ones: select fewer rows, or set `expect`",
+                    LIMIT_GAPS);
     return add_rows(gaps, block, numbers, error);
 }
 

@@ -142,8 +142,8 @@ static void run_count(StepCounts *counts, uint32_t series)
         g_hash_table_add(counts->counts, g_memdup2(&more, sizeof more));
 }
 
-void step_counts_add(StepCounts *counts, const int64_t *times, const uint32_t *series, size_t rows,
-                     size_t series_count)
+size_t step_counts_add(StepCounts *counts, const int64_t *times, const uint32_t *series,
+                       size_t rows, size_t series_count)
 {
     g_array_set_size(counts->runs, series_count);
     /* From here on, equal distances may be different steps. */
@@ -163,6 +163,7 @@ void step_counts_add(StepCounts *counts, const int64_t *times, const uint32_t *s
         run->time = times[row];
         run->has_rows = true;
     }
+    return g_hash_table_size(counts->counts);
 }
 
 Step *step_counts_finish(StepCounts *counts)

@@ -26,9 +26,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(StepCounts, step_counts_free)
 
 #define NO_SERIES UINT32_MAX
 
-/* The rows go on from those before. Each one's series is below @series_count, or is NO_SERIES. */
-void step_counts_add(StepCounts *counts, const int64_t *times, const uint32_t *series, size_t rows,
-                     size_t series_count);
+/*
+ * The rows go on from those before. Each one's series is below @series_count, or is NO_SERIES.
+ * Returns how many different steps the series have had, each on its own.
+ */
+size_t step_counts_add(StepCounts *counts, const int64_t *times, const uint32_t *series,
+                       size_t rows, size_t series_count);
 
 /* For g_free(): the commonest step of each series, and of several such the shortest. */
 Step *step_counts_finish(StepCounts *counts);
