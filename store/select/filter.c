@@ -45,8 +45,8 @@ static RowMark mark_among_kept(const Block *block, size_t row, const bool *dropp
 static Block *gather_kept(const Block *block, const bool *dropped)
 {
     g_autofree bool *keep = g_new(bool, block->rows);
-    for (size_t row = 0; row < block->rows; row++)
-        keep[row] = !dropped[row];
+    for (size_t row = 0, rows = block->rows; row < rows; row++)
+        ((uint8_t *)keep)[row] = ((const uint8_t *)dropped)[row] ^ 1; /* as bytes, many at a time */
     if (!memchr(keep, true, block->rows))
         return NULL;
 

@@ -188,14 +188,15 @@ static bool text_matches(const RowTest *test, Cell cell)
 }
 
 /* For cells of one form of plain decimal, and empty ones. */
-VECTORIZED static void alike_apply(const CellRange *range, Interval digits, bool wants_empty,
-                                   bool is_negated, bool *restrict dropped)
+VECTORIZED static void alike_apply(const CellRange *range, Interval digits, uint8_t wants_empty,
+                                   uint8_t is_negated, bool *restrict dropped)
 {
     const int64_t *restrict values = range->cells.values;
     const uint8_t *restrict forms = range->cells.forms;
     for (size_t row = 0, rows = range->rows; row < rows; row++) {
         uint8_t is_within = (values[row] >= digits.from) & (values[row] < digits.to);
-        uint8_t matches = forms[row] ? is_within : wants_empty;
+        uint8_t is_empty = forms[row] == FORM_EMPTY;
+        uint8_t matches = (is_within & ~is_empty) | (is_empty & wants_empty);
         ((uint8_t *)dropped)[row] |= matches == is_negated;
     }
 }

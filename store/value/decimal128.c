@@ -168,18 +168,25 @@ Decimal128 decimal128_mean(Decimal128 sum, int64_t count)
 /* Prints backwards from @end, with a point before the last @decimals. Returns the start. */
 static char *print_digits(char *end, Int128 digits, int decimals)
 {
-    char *at = end;
-    Int128 rest = absolute(digits);
-    uint64_t next = 0; /* the digits are taken off in runs, as dividing 128 bits is slow */
-    for (int place = 0; rest || next || place <= decimals; place++, next /= 10) {
-        if (place % DIGITS_MAX == 0) {
-            next = (uint64_t)(rest % POWERS_OF_TEN[DIGITS_MAX]);
-            rest /= POWERS_OF_TEN[DIGITS_MAX];
-        }
-        if (place && place == decimals)
-            *--at = '.';
-        *--at = (char)('0' + next % 10);
+    /* The digits are taken off sixteen at a time, as dividing 128 bits is slow. */
+    const uint64_t run_limit = (uint64_t)TEN_TO_THE_8 * TEN_TO_THE_8;
+    char padded[PLAIN_DECIMALS_MAX + 1], *first = padded + sizeof padded;
+    const char *point = first - decimals;
+    memset(padded, '0', sizeof padded);
+    for (unsigned __int128 rest = absolute(digits); rest; rest /= run_limit) {
+        uint64_t run = (uint64_t)(rest % run_limit);
+        first -= 16;
+        digits_store(first, digits_spread((uint32_t)(run / TEN_TO_THE_8)));
+        digits_store(first + 8, digits_spread((uint32_t)(run % TEN_TO_THE_8)));
     }
+    size_t whole = MAX(point - first, 1);
+    while (whole > 1 && *(point - whole) == '0')
+        whole--;
+
+    char *at = memcpy(end - decimals, point, decimals);
+    if (decimals)
+        *--at = '.';
+    at = memcpy(at - whole, point - whole, whole);
     if (digits < 0)
         *--at = '-';
     return at;

@@ -7,7 +7,6 @@
 #include <math.h>
 
 #include "store/base/vectorize.h"
-#include "store/table/cell_range.h"
 
 /* No block has enough terms of these sizes to overflow 64 bits, or a Decimal128. */
 enum {
@@ -38,13 +37,17 @@ typedef struct {
     int64_t filled;
 } Terms;
 
-/* Whether each is below 2^NARROW_BITS in magnitude. */
-VECTORIZED static bool values_are_narrow(const int64_t *values, size_t rows)
+VECTORIZED static uint64_t magnitudes_join(const int64_t *values, size_t rows)
 {
     uint64_t bits = 0;
     for (size_t row = 0; row < rows; row++)
         bits |= (uint64_t)(values[row] ^ values[row] >> 63);
-    return !(bits >> NARROW_BITS);
+    return bits;
+}
+
+unsigned range_count_bits(const CellRange *range)
+{
+    return g_bit_storage(magnitudes_join(range->cells.values, range->rows));
 }
 
 /* The usual column has short numbers of one @form, which need only be added: empty cells are 0. */
@@ -105,8 +108,7 @@ static void interleaved_sum(const Vector *cells, const Groups *groups, Accumulat
 {
     CellRange all = range_of(cells, groups->first, groups->end - groups->first);
     uint8_t finest = range_finest_form(&all);
-    if (finest && all.least_form == all.most_form &&
-        values_are_narrow(all.cells.values, all.rows)) {
+    if (finest && all.least_form == all.most_form && range_count_bits(&all) <= NARROW_BITS) {
         alike_sum(cells, groups, finest, results);
         return;
     }

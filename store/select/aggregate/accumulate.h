@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/select/aggregate/groups.h"
-#include "store/value/decimal128.h"
+#include "store/table/cell_range.h"
 #include "store/value/number.h"
 
 typedef enum {
@@ -35,6 +35,9 @@ void column_accumulate(const Vector *cells, const Groups *groups, Aggregate aggr
 
 /* The same for a group of one @cell. */
 Accumulated cell_accumulate(Cell cell, Aggregate aggregate);
+
+/* No digits in @range, which has no text, are above 2 to this power in magnitude. */
+unsigned range_count_bits(const CellRange *range);
 
 /* A number, up to four doubles off, but far quicker than number_to_double(). It is not empty. */
 static inline double vector_approximate(const Vector *cells, size_t row)

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "store/table/cell_range.h"
-
 /* 2^FULL_BITS and one more square still have fewer than DECIMAL128_DIGITS. */
 enum {
     FULL_BITS = 122
@@ -66,20 +64,12 @@ static inline void square_add(Squares squares, const Vector *cells, size_t row, 
     }
 }
 
-/*
- * The usual column has short numbers of one @form, and its empty cells are 0. False if the squares
- * of its numbers might not add up in 64 bits.
- */
-static bool alike_add_squares(const int64_t *values, const Groups *groups, uint8_t form,
+/* The usual column has short numbers of one @form, and its empty cells are 0. */
+static void alike_add_squares(const int64_t *values, const Groups *groups, uint8_t form,
                               Accumulated *results)
 {
     g_autofree uint64_t *totals = g_new0(uint64_t, groups->count);
     const uint32_t *of_row = groups->of_row;
-    uint64_t bits = 0;
-    for (size_t row = groups->first, end = groups->end; row < end; row++)
-        bits |= (uint64_t)(values[row] ^ values[row] >> 63);
-    if (2 * g_bit_storage(bits) + g_bit_storage(groups->end - groups->first) > 64)
-        return false;
     for (size_t row = groups->first, end = groups->end; of_row && row < end; row++)
         totals[of_row[row]] += (uint64_t)(values[row] * values[row]);
     for (size_t i = 0; i < groups->count; i++) {
@@ -88,7 +78,6 @@ static bool alike_add_squares(const int64_t *values, const Groups *groups, uint8
             total += (uint64_t)(values[row] * values[row]);
         sum_add_squares(&results[i].sum, total, form);
     }
-    return true;
 }
 
 void column_add_squares(const Vector *cells, const Groups *groups, Accumulated *results)
@@ -96,9 +85,13 @@ void column_add_squares(const Vector *cells, const Groups *groups, Accumulated *
     memset(results, 0, groups->count * sizeof *results);
     CellRange all = range_of(cells, groups->first, groups->end - groups->first);
     uint8_t finest = range_finest_form(&all);
-    if (!all.filled || (finest && all.least_form == all.most_form &&
-                        alike_add_squares(cells->values, groups, finest, results)))
+    if (!all.filled)
         return;
+    if (finest && all.least_form == all.most_form &&
+        2 * range_count_bits(&all) + g_bit_storage(all.rows) <= 64) {
+        alike_add_squares(cells->values, groups, finest, results);
+        return;
+    }
     size_t forms = finest ? finest + 1 - all.least_form : 0;
     g_autofree Int128 *totals = g_new0(Int128, groups->count * forms + 1);
     const Squares squares = {totals, forms, all.least_form};

@@ -177,6 +177,15 @@ static void column_pass(const Passage *passage, const Vector *cells, Vector *res
     }
 }
 
+static void passage_accumulate(const Passage *passage, const Vector *cells, Aggregate aggregate,
+                               Accumulated *results)
+{
+    if (!passage->is_row_by_row)
+        column_accumulate(cells, &passage->groups, aggregate, results);
+    for (size_t i = 0; passage->is_row_by_row && i < passage->groups.count; i++)
+        results[i] = cell_accumulate(vector_get(cells, passage->groups.first + i), aggregate);
+}
+
 static void column_reduce(const Passage *passage, size_t source, size_t column, Aggregate aggregate)
 {
     const Groups *groups = &passage->groups;
@@ -191,11 +200,11 @@ static void column_reduce(const Passage *passage, size_t source, size_t column, 
         column_pass(passage, cells, result, aggregate);
         return;
     }
-    column_accumulate(cells, groups, is_deviation ? AGGREGATE_SUM : aggregate, passage->values);
+    passage_accumulate(passage, cells, is_deviation ? AGGREGATE_SUM : aggregate, passage->values);
     if (passage->from_partials)
-        column_accumulate(cells + passage->columns, groups, AGGREGATE_SUM, passage->counts);
+        passage_accumulate(passage, cells + passage->columns, AGGREGATE_SUM, passage->counts);
     if (is_deviation && passage->from_partials)
-        column_accumulate(cells + 2 * passage->columns, groups, AGGREGATE_SUM, passage->squares);
+        passage_accumulate(passage, cells + 2 * passage->columns, AGGREGATE_SUM, passage->squares);
     else if (is_deviation)
         column_add_squares(cells, groups, passage->squares);
     for (size_t i = 0; i < groups->count; i++)
