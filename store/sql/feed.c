@@ -48,7 +48,7 @@ static void *print_block(const Block *block, const void *data, GError **error)
             if (why) {
                 g_autofree char *excerpt = text_excerpt(value->bytes, value->length);
                 error_set(error, ERROR_REFUSED, "column \"%s\" (%s) does not fit: %s %s",
-                          column->name, column->type ?: "new", excerpt, why);
+                          column->name, column->type ?: "new", *excerpt ? excerpt : "a cell", why);
                 return NULL;
             }
             if (value->bytes == buffer)

@@ -176,7 +176,7 @@ static const char *fit_cell(const RemoteColumn *column, ColumnType type, Cell ce
 {
     *value = cell_text(cell, buffer);
     if (cell.form == FORM_EMPTY)
-        return column->required ? "is a missing value, and the column is NOT NULL" : NULL;
+        return column->required ? "is empty, and the column is NOT NULL" : NULL;
     if (column->holds == HOLDS_OTHER)
         return UNKNOWN_TYPE;
     if (column->quirk == QUIRK_YEAR && (cell.form != FORM_INTEGER || cell.digits < FIRST_YEAR))

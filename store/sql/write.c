@@ -45,8 +45,17 @@ static void undo(Load *load, const LoadScript *script)
             load_execute(load, script->undo[i], NULL);
 }
 
-static bool check_emptied(const Load *load, const LoadScript *script, GError **error)
+/* Rows that will not go are no sign that the new ones do not fit, so --recreate is no remedy. */
+static bool make_room(const Load *load, const LoadScript *script, GError **error)
 {
+    g_autoptr(GError) cause = NULL;
+    if (!load_execute(load, script->before, &cause) && script->begin &&
+        error_is(cause, ERROR_REFUSED))
+        return fail(error, ERROR_DENIED,
+                    "its old rows cannot be deleted: %s; a foreign key to it must be DEFERRABLE",
+                    cause->message);
+    if (!error_pass(error, &cause))
+        return false;
     g_autoptr(GPtrArray) left = load_ask_rows(load, script->find_left, error);
     if (left && left->len)
         return fail(error, ERROR_DENIED, "a trigger or a rule keeps its old rows");
@@ -57,7 +66,7 @@ static bool run_script(Load *load, const LoadScript *script, const SqlRows *rows
 {
     load->into = script->into;
     bool records = load->method == SQL_MIRROR && mirror_prepare(load, script);
-    if (load_execute(load, script->before, error) && check_emptied(load, script, error) &&
+    if (make_room(load, script, error) &&
         load_send(load, script->into, load->columns, rows, error) &&
         (!records || mirror_record(load, script, rows, error)) &&
         load_execute(load, script->after, error)) {

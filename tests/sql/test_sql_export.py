@@ -293,3 +293,22 @@ def test_failures_leave_the_table_as_it_was(store, any_db, method):
     kept = (2, 3) if method == "append" else (0, 0)
     assert db.rows("SELECT count(*), sum(v) FROM d") == [
         [str(20000 + kept[0]), str(sum(range(20000)) + kept[1])]]
+
+
+def test_a_foreign_key_that_stops_an_overwrite_gets_advice_that_works(store, postgresql):
+    store.put("d", "t,v\n2024-01-01,1\n")
+    postgresql.sql("CREATE TABLE d (t date PRIMARY KEY, v int); CREATE TABLE child (t date "
+                   "CONSTRAINT link REFERENCES d); INSERT INTO d VALUES ('2024-01-01', 0);"
+                   "INSERT INTO child VALUES ('2024-01-01')")
+    refusal = store.run("export", "d", "--to", postgresql.url(), status=1).stderr
+    assert "DEFERRABLE" in refusal and "--recreate" not in refusal
+    postgresql.sql("ALTER TABLE child ALTER CONSTRAINT link DEFERRABLE")
+    store.run("export", "d", "--to", postgresql.url())
+    assert postgresql.rows("SELECT v FROM d") == [["1"]]
+
+
+def test_a_missing_value_that_does_not_fit_is_named(store, db):
+    store.put("d", "t,v\n2024-01-01,1\n2024-01-02,\n")
+    db.sql("CREATE TABLE d (t date, v int NOT NULL)")
+    refusal = store.run("export", "d", "--to", db.url(), status=1).stderr
+    assert ("not-null" if db.is_postgresql else ": a cell is empty") in refusal

@@ -249,10 +249,11 @@ def test_a_table_without_transactions_gets_everything(store, mariadb, first):
 
 
 def test_a_mirror_leaves_nothing_in_the_way_of_other_users(store, mariadb, first):
-    mariadb.sql("CREATE OR REPLACE USER leaver IDENTIFIED BY 'word'; CREATE OR REPLACE DATABASE old;"
-                "INSERT INTO mysql.db (Host, Db, User, Select_priv, Insert_priv, Delete_priv, "
-                "Create_priv, Drop_priv, Alter_priv, Index_priv, Create_tmp_table_priv, Trigger_priv)"
-                f" VALUES ('%', '{mariadb.schema}', 'leaver'{9 * ', 2'}); FLUSH PRIVILEGES")
+    rights = "Select Insert Delete Create Drop Alter Index Create_tmp_table Trigger".split()
+    mariadb.sql("CREATE OR REPLACE USER leaver IDENTIFIED BY 'word';"
+                "CREATE OR REPLACE DATABASE old;"
+                f"INSERT INTO mysql.db SET Host = '%', Db = '{mariadb.schema}', User = 'leaver', "
+                + ", ".join(f"{right}_priv = 'Y'" for right in rights) + "; FLUSH PRIVILEGES")
     url = mariadb.url(password="word").replace("analyst", "leaver")
     mirror(store, mariadb, url=url)
     change(store)
