@@ -1,6 +1,7 @@
 /*
  * Rows can show the same key: under `duplicates = keep`, and in the hour that a zone's clocks
- * repeat. Such a group is matched by content, and then by order.
+ * repeat. Such a group is matched by order or by content. Its rows may differ in what the sheet
+ * does not show, their moment or other columns, and then a match that is in doubt is refused.
  */
 #include "store/edit/matching.h"
 
@@ -154,7 +155,7 @@ static void pair(Matcher *matcher, const Original *original, SavedRow *row)
     matcher->matching->is_intact[original->number] = original->whole == row->whole;
 }
 
-/* Returns how many it paired, and sets @has_twins if two of the originals look the same. */
+/* Returns how many it paired, and sets @has_twins if it had to choose among originals. */
 static size_t pair_by_content(Matcher *matcher, Group group, bool *has_twins)
 {
     qsort(group.originals, group.original_count, sizeof(Original), originals_by_content);
@@ -163,12 +164,13 @@ static size_t pair_by_content(Matcher *matcher, Group group, bool *has_twins)
     SavedRow *row = group.rows, *end = row + group.row_count;
     for (size_t i = 0; i < group.original_count; i++) {
         const Original *original = &group.originals[i];
-        *has_twins |= i && original->whole == original[-1].whole;
         while (row < end && row->whole < original->whole)
             row++;
         if (row < end && row->whole == original->whole) {
             pair(matcher, original, row++);
             paired++;
+        } else if (i && original->whole == original[-1].whole) {
+            *has_twins |= matcher->matching->is_intact[original[-1].number];
         }
     }
     qsort(group.originals, group.original_count, sizeof(Original), originals_by_key);
@@ -187,25 +189,39 @@ static void pair_rest_by_order(Matcher *matcher, Group group)
     }
 }
 
+static size_t count_intact_in_order(Group group)
+{
+    size_t intact = 0;
+    for (size_t i = 0; i < group.original_count; i++)
+        intact += group.originals[i].whole == group.rows[i].whole;
+    return intact;
+}
+
 static bool match_group(Matcher *matcher, Group group, GError **error)
 {
     bool has_twins = false;
     size_t count = group.original_count;
     size_t paired = count > 1 ? pair_by_content(matcher, group, &has_twins) : 0;
-    bool is_in_place = !matcher->was_sorted && group.row_count == count;
-    if (paired == count)
+    bool seems_in_place = count > 1 && !matcher->was_sorted && group.row_count == count;
+    if (seems_in_place && count_intact_in_order(group) >= paired) {
+        for (size_t i = 0; i < count; i++)
+            pair(matcher, &group.originals[i], &group.rows[i]);
         return true;
-    for (size_t i = 0; has_twins && is_in_place && i < count; i++)
-        pair(matcher, &group.originals[i], &group.rows[i]);
+    }
 
-    bool is_one_time = group.originals[0].time == group.originals[count - 1].time;
-    bool leaves_no_choice = !has_twins && (paired + 1 == count || paired == group.row_count);
-    if (!is_one_time && !is_in_place && !leaves_no_choice)
-        return refuse(error, matcher->sheet->archive->name, group.rows->line,
+    /* Values that are in each other's places may have been typed there, or sorted. */
+    bool is_clear = count == 1 || (!seems_in_place && !has_twins &&
+                                   (paired + 1 >= count || paired == group.row_count));
+    const char *name = matcher->sheet->archive->name;
+    if (!is_clear && group.originals[0].time != group.originals[count - 1].time)
+        return refuse(error, name, group.rows->line,
                       "the clocks showed this time twice, and it is not clear which of its rows "
-                      "is meant; keep them in their order, or write the time with its offset");
-    if (!(has_twins && is_in_place))
-        pair_rest_by_order(matcher, group);
+                      "is meant; write their times with their offsets, as in 02:00+01:00");
+    if (!is_clear && matcher->sheet->is_narrow)
+        return refuse(error, name, group.rows->line,
+                      "several rows have this time and these keys, and without their other columns "
+                      "it is not clear which is meant; edit them in a workbook with all columns");
+    pair_rest_by_order(matcher, group);
     return true;
 }
 

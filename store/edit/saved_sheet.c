@@ -133,6 +133,8 @@ static bool take_header(Search *search, const SheetRow *row, GError **error)
             problems_add(&problems, row->line, name_at(sheet->view, place),
                          "is missing: put it back and hide it, or send only some columns through "
                          "updates/merge/ (--mode merge)");
+    sheet->is_narrow =
+        sheet->shown < search->rule.newest->count || memchr(sheet->counts, false, places);
     return problems_check(&problems, ERROR_REFUSED, sheet->archive->name, error);
 }
 

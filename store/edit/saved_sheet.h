@@ -21,6 +21,7 @@ typedef struct {
     Schema *view;   /* the columns that it was made with, and then any new ones */
     size_t shown;   /* how many of them it was made with */
     bool *counts;   /* by place in the view: the sheet has that column, and it counts */
+    bool is_narrow; /* the dataset has columns that it lacks, or that do not count */
     GArray *places; /* by column of the sheet: its place, or what else it is */
 } SavedSheet;
 
