@@ -88,7 +88,8 @@ static bool draft_merge_edits(Draft *draft, const Edit *edit, const Edits *edits
     if (edits_are_none(edits))
         return true;
     g_autoptr(Source) changes = edits_open_changes(edits);
-    Merge merge = {edit_name(edit), changes, .some_columns = edit->has_some_columns};
+    Merge merge = {edit_name(edit), changes, .some_columns = edit->has_some_columns,
+                   .sent = edit->edits.after};
     g_autoptr(GError) cause = NULL;
     merge_rows(draft, &merge, edit->prepared.spill, &cause);
     if (error_is(cause, ERROR_CONFLICT) && error_problems(cause)) {

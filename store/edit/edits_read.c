@@ -5,6 +5,7 @@
 #include "store/input/reader/reader.h"
 #include "store/input/reader/records.h"
 #include "store/input/split/faults.h"
+#include "store/select/cursor.h"
 #include "store/table/key.h"
 
 /* These describe a feed's files, and a workbook of the dataset's own is not one of them. */
@@ -342,26 +343,59 @@ static bool place_after(const Reading *reading, Block *added, size_t row, int64_
                   "the sheet has another row for %s; change that one instead", key);
 }
 
-/* Holds the sorted new rows against those that the sheet had, and against each other. */
-static bool place_added(const Reading *reading, Block *added, GError **error)
+/* The last stored row that has the key of a new one. */
+typedef struct {
+    bool is_found;
+    int64_t number, ordinal;
+} Namesake;
+
+/* Takes @stored. Returns one for each of the sorted rows of @added. */
+static Namesake *namesakes_find(const Schema *schema, Source *stored, const Block *added,
+                                GError **error)
 {
-    const Schema *schema = reading->schema;
-    bool keeps = reading->request->settings->duplicates == DUPLICATES_KEEP;
-    g_autoptr(Source) shown = open_shown(reading);
+    g_autoptr(Source) source = stored;
+    g_autofree Namesake *found = g_new0(Namesake, added->rows);
     for (size_t number = 0, next = 0; next < added->rows;) {
         g_autoptr(Block) block = NULL;
-        if (!source_next(shown, &block, error))
-            return false;
+        if (!source_next(source, &block, error))
+            return NULL;
         if (!block)
             break;
         for (size_t row = 0; row < block->rows; row++, number++) {
             while (next < added->rows && row_compare_key(schema, added, next, block, row) < 0)
                 next++;
-            if (next < added->rows && !row_compare_key(schema, added, next, block, row) &&
-                (keeps || reading->is_present[number]) &&
-                !place_after(reading, added, next, block_ordinal(block, row), error))
-                return false;
+            if (next < added->rows && !row_compare_key(schema, added, next, block, row))
+                found[next] = (Namesake){true, (int64_t)number, block_ordinal(block, row)};
         }
+    }
+    return g_steal_pointer(&found);
+}
+
+/* Holds the sorted new rows against the version's, shown or not, and against each other. */
+static bool place_added(const Reading *reading, Block *added, GError **error)
+{
+    const Schema *schema = reading->schema;
+    const EditsRequest *request = reading->request;
+    bool keeps = request->settings->duplicates == DUPLICATES_KEEP;
+    g_autoptr(Schema) view = selection_shown(request->selection, request->base->version->schema);
+    Interval times = {added->times[0], added->times[added->rows - 1] + 1};
+    g_autofree Namesake *shown = namesakes_find(schema, open_shown(reading), added, error);
+    g_autofree Namesake *stored =
+        shown ? namesakes_find(schema, cursor_open(request->base, times, view), added, error)
+              : NULL;
+    if (!stored)
+        return false;
+    for (size_t row = 0; row < added->rows; row++) {
+        if (!stored[row].is_found)
+            continue;
+        if (!keeps && !shown[row].is_found) {
+            g_autofree char *key = key_describe(schema, added, row);
+            return refuse(error, reading->sheet->archive->name, added->lines[row],
+                          "%s is stored already, outside the rows that this workbook is for", key);
+        }
+        if ((keeps || reading->is_present[shown[row].number]) &&
+            !place_after(reading, added, row, stored[row].ordinal, error))
+            return false;
     }
     for (size_t row = 1; row < added->rows; row++)
         if (!row_compare_key(schema, added, row - 1, added, row) &&

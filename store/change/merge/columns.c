@@ -51,7 +51,8 @@ static void write_report(void *data, const FirstWrite *write)
         &(CellConflict){write->view, write->block, write->row, own->name, write->base,
                         is_ours ? value : &none, is_ours ? &none : value,
                         is_ours ? "theirs has dropped the column, and ours wrote to it"
-                                : "ours has dropped the column, and theirs wrote to it"});
+                                : "ours has dropped the column, and theirs wrote to it",
+                        .line = 0});
 }
 
 static bool writes_check(const VersionMerge *merge, bool is_ours, GHashTable *written,

@@ -17,8 +17,9 @@ static json_t *value_to_json(const char *value)
 }
 
 /* @values are the base's, ours and theirs. @absent stands for one that is NULL. */
-static json_t *conflicts_add(Problems *conflicts, const char *column, const char *subject,
-                             const char *const values[3], const char *absent, const char *reason)
+static json_t *conflicts_add(Problems *conflicts, int64_t line, const char *column,
+                             const char *subject, const char *const values[3], const char *absent,
+                             const char *reason)
 {
     static const char *const SIDES[] = {"base", "ours", "theirs"};
     g_autoptr(GString) message = g_string_new(subject);
@@ -29,8 +30,8 @@ static json_t *conflicts_add(Problems *conflicts, const char *column, const char
                                SIDES[i], shown ?: absent);
         json_object_set_new(fields, SIDES[i], value_to_json(values[i]));
     }
-    json_t *problem = problems_add(conflicts, 0, column, "%s%s%s", message->str, reason ? ": " : "",
-                                   reason ?: "");
+    json_t *problem = problems_add(conflicts, line, column, "%s%s%s", message->str,
+                                   reason ? ": " : "", reason ?: "");
     json_object_update(problem, fields);
     return problem;
 }
@@ -51,8 +52,8 @@ void conflicts_add_cell(Problems *conflicts, const CellConflict *conflict)
     g_autofree char *ours = conflict->ours ? cell_dup(*conflict->ours) : NULL;
     g_autofree char *theirs = conflict->theirs ? cell_dup(*conflict->theirs) : NULL;
     json_t *problem =
-        conflicts_add(conflicts, conflict->column, subject, (const char *[]){base, ours, theirs},
-                      "has no such row", conflict->reason);
+        conflicts_add(conflicts, conflict->line, conflict->column, subject,
+                      (const char *[]){base, ours, theirs}, "has no such row", conflict->reason);
 
     json_t *keys = json_object();
     for (size_t i = 0; i < schema->key_count; i++) {
@@ -72,7 +73,7 @@ void conflicts_add_column(Problems *conflicts, const char *column, const char *a
                           const char *advice)
 {
     g_autofree char *subject = g_strconcat("conflict in the ", aspect, NULL);
-    json_t *problem = conflicts_add(conflicts, column, subject,
+    json_t *problem = conflicts_add(conflicts, 0, column, subject,
                                     (const char *[]){base, ours, theirs}, "has none", advice);
     json_object_set_new(problem, "conflict", json_string(aspect));
 }

@@ -12,6 +12,7 @@ typedef struct {
     const char *column;
     const Cell *base, *ours, *theirs;
     const char *reason; /* NULL if the values say it all */
+    int64_t line;       /* of their file, or 0 */
 } CellConflict;
 
 void conflicts_add_cell(Problems *conflicts, const CellConflict *conflict);

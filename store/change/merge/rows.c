@@ -71,6 +71,19 @@ static bool same_value(const Merger *merger, size_t column, Cell a, Cell b)
     return type_values_equal(merger->draft->schema->columns[column].type, a, b);
 }
 
+static int64_t triple_line(const Merger *merger, const Triple *triple)
+{
+    const Block *sent = merger->merge->sent;
+    const Schema *schema = merger->merge->changes->schema;
+    if (!sent || !sent->lines)
+        return 0;
+    for (size_t row = block_find_row(schema, sent, 0, triple->given, triple->key);
+         row < sent->rows && !row_compare_key(schema, sent, row, triple->given, triple->key); row++)
+        if (!row_compare(schema, sent, row, triple->given, triple->key))
+            return sent->lines[row];
+    return 0;
+}
+
 static void triple_report(const Merger *merger, const Triple *triple, const char *column,
                           Cells cells, const char *reason)
 {
@@ -78,7 +91,10 @@ static void triple_report(const Merger *merger, const Triple *triple, const char
                        &(CellConflict){merger->result, triple->changes, triple->key, column,
                                        triple->base == NO_ROW ? NULL : &cells.base,
                                        triple->ours == NO_ROW ? NULL : &cells.ours,
-                                       triple->theirs == NO_ROW ? NULL : &cells.theirs, reason});
+                                       triple->theirs == NO_ROW ? NULL : &cells.theirs, reason,
+                                       merger->conflicts->count < PROBLEMS_LISTED
+                                           ? triple_line(merger, triple)
+                                           : 0});
 }
 
 /* Whether it holds values that the merge is about. */

@@ -34,6 +34,7 @@ typedef struct {
     /* NULL, or by column of @changes: theirs lacks it, so its empty cells there are no change. */
     const bool *lacked;
     Preference preference;
+    const Block *sent; /* NULL, or their sorted rows, with the lines that conflicts then name */
 } Merge;
 
 /*
