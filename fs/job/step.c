@@ -75,7 +75,8 @@ static Outcome *run_copy(const Step *step, Store *store, const char *message, GE
         dataset ? g_strdup_printf("%s@%" G_GINT64_FORMAT, dataset->name, version) : NULL;
     Origin origin = job_origin("clone", source ?: step->dataset, message);
     LogEntry *entry =
-        dataset ? dataset_mirror(store, dataset->id, version, step->name, &origin, error) : NULL;
+        dataset ? dataset_clone_again(store, dataset->id, version, step->name, &origin, error)
+                : NULL;
     return job_conclude(store, step->name, &origin, entry, error);
 }
 

@@ -162,8 +162,8 @@ LogEntry *dataset_clone(Store *store, int64_t dataset, int64_t number, const cha
     return restore(store, dataset, number, name, false, origin, error);
 }
 
-LogEntry *dataset_mirror(Store *store, int64_t dataset, int64_t number, const char *name,
-                         const Origin *origin, GError **error)
+LogEntry *dataset_clone_again(Store *store, int64_t dataset, int64_t number, const char *name,
+                              const Origin *origin, GError **error)
 {
     return restore(store, dataset, number, name, true, origin, error);
 }

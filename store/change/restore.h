@@ -23,5 +23,5 @@ LogEntry *dataset_clone(Store *store, int64_t dataset, int64_t number, const cha
                         const Origin *origin, GError **error);
 
 /* As a clone, but if @name exists it gets that version's rows and columns as its next version. */
-LogEntry *dataset_mirror(Store *store, int64_t dataset, int64_t number, const char *name,
-                         const Origin *origin, GError **error);
+LogEntry *dataset_clone_again(Store *store, int64_t dataset, int64_t number, const char *name,
+                              const Origin *origin, GError **error);

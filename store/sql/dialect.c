@@ -11,12 +11,11 @@
  */
 #define POSTGRESQL_BEGIN(table) \
     "BEGIN; LOCK TABLE " table " IN EXCLUSIVE MODE; SET CONSTRAINTS ALL DEFERRED"
-#define POSTGRESQL_REFILL(table)                                                                \
-    {                                                                                           \
-        POSTGRESQL_BEGIN(table)                                                                 \
-        "; DELETE FROM " table, "$T", "COMMIT", .find_left = "SELECT 1 FROM " table " LIMIT 1", \
-                                                .begin = POSTGRESQL_BEGIN(table),               \
-                                                .own_rows = table                               \
+#define POSTGRESQL_REFILL(table)                                                                   \
+    {                                                                                              \
+        .before = POSTGRESQL_BEGIN(table) "; DELETE FROM " table, .into = "$T", .after = "COMMIT", \
+        .find_left = "SELECT 1 FROM " table " LIMIT 1", .begin = POSTGRESQL_BEGIN(table),          \
+        .own_rows = (table)                                                                        \
     }
 
 const SqlDialect POSTGRESQL_DIALECT = {
@@ -84,27 +83,20 @@ const SqlDialect MYSQL_DIALECT = {
     .begin_export = "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO', "
                     "sql_safe_updates = 0; SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
     /* A copy of a table has no triggers. */
+    /* clang-format off */
     .describe_table =
         "SELECT table_schema, CASE WHEN engine IS NULL THEN 'other' "
         "WHEN transactions = 'YES' THEN 'plain' WHEN engine IN ('MyISAM', 'Aria', 'MEMORY') AND "
-        "NOT EXISTS (SELECT 1 FROM information_schema.triggers WHERE " MYSQL_IS_TARGET(
-            "event_object_schema",
-            "event_object_table") ") THEN 'copyable' "
-                                  "ELSE 'untransacted' END, (SELECT MIN(r.table_name) "
-                                  "FROM information_schema.referential_constraints r "
-                                  "WHERE " MYSQL_IS_TARGET(
-                                      "unique_constraint_schema",
-                                      "referenced_table_name") " AND NOT "
-                                                               "(r.table_name = "
-                                                               "referenced_table_name AND "
-                                                               "constraint_schema = "
-                                                               "unique_constraint_schema)) "
-                                                               "FROM information_schema.tables t "
-                                                               "LEFT JOIN "
-                                                               "information_schema.engines USING "
-                                                               "(engine) "
-                                                               "WHERE " MYSQL_IS_TARGET(
-                                                                   "table_schema", "t.table_name"),
+        "NOT EXISTS (SELECT 1 FROM information_schema.triggers WHERE "
+        MYSQL_IS_TARGET("event_object_schema", "event_object_table")
+        ") THEN 'copyable' ELSE 'untransacted' END, "
+        "(SELECT MIN(r.table_name) FROM information_schema.referential_constraints r WHERE "
+        MYSQL_IS_TARGET("unique_constraint_schema", "referenced_table_name")
+        " AND NOT (r.table_name = referenced_table_name AND "
+        "constraint_schema = unique_constraint_schema)) "
+        "FROM information_schema.tables t LEFT JOIN information_schema.engines USING (engine) "
+        "WHERE " MYSQL_IS_TARGET("table_schema", "t.table_name"),
+    /* clang-format on */
     /* A DOUBLE(8,2) rounds in binary, and so changes even -0.1. The size of a TEXT is in bytes. */
     .describe_columns =
         "SELECT column_name, column_type, IF(column_type RLIKE '^(float[(]|double[(]|year[(]2)' OR "

@@ -91,7 +91,8 @@ static void a_clone_has_its_own_uuid_and_knows_its_origin(void **state)
     Sha256 hash = commit(fixture, 0, 10, 1);
     commit(fixture, 0, 10, 2);
     log_entry_free(dataset_clone(fixture->store, fixture->dataset, 1, "copy", &(Origin){0}, NULL));
-    log_entry_free(dataset_mirror(fixture->store, fixture->dataset, 2, "copy", &(Origin){0}, NULL));
+    log_entry_free(
+        dataset_clone_again(fixture->store, fixture->dataset, 2, "copy", &(Origin){0}, NULL));
     assert_true(dataset_rename(fixture->store, fixture->dataset, "renamed", NULL));
     g_autoptr(Dataset) copy = dataset_find(fixture->store, "copy", NULL);
     Identity origin, clone;
