@@ -10,8 +10,8 @@ def reader(store, mount):
 
 
 def test_a_range_in_a_text_column(reader):
-    reader.put("time,store,ends,size\n2024-01-01,2,2024-02-10,1..5\n2024-01-01,10,2024-03-10,a..b\n",
-               "--set", "keys=store")
+    reader.put("time,store,ends,size\n2024-01-01,2,2024-02-10,1..5\n"
+               "2024-01-01,10,2024-03-10,a..b\n", "--set", "keys=store")
     for selector, setting in [("where/store/1..5", "number"), ("except/STORE/7,..5", "number"),
                               ("where/ends/2024-02..2024-03", "timestamp")]:
         assert f"a text column: list it under `{setting}`" in reader.refusal(f"{selector}/data.csv")
@@ -48,7 +48,8 @@ def test_a_release_outlasts_a_new_type_of_a_key(reader, old, new):
                                           for day in days for store in stores)
 
     stores = range(1, 12_000)  # so that one day takes several blocks
-    reader.put(text([1], stores[::2], 1), "--set=keys=store", f"--set={old}=store", "--at=2024-01-02")
+    reader.put(text([1], stores[::2], 1), "--set=keys=store", f"--set={old}=store",
+               "--at=2024-01-02")
     reader.put(text([1, 2], stores, 2), "--at=2024-01-03", "--force")
     reader.store.run("alter", "d", f"--set={old}=", f"--set={new}=store")
     reader.put(text([1, 2, 3], [9, 10], 3), "--force")
