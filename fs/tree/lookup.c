@@ -1,6 +1,7 @@
 /* From a folder and a name to a node, and from a path. */
 #include <inttypes.h>
 
+#include "fs/tree/computed_path.h"
 #include "fs/tree/edit_folder.h"
 #include "fs/tree/fixed_names.h"
 #include "fs/tree/info_json.h"
@@ -227,6 +228,18 @@ bool tree_is_dataset_entry(const char *name)
     return fixed_name_find(&(Node){.kind = NODE_DATASET}, name) != NULL;
 }
 
+/* A dataset's own folder has only fixed names. */
+static Node *no_entry_in_dataset(const char *name, GError **error)
+{
+    g_auto(GStrv) files = computed_file_names();
+    if (!g_strv_contains(SELECTOR_NAMES, name) &&
+        !g_strv_contains((const char *const *)files, name))
+        return no_entry(name, error);
+    error_set(error, ERROR_NOT_FOUND,
+              "\"%s\" belongs to a version: put latest/ or versions/N/ before it", name);
+    return NULL;
+}
+
 Node *tree_lookup(Tree *tree, const Node *folder, const char *name, GError **error)
 {
     const FixedName *fixed = fixed_name_find(folder, name);
@@ -236,6 +249,8 @@ Node *tree_lookup(Tree *tree, const Node *folder, const char *name, GError **err
     switch (folder->kind) {
     case NODE_ROOT:
         return find_in_root(tree, name, error);
+    case NODE_DATASET:
+        return no_entry_in_dataset(name, error);
     case NODE_VERSIONS:
         return find_version(tree, folder, name, error);
     case NODE_VERSION:

@@ -237,3 +237,9 @@ def test_selectors_are_folders_that_list_nothing(reader):
     for path in ("range", "range/2024", "where/x", "where/x/1", "agg/max", "since/1"):
         assert list((latest / path).iterdir()) == []
     assert sorted(entry.name for entry in latest.iterdir()) == ["data.csv", "info.json"]
+
+
+def test_a_path_that_names_no_version_is_told_to(store):
+    store.put("d", "time,a\n2024-01-01,1\n")
+    for path in ("tail/1/data.csv", "gaps.csv"):
+        assert "put latest/" in store.run("cat", f"d/{path}", status=1).stderr
