@@ -19,8 +19,10 @@ Signature signature_of(const Properties *properties, const char *user, const cha
     g_autofree char *saver = g_strjoin("\n", user, file_name, properties->saved_by, NULL);
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
     g_autoptr(GDateTime) at = g_date_time_new_from_iso8601(properties->saved_at ?: "", utc);
-    return (Signature){(int64_t)(XXH3_64bits(saver, strlen(saver)) >> 1), window,
-                       at ? g_date_time_to_unix(at) : 0, properties->revision};
+    /* LibreOffice may be set to leave the time as it was, or to leave it out and count nothing. */
+    return (Signature){
+        (int64_t)(XXH3_64bits(saver, strlen(saver)) >> 1), window, at ? properties->revision : 0,
+        at && g_date_time_to_unix(at) == SHEET_CREATED_SECONDS && !properties->saved_by};
 }
 
 void succession_clear(Succession *succession)
@@ -80,10 +82,9 @@ static Block *rows_from_json(const Schema *schema, const json_t *chunks, GError 
 static json_t *save_to_json(const Edits *edits, Signature signature)
 {
     g_autofree char *schema = schema_to_json(edits->schema);
-    return json_pack("{sI sI sI sI so so so}", "saver", (json_int_t)signature.saver, "window",
-                     (json_int_t)signature.window, "at", (json_int_t)signature.at_seconds,
-                     "revision", (json_int_t)signature.revision, "schema",
-                     bytes_to_json(schema, strlen(schema)), "before",
+    return json_pack("{sI sI sI so so so}", "saver", (json_int_t)signature.saver, "window",
+                     (json_int_t)signature.window, "revision", (json_int_t)signature.revision,
+                     "schema", bytes_to_json(schema, strlen(schema)), "before",
                      rows_to_json(edits->schema, edits->before), "after",
                      rows_to_json(edits->schema, edits->after));
 }
@@ -151,7 +152,7 @@ bool last_save_follow(const char *last, const Edits *edits, Signature signature,
 {
     g_autoptr(json_t) saves = last ? json_loads(last, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
     const json_t *own = save_by(saves, signature.saver), *newest = json_array_get(saves, 0);
-    if (edits_are_none(edits) && (!own || signature.at_seconds == SHEET_CREATED_SECONDS)) {
+    if (edits_are_none(edits) && (!own || signature.is_as_made)) {
         succession->edits = edits_ref(edits);
         succession->is_rival = newest != NULL;
         return true;

@@ -15,9 +15,10 @@
 
 /* Who saved a workbook, and when. */
 typedef struct {
-    int64_t saver;  /* a hash */
-    int64_t window; /* stands for the running program that saved it in place, or is 0 */
-    int64_t at_seconds, revision;
+    int64_t saver;    /* a hash */
+    int64_t window;   /* stands for the running program that saved it in place, or is 0 */
+    int64_t revision; /* 0 unless its saves are counted */
+    bool is_as_made;  /* no spreadsheet has saved it */
 } Signature;
 
 Signature signature_of(const Properties *properties, const char *user, const char *file_name,

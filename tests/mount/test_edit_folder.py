@@ -4,6 +4,7 @@ import errno
 import fcntl
 import io
 import os
+import re
 import zipfile
 
 import pytest
@@ -107,6 +108,26 @@ def test_a_refused_copy_joins_the_first_under_another_name(demand, book):
         (demand.updates / "data.xlsx").write_bytes(Window(content).set(B3=6).saved())
     assert shell("mv rejected/data.xlsx updates/other.xlsx", demand.path).returncode == 0
     assert demand.latest() == TABLE.replace("1.50", "5").replace(",2,", ",6,")
+
+
+@pytest.mark.parametrize("properties", [
+    b"<cp:lastModifiedBy/><cp:revision>1</cp:revision>",
+    b"<cp:lastModifiedBy/><dcterms:modified>2000-01-01T00:00:00Z</dcterms:modified>"])
+def test_saves_follow_each_other_without_personal_data(demand, book, properties):
+    """As LibreOffice writes them if it removes personal information, or applies no user data."""
+    window = Window(book.read_bytes())
+    for value, stored in (5, "5"), (6, "6"), (1.5, "1.50"):
+        content = io.BytesIO()
+        with zipfile.ZipFile(io.BytesIO(window.set(B2=value).saved())) as saved:
+            members = {name: saved.read(name) for name in saved.namelist()}
+        members["docProps/core.xml"], count = re.subn(
+            rb"<dcterms:modified.*</dcterms:modified>", properties, members["docProps/core.xml"])
+        assert count == 1
+        with zipfile.ZipFile(content, "w") as archive:
+            for name, member in members.items():
+                archive.writestr(name, member)
+        save_by_rename(book, content.getvalue())
+        assert demand.latest() == TABLE.replace("1.50", stored)
 
 
 def test_a_save_fails_rather_than_blanks_a_cell(store, demand, book):
