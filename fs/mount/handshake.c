@@ -10,7 +10,8 @@ static _Thread_local bool is_answering_init;
 
 void handle_init(G_GNUC_UNUSED void *data, struct fuse_conn_info *connection)
 {
-    /* No byte changes under an inode, so reads need not ask whether one has. */
+    /* No byte changes under an inode (the log only grows), so reads need not ask whether one has.
+     */
     connection->want &= ~(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_ASYNC_DIO);
     /* A release is a background request. Held back behind readers, it would come after a lookup. */
     connection->max_background = UINT16_MAX;

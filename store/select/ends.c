@@ -71,7 +71,7 @@ static bool block_is_met(const Walk *walk, const Block *block)
     g_autoptr(Block) wanted = block->rows ? filter_block(walk->key_filter, block) : NULL;
     if (!wanted)
         return true;
-    g_auto(SeriesIndex) index = series_index(wanted, walk->keys, 0, wanted->rows);
+    g_auto(SeriesIndex) index = series_index_unsorted(wanted, walk->keys);
     for (size_t i = 0; i < index.count; i++) {
         g_autoptr(GBytes) series = series_key(walk->keys, wanted, index.first_row[i]);
         if (!series_is_met(walk, series))
@@ -146,7 +146,7 @@ static Need *walk_need(Walk *walk, const Block *block, size_t row)
 /* Whether any of its rows is needed. */
 static bool walk_block(Walk *walk, const Block *block)
 {
-    g_auto(SeriesIndex) index = series_index(block, walk->keys, 0, block->rows);
+    g_auto(SeriesIndex) index = series_index_unsorted(block, walk->keys);
     g_autofree Need **needs = g_new(Need *, index.count);
     for (size_t i = 0; i < index.count; i++)
         needs[i] = walk_need(walk, block, index.first_row[i]);

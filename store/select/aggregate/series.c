@@ -161,6 +161,20 @@ SeriesIndex series_index(const Block *block, const Schema *schema, size_t first,
     return index;
 }
 
+SeriesIndex series_index_unsorted(const Block *block, const Schema *schema)
+{
+    if (!schema->key_count)
+        return (SeriesIndex){1, g_new0(uint32_t, block->rows), g_new0(uint32_t, 1)};
+    g_autoptr(SeriesTable) table = series_table_new(schema, SIZE_MAX);
+    SeriesIndex index = {.of_row = g_new(uint32_t, block->rows)};
+    series_table_add(table, block, 0, block->rows, index.of_row);
+    index.count = table->rows->len;
+    index.first_row = g_new(uint32_t, index.count);
+    for (size_t i = 0; i < index.count; i++)
+        index.first_row[i] = g_array_index(table->rows, SeriesRow, i).row;
+    return index;
+}
+
 void series_index_clear(SeriesIndex *index)
 {
     g_free(index->of_row);

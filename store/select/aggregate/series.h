@@ -4,21 +4,28 @@
 #include "store/table/block.h"
 #include "store/table/schema.h"
 
-/* Series are numbered from 0, in the order of their keys. */
+/* Series are numbered from 0. */
 typedef struct {
     size_t count;
     uint32_t *of_row;
     uint32_t *first_row; /* of each series */
 } SeriesIndex;
 
-/* Covers the rows from @first to before @end, at least one. Without keys, all are one series. */
+/*
+ * Covers the rows from @first to before @end, at least one, and numbers series in the order of
+ * their keys. Without keys, all rows are one series.
+ */
 SeriesIndex series_index(const Block *block, const Schema *schema, size_t first, size_t end);
+
+/* The same for all rows, but numbers series as they come, which is far quicker if they are many. */
+SeriesIndex series_index_unsorted(const Block *block, const Schema *schema);
+
 void series_index_clear(SeriesIndex *index);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SeriesIndex, series_index_clear)
 
 uint64_t series_hash(const Block *block, const Schema *schema, size_t row);
 
-/* The same over the rows of several blocks, which must outlast it. */
+/* Tells series apart over the rows of several blocks, which must outlast it. */
 typedef struct SeriesTable SeriesTable;
 
 /* A series, by its first row and its number. */

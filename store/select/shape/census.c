@@ -44,9 +44,7 @@ static int64_t count_moments(const Block *block)
 static void *count_block(const Block *block, const void *data, G_GNUC_UNUSED GError **error)
 {
     const Schema *schema = data;
-    g_auto(SeriesIndex) index =
-        schema->key_count ? series_index(block, schema, 0, block->rows)
-                          : (SeriesIndex){1, g_new0(uint32_t, block->rows), g_new0(uint32_t, 1)};
+    g_auto(SeriesIndex) index = series_index_unsorted(block, schema);
     GArray *tallies = tallies_new();
     for (size_t i = 0; i < index.count; i++) {
         uint32_t row = index.first_row[i];
@@ -155,7 +153,7 @@ uint32_t *census_number_rows(const Census *census, const Schema *schema, const B
 {
     if (!schema->key_count)
         return g_new0(uint32_t, block->rows);
-    g_auto(SeriesIndex) index = series_index(block, schema, 0, block->rows);
+    g_auto(SeriesIndex) index = series_index_unsorted(block, schema);
     g_autofree uint32_t *numbers = g_new(uint32_t, index.count);
     for (size_t i = 0; i < index.count; i++) {
         g_autoptr(GBytes) key = series_key(schema, block, index.first_row[i]);
