@@ -41,15 +41,45 @@ static bool record_fail(const Journal *journal, int64_t number, const char *faul
     return fail(error, ERROR_DAMAGED, "%s/%s %s", remote_location(journal->remote), key, fault);
 }
 
+/* Nothing else of a record that begins with another number can be relied on. */
+static bool record_check_format(const Journal *journal, int64_t number, GBytes *record,
+                                GError **error)
+{
+    size_t size;
+    const Header *header = g_bytes_get_data(record, &size);
+    if (size < offsetof(Header, hash) || memcmp(header->magic, MAGIC, sizeof header->magic) != 0)
+        return record_fail(journal, number, "is damaged", error);
+    if (memcmp(header->format, FORMAT, sizeof header->format) == 0)
+        return true;
+    g_autofree char *digits = g_strndup(header->format, sizeof header->format);
+    if (g_ascii_strtoll(digits, NULL, 10) <= g_ascii_strtoll(FORMAT, NULL, 10))
+        return record_fail(journal, number, "is damaged", error);
+    g_autofree char *key = record_key(journal, number);
+    return fail(error, ERROR_REFUSED,
+                "%s/%s has a newer format than this seriesfs reads: upgrade seriesfs",
+                remote_location(journal->remote), key);
+}
+
+Journal journal_of_dataset(Remote *remote, const char *uuid)
+{
+    Journal journal = {.remote = remote};
+    g_snprintf(journal.folder, sizeof journal.folder, "datasets/%s", uuid);
+    return journal;
+}
+
 bool journal_peek(const Journal *journal, int64_t number, Sha256 *hash, GError **error)
 {
     g_autofree char *key = record_key(journal, number);
     g_autoptr(GError) cause = NULL;
     g_autoptr(GBytes) bytes =
-        remote_get_range(journal->remote, key, offsetof(Header, hash), sizeof *hash, &cause);
-    *hash = bytes ? *(const Sha256 *)g_bytes_get_data(bytes, NULL) : (Sha256){0};
+        remote_get_range(journal->remote, key, 0, offsetof(Header, previous), &cause);
+    *hash = (Sha256){0};
     if (!bytes)
         return error_is(cause, ERROR_NOT_FOUND) || error_pass(error, &cause);
+    if (!record_check_format(journal, number, bytes, error))
+        return false;
+    memcpy(hash, (const char *)g_bytes_get_data(bytes, NULL) + offsetof(Header, hash),
+           sizeof *hash);
     return sha256_is_set(*hash) || record_fail(journal, number, "is damaged", error);
 }
 
@@ -103,11 +133,11 @@ static bool journal_accept(Journal *journal, GBytes *record, GPtrArray *bodies, 
     g_autofree char *key = record_key(journal, number);
     size_t size;
     const Header *header = g_bytes_get_data(record, &size);
-    if (size < sizeof *header || memcmp(header->magic, MAGIC, sizeof header->magic) != 0 ||
+    if (!record_check_format(journal, number, record, error))
+        return false;
+    if (size < sizeof *header ||
         !sha256_equal(header->hash, record_hash(key, (const uint8_t *)header, size)))
         return record_fail(journal, number, "is damaged", error);
-    if (memcmp(header->format, FORMAT, sizeof header->format) != 0)
-        return record_fail(journal, number, "is damaged, or needs a newer seriesfs", error);
     if (!sha256_equal(header->previous, journal->position.hash))
         return record_fail(journal, number, "does not follow the record before it", error);
     journal->position = (Position){number, header->hash};

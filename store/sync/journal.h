@@ -20,6 +20,8 @@ typedef struct {
     bool is_at_end; /* the last read found no more */
 } Journal;
 
+Journal journal_of_dataset(Remote *remote, const char *uuid);
+
 /* The hash that record @number claims to have, or zeros if there is no such record. */
 bool journal_peek(const Journal *journal, int64_t number, Sha256 *hash, GError **error);
 

@@ -11,11 +11,10 @@ Link *link_new(Store *store, Remote *remote, int64_t remote_id, Uuid uuid, const
                    .remote = remote_id,
                    .uuid = uuid,
                    .name = g_strdup(name),
-                   .journal = {.remote = remote},
+                   .journal = journal_of_dataset(remote, uuid.text),
                    .fields = json_object(),
                    .unkept = json_object(),
                    .unsent = g_array_new(false, false, sizeof(int64_t))};
-    g_snprintf(link->journal.folder, sizeof link->journal.folder, "datasets/%s", uuid.text);
     return link;
 }
 
