@@ -29,6 +29,7 @@ typedef struct {
     GHashTable *casualties; /* by id */
     GHashTable *copies;     /* by a casualty's checksum, its array of ListedChunk */
     GHashTable *datasets;   /* the ids of those that have a damaged chunk */
+    GError *remote_damage;  /* the first that was met */
 } Repair;
 
 static void casualty_free(void *data)
@@ -44,8 +45,30 @@ static void repair_clear(Repair *repair)
     g_hash_table_unref(repair->casualties);
     g_hash_table_unref(repair->copies);
     g_hash_table_unref(repair->datasets);
+    g_clear_error(&repair->remote_damage);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Repair, repair_clear)
+
+/* Damage at the remote keeps no other chunk from being restored. Any other @cause ends the work. */
+static bool repair_goes_on(Repair *repair, GError **cause, GError **error)
+{
+    if (!error_is(*cause, ERROR_DAMAGED))
+        return error_pass(error, cause);
+    if (!repair->remote_damage)
+        repair->remote_damage = g_steal_pointer(cause);
+    g_clear_error(cause);
+    return true;
+}
+
+static bool repair_is_done(const Repair *repair)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, repair->casualties);
+    for (Casualty *casualty; g_hash_table_iter_next(&each, NULL, (void **)&casualty);)
+        if (casualty->is_damaged)
+            return false;
+    return true;
+}
 
 static Casualty *casualty_find(const Repair *repair, const Layer *layer)
 {
@@ -114,8 +137,7 @@ static void record_search(const Repair *repair, const Record *record)
 
 static bool journal_search(const Repair *repair, const char *uuid, GError **error)
 {
-    Journal journal = {.remote = repair->remote};
-    g_snprintf(journal.folder, sizeof journal.folder, "datasets/%s", uuid);
+    Journal journal = journal_of_dataset(repair->remote, uuid);
     for (int64_t head = 0; !journal.is_at_end;) {
         g_autoptr(GPtrArray) bodies = journal_read(&journal, error);
         if (!bodies)
@@ -130,17 +152,18 @@ static bool journal_search(const Repair *repair, const char *uuid, GError **erro
     return true;
 }
 
-static bool repair_search(const Repair *repair, GError **error)
+/* The UUIDs of the datasets that have a damaged chunk. */
+static json_t *repair_list_uuids(const Repair *repair)
 {
+    json_t *uuids = json_object();
     GHashTableIter each;
     g_hash_table_iter_init(&each, repair->datasets);
     for (void *dataset; g_hash_table_iter_next(&each, &dataset, NULL);) {
         Identity identity;
-        if (identity_load(repair->store, (int64_t)GPOINTER_TO_SIZE(dataset), &identity, NULL) &&
-            !journal_search(repair, identity.uuid.text, error))
-            return false;
+        if (identity_load(repair->store, (int64_t)GPOINTER_TO_SIZE(dataset), &identity, NULL))
+            json_object_set_new(uuids, identity.uuid.text, json_true());
     }
-    return true;
+    return uuids;
 }
 
 /* Bytes that are to take a casualty's place. */
@@ -251,6 +274,27 @@ static bool casualty_restore(Casualty *casualty, const Repair *repair, int64_t *
     return remedies_store(remedies, repair->store, restored, error);
 }
 
+/* From the journals of the datasets whose UUIDs are the keys of @uuids. */
+static bool repair_from(Repair *repair, json_t *uuids, int64_t *restored, bool *is_unerased,
+                        GError **error)
+{
+    if (repair_is_done(repair))
+        return true;
+    g_autoptr(GError) cause = NULL;
+    for (void *at = json_object_iter(uuids); at; at = json_object_iter_next(uuids, at))
+        if (!journal_search(repair, json_object_iter_key(at), &cause) &&
+            !repair_goes_on(repair, &cause, error))
+            return false;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, repair->casualties);
+    for (Casualty *casualty; g_hash_table_iter_next(&each, NULL, (void **)&casualty);)
+        if (casualty->is_damaged &&
+            !casualty_restore(casualty, repair, restored, is_unerased, &cause) &&
+            !repair_goes_on(repair, &cause, error))
+            return false;
+    return true;
+}
+
 bool store_repair(Store *store, Remote *remote, int64_t *restored, GError **error)
 {
     *restored = 0;
@@ -259,27 +303,29 @@ bool store_repair(Store *store, Remote *remote, int64_t *restored, GError **erro
                              g_hash_table_new(NULL, NULL),
                              g_hash_table_new_full(NULL, NULL, NULL, casualty_free),
                              g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-                             g_hash_table_new(NULL, NULL)};
+                             g_hash_table_new(NULL, NULL),
+                             NULL};
     g_autoptr(Catalog) catalog =
         store_check_writable(store, error) ? catalog_open(store, remote, false, error) : NULL;
     if (catalog && !catalog->id)
         return fail(error, ERROR_NOT_FOUND, "nothing was ever synced to %s",
                     remote_location(remote));
     g_autoptr(StoreLock) lock = catalog ? store_lock_to_keep_chunks(store, error) : NULL;
-    if (!lock || !states_each(store, 0, state_survey, &repair, error) ||
-        !repair_search(&repair, error))
+    if (!lock || !states_each(store, 0, state_survey, &repair, error))
         return false;
 
+    /* A clone or a branch may have its chunks from any other dataset. */
+    g_autoptr(json_t) own = repair_list_uuids(&repair);
+    g_autoptr(json_t) others = json_copy(catalog->names);
+    for (void *at = json_object_iter(own); at; at = json_object_iter_next(own, at))
+        json_object_del(others, json_object_iter_key(at));
     bool is_unerased = false;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, repair.casualties);
-    for (Casualty *casualty; g_hash_table_iter_next(&each, NULL, (void **)&casualty);)
-        if (casualty->is_damaged &&
-            !casualty_restore(casualty, &repair, restored, &is_unerased, error))
-            return false;
+    bool has_ended = repair_from(&repair, own, restored, &is_unerased, error) &&
+                     repair_from(&repair, others, restored, &is_unerased, error);
     g_clear_pointer(&lock, store_lock_release);
+    GHashTableIter each;
     g_hash_table_iter_init(&each, repair.datasets);
     for (void *dataset; is_unerased && g_hash_table_iter_next(&each, &dataset, NULL);)
         store_erase(store, (int64_t)GPOINTER_TO_SIZE(dataset), NULL, NULL);
-    return true;
+    return has_ended && (repair_is_done(&repair) || error_pass(error, &repair.remote_damage));
 }

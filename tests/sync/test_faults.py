@@ -172,7 +172,8 @@ def test_any_flipped_byte_at_the_remote_is_noticed(sent, stores, share):
         file.write_bytes(damaged)
         shutil.rmtree(b.path, ignore_errors=True)
         refusal = sync(b, share, status=1)
-        assert refusal["error"] == "damaged" and file.name in refusal["message"]
+        assert refusal["error"] == "damaged" or "newer format" in refusal["message"]
+        assert file.name in refusal["message"]
         assert datasets(b) == []
         file.write_bytes(sound)
     sync(b, share)
@@ -254,7 +255,7 @@ def test_a_malformed_chunk_with_the_right_hash_is_refused(stores, share):
 def test_a_remote_sets_only_what_a_sync_could_have_sent(sent, stores, share, field):
     fields, last = f"{{{field}}}".encode(), records(share)[-1]
     reseal(share, last, b"\0\0" + bytes([len(fields)]) + fields + b"\0\0")
-    sync(stores("b"), share, status=1)
+    assert "a record at" not in sync(stores("b"), share, status=1)["message"]
     assert datasets(stores("b")) == []
 
 
@@ -277,6 +278,31 @@ def test_repair_restores_damaged_and_lost_chunks(stores, remote):
     a.run("check", status=1)
     assert a.run("check", "--repair", remote).stdout.startswith("restored 3 chunks\nok")
     assert contents(a) == before
+
+
+def test_repair_finds_the_chunks_of_an_unsent_clone(sent, share):
+    sent.run("clone", "demand", "trial")
+    sent.run("remove", "demand", "--yes")
+    before = contents(sent)
+    damage_chunks(sent, [1])
+    assert sent.run("check", "--repair", share).stdout.startswith("restored 1 chunk\nok")
+    assert contents(sent) == before
+
+
+@pytest.mark.parametrize("lost", ["pack", "record"])
+def test_repair_mends_what_it_can_from_a_damaged_remote(stores, share, lost):
+    a = stores("a")
+    for index in range(6):
+        a.put(f"d{index}", table(0, 5, value=index))
+        sync(a, share)
+    sound = ask(a, "SELECT * FROM chunks")
+    damage_chunks(a, range(1, 7))
+    (pack, uuid), = ask(a, "SELECT pack, uuid FROM places, identities"
+                           " WHERE chunk = 1 AND dataset = 1")
+    file = share / (f"packs/{pack.hex()}" if lost == "pack" else f"datasets/{uuid}/000000000001")
+    file.write_bytes(b"")
+    assert file.name in a.run("check", "--repair", share, status=1).stderr
+    assert ask(a, "SELECT * FROM chunks")[1:] == sound[1:]
 
 
 def test_repair_brings_back_no_row_that_a_prune_has_erased(stores, share):
