@@ -25,7 +25,12 @@ static bool sync_run(char **arguments, GError **error)
     SyncRequest request = {(const char *const *)arguments + 2, !up, !down, merge,
                            .dry_run = dry_run};
     g_autoptr(Outcome) outcome = job_sync(arguments[0], arguments[1], request, error);
-    if (outcome && (!*error || (*outcome->text && !command_prints_json())))
+    if (outcome && *error && command_prints_json()) {
+        json_object_update_new(outcome->json, failure_to_json(*error));
+        g_clear_error(error);
+        command_set_failed();
+    }
+    if (outcome && (!*error || *outcome->text))
         command_print(outcome->json, outcome->text);
     return !*error;
 }

@@ -45,14 +45,50 @@ static void narrow(Arrival *arrival, bool bytes_have_grown)
     arrival->change->whole_data = &arrival->whole;
 }
 
+/* Sets @size to that of the receipt's file, if that still counts and this one begins with it. */
+static bool measure_overlap(const Arrival *arrival, const Receipt *receipt, int64_t *size,
+                            GError **error)
+{
+    Fingerprint start = {0};
+    bool may_begin_alike =
+        receipt->reverts == arrival->own.reverts && receipt->bytes.size <= arrival->file->size;
+    if (may_begin_alike &&
+        !fingerprint_extend(&start, arrival->file->fd, receipt->bytes.size, error))
+        return false;
+    *size = fingerprints_equal(&start, &receipt->bytes) ? start.size : 0;
+    return true;
+}
+
+/* The feed may have gone to another store meanwhile, or this one may be restored. */
+static bool choose_earlier(Arrival *arrival, GError **error)
+{
+    const Receipt *stored = &arrival->stored;
+    Receipt fetched;
+    int64_t here = 0, there = 0;
+    if (!receipt_load_fetched(arrival->store, arrival->change->dataset, arrival->name, &fetched,
+                              error) ||
+        (stored->bytes.size && fetched.bytes.size &&
+         !measure_overlap(arrival, &fetched, &there, error)) ||
+        (there && !measure_overlap(arrival, stored, &here, error)))
+        return false;
+    bool is_fetched =
+        fetched.bytes.size && (!stored->bytes.size || there > here ||
+                               (there && there == here && fetched.written_at > stored->written_at));
+    arrival->earlier = is_fetched ? fetched : *stored;
+    return true;
+}
+
 static bool compare(Arrival *arrival, const Receipt *start, GError **error)
 {
     Receipt *earlier = &arrival->earlier, *own = &arrival->own;
     const InputFile *file = arrival->file;
     bool is_known = start && start->bytes.size && start->reverts == own->reverts;
-    *earlier = is_known ? *start : arrival->stored;
-    if (is_known)
+    if (is_known) {
+        *earlier = *start;
         own->bytes = start->bytes;
+    } else if (!choose_earlier(arrival, error)) {
+        return false;
+    }
 
     /*
      * After a revert, cron's `cp -p` of the same bad file is still skipped. But a logger's growing

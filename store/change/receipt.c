@@ -7,9 +7,9 @@
 #include <inttypes.h>
 
 #include "store/db/memo_age.h"
+#include "store/input/syntax/time_syntax.h"
 #include "store/select/selector.h"
 
-#define RECEIPT_PREFIX "drop/"
 #define REVERTS_MEMO "reverts"
 
 enum {
@@ -74,28 +74,29 @@ static int64_t decimal(const char *word)
     return g_ascii_strtoll(word, NULL, 10);
 }
 
-bool receipt_load(Store *store, int64_t dataset, const char *name, Receipt *receipt, GError **error)
+Receipt receipt_parse(const char *memo)
 {
-    *receipt = (Receipt){0};
-    g_autofree char *memo = NULL;
-    if (!memo_get(store, dataset, name, &memo, error))
-        return false;
-    g_auto(GStrv) words = g_strsplit(memo ?: "", " ", -1);
+    Receipt receipt = {0};
+    const char *mark = memo ? strstr(memo, RECEIPT_MARK) : NULL;
+    g_autofree char *unmarked = mark ? g_strndup(memo, mark - memo) : g_strdup(memo ?: "");
+    g_auto(GStrv) words = g_strsplit(unmarked, " ", -1);
     if (g_strv_length(words) <= WORD_MTIME)
-        return true;
-    receipt->bytes.size = MAX(decimal(words[WORD_SIZE]), 0);
-    receipt->bytes.digest = g_ascii_strtoull(words[WORD_DIGEST], NULL, 16);
+        return receipt;
+    const char *at = strchr(unmarked, '@');
+    receipt.written_at = at ? MAX(decimal(at + 1), 0) : 0;
+    receipt.bytes.size = MAX(decimal(words[WORD_SIZE]), 0);
+    receipt.bytes.digest = g_ascii_strtoull(words[WORD_DIGEST], NULL, 16);
     const char *point = strchr(words[WORD_MTIME], '.');
-    receipt->has_mtime = point != NULL;
+    receipt.has_mtime = point != NULL;
     if (point)
-        receipt->mtime = (struct timespec){decimal(words[WORD_MTIME]), decimal(point + 1)};
+        receipt.mtime = (struct timespec){decimal(words[WORD_MTIME]), decimal(point + 1)};
     if (g_strv_length(words) < WORD_COUNT)
-        return true;
-    receipt->bytes.whole_steps = g_ascii_strtoull(words[WORD_WHOLE_STEPS], NULL, 10);
-    receipt->has_grown = decimal(words[WORD_HAS_GROWN]);
-    receipt->reverts = decimal(words[WORD_REVERTS]);
-    receipt->logged_skip = (unsigned)decimal(words[WORD_LOGGED_SKIP]);
-    receipt->bookmark = (Bookmark){
+        return receipt;
+    receipt.bytes.whole_steps = g_ascii_strtoull(words[WORD_WHOLE_STEPS], NULL, 10);
+    receipt.has_grown = decimal(words[WORD_HAS_GROWN]);
+    receipt.reverts = decimal(words[WORD_REVERTS]);
+    receipt.logged_skip = (unsigned)decimal(words[WORD_LOGGED_SKIP]);
+    receipt.bookmark = (Bookmark){
         .offset = decimal(words[WORD_OFFSET]),
         .line = decimal(words[WORD_LINE]),
         .date_order = (int)decimal(words[WORD_DATE_ORDER]),
@@ -107,7 +108,36 @@ bool receipt_load(Store *store, int64_t dataset, const char *name, Receipt *rece
                   g_ascii_strtoull(words[WORD_LAST_LINE], NULL, 10), decimal(words[WORD_LINES]),
                   decimal(words[WORD_IS_FINISHED])},
     };
-    return true;
+    return receipt;
+}
+
+bool receipt_load(Store *store, int64_t dataset, const char *name, Receipt *receipt, GError **error)
+{
+    g_autofree char *memo = NULL;
+    bool is_read = memo_get(store, dataset, name, &memo, error);
+    *receipt = receipt_parse(memo);
+    return is_read;
+}
+
+bool receipt_load_fetched(Store *store, int64_t dataset, const char *name, Receipt *receipt,
+                          GError **error)
+{
+    g_autofree char *fetched =
+        g_strconcat(FETCHED_RECEIPT_PREFIX, name + strlen(RECEIPT_PREFIX), NULL);
+    return receipt_load(store, dataset, fetched, receipt, error);
+}
+
+bool receipt_is_plausible(const Receipt *receipt)
+{
+    const Bookmark *bookmark = &receipt->bookmark;
+    const int64_t counts[] = {receipt->bytes.size, bookmark->offset, bookmark->line,
+                              bookmark->text.size, bookmark->shape.lines};
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        if (counts[i] < 0 || counts[i] > INT64_MAX / 2)
+            return false;
+    return receipt->bytes.size > 0 && bookmark->date_order >= 0 &&
+           bookmark->date_order < ORDER_COUNT &&
+           (!bookmark->decimal_mark || strchr(".,", bookmark->decimal_mark));
 }
 
 static char *bookmark_print(const Bookmark *bookmark)
@@ -123,6 +153,13 @@ static char *bookmark_print(const Bookmark *bookmark)
 
 char *receipt_print(const Receipt *receipt)
 {
+    Receipt dated = *receipt;
+    dated.written_at = g_get_real_time();
+    return receipt_print_dated(&dated);
+}
+
+char *receipt_print_dated(const Receipt *receipt)
+{
     g_autofree char *bookmark = bookmark_print(&receipt->bookmark);
     g_autofree char *mtime =
         receipt->has_mtime
@@ -131,7 +168,7 @@ char *receipt_print(const Receipt *receipt)
     return g_strdup_printf(
         "%" PRId64 " %016" PRIx64 " %s %" PRIu64 " %d %" PRId64 " %u %s @%" PRId64,
         receipt->bytes.size, receipt->bytes.digest, mtime, receipt->bytes.whole_steps,
-        receipt->has_grown, receipt->reverts, receipt->logged_skip, bookmark, g_get_real_time());
+        receipt->has_grown, receipt->reverts, receipt->logged_skip, bookmark, receipt->written_at);
 }
 
 bool receipts_count_reverts(Store *store, int64_t dataset, int64_t *reverts, GError **error)

@@ -10,6 +10,11 @@
 #include "store/change/draft/draft.h"
 #include "store/input/input.h"
 
+#define RECEIPT_PREFIX "drop/"
+/* Those of other stores are kept apart, since another machine's file may only share the name. */
+#define FETCHED_RECEIPT_PREFIX RECEIPT_PREFIX "fetched/"
+#define RECEIPT_MARK " +" /* begins what sync adds to a memo */
+
 /* Zeroed if nothing was accepted. */
 typedef struct {
     Fingerprint bytes;
@@ -19,6 +24,7 @@ typedef struct {
     bool has_grown;       /* some file of this name began with the one before it */
     int64_t reverts;      /* how many the dataset had had when the file was accepted */
     unsigned logged_skip; /* a hash of why the name was last skipped, or 0 */
+    int64_t written_at;
 } Receipt;
 
 /* The memo's name for the input of @change, in the folder that its mode and interval stand for. */
@@ -27,7 +33,16 @@ char *receipt_name(const Change *change);
 /* One that is missing or cannot be read comes back zeroed. */
 bool receipt_load(Store *store, int64_t dataset, const char *name, Receipt *receipt,
                   GError **error);
+bool receipt_load_fetched(Store *store, int64_t dataset, const char *name, Receipt *receipt,
+                          GError **error);
+Receipt receipt_parse(const char *memo);
+
+/* For one that is not trusted. */
+bool receipt_is_plausible(const Receipt *receipt);
+
+/* As written now, or at its `written_at`. */
 char *receipt_print(const Receipt *receipt);
+char *receipt_print_dated(const Receipt *receipt);
 
 /* How often receipts_forget() was called. */
 bool receipts_count_reverts(Store *store, int64_t dataset, int64_t *reverts, GError **error);

@@ -13,11 +13,18 @@ static char *prefix_beyond(const char *prefix)
 bool memos_load(Store *store, int64_t dataset, const char *prefix, GHashTable *memos,
                 GError **error)
 {
+    return memos_load_lacking(store, dataset, prefix, "", memos, error);
+}
+
+bool memos_load_lacking(Store *store, int64_t dataset, const char *prefix, const char *part,
+                        GHashTable *memos, GError **error)
+{
     g_autofree char *beyond = prefix_beyond(prefix);
     g_auto(Query) query = query_start(store,
                                       "SELECT name, value, verified(checksum, ?1, name, value)"
-                                      " FROM memos WHERE dataset = ?1 AND name >= ?2 AND name < ?3",
-                                      PARAMS(INT(dataset), TEXT(prefix), TEXT(beyond)));
+                                      " FROM memos WHERE dataset = ?1 AND name >= ?2 AND name < ?3"
+                                      " AND (?4 = '' OR NOT instr(value, ?4))",
+                                      PARAMS(INT(dataset), TEXT(prefix), TEXT(beyond), TEXT(part)));
     while (query_step(&query))
         g_hash_table_insert(memos, g_strdup(query_text(&query, 0)),
                             g_strdup(query_text(&query, 1)));

@@ -10,3 +10,7 @@ bool memos_load(Store *store, int64_t dataset, const char *prefix, GHashTable *m
 /* Deletes all but the newest @count, by the "@TIME" that ends a value. One without is oldest. */
 bool memos_keep_newest(Store *store, int64_t dataset, const char *prefix, int64_t count,
                        GError **error);
+
+/* As memos_load(), but for those whose value has @part. */
+bool memos_load_lacking(Store *store, int64_t dataset, const char *prefix, const char *part,
+                        GHashTable *memos, GError **error);

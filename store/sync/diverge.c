@@ -174,7 +174,18 @@ static bool branch_merge(const Link *link, const Dataset *branch, const SyncRequ
     return entry;
 }
 
-bool link_merge(const Link *link, SyncBranch *branch, const SyncRequest *request, int64_t *made,
+/* The files behind unmerged versions must not count as applied. To other stores it is no revert. */
+static bool link_forget_receipts(Link *link)
+{
+    g_autoptr(Txn) txn = txn_begin(link->store, NULL);
+    link->reverts++;
+    bool is_done = txn && receipts_forget(link->store, link->dataset, NULL) &&
+                   link_save(link, NULL) && txn_commit(txn, NULL);
+    link->reverts -= !is_done;
+    return is_done;
+}
+
+bool link_merge(Link *link, SyncBranch *branch, const SyncRequest *request, int64_t *made,
                 GError **error)
 {
     *made = 0;
@@ -192,9 +203,8 @@ bool link_merge(const Link *link, SyncBranch *branch, const SyncRequest *request
         "the unsent versions in \"%s\" are not merged. Settle that with `seriesfs merge`, "
         "or remove that branch:\n",
         own->name);
-    /* The files behind those versions must not count as applied. */
     if (!request->dry_run)
-        receipts_forget(link->store, link->dataset, NULL);
+        link_forget_receipts(link);
     return false;
 }
 

@@ -8,6 +8,8 @@
 #include "store/sync/catalog.h"
 #include "store/sync/fields.h"
 #include "store/sync/incoming.h"
+#include "store/sync/parallel.h"
+#include "store/sync/receipts.h"
 
 /* Some records, held against the dataset as it stood. */
 typedef struct {
@@ -170,7 +172,7 @@ static bool record_store(const Comparison *comparison, const Incoming *incoming,
                          const Record *record, GError **error)
 {
     Link *link = comparison->link;
-    bool has_versions = false;
+    bool has_versions = false, reaches_own_head = false;
     for (size_t i = 0; i < record->items->len; i++) {
         const Item *item = record->items->pdata[i];
         bool is_known = g_hash_table_contains(comparison->known, item);
@@ -182,11 +184,17 @@ static bool record_store(const Comparison *comparison, const Incoming *incoming,
             return false;
         link->log = is_known ? link->log : item->entry->id;
         has_versions |= !is_known && item->version;
+        reaches_own_head |= item->version && item->version->number == comparison->own_head;
     }
-    if (!has_versions || !record->has_reverted)
-        return true;
-    link->reverts++;
-    return receipts_forget(link->store, link->dataset, error);
+    if (has_versions && record->has_reverted) {
+        link->reverts++;
+        if (!receipts_forget(link->store, link->dataset, error))
+            return false;
+    }
+    /* Reverts that reached the remote by another way must not be announced again. */
+    return (!reaches_own_head ||
+            receipts_count_reverts(link->store, link->dataset, &link->reverts, error)) &&
+           receipts_adopt(link, record->fields, error);
 }
 
 /* Where both sides have changed a field, the remote's value holds, since it was sent first. */
@@ -198,6 +206,8 @@ static void fields_merge(const Comparison *comparison, const Record *record, jso
     const char *name;
     json_t *value;
     json_object_foreach(record->fields, name, value) {
+        if (field_is_receipt(name))
+            continue;
         const json_t *mine = json_object_get(own, name) ?: json_object_get(link->unkept, name);
         g_autofree char *described = field_title(name);
         if (described && !is_known && !field_equal(mine, json_object_get(link->fields, name)) &&
@@ -258,6 +268,10 @@ static bool comparison_store(const Comparison *comparison, SyncResult *result, b
     Link *link = comparison->link;
     const GPtrArray *records = comparison->records;
     bool has_versions = comparison->remote_head > comparison->own_head;
+    bool is_clone = fields_have_origin(link->fields);
+    for (size_t i = 0; i < records->len; i++)
+        is_clone |= fields_have_origin(((const Record *)records->pdata[i])->fields);
+    G_GNUC_UNUSED g_autoptr(Turn) turn = turn_take(is_clone);
     g_autoptr(Incoming) incoming =
         has_versions ? incoming_prepare(link, records, comparison->own_head, error) : NULL;
     g_autoptr(Txn) txn = incoming || !has_versions ? txn_begin(link->store, error) : NULL;

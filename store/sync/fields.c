@@ -237,6 +237,11 @@ bool fields_take_settings(json_t *fields, json_t *model, Schema *schema)
     return true;
 }
 
+bool fields_have_origin(const json_t *fields)
+{
+    return json_object_get(fields, ORIGIN);
+}
+
 bool fields_have_same_settings(json_t *a, json_t *b)
 {
     g_autoptr(json_t) changes = fields_diff(a, b);

@@ -32,4 +32,5 @@ char *field_title(const char *name);
  */
 bool fields_take_settings(json_t *fields, json_t *model, Schema *schema);
 
+bool fields_have_origin(const json_t *fields);
 bool fields_have_same_settings(json_t *a, json_t *b);

@@ -25,6 +25,7 @@ typedef struct {
     GArray *runs;
     int64_t total_bytes;
     atomic_int_least64_t done_bytes;
+    CallFunc move; /* one run */
 } Traffic;
 
 static char *pack_key(Place place)
@@ -73,6 +74,26 @@ static bool run_store(const Traffic *traffic, Run run, GBytes *bytes, GError **e
     return txn && txn_commit(txn, error);
 }
 
+/* Datasets travel side by side too, but no more packs are in memory than for one. */
+static GMutex slots_lock;
+static GCond slot_is_free;
+static int slots_taken;
+
+static bool run_in_slot(size_t index, void *data, GError **error)
+{
+    g_mutex_lock(&slots_lock);
+    while (slots_taken == PARALLEL_CALLS)
+        g_cond_wait(&slot_is_free, &slots_lock);
+    slots_taken++;
+    g_mutex_unlock(&slots_lock);
+    bool is_moved = ((Traffic *)data)->move(index, data, error);
+    g_mutex_lock(&slots_lock);
+    slots_taken--;
+    g_cond_signal(&slot_is_free);
+    g_mutex_unlock(&slots_lock);
+    return is_moved;
+}
+
 static bool run_send(size_t index, void *data, GError **error)
 {
     Traffic *traffic = data;
@@ -99,7 +120,7 @@ bool packs_send(Store *store, Remote *remote, int64_t remote_id, GArray *transfe
         return true;
     Transfer *first = (Transfer *)transfers->data, *end = first + transfers->len;
     g_autoptr(GArray) runs = g_array_new(false, false, sizeof(Run));
-    Traffic traffic = {store, remote, remote_id, runs, transfers_bytes(first, end), 0};
+    Traffic traffic = {store, remote, remote_id, runs, transfers_bytes(first, end), 0, run_send};
     int64_t pack_bytes =
         CLAMP(traffic.total_bytes / PACKS_PER_ROUND, PACK_BYTES_MIN, PACK_BYTES_MAX);
     for (Run run = {first, first}; run.first < end; run.first = run.end) {
@@ -111,7 +132,7 @@ bool packs_send(Store *store, Remote *remote, int64_t remote_id, GArray *transfe
         }
         g_array_append_val(runs, run);
     }
-    return parallel_each(runs->len, run_send, &traffic, error);
+    return parallel_each(runs->len, run_in_slot, &traffic, error);
 }
 
 /* The bytes from the run's first chunk to its last. */
@@ -186,6 +207,6 @@ bool packs_fetch(Store *store, Remote *remote, int64_t remote_id, GArray *transf
             run.end++;
         g_array_append_val(runs, run);
     }
-    Traffic traffic = {store, remote, remote_id, runs, transfers_bytes(first, end), 0};
-    return parallel_each(runs->len, run_fetch, &traffic, error);
+    Traffic traffic = {store, remote, remote_id, runs, transfers_bytes(first, end), 0, run_fetch};
+    return parallel_each(runs->len, run_in_slot, &traffic, error);
 }

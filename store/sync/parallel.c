@@ -52,3 +52,21 @@ bool parallel_each(size_t count, CallFunc call, void *data, GError **error)
         pthread_join(threads[--started], NULL);
     return error_pass(error, &calls.error);
 }
+
+struct Turn {
+    bool is_alone;
+};
+
+static GRWLock turns;
+
+Turn *turn_take(bool is_clone)
+{
+    (is_clone ? g_rw_lock_writer_lock : g_rw_lock_reader_lock)(&turns);
+    return g_memdup2(&(Turn){is_clone}, sizeof(Turn));
+}
+
+void turn_end(Turn *turn)
+{
+    (turn->is_alone ? g_rw_lock_writer_unlock : g_rw_lock_reader_unlock)(&turns);
+    g_free(turn);
+}

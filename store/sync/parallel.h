@@ -11,3 +11,12 @@ typedef bool (*CallFunc)(size_t index, void *data, GError **error);
 
 /* Calls @call for each index below @count. After a failure, no more calls begin. */
 bool parallel_each(size_t count, CallFunc call, void *data, GError **error);
+
+/*
+ * Hold this from looking for a dataset's chunks until they have travelled. Datasets travel side by
+ * side, but a clone alone, so that the chunks which it shares travel once.
+ */
+typedef struct Turn Turn;
+Turn *turn_take(bool is_clone);
+void turn_end(Turn *turn);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Turn, turn_end)

@@ -9,6 +9,8 @@
 #include "store/db/state.h"
 #include "store/sync/fields.h"
 #include "store/sync/pack.h"
+#include "store/sync/parallel.h"
+#include "store/sync/receipts.h"
 
 /* A record ends once it has this many items and states together. */
 enum {
@@ -26,6 +28,7 @@ typedef struct {
     size_t entries,
         parts; /* how many of the link's unsent entries it settles, and how large it is */
     int64_t reverts;
+    GHashTable *receipts; /* the memos that go with it */
 } Outgoing;
 
 static void outgoing_clear(Outgoing *outgoing)
@@ -34,6 +37,7 @@ static void outgoing_clear(Outgoing *outgoing)
     g_hash_table_unref(outgoing->listed);
     g_array_unref(outgoing->transfers);
     version_free(outgoing->parent);
+    g_hash_table_unref(outgoing->receipts);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outgoing, outgoing_clear)
 
@@ -223,7 +227,8 @@ static bool outgoing_add_fields(Outgoing *outgoing, const Dataset *dataset, GErr
     if (early && outgoing->parent && outgoing->head > link->head)
         fields_take_settings(early, own, outgoing->parent->schema);
     json_object_update_new(outgoing->record->fields, fields_diff(link->fields, early ?: own));
-    return true;
+    return !is_last || !outgoing->entries ||
+           receipts_add_unsent(link, outgoing->record->fields, outgoing->receipts, error);
 }
 
 static bool outgoing_fill(Outgoing *outgoing, GError **error)
@@ -271,10 +276,13 @@ static bool outgoing_send(Outgoing *outgoing, GError **error)
     const char *name;
     json_t *value;
     json_object_foreach(record->fields, name, value) {
-        fields_set(link->fields, name, value);
+        if (!field_is_receipt(name))
+            fields_set(link->fields, name, value);
         json_object_del(link->unkept, name);
     }
-    return link_save(link, error);
+    g_autoptr(Txn) txn = txn_begin(link->store, error);
+    return txn && receipts_mark_sent(link, outgoing->receipts, error) && link_save(link, error) &&
+           txn_commit(txn, error);
 }
 
 /* A prune may take chunks away, or rewrite them, while they are sent. */
@@ -299,9 +307,15 @@ bool link_send(Link *link, bool dry_run, Moved *sent, GError **error)
 {
     if (dry_run)
         return link_preview(link, sent, error);
+    Identity identity;
+    if (!identity_load(link->store, link->dataset, &identity, error))
+        return false;
+    G_GNUC_UNUSED g_autoptr(Turn) turn = turn_take(identity.origin.version != 0);
     for (bool goes_on = true; goes_on;) {
-        g_auto(Outgoing) outgoing = {link, record_new(), g_hash_table_new(NULL, NULL),
-                                     .transfers = g_array_new(false, false, sizeof(Transfer))};
+        g_auto(Outgoing)
+            outgoing = {link, record_new(), g_hash_table_new(NULL, NULL),
+                        .transfers = g_array_new(false, false, sizeof(Transfer)),
+                        .receipts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
         int64_t after = link->head, pruned = versions_count_pruned(link->store, link->dataset);
         if (!outgoing_fill(&outgoing, error))
             return false;

@@ -1,6 +1,7 @@
 #include "store/sync/sync.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 
 #include "store/base/cancel.h"
 #include "store/db/lock.h"
@@ -183,21 +184,26 @@ static int result_compare(const void *a, const void *b)
     return strcmp((*(SyncResult *const *)a)->name, (*(SyncResult *const *)b)->name);
 }
 
-static void members_sync(const GPtrArray *members, const SyncRequest *request)
+typedef struct {
+    const GPtrArray *members;
+    const SyncRequest *request;
+    atomic_bool has_stopped;
+} Turns;
+
+static bool member_take_turn(size_t index, void *data, G_GNUC_UNUSED GError **error)
 {
-    bool has_stopped = false;
-    for (size_t i = 0; i < members->len; i++) {
-        Member *member = members->pdata[i];
-        GError **problem = &member->result->problem;
-        if (*problem)
-            continue;
-        if (!member->link)
-            result_note(member->result, "it is not at the remote");
-        else if (has_stopped)
-            error_set(problem, ERROR_CANCELLED, "not tried");
-        else if (!member_sync(member, request, problem))
-            has_stopped = problem_is_general(*problem);
-    }
+    Turns *turns = data;
+    Member *member = turns->members->pdata[index];
+    GError **problem = &member->result->problem;
+    if (*problem)
+        return true;
+    if (!member->link)
+        result_note(member->result, "it is not at the remote");
+    else if (turns->has_stopped)
+        error_set(problem, ERROR_CANCELLED, "not tried");
+    else if (!member_sync(member, turns->request, problem) && problem_is_general(*problem))
+        turns->has_stopped = true;
+    return true;
 }
 
 GPtrArray *store_sync(Store *store, Remote *remote, const SyncRequest *request, GError **error)
@@ -216,7 +222,7 @@ GPtrArray *store_sync(Store *store, Remote *remote, const SyncRequest *request, 
     g_autoptr(GPtrArray) members = members_find(catalog, request, results, error);
     if (!members || !parallel_each(members->len, member_poll, members, error))
         return NULL;
-    members_sync(members, request);
+    parallel_each(members->len, member_take_turn, &(Turns){members, request, false}, NULL);
     store_checkpoint(store);
     g_ptr_array_sort(results, result_compare);
     return g_steal_pointer(&results);

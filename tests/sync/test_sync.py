@@ -209,6 +209,8 @@ def test_unrelated_datasets_with_one_name_are_refused_until_one_is_renamed(
     c.put("wind", table(0, 1))
     refusal = sync(c, share, "--merge", status=1)
     assert [problem["dataset"] for problem in refusal["problems"]] == ["demand"]
+    assert refusal["result"] == "rejected" and refusal["bytes_sent"]
+    assert [each["dataset"] for each in refusal["datasets"] if each["sent"]] == ["wind"]
     assert "unrelated" in refusal["message"] and latest(c) == table(0, 3, value=9)
     mount = mounter(c, tmp_path / "data")
     os.rename(mount / "demand", mount / "mine")
