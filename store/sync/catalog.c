@@ -121,6 +121,36 @@ Catalog *catalog_open(Store *store, Remote *remote, bool may_store, GError **err
     return is_open ? g_steal_pointer(&catalog) : NULL;
 }
 
+static char *location_memo(const Catalog *catalog)
+{
+    g_autofree char *escaped =
+        g_uri_escape_string(remote_location(catalog->journal.remote), "/:", true);
+    return g_strconcat("remote/", escaped, NULL);
+}
+
+static bool location_is_noted(const Catalog *catalog)
+{
+    g_autofree char *name = location_memo(catalog), *text = NULL;
+    memo_get(catalog->store, NO_DATASET, name, &text, NULL);
+    return text;
+}
+
+bool catalog_note_location(const Catalog *catalog, GError **error)
+{
+    g_autofree char *name = location_memo(catalog);
+    return !catalog->id || location_is_noted(catalog) ||
+           memo_set(catalog->store, NO_DATASET, name, "used", error);
+}
+
+bool catalog_check_not_gone(const Catalog *catalog, GError **error)
+{
+    return catalog->id || !location_is_noted(catalog) ||
+           fail(error, ERROR_NOT_FOUND,
+                "the remote that was at %s is gone: is its disk mounted? To start a new one there, "
+                "add --new",
+                remote_location(catalog->journal.remote));
+}
+
 /* A wish that is refused leaves its dataset's name taken, which may refuse another. */
 json_t *names_grant(json_t *names, json_t *wishes)
 {

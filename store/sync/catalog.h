@@ -21,6 +21,13 @@ Catalog *catalog_open(Store *store, Remote *remote, bool may_store, GError **err
 void catalog_free(Catalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
 
+/*
+ * A disk that is not mounted looks like an empty remote. So the store notes each place at which it
+ * has found one, and the check fails if that place is empty now.
+ */
+bool catalog_note_location(const Catalog *catalog, GError **error);
+bool catalog_check_not_gone(const Catalog *catalog, GError **error);
+
 /* Gives the datasets the names that they wish for, by UUID, as far as those are free. */
 bool catalog_claim(Catalog *catalog, json_t *wishes, bool dry_run, GError **error);
 

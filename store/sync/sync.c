@@ -212,7 +212,7 @@ GPtrArray *store_sync(Store *store, Remote *remote, const SyncRequest *request, 
         store_check_writable(store, error) ? store_lock_to_sync(store, error) : NULL;
     g_autoptr(Catalog) catalog =
         lock ? catalog_open(store, remote, !request->dry_run, error) : NULL;
-    if (!catalog)
+    if (!catalog || (!request->may_start_anew && !catalog_check_not_gone(catalog, error)))
         return NULL;
     if (!catalog->id && !request->sends) {
         error_set(error, ERROR_NOT_FOUND, "nothing was ever synced to %s", remote_location(remote));
@@ -220,7 +220,8 @@ GPtrArray *store_sync(Store *store, Remote *remote, const SyncRequest *request, 
     }
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(result_free);
     g_autoptr(GPtrArray) members = members_find(catalog, request, results, error);
-    if (!members || !parallel_each(members->len, member_poll, members, error))
+    if (!members || (!request->dry_run && !catalog_note_location(catalog, error)) ||
+        !parallel_each(members->len, member_poll, members, error))
         return NULL;
     parallel_each(members->len, member_take_turn, &(Turns){members, request, false}, NULL);
     store_checkpoint(store);

@@ -7,7 +7,8 @@
 typedef struct {
     const char *const *names; /* of the datasets; all of them if the list is empty */
     bool fetches, sends, merges, dry_run;
-    const char *user; /* for the log entry of a merge */
+    bool may_start_anew; /* where a remote that the store knew is gone */
+    const char *user;    /* for the log entry of a merge */
 } SyncRequest;
 
 /* What went one way. */

@@ -254,3 +254,14 @@ def test_a_revert_elsewhere_lets_a_grown_file_apply_again(pair, share, tmp_path)
     feed.write_text(table(110, 30))
     b.run("import", "demand", feed)
     assert latest(b) == table(0, 140)
+
+
+def test_a_disk_that_is_not_mounted_does_not_become_a_new_remote(pair, share, tmp_path):
+    share.rename(tmp_path / "unmounted")
+    for store in pair:
+        assert "is its disk mounted" in sync(store, share, status=1)["message"]
+    assert not share.exists()
+    share.mkdir()
+    sync(pair[0], share, "--up", status=1)
+    assert sync(pair[0], share, "--new")["datasets"][0]["sent"]["versions"] == 2
+    sync(pair[1], share)
