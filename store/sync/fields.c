@@ -227,7 +227,12 @@ bool fields_take_settings(json_t *fields, json_t *model, Schema *schema)
     g_autoptr(Settings) settings = settings_get_all(model, NULL);
     if (!settings)
         return false;
-    draft_follow_schema(&(Draft){.schema = schema, .settings = settings});
+    g_autoptr(GString) notes = g_string_new(NULL);
+    /* A draft owns its schema, and may exchange it. */
+    Draft draft = {
+        .schema = schema ? schema_ref(schema) : NULL, .settings = settings, .notes = notes};
+    draft_follow_schema(&draft);
+    schema_unref(draft.schema);
     const char *name;
     json_t *value;
     void *next;
