@@ -8,6 +8,7 @@
 #include "store/change/merge/rows.h"
 #include "store/change/obey_rules.h"
 #include "store/db/query.h"
+#include "store/db/upkeep.h"
 #include "store/edit/accidents.h"
 #include "store/input/split/faults.h"
 #include "store/select/selector.h"
@@ -164,8 +165,39 @@ static void edit_clear(Prepared *prepared)
     g_free(edit->last_save);
 }
 
+/* Two datasets may each have added a column under one id. */
+static bool columns_are_kept(const Schema *base, const Schema *newest)
+{
+    for (size_t i = 0; i < base->count; i++) {
+        int found = schema_find(newest, base->columns[i].name);
+        if (found < 0 || newest->columns[found].id != base->columns[i].id)
+            return false;
+    }
+    return true;
+}
+
+/* `sync --merge` may have moved the workbook's version to a branch. Its hash tells it there. */
+static Snapshot *open_moved_base(const Edit *edit, const Dataset *dataset)
+{
+    Store *store = edit->prepared.store;
+    g_autoptr(Version) newest = version_load(store, dataset->id, dataset->head, NULL);
+    g_autoptr(GTree) names = newest ? dataset_names(store, NULL) : NULL;
+    for (GTreeNode *at = names ? g_tree_node_first(names) : NULL; at; at = g_tree_node_next(at)) {
+        int64_t other = (int64_t)GPOINTER_TO_SIZE(g_tree_node_key(at));
+        g_auto(Imprint) stored = {0};
+        if (!imprint_of_version(store, other, edit->imprint.version, "", &stored, NULL) ||
+            !g_str_equal(stored.hash, edit->imprint.hash) ||
+            !strpbrk(stored.hash, "123456789abcdef"))
+            continue;
+        g_autoptr(Snapshot) base = snapshot_open(store, other, stored.version, NULL);
+        if (base && columns_are_kept(base->version->schema, newest->schema))
+            return g_steal_pointer(&base);
+    }
+    return NULL;
+}
+
 /* Here and below, ERROR_NOT_FOUND says that the workbook cannot be held against its version. */
-static Snapshot *open_base(const Edit *edit, GError **error)
+static Snapshot *open_base(const Edit *edit, const Dataset *own, GError **error)
 {
     Store *store = edit->prepared.store;
     int64_t dataset = edit->prepared.dataset, number = edit->imprint.version;
@@ -174,13 +206,16 @@ static Snapshot *open_base(const Edit *edit, GError **error)
     if (imprint_of_version(store, dataset, number, "", &stored, &cause) &&
         g_str_equal(stored.hash, edit->imprint.hash))
         return snapshot_open(store, dataset, number, error);
-    if (cause && !error_is(cause, ERROR_NOT_FOUND))
+    if (cause && !error_is(cause, ERROR_NOT_FOUND)) {
         error_pass(error, &cause);
-    else
+        return NULL;
+    }
+    Snapshot *moved = version_is_pruned(store, dataset, number) ? NULL : open_moved_base(edit, own);
+    if (!moved)
         error_set(error, ERROR_NOT_FOUND, "it was made from a version %" PRId64 " that %s", number,
                   version_is_pruned(store, dataset, number) ? "has been pruned"
                                                             : "this store does not have");
-    return NULL;
+    return moved;
 }
 
 static bool read_selection(const Edit *edit, const Schema *schema, Selection *selection,
@@ -237,7 +272,7 @@ static bool edit_read(Edit *edit, const Archive *archive, const Dataset *dataset
     const Selection *scope = edit->change.scope;
     g_auto(Selection) selection = selection_all();
     const Settings *settings = edit->settings = edit_settings(edit, dataset, error);
-    g_autoptr(Snapshot) base = settings ? open_base(edit, error) : NULL;
+    g_autoptr(Snapshot) base = settings ? open_base(edit, dataset, error) : NULL;
     g_autoptr(Version) newest =
         base ? version_load(base->store, dataset->id, dataset->head, error) : NULL;
     if (!newest || !read_selection(edit, base->version->schema, &selection, error) ||
