@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "store/base/cancel.h"
+#include "store/db/lineage.h"
 #include "store/db/lock.h"
 #include "store/sync/fetch.h"
 #include "store/sync/member.h"
@@ -97,16 +98,37 @@ static bool round_fetch(Round *round, Standing *standing, GError **error)
     return false;
 }
 
-/* A branch that cannot be merged keeps nothing else from being sent. */
+/* A merge that changes nothing leaves no record of the older branches that it has settled. */
+static void branch_follow_newer(Store *store, GArray *branches, size_t index)
+{
+    SyncBranch *branch = &g_array_index(branches, SyncBranch, index);
+    g_autoptr(Dataset) own = dataset_load(store, branch->id, NULL);
+    for (size_t i = index + 1; own && own->head > branch->merged && i < branches->len; i++) {
+        const SyncBranch *newer = &g_array_index(branches, SyncBranch, i);
+        VersionId base;
+        if (newer->merged > newer->common &&
+            lineage_find_base(store, (VersionId){newer->id, newer->merged},
+                              (VersionId){own->id, own->head}, &base, NULL) &&
+            base.dataset == own->id && base.number == own->head)
+            branch->merged = own->head;
+    }
+}
+
+/*
+ * The newest branch goes first, since it may hold the merge by which a user settled an older one.
+ * A branch that cannot be merged keeps nothing else from being merged or sent.
+ */
 static void round_merge(Round *round)
 {
     Member *member = round->member;
     round_clear(round);
     round->merged = g_array_copy(member->branches);
-    for (size_t i = 0; i < round->merged->len && !round->unmerged; i++) {
+    for (size_t i = round->merged->len; i-- > 0;) {
         int64_t made;
+        g_autoptr(GError) further = NULL;
+        branch_follow_newer(member->link->store, round->merged, i);
         if (!link_merge(member->link, &g_array_index(round->merged, SyncBranch, i), round->request,
-                        &made, &round->unmerged) ||
+                        &made, round->unmerged ? &further : &round->unmerged) ||
             !made)
             continue;
         round->first_merge = made == round->last_merge + 1 ? round->first_merge : made;

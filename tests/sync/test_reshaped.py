@@ -1,4 +1,4 @@
-"""sync --merge with columns that were renamed, and with a workbook that is open."""
+"""sync --merge with renamed columns, an open workbook, and a conflict that was settled by hand."""
 
 import pytest
 from syncing import latest, sync
@@ -41,3 +41,27 @@ def test_a_workbook_of_a_version_that_moved_to_a_branch_is_saved(pair, share, tm
     (tmp_path / "data.xlsx").write_bytes(window.saved())
     b.run("import", "demand", tmp_path / "data.xlsx")
     assert latest(b) == "time,v\n2024-01-01,7\n2024-01-02,22\n"
+
+
+@pytest.mark.parametrize("side, value", [("--ours", 7), ("--theirs", 8)])
+def test_a_conflict_is_settled_once_while_the_remote_moves_on(pair, share, side, value):
+    a, b = pair
+    a.put("demand", "time,v\n2024-01-01,7\n")
+    b.put("demand", "time,v\n2024-01-01,8\n")
+    sync(a, share)
+    sync(b, share, "--merge", status=1)
+
+    b.put("demand", "time,v\n2024-01-02,2\n")
+    a.put("demand", "time,v\n2024-01-03,3\n")
+    sync(a, share)
+    sync(b, share, "--merge", status=1)
+    assert "2024-01-02,2" in latest(b)
+
+    b.run("merge", "demand", "demand-unsent-2", side)
+    sync(a, share)
+    a.put("demand", "time,v\n2024-01-04,4\n")
+    sync(a, share)
+    sync(b, share, "--merge")
+    sync(a, share)
+    assert latest(a) == latest(b) == (
+        f"time,v\n2024-01-01,{value}\n2024-01-02,2\n2024-01-03,3\n2024-01-04,4\n")
