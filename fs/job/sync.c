@@ -55,26 +55,34 @@ static json_t *result_to_json(const SyncResult *result)
                      result->merged ? json_integer(result->merged) : json_null(), "notes", notes);
 }
 
-/* Two unrelated datasets with one name are one problem. */
+/* Two unrelated datasets with one name are one problem. Those not tried must not hide the cause. */
 static void problems_fail(const GPtrArray *results, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(json_t) problems = json_array();
     const SyncResult *first = NULL, *last = NULL;
+    int untried = 0;
     for (size_t i = 0; i < results->len; i++) {
         const SyncResult *result = results->pdata[i];
-        if (!result->problem || (last && g_str_equal(last->name, result->name)))
+        if (!result->problem ||
+            (last && !last->is_untried && g_str_equal(last->name, result->name)))
             continue;
-        g_string_append_printf(text, "%s%s: %s", first ? "\n" : "", result->name,
-                               result->problem->message);
+        untried += result->is_untried;
+        if (!result->is_untried) {
+            g_string_append_printf(text, "%s%s: %s", first ? "\n" : "", result->name,
+                                   result->problem->message);
+            first = first ?: result;
+        }
         json_t *problem = result_to_json(result);
         json_object_update_new(problem, failure_to_json(result->problem));
         json_array_append_new(problems, problem);
-        first = first ?: result;
         last = result;
     }
     if (!first)
         return;
+    if (untried)
+        g_string_append_printf(text, "\n%d more dataset%s not tried", untried,
+                               untried == 1 ? " was" : "s were");
     error_set(error, error_code(first->problem), "%s", text->str);
     error_attach_problems(*error, problems);
 }

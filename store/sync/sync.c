@@ -221,7 +221,7 @@ static bool member_take_turn(size_t index, void *data, G_GNUC_UNUSED GError **er
         return true;
     if (!member->link)
         result_note(member->result, "it is not at the remote");
-    else if (turns->has_stopped)
+    else if ((member->result->is_untried = turns->has_stopped))
         error_set(problem, ERROR_CANCELLED, "not tried");
     else if (!member_sync(member, turns->request, problem) && problem_is_general(*problem))
         turns->has_stopped = true;

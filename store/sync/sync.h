@@ -24,6 +24,7 @@ typedef struct {
     int64_t merged;   /* the version that merged a branch, or 0 */
     GPtrArray *notes; /* texts for people */
     GError *problem;  /* why it is not in step, if it is not */
+    bool is_untried;  /* after a problem that it would meet too */
 } SyncResult;
 
 /* A SyncResult for each dataset, by name. NULL only if none could be looked at. */

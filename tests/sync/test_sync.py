@@ -265,3 +265,15 @@ def test_a_disk_that_is_not_mounted_does_not_become_a_new_remote(pair, share, tm
     sync(pair[0], share, "--up", status=1)
     assert sync(pair[0], share, "--new")["datasets"][0]["sent"]["versions"] == 2
     sync(pair[1], share)
+
+
+def test_datasets_that_were_not_tried_do_not_hide_the_cause(stores, minio, s3_proxy, prefix):
+    store = stores("a")
+    for index in range(12):
+        store.put(f"d{99 - index}", table(0, 1))
+    denial = 403, {}, b"<Error><Code>AccessDenied</Code></Error>"
+    s3_proxy.fault = lambda request: denial if "/packs/" in request.key else None
+    refusal = sync(store, minio.url(prefix), status=1)
+    *causes, last = refusal["message"].splitlines()
+    assert refusal["error"] != "cancelled" and len(refusal["problems"]) == 12
+    assert last == f"{12 - len(causes)} more datasets were not tried"
