@@ -6,7 +6,6 @@
 #include "store/base/limits.h"
 #include "store/change/merge/branch.h"
 #include "store/change/pull_mark.h"
-#include "store/change/receipt.h"
 #include "store/db/lineage.h"
 #include "store/db/query.h"
 #include "store/db/split.h"
@@ -174,18 +173,7 @@ static bool branch_merge(const Link *link, const Dataset *branch, const SyncRequ
     return entry;
 }
 
-/* The files behind unmerged versions must not count as applied. To other stores it is no revert. */
-static bool link_forget_receipts(Link *link)
-{
-    g_autoptr(Txn) txn = txn_begin(link->store, NULL);
-    link->reverts++;
-    bool is_done = txn && receipts_forget(link->store, link->dataset, NULL) &&
-                   link_save(link, NULL) && txn_commit(txn, NULL);
-    link->reverts -= !is_done;
-    return is_done;
-}
-
-bool link_merge(Link *link, SyncBranch *branch, const SyncRequest *request, int64_t *made,
+bool link_merge(const Link *link, SyncBranch *branch, const SyncRequest *request, int64_t *made,
                 GError **error)
 {
     *made = 0;
@@ -201,10 +189,8 @@ bool link_merge(Link *link, SyncBranch *branch, const SyncRequest *request, int6
     g_prefix_error(
         error,
         "the unsent versions in \"%s\" are not merged. Settle that with `seriesfs merge`, "
-        "or remove that branch:\n",
+        "or remove that branch to discard them:\n",
         own->name);
-    if (!request->dry_run)
-        link_forget_receipts(link);
     return false;
 }
 

@@ -31,7 +31,7 @@ bool link_branch_off(Link *link, int64_t common, int64_t spare, SyncBranch *bran
  * Sets @made to the version that merges @branch, or to 0 if it has nothing new, and moves its
  * `merged` on. Unless @request merges, anything new is an error.
  */
-bool link_merge(Link *link, SyncBranch *branch, const SyncRequest *request, int64_t *made,
+bool link_merge(const Link *link, SyncBranch *branch, const SyncRequest *request, int64_t *made,
                 GError **error);
 
 /* Once the merge has been sent. */

@@ -25,6 +25,8 @@ typedef struct {
     int64_t log;     /* the remote lacks every entry after this one, */
     GArray *unsent;  /* and those with these ids, as int64_t, rising */
     int64_t reverts; /* as far as the remote knows of them */
+
+    bool withholds_receipts; /* some of their rows are only in a branch that is not merged */
 } Link;
 
 Link *link_new(Store *store, Remote *remote, int64_t remote_id, Uuid uuid, const char *name);

@@ -227,7 +227,7 @@ static bool outgoing_add_fields(Outgoing *outgoing, const Dataset *dataset, GErr
     if (early && outgoing->parent && outgoing->head > link->head)
         fields_take_settings(early, own, outgoing->parent->schema);
     json_object_update_new(outgoing->record->fields, fields_diff(link->fields, early ?: own));
-    return !is_last || !outgoing->entries ||
+    return !is_last || !outgoing->entries || link->withholds_receipts ||
            receipts_add_unsent(link, outgoing->record->fields, outgoing->receipts, error);
 }
 

@@ -172,6 +172,7 @@ static bool member_sync(Member *member, const SyncRequest *request, GError **err
         if (standing.is_behind)
             return round_check_behind(&round, error);
         round_merge(&round);
+        link->withholds_receipts = round.unmerged;
         g_autoptr(GError) cause = NULL;
         if (!request->sends || link_send(link, request->dry_run, &member->result->sent, &cause))
             return round_settle(&round, error) && error_pass(error, &round.unmerged);

@@ -113,3 +113,24 @@ def test_a_receipt_travels_once(server, share, tmp_path):
     sync(server, share)
     *_, many, none = sorted(share.glob("datasets/*/*"))
     assert many.read_bytes().count(b"receipt/") == 20 and b"receipt/" not in none.read_bytes()
+
+
+def test_a_feed_goes_on_during_a_conflict(server, stores, share, feed):
+    laptop = stores("laptop")
+    sync(laptop, share)
+    laptop.put("demand", table(5, 1, value=91))
+    sync(laptop, share)
+    server.put("demand", table(5, 1, value=92))
+    feed(server, 25)
+    sync(server, share, "--merge", status=1)
+    feed(server, 30)
+    sync(server, share, "--merge", status=1)
+    assert is_corrected(server, 25)
+
+    # Elsewhere, the rows that are only in the branch do not count as applied.
+    sync(laptop, share)
+    feed(laptop, 30)
+    assert is_corrected(laptop, 30)
+
+    server.run("merge", "demand", "demand-unsent-4", "--ours")
+    assert latest(server) == latest(laptop)
