@@ -117,8 +117,9 @@ static Store *store_open_to_sync(const char *path, const SyncRequest *request, c
                                  GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    Store *store = target_open_store(path, request->fetches && !request->dry_run, &cause);
-    if (!error_is(cause, ERROR_NOT_FOUND) || !request->fetches) {
+    Store *store = request->dry_run ? target_inspect_store(path, &cause)
+                                    : target_open_store(path, request->fetches, &cause);
+    if (!error_is(cause, ERROR_NOT_FOUND) || !request->fetches || !request->dry_run) {
         error_pass(error, &cause);
         return store;
     }
@@ -133,7 +134,7 @@ Outcome *job_sync(const char *path, const char *location, SyncRequest request, G
     g_autoptr(Remote) remote = remote_find(location, error);
     g_autoptr(Store) store = remote ? store_open_to_sync(path, &request, &temporary, error) : NULL;
     g_autoptr(GPtrArray) results = store ? store_sync(store, remote, &request, error) : NULL;
-    if (results && request.fetches)
+    if (results && request.fetches && !request.dry_run)
         mount_outlast_names(store_directory(store));
     g_clear_pointer(&store, store_close);
     if (temporary)

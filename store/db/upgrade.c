@@ -168,7 +168,7 @@ static bool versions_read(Upgrade *upgrade, const Dataset *dataset, GError **err
 }
 
 /* Not at random, so that a store and its backups agree on it though each is upgraded alone. */
-static Uuid uuid_of_dataset(const Dataset *dataset)
+Uuid uuid_of_dataset(const Dataset *dataset)
 {
     Hasher hasher = hasher_new();
     hasher_add_word(&hasher, (uint64_t)dataset->id);

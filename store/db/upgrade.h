@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "store/db/store.h"
+#include "store/db/dataset.h"
+#include "store/db/identity.h"
 
 /* Adds to the tables of format 1 what format 2 has, and raises the format. New stores run it too.
  */
@@ -13,6 +14,9 @@ extern const char FORMAT_2_TABLES[];
 
 /* Shows format 1 as format 2 to one connection, which then only reads. */
 extern const char FORMAT_2_VIEWS[];
+
+/* The one that the upgrade gives to a @dataset of format 1. */
+Uuid uuid_of_dataset(const Dataset *dataset);
 
 /*
  * One transaction, on the store's only connection: see pool_exclude_others(). It is refused before

@@ -121,6 +121,12 @@ Catalog *catalog_open(Store *store, Remote *remote, bool may_store, GError **err
     return is_open ? g_steal_pointer(&catalog) : NULL;
 }
 
+bool catalog_check_exists(const Catalog *catalog, GError **error)
+{
+    return catalog->id || fail(error, ERROR_NOT_FOUND, "nothing was ever synced to %s",
+                               remote_location(catalog->journal.remote));
+}
+
 static char *location_memo(const Catalog *catalog)
 {
     g_autofree char *escaped =

@@ -15,11 +15,13 @@ typedef struct {
     json_t *names; /* by UUID */
 } Catalog;
 
-/* Its id is 0 if the remote is still empty. With @may_store, the store's copy is kept up to date.
- */
+/* Its id is 0 if the remote is still empty. With @may_store, it updates the store's copy. */
 Catalog *catalog_open(Store *store, Remote *remote, bool may_store, GError **error);
 void catalog_free(Catalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
+
+/* Fails if the remote is still empty. */
+bool catalog_check_exists(const Catalog *catalog, GError **error);
 
 /*
  * A disk that is not mounted looks like an empty remote. So the store notes each place at which it

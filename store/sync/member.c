@@ -1,6 +1,7 @@
 #include "store/sync/member.h"
 
 #include "store/db/query.h"
+#include "store/db/upgrade.h"
 #include "store/db/upkeep.h"
 
 typedef struct {
@@ -69,25 +70,34 @@ static Member *search_add(Search *search, const char *uuid, int64_t dataset, con
     return member;
 }
 
+/* A dry run leaves a store of format 1 as it is, and so without UUIDs. */
+static bool uuid_load(Store *store, int64_t id, Uuid *uuid, GError **error)
+{
+    Identity identity;
+    if (!identity_load(store, id, &identity, error))
+        return false;
+    g_autoptr(Dataset) old = *identity.uuid.text ? NULL : dataset_load(store, id, error);
+    *uuid = old ? uuid_of_dataset(old) : identity.uuid;
+    return *uuid->text;
+}
+
 /* A branch of unsent versions stays in its store, unless it is asked for. */
 static gboolean search_add_own(void *key, void *name, void *data)
 {
     Search *search = data;
     Store *store = search->catalog->store;
     int64_t id = (int64_t)GPOINTER_TO_SIZE(key);
-    Identity identity;
+    Uuid uuid = {0};
     SyncBranch branch = {0};
     g_autoptr(GError) damage = NULL;
-    if (identity_load(store, id, &identity, &damage) &&
-        sync_branch_load(store, id, &branch, &damage))
-        json_object_set_new(search->own_names, identity.uuid.text, json_string(name));
+    if (uuid_load(store, id, &uuid, &damage) && sync_branch_load(store, id, &branch, &damage))
+        json_object_set_new(search->own_names, uuid.text, json_string(name));
     if (branch.id)
         g_array_append_val(search_branches_of(search, branch.of.text), branch);
-    const char *remote_name = name_in(search->catalog->names, identity.uuid.text);
+    const char *remote_name = name_in(search->catalog->names, uuid.text);
     if (is_named(search, name) || is_named(search, remote_name) ||
         (!*search->request->names && (!branch.id || remote_name)))
-        search_add(search, identity.uuid.text, id, name)->result->problem =
-            g_steal_pointer(&damage);
+        search_add(search, uuid.text, id, name)->result->problem = g_steal_pointer(&damage);
     return false;
 }
 

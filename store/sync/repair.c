@@ -307,10 +307,9 @@ bool store_repair(Store *store, Remote *remote, int64_t *restored, GError **erro
                              NULL};
     g_autoptr(Catalog) catalog =
         store_check_writable(store, error) ? catalog_open(store, remote, false, error) : NULL;
-    if (catalog && !catalog->id)
-        return fail(error, ERROR_NOT_FOUND, "nothing was ever synced to %s",
-                    remote_location(remote));
-    g_autoptr(StoreLock) lock = catalog ? store_lock_to_keep_chunks(store, error) : NULL;
+    if (!catalog || !catalog_check_exists(catalog, error))
+        return false;
+    g_autoptr(StoreLock) lock = store_lock_to_keep_chunks(store, error);
     if (!lock || !states_each(store, 0, state_survey, &repair, error))
         return false;
 

@@ -231,16 +231,14 @@ static bool member_take_turn(size_t index, void *data, G_GNUC_UNUSED GError **er
 
 GPtrArray *store_sync(Store *store, Remote *remote, const SyncRequest *request, GError **error)
 {
-    g_autoptr(StoreLock) lock =
-        store_check_writable(store, error) ? store_lock_to_sync(store, error) : NULL;
-    g_autoptr(Catalog) catalog =
-        lock ? catalog_open(store, remote, !request->dry_run, error) : NULL;
-    if (!catalog || (!request->may_start_anew && !catalog_check_not_gone(catalog, error)))
+    g_autoptr(StoreLock) lock = NULL;
+    if (!(request->dry_run && store_is_read_only(store)) &&
+        !(store_check_writable(store, error) && (lock = store_lock_to_sync(store, error))))
         return NULL;
-    if (!catalog->id && !request->sends) {
-        error_set(error, ERROR_NOT_FOUND, "nothing was ever synced to %s", remote_location(remote));
+    g_autoptr(Catalog) catalog = catalog_open(store, remote, !request->dry_run, error);
+    if (!catalog || (!request->may_start_anew && !catalog_check_not_gone(catalog, error)) ||
+        (!request->sends && !catalog_check_exists(catalog, error)))
         return NULL;
-    }
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(result_free);
     g_autoptr(GPtrArray) members = members_find(catalog, request, results, error);
     if (!members || (!request->dry_run && !catalog_note_location(catalog, error)) ||

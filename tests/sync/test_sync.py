@@ -57,6 +57,21 @@ def test_the_stores_of_each_format_travel(stores, share, name):
     assert sync(twin, share)["bytes_sent"] == 0
 
 
+def test_a_dry_run_leaves_a_store_of_format_1_as_it_is(stores, share):
+    old, twin = stores("old"), stores("twin")
+    for copy in (old, twin):
+        shutil.copytree(ROOT / "tests/stores/format-1", copy)
+    before = (old.path / "store.db").read_bytes()
+    assert "load: would send versions 1-7\n" in old.run("sync", share, "--dry-run").stdout
+    assert not share.exists()
+    twin.put("days", "day,rain\n1869-02-14,2\n")
+    sync(twin, share)
+    others = len(datasets(twin)) - 1
+    assert old.run("sync", share, "--dry-run", "--merge").stdout == (
+        f"days: would fetch version 2\n{others} datasets unchanged\n")
+    assert (old.path / "store.db").read_bytes() == before
+
+
 def test_an_append_moves_little_and_nothing_moves_twice(stores, share):
     a, b = stores("a"), stores("b")
     a.put("demand", noise(1))
