@@ -35,10 +35,20 @@ static const char *const COPIES[] = {
     "INSERT INTO retractions SELECT ?2, version, made, head, checksum(?2, version, made, head)"
     " FROM retractions WHERE dataset = ?1 AND head <= ?3"
     " AND verified(checksum, ?1, version, made, head)",
-    "INSERT INTO memos SELECT ?2, name, value, checksum(?2, name, value) FROM memos"
-    " WHERE dataset = ?1 AND verified(checksum, ?1, name, value)"
-    " AND NOT (name GLOB 'merged/*' AND CAST(substr(name, length('merged/') + 1) AS INT) > ?3)",
 };
+
+/* But for those of the versions and log entries that are left behind. */
+static bool memos_copy(Store *store, int64_t from, int64_t to, int64_t common, bool blank,
+                       GError **error)
+{
+    return query_write(
+        store,
+        "INSERT INTO memos SELECT ?2, name, value, checksum(?2, name, value) FROM memos"
+        " WHERE dataset = ?1 AND verified(checksum, ?1, name, value)"
+        " AND NOT (name GLOB 'merged/*' AND CAST(substr(name, length('merged/') + 1) AS INT) > ?3)"
+        " AND NOT (name GLOB 'resent/*' AND ?4)",
+        PARAMS(INT(from), INT(to), INT(blank ? 0 : common), INT(blank)), error);
+}
 
 static bool log_copy(Store *store, const Dataset *from, int64_t to, int64_t common,
                      const char *branch, GError **error)
@@ -96,6 +106,7 @@ int64_t dataset_split(Store *store, const Dataset *dataset, int64_t common, cons
     bool is_split = id && identity_store(store, dataset->id, &of_branch, error) &&
                     identity_store(store, id, &own, error) &&
                     clones_follow(store, own.uuid, common, of_branch.uuid, error) &&
+                    memos_copy(store, dataset->id, id, common, blank, error) &&
                     (blank || (history_copy(store, dataset, id, common, error) &&
                                log_copy(store, dataset, id, common, branch, error)));
     return is_split ? id : 0;

@@ -72,9 +72,24 @@ static bool dataset_has_spooled_files(Store *store, int64_t dataset)
     return false;
 }
 
-/* An unsent version may have changed the keys or the types. */
-static bool settings_go_back(Store *store, int64_t id, GError **error)
+/* One that speaks of a version after @common stays with the branch, and is as at the remote. */
+static json_t *fields_up_to(const Link *link, const Dataset *dataset, int64_t common,
+                            GError **error)
 {
+    g_autoptr(json_t) all = link_load_own_fields(link, dataset, error);
+    json_t *kept = json_copy(all), *value;
+    const char *name;
+    json_object_foreach(all, name, value)
+        if (field_version(name, value) > common)
+            fields_set(kept, name, json_object_get(link->fields, name));
+    return kept;
+}
+
+/* Gives the dataset the @kept fields. An unsent version may have changed the keys or the types. */
+static bool fields_go_back(Link *link, json_t *kept, GError **error)
+{
+    Store *store = link->store;
+    int64_t id = link->dataset;
     g_autoptr(Dataset) dataset = dataset_load(store, id, error);
     if (!dataset || !dataset->head)
         return dataset;
@@ -82,9 +97,26 @@ static bool settings_go_back(Store *store, int64_t id, GError **error)
     g_autoptr(json_t) before = newest ? fields_load(store, dataset, error) : NULL;
     if (!before)
         return false;
-    g_autoptr(json_t) after = json_copy(before);
+    g_autoptr(json_t) after = json_object();
+    const char *name;
+    json_t *value;
+    json_object_foreach(kept, name, value)
+        fields_set(field_needs_pruned(store, id, name, value) ? link->unkept : after, name, value);
     fields_take_settings(after, before, newest->schema);
     return fields_store(store, id, before, after, error);
+}
+
+/* Moves the link to the dataset @id, which is what the split has left. */
+static bool link_move(Link *link, int64_t id, const SyncBranch *branch, json_t *kept,
+                      GError **error)
+{
+    if (!link_load(link, id, error))
+        return false;
+    if (branch->is_refetched)
+        link_rewind(link, kept);
+    return (branch->is_refetched ? links_forget(link->store, id, error)
+                                 : fields_go_back(link, kept, error)) &&
+           link_save(link, error);
 }
 
 static bool check_unsent(const Link *link, int64_t common, GError **error)
@@ -119,14 +151,15 @@ bool link_branch_off(Link *link, int64_t common, int64_t spare, SyncBranch *bran
     Store *store = link->store;
     g_autoptr(Txn) txn = txn_begin(store, error);
     g_autoptr(Dataset) old = txn ? dataset_load(store, link->dataset, error) : NULL;
-    if (!old || !check_unsent(link, common, error))
+    g_autoptr(json_t) kept = old ? fields_up_to(link, old, common, error) : NULL;
+    if (!kept || !check_unsent(link, common, error))
         return false;
     bool is_spare = old->head == spare && !dataset_has_spooled_files(store, old->id);
     *branch = (SyncBranch){old->id, link->uuid, common, common,
                            version_is_pruned(store, old->id, common)};
     g_autofree char *name = branch_name(store, old->name, common + 1);
     int64_t id = dataset_split(store, old, common, name, branch->is_refetched, error);
-    if (!id || !settings_go_back(store, id, error) ||
+    if (!id || !link_move(link, id, branch, kept, error) ||
         !pull_marks_forget_after(store, id, common, error) ||
         !(is_spare ? dataset_delete(store, old->id, error)
                    : branch_begin(store, old, branch, error)) ||
@@ -140,7 +173,7 @@ bool link_branch_off(Link *link, int64_t common, int64_t spare, SyncBranch *bran
         g_free(result->branch);
         result->branch = g_steal_pointer(&name);
     }
-    return link_load(link, id, error);
+    return true;
 }
 
 /* So that `merge` finds the base too. Version 0 is the dataset without rows. */

@@ -15,9 +15,11 @@
 typedef struct {
     Link *link;
     GPtrArray *records;
+    int64_t first_number; /* of those in their journal */
     int64_t own_head, remote_head;
-    GHashTable *known; /* the items that the store has already */
-    GArray *unsent;    /* the link's, less those */
+    GHashTable *known;  /* the items that the store has already */
+    GHashTable *logged; /* those of them that it did not merely make alike */
+    GArray *unsent;     /* the link's, less the known ones */
     bool has_news;
 } Comparison;
 
@@ -25,6 +27,7 @@ static void comparison_clear(Comparison *comparison)
 {
     g_ptr_array_unref(comparison->records);
     g_hash_table_unref(comparison->known);
+    g_hash_table_unref(comparison->logged);
     g_array_unref(comparison->unsent);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparison, comparison_clear)
@@ -59,7 +62,7 @@ static bool version_is_same(Store *store, const Version *own, const Item *item)
            (item->kind == ITEM_PRUNED || own->digest == item->version->digest);
 }
 
-/* Adds to @entries, by content, the records' items that made no version. */
+/* Adds to @entries, by content, the records' items. */
 static bool comparison_match_versions(Comparison *comparison, GHashTable *entries,
                                       Standing *standing, GError **error)
 {
@@ -68,8 +71,7 @@ static bool comparison_match_versions(Comparison *comparison, GHashTable *entrie
         const Record *record = comparison->records->pdata[i];
         for (size_t j = 0; j < record->items->len; j++) {
             Item *item = record->items->pdata[j];
-            if (!item->version)
-                g_hash_table_insert(entries, entry_encode(item->entry), item);
+            g_hash_table_insert(entries, entry_encode(item->entry), item);
             if (!item->version || item->version->number > comparison->own_head)
                 continue;
             g_autoptr(Version) own =
@@ -97,10 +99,12 @@ static bool comparison_match_entries(Comparison *comparison, GHashTable *entries
             return false;
         g_autoptr(GBytes) content = entry_encode(entry);
         Item *item = g_hash_table_lookup(entries, content);
-        if (item)
+        if (item) {
             g_hash_table_add(comparison->known, item);
-        else if (!entry->version || entry->version > comparison->remote_head)
+            g_hash_table_add(comparison->logged, item);
+        } else if (!entry->version || entry->version > comparison->remote_head) {
             g_array_append_val(comparison->unsent, entry->id);
+        }
     }
     return true;
 }
@@ -109,9 +113,15 @@ static bool comparison_match_entries(Comparison *comparison, GHashTable *entries
 static bool record_is_known(const Comparison *comparison, const Record *record)
 {
     for (size_t i = 0; i < record->items->len; i++)
-        if (!g_hash_table_contains(comparison->known, record->items->pdata[i]))
+        if (!g_hash_table_contains(comparison->logged, record->items->pdata[i]))
             return false;
     return comparison->link->dataset && (record->items->len || !json_object_size(record->fields));
+}
+
+/* If so, the dataset's memos have followed it already. */
+static bool record_is_refetched(const Comparison *comparison, size_t index)
+{
+    return comparison->first_number + (int64_t)index <= comparison->link->refetch_until;
 }
 
 static bool comparison_match(Comparison *comparison, Standing *standing, GError **error)
@@ -168,10 +178,12 @@ static bool item_store(const Link *link, const Incoming *incoming, const Item *i
            (!item->version || incoming_store(incoming, item, item->entry->id, error));
 }
 
-static bool record_store(const Comparison *comparison, const Incoming *incoming,
-                         const Record *record, GError **error)
+static bool record_store(const Comparison *comparison, const Incoming *incoming, size_t index,
+                         GError **error)
 {
     Link *link = comparison->link;
+    const Record *record = comparison->records->pdata[index];
+    bool is_refetched = record_is_refetched(comparison, index);
     bool has_versions = false, reaches_own_head = false;
     for (size_t i = 0; i < record->items->len; i++) {
         const Item *item = record->items->pdata[i];
@@ -179,13 +191,15 @@ static bool record_store(const Comparison *comparison, const Incoming *incoming,
         if (is_known ? item->version && !item_note_places(link, record, item, error)
                      : !item_store(link, incoming, item, error))
             return false;
-        if (!is_known && item->version &&
+        if (!is_known && !is_refetched && item->version &&
             !pull_marks_follow_entry(link->store, link->dataset, item->entry, error))
             return false;
         link->log = is_known ? link->log : item->entry->id;
         has_versions |= !is_known && item->version;
         reaches_own_head |= item->version && item->version->number == comparison->own_head;
     }
+    if (is_refetched)
+        return true;
     if (has_versions && record->has_reverted) {
         link->reverts++;
         if (!receipts_forget(link->store, link->dataset, error))
@@ -222,6 +236,31 @@ static void fields_merge(const Comparison *comparison, const Record *record, jso
     }
 }
 
+static void fields_take_waiting(const Link *link, int64_t head, json_t *own)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach(link->waiting, name, value)
+        if (field_version(name, value) <= head &&
+            !field_needs_pruned(link->store, link->dataset, name, value))
+            fields_set(own, name, value);
+    json_object_clear(link->waiting);
+}
+
+/* Settings of both sides together must fit each other, and the rows. */
+static void settings_reconcile(const Comparison *comparison, json_t *own, Schema *schema,
+                               SyncResult *result)
+{
+    json_t *theirs = comparison->link->fields;
+    bool are_theirs = fields_have_same_settings(own, theirs);
+    if (are_theirs && comparison->own_head <= comparison->remote_head)
+        return;
+    if (!fields_take_settings(own, own, schema) && fields_take_settings(own, theirs, schema))
+        result_note(result, "the two sides' settings do not fit together, so the remote's hold");
+    else if (are_theirs && !fields_have_same_settings(own, theirs))
+        result_note(result, "settings that do not fit its unsent versions are set to fit them");
+}
+
 static bool comparison_store_fields(const Comparison *comparison, SyncResult *result,
                                     GError **error)
 {
@@ -234,13 +273,13 @@ static bool comparison_store_fields(const Comparison *comparison, SyncResult *re
     if (!before || (dataset->head && !newest))
         return false;
     g_autoptr(json_t) own = json_copy(before);
-    for (size_t i = 0; i < comparison->records->len; i++)
+    for (size_t i = 0; i < comparison->records->len; i++) {
+        if (!record_is_refetched(comparison, i))
+            fields_take_waiting(link, dataset->head, own);
         fields_merge(comparison, comparison->records->pdata[i], own, result);
-    /* Settings of both sides together must fit each other, and the rows. */
-    Schema *schema = newest ? newest->schema : NULL;
-    if (comparison->has_news && !fields_have_same_settings(own, link->fields) &&
-        !fields_take_settings(own, own, schema) && fields_take_settings(own, link->fields, schema))
-        result_note(result, "the two sides' settings do not fit together, so the remote's hold");
+    }
+    if (comparison->has_news)
+        settings_reconcile(comparison, own, newest ? newest->schema : NULL, result);
     return fields_store(link->store, link->dataset, before, own, error);
 }
 
@@ -285,7 +324,7 @@ static bool comparison_store(const Comparison *comparison, SyncResult *result, b
     comparison_settle(comparison);
     link_follow_log(link, dataset->last_log);
     for (size_t i = 0; i < records->len; i++)
-        if (!record_store(comparison, incoming, records->pdata[i], error))
+        if (!record_store(comparison, incoming, i, error))
             return false;
     return (!has_versions || dataset_set_head(link->store, link->dataset, link->head, error)) &&
            comparison_store_fields(comparison, result, error) && link_save(link, error) &&
@@ -296,10 +335,13 @@ static bool link_fetch_some(Link *link, FetchMode mode, SyncResult *result, Stan
                             GError **error)
 {
     Position before = link->journal.position;
-    g_auto(Comparison)
-        comparison = {link, g_ptr_array_new_with_free_func((GDestroyNotify)record_free),
-                      .remote_head = link->head, .known = g_hash_table_new(NULL, NULL),
-                      .unsent = g_array_new(false, false, sizeof(int64_t))};
+    g_auto(Comparison) comparison = {link,
+                                     g_ptr_array_new_with_free_func((GDestroyNotify)record_free),
+                                     before.number + 1,
+                                     .remote_head = link->head,
+                                     .known = g_hash_table_new(NULL, NULL),
+                                     .logged = g_hash_table_new(NULL, NULL),
+                                     .unsent = g_array_new(false, false, sizeof(int64_t))};
     if (!comparison_read(&comparison, error))
         return false;
     if (!comparison.records->len)

@@ -107,7 +107,7 @@ json_t *fields_load(Store *store, const Dataset *dataset, GError **error)
     return g_steal_pointer(&fields);
 }
 
-static bool field_fail(const char *name, GError **error)
+bool field_fail_malformed(const char *name, GError **error)
 {
     return fail(error, ERROR_DAMAGED, "the remote's \"%s\" is malformed", name);
 }
@@ -126,7 +126,7 @@ static bool origin_store(Store *store, int64_t dataset, const char *text, GError
     if (g_strv_length(words) != 3 || !g_uuid_string_is_valid(words[0]) ||
         !number_parse(words[1], 1, INT64_MAX, &identity.origin.version) ||
         !sha256_parse(words[2], &identity.origin.hash))
-        return field_fail(ORIGIN, error);
+        return field_fail_malformed(ORIGIN, error);
     g_strlcpy(identity.origin.uuid.text, words[0], sizeof identity.origin.uuid.text);
     return identity_store(store, dataset, &identity, error);
 }
@@ -139,7 +139,7 @@ static bool retraction_store(Store *store, const Dataset *dataset, const char *n
     if (g_strv_length(words) != 2 || !number_parse(words[1], 1, dataset->head, &record.head) ||
         !number_parse(words[0], 0, record.head, &record.made) ||
         !number_parse(after_prefix(name, RETRACTION), 1, record.head, &record.version))
-        return field_fail(name, error);
+        return field_fail_malformed(name, error);
     return retraction_adopt(store, dataset->id, record, error);
 }
 
@@ -158,7 +158,7 @@ static bool field_store(Store *store, const Dataset *dataset, const char *name, 
         return retraction_store(store, dataset, name, text, error);
     if (text && g_str_equal(name, ORIGIN))
         return origin_store(store, dataset->id, text, error);
-    return g_str_has_prefix(name, SETTING) || field_fail(name, error);
+    return g_str_has_prefix(name, SETTING) || field_fail_malformed(name, error);
 }
 
 bool fields_store(Store *store, int64_t id, json_t *before, json_t *after, GError **error)
@@ -206,12 +206,20 @@ void fields_set(json_t *fields, const char *name, json_t *value)
         json_object_del(fields, name);
 }
 
+int64_t field_version(const char *name, const json_t *value)
+{
+    const char *text = json_string_value(value) ?: "", *space = strchr(text, ' ');
+    int64_t version;
+    return (g_str_has_prefix(name, TAG) || g_str_has_prefix(name, RETRACTION)) &&
+                   number_parse(space ? space + 1 : text, 1, INT64_MAX, &version)
+               ? version
+               : 0;
+}
+
 bool field_needs_pruned(Store *store, int64_t dataset, const char *name, const json_t *value)
 {
-    int64_t version;
-    return g_str_has_prefix(name, TAG) &&
-           number_parse(json_string_value(value) ?: "", 1, INT64_MAX, &version) &&
-           version_is_pruned(store, dataset, version);
+    int64_t version = g_str_has_prefix(name, TAG) ? field_version(name, value) : 0;
+    return version && version_is_pruned(store, dataset, version);
 }
 
 char *field_title(const char *name)

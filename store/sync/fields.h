@@ -20,8 +20,13 @@ json_t *fields_diff(json_t *before, json_t *after);
 void fields_set(json_t *fields, const char *name, json_t *value);
 bool field_equal(const json_t *a, const json_t *b);
 
+/* The newest version that a tag or a retraction speaks of. Otherwise 0. */
+int64_t field_version(const char *name, const json_t *value);
+
 /* Whether the field is a tag that cannot be kept, since this store has pruned its version. */
 bool field_needs_pruned(Store *store, int64_t dataset, const char *name, const json_t *value);
+
+bool field_fail_malformed(const char *name, GError **error);
 
 /* Such as "the tag final". NULL for a field that users do not set. */
 char *field_title(const char *name);

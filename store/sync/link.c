@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "store/db/memo_age.h"
+#include "store/sync/fields.h"
 
 Link *link_new(Store *store, Remote *remote, int64_t remote_id, Uuid uuid, const char *name)
 {
@@ -14,6 +15,7 @@ Link *link_new(Store *store, Remote *remote, int64_t remote_id, Uuid uuid, const
                    .journal = journal_of_dataset(remote, uuid.text),
                    .fields = json_object(),
                    .unkept = json_object(),
+                   .waiting = json_object(),
                    .unsent = g_array_new(false, false, sizeof(int64_t))};
     return link;
 }
@@ -23,6 +25,7 @@ void link_free(Link *link)
     g_free(link->name);
     json_decref(link->fields);
     json_decref(link->unkept);
+    json_decref(link->waiting);
     g_array_unref(link->unsent);
     g_free(link);
 }
@@ -35,6 +38,12 @@ static char *link_memo(const Link *link)
 static int64_t number_get(const json_t *object, const char *name)
 {
     return json_integer_value(json_object_get(object, name));
+}
+
+static void fields_get(json_t *fields, const json_t *object, const char *name)
+{
+    json_object_clear(fields);
+    json_object_update(fields, json_object_get(object, name));
 }
 
 static void ids_add(GArray *ids, int64_t first, int64_t last)
@@ -56,10 +65,10 @@ bool link_load(Link *link, int64_t dataset, GError **error)
     link->head = number_get(memo, "head");
     link->log = number_get(memo, "log");
     link->reverts = number_get(memo, "reverts");
-    json_object_clear(link->fields);
-    json_object_update(link->fields, json_object_get(memo, "fields"));
-    json_object_clear(link->unkept);
-    json_object_update(link->unkept, json_object_get(memo, "unkept"));
+    link->refetch_until = number_get(memo, "refetch_until");
+    fields_get(link->fields, memo, "fields");
+    fields_get(link->unkept, memo, "unkept");
+    fields_get(link->waiting, memo, "waiting");
     g_array_set_size(link->unsent, 0);
     const json_t *runs = json_object_get(memo, "unsent");
     for (size_t i = 0; i < json_array_size(runs); i += 2)
@@ -85,13 +94,33 @@ static json_t *ids_to_json(const GArray *ids)
 bool link_save(const Link *link, GError **error)
 {
     g_autoptr(json_t) memo =
-        json_pack("{sI sI sI sO sO so}", "head", (json_int_t)link->head, "log",
+        json_pack("{sI sI sI sO sO so sI sO}", "head", (json_int_t)link->head, "log",
                   (json_int_t)link->log, "reverts", (json_int_t)link->reverts, "fields",
-                  link->fields, "unkept", link->unkept, "unsent", ids_to_json(link->unsent));
+                  link->fields, "unkept", link->unkept, "unsent", ids_to_json(link->unsent),
+                  "refetch_until", (json_int_t)link->refetch_until, "waiting", link->waiting);
     position_to_json(link->journal.position, memo);
     g_autofree char *name = link_memo(link);
     g_autofree char *text = json_dumps(memo, JSON_COMPACT);
     return memo_set(link->store, link->dataset, name, text, error);
+}
+
+json_t *link_load_own_fields(const Link *link, const Dataset *dataset, GError **error)
+{
+    json_t *own = fields_load(link->store, dataset, error);
+    if (own)
+        json_object_update_missing(own, link->unkept);
+    return own;
+}
+
+void link_rewind(Link *link, json_t *own)
+{
+    link->refetch_until = MAX(link->refetch_until, link->journal.position.number);
+    json_object_update_new(link->waiting, fields_diff(link->fields, own));
+    link->journal.position = (Position){0};
+    link->head = link->log = 0;
+    json_object_clear(link->fields);
+    json_object_clear(link->unkept);
+    g_array_set_size(link->unsent, 0);
 }
 
 void link_follow_log(Link *link, int64_t last_log)

@@ -26,6 +26,10 @@ typedef struct {
     GArray *unsent;  /* and those with these ids, as int64_t, rising */
     int64_t reverts; /* as far as the remote knows of them */
 
+    /* If --merge has had to begin the dataset anew: */
+    int64_t refetch_until; /* the last record that it had read before, */
+    json_t *waiting;       /* and its unsent changes of fields, which go on top of that record's */
+
     bool withholds_receipts; /* some of their rows are only in a branch that is not merged */
 } Link;
 
@@ -35,6 +39,12 @@ void link_free(Link *link);
 /* Takes what @dataset remembers, which may be nothing. */
 bool link_load(Link *link, int64_t dataset, GError **error);
 bool link_save(const Link *link, GError **error);
+
+/* The fields of its @dataset, with those that this store cannot keep. */
+json_t *link_load_own_fields(const Link *link, const Dataset *dataset, GError **error);
+
+/* For a dataset that has lost its versions and its log, and whose fields were @own. */
+void link_rewind(Link *link, json_t *own);
 
 /* Adds the ids of the entries up to @last_log to `unsent`. */
 void link_follow_log(Link *link, int64_t last_log);

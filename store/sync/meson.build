@@ -10,7 +10,7 @@ store_sources += files(
     'pack.c',
     'parallel.c',
     'receipts.c',
-  'record.c',
+    'record.c',
     'repair.c',
     'send.c',
     'sync.c',

@@ -4,6 +4,7 @@
 
 #include "store/change/receipt.h"
 #include "store/db/memo_age.h"
+#include "store/sync/fields.h"
 
 #define FIELD_PREFIX "receipt/"
 
@@ -69,7 +70,7 @@ static bool receipt_adopt(const Link *link, const char *name, const char *value,
     g_autofree char *path = g_uri_unescape_string(name + strlen(FIELD_PREFIX), NULL);
     Receipt receipt = receipt_parse(value);
     if (!path || !receipt_is_plausible(&receipt))
-        return fail(error, ERROR_DAMAGED, "the remote's \"%s\" is malformed", name);
+        return field_fail_malformed(name, error);
     g_autofree char *memo = g_strconcat(FETCHED_RECEIPT_PREFIX, path, NULL);
     g_autofree char *mark = link_mark(link), *before = NULL;
     if (!memo_get(link->store, link->dataset, memo, &before, error))

@@ -1,6 +1,6 @@
 /*
  * What one record of a dataset's journal says: log entries, the versions that they made, and the
- * fields that changed. It holds no id of any store. docs/format.md has the bytes.
+ * fields that changed. It holds no id of any store. docs/remote-format.md has the bytes.
  */
 #pragma once
 

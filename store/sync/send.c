@@ -25,8 +25,8 @@ typedef struct {
     GArray *transfers;  /* until the record is complete, without their `listed` */
     Version *parent;    /* the version before the next one, unless that is pruned */
     int64_t head;
-    size_t entries,
-        parts; /* how many of the link's unsent entries it settles, and how large it is */
+    size_t entries; /* how many of the link's unsent ones it settles */
+    size_t parts;   /* see RECORD_PARTS */
     int64_t reverts;
     GHashTable *receipts; /* the memos that go with it */
 } Outgoing;
@@ -218,10 +218,9 @@ static bool outgoing_add_entry(Outgoing *outgoing, int64_t id, GError **error)
 static bool outgoing_add_fields(Outgoing *outgoing, const Dataset *dataset, GError **error)
 {
     const Link *link = outgoing->link;
-    g_autoptr(json_t) own = fields_load(link->store, dataset, error);
+    g_autoptr(json_t) own = link_load_own_fields(link, dataset, error);
     if (!own)
         return false;
-    json_object_update_missing(own, link->unkept);
     bool is_last = outgoing->entries == link->unsent->len;
     g_autoptr(json_t) early = is_last ? NULL : json_copy(link->fields);
     if (early && outgoing->parent && outgoing->head > link->head)
@@ -253,6 +252,15 @@ static bool outgoing_fill(Outgoing *outgoing, GError **error)
     return outgoing_add_fields(outgoing, dataset, error);
 }
 
+/* A record that others refuse would end the dataset's journal for good. */
+static bool body_check(const GByteArray *body, int64_t head, GError **error)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new_static(body->data, body->len);
+    g_autoptr(Record) record = record_decode(bytes, &head, NULL);
+    return record || fail(error, ERROR_DAMAGED,
+                          "other stores could not read its history, so that is not sent");
+}
+
 static bool outgoing_send(Outgoing *outgoing, GError **error)
 {
     Link *link = outgoing->link;
@@ -266,7 +274,7 @@ static bool outgoing_send(Outgoing *outgoing, GError **error)
     if (!packs_send(link->store, link->journal.remote, link->remote, outgoing->transfers, error))
         return false;
     g_autoptr(GByteArray) body = record_encode(record);
-    if (!journal_append(&link->journal, body, error))
+    if (!body_check(body, link->head, error) || !journal_append(&link->journal, body, error))
         return false;
 
     link->head = outgoing->head;

@@ -1,5 +1,4 @@
-/* Sends what a remote lacks of one dataset: first the chunks, and then the record that names them.
- */
+/* Sends what a remote lacks of one dataset: first the chunks, then the record that names them. */
 #pragma once
 
 #include "store/sync/link.h"
