@@ -79,6 +79,31 @@ def test_a_merge_may_be_killed_at_every_step(stores, minio, s3_proxy, prefix):
     b.run("check")
 
 
+def test_a_merge_after_a_prune_may_be_killed_on_its_way(stores, minio, s3_proxy, prefix):
+    a, b = stores("a"), stores("b")
+    a.put("demand", table(0, 10), "--set", "description=Old")
+    for step in range(0, 1000, 3):
+        remote = minio.url(f"{prefix}/{step}")
+        a.put("demand", table(10 + 2 * step, 1))
+        shutil.rmtree(b.path, ignore_errors=True)
+        for store in (a, b):
+            sync(store, remote)
+        b.run("tag", "demand@1", f"t{step}")
+        b.put("demand", table(11 + 2 * step, 1), "--set", f"description=Step {step}")
+        b.run("prune", "demand", "--keep", "1")
+        a.put("demand", table(0, 1, value=step + 2))
+        sync(a, remote)
+        was_killed = run_until(s3_proxy, step, b, remote, "--merge")
+        sync(b, remote, "--merge")
+        sync(a, remote)
+        assert latest(a) == latest(b) and latest(a).count("\n") == 13 + 2 * step // 3
+        assert f"t{step}" in tags(a, "demand") and f"Step {step}" in a.read("demand/dataset.ini")
+        b.run("check")
+        if not was_killed:
+            break
+    assert step > 10
+
+
 def test_packs_that_have_travelled_do_not_travel_again(stores, minio, s3_proxy, prefix,
                                                        monkeypatch):
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
