@@ -15,7 +15,7 @@ enum {
 static char *repair;
 
 static const GOptionEntry OPTIONS[] = {
-    {"repair", 0, 0, G_OPTION_ARG_FILENAME, &repair, "First restore damaged chunks from REMOTE",
+    {"repair", 0, 0, G_OPTION_ARG_FILENAME, &repair, "First restore damaged data from REMOTE",
      "REMOTE"},
     G_OPTION_ENTRY_NULL,
 };

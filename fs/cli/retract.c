@@ -8,7 +8,7 @@ static gboolean force;
 
 static const GOptionEntry OPTIONS[] = {
     {"force", 0, 0, G_OPTION_ARG_NONE, &force,
-     "Retract even if a later drop sent some of these values again", NULL},
+     "Retract even if a later delivery sent some of these values again", NULL},
     MESSAGE_OPTION(&message),
     G_OPTION_ENTRY_NULL,
 };

@@ -10,7 +10,7 @@ static bool unmount_run(char **arguments, GError **error)
 const Command UNMOUNT_COMMAND = {
     .name = "unmount",
     .usage = "MOUNTPOINT",
-    .summary = "End a mount, once every accepted drop is committed.",
+    .summary = "End a mount, once every accepted file is committed.",
     .example = "  seriesfs unmount ~/data",
     .min_arguments = 1,
     .max_arguments = 1,

@@ -32,7 +32,7 @@ bool drops_refuse_folder(Drops *drops, Place place, uid_t user, GError **error)
     if (place.folder->kind == NODE_REPLACE)
         explain_replace(place, &refusal);
     else
-        error_set(&refusal, ERROR_DENIED, "%s is a folder: drop the files that are in it",
+        error_set(&refusal, ERROR_DENIED, "%s is a folder: save the files that are in it",
                   place.name);
     return refuse(drops, place, user, refusal, error);
 }

@@ -59,7 +59,7 @@ bool spool_create(Spool *spool, Store *store, const SpoolLabel *label, GError **
     g_autofree char *path = label_path(store, label);
     int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
-        return fail_errno(error, "cannot spool %s", label->name);
+        return fail_errno(error, "cannot make a temporary copy of %s", label->name);
     *spool = (Spool){g_steal_pointer(&path), fd};
     return true;
 }
@@ -68,7 +68,7 @@ bool spool_relabel(Spool *spool, Store *store, const SpoolLabel *label, GError *
 {
     g_autofree char *path = label_path(store, label);
     if (rename(spool->path, path) != 0)
-        return fail_errno(error, "cannot spool %s", label->name);
+        return fail_errno(error, "cannot make a temporary copy of %s", label->name);
     g_free(spool->path);
     spool->path = g_steal_pointer(&path);
     return true;
@@ -93,7 +93,7 @@ void spool_close(Spool *spool)
 bool spool_resize(Spool *spool, int64_t size, GError **error)
 {
     if (ftruncate(spool->fd, size) != 0)
-        return fail_errno(error, "cannot resize a spool file");
+        return fail_errno(error, "cannot resize a temporary file");
     /* ext4 writes a file out at the first close after it was emptied. Now there is nothing to. */
     int other = size == 0 && spool->path ? open(spool->path, O_RDONLY | O_CLOEXEC) : -1;
     if (other >= 0)

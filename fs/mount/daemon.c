@@ -196,7 +196,7 @@ static bool command_await(Daemon *daemon, pid_t child, GError **error)
     if (!point_is_stale(daemon->point))
         _exit(EXIT_SUCCESS);
     point_unmount(daemon->point, true, NULL);
-    return fail(error, ERROR_SYSTEM, "the daemon did not start; mount with -f to see why");
+    return fail(error, ERROR_SYSTEM, "the mount did not start; run it with -f to see why");
 }
 
 bool daemon_run(const MountRequest *request, GError **error)

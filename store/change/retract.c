@@ -152,19 +152,19 @@ static bool retraction_find_view(Retraction *retraction, GError **error)
 
 typedef struct {
     const Retraction *retraction;
-    char *drop;
+    char *delivery;
 } Resender;
 
 static void resender_visit(const LogEntry *entry, void *data)
 {
     Resender *resender = data;
     const Version *target = resender->retraction->target;
-    if (resender->drop || role_of(resender->retraction, entry->version) != VERSION_STANDS ||
+    if (resender->delivery || role_of(resender->retraction, entry->version) != VERSION_STANDS ||
         !entry_resent_within(resender->retraction->draft->store, target->dataset, entry,
                              target->touched))
         return;
     g_autofree char *at = time_dup(&CLOCK_FORMAT, entry->at);
-    resender->drop =
+    resender->delivery =
         entry->version ? g_strdup_printf("%s (version %" PRId64 ")", entry->source, entry->version)
                        : g_strdup_printf("%s (at %s, which changed nothing)", entry->source, at);
 }
@@ -181,13 +181,13 @@ static bool retraction_check(const Retraction *retraction, bool force, GError **
     Resender resender = {retraction, NULL};
     bool read = force || log_each(retraction->draft->store, target->dataset, target->log, INT64_MAX,
                                   resender_visit, &resender, error);
-    g_autofree char *drop = resender.drop;
-    if (read && drop)
+    g_autofree char *delivery = resender.delivery;
+    if (read && delivery)
         return fail(error, ERROR_REFUSED,
-                    "the later drop %s sent stored values again within the period of version "
+                    "the later delivery %s sent stored values again within the period of version "
                     "%" PRId64
-                    ", so they may be that drop's too: use --force to withdraw them anyway",
-                    drop, target->number);
+                    ", so they may be that delivery's too: use --force to withdraw them anyway",
+                    delivery, target->number);
     return read;
 }
 

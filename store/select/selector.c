@@ -261,7 +261,7 @@ static bool add_condition(Selection *selection, const Schema *schema, const char
         return column;
     if (!schema && condition.values[1])
         return fail(error, ERROR_NOT_FOUND,
-                    "a change speaks for one value of each key; write a comma in it as %%2C");
+                    "a delivery takes one value of each key; write a comma in it as %%2C");
 
     bool is_ordered = type_is_numeric(column->type) || column->type == TYPE_TIMESTAMP;
     condition.column = column->name;

@@ -69,7 +69,7 @@ bool scope_check(const Selection *scope, const Schema *known, const Settings *se
     for (size_t i = 0; i < scope->conditions->len; i++)
         if (!condition_at(scope->conditions, i)->value)
             return fail(error, ERROR_REFUSED,
-                        "a change speaks for one value of each key, and not for a list, a range or "
+                        "a delivery takes one value of each key, and not a list, a range or "
                         "except/");
     g_autoptr(GArray) constants = scope_constants(scope, NULL, settings, "");
     for (size_t i = 0; i < scope->conditions->len; i++) {
