@@ -22,8 +22,12 @@ _seriesfs_arguments() {
         fi
     done
 
-    case ${kinds[${#arguments[@]}]-} in
-    DATASET* | '[DATASET'*) "$program" ls "${arguments[0]}" | sed '/^README.txt$/d; /^status.csv$/d; s|/$||' ;;
+    local kind=${kinds[${#arguments[@]}]-}
+    [[ -z $kind && ${kinds[*]} == *... ]] && kind=${kinds[-1]}
+    case $kind in
+    DATASET* | '[DATASET'* | *'[@VERSION]')
+        "$program" ls "${arguments[0]}" | sed '/^README.txt$/d; /^status.csv$/d; s|/$||'
+        ;;
     VERSION)
         for word in versions tags; do
             "$program" ls "${arguments[0]}" "${arguments[1]}/$word" | sed 's| -> .*||; s|/$||'
@@ -44,7 +48,7 @@ _seriesfs() {
     help=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null)
     case $previous:$typed in
     --mode:*) _seriesfs_offer < <(printf '%s\n' update merge insert new replace delete) ;;
-    --method:*) _seriesfs_offer < <(printf '%s\n' overwrite append) ;;
+    --method:*) _seriesfs_offer < <(printf '%s\n' overwrite append mirror) ;;
     *:-*) _seriesfs_offer < <(sed -n 's/^  \(-., \)\?\(--[a-z-]*\).*/\2/p' <<<"$help") ;;
     *) _seriesfs_offer < <(_seriesfs_arguments) ;;
     esac
