@@ -7,6 +7,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 export PEERS=${SERIESFS_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/seriesfs/peers}
 # That of `scripts/deps --bench`, which holds other releases.
 export RIVALS=${XDG_CACHE_HOME:-$HOME/.cache}/seriesfs/rivals
+# Lance is built for another Python than the other systems are.
+export LANCE=${RIVALS%/*}/lance
 # The S3 server of the tests and the benchmark.
 export MINIO=${XDG_CACHE_HOME:-$HOME/.cache}/seriesfs/minio
 

@@ -9,7 +9,6 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Callable, Iterable
-from importlib.metadata import version
 from pathlib import Path
 
 from benchmark import report, shapes
@@ -17,6 +16,7 @@ from benchmark.parts import (branches, frames, growth, inputs, modes, peers, que
                              releases, sql, stations, sync, tenfold)
 from benchmark.results import Figure, Results, Row
 from benchmark.run import Run
+from benchmark.systems.peers import SYSTEMS, versions
 from benchmark.timing import describe
 
 PARTS = {
@@ -56,8 +56,7 @@ def parse_options() -> argparse.Namespace:
     add("--parts", type=some_of(PARTS), default=list(PARTS), help="see below; lists take commas")
     add("--jobs", type=some_of(jobs), default=[], help="see below")
     add("--shapes", type=some_of(shapes.NAMES), default=shapes.NAMES, help=", ".join(shapes.NAMES))
-    add("--systems", type=some_of(peers.SYSTEMS), default=list(peers.SYSTEMS),
-        help=", ".join(peers.SYSTEMS))
+    add("--systems", type=some_of(SYSTEMS), default=list(SYSTEMS), help=", ".join(SYSTEMS))
     add("--earlier", type=Path, metavar="JSON", help="results to use for the systems left out")
     add("--repeat", type=int, default=3, help="samples of a long job (%(default)s)")
     add("--timeout", type=int, default=15, help="seconds for one job of a peer (%(default)s)")
@@ -75,11 +74,12 @@ def describe_setting(options: argparse.Namespace) -> dict[str, str]:
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     processor = models[0] if models else os.uname().machine
     memory_gb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2 ** 30
-    libraries = ["deltalake", "arcticdb", "duckdb", "pyarrow", "polars", "pandas"]
+    helpers = ["pyarrow", "polars", "pandas"]
     return {
         "Machine": f"{len(os.sched_getaffinity(0))} cores of {processor}, {memory_gb:.0f} GB",
         "Program": subprocess.check_output([options.program, "--version"], text=True).strip(),
-        "Peers": ", ".join(f"{name} {version(name)}" for name in libraries),
+        "Peers": versions("delta", "deltalake", "arcticdb", "duckdb", *helpers),
+        "Lance": versions("lance", "pylance", *helpers),
         "Command": "`" + shlex.join(["scripts/bench", "--repeat", str(options.repeat),
                                      "--timeout", str(options.timeout),
                                      "--scale", f"{options.scale:g}"]) + "`",

@@ -3,8 +3,6 @@
 import math
 from xml.sax.saxutils import escape
 
-from benchmark.results import Results, Row
-
 LABEL_WIDTH = 250
 PANEL_WIDTH = 170
 PANEL_GAP = 24
@@ -21,14 +19,6 @@ def text(x: float, y: float, words: str, style: str = "") -> str:
 
 def position(ratio: float) -> float:
     return PANEL_WIDTH * math.log(min(max(ratio, LEAST), MOST) / LEAST, MOST / LEAST)
-
-
-def lead(row: Row) -> float | None:
-    """The ratio to the best of all peers, even where the target names only some."""
-    if not row.target or row.target.kind != "ahead" or not row.own.value:
-        return None
-    best = min(row.rival_values([]).values(), default=None)
-    return best and best / row.own.value
 
 
 def bar(ratio: float, top: float) -> list[str]:
@@ -57,11 +47,7 @@ def panel(title: str, ratios: dict[str, float], jobs: list[str]) -> list[str]:
     return marks
 
 
-def draw(results: Results) -> str:
-    panels: dict[str, dict[str, float]] = {}
-    for row in results.rows:
-        if ratio := lead(row):
-            panels.setdefault(row.heading, {})[row.job] = ratio
+def draw(panels: dict[str, dict[str, float]]) -> str:
     jobs = list(dict.fromkeys(job for ratios in panels.values() for job in ratios))
     band_height = len(jobs) * LINE_HEIGHT + HEADING_HEIGHT
     width = LABEL_WIDTH + PANELS_ACROSS * (PANEL_WIDTH + PANEL_GAP)

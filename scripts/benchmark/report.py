@@ -91,10 +91,20 @@ def rows_table(rows: list[Row]) -> str:
     return markdown_table(columns)
 
 
+def leads_table(leads: dict[str, dict[str, float]]) -> str:
+    def cell(lead: float | None) -> str:
+        return "" if lead is None else f"{lead:.1f}x" if lead >= 1 else f"*{lead:.2f}x*"
+
+    jobs = list(dict.fromkeys(job for ratios in leads.values() for job in ratios))
+    return markdown_table({"Job": jobs} | {shape: [cell(ratios.get(job)) for job in jobs]
+                                           for shape, ratios in leads.items()})
+
+
 def markdown(results: Results, picture: str) -> str:
     setting = {"Setting": list(results.setting), "Value": list(results.setting.values())}
-    sections = [tally(results), f"![The ratio to the best peer, by job and shape]({picture})",
-                markdown_table(setting)]
+    sections = [leads_table(results.leads()),
+                f"![The ratio to the best peer, by job and shape]({picture})",
+                "## Every figure", tally(results), markdown_table(setting)]
     for title, rows in results.tables().items():
         sections += [f"### {title}", rows_table(rows)]
     return "\n\n".join(sections)
@@ -107,5 +117,5 @@ def write_page(results: Results, page: Path) -> None:
     text, found = re.subn(f"{BEGIN}.*{END}", lambda _: figures, page.read_text(), flags=re.DOTALL)
     if not found:
         raise SystemExit(f"{page} lacks the marks {BEGIN} and {END}")
-    picture.write_text(chart.draw(results))
+    picture.write_text(chart.draw(results.leads()))
     page.write_text(text)

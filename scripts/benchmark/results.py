@@ -1,6 +1,7 @@
 """What a run measured, how it is judged, and its JSON form."""
 
 import json
+import re
 import statistics
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -48,6 +49,7 @@ class Row:
     target: Target | None = None
     subject: str = "seriesfs"  # the figure that is judged
     unit: str = "ms"
+    is_headline: bool = False  # whether the summary has it
 
     @property
     def heading(self) -> str:
@@ -70,6 +72,13 @@ class Row:
         if best is None:
             return None
         return best / self.own.value if self.target.kind == "ahead" else self.own.value / best
+
+    def lead(self) -> float | None:
+        """The ratio to the best of all peers, even where the target names only some."""
+        if not self.target or self.target.kind != "ahead" or not self.own.value:
+            return None
+        best = min(self.rival_values([]).values(), default=None)
+        return best and best / self.own.value
 
     def winners(self) -> list[str]:
         """The peers that did better than the subject, whether or not the target names them."""
@@ -103,6 +112,16 @@ class Results:
         for row in self.rows:
             tables.setdefault(row.table, []).append(row)
         return tables
+
+    def leads(self) -> dict[str, dict[str, float]]:
+        """By shape and job, the lead of the fastest interface."""
+        leads: dict[str, dict[str, float]] = {}
+        for row in self.rows:
+            if row.is_headline and (lead := row.lead()):
+                jobs = leads.setdefault(row.heading, {})
+                job = re.sub(r", (by|through) .*", "", row.job)
+                jobs[job] = max(lead, jobs.get(job, 0))
+        return leads
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1) + "\n")

@@ -1,16 +1,12 @@
 """Takes one system through the jobs on one shape, and checks each of its answers."""
 
-import multiprocessing
 import os
 import shutil
-import signal
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, partial
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import IO
 
@@ -149,29 +145,3 @@ class Trial:
     def history(self) -> Figure:
         complete = self.sent == self.work.appends + self.work.corrections
         return self.size() if complete else Figure(timed_out=True)
-
-    def send_figures(self, pipe: Connection) -> None:
-        for figure in self.figures():
-            pipe.send(figure)
-
-    def figures_apart(self) -> dict[str, Figure]:
-        """Runs in a process of its own, which a job that times out takes with it."""
-        context = multiprocessing.get_context("spawn")
-        receiver, sender = context.Pipe(duplex=False)
-        process = context.Process(target=self.send_figures, args=[sender], daemon=True)
-        with closing(sender):
-            process.start()
-        figures: dict[str, Figure] = {}
-        with suppress(EOFError):
-            while True:
-                figures.update([receiver.recv()])
-        process.join()
-
-        unfinished = [job for job in self.work.jobs if job not in figures]
-        for job in unfinished:
-            if process.exitcode != -signal.SIGALRM:
-                figures[job] = Figure(problem=f"not reached; exit status {process.exitcode}")
-            else:
-                at_least = [self.work.timeout_s * 1000.0] if job == unfinished[0] else []
-                figures[job] = Figure(at_least, timed_out=True)
-        return figures

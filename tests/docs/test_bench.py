@@ -11,7 +11,7 @@ from benchmark.results import Figure, Results, Row, Target
 def row(own, target):
     figures = {"seriesfs": own, "quick": Figure([30, 20, 900]), "slow": Figure([100]),
                "wrong": Figure([1], problem="values differ"), "stopped": Figure(timed_out=True)}
-    return Row("shape: 5 rows", "a <job>", figures, target)
+    return Row("shape: 5 rows", "a <job>", figures, target, is_headline=True)
 
 
 @pytest.mark.parametrize("own, target, ratio, verdict", [
@@ -28,6 +28,18 @@ def row(own, target):
 def test_a_row_is_judged_against_the_best_right_answer(own, target, ratio, verdict):
     judged = row(own, target)
     assert (judged.ratio(), report.verdict_text(judged)) == (ratio, verdict)
+
+
+def test_the_summary_takes_the_fastest_interface_against_the_best_of_all_peers():
+    def timed(job, own, is_headline=True):
+        figures = {"seriesfs": Figure([own]), "quick": Figure([30]), "slow": Figure([90])}
+        return Row("shape: 5 rows", job, figures, Target("ahead", 1, ["slow"]),
+                   is_headline=is_headline)
+
+    results = Results({}, [timed("import, by command", 20), timed("import, through the mount", 10),
+                           timed("read", 60), timed("chart", 1, is_headline=False)])
+    assert report.leads_table(results.leads()).splitlines()[2:] == [
+        "| import | 3.0x |", "| read | *0.50x* |"]
 
 
 def test_saved_results_replace_only_the_figures_of_the_page(tmp_path):

@@ -17,7 +17,6 @@ from benchmark.shapes import Shape
 from benchmark.timing import sample, time_call
 
 JOBS = {"write_frame": "write a frame", "read_frame": "read a frame"}
-LARGE_TARGETS = {"write_frame": 2, "read_frame": 1.5}
 
 
 def frame_of(shape: Shape) -> pd.DataFrame:
@@ -52,9 +51,8 @@ def measure_shape(run: Run, shape: Shape, folder: Path) -> None:
     library = Arctic(f"lmdb://{folder}/arctic?map_size=20GB").create_library("bench")
     rival = measure(lambda name: library.write(name, frame), lambda name: library.read(name).data)
     for job in filter(run.wants, JOBS):
-        run.record(Row("Frames in Python", f"{JOBS[job]}: {shape.name}",
-                       {"seriesfs": own[job], "ArcticDB": rival[job]},
-                       Target("ahead", 1 if is_small else LARGE_TARGETS[job])))
+        run.record(Row(shape.summary(), JOBS[job], {"seriesfs": own[job], "ArcticDB": rival[job]},
+                       Target("ahead", 1 if is_small else 2), is_headline=True))
 
 
 def measure(run: Run) -> None:

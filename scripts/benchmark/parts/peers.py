@@ -1,19 +1,19 @@
-"""seriesfs against Delta Lake, ArcticDB and DuckDB: every job on every shape."""
+"""seriesfs against Delta Lake, ArcticDB, DuckDB and Lance: every job on every shape."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmark import changes, shapes
+import polars as pl
+
+import seriesfs
+from benchmark import answers, changes, shapes
+from benchmark.apart import figures_apart
 from benchmark.results import Figure, Row, Target
 from benchmark.run import Run
 from benchmark.shapes import Shape
-from benchmark.systems.arctic import ArcticDB
-from benchmark.systems.base import System
-from benchmark.systems.delta import Delta
-from benchmark.systems.duck import DuckDB
+from benchmark.systems.peers import PEERS, SYSTEMS, open_peer, python_of
 from benchmark.systems.seriesfs import Seriesfs
-from benchmark.timing import sample, settle
+from benchmark.timing import sample, settle, time_call
 from benchmark.trial import Trial, Workload
 
 APPENDS = 60
@@ -26,33 +26,33 @@ JOBS = {
     "read": "read a version as CSV",
     "day": "one day as CSV",
     "means": "daily means",
-    "pandas": "load into pandas",
+    "pandas": "load into pandas, through the mount",
+    "package": "load into pandas, by the package",
     "upsert": "upsert 100 rows at the end",
     "correct": "correct scattered rows",
     "history": f"size after {APPENDS} appends, {CORRECTIONS} corrections",
 }
+# Other interfaces of seriesfs, each with the job of the peers that it is held against.
+OWN_JOBS = {"import": "drop", "package": "pandas"}
 SIZES = ["size", "history"]
-SYSTEMS = {"seriesfs": "seriesfs", "delta": "Delta Lake", "arcticdb": "ArcticDB",
-           "duckdb": "DuckDB"}
-PEERS: dict[str, Callable[[Shape, int, Path], System]] = {
-    "delta": Delta, "arcticdb": ArcticDB, "duckdb": DuckDB}
-SENSORS_TARGETS = {"import": 2, "drop": 1.5, "size": 2.5, "read": 3, "day": 2, "means": 2,
-                   "pandas": 1, "upsert": 3, "correct": 2, "history": 10}
+SLOWER_INTERFACES = ["import", "pandas"]  # A small shape is judged by the faster ones.
+# How far ahead of the best peer a large shape should be, where that is not twice.
+LARGE_TARGETS = {"size": 1.5, "read": 4, "means": 3, "upsert": 4}
 
 
 def target(shape: Shape, job: str) -> Target:
     rivals = ["Delta Lake", "ArcticDB"] if job == "history" else []
-    if shape.name == "sensors":
-        return Target("ahead", SENSORS_TARGETS[job],
-                      ["DuckDB"] if job in ["means", "pandas"] else rivals)
     if shape.name in shapes.SMALL:
-        return Target("ahead", None if job in SIZES else 1, rivals)
-    return Target("ahead", None if job == "pandas" else 1.5, rivals)
+        return Target("ahead", None if job in SIZES + SLOWER_INTERFACES else 1, rivals)
+    if job == "history":
+        return Target("ahead", 10 if shape.name == "sensors" else 1.5, rivals)
+    return Target("ahead", LARGE_TARGETS.get(job, 2))
 
 
 def workload(run: Run, shape: Shape, folder: Path) -> Workload:
-    needed_by = {"drop": "import", "upsert": "history", "correct": "history"}
-    jobs = [job for job in JOBS if job != "import" and run.wants(job, needed_by.get(job, job))]
+    needed_by = {"drop": "import", "pandas": "package", "upsert": "history", "correct": "history"}
+    jobs = [job for job in JOBS
+            if job not in OWN_JOBS and run.wants(job, needed_by.get(job, job))]
     corrections = changes.corrections(shape, CORRECTIONS, folder) if "correct" in jobs else []
     repeat = run.quick_repeat if shape.name in shapes.SMALL else run.repeat
     return Workload(shape, jobs, changes.beginning(shape, folder),
@@ -60,19 +60,36 @@ def workload(run: Run, shape: Shape, folder: Path) -> Workload:
                     run.quick_repeat, run.timeout_s)
 
 
+def read_by_package(run: Run, work: Workload) -> Figure:
+    """Each sample is the first read of a store that was just opened."""
+    def once(number: int) -> Figure:
+        if not number:
+            with seriesfs.Store(store.path) as opened:
+                loaded = pl.from_pandas(opened.read("data"), include_index=True)
+            answers.compare(work.shape, loaded, answers.read(work.shape, work.shape.path))
+        with seriesfs.Store(store.path) as opened:
+            return time_call(partial(opened.read, "data"))
+
+    with run.store() as store:
+        store.command("import", "data", work.shape.path)
+        return sample(work.repeat, once)
+
+
 def measure_seriesfs(run: Run, work: Workload, folder: Path) -> dict[str, Figure]:
     figures = {}
     if run.wants("import"):
         figures["import"] = sample(work.repeat, lambda _: run.import_afresh(work.shape.path))
-    if run.wants(*JOBS.keys() - ["import"]):
+    if run.wants("package"):
+        figures["package"] = read_by_package(run, work)
+    if run.wants(*JOBS.keys() - OWN_JOBS):
         figures.update(Trial(work, partial(Seriesfs, run.program), folder).figures())
     return figures
 
 
 def measure_peer(run: Run, name: str, work: Workload, folder: Path) -> dict[str, Figure]:
-    trial = Trial(work, partial(PEERS[name], work.shape, run.timeout_s), folder)
-    figures = trial.figures_apart()
-    return {"import": figures["drop"], **figures}
+    trial = Trial(work, partial(open_peer, name, work.shape, run.timeout_s), folder)
+    figures = figures_apart(python_of(name), trial.figures, work.jobs, work.timeout_s)
+    return figures | {own: figures[job] for own, job in OWN_JOBS.items() if job in figures}
 
 
 def earlier_figures(run: Run, table: str, label: str) -> dict[str, Figure]:
@@ -97,7 +114,7 @@ def measure_shape(run: Run, shape: Shape, files: Path) -> None:
     for job in filter(run.wants, JOBS):
         figures = {label: jobs[job] for label, jobs in measured.items() if job in jobs}
         run.record(Row(table, JOBS[job], figures, target(shape, job),
-                       unit="MB" if job in SIZES else "ms"))
+                       unit="MB" if job in SIZES else "ms", is_headline=True))
 
 
 def measure(run: Run) -> None:

@@ -10,11 +10,12 @@ from typing import IO
 import polars as pl
 
 from benchmark import answers, shapes
-from benchmark.parts.peers import PEERS, SYSTEMS
+from benchmark.apart import figures_apart
 from benchmark.results import Figure, Row, Target
 from benchmark.run import Run
 from benchmark.shapes import Stations
 from benchmark.systems.base import TAIL_ROWS, System
+from benchmark.systems.peers import PEERS, SYSTEMS, open_peer, python_of
 from benchmark.systems.seriesfs import DATASET, Seriesfs
 from benchmark.timing import sample, settle, time_call
 from benchmark.trial import Printer
@@ -28,19 +29,19 @@ JOBS = {
     "space": "size after loading",
     "station-history": "one station's history",
 }
-TARGETS = {"load": Target("ahead", 2), "station": Target("ahead", 2), "whole": Target("ahead", 1.5),
-           "tail": Target("ahead", 1), "space": Target("ahead", None),
+TARGETS = {"load": Target("ahead", 2), "station": Target("ahead", 2), "whole": Target("ahead", 4),
+           "tail": Target("ahead", 2), "space": Target("ahead", 1.5),
            "station-history": Target("under", 50)}
 
 
 def open_system(run: Run, name: str, stations: Stations, folder: Path) -> System:
     if name in PEERS:
-        return PEERS[name](stations.shape, run.timeout_s, folder)
+        return open_peer(name, stations.shape, run.timeout_s, folder)
     return Seriesfs(run.program, folder, stations.shape.keys)
 
 
 def time_job(system: System, job: Callable[[], object]) -> Figure:
-    """The peers run in this process, so they get no alarm."""
+    """The peers get no alarm, as a whole load may outlast the time-out."""
     return system.time(job) if isinstance(system, Seriesfs) else time_call(job)
 
 
@@ -91,7 +92,7 @@ def measure_loaded(run: Run, system: System, stations: Stations) -> dict[str, Fi
     return {**figures, "space": Figure([system.size_mb()])}
 
 
-def measure_system(run: Run, name: str, stations: Stations) -> dict[str, Figure]:
+def measure_system(run: Run, name: str, stations: Stations) -> list[tuple[str, Figure]]:
     """Loads again only while that has not used up the time-out."""
     with run.folder() as folder, closing(open_system(run, name, stations, folder)) as system:
         load(system, dict(list(stations.files.items())[:2]))  # A first call is start-up.
@@ -101,7 +102,7 @@ def measure_system(run: Run, name: str, stations: Stations) -> dict[str, Figure]
             loads.add(load(system, stations.files))
             if (len(loads.samples) == run.repeat or sum(loads.samples) > run.timeout_s * 1000
                     or not run.wants("load")):
-                return {"load": loads, **measure_loaded(run, system, stations)}
+                return [("load", loads), *measure_loaded(run, system, stations).items()]
 
 
 def size_from_one_file(run: Run, stations: Stations) -> Figure:
@@ -113,7 +114,8 @@ def size_from_one_file(run: Run, stations: Stations) -> Figure:
 def measure(run: Run) -> None:
     stations = shapes.stations(max(4, round(STATIONS * run.scale)))
     table = f"{stations.shape.summary()}, in {len(stations.files):,} files"
-    measured = {label: measure_system(run, name, stations)
+    measured = {label: figures_apart(python_of(name), partial(measure_system, run, name, stations),
+                                     ["load"], run.timeout_s)
                 for name, label in SYSTEMS.items() if name in run.systems}
     for job in filter(run.wants, JOBS):
         figures = {label: jobs[job] for label, jobs in measured.items() if job in jobs}

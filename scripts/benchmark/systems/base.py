@@ -1,4 +1,4 @@
-"""The jobs that every system does, and what the three peers have in common."""
+"""The jobs that every system does, and what the peers have in common."""
 
 import signal
 from abc import ABC, abstractmethod
