@@ -31,14 +31,24 @@ bool memos_load_lacking(Store *store, int64_t dataset, const char *prefix, const
     return query_check(&query, error);
 }
 
+#define ALL_BUT_NEWEST                                                            \
+    " WHERE dataset = ?1 AND name IN ("                                           \
+    " SELECT name FROM memos WHERE dataset = ?1 AND name >= ?2 AND name < ?3"     \
+    " ORDER BY instr(value, '@') > 0 DESC, substr(value, instr(value, '@')) DESC" \
+    " LIMIT -1 OFFSET ?4)"
+
 bool memos_keep_newest(Store *store, int64_t dataset, const char *prefix, int64_t count,
                        GError **error)
 {
     g_autofree char *beyond = prefix_beyond(prefix);
-    return query_write(store,
-                       "DELETE FROM memos WHERE dataset = ?1 AND name IN ("
-                       " SELECT name FROM memos WHERE dataset = ?1 AND name >= ?2 AND name < ?3"
-                       " ORDER BY instr(value, '@') > 0 DESC, substr(value, instr(value, '@')) DESC"
-                       " LIMIT -1 OFFSET ?4)",
+    return query_write(store, "DELETE FROM memos" ALL_BUT_NEWEST,
+                       PARAMS(INT(dataset), TEXT(prefix), TEXT(beyond), INT(count)), error);
+}
+
+bool memos_empty_oldest(Store *store, int64_t dataset, const char *prefix, int64_t count,
+                        GError **error)
+{
+    g_autofree char *beyond = prefix_beyond(prefix);
+    return query_write(store, MEMOS_EMPTY ALL_BUT_NEWEST " AND value != ''",
                        PARAMS(INT(dataset), TEXT(prefix), TEXT(beyond), INT(count)), error);
 }

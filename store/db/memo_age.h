@@ -11,6 +11,11 @@ bool memos_load(Store *store, int64_t dataset, const char *prefix, GHashTable *m
 bool memos_keep_newest(Store *store, int64_t dataset, const char *prefix, int64_t count,
                        GError **error);
 
+/* The same, but leaves each as an empty text, which tells that there was one. */
+bool memos_empty_oldest(Store *store, int64_t dataset, const char *prefix, int64_t count,
+                        GError **error);
+#define MEMOS_EMPTY "UPDATE memos SET value = '', checksum = checksum(dataset, name, '')"
+
 /* As memos_load(), but for those whose value has @part. */
 bool memos_load_lacking(Store *store, int64_t dataset, const char *prefix, const char *part,
                         GHashTable *memos, GError **error);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "store/base/progress.h"
+#include "store/db/memo_age.h"
 #include "store/db/query.h"
 
 enum {
@@ -209,11 +210,16 @@ bool resent_memos_prune(Store *store, int64_t dataset, int64_t last, GError **er
                        PARAMS(INT(dataset), INT(last)), error);
 }
 
+#define SAVES_OF_VERSION                                 \
+    " WHERE dataset = ? AND name GLOB '" SAVE_MEMOS "*'" \
+    " AND CAST(substr(name, length('" SAVE_MEMOS "') + 1) AS INT)"
+
+/* The saves of an earlier version's workbooks may hold rows that only this version had. */
 bool version_prune(Store *store, const Version *version, GError **error)
 {
-    return query_write(store,
-                       "DELETE FROM memos WHERE dataset = ? AND name GLOB '" SAVE_MEMOS "*'"
-                       " AND CAST(substr(name, length('" SAVE_MEMOS "') + 1) AS INT) <= ?",
+    return query_write(store, "DELETE FROM memos" SAVES_OF_VERSION " = ?",
+                       PARAMS(INT(version->dataset), INT(version->number)), error) &&
+           query_write(store, MEMOS_EMPTY SAVES_OF_VERSION " < ? AND value != ''",
                        PARAMS(INT(version->dataset), INT(version->number)), error) &&
            query_write(store,
                        "INSERT INTO pruned (dataset, number, committed_at, hash, checksum)"

@@ -1,4 +1,7 @@
-/* The memo is a JSON list of saves with the rows as chunks in Base64, and then "@" and the time. */
+/*
+ * The memo is a JSON list of saves with the rows as chunks in Base64, and then "@" and the time.
+ * A forgotten save keeps only its saver, and a forgotten copy an empty memo.
+ */
 #include "store/edit/last_save.h"
 
 #include <inttypes.h>
@@ -98,9 +101,14 @@ static int64_t save_get(const json_t *save, const char *key)
 static char *memo_with_save(const json_t *saves, const Edits *edits, Signature signature)
 {
     g_autoptr(json_t) kept = json_pack("[o]", save_to_json(edits, signature));
-    for (size_t i = 0; i < json_array_size(saves) && json_array_size(kept) < SAVERS_KEPT; i++)
-        if (save_get(json_array_get(saves, i), "saver") != signature.saver)
-            json_array_append(kept, json_array_get(saves, i));
+    for (size_t i = 0; i < json_array_size(saves); i++) {
+        json_t *save = json_array_get(saves, i);
+        json_int_t saver = save_get(save, "saver");
+        if (saver != signature.saver)
+            json_array_append_new(kept, json_array_size(kept) < SAVERS_KEPT
+                                            ? json_incref(save)
+                                            : json_pack("{sI}", "saver", saver));
+    }
     g_autofree char *text = json_dumps(kept, JSON_COMPACT);
     return g_strdup_printf("%s@%" PRId64, text, g_get_real_time());
 }
@@ -152,11 +160,16 @@ bool last_save_follow(const char *last, const Edits *edits, Signature signature,
 {
     g_autoptr(json_t) saves = last ? json_loads(last, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
     const json_t *own = save_by(saves, signature.saver), *newest = json_array_get(saves, 0);
-    if (edits_are_none(edits) && (!own || signature.is_as_made)) {
+    bool is_forgotten = (last && !*last) || (own && !json_object_get(own, "schema"));
+    if (edits_are_none(edits) && (signature.is_as_made || (!own && !is_forgotten))) {
         succession->edits = edits_ref(edits);
         succession->is_rival = newest != NULL;
         return true;
     }
+    if (is_forgotten)
+        return fail(error, ERROR_REFUSED,
+                    "this workbook was saved before, but that save is no longer remembered, so its "
+                    "edits cannot be told: open edit/data.xlsx anew, and repeat the newest ones");
     if (newest && !hold_against(own ?: newest, edits, succession, error))
         return false;
     if (own && is_next_of_window(own, signature))
@@ -172,5 +185,5 @@ bool last_save_follow(const char *last, const Edits *edits, Signature signature,
 
 bool last_saves_trim(Store *store, int64_t dataset, GError **error)
 {
-    return memos_keep_newest(store, dataset, SAVE_MEMOS, COPIES_KEPT, error);
+    return memos_empty_oldest(store, dataset, SAVE_MEMOS, COPIES_KEPT, error);
 }

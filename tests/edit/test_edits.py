@@ -318,6 +318,34 @@ def test_a_pruned_version_takes_its_saves_along(sheets):
     assert counts(sheets.save(window, "--force")) == (0, 1, 0)
 
 
+def forget_by_pruning(sheets, window):
+    sheets.store.run("tag", "d@1", "opened")
+    sheets.correct("time,site,x\n2024-03-09,a,8\n")
+    sheets.store.run("prune", "d", "--keep", "1")
+
+
+def forget_by_other_copies(sheets, window):
+    for number in range(256):
+        sheets.save(sheets.open().set(C5=number))
+
+
+def forget_by_other_savers(sheets, window):
+    for number in range(8):
+        sheets.save(window, name=f"copy-{number}.xlsx")
+
+
+@pytest.mark.parametrize("forget",
+                         [forget_by_pruning, forget_by_other_copies, forget_by_other_savers])
+def test_a_cell_that_is_put_back_after_a_forgotten_save_is_not_ignored(sheets, forget):
+    window = sheets.open()
+    sheets.save(window.set(C2=2))
+    forget(sheets, window)
+    assert "no longer remembered" in sheets.refusal(window.set(C2=1.5))
+    assert "no longer remembered" in sheets.refusal(window.set(C3=7))
+    assert counts(sheets.save(sheets.open().set(C2=1.5))) == (0, 1, 0)
+    sheets.store.run("check")
+
+
 def test_a_version_of_the_same_number_in_a_restored_store_is_another(sheets, seriesfs, tmp_path):
     sheets.store.run("backup", tmp_path / "backup")
     sheets.correct("time,site,x\n2024-03-01,a,7\n")
