@@ -23,7 +23,7 @@ static bool alter_run(char **arguments, GError **error)
         return fail(error, ERROR_USAGE, "say what to alter, with --rename, --drop or --set");
     if (!job_check_change(MODE_UPDATE, NULL, overrides, error))
         return false;
-    g_autoptr(Store) store = target_open_store(arguments[0], false, error);
+    g_autoptr(Store) store = target_open_to_change(arguments[0], dry_run, error);
     g_autoptr(Dataset) dataset = store ? target_find_dataset(store, arguments[1], error) : NULL;
     if (!dataset)
         return false;

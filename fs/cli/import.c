@@ -36,7 +36,7 @@ static const GOptionEntry OPTIONS[] = {
 static bool preview(Import *import, const char *path, const char *dataset, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autoptr(Store) store = target_open_store(path, false, &cause);
+    g_autoptr(Store) store = target_inspect_store(path, &cause);
     return (error_is(cause, ERROR_NOT_FOUND) || error_pass(error, &cause)) &&
            preview_report(import_preview(import, store, dataset, preview_rows(), error), error);
 }
@@ -51,7 +51,9 @@ static bool import_run(char **arguments, GError **error)
     if (import && preview_rows())
         return preview(import, arguments[0], arguments[1], error);
     g_autoptr(Store) store =
-        import ? target_open_store(arguments[0], import_may_create(import), error) : NULL;
+        import && given.dry_run ? target_inspect_store(arguments[0], NULL) : NULL;
+    if (import && !store)
+        store = target_open_store(arguments[0], import_may_create(import), error);
     return store && changes_report(import_commit(import, store, arguments[1], error), diff);
 }
 

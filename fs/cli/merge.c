@@ -35,7 +35,7 @@ static bool merge_command_run(char **arguments, GError **error)
         .dry_run = dry_run,
         .show_changes = diff ? changes_print : NULL,
     };
-    g_autoptr(Store) store = target_open_store(arguments[0], false, error);
+    g_autoptr(Store) store = target_open_to_change(arguments[0], dry_run, error);
     return store && changes_report(merge_run(store, &request, error), diff);
 }
 

@@ -58,7 +58,7 @@ static bool prune_run(char **arguments, GError **error)
     PruneRule rule;
     if (!rule_parse(&rule, error))
         return false;
-    g_autoptr(Store) store = target_open_store(arguments[0], false, error);
+    g_autoptr(Store) store = target_open_to_change(arguments[0], dry_run, error);
     g_autoptr(Dataset) dataset = store ? target_find_dataset(store, arguments[1], error) : NULL;
     if (!dataset)
         return false;

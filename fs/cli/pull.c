@@ -33,7 +33,8 @@ static const GOptionEntry OPTIONS[] = {
 static bool pull_run(char **arguments, GError **error)
 {
     /* A store is made only once the request is known to be sound, and never for a preview. */
-    g_autoptr(Store) store = target_open_store(arguments[0], false, request.from ? NULL : error);
+    g_autoptr(Store) store =
+        target_open_to_change(arguments[0], preview_rows(), request.from ? NULL : error);
     if (!store && !request.from)
         return false;
     g_autoptr(Pull) pull = pull_new(store, arguments[1], &request, error);

@@ -14,7 +14,7 @@ static bool run_run(char **arguments, GError **error)
 {
     const char *path = arguments[1];
     g_autoptr(GError) cause = NULL;
-    g_autoptr(Store) store = target_open_store(arguments[0], false, &cause);
+    g_autoptr(Store) store = target_open_to_change(arguments[0], dry_run, &cause);
     if (!store && !error_is(cause, ERROR_NOT_FOUND))
         return error_pass(error, &cause);
     g_autoptr(GPtrArray) steps = recipe_load(path, store, error);

@@ -16,6 +16,11 @@ Store *target_inspect_store(const char *path, GError **error)
     return store_inspect(directory, error);
 }
 
+Store *target_open_to_change(const char *path, bool dry_run, GError **error)
+{
+    return dry_run ? target_inspect_store(path, error) : target_open_store(path, false, error);
+}
+
 Dataset *target_find_dataset(Store *store, const char *name, GError **error)
 {
     g_autoptr(GError) cause = NULL;

@@ -10,6 +10,9 @@ Store *target_open_store(const char *path, bool create, GError **error);
 /* The same by store_inspect(), for a command that changes nothing. */
 Store *target_inspect_store(const char *path, GError **error);
 
+/* For a change to an existing store. A @dry_run inspects it, and so does not upgrade it. */
+Store *target_open_to_change(const char *path, bool dry_run, GError **error);
+
 /* As dataset_find(), but suggests the nearest name. */
 Dataset *target_find_dataset(Store *store, const char *name, GError **error);
 

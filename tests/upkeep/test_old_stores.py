@@ -72,6 +72,27 @@ def test_looking_at_a_store_leaves_it_and_its_backup_to_the_earlier_release(old,
     assert (tmp_path / "b/rejected/1/bad.csv").exists()
 
 
+@pytest.mark.parametrize("command, answer", [
+    ("import load late.csv --dry-run", "would be version"),
+    ("import fresh late.csv --dry-run", "would be version 1"),
+    ("import load late.csv --preview 1", "2024-04-01"),
+    ("pull load --from late.csv --preview 1", "2024-04-01"),
+    ("alter load --rename load=power --dry-run", "would be version"),
+    ("merge copy load --base load@4 --dry-run", "copy: "),
+    ("prune panel --keep 1 --dry-run", "would prune"),
+    ("run job.yaml --dry-run", "sound"),
+])
+def test_a_trial_leaves_the_store_to_the_earlier_release(old, tmp_path, monkeypatch, command,
+                                                         answer):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "late.csv").write_text("time,load\n2024-04-01 00:00,4\n")
+    (tmp_path / "job.yaml").write_text(
+        "out:\n  type: export\n  params: {dataset_name: load, data_source: out.csv}\n")
+    before = (old.path / "store.db").read_bytes()
+    assert answer in old.run(*command.split()).stdout
+    assert (old.path / "store.db").read_bytes() == before
+
+
 def test_commands_that_start_together_all_get_the_upgraded_store(old):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda i: old.run("clone", "load", f"new{i}"), range(8)))
