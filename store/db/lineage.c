@@ -3,10 +3,8 @@
 #include <inttypes.h>
 
 #include "store/db/memo_age.h"
+#include "store/db/memo_names.h"
 #include "store/db/query.h"
-
-#define MEMO_PREFIX "merged/"
-#define IS_RECORD "name >= 'merged/' AND name < 'merged0'"
 
 /* A version in any store. Its texts are the Catalog's, so equal texts have equal addresses. */
 typedef struct {
@@ -50,9 +48,11 @@ static bool catalog_load(Catalog *catalog, Store *store, GError **error)
     g_auto(Query) query = query_start(
         store,
         "SELECT id, head, name, uuid, origin, lower(hex(origin_hash)), origin_version,"
-        " EXISTS (SELECT 1 FROM memos WHERE memos.dataset = id AND " IS_RECORD ")"
-        " FROM datasets JOIN identities ON dataset = id WHERE uuid != '' AND"
-        " identities.checksum = checksum(dataset, uuid, origin, origin_version, origin_hash)",
+        " EXISTS (SELECT 1 FROM memos WHERE memos.dataset = id AND " MEMO_IS(
+            MERGED_MEMOS) ")"
+                          " FROM datasets JOIN identities ON dataset = id WHERE uuid != '' AND"
+                          " identities.checksum = checksum(dataset, uuid, origin, origin_version, "
+                          "origin_hash)",
         NULL);
     while (query_step(&query)) {
         Member member = {query_int(&query, 0),
@@ -129,7 +129,7 @@ static Ancestry *ancestry_load(const Catalog *catalog, const Member *member, int
     const char *hash;
     g_autoptr(GHashTable) memos = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     if (!member_hash(catalog, member, number, &hash, error) ||
-        !memos_load(catalog->store, member->id, MEMO_PREFIX, memos, error))
+        !memos_load(catalog->store, member->id, MERGED_MEMOS, memos, error))
         return NULL;
     ancestry_add(ancestry, (Ancestor){member->uuid, hash ?: catalog_text(catalog, ""), number});
     if (member->origin.number)
@@ -137,7 +137,7 @@ static Ancestry *ancestry_load(const Catalog *catalog, const Member *member, int
     GHashTableIter each;
     g_hash_table_iter_init(&each, memos);
     for (void *name, *record; g_hash_table_iter_next(&each, &name, &record);)
-        if (g_ascii_strtoll((char *)name + strlen(MEMO_PREFIX), NULL, 10) <= number)
+        if (g_ascii_strtoll((char *)name + strlen(MERGED_MEMOS), NULL, 10) <= number)
             ancestry_add_record(ancestry, catalog, record);
     return g_steal_pointer(&ancestry);
 }
@@ -181,14 +181,15 @@ bool lineage_record(Store *store, VersionId made, VersionId model, GError **erro
             g_string_append_printf(record, "%s %" PRId64 " %s\n", ancestor->uuid, ancestor->number,
                                    ancestor->hash);
     }
-    g_autofree char *name = g_strdup_printf(MEMO_PREFIX "%" PRId64, made.number);
+    g_autofree char *name = memo_name_of(MERGED_MEMOS, made.number);
     return !record->len || memo_set(store, made.dataset, name, record->str, error);
 }
 
 int64_t lineage_count(Store *store, int64_t dataset)
 {
     int64_t count;
-    return query_value(store, "SELECT count(*) FROM memos WHERE dataset = ? AND " IS_RECORD,
+    return query_value(store,
+                       "SELECT count(*) FROM memos WHERE dataset = ? AND " MEMO_IS(MERGED_MEMOS),
                        PARAMS(INT(dataset)), &count, NULL)
                ? count
                : -1;

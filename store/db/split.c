@@ -1,6 +1,7 @@
 #include "store/db/split.h"
 
 #include "store/db/identity.h"
+#include "store/db/memo_names.h"
 #include "store/db/query.h"
 
 Version *version_load_any(Store *store, int64_t dataset, int64_t number, GError **error)
@@ -45,8 +46,9 @@ static bool memos_copy(Store *store, int64_t from, int64_t to, int64_t common, b
         store,
         "INSERT INTO memos SELECT ?2, name, value, checksum(?2, name, value) FROM memos"
         " WHERE dataset = ?1 AND verified(checksum, ?1, name, value)"
-        " AND NOT (name GLOB 'merged/*' AND CAST(substr(name, length('merged/') + 1) AS INT) > ?3)"
-        " AND NOT (name GLOB 'resent/*' AND ?4)",
+        " AND NOT (" MEMO_IS(MERGED_MEMOS) " AND " MEMO_NUMBER(
+            MERGED_MEMOS) " > ?3)"
+                          " AND NOT (" MEMO_IS(RESENT_MEMOS) " AND ?4)",
         PARAMS(INT(from), INT(to), INT(blank ? 0 : common), INT(blank)), error);
 }
 

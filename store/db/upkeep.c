@@ -4,6 +4,7 @@
 
 #include "store/base/progress.h"
 #include "store/db/memo_age.h"
+#include "store/db/memo_names.h"
 #include "store/db/query.h"
 
 enum {
@@ -202,24 +203,20 @@ bool database_shrink(Store *store, GError **error)
 }
 
 /* A retraction asks only about the entries after its version's. */
+#define WHERE_NUMBER(family) " WHERE dataset = ? AND " MEMO_IS(family) " AND " MEMO_NUMBER(family)
+
 bool resent_memos_prune(Store *store, int64_t dataset, int64_t last, GError **error)
 {
-    return query_write(store,
-                       "DELETE FROM memos WHERE dataset = ? AND name GLOB 'resent/*'"
-                       " AND CAST(substr(name, length('resent/') + 1) AS INT) <= ?",
+    return query_write(store, "DELETE FROM memos" WHERE_NUMBER(RESENT_MEMOS) " <= ?",
                        PARAMS(INT(dataset), INT(last)), error);
 }
-
-#define SAVES_OF_VERSION                                 \
-    " WHERE dataset = ? AND name GLOB '" SAVE_MEMOS "*'" \
-    " AND CAST(substr(name, length('" SAVE_MEMOS "') + 1) AS INT)"
 
 /* The saves of an earlier version's workbooks may hold rows that only this version had. */
 bool version_prune(Store *store, const Version *version, GError **error)
 {
-    return query_write(store, "DELETE FROM memos" SAVES_OF_VERSION " = ?",
+    return query_write(store, "DELETE FROM memos" WHERE_NUMBER(SAVE_MEMOS) " = ?",
                        PARAMS(INT(version->dataset), INT(version->number)), error) &&
-           query_write(store, MEMOS_EMPTY SAVES_OF_VERSION " < ? AND value != ''",
+           query_write(store, MEMOS_EMPTY WHERE_NUMBER(SAVE_MEMOS) " < ? AND value != ''",
                        PARAMS(INT(version->dataset), INT(version->number)), error) &&
            query_write(store,
                        "INSERT INTO pruned (dataset, number, committed_at, hash, checksum)"

@@ -3,9 +3,6 @@
 
 #include "store/db/version.h"
 
-/* Memos named by this, a version and more hold values of that version and of later ones. */
-#define SAVE_MEMOS "save/"
-
 /* Has SQLite verify the pages of @table, or of the whole database if that is NULL. */
 bool database_verify(Store *store, const char *table, GError **error);
 

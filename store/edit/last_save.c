@@ -9,7 +9,7 @@
 
 #include "store/chunk/chunk.h"
 #include "store/db/memo_age.h"
-#include "store/db/upkeep.h"
+#include "store/db/memo_names.h"
 
 enum {
     COPIES_KEPT = 256,

@@ -7,6 +7,7 @@
 #include "store/change/merge/branch.h"
 #include "store/change/pull_mark.h"
 #include "store/db/lineage.h"
+#include "store/db/memo_names.h"
 #include "store/db/query.h"
 #include "store/db/split.h"
 #include "store/sync/fields.h"
@@ -180,7 +181,7 @@ bool link_branch_off(Link *link, int64_t common, int64_t spare, SyncBranch *bran
 static bool branch_record_base(const Link *link, const SyncBranch *branch, GError **error)
 {
     g_autoptr(Txn) txn = txn_begin(link->store, error);
-    g_autofree char *memo = merged_memo_of(0);
+    g_autofree char *memo = memo_name_of(MERGED_MEMOS, 0);
     g_autofree char *empty = g_strdup_printf("%s 0 \n", link->uuid.text);
     return txn &&
            (branch->common ? lineage_record(link->store, (VersionId){branch->id, 0},

@@ -2,6 +2,7 @@
 
 #include "store/change/pull_mark.h"
 #include "store/change/receipt.h"
+#include "store/db/memo_names.h"
 #include "store/db/query.h"
 #include "store/db/split.h"
 #include "store/db/state.h"
@@ -171,8 +172,8 @@ static bool item_store(const Link *link, const Incoming *incoming, const Item *i
     Store *store = link->store;
     if (!log_append(store, link->dataset, item->entry, NULL, error))
         return false;
-    g_autofree char *resent = resent_memo_of(item->entry->id);
-    g_autofree char *merged = merged_memo_of(item->entry->version);
+    g_autofree char *resent = memo_name_of(RESENT_MEMOS, item->entry->id);
+    g_autofree char *merged = memo_name_of(MERGED_MEMOS, item->entry->version);
     return (!item->resent || memo_set(store, link->dataset, resent, item->resent, error)) &&
            (!item->merged || memo_set(store, link->dataset, merged, item->merged, error)) &&
            (!item->version || incoming_store(incoming, item, item->entry->id, error));

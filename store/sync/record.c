@@ -340,16 +340,6 @@ Record *record_decode(GBytes *body, int64_t *head, GError **error)
     return NULL;
 }
 
-char *resent_memo_of(int64_t entry)
-{
-    return g_strdup_printf("resent/%" PRId64, entry);
-}
-
-char *merged_memo_of(int64_t version)
-{
-    return g_strdup_printf("merged/%" PRId64, version);
-}
-
 bool columns_return(const Schema *before, const Schema *after)
 {
     if (before == after)

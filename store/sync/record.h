@@ -65,9 +65,5 @@ Record *record_decode(GBytes *body, int64_t *head, GError **error);
 /* Equal for the same entry in any store. */
 GBytes *entry_encode(const LogEntry *entry);
 
-/* The memos that go with an item. */
-char *resent_memo_of(int64_t entry);
-char *merged_memo_of(int64_t version);
-
 /* Whether @after has a column that @before had dropped, and that a prune may have erased since. */
 bool columns_return(const Schema *before, const Schema *after);

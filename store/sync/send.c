@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "store/change/receipt.h"
+#include "store/db/memo_names.h"
 #include "store/db/query.h"
 #include "store/db/schemas.h"
 #include "store/db/split.h"
@@ -183,7 +184,7 @@ static bool outgoing_add_version(Outgoing *outgoing, Item *item, GError **error)
     int64_t number = outgoing->head + 1;
     if (item->entry->version != number)
         return fail(error, ERROR_DAMAGED, "the log lacks version %" PRId64, number);
-    g_autofree char *merged = merged_memo_of(number);
+    g_autofree char *merged = memo_name_of(MERGED_MEMOS, number);
     const Version *parent = outgoing->parent;
     const Version *version = item->version =
         version_load_any(link->store, link->dataset, number, error);
@@ -209,7 +210,7 @@ static bool outgoing_add_entry(Outgoing *outgoing, int64_t id, GError **error)
     Item *item = item_new(entry);
     g_ptr_array_add(outgoing->record->items, item);
     outgoing->parts++;
-    g_autofree char *resent = resent_memo_of(id);
+    g_autofree char *resent = memo_name_of(RESENT_MEMOS, id);
     return memo_get(link->store, link->dataset, resent, &item->resent, error) &&
            (!entry->version || outgoing_add_version(outgoing, item, error));
 }

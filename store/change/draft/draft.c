@@ -4,6 +4,7 @@
 
 #include "store/base/wire.h"
 #include "store/db/chain.h"
+#include "store/db/memo_names.h"
 #include "store/db/query.h"
 #include "store/db/schemas.h"
 #include "store/db/state.h"
@@ -251,17 +252,11 @@ static bool draft_store_version(const Draft *draft, const Origin *origin, const 
            dataset_set_head(draft->store, version.dataset, version.number, error);
 }
 
-/* The log has only the extent of what was sent again. This memo tells any gaps in it. */
-static char *resent_memo_name(const LogEntry *entry)
-{
-    return g_strdup_printf("resent/%" PRId64, entry->id);
-}
-
 static bool draft_store_resent(const Draft *draft, const LogEntry *entry, GError **error)
 {
     if (draft->resent.count < 2)
         return true;
-    g_autofree char *name = resent_memo_name(entry);
+    g_autofree char *name = memo_name_of(RESENT_MEMOS, entry->id);
     g_autofree char *value = spans_print(&draft->resent);
     return memo_set(draft->store, draft->dataset->id, name, value, error);
 }
@@ -270,7 +265,7 @@ bool entry_resent_within(Store *store, int64_t dataset, const LogEntry *entry, I
 {
     if (!interval_overlaps(entry->resent, period))
         return false;
-    g_autofree char *name = resent_memo_name(entry);
+    g_autofree char *name = memo_name_of(RESENT_MEMOS, entry->id);
     g_autofree char *value = NULL;
     if (!memo_get(store, dataset, name, &value, NULL) || !value)
         return true;
