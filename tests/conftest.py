@@ -23,6 +23,16 @@ MEMORY_KIB = 256 * 1024
 pytest_plugins = ["s3", "sql_servers", "syncing"]
 
 
+def pytest_collection_modifyitems(config, items):
+    """With $SERIESFS_BRIEF, each test runs only its last case. Those of input files run all."""
+    if not os.environ.get("SERIESFS_BRIEF"):
+        return
+    last = {(item.path, item.originalname): item for item in items}
+    kept = {*last.values(), *(item for item in items if item.path.parent.name == "input")}
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = [item for item in items if item in kept]
+
+
 class Program:
     """Runs seriesfs, and checks its exit status unless status=None."""
 
