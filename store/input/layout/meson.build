@@ -15,6 +15,8 @@ store_sources += files(
     'time_columns.c',
     'time_extras.c',
     'time_fields.c',
+    'time_joins.c',
+    'time_search.c',
     'total.c',
     'unit_line.c',
 )

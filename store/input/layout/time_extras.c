@@ -47,8 +47,7 @@ static void join_meridiem(const TimeSearch *search, TimeFields *found)
         bool beside = field == found->fields[found->count - 1] + 1 &&
                       !name_has_word(name, " shift session peak ");
         if (beside || name_has_word(name, " am ampm meridiem meridian ")) {
-            found->fields[found->count++] = field;
-            found->syntax.joined = true;
+            time_fields_add(found, field);
             return;
         }
     }

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "store/input/split/fields.h"
+
 enum {
     WORD_BYTES_MAX = 24,
     ABBREVIATION_BYTES = 3,
@@ -220,4 +222,11 @@ bool text_has_digit(Text text)
             return true;
     }
     return false;
+}
+
+bool name_is(const char *name, const char *list)
+{
+    g_auto(GStrv) words = name_words(name);
+    g_autofree char *joined = g_strjoinv("", words);
+    return words_have(list, text_of(joined));
 }

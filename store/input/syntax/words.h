@@ -50,3 +50,6 @@ bool text_has_digit(Text text);
 
 /* @text is valid UTF-8. */
 bool text_has_letter_or_digit(Text text);
+
+/* Whether @list has the name without its spaces and punctuation: Day_of_Year is dayofyear. */
+bool name_is(const char *name, const char *list);
