@@ -6,6 +6,8 @@
 #include "store/db/memo_names.h"
 #include "store/db/query.h"
 
+#define IS_RECORD MEMO_IS(MERGED_MEMOS)
+
 /* A version in any store. Its texts are the Catalog's, so equal texts have equal addresses. */
 typedef struct {
     const char *uuid, *hash;
@@ -48,11 +50,9 @@ static bool catalog_load(Catalog *catalog, Store *store, GError **error)
     g_auto(Query) query = query_start(
         store,
         "SELECT id, head, name, uuid, origin, lower(hex(origin_hash)), origin_version,"
-        " EXISTS (SELECT 1 FROM memos WHERE memos.dataset = id AND " MEMO_IS(
-            MERGED_MEMOS) ")"
-                          " FROM datasets JOIN identities ON dataset = id WHERE uuid != '' AND"
-                          " identities.checksum = checksum(dataset, uuid, origin, origin_version, "
-                          "origin_hash)",
+        " EXISTS (SELECT 1 FROM memos WHERE memos.dataset = id AND " IS_RECORD ")"
+        " FROM datasets JOIN identities ON dataset = id WHERE uuid != '' AND"
+        " identities.checksum = checksum(dataset, uuid, origin, origin_version, origin_hash)",
         NULL);
     while (query_step(&query)) {
         Member member = {query_int(&query, 0),
@@ -188,8 +188,7 @@ bool lineage_record(Store *store, VersionId made, VersionId model, GError **erro
 int64_t lineage_count(Store *store, int64_t dataset)
 {
     int64_t count;
-    return query_value(store,
-                       "SELECT count(*) FROM memos WHERE dataset = ? AND " MEMO_IS(MERGED_MEMOS),
+    return query_value(store, "SELECT count(*) FROM memos WHERE dataset = ? AND " IS_RECORD,
                        PARAMS(INT(dataset)), &count, NULL)
                ? count
                : -1;

@@ -38,6 +38,9 @@ static const char *const COPIES[] = {
     " AND verified(checksum, ?1, version, made, head)",
 };
 
+#define IS_LATER_MERGE MEMO_IS(MERGED_MEMOS) " AND " MEMO_NUMBER(MERGED_MEMOS) " > ?3"
+#define IS_RESENT MEMO_IS(RESENT_MEMOS)
+
 /* But for those of the versions and log entries that are left behind. */
 static bool memos_copy(Store *store, int64_t from, int64_t to, int64_t common, bool blank,
                        GError **error)
@@ -46,9 +49,7 @@ static bool memos_copy(Store *store, int64_t from, int64_t to, int64_t common, b
         store,
         "INSERT INTO memos SELECT ?2, name, value, checksum(?2, name, value) FROM memos"
         " WHERE dataset = ?1 AND verified(checksum, ?1, name, value)"
-        " AND NOT (" MEMO_IS(MERGED_MEMOS) " AND " MEMO_NUMBER(
-            MERGED_MEMOS) " > ?3)"
-                          " AND NOT (" MEMO_IS(RESENT_MEMOS) " AND ?4)",
+        " AND NOT (" IS_LATER_MERGE ") AND NOT (" IS_RESENT " AND ?4)",
         PARAMS(INT(from), INT(to), INT(blank ? 0 : common), INT(blank)), error);
 }
 

@@ -202,9 +202,9 @@ bool database_shrink(Store *store, GError **error)
            log_wipe(store, error);
 }
 
-/* A retraction asks only about the entries after its version's. */
 #define WHERE_NUMBER(family) " WHERE dataset = ? AND " MEMO_IS(family) " AND " MEMO_NUMBER(family)
 
+/* A retraction asks only about the entries after its version's. */
 bool resent_memos_prune(Store *store, int64_t dataset, int64_t last, GError **error)
 {
     return query_write(store, "DELETE FROM memos" WHERE_NUMBER(RESENT_MEMOS) " <= ?",
