@@ -8,6 +8,7 @@
 #include "store/base/file.h"
 #include "store/change/configure.h"
 #include "store/edit/edit.h"
+#include "store/table/settings_ini.h"
 
 enum {
     SMALL_BYTES = 4 << 20,

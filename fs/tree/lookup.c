@@ -11,6 +11,7 @@
 #include "store/change/apply_units.h"
 #include "store/db/tag.h"
 #include "store/select/selector.h"
+#include "store/table/settings_ini.h"
 
 static Node *no_entry(const char *name, GError **error)
 {

@@ -8,6 +8,7 @@
 #include "store/change/stored_rows.h"
 #include "store/select/cursor.h"
 #include "store/table/renames.h"
+#include "store/table/settings_ini.h"
 #include "store/table/type_lists.h"
 
 /* Leaves it to the column's cells to decide its type, when they are read again. */

@@ -5,6 +5,7 @@
 #include "store/base/limits.h"
 #include "store/db/identity.h"
 #include "store/db/query.h"
+#include "store/table/settings_ini.h"
 
 #define AFTER_NAME                                                                          \
     "owner, owner_group, mode, created_at, head, settings, settings_revision, settings_at," \

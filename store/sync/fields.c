@@ -7,6 +7,7 @@
 #include "store/db/memo_age.h"
 #include "store/db/retraction.h"
 #include "store/db/tag.h"
+#include "store/table/settings_ini.h"
 
 #define SETTING "setting/" /* then KEY/SECTION */
 #define TAG "tag/"

@@ -1,4 +1,4 @@
-/* A dataset's settings, and their form as dataset.ini. What is unset is NULL or 0. */
+/* A dataset's settings. What is unset is NULL or 0. */
 #pragma once
 
 #include "store/base/error.h"
@@ -49,6 +49,13 @@ typedef struct {
     GTree *columns; /* see column_settings.h; may be NULL */
 } Settings;
 
+typedef struct {
+    const char *section, *key, *explanation;
+} SettingInfo;
+
+/* Of the setting whose value is raw[@index]. */
+SettingInfo setting_info(int index);
+
 Settings *settings_new(void);
 Settings *settings_copy(const Settings *settings);
 void settings_free(Settings *settings);
@@ -81,11 +88,3 @@ bool settings_lists(GStrv names, const char *name);
 /* Spells a NULL-terminated list as a setting's value, and reads one back. */
 char *settings_join(const char *const *items);
 GStrv settings_split(const char *value, GError **error);
-
-Settings *settings_parse(const char *text, size_t length, GError **error);
-
-/* For what settings_print() gave, whose zone may have left the tz database since. */
-Settings *settings_parse_stored(const char *text, GError **error);
-
-/* As dataset.ini: with @explained, every key under a comment; otherwise only those that are set. */
-char *settings_print(const Settings *settings, bool explained);

@@ -1,4 +1,5 @@
 /* Any dataset.ini is refused, or reads back the same once it is printed. */
+#include "store/table/settings_ini.h"
 #include "tests/fuzz/support.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

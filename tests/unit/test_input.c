@@ -12,6 +12,7 @@
 #include "store/input/layout/layout.h"
 #include "store/input/reader/row_spool.h"
 #include "store/output/csv.h"
+#include "store/table/settings_ini.h"
 
 typedef struct {
     GString *csv;

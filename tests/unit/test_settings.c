@@ -1,4 +1,5 @@
 /* dataset.ini, as editors and shells leave it. */
+#include "store/table/settings_ini.h"
 #include "tests/unit/store_support.h"
 
 static Settings *parse(const char *text, GError **error)
