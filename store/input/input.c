@@ -183,10 +183,12 @@ static Source *read_json(Content *content, bool may_nest, const ReadContext *con
     if (may_nest && !json_rows_find(&json, context->settings, &rows, error))
         return NULL;
     g_autofree char *path = rows.path;
-    if (!json_read(&json, &rows, records, error) || !records_to_text(records, &table, error))
+    int64_t first_new_row;
+    if (!json_read(&json, &rows, records, &first_new_row, error) ||
+        !records_to_text(records, &table, error))
         return NULL;
     table.format = json.format;
-    table.first_new_line = json.first_new_line;
+    table.first_new_line = first_new_row;
     bool is_followed = json.growth && !may_nest;
     if (is_followed && !growth_note_shape_of_lines(json.growth, &json.payload, error))
         return NULL;

@@ -43,10 +43,11 @@ static bool stop(Scanner *scanner, const char *cause)
     return false;
 }
 
+/* Lines are counted as payload_count_lines() does, by which a grown file's new rows are found. */
 static void skip_spaces(Scanner *scanner)
 {
     for (; g_ascii_isspace(*scanner->at); scanner->at++)
-        scanner->line += *scanner->at == '\n';
+        scanner->line += *scanner->at == '\n' || (*scanner->at == '\r' && scanner->at[1] != '\n');
 }
 
 static bool take(Scanner *scanner, char mark)
@@ -231,8 +232,10 @@ static bool refuse_json(const Scanner *scanner, GError **error)
     return refuse(error, scanner->table->name, scanner->line, "not valid JSON: %s", scanner->cause);
 }
 
-static bool read_rows(Scanner *scanner, bool nested, GError **error)
+static bool read_rows(Scanner *scanner, bool nested, int64_t *first_new_row, GError **error)
 {
+    int64_t row = 0, first_new_line = scanner->table->first_new_line;
+    *first_new_row = first_new_line;
     if (!advance(scanner, error))
         return false;
     bool in_array = take(scanner, '[');
@@ -250,7 +253,10 @@ static bool read_rows(Scanner *scanner, bool nested, GError **error)
             return refuse_json(scanner, error);
         }
         skip_spaces(scanner);
-        if (!records_skip_to(scanner->records, scanner->line, error))
+        row = MAX(row + 1, scanner->line);
+        if (scanner->line < first_new_line)
+            *first_new_row = MAX(first_new_line, row + 1);
+        if (!records_skip_to(scanner->records, row, error))
             return false;
         if (!read_object(scanner))
             return refuse_json(scanner, error);
@@ -260,7 +266,8 @@ static bool read_rows(Scanner *scanner, bool nested, GError **error)
     return false;
 }
 
-bool json_read(const DelimitedText *table, const JsonRows *rows, Records *records, GError **error)
+bool json_read(const DelimitedText *table, const JsonRows *rows, Records *records,
+               int64_t *first_new_row, GError **error)
 {
     g_autofree char *buffer = g_malloc0(MIN(table->payload.size, BUFFER_BYTES) + 1);
     g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func((GDestroyNotify)member_free);
@@ -269,5 +276,5 @@ bool json_read(const DelimitedText *table, const JsonRows *rows, Records *record
 
     Scanner scanner = {table,      records, buffer,  buffer, buffer, rows->offset,
                        rows->line, members, by_name, name,   NULL};
-    return read_rows(&scanner, rows->path != NULL, error);
+    return read_rows(&scanner, rows->path != NULL, first_new_row, error);
 }

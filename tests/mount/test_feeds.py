@@ -158,8 +158,8 @@ def test_a_recipe_that_copies_over_a_feed_makes_it_start_again(store, tmp_path):
     assert store.run("cat", "d/latest/data.csv").stdout == table(0, 4)
 
 
-def as_json_lines(text):
-    return "".join('{{"time": "{}", "load": {}}}\n'.format(*line.split(","))
+def as_json_lines(text, line_end="\n"):
+    return "".join('{{"time": "{}", "load": {}}}'.format(*line.split(",")) + line_end
                    for line in text.splitlines()[1:])
 
 
@@ -174,9 +174,13 @@ FORMS = {
     "zip": ("log.zip", as_zip),
     "compressed anew": ("log.csv.gz", lambda text: gzip.compress(text.encode())),
     "JSON Lines": ("log.jsonl", lambda text: as_json_lines(text).encode()),
+    "JSON, CR CR LF": ("log.jsonl", lambda text: as_json_lines(text, "\r\r\n").encode()),
+    "JSON, two on a line": ("log.jsonl",
+                            lambda text: as_json_lines(text).replace("\n", "", 1).encode()),
     "compressed JSON": ("log.jsonl.gz", lambda text: gzip.compress(as_json_lines(text).encode())),
     "UTF-16": ("log.csv", lambda text: text.encode("utf-16")),
     "CR LF": ("log.csv", lambda text: text.replace("\n", "\r\n").encode()),
+    "CR CR LF": ("log.csv", lambda text: text.replace("\n", "\r\r\n").encode()),
     "footer": ("log.csv", lambda text: f"{text}\nEnd of report\n".encode()),
     "closing comment": ("log.csv", lambda text: f"{text}# {len(text)} bytes\n".encode()),
 }
