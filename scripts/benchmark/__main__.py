@@ -16,7 +16,7 @@ from benchmark.parts import (branches, frames, growth, inputs, modes, peers, que
                              releases, sql, stations, sync, tenfold)
 from benchmark.results import Figure, Results, Row
 from benchmark.run import Run
-from benchmark.systems.peers import SYSTEMS, versions
+from benchmark.systems.names import SYSTEMS, versions
 from benchmark.timing import describe
 
 PARTS = {

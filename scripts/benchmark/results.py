@@ -1,13 +1,14 @@
 """What a run measured, how it is judged, and its JSON form."""
 
 import json
-import re
+import math
 import statistics
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 MEMORY_LIMIT_MB = 256
+INTERFACES = ["mount", "command", "package"]  # of seriesfs; a row may have a figure for each
 
 
 @dataclass
@@ -47,7 +48,7 @@ class Row:
     job: str
     figures: dict[str, Figure]
     target: Target | None = None
-    subject: str = "seriesfs"  # the figure that is judged
+    subject: str = "seriesfs"  # the figure that is judged, unless the row has INTERFACES
     unit: str = "ms"
     is_headline: bool = False  # whether the summary has it
 
@@ -57,12 +58,23 @@ class Row:
         return self.table.partition(":")[0]
 
     @property
+    def own_figures(self) -> dict[str, Figure]:
+        return {name: figure for name, figure in self.figures.items()
+                if name == self.subject or name in INTERFACES}
+
+    @property
     def own(self) -> Figure:
-        return self.figures.get(self.subject, Figure())
+        """That of the fastest interface, but with the faults and the memory of all."""
+        figures = self.own_figures.values()
+        own = Figure()
+        for figure in figures:
+            own.add(figure)
+        fastest = min(figures, key=lambda figure: figure.value or math.inf, default=own)
+        return replace(own, samples=fastest.samples, timed_out=fastest.timed_out)
 
     def rival_values(self, names: list[str]) -> dict[str, float]:
         return {name: figure.value for name, figure in self.figures.items()
-                if name != self.subject and figure.value and (not names or name in names)}
+                if name not in self.own_figures and figure.value and (not names or name in names)}
 
     def ratio(self) -> float | None:
         """How many times ahead of, or else behind, the best rival the subject is."""
@@ -114,13 +126,11 @@ class Results:
         return tables
 
     def leads(self) -> dict[str, dict[str, float]]:
-        """By shape and job, the lead of the fastest interface."""
+        """By shape and job, the lead over the best peer."""
         leads: dict[str, dict[str, float]] = {}
         for row in self.rows:
             if row.is_headline and (lead := row.lead()):
-                jobs = leads.setdefault(row.heading, {})
-                job = re.sub(r", (by|through) .*", "", row.job)
-                jobs[job] = max(lead, jobs.get(job, 0))
+                leads.setdefault(row.heading, {})[row.job] = lead
         return leads
 
     def save(self, path: Path) -> None:

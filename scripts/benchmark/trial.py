@@ -48,13 +48,13 @@ class Trial:
                  "history": self.history}
         try:
             self.system.load(self.work.warm_up)
-            loads = sample(self.work.repeat if "drop" in self.work.jobs else 1, self.load)
-            yield "drop", loads
+            loads = sample(self.work.repeat if "import" in self.work.jobs else 1, self.load)
+            yield "import", loads
             for job in self.work.jobs:
                 if job in steps and not loads.problem:
                     yield job, sample(1, lambda _: steps[job]())
         except Exception as error:
-            yield "drop", Figure(problem=describe(error))
+            yield "import", Figure(problem=describe(error))
         finally:
             self.system.close()
 

@@ -31,15 +31,22 @@ def test_a_row_is_judged_against_the_best_right_answer(own, target, ratio, verdi
 
 
 def test_the_summary_takes_the_fastest_interface_against_the_best_of_all_peers():
-    def timed(job, own, is_headline=True):
-        figures = {"seriesfs": Figure([own]), "quick": Figure([30]), "slow": Figure([90])}
+    def timed(job, mount, package, is_headline=True):
+        figures = {"mount": Figure([mount]), "package": Figure([package]), "quick": Figure([30]),
+                   "slow": Figure([90])}
         return Row("shape: 5 rows", job, figures, Target("ahead", 1, ["slow"]),
                    is_headline=is_headline)
 
-    results = Results({}, [timed("import, by command", 20), timed("import, through the mount", 10),
-                           timed("read", 60), timed("chart", 1, is_headline=False)])
+    results = Results({}, [timed("import", 20, 10), timed("read", 60, 70),
+                           timed("chart", 1, 1, is_headline=False)])
     assert report.leads_table(results.leads()).splitlines()[2:] == [
         "| import | 3.0x |", "| read | *0.50x* |"]
+
+
+def test_a_wrong_answer_of_a_slower_interface_misses_the_target():
+    figures = {"mount": Figure([1]), "package": Figure([9], problem="values differ"),
+               "quick": Figure([30])}
+    assert Row("shape", "read", figures, Target("ahead", 2)).met() is False
 
 
 def test_saved_results_replace_only_the_figures_of_the_page(tmp_path):

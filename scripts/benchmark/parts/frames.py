@@ -51,7 +51,7 @@ def measure_shape(run: Run, shape: Shape, folder: Path) -> None:
     library = Arctic(f"lmdb://{folder}/arctic?map_size=20GB").create_library("bench")
     rival = measure(lambda name: library.write(name, frame), lambda name: library.read(name).data)
     for job in filter(run.wants, JOBS):
-        run.record(Row(shape.summary(), JOBS[job], {"seriesfs": own[job], "ArcticDB": rival[job]},
+        run.record(Row(shape.summary(), JOBS[job], {"package": own[job], "ArcticDB": rival[job]},
                        Target("ahead", 1 if is_small else 2), is_headline=True))
 
 

@@ -15,8 +15,8 @@ from benchmark.results import Figure, Row, Target
 from benchmark.run import Run
 from benchmark.shapes import Stations
 from benchmark.systems.base import TAIL_ROWS, System
-from benchmark.systems.peers import PEERS, SYSTEMS, open_peer, python_of
-from benchmark.systems.seriesfs import DATASET, Seriesfs
+from benchmark.systems.names import LIBRARIES, SYSTEMS, open_library, python_of
+from benchmark.systems.mount import DATASET, Mount
 from benchmark.timing import sample, settle, time_call
 from benchmark.trial import Printer
 
@@ -35,14 +35,14 @@ TARGETS = {"load": Target("ahead", 2), "station": Target("ahead", 2), "whole": T
 
 
 def open_system(run: Run, name: str, stations: Stations, folder: Path) -> System:
-    if name in PEERS:
-        return open_peer(name, stations.shape, run.timeout_s, folder)
-    return Seriesfs(run.program, folder, stations.shape.keys)
+    if name in LIBRARIES:
+        return open_library(name, stations.shape, run.timeout_s, folder)
+    return Mount(run.program, folder, stations.shape.keys)
 
 
 def time_job(system: System, job: Callable[[], object]) -> Figure:
-    """The peers get no alarm, as a whole load may outlast the time-out."""
-    return system.time(job) if isinstance(system, Seriesfs) else time_call(job)
+    """The libraries get no alarm, as a whole load may outlast the time-out."""
+    return system.time(job) if isinstance(system, Mount) else time_call(job)
 
 
 def load(system: System, files: dict[str, Path]) -> Figure:
@@ -86,7 +86,7 @@ def measure_loaded(run: Run, system: System, stations: Stations) -> dict[str, Fi
     with run.folder() as folder:
         figures = {job: measure_read(system, stations, *read, folder)
                    for job, read in reads.items() if run.wants(job)}
-    if isinstance(system, Seriesfs) and run.wants("station-history"):
+    if isinstance(system, Mount) and run.wants("station-history"):
         store, path = system.store, f"{DATASET}/latest/where/station/{name}/history.csv"
         figures["station-history"] = sample(run.quick_repeat, lambda _: store.first_read(path))
     return {**figures, "space": Figure([system.size_mb()])}
@@ -121,8 +121,8 @@ def measure(run: Run) -> None:
         figures = {label: jobs[job] for label, jobs in measured.items() if job in jobs}
         run.record(Row(table, JOBS[job], figures, TARGETS[job],
                        unit="MB" if job == "space" else "ms"))
-    if run.wants("space") and "seriesfs" in measured:
-        sizes = {"seriesfs": measured["seriesfs"]["space"],
+    if run.wants("space") and "mount" in measured:
+        sizes = {"seriesfs": measured["mount"]["space"],
                  "from one file": size_from_one_file(run, stations)}
         run.record(Row(table, "size beside loading them as one file", sizes,
                        Target("within", 1.5), unit="MB"))

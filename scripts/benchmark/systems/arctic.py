@@ -10,12 +10,12 @@ from arcticdb import Arctic, OutputFormat, QueryBuilder, ReadRequest
 
 from benchmark.answers import daily_means
 from benchmark.shapes import Shape
-from benchmark.systems.base import TAIL_ROWS, Peer, day_bounds
+from benchmark.systems.base import TAIL_ROWS, Library, day_bounds
 
 SYMBOL = "data"
 
 
-class ArcticDB(Peer):
+class ArcticDB(Library):
     def __init__(self, shape: Shape, timeout_s: int, folder: Path) -> None:
         super().__init__(shape, timeout_s, folder)
         self.library = Arctic(f"lmdb://{folder}?map_size=20GB").create_library("bench")

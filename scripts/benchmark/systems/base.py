@@ -1,4 +1,4 @@
-"""The jobs that every system does, and what the peers have in common."""
+"""The jobs that every system does, and what the libraries have in common."""
 
 import signal
 from abc import ABC, abstractmethod
@@ -76,13 +76,13 @@ class System(ABC):
         """The space taken on disk."""
 
     def start_cold(self) -> None:
-        """Forgets what is cached. Only seriesfs is made to."""
+        """Forgets what is cached. Only the mount is made to."""
 
     def close(self) -> None:
         """Lets go of the folder."""
 
 
-class Peer(System):
+class Library(System):
     """A library in this process. pyarrow parses its CSV with known types, and polars prints it."""
 
     def __init__(self, shape: Shape, timeout_s: int, folder: Path) -> None:

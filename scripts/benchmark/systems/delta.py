@@ -9,10 +9,10 @@ import polars as pl
 from deltalake import DeltaTable, write_deltalake
 
 from benchmark.answers import daily_means
-from benchmark.systems.base import TAIL_ROWS, Peer, day_bounds
+from benchmark.systems.base import TAIL_ROWS, Library, day_bounds
 
 
-class Delta(Peer):
+class Delta(Library):
     table: DeltaTable
 
     def load(self, file: Path) -> None:

@@ -8,10 +8,10 @@ import duckdb
 import pandas as pd
 
 from benchmark.shapes import Shape
-from benchmark.systems.base import TAIL_ROWS, Peer, day_bounds
+from benchmark.systems.base import TAIL_ROWS, Library, day_bounds
 
 
-class DuckDB(Peer):
+class DuckDB(Library):
     def __init__(self, shape: Shape, timeout_s: int, folder: Path) -> None:
         super().__init__(shape, timeout_s, folder)
         self.database = duckdb.connect(folder / "data.duckdb")

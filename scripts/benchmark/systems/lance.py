@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchmark.answers import daily_means
-from benchmark.systems.base import TAIL_ROWS, Peer, day_bounds
+from benchmark.systems.base import TAIL_ROWS, Library, day_bounds
 
 DOT = "__"  # Lance refuses a name such as pm2.5.
 
@@ -20,7 +20,7 @@ def renamed(table: pa.Table, old: str, new: str) -> pa.Table:
     return table.rename_columns([name.replace(old, new) for name in table.column_names])
 
 
-class Lance(Peer):
+class Lance(Library):
     table: lance.LanceDataset
 
     def parse(self, file: Path) -> pa.Table:

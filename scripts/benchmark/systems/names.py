@@ -1,4 +1,4 @@
-"""Names the peers, and says which Python runs each."""
+"""Names the systems, and says which Python runs each."""
 
 import os
 import subprocess
@@ -9,22 +9,23 @@ from pathlib import Path
 from benchmark.shapes import Shape
 from benchmark.systems.base import System
 
-SYSTEMS = {"seriesfs": "seriesfs", "delta": "Delta Lake", "arcticdb": "ArcticDB",
+SYSTEMS = {"mount": "mount", "package": "package", "delta": "Delta Lake", "arcticdb": "ArcticDB",
            "duckdb": "DuckDB", "lance": "Lance"}
 # Each one's module and class. They are imported late, as no one environment has them all.
-PEERS = {"delta": ("delta", "Delta"), "arcticdb": ("arctic", "ArcticDB"),
-         "duckdb": ("duck", "DuckDB"), "lance": ("lance", "Lance")}
+LIBRARIES = {"package": ("package", "Package"), "delta": ("delta", "Delta"),
+             "arcticdb": ("arctic", "ArcticDB"), "duckdb": ("duck", "DuckDB"),
+             "lance": ("lance", "Lance")}
 
 
 def python_of(name: str) -> Path:
     return Path(os.environ["LANCE"], "bin/python") if name == "lance" else Path(sys.executable)
 
 
-def open_peer(name: str, shape: Shape, timeout_s: int, folder: Path) -> System:
-    module, kind = PEERS[name]
-    peer: System = getattr(import_module(f"benchmark.systems.{module}"), kind)(
+def open_library(name: str, shape: Shape, timeout_s: int, folder: Path) -> System:
+    module, kind = LIBRARIES[name]
+    library: System = getattr(import_module(f"benchmark.systems.{module}"), kind)(
         shape, timeout_s, folder)
-    return peer
+    return library
 
 
 def versions(name: str, *libraries: str) -> str:

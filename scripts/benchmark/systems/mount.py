@@ -16,7 +16,7 @@ DATASET = "data"
 TAIL_BYTES = 8192  # what tail(1) reads first
 
 
-class Seriesfs(System):
+class Mount(System):
     def __init__(self, program: Path, folder: Path, keys: Sequence[str] = ()) -> None:
         self.keys = keys
         self.store = Store(program, folder)
