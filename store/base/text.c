@@ -1,11 +1,25 @@
 #include "store/base/text.h"
 
+#include <stdint.h>
+
+#include "store/base/vectorize.h"
+
 int text_index(const char *const *list, const char *text)
 {
     for (int i = 0; list[i]; i++)
         if (g_str_equal(list[i], text))
             return i;
     return -1;
+}
+
+VECTORIZED bool text_is_ascii(const char *text, size_t length)
+{
+    uint8_t most = 0;
+    for (size_t i = 0; i < length; i++) {
+        uint8_t below = text[i] - 1;
+        most = MAX(most, below);
+    }
+    return most < 0x7F;
 }
 
 void quoted_append(GString *out, char open, char close, const char *text, size_t length)

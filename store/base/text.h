@@ -16,6 +16,9 @@ static inline char *text_skip_bom(char *text)
 /* Where @text is in @list, which ends with NULL. -1 if it is not. */
 int text_index(const char *const *list, const char *text);
 
+/* Whether no byte is NUL or outside ASCII. Looks at all of them, many at a time. */
+bool text_is_ascii(const char *text, size_t length);
+
 /*
  * Prints @text between two quotes, and doubles each @close in it. @out has room for 2 * @length +
  * 2.

@@ -1,5 +1,5 @@
 /* Text, bytes and UUIDs. */
-#include "store/base/vectorize.h"
+#include "store/base/text.h"
 #include "store/input/binary/arrays.h"
 
 static void hex_append(GString *out, const char *bytes, size_t count)
@@ -44,15 +44,6 @@ static const char *spell_binary(const Values *values, size_t index, GString *buf
     }
     *cell = cell_of_text(bytes.bytes, bytes.length);
     return NULL;
-}
-
-/* Without a zero byte, too. */
-VECTORIZED static bool is_ascii(const char *text, size_t length)
-{
-    uint8_t seen = 0;
-    for (size_t i = 0; i < length; i++)
-        seen |= (uint8_t)text[i] | (uint8_t)(text[i] - 1);
-    return seen < 0x80;
 }
 
 /* Text that is not all ASCII mostly is in part, and GLib looks at every byte. */
@@ -109,7 +100,7 @@ static bool texts_read(const Values *values, Vector *vector, size_t at, ValueFau
     }
     span_flush(&span, vector);
     return start == vector->text_bytes ||
-           is_ascii(vector->text + start, vector->text_bytes - start) ||
+           text_is_ascii(vector->text + start, vector->text_bytes - start) ||
            texts_check(vector, at, values->count, fault);
 }
 

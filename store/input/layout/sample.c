@@ -1,6 +1,7 @@
 /* Titles and comments follow no rules, so here a row that cannot be split is not an error. */
 #include "store/input/layout/sample.h"
 
+#include "store/base/text.h"
 #include "store/input/split/faults.h"
 #include "store/input/syntax/numeral.h"
 #include "store/input/syntax/words.h"
@@ -9,8 +10,6 @@ enum {
     SAMPLE_BYTES = 1 << 20,
     LEAST_ROWS = 8
 };
-
-static const char BYTE_ORDER_MARK[] = "\uFEFF";
 
 SampleRow *sample_row_new(const Fields *fields, const Row *row)
 {
@@ -34,8 +33,8 @@ SampleRow *sample_row_new(const Fields *fields, const Row *row)
     }
     sampled->cells[count] = NULL;
     /* Files that were joined end to end have one at each joint. */
-    if (g_str_has_prefix(row_cell(sampled, 0), BYTE_ORDER_MARK))
-        sampled->cells[0] += strlen(BYTE_ORDER_MARK);
+    if (count)
+        sampled->cells[0] = text_skip_bom(sampled->cells[0]);
     const char *first = row_cell(sampled, 0);
     bool sheet_error = word_is_missing(text_of(first)) || g_str_has_suffix(first, "!");
     sampled->comment = first[0] == '#' && !sheet_error;

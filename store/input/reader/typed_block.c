@@ -1,6 +1,7 @@
 /* What cannot be taken as it is, is printed into Fields, and read by the code that reads text. */
 #include "store/input/reader/typed_block.h"
 
+#include "store/base/text.h"
 #include "store/base/vectorize.h"
 #include "store/input/split/unpivot.h"
 #include "store/input/typing/recent.h"
@@ -25,15 +26,6 @@ Text typed_cell_text(const TypedColumn *column, Cell cell, char buffer[TYPED_PRI
     return (Text){buffer, time_print(buffer, &format, cell.digits) - buffer};
 }
 
-/* And has no NUL. */
-VECTORIZED static bool is_ascii(const Vector *vector)
-{
-    uint8_t others = 0;
-    for (size_t i = 0; i < vector->text_bytes; i++)
-        others |= (int8_t)vector->text[i] <= 0;
-    return !others;
-}
-
 static void check_row_lengths(const TypedBlock *typed, Faults *faults)
 {
     for (size_t row = 0; row < typed->block->rows; row++) {
@@ -53,7 +45,8 @@ bool typed_block_check(const TypedBlock *typed, Faults *faults)
         check_row_lengths(typed, faults);
     for (size_t i = 0; !typed->input->is_text_checked && i < typed->block->count; i++) {
         const Vector *vector = &typed->block->columns[i];
-        if (vector->text_bytes <= LIMIT_CELL_BYTES && is_ascii(vector))
+        if (vector->text_bytes <= LIMIT_CELL_BYTES &&
+            text_is_ascii(vector->text, vector->text_bytes))
             continue;
         for (size_t row = 0; row < typed->block->rows; row++) {
             Cell cell = vector_get(vector, row);
@@ -322,7 +315,7 @@ void typed_block_read_cells(const TypedBlock *typed, const Layout *layout, const
         if (column.type == TYPE_TEXT || (hint_is_numeric(given->hint) && rule.mark == '.')) {
             g_autoptr(Block) printed = given->ticks ? print_ticks(given->ticks, from, rows) : NULL;
             from = printed ? printed->columns : from;
-            Fields fields = {.ascii = column.key && is_ascii(from)};
+            Fields fields = {.ascii = column.key && text_is_ascii(from->text, from->text_bytes)};
             cells_take(&(RowRun){&fields, lines, rows, 0, faults}, from, &column, rule, missing,
                        &block->columns[i], &evidence->columns[i]);
             continue;

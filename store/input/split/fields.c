@@ -7,6 +7,7 @@
 
 #include <csv.h>
 
+#include "store/base/text.h"
 #include "store/base/vectorize.h"
 #include "store/input/split/spaces.h"
 #include "store/input/split/unpivot.h"
@@ -218,17 +219,6 @@ bool fields_split_with_libcsv(Fields *fields, const RowText *row_text, const Dia
                           "inside a quoted field is written twice");
 }
 
-/* True if no byte is NUL or outside ASCII. */
-VECTORIZED static bool is_ascii(const RowText *row_text)
-{
-    uint8_t most = 0;
-    for (size_t i = 0; i < row_text->size; i++) {
-        uint8_t below = row_text->text[i] - 1;
-        most = MAX(most, below);
-    }
-    return most < 0x7F;
-}
-
 /* GLib goes byte by byte, so it is spared the ASCII around the other characters. */
 static bool is_utf8(const RowText *row_text, const char **end)
 {
@@ -253,7 +243,7 @@ static bool split_lines(Fields *fields, const RowText *row_text, const Dialect *
                         GError **error)
 {
     const char *end;
-    fields->ascii = is_ascii(row_text);
+    fields->ascii = text_is_ascii(row_text->text, row_text->size);
     if (!fields->ascii && !is_utf8(row_text, &end)) {
         fields->row_count = 0;
         fields->failed_line =

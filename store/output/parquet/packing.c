@@ -20,7 +20,7 @@ void pack_varint(GString *out, uint64_t value)
 
 void pack_zigzag(GString *out, int64_t value)
 {
-    pack_varint(out, (uint64_t)value << 1 ^ (uint64_t)(value >> 63));
+    pack_varint(out, zigzag(value));
 }
 
 static inline uint64_t join_four(const uint16_t *values, unsigned width)
