@@ -178,11 +178,17 @@ GArray *plan_existing_columns(const GArray *existing, const Schema *schema, GErr
         schema_add(names, &(Column){.name = remote_column(existing, i)->name});
 
     g_autoptr(GArray) columns = remote_columns_new();
+    g_autofree bool *taken = g_new0(bool, existing->len + 1);
     for (size_t i = 0; i < fit_first_cell(schema) + schema->count; i++) {
         int found = schema_require(names, column_name(schema, i), error);
         if (found < 0)
             return NULL;
         RemoteColumn column = *remote_column(existing, (size_t)found);
+        if (taken[found]) {
+            error_set(error, ERROR_REFUSED, "two columns would go into \"%s\"", column.name);
+            return NULL;
+        }
+        taken[found] = true;
         column.name = g_strdup(column.name);
         g_array_append_val(columns, column);
     }

@@ -11,5 +11,5 @@
 GArray *plan_new_columns(const SqlDialect *dialect, const SqlRows *rows, GString *notes,
                          GError **error);
 
-/* Those of @existing that have the schema's names. Refuses a name that it does not have. */
+/* Those of @existing that have the schema's names. Refuses a name that has none of its own. */
 GArray *plan_existing_columns(const GArray *existing, const Schema *schema, GError **error);

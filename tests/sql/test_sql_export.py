@@ -128,6 +128,17 @@ def test_recreate_replaces_only_a_table_that_the_rows_do_not_fit(store, db):
     assert db.tables() == ["d", "seen"]
 
 
+def test_two_columns_never_go_into_one(store, db):
+    db.sql("CREATE TABLE d (t date, v int); INSERT INTO d VALUES ('2020-01-01', 9)")
+    store.put("d", "t,v,V\n2024-01-01,1,2\n")
+    said = export(store, db, status=1).stderr
+    assert 'two columns would go into "v"' in said and "--recreate" in said
+    assert db.rows("SELECT * FROM d") == [["2020-01-01", "9"]]
+    if db.is_postgresql:
+        export(store, db, "--recreate")
+        assert db.rows("SELECT * FROM d") == [["2024-01-01", "1", "2"]]
+
+
 def test_overwrite_that_cannot_drop_the_old_table_leaves_it(store, db):
     store.put("d", SMALL)
     db.sql("CREATE TABLE d (id int PRIMARY KEY); INSERT INTO d VALUES (7);"
