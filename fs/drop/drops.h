@@ -67,6 +67,14 @@ bool drop_stat(Drop *drop, struct stat *status, GError **error);
 /* Says which running spreadsheet writes it, as edit_prepare_in_place() takes that. */
 void drop_set_window(Drop *drop, int64_t window);
 
+/*
+ * `rsync --delay-updates` holds its files in .~tmp~/ until all have come, and discards them if it
+ * cannot. So every drop folder has that folder, unlisted, and all that is in it is scratch. NULL if
+ * @place is any other.
+ */
+Node *holding_folder_at(Place place);
+bool folder_is_holding(const Node *folder);
+
 /* What can happen to one that is not open: state.c */
 
 /* A file that is still being written is then never published. */

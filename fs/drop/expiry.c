@@ -31,7 +31,7 @@ static void drop_age(Drop *drop, int64_t now, bool is_surplus)
     if (idle_seconds >= seconds)
         drop_retire(drop);
     else if (is_waiting && idle_seconds >= NOTICE_SECONDS && drop->size && !drop->has_notice &&
-             !name_is_temporary(drop->name))
+             !name_is_temporary(drop->name) && !folder_is_holding(drop->folder))
         drop_give_notice(drop);
 }
 

@@ -329,6 +329,8 @@ void drop_set_mtime(Drop *drop, const struct timespec *time)
 
 static const char *names_read(const Drop *drop)
 {
+    if (folder_is_holding(drop->folder))
+        return "rsync left it in .~tmp~/, so it may be incomplete";
     return node_is_for_editing(drop->folder) ? "only " WORKBOOK_NAME " is read in edit/"
                                              : "a name that is read ends like .csv, .xlsx or "
                                                ".jsonl, and does not start with a dot";

@@ -5,6 +5,8 @@
 #include "fs/tree/edit_folder.h"
 #include "store/base/blocking.h"
 
+#define HOLDING_KEY "/held" /* no name in a path can begin so */
+
 uint64_t drop_id(const Drop *drop)
 {
     return drop->id;
@@ -85,8 +87,25 @@ SpoolLabel drop_label(const Drop *drop)
     return label;
 }
 
+Node *holding_folder_at(Place place)
+{
+    if (place.folder->kind != NODE_DROP_FOLDER || !g_str_equal(place.name, ".~tmp~") ||
+        folder_is_holding(place.folder))
+        return NULL;
+    Node *holding = node_new(NODE_DROP_FOLDER, place.folder, HOLDING_KEY);
+    holding->mode = place.folder->mode;
+    return holding;
+}
+
+bool folder_is_holding(const Node *folder)
+{
+    return folder->kind == NODE_DROP_FOLDER && g_str_has_suffix(folder->key, "/" HOLDING_KEY "/");
+}
+
 DropKind place_kind(Place place)
 {
+    if (folder_is_holding(place.folder))
+        return DROP_SCRATCH;
     if (node_is_for_editing(place.folder))
         return g_str_equal(place.name, WORKBOOK_NAME) ? DROP_WORKBOOK : DROP_SCRATCH;
     if (place.folder->kind != NODE_DROP_FOLDER && g_str_equal(place.name, SETTINGS_NAME))

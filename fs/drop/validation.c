@@ -55,8 +55,9 @@ bool validation_check_start(Drop *drop, GError **error)
     g_autoptr(GError) refusal = NULL;
     if (drop_kind(drop) == DROP_SETTINGS) {
         g_autoptr(Settings) settings = settings_read(drop, &refusal);
-    } else if (input_kind(drop->name) == INPUT_TEXT && drop->spool.path && !drop->accepted_size &&
-               !cost->has_good_start && cost->start_checks++ < START_CHECKS_MAX) {
+    } else if (drop_kind(drop) == DROP_ROWS && input_kind(drop->name) == INPUT_TEXT &&
+               drop->spool.path && !drop->accepted_size && !cost->has_good_start &&
+               cost->start_checks++ < START_CHECKS_MAX) {
         about_to_block();
         InputFile input;
         Change change = change_describe(drop, &input);

@@ -72,6 +72,18 @@ static void reply_drop(fuse_req_t request, Drop *drop)
         reply_result(request, error);
 }
 
+/* The mount has two names that the tree does not. */
+static Node *find_node(Server *server, Place place, GError **error)
+{
+    if (place.folder->kind == NODE_ROOT && g_str_equal(place.name, STORE_LINK))
+        return node_ref(server->store_link);
+    if (!folder_is_holding(place.folder))
+        return holding_folder_at(place)
+                   ?: tree_lookup(server->tree, place.folder, place.name, error);
+    error_set(error, ERROR_NOT_FOUND, "%s is not held", place.name);
+    return NULL;
+}
+
 static void look_up(fuse_req_t request, const Node *folder, const char *name)
 {
     Server *server = server_of(request);
@@ -86,9 +98,7 @@ static void look_up(fuse_req_t request, const Node *folder, const char *name)
         reply_drop(request, drop);
         return;
     }
-    g_autoptr(Node) node = folder->kind == NODE_ROOT && g_str_equal(name, STORE_LINK)
-                               ? node_ref(server->store_link)
-                               : tree_lookup(server->tree, folder, name, &error);
+    g_autoptr(Node) node = find_node(server, (Place){folder, name}, &error);
     bool found = node && measure(request, node, &error);
     if (found)
         editing_number(request, folder, node);
@@ -167,6 +177,8 @@ static bool listing_fill(fuse_req_t request, Listing *listing, fuse_ino_t inode,
     listing->entries = tree_list(server->tree, folder, error);
     if (!listing->entries)
         return false;
+    if (folder_is_holding(folder))
+        g_array_set_size(listing->entries, 0); /* the folders of the modes */
     if (node_is_writable(folder))
         drops_list(server->drops, folder, listing->entries);
     Entry dots[] = {{g_strdup("."), S_IFDIR}, {g_strdup(".."), S_IFDIR}};

@@ -28,6 +28,7 @@ TOOLS = {
     "install": ("install", "install -m 644 $IN $OUT", True),
     "rsync": ("rsync", "rsync -a $IN $OUT", True),
     "rsync --inplace": ("rsync", "rsync -a --inplace $IN $OUT", True),
+    "rsync --delay-updates": ("rsync", "rsync -a --delay-updates $IN $OUT", True),
     "tee": ("tee", "tee $OUT < $IN", True),
     "dd": ("dd", "dd if=$IN of=$OUT bs=1000", True),
     "redirection": ("cat", "cat $IN > $OUT", True),
@@ -105,7 +106,27 @@ def test_rsync_of_a_folder_from_cron_sends_only_what_is_new(demand, tmp_path):
     assert demand.results() == ["committed"] * 3
 
 
+def test_delayed_files_of_rsync_go_to_their_own_folders(demand, tmp_path):
+    demand.drop(table(0, 2))
+    (tmp_path / "feed/delete").mkdir(parents=True)
+    (tmp_path / "feed/x.csv").write_text(table(2, 1))
+    (tmp_path / "feed/delete/x.csv").write_text(table(0, 1))
+    done = shell("rsync -a --delay-updates feed/ data/demand/updates/", tmp_path)
+    assert done.returncode == 0 and not done.stderr, done.stderr
+    assert demand.latest() == table(1, 2) and demand.results() == ["committed"] * 3
+    assert ".~tmp~" not in os.listdir(demand.updates)
+
+
+def test_a_file_that_rsync_left_waiting_is_not_read_but_kept(seriesfs, store, mount, demand):
+    (demand.updates / ".~tmp~/x.csv").write_text(GOOD)
+    assert os.listdir(demand.updates / ".~tmp~") == ["x.csv"] and demand.versions() == 0
+    seriesfs("unmount", mount)
+    assert store.read("demand/rejected/x.csv") == GOOD
+    assert "may be incomplete" in store.read("demand/rejected/x.csv.error.txt")
+
+
 @pytest.mark.parametrize("options, ending", [("-aP", signal.SIGTERM), ("-a", signal.SIGTERM),
+                                             ("-a --delay-updates", signal.SIGTERM),
                                              ("-a --inplace", signal.SIGKILL)])
 def test_an_interrupted_rsync_commits_nothing(demand, tmp_path, options, ending):
     (tmp_path / "x.csv").write_text(table(0, 100_000))
