@@ -55,13 +55,30 @@ static bool wait_a_moment(void)
     return poll(&output, 1, POLL_MILLIS) <= 0 && !ferror(stdout);
 }
 
+/*
+ * A store of an earlier format is open only to read. An idle connection would keep others from
+ * upgrading it, and a read may be overtaken by a writer, which the next look makes up for.
+ */
+static bool log_follow(Store *store, LogReader *reader, int64_t after, GError **error)
+{
+    for (;;) {
+        if (store_is_read_only(store))
+            store_disconnect(store);
+        if (!wait_a_moment())
+            return true;
+        g_autoptr(GError) cause = NULL;
+        if (!log_reader_advance(reader, entry_print, &after, &cause) &&
+            !error_is(cause, ERROR_BUSY))
+            return error_pass(error, &cause);
+    }
+}
+
 static bool log_run(char **arguments, GError **error)
 {
     int64_t after = INT64_MIN;
     if (since && !moment_parse(since, &after, error))
         return false;
-    g_autoptr(Store) store = follows ? target_open_store(arguments[0], false, error)
-                                     : target_inspect_store(arguments[0], error);
+    g_autoptr(Store) store = target_inspect_store(arguments[0], error);
     g_autoptr(Dataset) dataset =
         store && arguments[1] ? target_find_dataset(store, arguments[1], error) : NULL;
     if (!store || (arguments[1] && !dataset))
@@ -70,10 +87,7 @@ static bool log_run(char **arguments, GError **error)
     g_autoptr(LogReader) reader = log_reader_new(store, dataset ? dataset->id : 0);
     if (!log_reader_advance(reader, follows && !since ? NULL : entry_print, &after, error))
         return false;
-    while (follows && wait_a_moment())
-        if (!log_reader_advance(reader, entry_print, &after, error))
-            return false;
-    return true;
+    return !follows || log_follow(store, reader, after, error);
 }
 
 const Command LOG_COMMAND = {

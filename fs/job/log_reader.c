@@ -7,9 +7,10 @@
 struct LogReader {
     Store *store;
     int64_t dataset;
-    GHashTable *seen; /* a dataset's id to that of its last entry that was visited */
-    GHashTable *ids;  /* a UUID to the id that it was last seen with */
-    Uuid uuid;        /* of its one dataset */
+    GHashTable *seen;  /* a dataset's id to that of its last entry that was visited */
+    GHashTable *ids;   /* a UUID to the id that it was last seen with */
+    GHashTable *named; /* the ids whose UUID is known */
+    Uuid uuid;         /* of its one dataset */
 };
 
 /* A log that has entries left, by the first of them. */
@@ -22,7 +23,8 @@ LogReader *log_reader_new(Store *store, int64_t dataset)
 {
     LogReader *reader = g_new(LogReader, 1);
     *reader = (LogReader){store, dataset, g_hash_table_new(NULL, NULL),
-                          .ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                          .ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                          .named = g_hash_table_new(NULL, NULL)};
     return reader;
 }
 
@@ -30,6 +32,7 @@ void log_reader_free(LogReader *reader)
 {
     g_hash_table_destroy(reader->seen);
     g_hash_table_destroy(reader->ids);
+    g_hash_table_destroy(reader->named);
     g_free(reader);
 }
 
@@ -68,18 +71,27 @@ static bool queue_next(const LogReader *reader, GSequence *queue, const LogEnd *
     return true;
 }
 
-/* `sync --merge` hands a dataset's UUID and log on to a new id, where the reading goes on. */
+/*
+ * `sync --merge` hands a dataset's UUID and log on to a new id, where the reading goes on. A
+ * dataset of format 1 has no UUID until its store is upgraded.
+ */
 static int64_t reader_seen(const LogReader *reader, int64_t dataset)
 {
     void *key = GSIZE_TO_POINTER(dataset);
     Identity identity;
-    if (!g_hash_table_contains(reader->seen, key) &&
+    if (!g_hash_table_contains(reader->named, key) &&
         identity_load(reader->store, dataset, &identity, NULL) && *identity.uuid.text) {
         void *earlier = g_hash_table_lookup(reader->ids, identity.uuid.text);
         g_hash_table_insert(reader->ids, g_strdup(identity.uuid.text), key);
-        key = earlier;
+        g_hash_table_add(reader->named, key);
+        key = earlier ?: key;
     }
     return (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(reader->seen, key));
+}
+
+static void reader_set_seen(LogReader *reader, int64_t dataset, int64_t entry)
+{
+    g_hash_table_insert(reader->seen, GSIZE_TO_POINTER(dataset), GSIZE_TO_POINTER(entry));
 }
 
 static GArray *reader_list_ends(LogReader *reader, GError **error)
@@ -109,8 +121,7 @@ bool log_reader_advance(LogReader *reader, LogVisit visit, void *data, GError **
     for (size_t i = 0; i < ends->len; i++) {
         const LogEnd *end = &g_array_index(ends, LogEnd, i);
         int64_t seen = reader_seen(reader, end->dataset);
-        g_hash_table_insert(reader->seen, GSIZE_TO_POINTER(end->dataset),
-                            GSIZE_TO_POINTER(end->last));
+        reader_set_seen(reader, end->dataset, visit ? seen : end->last);
         if (visit && !queue_next(reader, queue, end, seen, error))
             return false;
     }
@@ -118,6 +129,7 @@ bool log_reader_advance(LogReader *reader, LogVisit visit, void *data, GError **
         GSequenceIter *first = g_sequence_get_begin_iter(queue);
         const Pending *pending = g_sequence_get(first);
         visit(pending->end->name, pending->entry, data);
+        reader_set_seen(reader, pending->end->dataset, pending->entry->id);
         if (!queue_next(reader, queue, pending->end, pending->entry->id, error))
             return false;
         g_sequence_remove(first);

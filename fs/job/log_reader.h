@@ -14,6 +14,6 @@ typedef void (*LogVisit)(const char *dataset, const LogEntry *entry, void *data)
 
 /*
  * Visits the entries that have come since the last call, or with no @visit passes over them. Fails
- * as not found once its one dataset is removed.
+ * as not found once its one dataset is removed. After a failure, the next call leaves none out.
  */
 bool log_reader_advance(LogReader *reader, LogVisit visit, void *data, GError **error);

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from conftest import ROOT, Store
+from conftest import PATIENCE_SECONDS, ROOT, Store
 
 
 def settings(text):
@@ -70,6 +70,23 @@ def test_looking_at_a_store_leaves_it_and_its_backup_to_the_earlier_release(old,
     with closing(sqlite3.connect(tmp_path / "b/store.db")) as connection:
         assert connection.execute("PRAGMA user_version").fetchall() == [(1,)]
     assert (tmp_path / "b/rejected/1/bad.csv").exists()
+
+
+@pytest.mark.parametrize("dataset", [[], ["load"]])
+def test_following_the_log_neither_upgrades_a_store_nor_hinders_that(old, dataset):
+    before = (old.path / "store.db").read_bytes()
+    entries = old.run("log", *dataset).stdout.splitlines(keepends=True)
+    words = ["timeout", str(PATIENCE_SECONDS), old.program.path, "log", old, *dataset, "--follow",
+             "--since", "2000-01-01"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as log:
+        assert [log.stdout.readline() for _ in entries] == entries
+        with closing(sqlite3.connect(old.path / "store.db")) as connection:
+            assert connection.execute("PRAGMA user_version").fetchall() == [(1,)]
+        assert (old.path / "store.db").read_bytes() == before
+        for day in (1, 2):
+            old.put("load", f"time,load\n2024-04-0{day} 00:00,4\n", "-m", f"day {day}")
+            assert log.stdout.readline().endswith(f"day {day}\n")
+    assert log.returncode == 0
 
 
 @pytest.mark.parametrize("command, answer", [
