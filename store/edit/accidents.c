@@ -34,6 +34,15 @@ static void find_undoing(const Save *save, Findings *findings)
                  "of both stay");
 }
 
+static void find_untraced(const Save *save, Findings *findings)
+{
+    if (save->is_untraced)
+        findings_add(findings,
+                     "it is too old to tell whether it was saved before, and if it was, a cell "
+                     "that has been put back since would not count as an edit",
+                     "");
+}
+
 static bool find_removals(const Save *save, Findings *findings, GError **error)
 {
     int64_t removed = (int64_t)edits_count_removed(&save->succession->edits);
@@ -96,6 +105,7 @@ bool save_check_accidents(const Save *save, Draft *draft, Spill *spill, GError *
     g_autoptr(GString) lines = g_string_new(NULL);
     Findings own = {save->change, lines, true};
     find_undoing(save, &own);
+    find_untraced(save, &own);
     if (!find_removals(save, &own, error))
         return false;
     g_autoptr(GError) cause = NULL;

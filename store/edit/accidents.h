@@ -10,6 +10,7 @@ typedef struct {
     const Settings *settings;
     const Succession *succession;
     SheetSizes sizes;
+    bool is_untraced; /* an earlier save of its copy would have left no trace by now */
 } Save;
 
 /*

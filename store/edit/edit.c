@@ -107,6 +107,19 @@ static bool draft_merge_edits(Draft *draft, const Edit *edit, const Edits *edits
     return true;
 }
 
+/* No save of a workbook of the newest version can have changed anything yet. */
+static bool tell_untraced(const Edit *edit, const Draft *draft, bool *is_untraced, GError **error)
+{
+    int64_t version = edit->imprint.version, horizon = 0;
+    bool may_be = edit->memo_name && !edit->last_save && !edit->signature.is_as_made &&
+                  version != draft->dataset->head;
+    if (may_be &&
+        !last_saves_horizon(edit->prepared.store, edit->prepared.dataset, &horizon, error))
+        return false;
+    *is_untraced = may_be && version <= horizon;
+    return true;
+}
+
 static bool edit_draft(Prepared *prepared, GError **error)
 {
     Edit *edit = (Edit *)prepared;
@@ -130,8 +143,9 @@ static bool edit_draft(Prepared *prepared, GError **error)
     if (edit->memo_name)
         draft_memo_set(draft, edit->memo_name, succession.memo);
     draft_fit_columns(draft, edit);
-    const Save save = {&edit->change, edit->settings, &succession, edit->sizes};
-    if (!save_check_accidents(&save, draft, prepared->spill, error) ||
+    Save save = {&edit->change, edit->settings, &succession, .sizes = edit->sizes};
+    if (!tell_untraced(edit, draft, &save.is_untraced, error) ||
+        !save_check_accidents(&save, draft, prepared->spill, error) ||
         !draft_merge_edits(draft, edit, &succession.edits, error))
         return false;
     Counts *counts = &draft->counts;
@@ -152,7 +166,9 @@ static bool edit_holds(const Prepared *prepared)
 static bool edit_record(const Prepared *prepared, G_GNUC_UNUSED const LogEntry *entry,
                         GError **error)
 {
-    return last_saves_trim(prepared->store, prepared->dataset, error);
+    const Edit *edit = (const Edit *)prepared;
+    return !edit->memo_name || edit->last_save ||
+           last_saves_trim(prepared->store, prepared->dataset, error);
 }
 
 static void edit_clear(Prepared *prepared)

@@ -1,6 +1,7 @@
 /*
  * The memo is a JSON list of saves with the rows as chunks in Base64, and then "@" and the time.
- * A forgotten save keeps only its saver, and a forgotten copy an empty memo.
+ * A forgotten save keeps only its saver, and a forgotten copy an empty memo. The oldest of those
+ * go too, and the horizon is the newest version that any of them was made from.
  */
 #include "store/edit/last_save.h"
 
@@ -11,9 +12,12 @@
 #include "store/db/memo_age.h"
 #include "store/db/memo_names.h"
 
+#define HORIZON_MEMO "save_horizon"
+
 enum {
     COPIES_KEPT = 256,
-    SAVERS_KEPT = 8, /* of each copy */
+    SAVERS_KEPT = 8,     /* of each copy */
+    MARKERS_KEPT = 1024, /* of forgotten copies, and of each copy's savers */
 };
 
 Signature signature_of(const Properties *properties, const char *user, const char *file_name,
@@ -97,7 +101,7 @@ static int64_t save_get(const json_t *save, const char *key)
     return json_integer_value(json_object_get(save, key));
 }
 
-/* The new save comes first, and takes the place of its saver's last one. */
+/* The new save comes first, in place of its saver's last one. Too many savers forget the copy. */
 static char *memo_with_save(const json_t *saves, const Edits *edits, Signature signature)
 {
     g_autoptr(json_t) kept = json_pack("[o]", save_to_json(edits, signature));
@@ -109,6 +113,8 @@ static char *memo_with_save(const json_t *saves, const Edits *edits, Signature s
                                             ? json_incref(save)
                                             : json_pack("{sI}", "saver", saver));
     }
+    if (json_array_size(kept) > MARKERS_KEPT)
+        return g_strdup("");
     g_autofree char *text = json_dumps(kept, JSON_COMPACT);
     return g_strdup_printf("%s@%" PRId64, text, g_get_real_time());
 }
@@ -183,7 +189,49 @@ bool last_save_follow(const char *last, const Edits *edits, Signature signature,
     return true;
 }
 
+bool last_saves_horizon(Store *store, int64_t dataset, int64_t *version, GError **error)
+{
+    g_autofree char *text = NULL;
+    bool is_read = memo_get(store, dataset, HORIZON_MEMO, &text, error);
+    *version = g_ascii_strtoll(text ?: "0", NULL, 10);
+    return is_read;
+}
+
+static int64_t name_version(const char *name)
+{
+    return g_ascii_strtoll(name + strlen(SAVE_MEMOS), NULL, 10);
+}
+
+static int name_compare(const void *a, const void *b)
+{
+    int64_t first = name_version(*(char *const *)a), second = name_version(*(char *const *)b);
+    return (first > second) - (first < second);
+}
+
+static bool markers_trim(Store *store, int64_t dataset, GError **error)
+{
+    g_autoptr(GHashTable) markers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    if (!memos_load_lacking(store, dataset, SAVE_MEMOS, "@", markers, error))
+        return false;
+    guint count;
+    g_autofree char **names = (char **)g_hash_table_get_keys_as_array(markers, &count);
+    if (count <= MARKERS_KEPT)
+        return true;
+    qsort(names, count, sizeof *names, name_compare);
+    int64_t horizon;
+    if (!last_saves_horizon(store, dataset, &horizon, error))
+        return false;
+    for (guint i = 0; i < count - MARKERS_KEPT; i++) {
+        horizon = MAX(horizon, name_version(names[i]));
+        if (!memo_set(store, dataset, names[i], NULL, error))
+            return false;
+    }
+    g_autofree char *text = g_strdup_printf("%" PRId64, horizon);
+    return memo_set(store, dataset, HORIZON_MEMO, text, error);
+}
+
 bool last_saves_trim(Store *store, int64_t dataset, GError **error)
 {
-    return memos_empty_oldest(store, dataset, SAVE_MEMOS, COPIES_KEPT, error);
+    return memos_empty_oldest(store, dataset, SAVE_MEMOS, COPIES_KEPT, error) &&
+           markers_trim(store, dataset, error);
 }

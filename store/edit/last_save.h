@@ -41,5 +41,8 @@ char *last_save_name(const Imprint *imprint);
 bool last_save_follow(const char *last, const Edits *edits, Signature signature,
                       Succession *succession, GError **error);
 
-/* Within the transaction of a save: forgets the copies that were saved longest ago. */
+/* A copy of this @version or an earlier one may have been saved although it has no memo. */
+bool last_saves_horizon(Store *store, int64_t dataset, int64_t *version, GError **error);
+
+/* Within the transaction of a copy's first save: forgets the copies that were saved longest ago. */
 bool last_saves_trim(Store *store, int64_t dataset, GError **error);

@@ -1,8 +1,10 @@
 """A workbook that was made from a dataset goes back into it as its edits alone."""
 
+import io
 import json
 import os
 import random
+import re
 import sqlite3
 import zipfile
 from datetime import datetime, timedelta
@@ -342,6 +344,26 @@ def test_a_cell_that_is_put_back_after_a_forgotten_save_is_not_ignored(sheets, f
     forget(sheets, window)
     assert "no longer remembered" in sheets.refusal(window.set(C2=1.5))
     assert "no longer remembered" in sheets.refusal(window.set(C3=7))
+    assert counts(sheets.save(sheets.open().set(C2=1.5))) == (0, 1, 0)
+    sheets.store.run("check")
+
+
+def test_the_markers_of_forgotten_saves_are_bounded_and_no_edit_is_ignored(sheets):
+    saved, unsaved = sheets.open(), sheets.open()
+    sheets.save(saved.set(C2=2))
+    other = sheets.open().set(C5=1).saved()
+    with zipfile.ZipFile(io.BytesIO(other)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    for number in range(256 + 1024 + 10):
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as archive:
+            for name, part in parts.items():
+                archive.writestr(name, re.sub(rb"copy \w{16}", b"copy %016x" % number, part))
+        sheets.save(copy.getvalue(), "--force")
+    assert sqlite3.connect(sheets.store.path / "store.db").execute(
+        "SELECT count(*) FROM memos WHERE name LIKE 'save/%'").fetchall() == [(256 + 1024,)]
+    assert "too old to tell" in sheets.refusal(saved.set(C2=1.5))
+    assert counts(sheets.save(unsaved.set(C3=7), "--force")) == (0, 1, 0)
+    assert counts(sheets.save(unsaved.set(C4=8))) == (0, 1, 0)
     assert counts(sheets.save(sheets.open().set(C2=1.5))) == (0, 1, 0)
     sheets.store.run("check")
 
