@@ -20,13 +20,13 @@ enum {
 typedef struct {
     const InputFile *file;
     Payload payload; /* an opener may steal it */
-} Content;
+} Unwrapped;
 
 /* A container has @unwrap, a format with rows has @open, and one that is refused has neither. */
 typedef struct {
     const char *extensions[8];
     InputKind kind;
-    Source *(*open)(Content *content, const ReadContext *context, GError **error);
+    Source *(*open)(Unwrapped *unwrapped, const ReadContext *context, GError **error);
     /* Fills @plain with the file in @archive, and returns its name. @stem is the archive's own. */
     char *(*unwrap)(const Archive *archive, const char *stem, Payload *plain, GError **error);
     /* Optional: whether a file that is being written has just got the end that it announces. */
@@ -146,38 +146,38 @@ static bool decode(DelimitedText *table, const InputFile *file, const ReadContex
 }
 
 /* Takes the payload. @format is for the log, and NULL for plain text. */
-static DelimitedText take_text(Content *content, const char *format)
+static DelimitedText take_text(Unwrapped *unwrapped, const char *format)
 {
-    return (DelimitedText){.name = g_strdup(content->file->name),
+    return (DelimitedText){.name = g_strdup(unwrapped->file->name),
                            .format = format,
-                           .saved_bytes = content->payload.size,
-                           .payload = payload_steal(&content->payload),
+                           .saved_bytes = unwrapped->payload.size,
+                           .payload = payload_steal(&unwrapped->payload),
                            .dialect.quoting = true,
-                           .partial = content->file->partial};
+                           .partial = unwrapped->file->partial};
 }
 
-static Source *open_text(Content *content, const ReadContext *context, GError **error)
+static Source *open_text(Unwrapped *unwrapped, const ReadContext *context, GError **error)
 {
-    g_auto(DelimitedText) table = take_text(content, NULL);
-    return decode(&table, content->file, context, error) ? reader_open(&table, context, error)
-                                                         : NULL;
+    g_auto(DelimitedText) table = take_text(unwrapped, NULL);
+    return decode(&table, unwrapped->file, context, error) ? reader_open(&table, context, error)
+                                                           : NULL;
 }
 
-static Source *open_nrt(Content *content, const ReadContext *context, GError **error)
+static Source *open_nrt(Unwrapped *unwrapped, const ReadContext *context, GError **error)
 {
-    g_auto(DelimitedText) table = take_text(content, "NRT");
+    g_auto(DelimitedText) table = take_text(unwrapped, "NRT");
     table.dialect = (Dialect){.separator = '\t'};
     table.nrt = true;
-    return decode(&table, content->file, context, error) ? reader_open(&table, context, error)
-                                                         : NULL;
+    return decode(&table, unwrapped->file, context, error) ? reader_open(&table, context, error)
+                                                           : NULL;
 }
 
-static Source *read_json(Content *content, bool may_nest, const ReadContext *context,
+static Source *read_json(Unwrapped *unwrapped, bool may_nest, const ReadContext *context,
                          GError **error)
 {
-    g_auto(DelimitedText) json = take_text(content, "JSON"), table = {0};
+    g_auto(DelimitedText) json = take_text(unwrapped, "JSON"), table = {0};
     g_autoptr(Records) records = records_new(json.name, context->scratch_directory, error);
-    if (!records || !decode(&json, content->file, context, error))
+    if (!records || !decode(&json, unwrapped->file, context, error))
         return NULL;
     JsonRows rows = {payload_text_start(&json.payload), 1, NULL};
     if (may_nest && !json_rows_find(&json, context->settings, &rows, error))
@@ -202,38 +202,38 @@ static Source *read_json(Content *content, bool may_nest, const ReadContext *con
     return source;
 }
 
-static Source *open_json(Content *content, const ReadContext *context, GError **error)
+static Source *open_json(Unwrapped *unwrapped, const ReadContext *context, GError **error)
 {
-    return read_json(content, true, context, error);
+    return read_json(unwrapped, true, context, error);
 }
 
-static Source *open_json_lines(Content *content, const ReadContext *context, GError **error)
+static Source *open_json_lines(Unwrapped *unwrapped, const ReadContext *context, GError **error)
 {
-    return read_json(content, false, context, error);
+    return read_json(unwrapped, false, context, error);
 }
 
-static Archive archive_of(const Content *content, const ReadContext *context)
+static Archive archive_of(const Unwrapped *unwrapped, const ReadContext *context)
 {
-    return (Archive){content->file->name, &content->payload, context->scratch_directory,
-                     content->payload.size};
+    return (Archive){unwrapped->file->name, &unwrapped->payload, context->scratch_directory,
+                     unwrapped->payload.size};
 }
 
-static Source *open_workbook(Content *content, const ReadContext *context, GError **error)
+static Source *open_workbook(Unwrapped *unwrapped, const ReadContext *context, GError **error)
 {
-    Archive archive = archive_of(content, context);
+    Archive archive = archive_of(unwrapped, context);
     return xlsx_open(&archive, context, error);
 }
 
-static Source *open_parquet(Content *content, const ReadContext *context, GError **error)
+static Source *open_parquet(Unwrapped *unwrapped, const ReadContext *context, GError **error)
 {
-    Archive archive = archive_of(content, context);
-    return parquet_open(&archive, &content->payload, context, error);
+    Archive archive = archive_of(unwrapped, context);
+    return parquet_open(&archive, &unwrapped->payload, context, error);
 }
 
-static Source *open_arrow(Content *content, const ReadContext *context, GError **error)
+static Source *open_arrow(Unwrapped *unwrapped, const ReadContext *context, GError **error)
 {
-    Archive archive = archive_of(content, context);
-    return ipc_open(&archive, &content->payload, context, error);
+    Archive archive = archive_of(unwrapped, context);
+    return ipc_open(&archive, &unwrapped->payload, context, error);
 }
 
 static const InputFormat FORMATS[] = {
@@ -302,19 +302,19 @@ bool input_check_format(const char *extension, GError **error)
 }
 
 /* Leaves out the last line, which may not be whole yet. */
-static bool trim_partial(Content *content, const ReadContext *context, GError **error)
+static bool trim_partial(Unwrapped *unwrapped, const ReadContext *context, GError **error)
 {
-    const char *name = content->file->name;
+    const char *name = unwrapped->file->name;
     g_autofree char *tail = g_malloc(TAIL_BYTES);
-    int64_t start = MAX(content->payload.size - TAIL_BYTES, 0);
-    ssize_t size = payload_read(&content->payload, start, tail, TAIL_BYTES, error);
+    int64_t start = MAX(unwrapped->payload.size - TAIL_BYTES, 0);
+    ssize_t size = payload_read(&unwrapped->payload, start, tail, TAIL_BYTES, error);
     if (size < 0)
         return false;
     const char *line_end = memrchr(tail, '\n', size);
     InputKind kind = format_of(name)->kind;
     if (!line_end || (kind != INPUT_TEXT && kind != INPUT_SCRATCH) || context->settings->encoding)
         return fail(error, ERROR_NO_ROWS, "too little of %s has arrived", name);
-    content->payload.size = start + (line_end + 1 - tail);
+    unwrapped->payload.size = start + (line_end + 1 - tail);
     return true;
 }
 
@@ -325,12 +325,12 @@ Source *input_open(void *data, const ReadContext *context, GError **error)
         error_set(error, ERROR_NO_ROWS, "%s is empty", file->name);
         return NULL;
     }
-    Content content = {file, {.fd = file->fd, .size = file->size}};
-    const InputFormat *format = !file->partial || trim_partial(&content, context, error)
-                                    ? unpack(file->name, &content.payload, context, error)
+    Unwrapped unwrapped = {file, {.fd = file->fd, .size = file->size}};
+    const InputFormat *format = !file->partial || trim_partial(&unwrapped, context, error)
+                                    ? unpack(file->name, &unwrapped.payload, context, error)
                                     : NULL;
-    Source *source = format ? format->open(&content, context, error) : NULL;
-    payload_clear(&content.payload);
+    Source *source = format ? format->open(&unwrapped, context, error) : NULL;
+    payload_clear(&unwrapped.payload);
     return source;
 }
 

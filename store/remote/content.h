@@ -7,15 +7,15 @@ typedef struct {
     const char *bytes; /* NULL for a file, and if there are none */
     int fd;
     int64_t size;
-} Content;
+} RemoteContent;
 
-static inline Content content_of_bytes(GBytes *bytes)
+static inline RemoteContent content_of_bytes(GBytes *bytes)
 {
-    return (Content){g_bytes_get_data(bytes, NULL), -1, (int64_t)g_bytes_get_size(bytes)};
+    return (RemoteContent){g_bytes_get_data(bytes, NULL), -1, (int64_t)g_bytes_get_size(bytes)};
 }
 
-static inline bool content_read(const Content *content, void *out, size_t size, int64_t offset,
-                                GError **error)
+static inline bool content_read(const RemoteContent *content, void *out, size_t size,
+                                int64_t offset, GError **error)
 {
     if (!content->bytes)
         return file_read_at(content->fd, out, size, offset, error);

@@ -126,8 +126,8 @@ static bool name_take(int folder, const char *unfinished, const char *name)
            renameat2(folder, unfinished, folder, name, RENAME_NOREPLACE) == 0;
 }
 
-static bool directory_put(Remote *remote, const char *key, const Content *content, bool replace,
-                          GError **error)
+static bool directory_put(Remote *remote, const char *key, const RemoteContent *content,
+                          bool replace, GError **error)
 {
     g_autofree char *id = g_uuid_string_random();
     g_autofree char *unfinished = g_strconcat(UNFINISHED_PREFIX, id, NULL);

@@ -108,7 +108,7 @@ static size_t on_body(const char *bytes, G_GNUC_UNUSED size_t one, size_t size, 
 static size_t on_content(char *out, size_t one, size_t room, void *data)
 {
     Transfer *transfer = data;
-    const Content *content = transfer->request->content;
+    const RemoteContent *content = transfer->request->content;
     size_t size = MIN(one * room, (size_t)(content->size - transfer->sent));
     if (!content_read(content, out, size, transfer->sent, &transfer->error))
         return CURL_READFUNC_ABORT;

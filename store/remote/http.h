@@ -8,10 +8,10 @@ typedef struct HttpClient HttpClient;
 
 typedef struct {
     const char *method;
-    const char *url;        /* percent-encoded, and its query sorted, as the signature needs */
-    char *const *headers;   /* as "Name: value" */
-    const Content *content; /* may be NULL */
-    size_t limit;           /* where the body of a success is cut off */
+    const char *url;      /* percent-encoded, and its query sorted, as the signature needs */
+    char *const *headers; /* as "Name: value" */
+    const RemoteContent *content; /* may be NULL */
+    size_t limit;                 /* where the body of a success is cut off */
 } HttpRequest;
 
 /* Starts zeroed. */

@@ -20,7 +20,7 @@ typedef struct {
     GBytes *(*get)(Remote *remote, const char *key, int64_t offset, size_t size, bool whole,
                    GError **error);
     /* Unless @replace, fails as ERROR_EXISTS if the key is taken, even by an attempt of its own. */
-    bool (*put)(Remote *remote, const char *key, const Content *content, bool replace,
+    bool (*put)(Remote *remote, const char *key, const RemoteContent *content, bool replace,
                 GError **error);
     bool (*remove)(Remote *remote, const char *key, GError **error);
     /* In any order. It may add names up to @after too, and may stop past REMOTE_NAMES_MAX. */

@@ -118,7 +118,7 @@ GBytes *remote_get_range(Remote *remote, const char *key, int64_t offset, size_t
     return NULL;
 }
 
-static bool send_object(Remote *remote, const char *key, Content content, bool replace,
+static bool send_object(Remote *remote, const char *key, RemoteContent content, bool replace,
                         GError **error)
 {
     if (!key_check(remote, key, error) || !request_begin(remote, error))
@@ -134,7 +134,7 @@ bool remote_put(Remote *remote, const char *key, GBytes *bytes, GError **error)
 
 bool remote_put_file(Remote *remote, const char *key, int fd, int64_t size, GError **error)
 {
-    return send_object(remote, key, (Content){NULL, fd, size}, true, error);
+    return send_object(remote, key, (RemoteContent){NULL, fd, size}, true, error);
 }
 
 bool remote_create(Remote *remote, const char *key, GBytes *bytes, GError **error)

@@ -47,12 +47,12 @@ typedef struct {
     const char *key;
     const char *query;  /* if given, the request is about the bucket */
     const char *header; /* may be NULL */
-    const Content *content;
+    const RemoteContent *content;
     size_t limit;
 } Call;
 
 /* The server checks the content against this, and the signature covers it. */
-static char *hash_header(const Content *content, GError **error)
+static char *hash_header(const RemoteContent *content, GError **error)
 {
     struct sha256_ctx hasher;
     sha256_init(&hasher);
@@ -226,7 +226,7 @@ static bool s3_remove(Remote *remote, const char *key, GError **error)
             reply_fail(s3, &call, &reply, error));
 }
 
-static Call put_call(const char *key, const Content *content, bool replace)
+static Call put_call(const char *key, const RemoteContent *content, bool replace)
 {
     return (Call){"write", "PUT", key, .header = replace ? NULL : "If-None-Match: *",
                   .content = content};
@@ -236,7 +236,7 @@ static Call put_call(const char *key, const Content *content, bool replace)
 static bool probe_run(S3 *s3, GError **error)
 {
     static const char TEXT[] = "seriesfs checks on this object that creating it again fails.\n";
-    const Content content = {TEXT, -1, sizeof TEXT - 1};
+    const RemoteContent content = {TEXT, -1, sizeof TEXT - 1};
     Call call = put_call(REMOTE_PROBE, &content, false);
     g_auto(HttpReply) reply = {0};
     if (!call_make(s3, &call, &reply, error) ||
@@ -258,7 +258,7 @@ static bool probe_once(S3 *s3, GError **error)
     return s3->is_probed;
 }
 
-static bool s3_put(Remote *remote, const char *key, const Content *content, bool replace,
+static bool s3_put(Remote *remote, const char *key, const RemoteContent *content, bool replace,
                    GError **error)
 {
     S3 *s3 = (S3 *)remote;

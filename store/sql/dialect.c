@@ -181,7 +181,7 @@ void dialect_print_table(GString *sql, const SqlDialect *dialect, const char *sc
     dialect_print_name(sql, dialect, name);
 }
 
-void dialect_print_type(GString *sql, const SqlDialect *dialect, const RemoteColumn *column)
+void dialect_print_type(GString *sql, const SqlDialect *dialect, const ServerColumn *column)
 {
     const char *type = dialect->types[column->holds];
     if (column->holds == HOLDS_TEXT && column->size)

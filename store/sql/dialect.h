@@ -3,7 +3,7 @@
 
 #include "store/base/error.h"
 #include "store/sql/mirror_dialect.h"
-#include "store/sql/remote_column.h"
+#include "store/sql/server_column.h"
 
 /*
  * The statements around a load. In all SQL here, these stand for quoted names:
@@ -38,7 +38,7 @@ enum {
     DESCRIBED_TYPE,      /* in full */
     DESCRIBED_BASE_TYPE, /* one word, to be looked up in target.c */
     DESCRIBED_SIZE,      /* the characters that are sure to fit, or a time's decimals */
-    DESCRIBED_REQUIRED,  /* this and the next are 1 or 0; see RemoteColumn */
+    DESCRIBED_REQUIRED,  /* this and the next are 1 or 0; see ServerColumn */
     DESCRIBED_ASCII_ONLY,
 };
 
@@ -95,4 +95,4 @@ bool dialect_check_name(const SqlDialect *dialect, const char *name, GError **er
 void dialect_print_name(GString *sql, const SqlDialect *dialect, const char *name);
 void dialect_print_table(GString *sql, const SqlDialect *dialect, const char *schema,
                          const char *name);
-void dialect_print_type(GString *sql, const SqlDialect *dialect, const RemoteColumn *column);
+void dialect_print_type(GString *sql, const SqlDialect *dialect, const ServerColumn *column);

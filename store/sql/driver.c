@@ -7,15 +7,15 @@
 
 #include "store/value/number.h"
 
-static void remote_column_clear(void *column)
+static void server_column_clear(void *column)
 {
-    g_free(((RemoteColumn *)column)->name);
+    g_free(((ServerColumn *)column)->name);
 }
 
-GArray *remote_columns_new(void)
+GArray *server_columns_new(void)
 {
-    GArray *columns = g_array_new(false, true, sizeof(RemoteColumn));
-    g_array_set_clear_func(columns, remote_column_clear);
+    GArray *columns = g_array_new(false, true, sizeof(ServerColumn));
+    g_array_set_clear_func(columns, server_column_clear);
     return columns;
 }
 

@@ -27,7 +27,7 @@ struct Driver {
     /* Runs statements, with semicolons between them, up to the first that fails. */
     bool (*execute)(SqlConnection *connection, const char *sql, GError **error);
 
-    /* Starts one query, and returns its RemoteColumns. A missing table is ERROR_NOT_FOUND. */
+    /* Starts one query, and returns its ServerColumns. A missing table is ERROR_NOT_FOUND. */
     GArray *(*query)(SqlConnection *connection, const char *sql, GError **error);
     /*
      * Lends a value for each column until the next call, or sets @ended. A value that is longer

@@ -43,7 +43,7 @@ static void *print_block(const Block *block, const void *data, GError **error)
     char buffer[FIT_BYTES];
     for (size_t row = 0; row < block->rows; row++) {
         for (size_t i = 0; i < feed->columns->len; i++, value++) {
-            const RemoteColumn *column = remote_column(feed->columns, i);
+            const ServerColumn *column = server_column(feed->columns, i);
             const char *why = fit_value(column, feed->rows->schema, block, row, i, buffer, value);
             if (why) {
                 g_autofree char *excerpt = text_excerpt(value->bytes, value->length);

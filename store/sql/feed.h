@@ -4,6 +4,6 @@
 #include "store/sql/client.h"
 #include "store/sql/driver.h"
 
-/* One whole load into @target, whose RemoteColumns are @columns. Refuses a value that misfits. */
+/* One whole load into @target, whose ServerColumns are @columns. Refuses a value that misfits. */
 bool feed_rows(SqlConnection *connection, const char *target, const GArray *columns,
                const SqlRows *rows, GError **error);

@@ -15,7 +15,7 @@ enum {
 };
 
 /* Without an exponent, which SQL Server's decimals and PostgreSQL's integers do not take. */
-static const char *fit_decimals(const RemoteColumn *column, Cell cell, char *buffer, Text *value)
+static const char *fit_decimals(const ServerColumn *column, Cell cell, char *buffer, Text *value)
 {
     if (column->decimals == DECIMALS_ANY ||
         (form_is_decimal(cell.form) && cell.form - FORM_INTEGER <= column->decimals))
@@ -49,7 +49,7 @@ static bool float_holds(Cell cell, bool single)
 }
 
 /* Without an offset, since every session is in UTC. */
-static const char *fit_seconds(const RemoteColumn *column, int64_t seconds, int32_t nanos,
+static const char *fit_seconds(const ServerColumn *column, int64_t seconds, int32_t nanos,
                                char *buffer, Text *value)
 {
     bool date = column->holds == HOLDS_DATE;
@@ -71,7 +71,7 @@ static const char *fit_seconds(const RemoteColumn *column, int64_t seconds, int3
 }
 
 /* A timestamp, or a time in a text column. */
-static const char *fit_stamp(const RemoteColumn *column, char *buffer, Text *value)
+static const char *fit_stamp(const ServerColumn *column, char *buffer, Text *value)
 {
     Stamp stamp;
     if (!stamp_parse_iso(value->bytes, value->length, &stamp) || stamp.last_component < STAMP_DAY)
@@ -109,7 +109,7 @@ static bool has_shape(Text value, const char *shape)
     return true;
 }
 
-static const char *fit_time_of_day(const RemoteColumn *column, Text value)
+static const char *fit_time_of_day(const ServerColumn *column, Text value)
 {
     const size_t whole = strlen("12:00:00");
     if (value.length < whole || value.length == whole + 1 ||
@@ -137,7 +137,7 @@ static bool is_member(const char *type, Text value)
     return false;
 }
 
-static const char *fit_text(const RemoteColumn *column, Text value)
+static const char *fit_text(const ServerColumn *column, Text value)
 {
     for (size_t i = 0; column->ascii_only && i < value.length; i++)
         if (value.bytes[i] & 0x80)
@@ -171,7 +171,7 @@ static const char *fit_text(const RemoteColumn *column, Text value)
                : NULL;
 }
 
-static const char *fit_cell(const RemoteColumn *column, ColumnType type, Cell cell, char *buffer,
+static const char *fit_cell(const ServerColumn *column, ColumnType type, Cell cell, char *buffer,
                             Text *value)
 {
     *value = cell_text(cell, buffer);
@@ -201,7 +201,7 @@ bool fit_needs_no_zone(const TimeFormat *format)
            g_str_equal(zone_name(format->zone), "UTC");
 }
 
-static const char *fit_time(const RemoteColumn *column, const TimeFormat *format, int64_t time,
+static const char *fit_time(const ServerColumn *column, const TimeFormat *format, int64_t time,
                             char *buffer, Text *value)
 {
     if (!holds_time(column->holds))
@@ -217,7 +217,7 @@ static const char *fit_time(const RemoteColumn *column, const TimeFormat *format
     return fit_seconds(column, seconds, nanos, buffer, value);
 }
 
-const char *fit_value(const RemoteColumn *column, const Schema *schema, const Block *block,
+const char *fit_value(const ServerColumn *column, const Schema *schema, const Block *block,
                       size_t row, size_t index, char buffer[FIT_BYTES], Text *value)
 {
     if (index >= fit_first_cell(schema)) {

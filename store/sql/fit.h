@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "store/sql/remote_column.h"
+#include "store/sql/server_column.h"
 #include "store/table/source.h"
 
 enum {
@@ -24,5 +24,5 @@ bool fit_needs_no_zone(const TimeFormat *format);
  * Sets @value to the @index'th value of a row, in @buffer or lent from the block. Returns NULL if
  * @column holds it exactly. Otherwise returns why not, and @value is spelled as in the dataset.
  */
-const char *fit_value(const RemoteColumn *column, const Schema *schema, const Block *block,
+const char *fit_value(const ServerColumn *column, const Schema *schema, const Block *block,
                       size_t row, size_t index, char buffer[FIT_BYTES], Text *value);

@@ -9,7 +9,7 @@
 bool greatest_init(Greatest *greatest, const GArray *columns, const char *name, GError **error)
 {
     for (size_t i = 0; i < columns->len; i++) {
-        const RemoteColumn *column = remote_column(columns, i);
+        const ServerColumn *column = server_column(columns, i);
         if (!g_str_equal(column->name, name))
             continue;
         *greatest = (Greatest){.column = i, .holds = column->holds};
@@ -31,7 +31,7 @@ void greatest_clear(Greatest *greatest)
         g_string_free(greatest->text, true);
 }
 
-static long double rank_of(RemoteType holds, Text value)
+static long double rank_of(ServerType holds, Text value)
 {
     Stamp stamp;
     if (holds_time(holds))

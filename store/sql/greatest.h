@@ -2,12 +2,12 @@
 #pragma once
 
 #include "store/base/error.h"
-#include "store/sql/remote_column.h"
+#include "store/sql/server_column.h"
 #include "store/value/cell.h"
 
 typedef struct {
     size_t column;
-    RemoteType holds;
+    ServerType holds;
     long double rank;
     GString *text; /* NULL until a value has come */
 } Greatest;

@@ -20,7 +20,7 @@ static void print_columns(GString *sql, const Load *load, bool with_types)
 {
     const SqlDialect *dialect = load->connection->dialect;
     for (size_t i = 0; i < load->columns->len; i++) {
-        const RemoteColumn *column = remote_column(load->columns, i);
+        const ServerColumn *column = server_column(load->columns, i);
         g_string_append(sql, i ? ", " : with_types ? "(" : "");
         dialect_print_name(sql, dialect, column->name);
         if (with_types) {

@@ -13,7 +13,7 @@ typedef struct {
     SqlConnection *connection;
     TableName table;
     char *spare;      /* starts the names of spare tables */
-    GArray *columns;  /* of RemoteColumn: those that take the rows */
+    GArray *columns;  /* of ServerColumn: those that take the rows */
     const char *into; /* that of the LoadScript that runs */
 
     /* For a mirror: $K, $V and $S. */

@@ -10,11 +10,11 @@ enum {
 /* The load's columns for the time and the keys of @schema. It lends their names. */
 static GArray *key_columns(const Load *load, const Schema *schema)
 {
-    GArray *keys = g_array_new(false, false, sizeof(RemoteColumn));
+    GArray *keys = g_array_new(false, false, sizeof(ServerColumn));
     size_t first = fit_first_cell(schema);
     for (size_t i = 0; i < load->columns->len; i++)
         if (i < first || schema_is_key(schema, i - first))
-            g_array_append_vals(keys, remote_column(load->columns, i), 1);
+            g_array_append_vals(keys, server_column(load->columns, i), 1);
     return keys;
 }
 
@@ -33,7 +33,7 @@ static void list_keys(Load *load, const GArray *keys)
     int prefix = MIN(dialect->mirror->indexed_characters / (int)count, PREFIX_CHARACTERS);
     GString *sql = g_string_new(NULL);
     for (size_t i = 0; i < count; i++) {
-        const RemoteColumn *key = remote_column(keys, i);
+        const ServerColumn *key = server_column(keys, i);
         dialect_print_name(g_string_append(sql, i ? ", " : ""), dialect, key->name);
         bool is_long = key->holds == HOLDS_TEXT && (!key->size || key->size > prefix) &&
                        (key->quirk == QUIRK_NONE || key->quirk == QUIRK_DROPS_SPACES);
@@ -60,7 +60,7 @@ static void match_keys(Load *load, const GArray *keys, guint empty)
     GString *sql = g_string_new(NULL);
     for (size_t i = 0; i < keys->len; i++) {
         g_autoptr(GString) quoted = g_string_new(NULL);
-        dialect_print_name(quoted, dialect, remote_column(keys, i)->name);
+        dialect_print_name(quoted, dialect, server_column(keys, i)->name);
         const char *name = quoted->str;
         g_string_append(sql, i ? " AND " : "");
         if (empty >> i & 1) {
@@ -68,7 +68,7 @@ static void match_keys(Load *load, const GArray *keys, guint empty)
             continue;
         }
         g_string_append_printf(sql, "t.%s = k.%s", name, name);
-        if (bytes && remote_column(keys, i)->holds == HOLDS_TEXT)
+        if (bytes && server_column(keys, i)->holds == HOLDS_TEXT)
             g_string_append_printf(sql, " AND CAST(t.%s AS %s) = CAST(k.%s AS %s)", name, bytes,
                                    name, bytes);
     }
@@ -104,7 +104,7 @@ static bool note_missing_index(const Load *load, const GArray *keys, GError **er
         load_ask_rows(load, load->connection->dialect->mirror->find_indexed, error);
     for (guint i = 0; indexed && i < indexed->len; i++)
         for (size_t key = 0; key < keys->len; key++)
-            if (g_str_equal(*(char **)indexed->pdata[i], remote_column(keys, key)->name))
+            if (g_str_equal(*(char **)indexed->pdata[i], server_column(keys, key)->name))
                 return true;
     if (indexed)
         notes_add(load->sent->notes,

@@ -188,7 +188,7 @@ static GArray *my_query(SqlConnection *connection, const char *sql, GError **err
         return NULL;
     }
     /* A statement that gives no rows is never run. */
-    g_autoptr(GArray) columns = remote_columns_new();
+    g_autoptr(GArray) columns = server_columns_new();
     if (!api.mysql_stmt_field_count(self->statement))
         return g_steal_pointer(&columns);
     if (api.mysql_stmt_execute(self->statement)) {
@@ -201,7 +201,7 @@ static GArray *my_query(SqlConnection *connection, const char *sql, GError **err
     self->binds = g_new0(MYSQL_BIND, self->columns);
     self->slots = g_new0(Slot, self->columns);
     for (size_t i = 0; i < self->columns; i++) {
-        RemoteColumn column = field_describe(&fields[i]);
+        ServerColumn column = field_describe(&fields[i]);
         column.name = g_strdup(fields[i].name);
         g_array_append_val(columns, column);
         self->binds[i] = slot_bind(&self->slots[i], &fields[i], column.holds);

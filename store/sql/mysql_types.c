@@ -10,7 +10,7 @@ enum {
     FLOATING_DECIMALS = 31,
 };
 
-RemoteColumn field_describe(const MYSQL_FIELD *field)
+ServerColumn field_describe(const MYSQL_FIELD *field)
 {
     int decimals = field->decimals < FLOATING_DECIMALS ? (int)field->decimals : DECIMALS_ANY;
     int characters = field->length < LIMIT_CELL_BYTES ? (int)field->length / CHARACTER_BYTES : 0;
@@ -21,33 +21,33 @@ RemoteColumn field_describe(const MYSQL_FIELD *field)
     case MYSQL_TYPE_LONG:
     case MYSQL_TYPE_YEAR:
     case MYSQL_TYPE_BIT:
-        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 4};
+        return (ServerColumn){.holds = HOLDS_INTEGER, .size = 4};
     case MYSQL_TYPE_LONGLONG:
-        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 8};
+        return (ServerColumn){.holds = HOLDS_INTEGER, .size = 8};
     case MYSQL_TYPE_NEWDECIMAL: /* its length counts the point and the sign */
-        return (RemoteColumn){.holds = HOLDS_DECIMAL,
+        return (ServerColumn){.holds = HOLDS_DECIMAL,
                               .size = (int)field->length - (field->decimals > 0) -
                                       !(field->flags & UNSIGNED_FLAG),
                               .decimals = (int)field->decimals};
     case MYSQL_TYPE_FLOAT:
-        return (RemoteColumn){.holds = HOLDS_SINGLE, .decimals = decimals};
+        return (ServerColumn){.holds = HOLDS_SINGLE, .decimals = decimals};
     case MYSQL_TYPE_DOUBLE:
-        return (RemoteColumn){.holds = HOLDS_DOUBLE, .decimals = decimals};
+        return (ServerColumn){.holds = HOLDS_DOUBLE, .decimals = decimals};
     case MYSQL_TYPE_DATE:
-        return (RemoteColumn){.holds = HOLDS_DATE};
+        return (ServerColumn){.holds = HOLDS_DATE};
     case MYSQL_TYPE_DATETIME:
-        return (RemoteColumn){.holds = HOLDS_WALL_TIME, .decimals = MIN(decimals, 6)};
+        return (ServerColumn){.holds = HOLDS_WALL_TIME, .decimals = MIN(decimals, 6)};
     case MYSQL_TYPE_TIMESTAMP:
-        return (RemoteColumn){.holds = HOLDS_MOMENT, .decimals = MIN(decimals, 6)};
+        return (ServerColumn){.holds = HOLDS_MOMENT, .decimals = MIN(decimals, 6)};
     default:
         if (field->charsetnr == BINARY_CHARSET)
-            return (RemoteColumn){.holds = HOLDS_OTHER};
-        return (RemoteColumn){.holds = HOLDS_TEXT, .size = characters};
+            return (ServerColumn){.holds = HOLDS_OTHER};
+        return (ServerColumn){.holds = HOLDS_TEXT, .size = characters};
     }
 }
 
 /* Numbers and times arrive in binary, as the library is slow to print them; the rest as text. */
-MYSQL_BIND slot_bind(Slot *slot, const MYSQL_FIELD *field, RemoteType holds)
+MYSQL_BIND slot_bind(Slot *slot, const MYSQL_FIELD *field, ServerType holds)
 {
     MYSQL_BIND bind = {.buffer = slot, .length = &slot->length, .is_null = &slot->is_null};
     bool past_int64 = field->type == MYSQL_TYPE_LONGLONG && (field->flags & UNSIGNED_FLAG);

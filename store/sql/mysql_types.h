@@ -3,7 +3,7 @@
 
 #include <mysql.h>
 
-#include "store/sql/remote_column.h"
+#include "store/sql/server_column.h"
 #include "store/value/cell.h"
 
 /* Where one column of a fetched row arrives. */
@@ -22,10 +22,10 @@ typedef struct {
 } Slot;
 
 /* Leaves out the name. */
-RemoteColumn field_describe(const MYSQL_FIELD *field);
+ServerColumn field_describe(const MYSQL_FIELD *field);
 
 /* Prepares @slot, which starts zeroed, to receive the field's values. */
-MYSQL_BIND slot_bind(Slot *slot, const MYSQL_FIELD *field, RemoteType holds);
+MYSQL_BIND slot_bind(Slot *slot, const MYSQL_FIELD *field, ServerType holds);
 
 /* Lends the value that was last fetched. Call it once for each. */
 Text slot_text(Slot *slot, const MYSQL_BIND *bind);

@@ -243,7 +243,7 @@ static bool describe_column(Odbc *self, SQLUSMALLINT number, GArray *columns, GE
         return false;
 
     g_autofree char *type_name = narrow(wide_type_name);
-    RemoteColumn column = odbc_describe_type(self->base.dialect, type, type_name,
+    ServerColumn column = odbc_describe_type(self->base.dialect, type, type_name,
                                              size < LIMIT_CELL_BYTES ? (int)size : 0, decimals);
     column.name = narrow(name);
     column.type = g_intern_string(type_name);
@@ -262,7 +262,7 @@ static GArray *odbc_query(SqlConnection *connection, const char *sql, GError **e
     if (!check_statement(self, status, error))
         return NULL;
 
-    self->columns = remote_columns_new();
+    self->columns = server_columns_new();
     for (SQLSMALLINT i = 0; i < count; i++)
         if (!describe_column(self, (SQLUSMALLINT)(i + 1), self->columns, error))
             return NULL;
@@ -272,7 +272,7 @@ static GArray *odbc_query(SqlConnection *connection, const char *sql, GError **e
 /* Floats come in binary, since drivers print either too few of their digits or too many. */
 static bool get_value(Odbc *self, size_t index, Text *value, GError **error)
 {
-    const RemoteColumn *column = remote_column(self->columns, index);
+    const ServerColumn *column = server_column(self->columns, index);
     bool single = column->holds == HOLDS_SINGLE, floating = single || column->holds == HOLDS_DOUBLE;
     double real = 0;
     SQLLEN length = 0;

@@ -6,5 +6,5 @@
 #include "store/sql/dialect.h"
 
 /* @type_name is the server's own name for the type. Leaves out the column's name. */
-RemoteColumn odbc_describe_type(const SqlDialect *dialect, SQLSMALLINT type, const char *type_name,
+ServerColumn odbc_describe_type(const SqlDialect *dialect, SQLSMALLINT type, const char *type_name,
                                 int size, int decimals);

@@ -10,7 +10,7 @@ enum {
     KEY_CHARACTERS = 255 /* short enough to be indexed */
 };
 
-static const RemoteColumn TEXT_COLUMN = {.holds = HOLDS_TEXT};
+static const ServerColumn TEXT_COLUMN = {.holds = HOLDS_TEXT};
 
 static const char *column_name(const Schema *schema, size_t index)
 {
@@ -18,54 +18,54 @@ static const char *column_name(const Schema *schema, size_t index)
     return index < first ? schema->time_name : schema->columns[index - first].name;
 }
 
-static RemoteColumn plan_time(const SqlDialect *dialect, const TimeFormat *format, Interval times)
+static ServerColumn plan_time(const SqlDialect *dialect, const TimeFormat *format, Interval times)
 {
     if (format->precision == PRECISION_DATE)
-        return (RemoteColumn){.holds = HOLDS_DATE};
+        return (ServerColumn){.holds = HOLDS_DATE};
     int64_t second = time_ticks_per_second(format);
     bool in_range = !dialect->moments_end_2038 || interval_is_empty(times) ||
                     (times.from >= second && times.to <= INT32_MAX * second);
     if (format->zoned && in_range)
-        return (RemoteColumn){.holds = HOLDS_MOMENT, .decimals = dialect->time_decimals};
+        return (ServerColumn){.holds = HOLDS_MOMENT, .decimals = dialect->time_decimals};
     if (fit_needs_no_zone(format))
-        return (RemoteColumn){.holds = HOLDS_WALL_TIME, .decimals = dialect->time_decimals};
+        return (ServerColumn){.holds = HOLDS_WALL_TIME, .decimals = dialect->time_decimals};
     return TEXT_COLUMN;
 }
 
 /* For numbers that their own type would change. */
-static RemoteColumn plan_decimal(const SqlDialect *dialect, const ValueProfile *profile)
+static ServerColumn plan_decimal(const SqlDialect *dialect, const ValueProfile *profile)
 {
     int64_t digits = (int64_t)profile->digits + profile->decimals;
     if (digits > dialect->decimal_digits || profile->decimals > dialect->decimal_places)
         return TEXT_COLUMN;
     if (dialect->free_decimals)
-        return (RemoteColumn){.holds = HOLDS_DECIMAL, .decimals = DECIMALS_ANY};
+        return (ServerColumn){.holds = HOLDS_DECIMAL, .decimals = DECIMALS_ANY};
     if (profile->infinite)
         return TEXT_COLUMN;
     /* Wider than today's values, to leave room for what is appended later. */
     int size = digits <= PROFILE_DECIMAL_DIGITS ? PROFILE_DECIMAL_DIGITS : dialect->decimal_digits;
-    return (RemoteColumn){.holds = HOLDS_DECIMAL, .size = size, .decimals = profile->decimals};
+    return (ServerColumn){.holds = HOLDS_DECIMAL, .size = size, .decimals = profile->decimals};
 }
 
-static RemoteColumn plan_number(const SqlDialect *dialect, ColumnType type,
+static ServerColumn plan_number(const SqlDialect *dialect, ColumnType type,
                                 const ValueProfile *profile)
 {
     if (type == TYPE_INTEGER && !profile->past_64_bits)
-        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 8};
+        return (ServerColumn){.holds = HOLDS_INTEGER, .size = 8};
     /* The one server whose decimals need no size is the one that has infinities. */
     if (type == TYPE_INTEGER || (profile->infinite && !dialect->free_decimals))
         return plan_decimal(dialect, profile);
-    return (RemoteColumn){.holds = HOLDS_DOUBLE, .decimals = DECIMALS_ANY};
+    return (ServerColumn){.holds = HOLDS_DOUBLE, .decimals = DECIMALS_ANY};
 }
 
-static RemoteColumn plan_column(const SqlDialect *dialect, const Schema *schema, size_t index,
+static ServerColumn plan_column(const SqlDialect *dialect, const Schema *schema, size_t index,
                                 const ValueProfile *profile)
 {
     const Column *column = &schema->columns[index];
     if (type_is_numeric(column->type))
         return plan_number(dialect, column->type, profile);
     if (column->type == TYPE_BOOLEAN)
-        return (RemoteColumn){.holds = HOLDS_BOOLEAN};
+        return (ServerColumn){.holds = HOLDS_BOOLEAN};
     if (column->type == TYPE_TIMESTAMP) {
         const TimeFormat format = {.precision = column->time.precision,
                                    .zoned = column->time.zoned};
@@ -73,7 +73,7 @@ static RemoteColumn plan_column(const SqlDialect *dialect, const Schema *schema,
     }
     if (dialect->short_text && schema_is_key(schema, index) &&
         profile->text_bytes <= KEY_CHARACTERS)
-        return (RemoteColumn){.holds = HOLDS_TEXT, .size = KEY_CHARACTERS};
+        return (ServerColumn){.holds = HOLDS_TEXT, .size = KEY_CHARACTERS};
     return TEXT_COLUMN;
 }
 
@@ -87,7 +87,7 @@ typedef struct {
 /* Whether only trying each value can show that the column holds them. */
 static bool is_doubtful(const Planner *planner, size_t index)
 {
-    RemoteType holds = remote_column(planner->columns, index)->holds;
+    ServerType holds = server_column(planner->columns, index)->holds;
     size_t first = fit_first_cell(planner->schema);
     if (index < first)
         return holds_time(holds) && planner->schema->time.precision == PRECISION_NANOS;
@@ -102,7 +102,7 @@ static void try_block(const Planner *planner, const Block *block)
     char buffer[FIT_BYTES];
     Text value;
     for (size_t i = 0; i < planner->columns->len; i++) {
-        RemoteColumn *column = remote_column(planner->columns, i);
+        ServerColumn *column = server_column(planner->columns, i);
         for (size_t row = 0; row < block->rows && is_doubtful(planner, i); row++) {
             if (!fit_value(column, planner->schema, block, row, i, buffer, &value))
                 continue;
@@ -137,7 +137,7 @@ static void note_text_columns(GString *notes, const GArray *columns, const Schem
 {
     size_t first = fit_first_cell(schema);
     for (size_t i = 0; i < columns->len; i++) {
-        const RemoteColumn *column = remote_column(columns, i);
+        const ServerColumn *column = server_column(columns, i);
         if (column->holds == HOLDS_TEXT &&
             (i < first || schema->columns[i - first].type != TYPE_TEXT))
             g_string_append_printf(notes, "%s\"%s\" is text, as no other type there holds it",
@@ -154,11 +154,11 @@ GArray *plan_new_columns(const SqlDialect *dialect, const SqlRows *rows, GString
     if (!profiles)
         return NULL;
 
-    g_autoptr(GArray) columns = remote_columns_new();
+    g_autoptr(GArray) columns = server_columns_new();
     for (size_t i = 0, first = fit_first_cell(schema); i < first + schema->count; i++) {
         if (!dialect_check_name(dialect, column_name(schema, i), error))
             return NULL;
-        RemoteColumn column = i < first
+        ServerColumn column = i < first
                                   ? plan_time(dialect, &schema->time, rows->times)
                                   : plan_column(dialect, schema, i - first, &profiles[i - first]);
         column.name = g_strdup(column_name(schema, i));
@@ -175,15 +175,15 @@ GArray *plan_existing_columns(const GArray *existing, const Schema *schema, GErr
 {
     g_autoptr(Schema) names = schema_new(NULL, (TimeFormat){0});
     for (size_t i = 0; i < existing->len; i++)
-        schema_add(names, &(Column){.name = remote_column(existing, i)->name});
+        schema_add(names, &(Column){.name = server_column(existing, i)->name});
 
-    g_autoptr(GArray) columns = remote_columns_new();
+    g_autoptr(GArray) columns = server_columns_new();
     g_autofree bool *taken = g_new0(bool, existing->len + 1);
     for (size_t i = 0; i < fit_first_cell(schema) + schema->count; i++) {
         int found = schema_require(names, column_name(schema, i), error);
         if (found < 0)
             return NULL;
-        RemoteColumn column = *remote_column(existing, (size_t)found);
+        ServerColumn column = *server_column(existing, (size_t)found);
         if (taken[found]) {
             error_set(error, ERROR_REFUSED, "two columns would go into \"%s\"", column.name);
             return NULL;

@@ -5,7 +5,7 @@
 #include "store/sql/dialect.h"
 
 /*
- * The RemoteColumns of a new table, with types that hold every value exactly. Where the server has
+ * The ServerColumns of a new table, with types that hold every value exactly. Where the server has
  * no such type the column is text, which is said in @notes.
  */
 GArray *plan_new_columns(const SqlDialect *dialect, const SqlRows *rows, GString *notes,

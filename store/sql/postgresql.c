@@ -191,37 +191,37 @@ enum {
     MODIFIER_BIAS = 4, /* added to the modifiers of numeric and varchar */
 };
 
-static RemoteColumn describe_type(Oid type, int modifier)
+static ServerColumn describe_type(Oid type, int modifier)
 {
     int size = modifier < MODIFIER_BIAS ? 0 : modifier - MODIFIER_BIAS;
     switch (type) {
     case OID_BOOL:
-        return (RemoteColumn){.holds = HOLDS_BOOLEAN};
+        return (ServerColumn){.holds = HOLDS_BOOLEAN};
     case OID_INT2:
-        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 2};
+        return (ServerColumn){.holds = HOLDS_INTEGER, .size = 2};
     case OID_INT4:
-        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 4};
+        return (ServerColumn){.holds = HOLDS_INTEGER, .size = 4};
     case OID_INT8:
-        return (RemoteColumn){.holds = HOLDS_INTEGER, .size = 8};
+        return (ServerColumn){.holds = HOLDS_INTEGER, .size = 8};
     case OID_NUMERIC: /* the precision, and then a scale of 11 bits with a sign */
-        return (RemoteColumn){.holds = HOLDS_DECIMAL,
+        return (ServerColumn){.holds = HOLDS_DECIMAL,
                               .size = size >> 16,
                               .decimals = size ? ((size & 0x7ff) ^ 0x400) - 0x400 : DECIMALS_ANY};
     case OID_FLOAT4:
-        return (RemoteColumn){.holds = HOLDS_SINGLE, .decimals = DECIMALS_ANY};
+        return (ServerColumn){.holds = HOLDS_SINGLE, .decimals = DECIMALS_ANY};
     case OID_FLOAT8:
-        return (RemoteColumn){.holds = HOLDS_DOUBLE, .decimals = DECIMALS_ANY};
+        return (ServerColumn){.holds = HOLDS_DOUBLE, .decimals = DECIMALS_ANY};
     case OID_TEXT:
     case OID_VARCHAR:
-        return (RemoteColumn){.holds = HOLDS_TEXT, .size = size};
+        return (ServerColumn){.holds = HOLDS_TEXT, .size = size};
     case OID_DATE:
-        return (RemoteColumn){.holds = HOLDS_DATE};
+        return (ServerColumn){.holds = HOLDS_DATE};
     case OID_TIMESTAMP:
     case OID_TIMESTAMPTZ:
-        return (RemoteColumn){.holds = type == OID_TIMESTAMP ? HOLDS_WALL_TIME : HOLDS_MOMENT,
+        return (ServerColumn){.holds = type == OID_TIMESTAMP ? HOLDS_WALL_TIME : HOLDS_MOMENT,
                               .decimals = modifier < 0 ? 6 : modifier};
     default:
-        return (RemoteColumn){.holds = HOLDS_OTHER};
+        return (ServerColumn){.holds = HOLDS_OTHER};
     }
 }
 
@@ -233,9 +233,9 @@ static GArray *describe_query(Postgres *self, const char *sql, GError **error)
     if (!expect(self, result, PGRES_COMMAND_OK, error))
         return NULL;
 
-    GArray *columns = remote_columns_new();
+    GArray *columns = server_columns_new();
     for (int i = 0; i < api.PQnfields(result); i++) {
-        RemoteColumn column = describe_type(api.PQftype(result, i), api.PQfmod(result, i));
+        ServerColumn column = describe_type(api.PQftype(result, i), api.PQfmod(result, i));
         column.name = g_strdup(api.PQfname(result, i));
         g_array_append_val(columns, column);
     }

@@ -73,7 +73,7 @@ static GArray *start_query(SqlConnection *connection, const SqlSelection *select
     return g_steal_pointer(&columns);
 }
 
-static ColumnHint hint_of(RemoteType holds)
+static ColumnHint hint_of(ServerType holds)
 {
     if (holds == HOLDS_INTEGER || holds == HOLDS_BOOLEAN)
         return holds == HOLDS_INTEGER ? HINT_INTEGER : HINT_BOOLEAN;
@@ -104,7 +104,7 @@ static bool add_row(RowSpool *spool, const GArray *columns, const Text *values, 
                     Greatest *greatest, GError **error)
 {
     for (size_t i = 0; i < columns->len; i++) {
-        const RemoteColumn *column = remote_column(columns, i);
+        const ServerColumn *column = server_column(columns, i);
         if (values[i].length > LIMIT_CELL_BYTES)
             return fail(error, ERROR_REFUSED,
                         "row %" G_GINT64_FORMAT ": column \"%s\": a value is longer than %d bytes",
@@ -125,7 +125,7 @@ static bool read_rows(SqlConnection *connection, const SqlSelection *selection, 
     if (!columns || (greatest && !greatest_init(greatest, columns, selection->newer, error)))
         return false;
     for (size_t i = 0; i < columns->len; i++) {
-        const RemoteColumn *column = remote_column(columns, i);
+        const ServerColumn *column = server_column(columns, i);
         row_spool_add_column(spool, column->name, hint_of(column->holds));
     }
 

@@ -3,8 +3,8 @@
 
 typedef struct {
     const char *names; /* with a space on either side of each */
-    RemoteType holds;
-    RemoteQuirk quirk;
+    ServerType holds;
+    ServerQuirk quirk;
 } KnownType;
 
 static const KnownType POSTGRESQL_TYPES[] = {
@@ -40,7 +40,7 @@ static const KnownType MYSQL_TYPES[] = {
     {NULL, HOLDS_OTHER, QUIRK_NONE},
 };
 
-static void apply_type(RemoteColumn *column, const KnownType *type, char *const *row)
+static void apply_type(ServerColumn *column, const KnownType *type, char *const *row)
 {
     g_autofree char *word = g_strdup_printf(" %s ", row[DESCRIBED_BASE_TYPE]);
     while (type->names && !strstr(type->names, word))
@@ -63,7 +63,7 @@ void target_apply_types(GArray *columns, const SqlDialect *dialect, const GPtrAr
     for (guint i = 0; i < rows->len; i++)
         g_hash_table_insert(by_name, ((char **)rows->pdata[i])[DESCRIBED_NAME], rows->pdata[i]);
     for (size_t i = 0; i < columns->len; i++) {
-        RemoteColumn *column = remote_column(columns, i);
+        ServerColumn *column = server_column(columns, i);
         char *const *row = g_hash_table_lookup(by_name, column->name);
         if (row)
             apply_type(column, dialect == &MYSQL_DIALECT ? MYSQL_TYPES : POSTGRESQL_TYPES, row);

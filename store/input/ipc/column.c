@@ -4,7 +4,7 @@
 #include "store/input/binary/arrays.h"
 
 enum {
-    WINDOW_BYTES = 64 << 10,
+    AHEAD_BYTES = 64 << 10,
     TEXT_BYTES_MAX = 1 << 30, /* far more than is ever read at once */
 };
 
@@ -151,24 +151,24 @@ static bool texts_append(IpcColumn *column, const IpcArray *array, int64_t first
 typedef struct {
     const IpcSpan *span;
     int64_t start, end;
-    char bytes[WINDOW_BYTES];
-} Window;
+    char bytes[AHEAD_BYTES];
+} ReadAhead;
 
-static bool window_copy(Window *window, const IpcSpan *span, const ArrowView *view, char *out,
-                        GError **error)
+static bool ahead_copy(ReadAhead *ahead, const IpcSpan *span, const ArrowView *view, char *out,
+                       GError **error)
 {
     int64_t start = view->offset, end = start + view->length;
-    if (view->length > WINDOW_BYTES)
+    if (view->length > AHEAD_BYTES)
         return ipc_span_read(span, start, view->length, out, error);
-    if (span != window->span || start < window->start || end > window->end) {
-        bool runs_on = span == window->span && start >= window->start && start <= window->end;
-        window->span = span;
-        window->start = start;
-        window->end = runs_on ? MIN(start + WINDOW_BYTES, span->size) : end;
-        if (!ipc_span_read(span, start, window->end - start, window->bytes, error))
+    if (span != ahead->span || start < ahead->start || end > ahead->end) {
+        bool runs_on = span == ahead->span && start >= ahead->start && start <= ahead->end;
+        ahead->span = span;
+        ahead->start = start;
+        ahead->end = runs_on ? MIN(start + AHEAD_BYTES, span->size) : end;
+        if (!ipc_span_read(span, start, ahead->end - start, ahead->bytes, error))
             return false;
     }
-    memcpy(out, window->bytes + (start - window->start), view->length);
+    memcpy(out, ahead->bytes + (start - ahead->start), view->length);
     return true;
 }
 
@@ -184,12 +184,12 @@ static bool views_append(IpcColumn *column, const IpcArray *array, int64_t first
     for (size_t i = 0; i < rows; i++)
         ends[i] = (int64_t)(data->size + (size += views[i].length));
     char *out = bytes_grow(data, size);
-    g_autofree Window *window = g_new(Window, 1);
-    window->span = NULL;
+    g_autofree ReadAhead *ahead = g_new(ReadAhead, 1);
+    ahead->span = NULL;
     for (const ArrowView *view = views; view < views + rows; out += view++->length) {
         if (view->length <= ARROW_VIEW_INLINE_BYTES)
             memcpy(out, (const char *)view + offsetof(ArrowView, prefix), view->length);
-        else if (!window_copy(window, &array->spans[2 + view->buffer], view, out, error))
+        else if (!ahead_copy(ahead, &array->spans[2 + view->buffer], view, out, error))
             return false;
     }
     return true;

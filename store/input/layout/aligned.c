@@ -45,7 +45,7 @@ static void tokenize_row(const Header *header, const SampleRow *row, char *buffe
 /* Only a row with a token under each name, and nowhere else, shows how wide the columns are. */
 static void widen_columns(Alignment *alignment, const GArray *tokens)
 {
-    const Token *token = (const Token *)tokens->data;
+    const SpacedToken *token = (const SpacedToken *)tokens->data;
     if (tokens->len != alignment->count)
         return;
     for (size_t i = 0; i < alignment->count; i++) {
@@ -66,7 +66,7 @@ static void widen_columns(Alignment *alignment, const GArray *tokens)
 static Alignment *measure_alignment(const Header *header, const GPtrArray *body, bool *full)
 {
     g_autofree char *buffer = g_malloc(LINE_BYTES_MAX);
-    g_autoptr(GArray) tokens = g_array_new(false, false, sizeof(Token));
+    g_autoptr(GArray) tokens = g_array_new(false, false, sizeof(SpacedToken));
     tokenize_row(header, header->row, buffer, tokens);
     size_t count = tokens->len, placed = 0;
     if (count != g_strv_length(header->names))
@@ -75,7 +75,7 @@ static Alignment *measure_alignment(const Header *header, const GPtrArray *body,
     alignment->header_line = header->row->line;
     alignment->count = count;
     for (size_t i = 0; i < count; i++)
-        alignment->columns[i].name = g_array_index(tokens, Token, i).placement;
+        alignment->columns[i].name = g_array_index(tokens, SpacedToken, i).placement;
     for (size_t i = 0; i < body->len; i++) {
         tokenize_row(header, body->pdata[i], buffer, tokens);
         widen_columns(alignment, tokens);
@@ -87,7 +87,7 @@ static Alignment *measure_alignment(const Header *header, const GPtrArray *body,
             continue;
         placed++;
         for (size_t j = 0; j < tokens->len; j++)
-            used[g_array_index(tokens, Token, j).column] = true;
+            used[g_array_index(tokens, SpacedToken, j).column] = true;
     }
     *full = !memchr(used, false, count);
     if (2 * placed > body->len)

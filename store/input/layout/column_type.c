@@ -33,7 +33,8 @@ static ColumnType type_to_try(const LayoutColumn *column, const FieldHint *hint,
     return column->was_text ? TYPE_UNDECIDED : TYPE_BOOLEAN;
 }
 
-static void choose_time(Target *target, const TimeFormat *given, const Column *stored, bool binds)
+static void choose_time(ColumnTarget *target, const TimeFormat *given, const Column *stored,
+                        bool binds)
 {
     if (given) {
         target->time_from = TIME_GIVEN;
@@ -54,14 +55,14 @@ void column_choose_type(LayoutColumn *column, const ReadContext *context, const 
     ColumnType type = type_listed(context->settings, column->name)
                           ?: binds ? stored->type
                                    : type_given(hint);
-    Target *target = &column->target;
+    ColumnTarget *target = &column->target;
     if (type == TYPE_UNDECIDED) {
         column->type = column->key || hint->hint == HINT_TIME ? TYPE_TEXT : TYPE_UNDECIDED;
-        *target = (Target){.type = type_to_try(column, hint, stored)};
+        *target = (ColumnTarget){.type = type_to_try(column, hint, stored)};
     } else {
         column->type = type_is_numeric(type) ? TYPE_NUMBER : TYPE_TEXT;
         bool as_read = type == TYPE_TEXT || (type == TYPE_NUMBER && !column->key);
-        *target = (Target){.type = as_read ? TYPE_UNDECIDED : type, .firm = true};
+        *target = (ColumnTarget){.type = as_read ? TYPE_UNDECIDED : type, .firm = true};
     }
     if (binds && type == stored->type)
         target->origin = stored->origin;

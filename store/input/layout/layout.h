@@ -15,13 +15,13 @@ typedef struct {
     } time_from;
     TimestampFormat time;
     const char *origin; /* see Column */
-} Target;
+} ColumnTarget;
 
 typedef struct {
     char *name;
     size_t field;
     ColumnType type; /* it is read as numbers or as text; undecided if its values are to decide */
-    Target target;
+    ColumnTarget target;
     bool key;
     bool native;             /* see FieldHint */
     bool was_text;           /* it is being typed anew, and stays text unless it holds numbers */

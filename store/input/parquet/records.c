@@ -228,7 +228,7 @@ static bool groups_read(int fd, const Footer *footer, const Shape *members, json
            fail(error, ERROR_REFUSED, "its footer is damaged: its counts of rows disagree");
 }
 
-json_t *records_read(int fd, int64_t size, const Shape *members, GError **error)
+json_t *parquet_records_read(int fd, int64_t size, const Shape *members, GError **error)
 {
     g_auto(Footer) footer = {0};
     g_autoptr(json_t) records = json_array();

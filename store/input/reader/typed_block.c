@@ -285,7 +285,7 @@ static Block *print_ticks(const TimeFormat *time, const Vector *from, size_t row
                                     .zoned = time->zoned};
     Block *printed = block_new(1, rows);
     Vector *vector = printed->columns;
-    Recent recent = {0};
+    RecentCells recent = {0};
     for (size_t row = 0; row < rows; row++) {
         char buffer[CELL_PRINT_MAX];
         Cell cell = vector_get(from, row);

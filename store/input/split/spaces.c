@@ -78,7 +78,7 @@ size_t spaces_tokenize(Text text, Spacing spacing, GArray *tokens)
     while (end < end_of(text) && *end != '\n' && *end != '\r')
         end++;
     g_array_set_size(tokens, 0);
-    Token *last = NULL; /* unless it was quoted */
+    SpacedToken *last = NULL; /* unless it was quoted */
     bool may_close = true;
     for (size_t place = 0;;) {
         const char *start = done;
@@ -90,9 +90,9 @@ size_t spaces_tokenize(Text text, Spacing spacing, GArray *tokens)
         may_close &= quoted || *start != '"';
         while (stop < end && !is_space(*stop))
             stop++;
-        Token token = {{start + !!quoted, stop - start - 2 * !!quoted},
-                       {.from = advance(place, done, start)},
-                       0};
+        SpacedToken token = {{start + !!quoted, stop - start - 2 * !!quoted},
+                             {.from = advance(place, done, start)},
+                             0};
         place = token.placement.to = advance(token.placement.from, start, stop);
         bool marked =
             last && tokens->len == 1 && last->text.length == 1 && *last->text.bytes == '#';
@@ -103,7 +103,7 @@ size_t spaces_tokenize(Text text, Spacing spacing, GArray *tokens)
             last->placement.to = place;
         } else {
             g_array_append_val(tokens, token);
-            last = quoted ? NULL : &g_array_index(tokens, Token, tokens->len - 1);
+            last = quoted ? NULL : &g_array_index(tokens, SpacedToken, tokens->len - 1);
         }
         done = stop;
     }
@@ -124,7 +124,7 @@ static bool shares_edge(const Alignment *alignment, size_t column, Placement cel
 
 bool alignment_place(const Alignment *alignment, GArray *tokens)
 {
-    Token *token = (Token *)tokens->data;
+    SpacedToken *token = (SpacedToken *)tokens->data;
     size_t column = 0, filled = 0, flush = 0;
     Placement cell = {0};
     for (size_t i = 0; i < tokens->len; i++) {
@@ -157,7 +157,7 @@ bool alignment_place(const Alignment *alignment, GArray *tokens)
 static void add_placed(Fields *fields, const Alignment *alignment, const GArray *tokens,
                        size_t line_width)
 {
-    const Token *token = (const Token *)tokens->data, *end = token + tokens->len;
+    const SpacedToken *token = (const SpacedToken *)tokens->data, *end = token + tokens->len;
     for (size_t column = 0; column < alignment->count; column++) {
         /* A line that stops short may have been cut off. */
         if (token == end && line_width <= column_placement(alignment, column).from)
@@ -171,7 +171,7 @@ static void add_placed(Fields *fields, const Alignment *alignment, const GArray 
 
 void fields_split_at_spaces(Fields *fields, const RowText *row_text, const Dialect *dialect)
 {
-    g_autoptr(GArray) tokens = g_array_new(false, false, sizeof(Token));
+    g_autoptr(GArray) tokens = g_array_new(false, false, sizeof(SpacedToken));
     const Alignment *alignment = dialect->alignment;
     const char *at = row_text->text, *end = at + row_text->size;
     fields_begin(fields, true);
@@ -182,7 +182,7 @@ void fields_split_at_spaces(Fields *fields, const RowText *row_text, const Diale
             add_placed(fields, alignment, tokens, advance(0, at, at + length));
         } else {
             for (size_t i = 0; i < tokens->len; i++)
-                fields_add(fields, g_array_index(tokens, Token, i).text, true);
+                fields_add(fields, g_array_index(tokens, SpacedToken, i).text, true);
         }
         fields_end_row(fields, line);
         at += length;

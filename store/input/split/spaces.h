@@ -17,7 +17,7 @@ typedef struct {
     Text text; /* without its quotes */
     Placement placement;
     size_t column; /* set by alignment_place() */
-} Token;
+} SpacedToken;
 
 /* Where the columns stand, so that a blank cell can be told. It is a g_rc_box. */
 struct Alignment {

@@ -30,7 +30,7 @@ typedef struct {
     TimestampFormat time;
 } ColumnRule;
 
-/* How a column's cells suit the type of its Target. */
+/* How a column's cells suit the type of its ColumnTarget. */
 typedef struct {
     bool fit, misfit;      /* some cell does, and some does not */
     bool altered;          /* one that does may be stored otherwise than it is read */

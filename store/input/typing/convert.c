@@ -113,7 +113,7 @@ void cells_convert(const Layout *layout, size_t index, const ColumnRule *rule,
                    const Missing *missing, Block *block, TargetEvidence *evidence, Faults *faults)
 {
     const LayoutColumn *column = &layout->columns[index];
-    const Target *target = &column->target;
+    const ColumnTarget *target = &column->target;
     Vector *vector = &block->columns[index];
     if (target->type == TYPE_UNDECIDED ||
         (type_is_numeric(target->type) &&
@@ -129,7 +129,7 @@ void cells_convert(const Layout *layout, size_t index, const ColumnRule *rule,
     Conversion conversion = {layout, column, missing, rule->time, evidence, faults, 0};
     conversion.time.zone = rule->time.zone ?: layout->settings->timezone;
     bool keeps_spelling = target->type == TYPE_BOOLEAN && !column->key;
-    Recent recent = {0};
+    RecentCells recent = {0};
     for (size_t row = 0; row < block->rows; row++) {
         if (vector->forms[row] == FORM_EMPTY || recent_repeat(&recent, vector, vector, row))
             continue;
@@ -150,7 +150,7 @@ void cells_convert(const Layout *layout, size_t index, const ColumnRule *rule,
     }
 }
 
-static TimestampFormat decide_time(const Target *target, const TargetEvidence *evidence)
+static TimestampFormat decide_time(const ColumnTarget *target, const TargetEvidence *evidence)
 {
     TimestampFormat time = target->time;
     if (target->time_from == TIME_STORED ||
@@ -168,7 +168,7 @@ static TimestampFormat decide_time(const Target *target, const TargetEvidence *e
 
 void target_decide(ColumnRule *rule, const LayoutColumn *column, const TargetEvidence *evidence)
 {
-    const Target *target = &column->target;
+    const ColumnTarget *target = &column->target;
     bool suits = evidence->fit && !evidence->misfit && !(evidence->zoned && evidence->plain) &&
                  type_is_numeric(target->type) == type_is_numeric(rule->type);
     /* Until it has a value, nothing says whether its times have a zone. */

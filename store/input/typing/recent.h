@@ -15,13 +15,13 @@ typedef struct {
         uint32_t row;
         uint8_t form;
     } slots[1 << RECENT_BITS];
-} Recent;
+} RecentCells;
 
 /*
  * Sets that row of @to, which may be @from, if an earlier one had the very same cell. Otherwise the
  * caller must set it.
  */
-static inline bool recent_repeat(Recent *recent, const Vector *from, Vector *to, size_t row)
+static inline bool recent_repeat(RecentCells *recent, const Vector *from, Vector *to, size_t row)
 {
     int64_t value = from->values[row];
     uint8_t form = from->forms[row];

@@ -38,9 +38,9 @@ typedef struct {
     bool formula, has_value;
     GString *value;
     double days;
-} Sheet;
+} SheetWalk;
 
-static bool refuse_sheet(const Sheet *sheet, const char *cause, GError **error)
+static bool refuse_sheet(const SheetWalk *sheet, const char *cause, GError **error)
 {
     return refuse(error, sheet->archive->name, sheet->line, "%s", cause);
 }
@@ -55,7 +55,7 @@ static size_t print_number(char out[PRINT_BYTES], double value)
 }
 
 /* Returns its length, or 0 if @serial is no time. */
-static size_t print_time(const Sheet *sheet, char out[PRINT_BYTES], double serial)
+static size_t print_time(const SheetWalk *sheet, char out[PRINT_BYTES], double serial)
 {
     if (fabs(serial) > 1e7)
         return 0;
@@ -82,7 +82,7 @@ static size_t print_time(const Sheet *sheet, char out[PRINT_BYTES], double seria
 }
 
 /* Its text is pointed to once the row is whole. */
-static bool keep_cell(Sheet *sheet, CellContent content, const char *text, size_t length,
+static bool keep_cell(SheetWalk *sheet, CellContent content, const char *text, size_t length,
                       GError **error)
 {
     SheetCell cell = {sheet->column,
@@ -99,7 +99,7 @@ static bool keep_cell(Sheet *sheet, CellContent content, const char *text, size_
                   "the row is longer than the limit of %d MiB", LIMIT_ROW_BYTES >> 20);
 }
 
-static bool add_number(Sheet *sheet, GError **error)
+static bool add_number(SheetWalk *sheet, GError **error)
 {
     const GString *text = sheet->value;
     Cell number = cell_parse(text->str, text->len);
@@ -122,7 +122,7 @@ static bool add_number(Sheet *sheet, GError **error)
                  : keep_cell(sheet, CONTENT_NUMBER, printed, print_number(printed, value), error);
 }
 
-static bool add_cell(Sheet *sheet, GError **error)
+static bool add_cell(SheetWalk *sheet, GError **error)
 {
     Text text = {sheet->value->str, sheet->value->len};
     bool number = !*sheet->type || g_str_equal(sheet->type, "n");
@@ -152,7 +152,7 @@ size_t sheet_column_parse(const char **reference)
     return column;
 }
 
-static bool open_cell(Sheet *sheet, const char **attributes, GError **error)
+static bool open_cell(SheetWalk *sheet, const char **attributes, GError **error)
 {
     const char *reference = xml_attribute(attributes, "r");
     size_t column = sheet_column_parse(&reference);
@@ -167,7 +167,7 @@ static bool open_cell(Sheet *sheet, const char **attributes, GError **error)
            refuse_sheet(sheet, "the row has more columns than a sheet may", error);
 }
 
-static bool open_row(Sheet *sheet, const char **attributes, GError **error)
+static bool open_row(SheetWalk *sheet, const char **attributes, GError **error)
 {
     int64_t line = strtol(xml_attribute(attributes, "r"), NULL, 10);
     sheet->line = MAX(line, sheet->line + 1);
@@ -176,7 +176,7 @@ static bool open_row(Sheet *sheet, const char **attributes, GError **error)
            refuse_sheet(sheet, "there are more rows than a sheet may have", error);
 }
 
-static bool close_row(Sheet *sheet, GError **error)
+static bool close_row(SheetWalk *sheet, GError **error)
 {
     SheetRow row = {sheet->line, sheet->cells->len, (SheetCell *)sheet->cells->data};
     const char *text = sheet->texts->str;
@@ -192,7 +192,7 @@ static bool close_row(Sheet *sheet, GError **error)
 
 static bool on_open(void *data, const char *element, const char **attributes, GError **error)
 {
-    Sheet *sheet = data;
+    SheetWalk *sheet = data;
     if (!sheet->in_rows) {
         sheet->in_rows = g_str_equal(element, "sheetData");
         return !sheet->handlers->merged || !g_str_equal(element, "mergeCell") ||
@@ -207,7 +207,7 @@ static bool on_open(void *data, const char *element, const char **attributes, GE
 
 static bool on_close(void *data, const char *element, const GString *text, GError **error)
 {
-    Sheet *sheet = data;
+    SheetWalk *sheet = data;
     if (!sheet->in_rows)
         return true;
     if (g_str_equal(element, "v") || (g_str_equal(element, "t") && !sheet->in_phonetics)) {
@@ -229,8 +229,8 @@ bool sheet_walk(const Archive *archive, const Workbook *workbook, const SheetEnt
     g_autoptr(GError) cause = NULL;
     g_autoptr(GString) value = g_string_new(NULL), texts = g_string_new(NULL);
     g_autoptr(GArray) cells = g_array_new(false, false, sizeof(SheetCell));
-    Sheet sheet = {archive,        workbook,       handlers,      data,
-                   .cells = cells, .texts = texts, .value = value};
+    SheetWalk sheet = {archive,        workbook,       handlers,      data,
+                       .cells = cells, .texts = texts, .value = value};
     xml_read(archive, entry->path, &(XmlHandlers){on_open, on_close}, &sheet, &cause);
     return sheet.done || error_pass(error, &cause);
 }

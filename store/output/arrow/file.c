@@ -16,7 +16,7 @@ enum {
 
 typedef struct {
     GString *head, *body;
-} Batch;
+} PrintedBatch;
 
 typedef struct {
     int fd;
@@ -56,12 +56,12 @@ static void *batch_print(const Block *block, const void *data, GError **error)
         }
     }
     GString *head = arrow_print_batch(batch.length, nodes, buffers, (int64_t)body->len);
-    return g_memdup2(&(Batch){head, body}, sizeof(Batch));
+    return g_memdup2(&(PrintedBatch){head, body}, sizeof(PrintedBatch));
 }
 
 static void batch_free(void *data)
 {
-    Batch *batch = data;
+    PrintedBatch *batch = data;
     g_string_free(batch->head, true);
     g_string_free(batch->body, true);
     g_free(batch);
@@ -75,7 +75,7 @@ static bool writer_put(Writer *writer, const void *bytes, size_t size, GError **
 
 static bool batch_write(void *result, void *data, GError **error)
 {
-    const Batch *batch = result;
+    const PrintedBatch *batch = result;
     Writer *writer = data;
     IpcBlock block = {writer->size, (int32_t)batch->head->len, 0, (int64_t)batch->body->len};
     g_array_append_val(writer->blocks, block);

@@ -19,8 +19,8 @@ enum {
     LABELS_RIGHT = 40,
     TITLE_HEIGHT = 28,
     LABELS_BELOW = 22,
-    FRAME_HEIGHT = 150,
-    SMALL_FRAME_HEIGHT = 90,
+    AREA_HEIGHT = 150,
+    SMALL_AREA_HEIGHT = 90,
 };
 
 enum {
@@ -167,30 +167,30 @@ typedef struct {
 typedef struct {
     bool filled;
     Peak low, high;
-} Extent;
+} Peaks;
 
-static void extent_add(Extent *extent, Point point, size_t series)
+static void peaks_add(Peaks *peaks, Point point, size_t series)
 {
-    extent->filled = true;
-    if (isfinite(point.value) && point.value < extent->low.point.value)
-        extent->low = (Peak){point, series};
-    if (isfinite(point.value) && point.value > extent->high.point.value)
-        extent->high = (Peak){point, series};
+    peaks->filled = true;
+    if (isfinite(point.value) && point.value < peaks->low.point.value)
+        peaks->low = (Peak){point, series};
+    if (isfinite(point.value) && point.value > peaks->high.point.value)
+        peaks->high = (Peak){point, series};
 }
 
-static Extent find_extent(const Sketch *sketch, size_t panel)
+static Peaks find_peaks(const Sketch *sketch, size_t panel)
 {
-    Extent extent = {.low.point.value = INFINITY, .high.point.value = -INFINITY};
+    Peaks peaks = {.low.point.value = INFINITY, .high.point.value = -INFINITY};
     for (size_t series = 0; series < sketch->traces->len; series++) {
         const Bucket *line = sketch_line(sketch, sketch->traces->pdata[series], panel);
         for (const Bucket *bucket = line; bucket < line + sketch->bucket_count; bucket++) {
             if (bucket->state == BUCKET_FILLED) {
-                extent_add(&extent, bucket->low, series);
-                extent_add(&extent, bucket->high, series);
+                peaks_add(&peaks, bucket->low, series);
+                peaks_add(&peaks, bucket->high, series);
             }
         }
     }
-    return extent;
+    return peaks;
 }
 
 static void write_peak(const Page *page, const char *word, Peak peak)
@@ -205,47 +205,47 @@ static void write_peak(const Page *page, const char *word, Peak peak)
 }
 
 /* Says where to look for a spike, which colours alone cannot among many series. */
-static void write_peaks(const Page *page, const Frame *frame, const Extent *extent)
+static void write_peaks(const Page *page, const PlotArea *area, const Peaks *peaks)
 {
     g_string_append_printf(page->svg, "<text x=\"%d\" y=\"%d\" text-anchor=\"end\" fill=\"#777\">",
-                           frame->width, frame->height + LABELS_BELOW + 12);
-    write_peak(page, "lowest", extent->low);
-    write_peak(page, ", highest", extent->high);
+                           area->width, area->height + LABELS_BELOW + 12);
+    write_peak(page, "lowest", peaks->low);
+    write_peak(page, ", highest", peaks->high);
     g_string_append(page->svg, "</text>");
 }
 
-static void draw_axes(GString *svg, const Frame *frame, const Ticks *times, const Ticks *values)
+static void draw_axes(GString *svg, const PlotArea *area, const Ticks *times, const Ticks *values)
 {
     g_autoptr(GString) grid = g_string_new(NULL);
     g_string_append(svg, "<g text-anchor=\"middle\">");
     for (const Tick *tick = times->ticks; tick < times->ticks + times->count; tick++) {
-        int x = frame_x(frame, tick->share);
-        g_string_append_printf(grid, "M%d,0v%d", x, frame->height + 4);
+        int x = plot_x(area, tick->share);
+        g_string_append_printf(grid, "M%d,0v%d", x, area->height + 4);
         int half = (int)strlen(tick->label) * DIGIT_WIDTH / 2;
         g_string_append_printf(svg, "<text x=\"%d\" y=\"%d\">%s</text>",
-                               MIN(x, frame->width + LABELS_RIGHT - half), frame->height + 17,
+                               MIN(x, area->width + LABELS_RIGHT - half), area->height + 17,
                                tick->label);
     }
     g_string_append(svg, "</g><g text-anchor=\"end\">");
     for (const Tick *tick = values->ticks; tick < values->ticks + values->count; tick++) {
-        int y = frame_y(frame, tick->share);
-        g_string_append_printf(grid, "M-4,%dh%d", y, frame->width + 4);
+        int y = plot_y(area, tick->share);
+        g_string_append_printf(grid, "M-4,%dh%d", y, area->width + 4);
         g_string_append_printf(svg, "<text x=\"%d\" y=\"%d\">%s</text>", -LABEL_GAP, y + 4,
                                tick->label);
     }
     g_string_append_printf(svg,
                            "</g><path d=\"%s\" stroke=\"#e4e4e4\"/>"
                            "<rect width=\"%d\" height=\"%d\" fill=\"none\" stroke=\"#999\"/>\n",
-                           grid->str, frame->width, frame->height);
+                           grid->str, area->width, area->height);
 }
 
-static void draw_series(const Page *page, const Frame *frame, size_t panel, size_t series)
+static void draw_series(const Page *page, const PlotArea *area, size_t panel, size_t series)
 {
     const Sketch *sketch = page->sketch;
     g_autoptr(GString) strokes = g_string_new(NULL);
     g_autoptr(GString) dots = g_string_new(NULL);
-    plot_line(frame, sketch_line(sketch, sketch->traces->pdata[series], panel),
-              sketch->bucket_count, strokes, dots);
+    plot_line(area, sketch_line(sketch, sketch->traces->pdata[series], panel), sketch->bucket_count,
+              strokes, dots);
 
     g_string_append_printf(page->svg, "<g stroke=\"%s\">", series_colour(sketch, series));
     if (sketch->schema->key_count) {
@@ -260,33 +260,32 @@ static void draw_series(const Page *page, const Frame *frame, size_t panel, size
     g_string_append(page->svg, "</g>\n");
 }
 
-/* Sets the value axis of @frame, and returns its ticks. */
-static Ticks fit_values(Frame *frame, const Extent *extent)
+/* Sets the value axis of @area, and returns its ticks. */
+static Ticks fit_values(PlotArea *area, const Peaks *peaks)
 {
-    double low = extent->low.point.value, high = extent->high.point.value;
-    frame->values = low <= high ? value_axis_around(low, high) : value_axis_around(0, 0);
-    return extent->filled ? value_axis_ticks(frame->values, frame->height / LINE_HEIGHT)
-                          : (Ticks){0};
+    double low = peaks->low.point.value, high = peaks->high.point.value;
+    area->values = low <= high ? value_axis_around(low, high) : value_axis_around(0, 0);
+    return peaks->filled ? value_axis_ticks(area->values, area->height / LINE_HEIGHT) : (Ticks){0};
 }
 
 /* The same for all panels, so that their times line up. */
-static int value_labels_width(const Sketch *sketch, Frame frame)
+static int value_labels_width(const Sketch *sketch, PlotArea area)
 {
     int width = LABELS_LEFT;
     for (size_t panel = 0; panel < sketch->panel_count; panel++) {
-        Extent extent = find_extent(sketch, panel);
-        Ticks values = fit_values(&frame, &extent);
+        Peaks peaks = find_peaks(sketch, panel);
+        Ticks values = fit_values(&area, &peaks);
         for (size_t i = 0; i < values.count; i++)
             width = MAX(width, (int)strlen(values.ticks[i].label) * DIGIT_WIDTH + LABEL_GAP);
     }
     return width;
 }
 
-static void draw_panel(const Page *page, size_t panel, int left, Frame frame, const Ticks *times)
+static void draw_panel(const Page *page, size_t panel, int left, PlotArea area, const Ticks *times)
 {
     const Sketch *sketch = page->sketch;
-    Extent extent = find_extent(sketch, panel);
-    Ticks values = fit_values(&frame, &extent);
+    Peaks peaks = find_peaks(sketch, panel);
+    Ticks values = fit_values(&area, &peaks);
 
     g_string_append_printf(page->svg,
                            "<g transform=\"translate(%d.5 %d.5)\">"
@@ -296,16 +295,16 @@ static void draw_panel(const Page *page, size_t panel, int left, Frame frame, co
     const char *unit = column_unit(column);
     g_autofree char *name =
         unit ? g_strdup_printf("%s (%s)", column->name, unit) : g_strdup(column->name);
-    append_name(page->svg, name, MIN(frame.width / CHARACTER_WIDTH, TITLE_LENGTH));
-    g_string_append_printf(page->svg, "%s</text>", extent.filled ? "" : " (no values)");
-    draw_axes(page->svg, &frame, times, &values);
-    if (extent.low.point.value < extent.high.point.value && sketch->panel_count <= LARGE_PANELS)
-        write_peaks(page, &frame, &extent);
+    append_name(page->svg, name, MIN(area.width / CHARACTER_WIDTH, TITLE_LENGTH));
+    g_string_append_printf(page->svg, "%s</text>", peaks.filled ? "" : " (no values)");
+    draw_axes(page->svg, &area, times, &values);
+    if (peaks.low.point.value < peaks.high.point.value && sketch->panel_count <= LARGE_PANELS)
+        write_peaks(page, &area, &peaks);
 
     /* Last to first, so that the band of all other series lies behind. */
     g_string_append(page->svg, "<g fill=\"none\">");
     for (size_t series = sketch->traces->len; series > 0; series--)
-        draw_series(page, &frame, panel, series - 1);
+        draw_series(page, &area, panel, series - 1);
     g_string_append(page->svg, "</g></g>\n");
 }
 
@@ -314,20 +313,20 @@ static void draw_panels(Page *page)
     const Sketch *sketch = page->sketch;
     bool small = sketch->panel_count > LARGE_PANELS;
     int across = small ? SMALL_PANELS_ACROSS : 1, width = PAGE_WIDTH / across;
-    Frame frame = {
-        .height = small ? SMALL_FRAME_HEIGHT : FRAME_HEIGHT,
+    PlotArea area = {
+        .height = small ? SMALL_AREA_HEIGHT : AREA_HEIGHT,
         .times = sketch->times,
     };
-    int labels = value_labels_width(sketch, frame);
-    frame.width = width - labels - LABELS_RIGHT;
+    int labels = value_labels_width(sketch, area);
+    area.width = width - labels - LABELS_RIGHT;
     Ticks times =
-        time_axis_ticks(sketch->times, &sketch->schema->time, frame.width / CHARACTER_WIDTH);
+        time_axis_ticks(sketch->times, &sketch->schema->time, area.width / CHARACTER_WIDTH);
 
     for (size_t panel = 0; panel < sketch->panel_count; panel++) {
         int place = (int)panel % across;
-        draw_panel(page, panel, place * width + labels, frame, &times);
+        draw_panel(page, panel, place * width + labels, area, &times);
         if (place == across - 1 || panel == sketch->panel_count - 1)
-            page->top += TITLE_HEIGHT + frame.height + LABELS_BELOW + (small ? 0 : LINE_HEIGHT);
+            page->top += TITLE_HEIGHT + area.height + LABELS_BELOW + (small ? 0 : LINE_HEIGHT);
     }
 }
 

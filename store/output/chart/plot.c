@@ -6,14 +6,14 @@
 /* One missing row in a regular series doubles the step, and must count as a gap. */
 static const double GAP_STEPS = 1.75;
 
-int frame_x(const Frame *frame, double share)
+int plot_x(const PlotArea *area, double share)
 {
-    return (int)lround(share * frame->width);
+    return (int)lround(share * area->width);
 }
 
-int frame_y(const Frame *frame, double share)
+int plot_y(const PlotArea *area, double share)
 {
-    return (int)lround((1 - share) * frame->height);
+    return (int)lround((1 - share) * area->height);
 }
 
 static int compare_steps(const void *a, const void *b)
@@ -43,7 +43,7 @@ static double usual_step(const Bucket *line, size_t bucket_count)
 }
 
 typedef struct {
-    const Frame *frame;
+    const PlotArea *area;
     GString *strokes, *dots;
     size_t points; /* in the stroke so far; the first is held back, as it may be a dot */
     int x, y;
@@ -51,12 +51,12 @@ typedef struct {
 
 static int pen_x(const Pen *pen, int64_t time)
 {
-    return frame_x(pen->frame, time_axis_share(pen->frame->times, time));
+    return plot_x(pen->area, time_axis_share(pen->area->times, time));
 }
 
 static void pen_visit(Pen *pen, int x, double value)
 {
-    int y = frame_y(pen->frame, value_axis_share(pen->frame->values, value));
+    int y = plot_y(pen->area, value_axis_share(pen->area->values, value));
     if (pen->points && x == pen->x && y == pen->y)
         return;
     if (pen->points == 1)
@@ -86,10 +86,10 @@ static void pen_lift(Pen *pen)
     pen->points = 0;
 }
 
-void plot_line(const Frame *frame, const Bucket *line, size_t bucket_count, GString *strokes,
+void plot_line(const PlotArea *area, const Bucket *line, size_t bucket_count, GString *strokes,
                GString *dots)
 {
-    Pen pen = {.frame = frame, .strokes = strokes, .dots = dots};
+    Pen pen = {.area = area, .strokes = strokes, .dots = dots};
     double gap = GAP_STEPS * usual_step(line, bucket_count);
     const Bucket *previous = NULL;
     for (const Bucket *bucket = line; bucket < line + bucket_count; bucket++) {

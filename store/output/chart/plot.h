@@ -9,11 +9,11 @@ typedef struct {
     int width, height;
     Interval times;
     ValueAxis values;
-} Frame;
+} PlotArea;
 
-int frame_x(const Frame *frame, double share);
-int frame_y(const Frame *frame, double share);
+int plot_x(const PlotArea *area, double share);
+int plot_y(const PlotArea *area, double share);
 
 /* Appends to @strokes, which break at each gap. A value between two gaps goes to @dots instead. */
-void plot_line(const Frame *frame, const Bucket *line, size_t bucket_count, GString *strokes,
+void plot_line(const PlotArea *area, const Bucket *line, size_t bucket_count, GString *strokes,
                GString *dots);

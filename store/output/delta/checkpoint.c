@@ -77,13 +77,14 @@ json_t *checkpoint_parse(GBytes *file, const char *scratch_directory, GError **e
     int fd = file_open_scratch(scratch_directory, error);
     if (fd < 0)
         return NULL;
-    json_t *actions =
-        file_write(fd, bytes, size, error) ? records_read(fd, (int64_t)size, ACTION, error) : NULL;
+    json_t *actions = file_write(fd, bytes, size, error)
+                          ? parquet_records_read(fd, (int64_t)size, ACTION, error)
+                          : NULL;
     close(fd);
     return actions;
 }
 
 GBytes *checkpoint_print(json_t *actions, GError **error)
 {
-    return records_print(actions, ACTION, error);
+    return parquet_records_print(actions, ACTION, error);
 }

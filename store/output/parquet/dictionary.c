@@ -83,7 +83,7 @@ static void make_hashed_slots(Dictionary *dictionary)
     reset_slots(dictionary, (size_t)1 << dictionary->slot_bits);
     for (size_t number = 0; number < dictionary->count; number++) {
         uint64_t hash = dictionary->offsets ? hash_text(dictionary_text(dictionary, number))
-                                            : hash_word(dictionary_words(dictionary)[number]);
+                                            : high_bits_hash(dictionary_words(dictionary)[number]);
         size_t slot = first_slot(dictionary, hash);
         while (dictionary->slots[slot])
             slot = next_slot(dictionary, slot);
@@ -107,7 +107,7 @@ static size_t find_known_words(const Dictionary *dictionary, const int64_t *word
     const int64_t *known = dictionary_words(dictionary);
     const uint16_t *slots = dictionary->slots;
     for (size_t i = 0; i < count; i++) {
-        size_t at = first_slot(dictionary, hash_word(words[i]));
+        size_t at = first_slot(dictionary, high_bits_hash(words[i]));
         while (slots[at] && G_UNLIKELY(known[slots[at] - 1] != words[i]))
             at = next_slot(dictionary, at);
         if (G_UNLIKELY(!slots[at])) {

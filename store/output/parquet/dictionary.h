@@ -22,7 +22,7 @@ typedef struct {
 } Dictionary;
 
 /* Only its high bits depend on all of @word. */
-static inline uint64_t hash_word(int64_t word)
+static inline uint64_t high_bits_hash(int64_t word)
 {
     return (uint64_t)word * 0x9E3779B97F4A7C15U;
 }

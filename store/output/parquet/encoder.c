@@ -166,7 +166,7 @@ static void number_texts(Encoder *encoder, Page *page, const Block *block, size_
         uint8_t form = vector.forms[row];
         if (form == FORM_EMPTY)
             continue;
-        size_t slot = hash_word(value) >> (64 - SHARED_BITS);
+        size_t slot = high_bits_hash(value) >> (64 - SHARED_BITS);
         if (G_UNLIKELY(seen[slot].value != value || seen[slot].form != form)) {
             seen[slot].value = value;
             seen[slot].form = form;

@@ -314,7 +314,7 @@ static void footer_print(Printer *printer, size_t rows)
     g_string_append(file, PARQUET_MAGIC);
 }
 
-GBytes *records_print(json_t *records, const Shape *members, GError **error)
+GBytes *parquet_records_print(json_t *records, const Shape *members, GError **error)
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(node_free);
     g_autoptr(GPtrArray) leaves = g_ptr_array_new();

@@ -8,4 +8,4 @@
  * @records is an array of objects, of which only @members are written. A required list or map that
  * is missing is empty. Refuses any other missing required member, and one of another type.
  */
-GBytes *records_print(json_t *records, const Shape *members, GError **error);
+GBytes *parquet_records_print(json_t *records, const Shape *members, GError **error);

@@ -16,7 +16,7 @@ typedef enum {
     HOLDS_DATE,
     HOLDS_WALL_TIME,
     HOLDS_MOMENT, /* a time with a zone; one that is spelled without an offset is in UTC */
-} RemoteType;
+} ServerType;
 
 /* How a type keeps only some of the values that the server accepts for it. */
 typedef enum {
@@ -27,7 +27,7 @@ typedef enum {
     QUIRK_UUID,
     QUIRK_TIME_OF_DAY,
     QUIRK_YEAR, /* takes 24 for 2024 */
-} RemoteQuirk;
+} ServerQuirk;
 
 enum {
     DECIMALS_ANY = INT_MAX,
@@ -37,28 +37,28 @@ enum {
 typedef struct {
     char *name;
     const char *type; /* as the server spells it, interned; NULL if it has not said */
-    RemoteType holds;
-    RemoteQuirk quirk;
+    ServerType holds;
+    ServerQuirk quirk;
     int size;        /* an integer's bytes, a decimal's digits or a text's characters; 0 for any */
     int decimals;    /* of a number, or of a time's seconds */
     bool ascii_only; /* the server might swap other characters for ? */
     bool required;   /* the server might swap a missing value for one of its own */
-} RemoteColumn;
+} ServerColumn;
 
-static inline bool holds_number(RemoteType holds)
+static inline bool holds_number(ServerType holds)
 {
     return holds >= HOLDS_INTEGER && holds <= HOLDS_DOUBLE;
 }
 
-static inline bool holds_time(RemoteType holds)
+static inline bool holds_time(ServerType holds)
 {
     return holds >= HOLDS_DATE;
 }
 
-/* An empty array of RemoteColumn, which owns their names. */
-GArray *remote_columns_new(void);
+/* An empty array of ServerColumn, which owns their names. */
+GArray *server_columns_new(void);
 
-static inline RemoteColumn *remote_column(const GArray *columns, size_t index)
+static inline ServerColumn *server_column(const GArray *columns, size_t index)
 {
-    return &g_array_index(columns, RemoteColumn, index);
+    return &g_array_index(columns, ServerColumn, index);
 }
