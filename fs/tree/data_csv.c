@@ -16,6 +16,7 @@
 enum {
     CACHED_PASSES = 128,
     CACHED_PASS_BYTES = 104 << 20, /* a little more than the budget lets passes have */
+    TAIL_BYTES = 128 << 10,        /* about what is decoded for a read at the very end */
 };
 
 /* Some bytes of the file: the rows within @times of some segments. With none, it is the header. */
@@ -161,13 +162,13 @@ static bool add_pieces(const DataFile *file, const Portion *whole, Interval time
     return true;
 }
 
-/* Adds to @found the portions for some @times at one end of @whole. */
+/* Adds to @found the portions for one end of @times, and narrows @times to theirs. */
 static bool add_end(DataFile *file, const Portion *whole, PassSide side, Interval *times,
                     GPtrArray *found, GError **error)
 {
     WindowReader reader = reader_of(file, whole);
     g_autoptr(Pass) pass = NULL;
-    if (whole->count > 1 && !(pass = pass_read(&reader, whole->times, side, error)))
+    if (whole->count > 1 && !(pass = pass_read(&reader, *times, side, error)))
         return false;
     *times = pass ? pass->times : whole->times;
     if (!pass || !pass->blocks)
@@ -182,7 +183,9 @@ static bool portion_divide(DataFile *file, size_t index, int64_t offset, GError 
     about_to_block();
     Portion *rest = file->portions->pdata[index];
     bool from_end = offset - rest->start > rest->end - offset;
-    Interval taken;
+    Interval taken = rest->times;
+    if (from_end && index + 1 == file->portions->len && rest->end - offset < TAIL_BYTES / 2)
+        taken = interval_fraction(taken, (rest->end - rest->start) / TAIL_BYTES + 1, PASS_FROM_END);
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
     if (!add_end(file, rest, from_end ? PASS_FROM_END : PASS_FROM_START, &taken, found, error))
         return false;

@@ -81,8 +81,7 @@ static double bytes_expected(const WindowReader *reader, Interval times)
     return bytes;
 }
 
-/* The first or the last 1/@divisor of @times. */
-static Interval interval_fraction(Interval times, uint64_t divisor, PassSide side)
+Interval interval_fraction(Interval times, uint64_t divisor, PassSide side)
 {
     uint64_t length = ((uint64_t)times.to - (uint64_t)times.from - 1) / divisor + 1;
     if (side == PASS_FROM_END)

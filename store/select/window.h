@@ -51,6 +51,9 @@ typedef enum {
     PASS_FROM_END,
 } PassSide;
 
+/* The first or the last 1/@divisor of @times. */
+Interval interval_fraction(Interval times, uint64_t divisor, PassSide side);
+
 /*
  * Decodes as much of @times as fits, from one @side. If even a single time has too many rows, the
  * pass has that time but no `blocks`: its segments are then in key order as they are.

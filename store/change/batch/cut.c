@@ -7,8 +7,8 @@
 
 /* Rows this much over a limit are kept whole, rather than cut into two half-empty chunks. */
 static const double FILL_TOLERATED = 1.25;
-/* What a window holds of each series, in chunks. */
-static const double SERIES_FILL = 1.0 / 8;
+/* What a window holds of each series, in chunks. Less would leave SQLite's pages part empty. */
+static const double SERIES_FILL = 1.0 / 4;
 /* A window that is still growing is cut by series when it is written with this much. */
 static const double FILL_TO_DIVIDE = 0.7;
 

@@ -2,7 +2,7 @@
  * Decides where sorted rows are cut into windows, and a window into segments.
  *
  * A read of one series touches a segment in every window, and a read of one day every segment of a
- * window. So a window gives each series about a thousand rows, and one that comes with many series
+ * window. So a window gives each series about 2,000 rows, and one that comes with many series
  * has eight segments. Series that come later add segments of their own, and move no other.
  */
 #pragma once
