@@ -9,7 +9,7 @@ typedef struct {
     size_t first, end;
 } Guard;
 
-char *spreadsheet_text(const char *text)
+static char *spreadsheet_text(const char *text)
 {
     g_autoptr(GString) cell = g_string_new(text);
     g_string_replace(cell, "\n", "; ", 0);

@@ -3,10 +3,10 @@
 
 #include "store/table/source.h"
 
-/* @text on one line, so that no terminal obeys it and no spreadsheet evaluates it. */
-char *spreadsheet_text(const char *text);
-
-/* Appends that as a field of CSV, and then @ending. */
+/*
+ * Appends @text as a field of CSV, and then @ending. It is on one line, no terminal obeys it, and
+ * no spreadsheet evaluates it.
+ */
 void spreadsheet_print(GString *out, const char *text, char ending);
 
 /* Takes over @input, which shares no block, and treats so its text columns from @first to @end. */

@@ -83,7 +83,7 @@ static GHashTable *index_files(const DeltaTable *table)
     return index;
 }
 
-/* The part that a file holds from segment @first on. Its count is 0 if there is no such file. */
+/* The table's file that holds segments from @first on. Its count is 0 if there is no such file. */
 static PlannedFile find_kept(const Snapshot *snapshot, const DeltaTable *table, GHashTable *index,
                              size_t first)
 {
@@ -115,7 +115,7 @@ static int64_t segment_bytes(const Snapshot *snapshot, size_t index)
     return schema_rows_bytes(snapshot->version->schema, segment->rows, segment->cell_bytes);
 }
 
-/* Cuts the segments from @first up to @end into parts. A short rest joins the part before it. */
+/* Cuts the segments from @first up to @end into files. A short rest joins the one before it. */
 static void divide_gap(GArray *planned_files, const Snapshot *snapshot, size_t first, size_t end)
 {
     int64_t wanted =

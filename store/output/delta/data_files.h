@@ -21,5 +21,5 @@ GArray *data_files_plan(const Snapshot *snapshot, const DeltaTable *table);
 
 Source *planned_open(const Snapshot *snapshot, const PlannedFile *planned);
 
-/* The `tags` of the part's file. */
+/* The `tags` of its `add` action. */
 json_t *planned_tags(const Snapshot *snapshot, const PlannedFile *planned);

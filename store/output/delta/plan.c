@@ -28,7 +28,7 @@ void delta_plan_append(DeltaPlan *plan, const Snapshot *snapshot, const DeltaTab
     plan->empty = columns_lacking(table->columns, snapshot->version->schema);
 }
 
-/* Adds to the profiles, and stops keeping the part's file if that lacks some of its values. */
+/* Adds to the profiles, and stops keeping the file if it lacks some of its values. */
 static bool scan_planned(Survey *survey, PlannedFile *planned, GError **error)
 {
     g_autoptr(Source) source = planned_open(survey->snapshot, planned);

@@ -4,7 +4,7 @@
 #include "store/table/source.h"
 
 /*
- * Fills the empty regular file @fd, encoding on every core. The types of number columns are guessed
- * from the first rows; if later ones prove that wrong, the rows are opened again.
+ * Fills the empty regular file @fd, encoding on every core. The rows are opened again only if a
+ * value does not fit the type that its column normally has.
  */
 bool parquet_write(RowsOpener open_rows, void *data, int fd, GError **error);

@@ -163,7 +163,7 @@ static bool turn_page(ParquetWriter *writer, GError **error)
     return true;
 }
 
-bool parquet_writer_add(ParquetWriter *writer, const Block *block, GError **error)
+static bool add_block(ParquetWriter *writer, const Block *block, GError **error)
 {
     g_ptr_array_add(writer->gathered.blocks, block_ref(block));
     writer->gathered.rows += block->rows;
@@ -181,7 +181,7 @@ bool parquet_writer_add_source(ParquetWriter *writer, Source *source, GError **e
             return false;
         if (!block)
             return true;
-        if (!parquet_writer_add(writer, block, error))
+        if (!add_block(writer, block, error))
             return false;
     }
 }

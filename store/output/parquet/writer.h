@@ -18,7 +18,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ParquetWriter, parquet_writer_free)
 void parquet_writer_resume(ParquetWriter *writer, const FileInfo *earlier, int64_t offset);
 
 /* A value that does not fit its field fails this or a later call, with ERROR_REFUSED. */
-bool parquet_writer_add(ParquetWriter *writer, const Block *block, GError **error);
 bool parquet_writer_add_source(ParquetWriter *writer, Source *source, GError **error);
 bool parquet_writer_finish(ParquetWriter *writer, GError **error);
 
