@@ -31,10 +31,9 @@ static bool alter_run(char **arguments, GError **error)
     Origin origin = job_origin("alter", NULL, message);
     g_autoptr(Prepared) prepared =
         alter_prepare(store, dataset->id, &(Alteration){drops, renames, overrides}, error);
-    if (dry_run) {
-        g_autoptr(LogEntry) preview = prepared ? prepared_preview(prepared, &origin) : NULL;
-        return preview && command_report(outcome_of_entry(dataset->name, preview, true));
-    }
+    if (dry_run)
+        return prepared &&
+               command_report(job_dry_run(prepared, dataset->name, &origin, NULL, error));
     LogEntry *entry = prepared ? prepared_publish(prepared, &origin, error) : NULL;
     return command_report(job_conclude(store, dataset->name, &origin, entry, error));
 }

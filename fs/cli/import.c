@@ -41,6 +41,18 @@ static bool preview(Import *import, const char *path, const char *dataset, GErro
            preview_report(import_preview(import, store, dataset, preview_rows(), error), error);
 }
 
+/* Makes no store either. */
+static bool dry_run(Import *import, const char *path, const char *dataset, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Store) store = target_inspect_store(path, &cause);
+    bool would_make = import_may_create(import) && error_is(cause, ERROR_NOT_FOUND);
+    g_autoptr(StandIn) stand_in = would_make ? stand_in_open(error) : NULL;
+    if (would_make ? !stand_in : !error_pass(error, &cause))
+        return false;
+    return changes_report(import_commit(import, store ?: stand_in, dataset, error), diff);
+}
+
 static bool import_run(char **arguments, GError **error)
 {
     if (!changes_check_option(diff, given.dry_run, error))
@@ -48,13 +60,14 @@ static bool import_run(char **arguments, GError **error)
     given.paths = arguments + 2;
     given.show_changes = diff ? changes_print : NULL;
     g_autoptr(Import) import = import_new(&given, error);
-    if (import && preview_rows())
+    if (!import)
+        return false;
+    if (preview_rows())
         return preview(import, arguments[0], arguments[1], error);
-    g_autoptr(Store) store =
-        import && given.dry_run ? target_inspect_store(arguments[0], NULL) : NULL;
-    if (import && !store)
-        store = target_open_store(arguments[0], import_may_create(import), error);
-    return store && changes_report(import_commit(import, store, arguments[1], error), diff);
+    if (given.dry_run)
+        return dry_run(import, arguments[0], arguments[1], error);
+    g_autoptr(Store) store = target_open_store(arguments[0], import_may_create(import), error);
+    return store && command_report(import_commit(import, store, arguments[1], error));
 }
 
 const Command IMPORT_COMMAND = {

@@ -1,6 +1,6 @@
 #include "fs/job/preview.h"
 
-#include "store/base/file.h"
+#include "fs/job/target.h"
 #include "store/output/csv.h"
 #include "store/table/unit.h"
 
@@ -116,13 +116,6 @@ Preview *preview_change(Store *store, const char *name, Change change, size_t ro
 {
     if (store)
         return preview_in(store, name, change, rows, error);
-    /* An empty store reads a file just as the first one would. */
-    g_autofree char *directory = g_dir_make_tmp("seriesfs-XXXXXX", error);
-    if (!directory)
-        return NULL;
-    store = store_open(directory, true, error);
-    Preview *preview = store ? preview_in(store, name, change, rows, error) : NULL;
-    g_clear_pointer(&store, store_close);
-    directory_remove(directory);
-    return preview;
+    g_autoptr(StandIn) stand_in = stand_in_open(error);
+    return stand_in ? preview_in(stand_in, name, change, rows, error) : NULL;
 }

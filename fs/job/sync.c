@@ -6,7 +6,6 @@
 #include "fs/job/mount_lock.h"
 #include "fs/job/sources.h"
 #include "fs/job/target.h"
-#include "store/base/file.h"
 
 static void moved_print(GPtrArray *parts, Moved moved, const char *verb)
 {
@@ -112,35 +111,24 @@ static Outcome *outcome_of_results(const GPtrArray *results, const Remote *remot
                        g_string_free(text, false));
 }
 
-/* A dry run makes no store, so an empty one stands in for it, in a folder that is @temporary. */
-static Store *store_open_to_sync(const char *path, const SyncRequest *request, char **temporary,
-                                 GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    Store *store = request->dry_run ? target_inspect_store(path, &cause)
-                                    : target_open_store(path, request->fetches, &cause);
-    if (!error_is(cause, ERROR_NOT_FOUND) || !request->fetches || !request->dry_run) {
-        error_pass(error, &cause);
-        return store;
-    }
-    *temporary = g_dir_make_tmp("seriesfs-XXXXXX", error);
-    return *temporary ? store_open(*temporary, true, error) : NULL;
-}
-
 Outcome *job_sync(const char *path, const char *location, SyncRequest request, GError **error)
 {
     request.user = job_origin(NULL, NULL, NULL).user;
-    g_autofree char *temporary = NULL;
     g_autoptr(Remote) remote = remote_find(location, error);
-    g_autoptr(Store) store = remote ? store_open_to_sync(path, &request, &temporary, error) : NULL;
-    g_autoptr(GPtrArray) results = store ? store_sync(store, remote, &request, error) : NULL;
-    if (results && request.fetches && !request.dry_run)
-        mount_outlast_names(store_directory(store));
-    g_clear_pointer(&store, store_close);
-    if (temporary)
-        directory_remove(temporary);
+    if (!remote)
+        return NULL;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Store) store = request.dry_run ? target_inspect_store(path, &cause)
+                                             : target_open_store(path, request.fetches, &cause);
+    bool would_make = request.dry_run && request.fetches && error_is(cause, ERROR_NOT_FOUND);
+    g_autoptr(StandIn) stand_in = would_make ? stand_in_open(error) : NULL;
+    if (would_make ? !stand_in : !error_pass(error, &cause))
+        return NULL;
+    g_autoptr(GPtrArray) results = store_sync(store ?: stand_in, remote, &request, error);
     if (!results)
         return NULL;
+    if (request.fetches && !request.dry_run)
+        mount_outlast_names(store_directory(store));
     problems_fail(results, error);
     return outcome_of_results(results, remote, request.dry_run);
 }

@@ -1,6 +1,7 @@
 #include "fs/job/target.h"
 
 #include "fs/job/mount_lock.h"
+#include "store/base/file.h"
 #include "store/base/suggest.h"
 #include "store/db/version.h"
 
@@ -19,6 +20,22 @@ Store *target_inspect_store(const char *path, GError **error)
 Store *target_open_to_change(const char *path, bool dry_run, GError **error)
 {
     return dry_run ? target_inspect_store(path, error) : target_open_store(path, false, error);
+}
+
+StandIn *stand_in_open(GError **error)
+{
+    g_autofree char *directory = g_dir_make_tmp("seriesfs-XXXXXX", error);
+    Store *store = directory ? store_open(directory, true, error) : NULL;
+    if (directory && !store)
+        directory_remove(directory);
+    return store;
+}
+
+void stand_in_close(StandIn *store)
+{
+    g_autofree char *directory = g_strdup(store_directory(store));
+    store_close(store);
+    directory_remove(directory);
 }
 
 Dataset *target_find_dataset(Store *store, const char *name, GError **error)

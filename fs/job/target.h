@@ -13,6 +13,12 @@ Store *target_inspect_store(const char *path, GError **error);
 /* For a change to an existing store. A @dry_run inspects it, and so does not upgrade it. */
 Store *target_open_to_change(const char *path, bool dry_run, GError **error);
 
+/* An empty store that a trial uses in place of one that does not exist. Closing deletes it. */
+typedef Store StandIn;
+StandIn *stand_in_open(GError **error);
+void stand_in_close(StandIn *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StandIn, stand_in_close)
+
 /* As dataset_find(), but suggests the nearest name. */
 Dataset *target_find_dataset(Store *store, const char *name, GError **error);
 

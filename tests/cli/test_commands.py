@@ -164,6 +164,13 @@ def test_a_refused_or_dry_first_import_leaves_no_dataset(store):
     assert datasets_of(store) == set()
 
 
+def test_a_dry_run_makes_no_store(store, tmp_path, monkeypatch):
+    (tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))
+    assert store.put("d", "time,a\n2024-03-01,1\n", "--dry-run")["added"] == 1
+    assert not store.path.exists() and not list((tmp_path / "temporary").iterdir())
+
+
 def test_a_dry_run_tells_what_the_real_one_does_and_leaves_no_trace(store):
     store.put("demand", FIRST)
     before = store.read("demand/log.csv"), store.read("demand/dataset.ini")
