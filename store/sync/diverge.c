@@ -232,13 +232,10 @@ bool link_merge(const Link *link, SyncBranch *branch, const SyncRequest *request
 bool sync_branch_settle(const Link *link, SyncBranch *branch, const char *user, GError **error)
 {
     if (branch->is_refetched) {
-        g_autoptr(Dataset) dataset = dataset_load(link->store, link->dataset, error);
         g_auto(Pruning) pruning = {0};
         const Origin origin = {.user = user, .action = "prune", .source = "as before the merge"};
-        if (!dataset ||
-            !dataset_prune(link->store, dataset->id,
-                           (PruneRule){.keep = dataset->head - branch->common, .before = INT64_MAX},
-                           &origin, &pruning, error))
+        const PruneRule rule = {.before = INT64_MAX, .last = branch->common};
+        if (!dataset_prune(link->store, link->dataset, rule, &origin, &pruning, error))
             return false;
         branch->is_refetched = false;
     }

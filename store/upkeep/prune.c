@@ -60,7 +60,7 @@ static bool plan_choose(PrunePlan *plan, PruneRule rule, GArray *kept, GArray *s
             g_autoptr(Version) version = version_load(plan->store, plan->dataset, number, error);
             if (!version)
                 return false;
-            if (version->committed_at >= rule.before) {
+            if (version->committed_at >= rule.before || (rule.last && number > rule.last)) {
                 candidates = i;
             } else if (g_hash_table_contains(bases, GSIZE_TO_POINTER(number))) {
                 g_array_append_val(spared, number);

@@ -4,12 +4,13 @@
 #include "store/db/log.h"
 
 /*
- * A version goes only if both rules allow it, and never if it is the newest, has a tag, or is the
- * base for a merge with another dataset.
+ * A version goes only if all three rules allow it, and never if it is the newest, has a tag, or is
+ * the base for a merge with another dataset.
  */
 typedef struct {
     int64_t keep;   /* this many of the newest stay */
     int64_t before; /* those committed at or after this moment stay, in CLOCK_FORMAT */
+    int64_t last;   /* unless it is 0, those with a higher number stay */
     bool dry_run;
     bool takes_bases; /* those go like any other */
 } PruneRule;
