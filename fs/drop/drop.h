@@ -96,7 +96,7 @@ struct Drop {
 /* drops.c */
 
 /* Settled, empty, without a spool, not listed yet, and locked. */
-Drop *drop_new(Drops *drops, Place place, uid_t user);
+Drop *drop_new(Drops *drops, DropPlace place, uid_t user);
 
 /* No other file may be listed under its name. */
 void drops_add_name(Drop *drop);
@@ -126,7 +126,7 @@ typedef enum {
     DROP_SCRATCH,  /* nothing, until it is renamed */
 } DropKind;
 
-DropKind place_kind(Place place);
+DropKind place_kind(DropPlace place);
 DropKind drop_kind(const Drop *drop);
 
 /* Scratch that a desktop leaves behind, such as .DS_Store, and that is nobody's data. */

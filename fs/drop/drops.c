@@ -35,7 +35,7 @@ Barrier *drops_barrier(Drops *drops)
     return &drops->barrier;
 }
 
-Drop *drop_new(Drops *drops, Place place, uid_t user)
+Drop *drop_new(Drops *drops, DropPlace place, uid_t user)
 {
     Drop *drop = g_atomic_rc_box_new(Drop);
     *drop = (Drop){
@@ -85,7 +85,7 @@ bool drops_forget(Drop *drop)
     return is_gone;
 }
 
-static char *place_key(Place place)
+static char *place_key(DropPlace place)
 {
     return g_strconcat(place.folder->key, place.name, NULL);
 }
@@ -98,7 +98,7 @@ static Drop *table_find(Drops *drops, GHashTable *table, const void *key)
     return drop;
 }
 
-Drop *drops_find(Drops *drops, Place place)
+Drop *drops_find(Drops *drops, DropPlace place)
 {
     g_autofree char *key = place_key(place);
     return table_find(drops, drops->by_place, key);
@@ -112,7 +112,7 @@ Drop *drops_find_id(Drops *drops, uint64_t id)
 void drops_add_name(Drop *drop)
 {
     Drops *drops = drop->drops;
-    Place place = {drop->folder, drop->name};
+    DropPlace place = {drop->folder, drop->name};
     pthread_mutex_lock(&drops->lock);
     drop->listed_as = place_key(place);
     drop->used_at = g_get_monotonic_time();

@@ -23,7 +23,7 @@ typedef struct DropHandle DropHandle;
 typedef struct {
     const Node *folder;
     const char *name;
-} Place;
+} DropPlace;
 
 /* What a daemon that died left in the spool: recover.c. Call it before drops_new(). */
 bool drops_recover(Store *store, GError **error);
@@ -38,7 +38,7 @@ void drops_free(Drops *drops);
 Barrier *drops_barrier(Drops *drops);
 
 /* These return a reference, or NULL. An id is never used again. */
-Drop *drops_find(Drops *drops, Place place);
+Drop *drops_find(Drops *drops, DropPlace place);
 Drop *drops_find_id(Drops *drops, uint64_t id);
 
 /* Adds an Entry for each file in @folder. */
@@ -72,7 +72,7 @@ void drop_set_window(Drop *drop, int64_t window);
  * cannot. So every drop folder has that folder, unlisted, and all that is in it is scratch. NULL if
  * @place is any other.
  */
-Node *holding_folder_at(Place place);
+Node *holding_folder_at(DropPlace place);
 bool folder_is_holding(const Node *folder);
 
 /* What can happen to one that is not open: state.c */
@@ -86,7 +86,7 @@ void drop_set_mtime(Drop *drop, const struct timespec *time);
 /* Their names: names.c */
 
 /* Makes a file, with a handle on it. @flags are those of open(). */
-DropHandle *drops_create(Drops *drops, Place place, int flags, uid_t user, GError **error);
+DropHandle *drops_create(Drops *drops, DropPlace place, int flags, uid_t user, GError **error);
 
 /* A handle on a private copy of @file, which is dataset.ini or a workbook under edit/. */
 DropHandle *drops_edit_copy(Drops *drops, const Node *file, int flags, uid_t user, GError **error);
@@ -95,10 +95,10 @@ DropHandle *drops_edit_copy(Drops *drops, const Node *file, int flags, uid_t use
 bool drops_await_name(Drops *drops, const Node *folder);
 
 /* Fails, and logs why there can be no folder at @place. */
-bool drops_refuse_folder(Drops *drops, Place place, uid_t user, GError **error);
+bool drops_refuse_folder(Drops *drops, DropPlace place, uid_t user, GError **error);
 
 /* Moves a dropped or rejected file, or copies an editable one. A real name publishes it. */
-bool drops_rename(Drops *drops, Place from, Place to, uid_t user, GError **error);
+bool drops_rename(Drops *drops, DropPlace from, DropPlace to, uid_t user, GError **error);
 
 /* Reading and writing them: handle.c */
 

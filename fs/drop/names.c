@@ -7,7 +7,7 @@
 #include "store/base/blocking.h"
 
 /* A writer only gets an errno, so the reason is left where it would look for it. */
-static bool refuse(Drops *drops, Place place, uid_t user, GError *refusal, GError **error)
+static bool refuse(Drops *drops, DropPlace place, uid_t user, GError *refusal, GError **error)
 {
     about_to_block();
     SpoolLabel label = {.dataset = place.folder->dataset, .user = user, .name = place.name};
@@ -17,7 +17,7 @@ static bool refuse(Drops *drops, Place place, uid_t user, GError *refusal, GErro
 }
 
 /* Why @place, which is under replace/ and was not found, is no drop folder. */
-static void explain_replace(Place place, GError **error)
+static void explain_replace(DropPlace place, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     interval_check_syntax(place.name, &cause);
@@ -26,7 +26,7 @@ static void explain_replace(Place place, GError **error)
               place.name, cause ? cause->message : "it is a file");
 }
 
-bool drops_refuse_folder(Drops *drops, Place place, uid_t user, GError **error)
+bool drops_refuse_folder(Drops *drops, DropPlace place, uid_t user, GError **error)
 {
     GError *refusal = NULL;
     if (place.folder->kind == NODE_REPLACE)
@@ -37,19 +37,19 @@ bool drops_refuse_folder(Drops *drops, Place place, uid_t user, GError **error)
     return refuse(drops, place, user, refusal, error);
 }
 
-static bool is_settings(Place place)
+static bool is_settings(DropPlace place)
 {
     return place.folder->kind == NODE_DATASET && g_str_equal(place.name, SETTINGS_NAME);
 }
 
 /* Such a file is never listed: its name goes on leading to what the tree has there. */
-static bool is_private(Place place)
+static bool is_private(DropPlace place)
 {
     return is_settings(place) || place_kind(place) == DROP_WORKBOOK;
 }
 
 /* A dataset's own folder takes scratch, because editors keep theirs beside dataset.ini. */
-static bool check_place(Drops *drops, Place place, uid_t user, GError **error)
+static bool check_place(Drops *drops, DropPlace place, uid_t user, GError **error)
 {
     NodeKind kind = place.folder->kind;
     if (kind == NODE_DROP_FOLDER || kind == NODE_EDIT || is_settings(place))
@@ -71,7 +71,7 @@ static bool check_type(const char *name, GError **error)
 }
 
 /* So that "Save as" tells at once that another name would not be read. */
-static bool check_new_name(Place place, GError **error)
+static bool check_new_name(DropPlace place, GError **error)
 {
     if (place.folder->kind != NODE_EDIT)
         return check_type(place.name, error);
@@ -81,7 +81,7 @@ static bool check_new_name(Place place, GError **error)
                 place.name);
 }
 
-DropHandle *drops_create(Drops *drops, Place place, int flags, uid_t user, GError **error)
+DropHandle *drops_create(Drops *drops, DropPlace place, int flags, uid_t user, GError **error)
 {
     barrier_wait(&drops->barrier, place.folder->dataset);
     GError *refusal = NULL;
@@ -110,7 +110,7 @@ static bool start_from_node(Drop *drop, const Node *file, GError **error)
 DropHandle *drops_edit_copy(Drops *drops, const Node *file, int flags, uid_t user, GError **error)
 {
     const char *name = file->kind == NODE_SETTINGS ? SETTINGS_NAME : WORKBOOK_NAME;
-    g_autoptr(Drop) drop = drop_new(drops, (Place){file, name}, user);
+    g_autoptr(Drop) drop = drop_new(drops, (DropPlace){file, name}, user);
     DropHandle *handle =
         start_from_node(drop, file, error) ? drop_open_locked(drop, flags, user, error) : NULL;
     drop_unlock(drop);
@@ -143,7 +143,7 @@ static bool arrive(Drop *drop, GError **error)
     return accepted;
 }
 
-static bool rename_drop(Drop *drop, Place to, uid_t user, GError **error)
+static bool rename_drop(Drop *drop, DropPlace to, uid_t user, GError **error)
 {
     pthread_mutex_lock(&drop->lock);
     bool done = drop_move(drop, to, user, error) && arrive(drop, error);
@@ -152,7 +152,7 @@ static bool rename_drop(Drop *drop, Place to, uid_t user, GError **error)
 }
 
 /* dataset.ini and a workbook are only copied: editors move them aside to keep a backup. */
-static bool rename_node(Drops *drops, const Node *file, Place to, uid_t user, GError **error)
+static bool rename_node(Drops *drops, const Node *file, DropPlace to, uid_t user, GError **error)
 {
     bool is_rejected = file->kind == NODE_REJECTED_FILE;
     bool is_backup = (file->kind == NODE_SETTINGS && to.folder->kind == NODE_DATASET) ||
@@ -175,7 +175,7 @@ bool drops_await_name(Drops *drops, const Node *folder)
     bool awaits = false;
     for (size_t i = 0; i < entries->len; i++) {
         g_autofree char *name = g_array_index(entries, Entry, i).name;
-        g_autoptr(Drop) drop = drops_find(drops, (Place){folder, name});
+        g_autoptr(Drop) drop = drops_find(drops, (DropPlace){folder, name});
         if (!drop || name_is_litter(name))
             continue;
         blocking_lock(&drop->lock);
@@ -185,7 +185,7 @@ bool drops_await_name(Drops *drops, const Node *folder)
     return awaits;
 }
 
-static bool check_not_written(Drops *drops, Place place, GError **error)
+static bool check_not_written(Drops *drops, DropPlace place, GError **error)
 {
     g_autoptr(Drop) drop = drops_find(drops, place);
     pthread_mutex_lock(&drops->lock);
@@ -194,7 +194,7 @@ static bool check_not_written(Drops *drops, Place place, GError **error)
     return !is_written || fail(error, ERROR_BUSY, "another program is writing %s", place.name);
 }
 
-bool drops_rename(Drops *drops, Place from, Place to, uid_t user, GError **error)
+bool drops_rename(Drops *drops, DropPlace from, DropPlace to, uid_t user, GError **error)
 {
     about_to_block();
     barrier_wait(&drops->barrier, from.folder->dataset);

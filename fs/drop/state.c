@@ -103,7 +103,7 @@ void drop_unlink(Drop *drop)
 
 void drop_list(Drop *drop)
 {
-    g_autoptr(Drop) replaced = drops_find(drop->drops, (Place){drop->folder, drop->name});
+    g_autoptr(Drop) replaced = drops_find(drop->drops, (DropPlace){drop->folder, drop->name});
     if (replaced)
         drop_unlink(replaced);
     drops_add_name(drop);
@@ -162,7 +162,7 @@ void drop_fail(Drop *drop, GError *failure)
         drop->state = DROP_FAILED;
 }
 
-bool drop_move(Drop *drop, Place to, uid_t user, GError **error)
+bool drop_move(Drop *drop, DropPlace to, uid_t user, GError **error)
 {
     if (!drop->spool.path)
         return fail(error, ERROR_NOT_FOUND, "%s has gone", drop->name);

@@ -60,7 +60,7 @@ void drop_flushed(Drop *drop);
 void drop_fail(Drop *drop, GError *failure);
 
 /* Gives it a new name, under which it is not listed yet. */
-bool drop_move(Drop *drop, Place to, uid_t user, GError **error);
+bool drop_move(Drop *drop, DropPlace to, uid_t user, GError **error);
 
 /* Commits, skips or rejects it, unless it is scratch or settled. @ticket is NULL in a rename. */
 bool drop_finish(Drop *drop, Ticket *ticket, GError **error);

@@ -87,7 +87,7 @@ SpoolLabel drop_label(const Drop *drop)
     return label;
 }
 
-Node *holding_folder_at(Place place)
+Node *holding_folder_at(DropPlace place)
 {
     if (place.folder->kind != NODE_DROP_FOLDER || !g_str_equal(place.name, ".~tmp~") ||
         folder_is_holding(place.folder))
@@ -102,7 +102,7 @@ bool folder_is_holding(const Node *folder)
     return folder->kind == NODE_DROP_FOLDER && g_str_has_suffix(folder->key, "/" HOLDING_KEY "/");
 }
 
-DropKind place_kind(Place place)
+DropKind place_kind(DropPlace place)
 {
     if (folder_is_holding(place.folder))
         return DROP_SCRATCH;
@@ -115,7 +115,7 @@ DropKind place_kind(Place place)
 
 DropKind drop_kind(const Drop *drop)
 {
-    return place_kind((Place){drop->folder, drop->name});
+    return place_kind((DropPlace){drop->folder, drop->name});
 }
 
 bool name_is_litter(const char *name)

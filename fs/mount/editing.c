@@ -13,7 +13,7 @@ static pid_t caller_of(fuse_req_t request)
     return process_of(fuse_req_ctx(request)->pid);
 }
 
-static bool is_workbook(Place place)
+static bool is_workbook(DropPlace place)
 {
     return place.folder->kind == NODE_EDIT && g_str_equal(place.name, WORKBOOK_NAME);
 }
@@ -34,7 +34,7 @@ void editing_number(fuse_req_t request, const Node *folder, Node *node)
         node->serial = XXH3_64bits_withSeed(folder->key, strlen(folder->key), caller_of(request));
 }
 
-void editing_note_gone(fuse_req_t request, Place place, bool is_removed)
+void editing_note_gone(fuse_req_t request, DropPlace place, bool is_removed)
 {
     Server *server = server_of(request);
     if (is_workbook(place))
@@ -43,7 +43,7 @@ void editing_note_gone(fuse_req_t request, Place place, bool is_removed)
         recent_add(&server->removed_workbooks, caller_of(request), node_serial(place.folder));
 }
 
-void editing_note_made(fuse_req_t request, Place place)
+void editing_note_made(fuse_req_t request, DropPlace place)
 {
     Server *server = server_of(request);
     if (!is_workbook(place))
@@ -57,7 +57,7 @@ void editing_note_made(fuse_req_t request, Place place)
  * manager does that under a hidden name. Samba's processes, and those that cannot be seen from
  * here, stand for no one program: there a spreadsheet is known by its scratch name.
  */
-void editing_note_writer(fuse_req_t request, Place place, Drop *drop)
+void editing_note_writer(fuse_req_t request, DropPlace place, Drop *drop)
 {
     if (place.folder->kind != NODE_EDIT && place.folder->kind != NODE_WORKBOOK)
         return;
@@ -71,7 +71,7 @@ void editing_note_writer(fuse_req_t request, Place place, Drop *drop)
  * `mv` looks once between removing a file and making it anew. Excel's last rename may not replace
  * a file, which Samba checks several times while the new workbook waits for its name.
  */
-bool editing_hides(fuse_req_t request, Place place)
+bool editing_hides(fuse_req_t request, DropPlace place)
 {
     if (!is_workbook(place))
         return false;

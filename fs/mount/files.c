@@ -103,7 +103,7 @@ DropHandle *inode_open_drop(fuse_req_t request, fuse_ino_t inode, int flags, GEr
     if (node && (node->kind == NODE_SETTINGS || node->kind == NODE_WORKBOOK)) {
         DropHandle *handle = drops_edit_copy(server->drops, node, flags, user, error);
         if (handle)
-            editing_note_writer(request, (Place){node, WORKBOOK_NAME}, drop_of(handle));
+            editing_note_writer(request, (DropPlace){node, WORKBOOK_NAME}, drop_of(handle));
         return handle;
     }
     if (node)
@@ -154,15 +154,15 @@ void handle_create(fuse_req_t request, fuse_ino_t parent, const char *name,
     g_autoptr(Node) shared = inodes_find(server->inodes, parent, &error);
     g_autoptr(Node) folder = shared ? editing_folder(request, shared, name) : NULL;
     DropHandle *handle = folder && check_accepting(server, &error)
-                             ? drops_create(server->drops, (Place){folder, name}, info->flags,
+                             ? drops_create(server->drops, (DropPlace){folder, name}, info->flags,
                                             fuse_req_ctx(request)->uid, &error)
                              : NULL;
     if (!handle) {
         reply_result(request, error);
         return;
     }
-    editing_note_made(request, (Place){folder, name});
-    editing_note_writer(request, (Place){folder, name}, drop_of(handle));
+    editing_note_made(request, (DropPlace){folder, name});
+    editing_note_writer(request, (DropPlace){folder, name}, drop_of(handle));
     File *file = file_new(request, NULL, handle, info);
     struct fuse_entry_param entry;
     if (!entry_of_drop(drop_of(handle), &entry, &error))

@@ -16,7 +16,7 @@ enum {
 typedef struct {
     GList link;
     GArray *entries; /* as they were when the folder was first read, or rewound */
-} Listing;
+} OpenFolder;
 
 void hide_settings(fuse_req_t request, int64_t dataset)
 {
@@ -73,7 +73,7 @@ static void reply_drop(fuse_req_t request, Drop *drop)
 }
 
 /* The mount has two names that the tree does not. */
-static Node *find_node(Server *server, Place place, GError **error)
+static Node *find_node(Server *server, DropPlace place, GError **error)
 {
     if (place.folder->kind == NODE_ROOT && g_str_equal(place.name, STORE_LINK))
         return node_ref(server->store_link);
@@ -93,12 +93,12 @@ static void look_up(fuse_req_t request, const Node *folder, const char *name)
         return;
     }
     g_autoptr(Node) own = editing_folder(request, folder, name);
-    g_autoptr(Drop) drop = drops_find(server->drops, (Place){own, name});
+    g_autoptr(Drop) drop = drops_find(server->drops, (DropPlace){own, name});
     if (drop) {
         reply_drop(request, drop);
         return;
     }
-    g_autoptr(Node) node = find_node(server, (Place){folder, name}, &error);
+    g_autoptr(Node) node = find_node(server, (DropPlace){folder, name}, &error);
     bool found = node && measure(request, node, &error);
     if (found)
         editing_number(request, folder, node);
@@ -114,7 +114,7 @@ void handle_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
     else if (strlen(name) > NAME_MAX && folder->kind != NODE_SELECTION &&
              folder->kind != NODE_SCOPE)
         fuse_reply_err(request, ENAMETOOLONG);
-    else if (is_hidden(request, folder, name) || editing_hides(request, (Place){folder, name}))
+    else if (is_hidden(request, folder, name) || editing_hides(request, (DropPlace){folder, name}))
         fuse_reply_err(request, ENOENT);
     else
         look_up(request, folder, name);
@@ -139,61 +139,62 @@ void handle_readlink(fuse_req_t request, fuse_ino_t inode)
         reply_result(request, error);
 }
 
-static void listing_free(Server *server, Listing *listing)
+static void open_folder_free(Server *server, OpenFolder *opened)
 {
     pthread_mutex_lock(&server->lock);
-    g_queue_unlink(&server->listings, &listing->link);
+    g_queue_unlink(&server->folders, &opened->link);
     pthread_mutex_unlock(&server->lock);
-    g_clear_pointer(&listing->entries, g_array_unref);
-    g_free(listing);
+    g_clear_pointer(&opened->entries, g_array_unref);
+    g_free(opened);
 }
 
-void listings_release_all(Server *server)
+void folders_release_all(Server *server)
 {
-    while (server->listings.head)
-        listing_free(server, server->listings.head->data);
+    while (server->folders.head)
+        open_folder_free(server, server->folders.head->data);
 }
 
 void handle_opendir(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, struct fuse_file_info *info)
 {
     Server *server = server_of(request);
-    Listing *listing = g_new(Listing, 1);
-    *listing = (Listing){.link.data = listing};
+    OpenFolder *opened = g_new(OpenFolder, 1);
+    *opened = (OpenFolder){.link.data = opened};
     pthread_mutex_lock(&server->lock);
-    g_queue_push_tail_link(&server->listings, &listing->link);
+    g_queue_push_tail_link(&server->folders, &opened->link);
     pthread_mutex_unlock(&server->lock);
-    info->fh = (uintptr_t)listing;
+    info->fh = (uintptr_t)opened;
     if (fuse_reply_open(request, info) != 0)
-        listing_free(server, listing);
+        open_folder_free(server, opened);
 }
 
-static bool listing_fill(fuse_req_t request, Listing *listing, fuse_ino_t inode, GError **error)
+static bool open_folder_fill(fuse_req_t request, OpenFolder *opened, fuse_ino_t inode,
+                             GError **error)
 {
     Server *server = server_of(request);
     g_autoptr(Node) folder = inodes_find(server->inodes, inode, error);
     if (!folder || !settle_folder(request, folder, error))
         return false;
-    g_clear_pointer(&listing->entries, g_array_unref);
-    listing->entries = tree_list(server->tree, folder, error);
-    if (!listing->entries)
+    g_clear_pointer(&opened->entries, g_array_unref);
+    opened->entries = tree_list(server->tree, folder, error);
+    if (!opened->entries)
         return false;
     if (folder_is_holding(folder))
-        g_array_set_size(listing->entries, 0); /* the folders of the modes */
+        g_array_set_size(opened->entries, 0); /* the folders of the modes */
     if (node_is_writable(folder))
-        drops_list(server->drops, folder, listing->entries);
+        drops_list(server->drops, folder, opened->entries);
     Entry dots[] = {{g_strdup("."), S_IFDIR}, {g_strdup(".."), S_IFDIR}};
-    g_array_prepend_vals(listing->entries, dots, G_N_ELEMENTS(dots));
+    g_array_prepend_vals(opened->entries, dots, G_N_ELEMENTS(dots));
     return true;
 }
 
 /* The entries to go on with from @offset, or NULL once the request is answered. */
-static const GArray *listing_at(fuse_req_t request, fuse_ino_t inode, off_t offset,
-                                const struct fuse_file_info *info)
+static const GArray *open_folder_entries(fuse_req_t request, fuse_ino_t inode, off_t offset,
+                                         const struct fuse_file_info *info)
 {
-    Listing *listing = (Listing *)(uintptr_t)info->fh;
+    OpenFolder *opened = (OpenFolder *)(uintptr_t)info->fh;
     g_autoptr(GError) error = NULL;
-    if ((offset && listing->entries) || listing_fill(request, listing, inode, &error))
-        return listing->entries;
+    if ((offset && opened->entries) || open_folder_fill(request, opened, inode, &error))
+        return opened->entries;
     reply_result(request, error);
     return NULL;
 }
@@ -206,7 +207,7 @@ static struct stat entry_status(const Entry *entry)
 void handle_readdir(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
                     struct fuse_file_info *info)
 {
-    const GArray *entries = listing_at(request, inode, offset, info);
+    const GArray *entries = open_folder_entries(request, inode, offset, info);
     if (!entries)
         return;
     g_autofree char *buffer = g_malloc(size);
@@ -239,7 +240,7 @@ static struct fuse_entry_param entry_look_ahead(Server *server, const Node *fold
 void handle_readdirplus(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
                         struct fuse_file_info *info)
 {
-    const GArray *entries = listing_at(request, inode, offset, info);
+    const GArray *entries = open_folder_entries(request, inode, offset, info);
     if (!entries)
         return;
     Server *server = server_of(request);
@@ -266,6 +267,6 @@ void handle_readdirplus(fuse_req_t request, fuse_ino_t inode, size_t size, off_t
 void handle_releasedir(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode,
                        struct fuse_file_info *info)
 {
-    listing_free(server_of(request), (Listing *)(uintptr_t)info->fh);
+    open_folder_free(server_of(request), (OpenFolder *)(uintptr_t)info->fh);
     fuse_reply_err(request, 0);
 }

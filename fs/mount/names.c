@@ -30,7 +30,7 @@ static bool check_name(const char *name, GError **error)
     return name_check(name, NULL) || deny(name, error);
 }
 
-static bool make_folder(fuse_req_t request, Place place, mode_t mode, GError **error)
+static bool make_folder(fuse_req_t request, DropPlace place, mode_t mode, GError **error)
 {
     Server *server = server_of(request);
     const struct fuse_ctx *caller = fuse_req_ctx(request);
@@ -49,13 +49,13 @@ void handle_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_
     Server *server = server_of(request);
     g_autoptr(GError) error = NULL;
     g_autoptr(Node) folder = folder_to_change(server, parent, &error);
-    g_autoptr(Node) made = folder && make_folder(request, (Place){folder, name}, mode, &error)
+    g_autoptr(Node) made = folder && make_folder(request, (DropPlace){folder, name}, mode, &error)
                                ? tree_lookup(server->tree, folder, name, &error)
                                : NULL;
     reply_node(request, made, error);
 }
 
-static int64_t dataset_at(Server *server, Place place, GError **error)
+static int64_t dataset_at(Server *server, DropPlace place, GError **error)
 {
     g_autoptr(Node) node = tree_lookup(server->tree, place.folder, place.name, error);
     if (node && node->kind != NODE_DATASET)
@@ -63,7 +63,7 @@ static int64_t dataset_at(Server *server, Place place, GError **error)
     return node && node->kind == NODE_DATASET ? node->dataset : 0;
 }
 
-static bool remove_folder(Server *server, Place place, GError **error)
+static bool remove_folder(Server *server, DropPlace place, GError **error)
 {
     int64_t dataset = dataset_at(server, place, error);
     if (!dataset)
@@ -74,11 +74,11 @@ static bool remove_folder(Server *server, Place place, GError **error)
     return dataset_remove_empty(server->store, dataset, error);
 }
 
-static bool remove_file(fuse_req_t request, Place place, GError **error)
+static bool remove_file(fuse_req_t request, DropPlace place, GError **error)
 {
     Server *server = server_of(request);
     g_autoptr(Node) own = editing_folder(request, place.folder, place.name);
-    g_autoptr(Drop) drop = drops_find(server->drops, (Place){own, place.name});
+    g_autoptr(Drop) drop = drops_find(server->drops, (DropPlace){own, place.name});
     if (drop) {
         drop_unlink(drop);
         return true;
@@ -106,7 +106,7 @@ void handle_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name)
     g_autoptr(GError) error = NULL;
     g_autoptr(Node) folder = folder_to_change(server_of(request), parent, &error);
     if (folder)
-        remove_folder(server_of(request), (Place){folder, name}, &error);
+        remove_folder(server_of(request), (DropPlace){folder, name}, &error);
     reply_result(request, error);
 }
 
@@ -115,7 +115,7 @@ void handle_unlink(fuse_req_t request, fuse_ino_t parent, const char *name)
     g_autoptr(GError) error = NULL;
     g_autoptr(Node) folder = folder_to_change(server_of(request), parent, &error);
     if (folder)
-        remove_file(request, (Place){folder, name}, &error);
+        remove_file(request, (DropPlace){folder, name}, &error);
     reply_result(request, error);
 }
 
@@ -139,7 +139,7 @@ static int64_t target_version(Tree *tree, const Dataset *dataset, const char *ta
     return 0;
 }
 
-static bool make_tag(fuse_req_t request, Place place, const char *target, GError **error)
+static bool make_tag(fuse_req_t request, DropPlace place, const char *target, GError **error)
 {
     Server *server = server_of(request);
     if (place.folder->kind != NODE_TAGS)
@@ -161,13 +161,13 @@ void handle_symlink(fuse_req_t request, const char *target, fuse_ino_t parent, c
     Server *server = server_of(request);
     g_autoptr(GError) error = NULL;
     g_autoptr(Node) folder = folder_to_change(server, parent, &error);
-    g_autoptr(Node) made = folder && make_tag(request, (Place){folder, name}, target, &error)
+    g_autoptr(Node) made = folder && make_tag(request, (DropPlace){folder, name}, target, &error)
                                ? tree_lookup(server->tree, folder, name, &error)
                                : NULL;
     reply_node(request, made, error);
 }
 
-static bool move(fuse_req_t request, Place from, Place to, GError **error)
+static bool move(fuse_req_t request, DropPlace from, DropPlace to, GError **error)
 {
     Server *server = server_of(request);
     bool is_in_place = from.folder == to.folder;
@@ -182,7 +182,7 @@ static bool move(fuse_req_t request, Place from, Place to, GError **error)
     }
     g_autoptr(Node) own_from = editing_folder(request, from.folder, from.name);
     g_autoptr(Node) own_to = editing_folder(request, to.folder, to.name);
-    if (!drops_rename(server->drops, (Place){own_from, from.name}, (Place){own_to, to.name},
+    if (!drops_rename(server->drops, (DropPlace){own_from, from.name}, (DropPlace){own_to, to.name},
                       fuse_req_ctx(request)->uid, error))
         return false;
     editing_note_gone(request, from, false);
@@ -205,7 +205,7 @@ void handle_rename(fuse_req_t request, fuse_ino_t parent, const char *name, fuse
     g_autoptr(Node) from = folder_to_change(server, parent, &error);
     g_autoptr(Node) to = from ? folder_to_change(server, new_parent, &error) : NULL;
     if (to)
-        move(request, (Place){from, name}, (Place){to, new_name}, &error);
+        move(request, (DropPlace){from, name}, (DropPlace){to, new_name}, &error);
     reply_result(request, error);
     store_checkpoint(server->store);
 }

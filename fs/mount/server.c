@@ -46,7 +46,7 @@ void server_drain(Server *server)
 void server_free(Server *server, bool all_closed)
 {
     files_release_all(server, all_closed);
-    listings_release_all(server);
+    folders_release_all(server);
     node_unref(server->store_link);
     inodes_free(server->inodes);
     drops_retire_all(server->drops);

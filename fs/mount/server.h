@@ -20,8 +20,8 @@ typedef struct {
     Recent removed_workbooks, absent_workbooks; /* by folder: see editing.c */
     Recent times_set;                           /* by inode */
 
-    pthread_mutex_t lock;   /* guards the rest */
-    GQueue files, listings; /* the open ones, oldest first */
+    pthread_mutex_t lock;  /* guards the rest */
+    GQueue files, folders; /* the open ones, oldest first */
 } Server;
 
 /* server.c */
@@ -73,7 +73,7 @@ void handle_readdir(fuse_req_t request, fuse_ino_t inode, size_t size, off_t off
 void handle_readdirplus(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
                         struct fuse_file_info *info);
 void handle_releasedir(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info);
-void listings_release_all(Server *server);
+void folders_release_all(Server *server);
 
 /*
  * dataset.ini cannot be removed, but mv and install remove a file before they make it anew. So the
@@ -90,13 +90,13 @@ Node *editing_folder(fuse_req_t request, const Node *folder, const char *name);
 void editing_number(fuse_req_t request, const Node *folder, Node *node);
 
 /* The caller has removed the file at @place or renamed it away, or has made one there. */
-void editing_note_gone(fuse_req_t request, Place place, bool is_removed);
-void editing_note_made(fuse_req_t request, Place place);
+void editing_note_gone(fuse_req_t request, DropPlace place, bool is_removed);
+void editing_note_made(fuse_req_t request, DropPlace place);
 
 /* The caller has opened @drop, at @place, in order to write it. */
-void editing_note_writer(fuse_req_t request, Place place, Drop *drop);
+void editing_note_writer(fuse_req_t request, DropPlace place, Drop *drop);
 
-bool editing_hides(fuse_req_t request, Place place);
+bool editing_hides(fuse_req_t request, DropPlace place);
 
 /* names.c */
 

@@ -53,20 +53,20 @@ bool parallel_each(size_t count, CallFunc call, void *data, GError **error)
     return error_pass(error, &calls.error);
 }
 
-struct Turn {
+struct Passage {
     bool is_alone;
 };
 
-static GRWLock turns;
+static GRWLock passages;
 
-Turn *turn_take(bool is_clone)
+Passage *passage_take(bool is_clone)
 {
-    (is_clone ? g_rw_lock_writer_lock : g_rw_lock_reader_lock)(&turns);
-    return g_memdup2(&(Turn){is_clone}, sizeof(Turn));
+    (is_clone ? g_rw_lock_writer_lock : g_rw_lock_reader_lock)(&passages);
+    return g_memdup2(&(Passage){is_clone}, sizeof(Passage));
 }
 
-void turn_end(Turn *turn)
+void passage_end(Passage *passage)
 {
-    (turn->is_alone ? g_rw_lock_writer_unlock : g_rw_lock_reader_unlock)(&turns);
-    g_free(turn);
+    (passage->is_alone ? g_rw_lock_writer_unlock : g_rw_lock_reader_unlock)(&passages);
+    g_free(passage);
 }

@@ -16,7 +16,7 @@ bool parallel_each(size_t count, CallFunc call, void *data, GError **error);
  * Hold this from looking for a dataset's chunks until they have travelled. Datasets travel side by
  * side, but a clone alone, so that the chunks which it shares travel once.
  */
-typedef struct Turn Turn;
-Turn *turn_take(bool is_clone);
-void turn_end(Turn *turn);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Turn, turn_end)
+typedef struct Passage Passage;
+Passage *passage_take(bool is_clone);
+void passage_end(Passage *passage);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Passage, passage_end)

@@ -211,21 +211,21 @@ typedef struct {
     const GPtrArray *members;
     const SyncRequest *request;
     atomic_bool has_stopped;
-} Turns;
+} Syncing;
 
-static bool member_take_turn(size_t index, void *data, G_GNUC_UNUSED GError **error)
+static bool member_run(size_t index, void *data, G_GNUC_UNUSED GError **error)
 {
-    Turns *turns = data;
-    Member *member = turns->members->pdata[index];
+    Syncing *syncing = data;
+    Member *member = syncing->members->pdata[index];
     GError **problem = &member->result->problem;
     if (*problem)
         return true;
     if (!member->link)
         result_note(member->result, "it is not at the remote");
-    else if ((member->result->is_untried = turns->has_stopped))
+    else if ((member->result->is_untried = syncing->has_stopped))
         error_set(problem, ERROR_CANCELLED, "not tried");
-    else if (!member_sync(member, turns->request, problem) && problem_is_general(*problem))
-        turns->has_stopped = true;
+    else if (!member_sync(member, syncing->request, problem) && problem_is_general(*problem))
+        syncing->has_stopped = true;
     return true;
 }
 
@@ -244,7 +244,7 @@ GPtrArray *store_sync(Store *store, Remote *remote, const SyncRequest *request, 
     if (!members || (!request->dry_run && !catalog_note_location(catalog, error)) ||
         !parallel_each(members->len, member_poll, members, error))
         return NULL;
-    parallel_each(members->len, member_take_turn, &(Turns){members, request, false}, NULL);
+    parallel_each(members->len, member_run, &(Syncing){members, request, false}, NULL);
     store_checkpoint(store);
     g_ptr_array_sort(results, result_compare);
     return g_steal_pointer(&results);

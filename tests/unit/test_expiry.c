@@ -40,7 +40,7 @@ static void expect_written(G_GNUC_UNUSED const Write *write, const GError *error
 static DropHandle *start_saving(const Folder *folder, const char *name)
 {
     DropHandle *handle =
-        drops_create(folder->drops, (Place){folder->updates, name}, O_WRONLY, 0, NULL);
+        drops_create(folder->drops, (DropPlace){folder->updates, name}, O_WRONLY, 0, NULL);
     assert_non_null(handle);
     drop_write(handle, (Write){0, ROWS, strlen(ROWS), expect_written, NULL});
     return handle;
@@ -49,7 +49,7 @@ static DropHandle *start_saving(const Folder *folder, const char *name)
 static bool is_there_after(const Folder *folder, const char *name, int64_t seconds)
 {
     drops_expire(folder->drops, g_get_monotonic_time() + seconds * G_USEC_PER_SEC);
-    g_autoptr(Drop) drop = drops_find(folder->drops, (Place){folder->updates, name});
+    g_autoptr(Drop) drop = drops_find(folder->drops, (DropPlace){folder->updates, name});
     return drop != NULL;
 }
 

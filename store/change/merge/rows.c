@@ -247,22 +247,22 @@ static void triple_merge(const Merger *merger, const Triple *triple, Block *edit
 typedef struct {
     const Block *block; /* NULL if nowhere */
     int32_t row;
-} Place;
+} OurRow;
 
-static void places_note(const Schema *schema, const Block *changes, const Block *stored,
-                        Place *places)
+static void our_rows_note(const Schema *schema, const Block *changes, const Block *stored,
+                          OurRow *ours)
 {
     for (size_t row = 0, at = 0; row < stored->rows; row++) {
         at = block_find_row(schema, changes, at, stored, row);
         while (at < changes->rows && row_compare(schema, changes, at, stored, row) < 0)
             at++;
         if (at < changes->rows && row_compare(schema, changes, at, stored, row) == 0)
-            places[at] = (Place){stored, (int32_t)row};
+            ours[at] = (OurRow){stored, (int32_t)row};
     }
 }
 
-/* Reads our rows that have a key of @changes, and returns the blocks that @places point into. */
-static GPtrArray *ours_read(const Merger *merger, const Block *changes, Place *places,
+/* Reads our rows that have a key of @changes, and returns the blocks that @ours point into. */
+static GPtrArray *ours_read(const Merger *merger, const Block *changes, OurRow *ours,
                             GError **error)
 {
     const Schema *schema = merger->draft->schema;
@@ -281,7 +281,7 @@ static GPtrArray *ours_read(const Merger *merger, const Block *changes, Place *p
         if (!stored)
             return NULL;
         g_ptr_array_add(blocks, stored);
-        places_note(schema, changes, stored, places);
+        our_rows_note(schema, changes, stored, ours);
     }
     return g_steal_pointer(&blocks);
 }
@@ -309,8 +309,8 @@ static bool merger_take(const Merger *merger, const Block *given, GError **error
 {
     const Schema *schema = merger->draft->schema;
     g_autoptr(Block) changes = block_arrange(given, merger->in_changes, schema->count);
-    g_autofree Place *places = g_new0(Place, changes->rows);
-    g_autoptr(GPtrArray) stored = ours_read(merger, changes, places, error);
+    g_autofree OurRow *ours = g_new0(OurRow, changes->rows);
+    g_autoptr(GPtrArray) stored = ours_read(merger, changes, ours, error);
     if (!stored)
         return false;
     g_autoptr(Block) edits = edits_new(schema);
@@ -320,10 +320,10 @@ static bool merger_take(const Merger *merger, const Block *given, GError **error
             continue;
         Triple triple = {given,
                          changes,
-                         places[row].block,
+                         ours[row].block,
                          .base = mark == MARK_ADDED ? NO_ROW : row,
                          .theirs = mark == MARK_REMOVED ? NO_ROW : row + (mark == MARK_BEFORE),
-                         .ours = places[row].block ? places[row].row : NO_ROW,
+                         .ours = ours[row].block ? ours[row].row : NO_ROW,
                          .key = row};
         triple_merge(merger, &triple, edits);
         if (edits->rows < block_row_limit(schema->count) && block_text_bytes(edits) < BLOCK_BYTES)
