@@ -89,3 +89,9 @@ def test_a_long_table_is_refused_by_the_line_of_the_file(store):
 def test_a_row_is_not_taken_for_a_remark_or_the_header(store, name, values):
     text = read(store, f"who,2022,2023\nN,1,2\n# checked, twice\n{name},{values}\nS,5,6\n")
     assert f"2023-01-01,{name},4\n" in text and text.count("\n") == 7
+
+
+@pytest.mark.parametrize("years", ["2024,2025", "2022,2024"])
+def test_a_second_table_with_other_times_is_refused(store, years):
+    said = refusal(store, f"who,2022,2023\nN,1,2\nwho,{years}\nS,3,4\n")
+    assert "x.csv:3: this line starts like the header on line 1, but names other times" in said

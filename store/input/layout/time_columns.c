@@ -245,7 +245,7 @@ static bool rows_agree(const Run *run)
 static Unpivot *unpivot_new(const Run *run)
 {
     const SampleRow *row = run->row;
-    Unpivot *unpivot = g_rc_box_alloc0(sizeof *unpivot + run->count * sizeof *unpivot->labels);
+    Unpivot *unpivot = g_rc_box_alloc0(sizeof *unpivot + run->count * sizeof *unpivot->times);
     bool ragged = run->sample->cutter.dialect.generated || run->context->settings->pad_short_rows;
     *unpivot = (Unpivot){.header_line = row->line,
                          .label_name = LABEL_NAMES[run->kind],
@@ -255,12 +255,12 @@ static Unpivot *unpivot_new(const Run *run)
                          .least_fields = ragged ? 1 : row->width,
                          .most_fields = row->width,
                          .sure = run->kind == LABEL_DAY ? SHORTEST_MONTH : run->count};
-    g_strlcpy(unpivot->first_name, row->cells[run->first], UNPIVOT_LABEL_BYTES);
     g_strlcpy(unpivot->corner, row->cells[0], UNPIVOT_LABEL_BYTES);
     for (size_t i = 0; i < run->count; i++) {
         Text label =
             ends_at_midnight(run, i) ? text_of("24:00") : label_at(run, run->first + i).text;
-        memcpy(unpivot->labels[i], label.bytes, label.length);
+        memcpy(unpivot->times[i].label, label.bytes, label.length);
+        g_strlcpy(unpivot->times[i].name, row->cells[run->first + i], UNPIVOT_LABEL_BYTES);
     }
     return unpivot;
 }

@@ -44,12 +44,39 @@ static bool is_kept_as(Text cell, const char *kept)
     return MIN(cell.length, UNPIVOT_LABEL_BYTES - 1) == strlen(kept) && starts_with(cell, kept);
 }
 
+static bool has_digit(Text cell)
+{
+    for (size_t at = 0; at < cell.length; at++) {
+        if (g_ascii_isdigit(cell.bytes[at]))
+            return true;
+    }
+    return false;
+}
+
+/* This table's, or that of another one below it. */
 static bool is_header(const Line *line)
 {
     const Unpivot *unpivot = line->unpivot;
-    return line->row->line == unpivot->header_line ||
-           (is_kept_as(cell_at(line, unpivot->first), unpivot->first_name) &&
-            is_kept_as(cell_at(line, 0), unpivot->corner));
+    if (line->row->line == unpivot->header_line)
+        return true;
+    Text first = cell_at(line, unpivot->first);
+    return is_kept_as(cell_at(line, 0), unpivot->corner) &&
+           (is_kept_as(first, unpivot->times[0].name) || (*unpivot->corner && has_digit(first)));
+}
+
+static bool add_header(const Line *line, GError **error)
+{
+    const Unpivot *unpivot = line->unpivot;
+    for (size_t i = 0; line->row->line != unpivot->header_line && i < unpivot->count; i++) {
+        Text name = cell_at(line, unpivot->first + i);
+        if (name.length && !is_kept_as(name, unpivot->times[i].name))
+            return fail(error, ERROR_REFUSED,
+                        "this line starts like the header on line %" G_GINT64_FORMAT
+                        ", but names other times; save each table as a file of its own",
+                        unpivot->header_line);
+    }
+    add_row(line, unpivot->label_name, text_of(UNPIVOT_VALUE_NAME));
+    return true;
 }
 
 static bool has_whole_width(const Line *line)
@@ -65,11 +92,8 @@ static bool has_whole_width(const Line *line)
 static bool has_values(const Line *line)
 {
     for (size_t i = 0; i < line->unpivot->count; i++) {
-        Text cell = cell_at(line, line->unpivot->first + i);
-        for (size_t at = 0; at < cell.length; at++) {
-            if (g_ascii_isdigit(cell.bytes[at]))
-                return has_whole_width(line);
-        }
+        if (has_digit(cell_at(line, line->unpivot->first + i)))
+            return has_whole_width(line);
     }
     return false;
 }
@@ -119,7 +143,7 @@ static bool add_cells(const Line *line, GError **error)
     for (size_t i = 0; i < unpivot->count; i++) {
         size_t field = unpivot->first + i;
         if (i < unpivot->sure || cell_at(line, field).length)
-            add_row(line, unpivot->labels[i], fields_get_raw(line->wide, line->row, field));
+            add_row(line, unpivot->times[i].label, fields_get_raw(line->wide, line->row, field));
         if (line->fields->unescaped->len > TEXT_BYTES_MAX)
             return fail(error, ERROR_REFUSED,
                         "repeated for each time, the row is longer than the limit of %d MiB",
@@ -138,12 +162,14 @@ bool fields_unpivot(Fields *fields, const Fields *wide, const Unpivot *unpivot, 
             copy_fields(&line, 0, line.row->count);
             fields_end_row(fields, line.row->line);
         } else if (is_header(&line)) {
-            add_row(&line, unpivot->label_name, text_of(UNPIVOT_VALUE_NAME));
+            whole = add_header(&line, error);
         } else if (is_remark(&line)) {
             fields_end_row(fields, line.row->line);
-        } else if (!(whole = add_cells(&line, error))) {
-            fields->failed_line = line.row->line;
+        } else {
+            whole = add_cells(&line, error);
         }
+        if (!whole)
+            fields->failed_line = line.row->line;
     }
     fields_end(fields);
     return whole;

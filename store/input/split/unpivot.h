@@ -23,10 +23,12 @@ struct Unpivot {
     size_t first, count;    /* the fields that are named by times */
     size_t totals;          /* the fields after those that sum them up, and are left out */
     size_t least_fields, most_fields;
-    size_t sure;                          /* only so many times exist in every row, as 28 days do */
-    char first_name[UNPIVOT_LABEL_BYTES]; /* as it is written, to know the header again */
-    char corner[UNPIVOT_LABEL_BYTES];     /* the start of the header's first cell */
-    char labels[][UNPIVOT_LABEL_BYTES];
+    size_t sure;                      /* only so many times exist in every row, as 28 days do */
+    char corner[UNPIVOT_LABEL_BYTES]; /* the start of the header's first cell */
+    struct {
+        char name[UNPIVOT_LABEL_BYTES]; /* as it is written, to know the header again */
+        char label[UNPIVOT_LABEL_BYTES];
+    } times[];
 };
 
 /* Fails as fields_split() does. */
