@@ -112,6 +112,18 @@ def test_an_unfinished_last_line_counts_as_new(demand):
                                "2024-01-04,6\n")
 
 
+def test_an_unfinished_last_row_of_several_lines_counts_as_new(demand):
+    start = 'time,note,load\n2024-01-01,"a\nb",1\n2024-01-02,"c\nd",12'
+    demand.drop(start, "log.csv")
+    demand.drop("time,note,load\n2024-01-01,fixed,50\n", "fix.csv")
+    demand.drop(start + "34\n", "log.csv")
+    fixed = "time,note,load\n2024-01-01,fixed,50\n"
+    assert demand.latest() == fixed + '2024-01-02,"c\nd",1234\n'
+    demand.drop("time,note,load\n2024-01-02,e,60\n", "fix.csv")
+    demand.drop(start + "34\n2024-01-03,f,5\n", "log.csv")
+    assert demand.latest() == fixed + "2024-01-02,e,60\n2024-01-03,f,5\n"
+
+
 def test_revert_forgets_a_feed_but_a_scheduled_copy_does_not_undo_it(store, mount, demand):
     (mount.parent / "bad.csv").write_text(table(9, 1))
     for count in (1, 2):

@@ -248,14 +248,36 @@ static bool finish_attempt(Reader *reader, GError **error)
                            attempt->last_row_line + 1 >= attempt->cutter.line, error);
 }
 
+/* The line on which a row ends. */
+static int64_t row_end_line(const Reader *reader, const Block *block, size_t row)
+{
+    int64_t line = block->lines[row];
+    for (size_t i = 0; !reader->layout->dialect.generated && i < block->count; i++) {
+        Cell cell = vector_get(&block->columns[i], row);
+        if (cell.form == FORM_TEXT)
+            line += count_line_ends(cell.text, cell.length);
+    }
+    return line;
+}
+
+/* A row that reaches into the new lines was unfinished before, and is new too. */
+static size_t count_old_rows(const Reader *reader, const Block *block)
+{
+    int64_t first_new_line = reader->table.first_new_line;
+    size_t count = 0;
+    while (count < block->rows && block->lines[count] < first_new_line)
+        count++;
+    while (count && row_end_line(reader, block, count - 1) >= first_new_line)
+        count--;
+    return count;
+}
+
 /* The next rows to hand over, or NULL if none is ready. A refused input gives no more. */
 static Block *take_block(Reader *reader)
 {
     for (Block *next; (next = repeated_hour_pop(reader->attempt.repeated_hour));) {
         g_autoptr(Block) block = next;
-        size_t first = 0;
-        while (first < block->rows && block->lines[first] < reader->table.first_new_line)
-            first++;
+        size_t first = count_old_rows(reader, block);
         if (first < block->rows && !reader->attempt.faults.count)
             return block_slice(block, first, block->rows - first);
     }

@@ -145,7 +145,7 @@ typedef struct {
     bool after_cr, generated;
 } Sink;
 
-static int64_t count_line_ends(const char *text, size_t length)
+int64_t count_line_ends(const char *text, size_t length)
 {
     int64_t count = 0;
     for (size_t i = 0; i < length; i++)

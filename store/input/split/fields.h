@@ -54,6 +54,9 @@ void fields_add(Fields *fields, Text text, bool quote);
 void fields_end_row(Fields *fields, int64_t line);
 void fields_end(Fields *fields);
 
+/* CR LF is one. */
+int64_t count_line_ends(const char *text, size_t length);
+
 static inline Text text_trim(Text text)
 {
     while (text.length && (text.bytes[0] == ' ' || text.bytes[0] == '\t'))
