@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from benchmark import report, shapes
-from benchmark.parts import (branches, frames, growth, inputs, modes, peers, questions, reading,
-                             releases, sql, stations, sync, tenfold)
+from benchmark.parts import (branches, floors, frames, growth, inputs, modes, peers, questions,
+                             reading, releases, sql, stations, sync, tenfold)
 from benchmark.results import Figure, Results, Row
 from benchmark.run import Run
 from benchmark.systems.names import SYSTEMS, versions
@@ -23,6 +23,7 @@ PARTS = {
     "peers": peers,
     "frames": frames,
     "stations": stations,
+    "floors": floors,
     "modes": modes,
     "inputs": inputs,
     "reading": reading,
