@@ -5,6 +5,7 @@
  */
 #include "store/chunk/cells.h"
 
+#include "store/base/divisor.h"
 #include "store/base/vectorize.h"
 #include "store/chunk/packed.h"
 #include "store/chunk/texts.h"
@@ -94,33 +95,49 @@ static SeriesNumber *series_of_decimals(const SeriesNumber *series, const uint8_
     return kept;
 }
 
-/* Gathers the decimals' digits at the places of form @scale. False if one would not fit. */
-static bool digits_gather(int64_t *digits, const Vector *vector, size_t rows, uint8_t scale)
+/* Brings the decimals to the places of the finest, one at a time. False if one would not fit. */
+VECTORIZED static bool digits_lengthen(int64_t *restrict digits, const uint8_t *restrict forms,
+                                       size_t rows, FormCounts form_counts)
 {
-    int64_t factors[FORM_TEXT + 1] = {0};
-    for (int form = FORM_INTEGER; form < FORM_TEXT; form++)
-        factors[form] = form >= scale ? 1 : POWERS_OF_TEN[MIN(scale - form, DIGITS_MAX)];
-
-    bool overflow = false;
-    for (size_t row = 0; row < rows; row++) {
-        uint8_t form = vector->forms[row];
-        overflow |= __builtin_mul_overflow(vector->values[row], factors[form], digits);
-        digits += form_has_digits(form);
+    const uint64_t most = INT64_MAX / 10;
+    uint64_t overflows = 0;
+    for (uint64_t form = form_counts.least; form < form_counts.most && !overflows; form++) {
+        for (size_t row = 0; row < rows; row++) {
+            uint64_t value = digits[row], is_short = -(uint64_t)(forms[row] <= form);
+            overflows |= is_short & (value + most > 2 * most);
+            digits[row] = (int64_t)(value + (9 * value & is_short));
+        }
     }
-    return !overflow;
+    return !overflows;
+}
+
+/* Moves the values of the rows that have digits to the front. */
+static void digits_gather(int64_t *digits, const uint8_t *forms, size_t rows)
+{
+    int64_t *out = digits;
+    for (size_t row = 0; row < rows; row++) {
+        *out = digits[row];
+        out += form_has_digits(forms[row]);
+    }
 }
 
 /* The forms with FORM_TRIMMED for every decimal, or NULL if one has a needless zero at its end. */
-static uint8_t *forms_trimmed(const Vector *vector, size_t rows, uint8_t least)
+VECTORIZED static uint8_t *forms_trimmed(const Vector *vector, size_t rows, uint64_t least)
 {
-    g_autofree uint8_t *forms = g_malloc(rows);
-    bool needless = false;
+    const Divisor ten = divisor_of(10);
+    const uint8_t *restrict forms = vector->forms;
+    const int64_t *restrict values = vector->values;
+    uint64_t needless = 0;
     for (size_t row = 0; row < rows; row++) {
-        uint8_t form = vector->forms[row];
-        needless |= form_has_digits(form) & (form > least) & (vector->values[row] % 10 == 0);
-        forms[row] = form_has_digits(form) ? FORM_TRIMMED : form;
+        uint64_t form = forms[row], is_longer = ((least - form) & (form - FORM_TEXT)) >> 63;
+        needless |= divisor_divides(ten, values[row]) & is_longer;
     }
-    return needless ? NULL : g_steal_pointer(&forms);
+    if (needless)
+        return NULL;
+    uint8_t *restrict trimmed = g_malloc(rows);
+    for (size_t row = 0; row < rows; row++)
+        trimmed[row] = form_has_digits(forms[row]) ? FORM_TRIMMED : forms[row];
+    return trimmed;
 }
 
 static void decimals_encode(GByteArray *out, const Vector *vector, size_t rows,
@@ -131,11 +148,13 @@ static void decimals_encode(GByteArray *out, const Vector *vector, size_t rows,
         mixed && form_counts.most - form_counts.least <= DIGITS_MAX ? form_counts.most : UNSCALED;
     g_autofree int64_t *gathered = NULL;
     if (form_counts.decimals && (scale || !dense)) {
-        gathered = g_new(int64_t, rows + 1);
-        if (!digits_gather(gathered, vector, rows, scale)) {
+        gathered = g_memdup2(vector->values, rows * sizeof *gathered);
+        if (scale && !digits_lengthen(gathered, vector->forms, rows, form_counts)) {
             scale = UNSCALED;
-            digits_gather(gathered, vector, rows, scale);
+            memcpy(gathered, vector->values, rows * sizeof *gathered);
         }
+        if (!dense)
+            digits_gather(gathered, vector->forms, rows);
     }
     g_autofree uint8_t *trimmed = scale ? forms_trimmed(vector, rows, form_counts.least) : NULL;
     g_autofree SeriesNumber *own = dense ? NULL : series_of_decimals(series, vector->forms, rows);
@@ -170,19 +189,15 @@ static void digits_scatter(Vector *vector, size_t rows, size_t count)
     }
 }
 
-/*
- * Takes a zero off the digits that end in one and have a place to @spare. A multiple of 5 times the
- * inverse of 5 is its fifth, and any other number gives more than a fifth can be.
- */
+/* Takes a zero off the digits that end in one and have a place to @spare. */
 VECTORIZED static bool digits_shorten(int64_t *restrict values, uint8_t *restrict spare,
                                       size_t rows)
 {
-    const uint64_t inverse = 0xcccccccccccccccd, most = INT64_MAX / 5;
+    const Divisor ten = divisor_of(10);
     uint64_t any = 0;
     for (size_t row = 0; row < rows; row++) {
-        uint64_t fifth = (uint64_t)values[row] * inverse, places = spare[row];
-        uint64_t shortens = (fifth + most <= 2 * most ? ~fifth & 1 : 0) & -places >> 63;
-        values[row] = shortens ? (int64_t)fifth >> 1 : values[row];
+        uint64_t places = spare[row], shortens = divisor_divides(ten, values[row]) & -places >> 63;
+        values[row] = shortens ? divisor_quotient(ten, values[row]) : values[row];
         spare[row] = (uint8_t)(places - shortens);
         any |= -(places - shortens) >> 63 & shortens;
     }

@@ -1,5 +1,6 @@
 #include "store/chunk/integers.h"
 
+#include "store/base/divisor.h"
 #include "store/base/vectorize.h"
 #include "store/chunk/packed.h"
 #include "store/chunk/residuals.h"
@@ -21,6 +22,7 @@ typedef struct {
 enum {
     CENTER_SAMPLES = 7,
     COST_SAMPLES = 64,
+    EVEN_RUN = 64,
     SPARSE_ONE_IN = 64,   /* fewer picks than this are quicker to find one by one */
     SERIES_PICKS_MAX = 8, /* the same, if each needs a pass over its series */
 };
@@ -103,9 +105,32 @@ static Model model_fit(uint64_t *residuals, const uint64_t *values, size_t count
     return model;
 }
 
+/* The index of the first that is no multiple of @divisor, or else @count. */
+VECTORIZED static size_t residuals_find_uneven(const uint64_t *residuals, size_t count,
+                                               Divisor divisor)
+{
+    size_t at = 0;
+    for (; at + EVEN_RUN <= count; at += EVEN_RUN) {
+        uint64_t uneven = 0;
+        for (size_t i = 0; i < EVEN_RUN; i++)
+            uneven |= !divisor_divides(divisor, (int64_t)residuals[at + i]);
+        if (uneven)
+            break;
+    }
+    while (at < count && divisor_divides(divisor, (int64_t)residuals[at]))
+        at++;
+    return at;
+}
+
+VECTORIZED static void residuals_divide(uint64_t *residuals, size_t count, Divisor divisor)
+{
+    for (size_t i = 0; i < count; i++)
+        residuals[i] = divisor_quotient(divisor, (int64_t)residuals[i]);
+}
+
 /*
- * Times are mostly whole seconds or minutes apart. Returns the divisor that it took out, or 0 if
- * all are 0.
+ * Times are mostly whole seconds or minutes apart, and whole floats end in ".0". Returns the
+ * divisor that it took out, or 0 if all are 0.
  */
 static uint64_t residuals_reduce(uint64_t *residuals, size_t count)
 {
@@ -113,17 +138,17 @@ static uint64_t residuals_reduce(uint64_t *residuals, size_t count)
         return 0;
     uint64_t step = 0;
     for (size_t i = 0; i < count && step != 1; i++) {
-        for (uint64_t other = magnitude((int64_t)residuals[i]); other && other != step;) {
+        for (uint64_t other = magnitude((int64_t)residuals[i]); other;) {
             uint64_t rest = step % other;
             step = other;
             other = rest;
         }
+        if (step > 1 && step <= INT64_MAX)
+            i += residuals_find_uneven(residuals + i + 1, count - i - 1, divisor_of((int64_t)step));
     }
     if (step <= 1 || step > INT64_MAX)
         return 1;
-    for (size_t i = 0; i < count; i++)
-        if (residuals[i])
-            residuals[i] = (int64_t)residuals[i] / (int64_t)step;
+    residuals_divide(residuals, count, divisor_of((int64_t)step));
     return step;
 }
 

@@ -1,13 +1,14 @@
 /* Any cell survives a chunk, and a damaged chunk never takes the decoder out of bounds. */
 #include "tests/unit/store_support.h"
 
+#include "store/base/divisor.h"
 #include "store/chunk/chunk.h"
 #include "store/table/cell_print.h"
 #include "store/table/key.h"
 
 enum {
     COLUMNS = 6,
-    STYLES = 12
+    STYLES = 13
 };
 
 static int64_t random_bits(GRand *random, int bits)
@@ -63,6 +64,9 @@ static void cell_spell(GString *text, GRand *random, int style, size_t row, int6
         break;
     case 10:
         decimal_spell(text, (int64_t)(row % 50 * (row % 50) * 37 % 1000), 0, false);
+        break;
+    case 11:
+        decimal_spell(text, random_bits(random, 12) * (row % 300 < 299 ? 3600 : 40), 1, false);
         break;
     default:
         break;
@@ -136,6 +140,24 @@ static void any_cell_survives(G_GNUC_UNUSED void **state)
         for (size_t i = 0; i < COLUMNS; i++)
             assert_same_cells(&back->columns[i], &block->columns[i], rows);
         assert_int_equal(block_cell_bytes(back, 0, rows), bytes);
+    }
+}
+
+static void a_divisor_agrees_with_division(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    for (int i = 0; i < 100000; i++) {
+        int64_t number = random_bits(random, 2 + i % 63) & INT64_MAX >> i % 61;
+        number = i % 5 ? MAX(number, 2) : INT64_C(2) << i % 62;
+        int64_t any = random_bits(random, g_rand_int_range(random, 1, 65));
+        const int64_t values[] = {any, any / number * number, INT64_MIN, INT64_MAX,
+                                  INT64_MIN / number * number};
+        for (size_t each = 0; each < G_N_ELEMENTS(values); each++) {
+            int64_t value = values[each];
+            assert_int_equal(divisor_divides(divisor_of(number), value), value % number == 0);
+            if (value % number == 0)
+                assert_int_equal(divisor_quotient(divisor_of(number), value), value / number);
+        }
     }
 }
 
@@ -242,6 +264,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_cell_survives),
+        cmocka_unit_test(a_divisor_agrees_with_division),
         cmocka_unit_test(columns_are_found_by_id),
         cmocka_unit_test(a_filter_keeps_the_rows_of_its_times),
         cmocka_unit_test(a_filter_keeps_every_row_of_its_keys),

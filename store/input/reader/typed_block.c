@@ -1,6 +1,7 @@
 /* What cannot be taken as it is, is printed into Fields, and read by the code that reads text. */
 #include "store/input/reader/typed_block.h"
 
+#include "store/base/divisor.h"
 #include "store/base/text.h"
 #include "store/base/vectorize.h"
 #include "store/input/split/unpivot.h"
@@ -148,18 +149,14 @@ static Excerpt time_excerpt(const TimeFields *time, const size_t *rows, size_t c
     return (Excerpt){0, last + 1, time, rows, count};
 }
 
-/*
- * Multiplying by the inverse of 125, modulo 2^64, divides a multiple of that exactly, and takes any
- * other number out of the quotients' range. Unlike a division, it runs on several times at once.
- */
+/* False if that leaves a rest. */
 VECTORIZED static bool divide_by_thousand(const int64_t *ticks, size_t count, int64_t *out)
 {
-    const uint64_t inverse = 0x1cac083126e978d5;
-    int64_t rest = 0;
+    const Divisor thousand = divisor_of(1000);
+    uint64_t rest = 0;
     for (size_t i = 0; i < count; i++) {
-        int64_t quotient = (int64_t)((uint64_t)(ticks[i] >> 3) * inverse);
-        rest |= (ticks[i] & 7) | (quotient > INT64_MAX / 1000) | (quotient < INT64_MIN / 1000);
-        out[i] = quotient;
+        rest |= !divisor_divides(thousand, ticks[i]);
+        out[i] = divisor_quotient(thousand, ticks[i]);
     }
     return !rest;
 }

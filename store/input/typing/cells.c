@@ -416,14 +416,15 @@ static void take_numbers(const ColumnPass *pass, const Vector *from)
     Vector *vector = pass->vector;
     memcpy(vector->values, from->values, count * sizeof *from->values);
     memcpy(vector->forms, from->forms, count);
-    bool are_plain = !pass->missing->number_count && !memchr(from->forms, FORM_TEXT, count);
-    for (size_t i = 0; !are_plain && i < count; i++) {
-        Cell cell = vector_get(from, i);
-        if (cell.form == FORM_TEXT)
-            read_cell(pass, i, (Text){cell.text, cell.length});
-        else if (cell.form != FORM_EMPTY && number_is_missing(pass->missing, cell))
-            vector_set(vector, i, (Cell){.form = FORM_EMPTY});
+    const uint8_t *end = from->forms + count;
+    for (const uint8_t *form = from->forms; (form = memchr(form, FORM_TEXT, end - form)); form++) {
+        Cell cell = vector_get(from, form - from->forms);
+        read_cell(pass, form - from->forms, (Text){cell.text, cell.length});
     }
+    for (size_t i = 0; pass->missing->number_count && i < count; i++)
+        if (form_is_decimal(from->forms[i]) &&
+            number_is_missing(pass->missing, vector_get(from, i)))
+            vector_set(vector, i, (Cell){.form = FORM_EMPTY});
     for (size_t i = 0; !decimals && i < count; i++)
         decimals = form_is_decimal(vector->forms[i]);
     pass->evidence->kinds |= decimals ? CELL_WHOLE : 0;
