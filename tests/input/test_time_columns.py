@@ -91,7 +91,12 @@ def test_a_row_is_not_taken_for_a_remark_or_the_header(store, name, values):
     assert f"2023-01-01,{name},4\n" in text and text.count("\n") == 7
 
 
-@pytest.mark.parametrize("years", ["2024,2025", "2022,2024"])
-def test_a_second_table_with_other_times_is_refused(store, years):
-    said = refusal(store, f"who,2022,2023\nN,1,2\nwho,{years}\nS,3,4\n")
+@pytest.mark.parametrize("corner", ["who", ""])
+@pytest.mark.parametrize("years", ["2024,2025,2026", "2021,2024,2025", "1999,2000,"])
+def test_a_second_table_with_other_times_is_refused(store, corner, years):
+    said = refusal(store, f"{corner},2021,2022,2023\nN,1,2,3\n{corner},{years}\nS,3,4,5\n")
     assert "x.csv:3: this line starts like the header on line 1, but names other times" in said
+
+
+def test_a_row_without_a_key_is_not_taken_for_a_second_header(store):
+    assert "2022-01-01,,5025\n" in read(store, ",2021,2022,2023\nN,1,2,3\nS,4,5,6\n,2024,5025,7\n")

@@ -1,7 +1,9 @@
 #include "store/input/split/unpivot.h"
 
 enum {
-    TEXT_BYTES_MAX = 64 << 20
+    TEXT_BYTES_MAX = 64 << 20,
+    YEAR_DIGITS = 4,
+    YEARS_APART_MAX = 100,
 };
 
 typedef struct {
@@ -53,15 +55,43 @@ static bool has_digit(Text cell)
     return false;
 }
 
+/* As 2023 is to 2021, or "Mar 2023" to "Jan 2021". Shorter names are too much like values. */
+static bool is_spelled_like(Text cell, const char *name)
+{
+    cell = text_trim(cell);
+    if (cell.length != strlen(name) || cell.length < YEAR_DIGITS)
+        return false;
+    int apart = 0; /* by their leading digits */
+    for (size_t at = 0; at < cell.length; at++) {
+        if (g_ascii_isdigit(cell.bytes[at]) != g_ascii_isdigit(name[at]))
+            return false;
+        if (at < YEAR_DIGITS && at < strspn(name, "0123456789"))
+            apart = 10 * apart + cell.bytes[at] - name[at];
+    }
+    return ABS(apart) <= YEARS_APART_MAX;
+}
+
+/* An empty corner tells nothing, since a row may lack its key. */
+static bool has_other_times(const Line *line)
+{
+    const Unpivot *unpivot = line->unpivot;
+    bool are_alike = true;
+    for (size_t i = 0; !*unpivot->corner && are_alike && i < unpivot->count; i++) {
+        Text cell = cell_at(line, unpivot->first + i);
+        are_alike = !cell.length || is_spelled_like(cell, unpivot->times[i].name);
+    }
+    return are_alike && has_digit(cell_at(line, unpivot->first));
+}
+
 /* This table's, or that of another one below it. */
 static bool is_header(const Line *line)
 {
     const Unpivot *unpivot = line->unpivot;
     if (line->row->line == unpivot->header_line)
         return true;
-    Text first = cell_at(line, unpivot->first);
     return is_kept_as(cell_at(line, 0), unpivot->corner) &&
-           (is_kept_as(first, unpivot->times[0].name) || (*unpivot->corner && has_digit(first)));
+           (is_kept_as(cell_at(line, unpivot->first), unpivot->times[0].name) ||
+            has_other_times(line));
 }
 
 static bool add_header(const Line *line, GError **error)
