@@ -1,10 +1,9 @@
 #include "fs/python/texts.h"
 
-#include <xxhash.h>
-
 #include "fs/python/capsules.h"
 #include "fs/python/pages.h"
 #include "store/arrow/build.h"
+#include "store/table/hash.h"
 
 static const char CAPSULE[] = "seriesfs.objects";
 
@@ -28,23 +27,12 @@ struct Texts {
     Objects *objects; /* of the owner */
 };
 
-static guint known_hash(const void *known)
-{
-    return (guint)XXH3_64bits(((const Text *)known)->bytes, ((const Text *)known)->length);
-}
-
-static gboolean known_equal(const void *a_data, const void *b_data)
-{
-    const Text *a = a_data, *b = b_data;
-    return a->length == b->length && memcmp(a->bytes, b->bytes, a->length) == 0;
-}
-
 Texts *texts_new_arrow(void)
 {
     PyObject *list = PyList_New(0);
     if (!list)
         return NULL;
-    Texts texts = {list, .known = g_hash_table_new_full(known_hash, known_equal, g_free, NULL)};
+    Texts texts = {list, .known = g_hash_table_new_full(text_hash, text_equal, g_free, NULL)};
     return g_memdup2(&texts, sizeof texts);
 }
 

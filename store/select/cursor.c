@@ -124,12 +124,6 @@ static void cursor_release(void *reserved)
     g_free(reserved);
 }
 
-static void *keep_block(const Block *block, G_GNUC_UNUSED const void *data,
-                        G_GNUC_UNUSED GError **error)
-{
-    return block_ref(block);
-}
-
 static bool cursor_next(Source *source, Block **block, GError **error)
 {
     void *next;
@@ -165,7 +159,7 @@ Source *cursor_over(Store *store, GPtrArray *segments, Interval times, const Sch
         .view = schema_ref(view),
         .segments = segments_within(segments, times),
         .times = times,
-        .ahead = source_map(&cursor->source, keep_block, NULL, (GDestroyNotify)block_unref),
+        .ahead = source_map_blocks(&cursor->source),
     };
     return &cursor->source;
 }

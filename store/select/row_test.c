@@ -27,18 +27,6 @@ struct RowTest {
     GArray *ranges;    /* of NumberRange */
 };
 
-static guint text_hash(const void *data)
-{
-    const Text *text = data;
-    return (guint)XXH3_64bits(text->bytes, text->length);
-}
-
-static gboolean text_equal(const void *a_data, const void *b_data)
-{
-    const Text *a = a_data, *b = b_data;
-    return a->length == b->length && memcmp(a->bytes, b->bytes, a->length) == 0;
-}
-
 static void text_free(void *text)
 {
     g_free((char *)((Text *)text)->bytes);

@@ -1,9 +1,22 @@
-/* Hashes a vector's cells. Those with the same form and bytes have the same word and hash. */
+/* Hashes texts and a vector's cells. Cells with the same form and bytes have the same hash. */
 #pragma once
 
 #include <xxhash.h>
 
 #include "store/table/block.h"
+
+/* These two make a GHashTable whose keys are, or begin with, a Text. */
+static inline guint text_hash(const void *data)
+{
+    const Text *text = data;
+    return (guint)XXH3_64bits(text->bytes, text->length);
+}
+
+static inline gboolean text_equal(const void *a_data, const void *b_data)
+{
+    const Text *a = a_data, *b = b_data;
+    return a->length == b->length && memcmp(a->bytes, b->bytes, a->length) == 0;
+}
 
 /* A decimal's digits, a text of up to eight bytes itself, or else a hash of the text. */
 static inline uint64_t vector_word(const Vector *vector, size_t row)

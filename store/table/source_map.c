@@ -47,6 +47,17 @@ SourceMap *source_map(Source *source, BlockFunc apply, const void *data, GDestro
     return map;
 }
 
+static void *keep_block(const Block *block, G_GNUC_UNUSED const void *data,
+                        G_GNUC_UNUSED GError **error)
+{
+    return block_ref(block);
+}
+
+SourceMap *source_map_blocks(Source *source)
+{
+    return source_map(source, keep_block, NULL, (GDestroyNotify)block_unref);
+}
+
 void source_map_free(SourceMap *map)
 {
     job_queue_free(map->queue);

@@ -12,6 +12,10 @@ typedef void *(*BlockFunc)(const Block *block, const void *data, GError **error)
 /* Borrows @source, which nothing has read yet, and @data. */
 SourceMap *source_map(Source *source, BlockFunc apply, const void *data,
                       GDestroyNotify free_result);
+
+/* Its results are the blocks themselves: a source that can reserve them makes its own so. */
+SourceMap *source_map_blocks(Source *source);
+
 void source_map_free(SourceMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceMap, source_map_free)
 

@@ -140,12 +140,6 @@ static void piece_free(void *piece)
     g_free(piece);
 }
 
-static void *keep_block(const Block *block, G_GNUC_UNUSED const void *data,
-                        G_GNUC_UNUSED GError **error)
-{
-    return block_ref(block);
-}
-
 static bool rows_next(Source *source, Block **block, GError **error)
 {
     void *next = NULL;
@@ -175,7 +169,7 @@ static Source *rows_open(void *data, G_GNUC_UNUSED GError **error)
                    .free = rows_free},
         .input = input,
         .left.line = 1,
-        .ahead = source_map(&rows->source, keep_block, NULL, (GDestroyNotify)block_unref),
+        .ahead = source_map_blocks(&rows->source),
     };
     return &rows->source;
 }
