@@ -121,6 +121,13 @@ static void assert_station_reads(const Snapshot *snapshot, const Model *model, i
     selection_clear(&selection);
 }
 
+static void assert_bytes_read(Content *file, int64_t offset, int64_t size, const char *expected)
+{
+    g_autoptr(GBytes) bytes = content_read(file, offset, size, NULL);
+    assert_true(bytes && (int64_t)g_bytes_get_size(bytes) == size);
+    assert_true(memcmp(g_bytes_get_data(bytes, NULL), expected + offset, size) == 0);
+}
+
 /* The file is read at its end, somewhere, and twice whole: the second time finds no pass kept. */
 static void assert_model_holds(Fixture *fixture, const Model *model, GRand *random)
 {
@@ -134,10 +141,8 @@ static void assert_model_holds(Fixture *fixture, const Model *model, GRand *rand
     assert_int_equal(file->size, strlen(expected));
     int64_t offsets[] = {file->size - 10, g_rand_int_range(random, 0, (int)file->size), 0, 0};
     for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++) {
-        size_t size = MIN(file->size - offsets[i], i == 1 ? 100 : INT64_MAX);
-        g_autoptr(GBytes) bytes = content_read(file, offsets[i], size, NULL);
-        assert_true(bytes && g_bytes_get_size(bytes) == size);
-        assert_true(memcmp(g_bytes_get_data(bytes, NULL), expected + offsets[i], size) == 0);
+        int64_t size = MIN(file->size - offsets[i], i == 1 ? 100 : INT64_MAX);
+        assert_bytes_read(file, offsets[i], size, expected);
     }
     assert_station_reads(snapshot, model, g_rand_int_range(random, 0, model->stations));
 }
@@ -247,6 +252,43 @@ static void a_window_is_read_in_passes_when_memory_is_short(void **state)
     budget_resize(allowance);
 }
 
+/* The last row is read first, as by tail. Then the rest, backwards as by tac or else forwards. */
+static void assert_end_reads_first(Fixture *fixture, const Model *model)
+{
+    g_autofree char *expected = model_print(model, (Range){0, model->stations, 1});
+    g_autoptr(Snapshot) snapshot = newest_open(fixture);
+    const GPtrArray *segments = snapshot->segments;
+    size_t first = segments_window_first(segments, segments->len - 1);
+    int64_t rows = 0;
+    for (size_t i = first; i < segments->len; i++)
+        rows += ((const Segment *)segments->pdata[i])->rows;
+    assert_in_range(segments->len - first, 4, SIZE_MAX);
+    assert_in_range(rows, 4 * BLOCK_ROWS, INT64_MAX);
+
+    for (int backwards = 0; backwards < 2; backwards++) {
+        g_autoptr(Content) file =
+            data_csv_open(fixture->store, fixture->dataset, snapshot->version->number, NULL);
+        assert_bytes_read(file, file->size - 10, 10, expected);
+        for (int64_t end = file->size; backwards && end > 0; end -= 8192)
+            assert_bytes_read(file, MAX(end - 8192, 0), MIN(end, 8192), expected);
+        assert_bytes_read(file, 0, (int64_t)strlen(expected), expected);
+    }
+}
+
+static void the_end_of_a_large_window_is_read_before_the_rest(void **state)
+{
+    g_autoptr(GRand) random = random_new();
+    Model model = {.stations = 50, .minutes = 1000};
+    g_autofree int *values = model.values = g_new0(int, model.stations *model.minutes);
+    const Range all = {0, model.stations, 1};
+    deliver(*state, &model, random, MODE_UPDATE, (Range){0, model.minutes, 1}, all);
+    assert_end_reads_first(*state, &model);
+
+    /* Now the window has a long gap before its last time. */
+    deliver(*state, &model, random, MODE_DELETE, (Range){900, model.minutes - 1, 1}, all);
+    assert_end_reads_first(*state, &model);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -255,6 +297,7 @@ int main(void)
         STORE_TEST(many_new_stations_leave_a_larger_window_alone),
         STORE_TEST(a_fast_series_cuts_the_window_of_slow_ones),
         STORE_TEST(a_window_is_read_in_passes_when_memory_is_short),
+        STORE_TEST(the_end_of_a_large_window_is_read_before_the_rest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
