@@ -13,7 +13,7 @@
 typedef struct Job Job;
 
 typedef struct {
-    Fill *fill;
+    FrameFill *fill;
     pthread_mutex_t lock; /* guards these, the fill's rows, and each job's last two */
     Job *unplaced, *last;
 } Chain;
@@ -66,7 +66,7 @@ static bool target_fill(Target *target, const Filled *filled, BlockTexts *texts)
 
 static void job_convert(Job *job)
 {
-    Fill *fill = job->chain->fill;
+    FrameFill *fill = job->chain->fill;
     Filled *filled = job->filled;
     if (filled->first + filled->rows > fill->capacity) {
         error_set(&job->error, ERROR_DAMAGED, "the version has more rows than it lists");
@@ -129,7 +129,7 @@ static Job *job_add(Chain *chain, DeferredBlock rows)
 static bool job_take(void *done, void *data, GError **error)
 {
     Job *job = done;
-    Fill *fill = data;
+    FrameFill *fill = data;
     if (!error_pass(error, &job->error) || fill->misfits)
         return false;
     return !job->filled->rows || fill->take(g_steal_pointer(&job->filled), fill->data, error);
@@ -165,7 +165,7 @@ static bool page_take(G_GNUC_UNUSED void *page, G_GNUC_UNUSED void *data,
 }
 
 /* Two cores that first write to one huge page together both clear it. So each gets its own. */
-static bool pages_touch(const Fill *fill, GError **error)
+static bool pages_touch(const FrameFill *fill, GError **error)
 {
     g_autoptr(JobQueue) queue = job_queue_new(page_touch, page_keep);
     for (const Target *target = fill->targets; target < fill->targets + fill->count; target++) {
@@ -180,7 +180,7 @@ static bool pages_touch(const Fill *fill, GError **error)
     return job_queue_drain(queue, true, page_take, NULL, error);
 }
 
-bool fill_run(Fill *fill, Source *source, GError **error)
+bool fill_run(FrameFill *fill, Source *source, GError **error)
 {
     Chain chain = {fill, .lock = PTHREAD_MUTEX_INITIALIZER};
     g_autoptr(GError) cause = NULL;

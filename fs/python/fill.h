@@ -43,6 +43,6 @@ typedef struct {
     void *data;
     size_t rows;         /* the result */
     atomic_bool misfits; /* a field does not hold a value, so it has stopped without an error */
-} Fill;
+} FrameFill;
 
-bool fill_run(Fill *fill, Source *source, GError **error);
+bool fill_run(FrameFill *fill, Source *source, GError **error);

@@ -39,8 +39,7 @@ void fork_unwatch(Store *store)
     pthread_mutex_unlock(&stores_lock);
 }
 
-/* A signal's handler that forks within a call cannot wait for that, and its child must not use us.
- */
+/* A signal handler that forks within a call cannot wait for it, and its child must not use us. */
 void fork_prepare(void)
 {
     is_forking = !depths[HOLD_CALL]++;

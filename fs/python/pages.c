@@ -13,29 +13,30 @@ enum {
 typedef struct {
     void *start;
     size_t bytes; /* of the array, in whole huge pages; 0 if it is from the heap */
-} Header;
+} PagesHeader;
 
-static GQueue spares; /* of Header, the newest first */
+static GQueue spares; /* of PagesHeader, the newest first */
 static size_t spare_bytes;
 
-static Header *header_map(size_t bytes)
+static PagesHeader *header_map(size_t bytes)
 {
     char *start = mmap(NULL, bytes + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return NULL;
-    Header *header = (Header *)(start + HUGE_PAGE_BYTES - (uintptr_t)start % HUGE_PAGE_BYTES) - 1;
+    PagesHeader *header =
+        (PagesHeader *)(start + HUGE_PAGE_BYTES - (uintptr_t)start % HUGE_PAGE_BYTES) - 1;
     madvise(header + 1, bytes, MADV_HUGEPAGE);
-    *header = (Header){start, bytes};
+    *header = (PagesHeader){start, bytes};
     return header;
 }
 
 /* The smallest that will do, unless even that is twice too large. */
-static Header *spare_take(size_t bytes)
+static PagesHeader *spare_take(size_t bytes)
 {
-    Header *best = NULL;
+    PagesHeader *best = NULL;
     for (const GList *link = spares.head; link; link = link->next) {
-        Header *spare = link->data;
+        PagesHeader *spare = link->data;
         if (spare->bytes >= bytes && spare->bytes < (best ? best->bytes : 2 * bytes))
             best = spare;
     }
@@ -47,21 +48,21 @@ static Header *spare_take(size_t bytes)
 void *pages_new(size_t bytes)
 {
     size_t whole_bytes = (bytes + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
-    Header *header = bytes < HUGE_PAGE_BYTES ? malloc(sizeof *header + bytes)
+    PagesHeader *header = bytes < HUGE_PAGE_BYTES ? malloc(sizeof *header + bytes)
                                              : spare_take(whole_bytes) ?: header_map(whole_bytes);
     if (header && bytes < HUGE_PAGE_BYTES)
-        *header = (Header){header, 0};
+        *header = (PagesHeader){header, 0};
     return header ? header + 1 : NULL;
 }
 
-static void header_unmap(const Header *header)
+static void header_unmap(const PagesHeader *header)
 {
     munmap(header->start, header->bytes + HUGE_PAGE_BYTES);
 }
 
 void pages_free(void *pages)
 {
-    Header *header = pages ? (Header *)pages - 1 : NULL;
+    PagesHeader *header = pages ? (PagesHeader *)pages - 1 : NULL;
     if (!header || !header->bytes) {
         free(header);
         return;

@@ -9,7 +9,7 @@ static const char CAPSULE[] = "seriesfs.query";
 
 static void query_clear(void *data)
 {
-    Query *query = data;
+    PathQuery *query = data;
     g_clear_pointer(&query->computed, computed_free);
     handle_unref(query->handle);
 }
@@ -23,7 +23,7 @@ static void capsule_free(PyObject *capsule)
 
 int query_convert(PyObject *capsule, void *query)
 {
-    return !!(*(Query **)query = PyCapsule_GetPointer(capsule, CAPSULE));
+    return !!(*(PathQuery **)query = PyCapsule_GetPointer(capsule, CAPSULE));
 }
 
 /* Sets @names as frame_memo_names() does. */
@@ -61,7 +61,8 @@ PyObject *python_query(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&szO&", handle_convert, &handle, &name, &at, strings_convert,
                           &path))
         return NULL;
-    Query *query = g_atomic_rc_box_dup(sizeof(Query), &(Query){.handle = handle_ref(handle)});
+    PathQuery *query =
+        g_atomic_rc_box_dup(sizeof(PathQuery), &(PathQuery){.handle = handle_ref(handle)});
     g_autoptr(PyObject) capsule = PyCapsule_New(query, CAPSULE, capsule_free);
     g_autofree char *memo = NULL;
     g_autofree char *names = NULL;
@@ -80,7 +81,7 @@ PyObject *python_query(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
 /* Another library reads it, on any thread and perhaps after the store is gone from Python. */
 typedef struct {
     ArrowArrayStream rows;
-    Query *query;
+    PathQuery *query;
 } Stream;
 
 static ArrowArrayStream *stream_rows(const ArrowArrayStream *outer)
@@ -123,7 +124,7 @@ static void stream_release(ArrowArrayStream *outer)
 
 PyObject *python_stream(G_GNUC_UNUSED PyObject *module, PyObject *capsule)
 {
-    Query *query;
+    PathQuery *query;
     if (!query_convert(capsule, &query))
         return NULL;
     Stream *stream = g_new0(Stream, 1);

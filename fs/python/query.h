@@ -7,7 +7,7 @@
 typedef struct {
     Handle *handle;
     Computed *computed;
-} Query;
+} PathQuery;
 
 /* For "O&" in PyArg_ParseTuple(). */
 int query_convert(PyObject *capsule, void *query);

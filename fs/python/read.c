@@ -11,11 +11,11 @@ typedef struct {
     GArray *fields;
     size_t capacity;
     GPtrArray *blocks; /* all of them, if nothing else tells how many rows there are; or NULL */
-} Plan;
+} FramePlan;
 
 static void capsule_free(PyObject *capsule)
 {
-    g_autofree Plan *plan = PyCapsule_GetPointer(capsule, CAPSULE);
+    g_autofree FramePlan *plan = PyCapsule_GetPointer(capsule, CAPSULE);
     g_clear_pointer(&plan->fields, g_array_unref);
     g_clear_pointer(&plan->blocks, g_ptr_array_unref);
     g_clear_pointer(&plan->schema, schema_unref);
@@ -23,10 +23,10 @@ static void capsule_free(PyObject *capsule)
 
 static int plan_convert(PyObject *capsule, void *plan)
 {
-    return !!(*(Plan **)plan = PyCapsule_GetPointer(capsule, CAPSULE));
+    return !!(*(FramePlan **)plan = PyCapsule_GetPointer(capsule, CAPSULE));
 }
 
-static bool plan_measure(Plan *plan, const Query *query, GError **error)
+static bool plan_measure(FramePlan *plan, const PathQuery *query, GError **error)
 {
     g_autoptr(Source) source = computed_open_rows(query->computed, error);
     if (!source)
@@ -43,7 +43,7 @@ static bool plan_measure(Plan *plan, const Query *query, GError **error)
     return !*error;
 }
 
-static Source *plan_open(const Plan *plan, const Query *query, GError **error)
+static Source *plan_open(const FramePlan *plan, const PathQuery *query, GError **error)
 {
     if (!plan->blocks)
         return computed_open_rows(query->computed, error);
@@ -66,7 +66,7 @@ static bool field_grant(ArrowField *field, PyObject *wish)
     return true;
 }
 
-static PyObject *plan_describe(const Plan *plan)
+static PyObject *plan_describe(const FramePlan *plan)
 {
     g_autoptr(PyObject) list = PyList_New(0);
     for (size_t i = 0; list && i < plan->fields->len; i++) {
@@ -81,7 +81,7 @@ static PyObject *plan_describe(const Plan *plan)
     return g_steal_pointer(&list);
 }
 
-static bool plan_fit(Plan *plan, const Query *query, GError **error)
+static bool plan_fit(FramePlan *plan, const PathQuery *query, GError **error)
 {
     g_autoptr(Source) source = plan_open(plan, query, error);
     return source && arrow_fields_fit(plan->fields, source, error);
@@ -89,12 +89,12 @@ static bool plan_fit(Plan *plan, const Query *query, GError **error)
 
 PyObject *python_plan(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
 {
-    Query *query;
+    PathQuery *query;
     PyObject *wishes;
     int fit;
     if (!PyArg_ParseTuple(arguments, "O&Op", query_convert, &query, &wishes, &fit))
         return NULL;
-    Plan *plan = g_new0(Plan, 1);
+    FramePlan *plan = g_new0(FramePlan, 1);
     g_autoptr(PyObject) capsule = PyCapsule_New(plan, CAPSULE, capsule_free);
     Call call;
     call_begin(&call, true);
@@ -132,15 +132,15 @@ PyObject *python_allocate(G_GNUC_UNUSED PyObject *module, PyObject *size)
 }
 
 typedef struct {
-    Fill fill;
+    FrameFill fill;
     Call call;
     Texts **texts; /* by target; NULL for what is no text */
     bool has_texts;
     GArray *views;
     GQueue waiting; /* of Filled, until the GIL is due */
-} Reading;
+} FrameReading;
 
-static void reading_clear(Reading *reading)
+static void reading_clear(FrameReading *reading)
 {
     g_queue_clear_full(&reading->waiting, (GDestroyNotify)filled_free);
     for (size_t i = 0; i < reading->fill.count; i++)
@@ -149,10 +149,10 @@ static void reading_clear(Reading *reading)
     g_free(reading->texts);
     g_free(reading->fill.targets);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FrameReading, reading_clear)
 
 /* Borrows the memory of @array, which has room for all rows at this @width. */
-static void *reading_borrow(Reading *reading, PyObject *array, size_t width)
+static void *reading_borrow(FrameReading *reading, PyObject *array, size_t width)
 {
     Py_buffer view;
     if (PyObject_GetBuffer(array, &view, PyBUF_WRITABLE) < 0)
@@ -163,7 +163,7 @@ static void *reading_borrow(Reading *reading, PyObject *array, size_t width)
     return view.buf;
 }
 
-static bool target_read(Reading *reading, size_t index, PyObject *given)
+static bool target_read(FrameReading *reading, size_t index, PyObject *given)
 {
     Target *target = &reading->fill.targets[index];
     const char *form;
@@ -189,7 +189,7 @@ static bool target_read(Reading *reading, size_t index, PyObject *given)
 }
 
 /* With the GIL. */
-static bool reading_add_texts(Reading *reading)
+static bool reading_add_texts(FrameReading *reading)
 {
     bool is_added = true;
     for (Filled *filled; is_added && (filled = g_queue_pop_head(&reading->waiting));) {
@@ -203,7 +203,7 @@ static bool reading_add_texts(Reading *reading)
 
 static bool reading_take(Filled *filled, void *data, GError **error)
 {
-    Reading *reading = data;
+    FrameReading *reading = data;
     if (!reading->has_texts) {
         filled_free(filled);
         return true;
@@ -216,13 +216,14 @@ static bool reading_take(Filled *filled, void *data, GError **error)
     return call_leave_python(&reading->call, error);
 }
 
-static bool reading_run(Reading *reading, const Plan *plan, const Query *query, GError **error)
+static bool reading_run(FrameReading *reading, const FramePlan *plan, const PathQuery *query,
+                        GError **error)
 {
     g_autoptr(Source) source = plan_open(plan, query, error);
     return source && fill_run(&reading->fill, source, error);
 }
 
-static PyObject *reading_finish(Reading *reading)
+static PyObject *reading_finish(FrameReading *reading)
 {
     if (reading->fill.misfits)
         Py_RETURN_NONE;
@@ -239,14 +240,14 @@ static PyObject *reading_finish(Reading *reading)
 
 PyObject *python_fill(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
 {
-    Query *query;
-    Plan *plan;
+    PathQuery *query;
+    FramePlan *plan;
     PyObject *targets;
     if (!PyArg_ParseTuple(arguments, "O&O&O!", query_convert, &query, plan_convert, &plan,
                           &PyList_Type, &targets))
         return NULL;
     size_t count = plan->fields->len;
-    g_auto(Reading) reading = {
+    g_auto(FrameReading) reading = {
         .fill = {g_new0(Target, count), count, plan->capacity, reading_take, .data = &reading},
         .texts = g_new0(Texts *, count),
         .views = g_array_new(false, false, sizeof(Py_buffer))};

@@ -33,7 +33,7 @@ typedef struct {
     int64_t distances; /* how many it has had, but -1 before its first row */
     uint64_t allowed;  /* the longest distance that is no gap, as far as is known */
     uint64_t passed;   /* the longest that was not kept */
-    Step step;
+    TimeStep step;
     GArray *gaps; /* of Interval, from the row before to the row after; NULL if none */
 } Series;
 
@@ -41,7 +41,7 @@ typedef struct {
     Source source;
     Census *census;
     TimeFormat format;
-    Step given;         /* of every series, if it is set */
+    TimeStep given;     /* of every series, if it is set */
     StepCounts *counts; /* while the steps are not known */
     GArray *series;     /* in the order in which they came */
     size_t count;       /* of the gaps */
@@ -140,7 +140,7 @@ static bool visit_first(const Block *block, uint32_t *numbers, const Census *cen
 static bool settle_steps(Gaps *gaps)
 {
     g_autoptr(StepCounts) counts = g_steal_pointer(&gaps->counts);
-    g_autofree Step *steps = step_counts_finish(counts);
+    g_autofree TimeStep *steps = step_counts_finish(counts);
     bool is_complete = true;
     gaps->count = 0;
     for (size_t i = 0; i < gaps->series->len; i++) {
@@ -270,7 +270,8 @@ Source *gaps_open(const Snapshot *snapshot, const Selection *selection, Period e
     if (!rows)
         return NULL;
     const TimeFormat *format = &rows->schema->time;
-    Step step = step_of_period(expect, format), period = step_of_period(selection->period, format);
+    TimeStep step = step_of_period(expect, format);
+    TimeStep period = step_of_period(selection->period, format);
     Gaps *gaps = g_new(Gaps, 1);
     *gaps = (Gaps){
         .source = {.schema = schema_of_gaps(rows->schema), .next = gaps_next, .free = gaps_free},

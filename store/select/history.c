@@ -20,7 +20,7 @@ static const char *const CHANGE_NAMES[][4] = {
 typedef struct {
     int64_t before, after; /* versions; @before may be 0 */
     Interval times;
-} Step;
+} VersionStep;
 
 typedef struct {
     Source source;
@@ -94,7 +94,7 @@ static void plan_step(History *history, const Version *before, const Version *af
     Interval times =
         interval_intersect(convert_times(selection->times, format, &after->schema->time),
                            changed_times(selection, before, after));
-    Step step = {before ? before->number : 0, after->number, times};
+    VersionStep step = {before ? before->number : 0, after->number, times};
     if (!interval_is_empty(times))
         g_array_append_val(history->steps, step);
 }
@@ -202,7 +202,7 @@ static Source *diff_rows(const Snapshot *before, const Snapshot *after, const Se
 }
 
 /* A period's aggregate, or a series' last row, needs the rows that did not change too. */
-static bool sides_open(const History *history, Step step, DiffSides *sides, GError **error)
+static bool sides_open(const History *history, VersionStep step, DiffSides *sides, GError **error)
 {
     Store *store = history->store;
     if (!step.before || !compares_results(history->selection))
@@ -222,7 +222,7 @@ static void take_rows(History *history, Source *rows)
 
 static bool begin_step(History *history, GError **error)
 {
-    Step step = g_array_index(history->steps, Step, history->steps_begun++);
+    VersionStep step = g_array_index(history->steps, VersionStep, history->steps_begun++);
     g_auto(DiffSides) sides = {0};
     if (!sides_open(history, step, &sides, error))
         return false;
@@ -319,7 +319,7 @@ static History *history_new(Store *store, int64_t dataset, const Selection *sele
         .dataset = dataset,
         .selection = selection,
         .style = style,
-        .steps = g_array_new(false, false, sizeof(Step)),
+        .steps = g_array_new(false, false, sizeof(VersionStep)),
     };
     return history;
 }

@@ -11,7 +11,7 @@
 #include "store/value/number.h"
 
 enum {
-    MEMO_SLOTS = 512
+    RECENT_SLOTS = 512
 };
 
 struct RowTest {
@@ -205,15 +205,15 @@ void row_test_apply(const RowTest *test, const Block *block, bool *dropped)
                     test->wants_empty, is_negated, dropped);
         return;
     }
-    int64_t seen[MEMO_SLOTS] = {0}; /* no text has the value 0 */
-    bool matches[MEMO_SLOTS] = {0};
+    int64_t seen[RECENT_SLOTS] = {0}; /* no text has the value 0 */
+    bool matches[RECENT_SLOTS] = {0};
     for (size_t row = 0, rows = block->rows; row < rows; row++) {
         int64_t value = cells.values[row];
         if (cells.forms[row] != FORM_TEXT) {
             dropped[row] |= intervals_hold(test->digits[cells.forms[row]], value) == is_negated;
             continue;
         }
-        size_t slot = ((uint64_t)value * 0x9e3779b97f4a7c15 >> 32) % MEMO_SLOTS;
+        size_t slot = ((uint64_t)value * 0x9e3779b97f4a7c15 >> 32) % RECENT_SLOTS;
         if (seen[slot] != value) {
             seen[slot] = value;
             matches[slot] = text_matches(test, vector_get(&cells, row));

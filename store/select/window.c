@@ -121,12 +121,12 @@ static void read_job_free(void *data)
 typedef struct {
     GPtrArray *blocks;
     size_t bytes;
-} Decoded;
+} DecodedBlocks;
 
 static bool read_job_take(void *done, void *data, GError **error)
 {
     ReadJob *job = done;
-    Decoded *decoded = data;
+    DecodedBlocks *decoded = data;
     for (size_t i = 0; i < job->blocks->len; i++)
         decoded->bytes += block_memory_bytes(job->blocks->pdata[i]);
     g_ptr_array_extend_and_steal(decoded->blocks, g_steal_pointer(&job->blocks));
@@ -137,7 +137,7 @@ static bool read_job_take(void *done, void *data, GError **error)
 static bool pass_decode(Pass *pass, const WindowReader *reader, size_t most_bytes, GError **error)
 {
     g_autoptr(GPtrArray) blocks = blocks_new();
-    Decoded decoded = {blocks, 0};
+    DecodedBlocks decoded = {blocks, 0};
     g_autoptr(JobQueue) queue = job_queue_new(read_job_run, read_job_free);
     for (size_t next = 0; next < reader->count;) {
         ReadJob job = {*reader, pass->times, blocks_new(), NULL};

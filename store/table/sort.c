@@ -5,7 +5,7 @@
 typedef struct {
     uint64_t rank; /* first the time; then, among rows with one time, how the first key begins */
     uint32_t row;
-} Entry;
+} RankedRow;
 
 typedef struct {
     const Schema *schema;
@@ -48,7 +48,7 @@ bool rows_are_ascending(const Schema *schema, const Block *block, size_t first, 
 }
 
 /* A stable radix sort by the bits in @varying. Returns whichever array ends up with the result. */
-static Entry *entries_sort(Entry *entries, Entry *spare, size_t count, uint64_t varying)
+static RankedRow *ranked_sort(RankedRow *ranked, RankedRow *spare, size_t count, uint64_t varying)
 {
     enum {
         BITS = 11,
@@ -60,35 +60,35 @@ static Entry *entries_sort(Entry *entries, Entry *spare, size_t count, uint64_t 
 
         uint32_t starts[MASK + 2] = {0};
         for (size_t i = 0; i < count; i++)
-            starts[(entries[i].rank >> shift & MASK) + 1]++;
+            starts[(ranked[i].rank >> shift & MASK) + 1]++;
         for (size_t digit = 1; digit <= MASK; digit++)
             starts[digit] += starts[digit - 1];
         for (size_t i = 0; i < count; i++)
-            spare[starts[entries[i].rank >> shift & MASK]++] = entries[i];
+            spare[starts[ranked[i].rank >> shift & MASK]++] = ranked[i];
 
-        Entry *sorted = spare;
-        spare = entries;
-        entries = sorted;
+        RankedRow *sorted = spare;
+        spare = ranked;
+        ranked = sorted;
     }
-    return entries;
+    return ranked;
 }
 
-static int entry_compare_series(const void *a_data, const void *b_data, void *rows_data)
+static int ranked_compare_series(const void *a_data, const void *b_data, void *rows_data)
 {
-    const Entry *a = a_data, *b = b_data;
+    const RankedRow *a = a_data, *b = b_data;
     const Rows *rows = rows_data;
     if (a->rank != b->rank)
         return a->rank < b->rank ? -1 : 1;
     return row_compare_series(rows->schema, rows->block, a->row, rows->block, b->row);
 }
 
-static void entries_sort_series(Entry *entries, size_t count, Rows *rows)
+static void ranked_sort_series(RankedRow *ranked, size_t count, Rows *rows)
 {
     const Vector *first_key = &rows->block->columns[rows->schema->keys[0]];
     ColumnType type = rows->schema->columns[rows->schema->keys[0]].type;
     for (size_t i = 0; i < count; i++)
-        entries[i].rank = cell_rank(type, first_key, entries[i].row);
-    g_qsort_with_data(entries, (int)count, sizeof *entries, entry_compare_series, rows);
+        ranked[i].rank = cell_rank(type, first_key, ranked[i].row);
+    g_qsort_with_data(ranked, (int)count, sizeof *ranked, ranked_compare_series, rows);
 }
 
 Pick *block_sort(const Schema *schema, const Block *block)
@@ -102,24 +102,24 @@ Pick *block_sort(const Schema *schema, const Block *block)
         falling &= !row || block->times[row - 1] > block->times[row];
     }
 
-    g_autofree Entry *space = g_new(Entry, 2 * count + 1);
+    g_autofree RankedRow *space = g_new(RankedRow, 2 * count + 1);
     uint64_t varying = 0;
     for (size_t i = 0; i < count; i++) {
         size_t row = falling ? count - 1 - i : i;
-        space[i] = (Entry){(uint64_t)block->times[row] - (uint64_t)earliest, (uint32_t)row};
+        space[i] = (RankedRow){(uint64_t)block->times[row] - (uint64_t)earliest, (uint32_t)row};
         varying |= space[i].rank;
     }
-    Entry *entries = entries_sort(space, space + count, count, rising || falling ? 0 : varying);
+    RankedRow *ranked = ranked_sort(space, space + count, count, rising || falling ? 0 : varying);
 
     for (size_t first = 0, end; schema->key_count && first < count; first = end) {
-        for (end = first + 1; end < count && entries[end].rank == entries[first].rank;)
+        for (end = first + 1; end < count && ranked[end].rank == ranked[first].rank;)
             end++;
         if (end - first > 1)
-            entries_sort_series(entries + first, end - first, &(Rows){schema, block});
+            ranked_sort_series(ranked + first, end - first, &(Rows){schema, block});
     }
 
     Pick *picks = g_new(Pick, count + 1);
     for (size_t i = 0; i < count; i++)
-        picks[i] = (Pick){0, entries[i].row};
+        picks[i] = (Pick){0, ranked[i].row};
     return picks;
 }

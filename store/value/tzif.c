@@ -17,7 +17,7 @@ enum {
 /* The counts in a header, in their order there. */
 typedef struct {
     size_t ut_flags, standard_flags, leaps, changes, types, letters;
-} Counts;
+} HeaderCounts;
 
 static int64_t big_endian(const char *bytes, size_t width)
 {
@@ -27,23 +27,23 @@ static int64_t big_endian(const char *bytes, size_t width)
     return (int64_t)value;
 }
 
-/* Where the section that starts at @at ends, or NULL if it is not whole. Times have @width bytes.
- */
-static const char *measure_section(const char *at, const char *end, size_t width, Counts *counts)
+/* The end of the section at @at, or NULL if it is not whole. Times have @width bytes. */
+static const char *measure_section(const char *at, const char *end, size_t width,
+                                   HeaderCounts *counts)
 {
     if (end - at < HEADER_BYTES || memcmp(at, "TZif", 4) != 0)
         return NULL;
     uint32_t read[6];
     for (size_t i = 0; i < 6; i++)
         read[i] = (uint32_t)big_endian(at + 20 + 4 * i, 4);
-    *counts = (Counts){read[0], read[1], read[2], read[3], read[4], read[5]};
+    *counts = (HeaderCounts){read[0], read[1], read[2], read[3], read[4], read[5]};
     size_t size = HEADER_BYTES + counts->changes * (width + 1) + counts->types * TYPE_BYTES +
                   counts->letters + counts->leaps * (width + 4) + counts->standard_flags +
                   counts->ut_flags;
     return size <= (size_t)(end - at) ? at + size : NULL;
 }
 
-static bool read_changes(GArray *changes, const char *times, const Counts *counts)
+static bool read_changes(GArray *changes, const char *times, const HeaderCounts *counts)
 {
     const char *indexes = times + 8 * counts->changes, *types = indexes + counts->changes;
     const char *letters = types + TYPE_BYTES * counts->types;
@@ -164,7 +164,7 @@ GArray *tzif_load(const char *name, bool *repeats)
 {
     size_t size;
     g_autofree char *bytes = read_file(name, &size) ?: read_renamed(name, &size);
-    Counts counts;
+    HeaderCounts counts;
     /* The first section has the same with 32-bit times, for old programs. */
     const char *section = bytes ? measure_section(bytes, bytes + size, 4, &counts) : NULL;
     const char *footer = section ? measure_section(section, bytes + size, 8, &counts) : NULL;

@@ -51,7 +51,8 @@ unsigned range_count_bits(const CellRange *range)
 }
 
 /* The usual column has short numbers of one @form, which need only be added: empty cells are 0. */
-static void alike_sum(const Vector *cells, const Groups *groups, uint8_t form, Accumulated *results)
+static void alike_sum(const Vector *cells, const PeriodGroups *groups, uint8_t form,
+                      Accumulated *results)
 {
     g_autofree int64_t *sums = g_new0(int64_t, 2 * groups->count);
     const uint32_t *of_row = groups->of_row;
@@ -67,8 +68,8 @@ static void alike_sum(const Vector *cells, const Groups *groups, uint8_t form, A
 }
 
 /* What is too large at the @finest form, or is in text form, goes straight to @results. */
-static void terms_add(Terms *all_terms, const Vector *cells, const Groups *groups, uint8_t finest,
-                      Accumulated *results)
+static void terms_add(Terms *all_terms, const Vector *cells, const PeriodGroups *groups,
+                      uint8_t finest, Accumulated *results)
 {
     int64_t factors[FORM_TEXT + 1] = {[FORM_EMPTY] = 1};
     for (int form = finest; form >= FORM_INTEGER && finest - form <= DIGITS_MAX; form--)
@@ -104,7 +105,7 @@ static void terms_settle(const Terms *terms, uint8_t finest, Decimal128 *sum)
     *sum = decimal128_add(*sum, own);
 }
 
-static void interleaved_sum(const Vector *cells, const Groups *groups, Accumulated *results)
+static void interleaved_sum(const Vector *cells, const PeriodGroups *groups, Accumulated *results)
 {
     CellRange all = range_of(cells, groups->first, groups->end - groups->first);
     uint8_t finest = range_finest_form(&all);
@@ -120,13 +121,13 @@ static void interleaved_sum(const Vector *cells, const Groups *groups, Accumulat
     }
 }
 
-static void interleaved_count(const Vector *cells, const Groups *groups, Accumulated *results)
+static void interleaved_count(const Vector *cells, const PeriodGroups *groups, Accumulated *results)
 {
     for (size_t row = groups->first; row < groups->end; row++)
         results[groups->of_row[row]].filled += cells->forms[row] != FORM_EMPTY;
 }
 
-static void interleaved_end(const Vector *cells, const Groups *groups, bool is_last,
+static void interleaved_end(const Vector *cells, const PeriodGroups *groups, bool is_last,
                             Accumulated *results)
 {
     /* Each value takes the place of the one before. Empty cells go to a place of their own. */
@@ -142,7 +143,7 @@ static void interleaved_end(const Vector *cells, const Groups *groups, bool is_l
 }
 
 /* With every bit of @flip set, the order is reversed. No plain decimal has the digits INT64_MIN. */
-static void alike_peak(const Vector *cells, const Groups *groups, uint8_t form, int64_t flip,
+static void alike_peak(const Vector *cells, const PeriodGroups *groups, uint8_t form, int64_t flip,
                        Accumulated *results)
 {
     g_autofree int64_t *peaks = g_new(int64_t, groups->count);
@@ -162,7 +163,8 @@ static void alike_peak(const Vector *cells, const Groups *groups, uint8_t form, 
 }
 
 /* Doubles show which few cells come close to their group's peak. Those are compared exactly. */
-static void mixed_peak(const Vector *cells, const Groups *groups, int sign, Accumulated *results)
+static void mixed_peak(const Vector *cells, const PeriodGroups *groups, int sign,
+                       Accumulated *results)
 {
     g_autofree double *peaks = g_new(double, groups->count);
     g_autofree double *near = g_new(double, groups->end);
@@ -188,7 +190,7 @@ static void mixed_peak(const Vector *cells, const Groups *groups, int sign, Accu
     }
 }
 
-static void interleaved_peak(const Vector *cells, const Groups *groups, int sign,
+static void interleaved_peak(const Vector *cells, const PeriodGroups *groups, int sign,
                              Accumulated *results)
 {
     CellRange all = range_of(cells, groups->first, groups->end - groups->first);
@@ -207,7 +209,7 @@ Accumulated cell_accumulate(Cell cell, Aggregate aggregate)
                : (Accumulated){.chosen = cell, .filled = 1};
 }
 
-void column_accumulate(const Vector *cells, const Groups *groups, Aggregate aggregate,
+void column_accumulate(const Vector *cells, const PeriodGroups *groups, Aggregate aggregate,
                        Accumulated *results)
 {
     if (!groups->of_row) {

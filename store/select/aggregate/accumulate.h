@@ -30,7 +30,7 @@ typedef struct {
  * Sets one of @results for each group. Extremes are chosen as range_min() does. @aggregate is
  * neither the median nor the standard deviation.
  */
-void column_accumulate(const Vector *cells, const Groups *groups, Aggregate aggregate,
+void column_accumulate(const Vector *cells, const PeriodGroups *groups, Aggregate aggregate,
                        Accumulated *results);
 
 /* The same for a group of one @cell. */

@@ -65,7 +65,7 @@ static inline void square_add(Squares squares, const Vector *cells, size_t row, 
 }
 
 /* The usual column has short numbers of one @form, and its empty cells are 0. */
-static void alike_add_squares(const int64_t *values, const Groups *groups, uint8_t form,
+static void alike_add_squares(const int64_t *values, const PeriodGroups *groups, uint8_t form,
                               Accumulated *results)
 {
     g_autofree uint64_t *totals = g_new0(uint64_t, groups->count);
@@ -80,7 +80,7 @@ static void alike_add_squares(const int64_t *values, const Groups *groups, uint8
     }
 }
 
-void column_add_squares(const Vector *cells, const Groups *groups, Accumulated *results)
+void column_add_squares(const Vector *cells, const PeriodGroups *groups, Accumulated *results)
 {
     memset(results, 0, groups->count * sizeof *results);
     CellRange all = range_of(cells, groups->first, groups->end - groups->first);

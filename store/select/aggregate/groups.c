@@ -21,14 +21,14 @@ static void divider_clear(Divider *divider)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Divider, divider_clear)
 
-static void groups_add(Groups *groups, int64_t time, size_t first_row)
+static void groups_add(PeriodGroups *groups, int64_t time, size_t first_row)
 {
     groups->times[groups->count] = time;
     groups->first_rows[groups->count++] = (uint32_t)first_row;
 }
 
 /* The rows from @first to before @end are those of the period that starts at @time. */
-static void groups_add_by_series(Groups *groups, Divider *divider, int64_t time, size_t first,
+static void groups_add_by_series(PeriodGroups *groups, Divider *divider, int64_t time, size_t first,
                                  size_t end)
 {
     const uint32_t *series = divider->series.of_row;
@@ -52,13 +52,13 @@ static void groups_add_by_series(Groups *groups, Divider *divider, int64_t time,
         of_row[row] = places[series[row]];
 }
 
-Groups groups_find(const Schema *schema, Period period, const Block *block, size_t first,
-                   size_t end)
+PeriodGroups groups_find(const Schema *schema, Period period, const Block *block, size_t first,
+                         size_t end)
 {
-    Groups groups = {.first = first,
-                     .end = end,
-                     .times = g_new(int64_t, end - first),
-                     .first_rows = g_new(uint32_t, end - first + 1)};
+    PeriodGroups groups = {.first = first,
+                           .end = end,
+                           .times = g_new(int64_t, end - first),
+                           .first_rows = g_new(uint32_t, end - first + 1)};
     g_auto(Divider) divider = {0};
     if (schema->key_count) {
         divider.series = series_index(block, schema, first, end);
@@ -83,7 +83,7 @@ Groups groups_find(const Schema *schema, Period period, const Block *block, size
     return groups;
 }
 
-void groups_clear(Groups *groups)
+void groups_clear(PeriodGroups *groups)
 {
     g_free(groups->times);
     g_free(groups->first_rows);

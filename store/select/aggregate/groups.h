@@ -11,10 +11,10 @@ typedef struct {
     int64_t *times;       /* of each group: the start of its period */
     uint32_t *first_rows; /* of each group, and then @end */
     uint32_t *of_row;     /* NULL without keys, as a group's rows then follow one another */
-} Groups;
+} PeriodGroups;
 
 /* The rows from @first to before @end, at least one, are in time order. */
-Groups groups_find(const Schema *schema, Period period, const Block *block, size_t first,
-                   size_t end);
-void groups_clear(Groups *groups);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Groups, groups_clear)
+PeriodGroups groups_find(const Schema *schema, Period period, const Block *block, size_t first,
+                         size_t end);
+void groups_clear(PeriodGroups *groups);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PeriodGroups, groups_clear)

@@ -131,7 +131,7 @@ static Cell median_of(const Members *members, char buffer[DECIMAL128_PRINT_MAX])
     return decimal128_to_cell(decimal128_mean(half, 1), buffer);
 }
 
-void column_medians(const Vector *cells, const Groups *groups, Vector *result)
+void column_medians(const Vector *cells, const PeriodGroups *groups, Vector *result)
 {
     /* The rows of all groups, one group after the other. Each has room for its empty cells too. */
     g_autofree uint32_t *rows = g_new0(uint32_t, groups->end - groups->first);

@@ -4,4 +4,4 @@
 #include "store/select/aggregate/groups.h"
 
 /* Sets a cell of @result for each group. */
-void column_medians(const Vector *cells, const Groups *groups, Vector *result);
+void column_medians(const Vector *cells, const PeriodGroups *groups, Vector *result);

@@ -102,7 +102,7 @@ typedef struct {
     Block *to;
     bool from_partials, to_partials;
     size_t columns; /* of the result, and so from a partial to its count */
-    Groups groups;
+    PeriodGroups groups;
     bool is_row_by_row; /* each row is a group of its own, and they keep their order */
     Accumulated *values, *counts, *squares; /* one for each group */
 } Passage;
@@ -188,7 +188,7 @@ static void passage_accumulate(const Passage *passage, const Vector *cells, Aggr
 
 static void column_reduce(const Passage *passage, size_t source, size_t column, Aggregate aggregate)
 {
-    const Groups *groups = &passage->groups;
+    const PeriodGroups *groups = &passage->groups;
     const Vector *cells = &passage->from->columns[source];
     Vector *result = &passage->to->columns[column];
     bool is_deviation = aggregate == AGGREGATE_STD;
@@ -213,7 +213,7 @@ static void column_reduce(const Passage *passage, size_t source, size_t column, 
                                            : passage->values[i].filled);
 }
 
-static bool groups_are_rows(const Groups *groups)
+static bool groups_are_rows(const PeriodGroups *groups)
 {
     bool are_rows = groups->count == groups->end - groups->first;
     for (size_t i = 0; are_rows && i < groups->count; i++)
@@ -239,7 +239,7 @@ Block *reduce_rows(const Reduction *reduction, Stage stage, const Block *block, 
     const Schema *rows = reduction->rows;
     bool from_partials = stage & PARTIALS_TO_RESULT, to_partials = stage & ROWS_TO_PARTIALS;
     size_t columns = reduction->result->count;
-    g_auto(Groups) groups =
+    g_auto(PeriodGroups) groups =
         groups_find(from_partials ? reduction->result : rows, reduction->period, block, first, end);
     Block *result = block_new(to_partials ? reduction->partial_columns : columns, groups.count);
     memcpy(result->times, groups.times, groups.count * sizeof(int64_t));

@@ -24,14 +24,14 @@ typedef struct {
     /* The latest times that cannot be answered for, and why. */
     int64_t unknown_to;
     char *reason;
-} Plan;
+} Planner;
 
-static void plan_clear(Plan *plan)
+static void plan_clear(Planner *plan)
 {
     g_clear_pointer(&plan->excerpts, g_array_unref);
     g_free(plan->reason);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Planner, plan_clear)
 
 static void excerpt_clear(void *excerpt)
 {
@@ -43,13 +43,13 @@ bool times_count_alike(const TimeFormat *a, const TimeFormat *b)
     return schema_same_key(&(Schema){.time = *a}, &(Schema){.time = *b});
 }
 
-static const TimeFormat *plan_format(const Plan *plan)
+static const TimeFormat *plan_format(const Planner *plan)
 {
     return &plan->last->schema->time;
 }
 
 /* From the first to just after the last of some rows of @version, as the last version counts. */
-static Interval plan_convert(const Plan *plan, const Version *version, Interval times)
+static Interval plan_convert(const Planner *plan, const Version *version, Interval times)
 {
     const TimeFormat *own = &version->schema->time;
     if (interval_is_empty(times) || times_count_alike(own, plan_format(plan)))
@@ -59,7 +59,7 @@ static Interval plan_convert(const Plan *plan, const Version *version, Interval 
 }
 
 /* Holds the rows in which @version differs from @before, which may be NULL. */
-static Interval plan_touched(const Plan *plan, const Version *before, const Version *version)
+static Interval plan_touched(const Planner *plan, const Version *before, const Version *version)
 {
     bool is_known = before && before->number + 1 == version->number &&
                     schema_same_key(before->schema, version->schema) &&
@@ -68,7 +68,7 @@ static Interval plan_touched(const Plan *plan, const Version *before, const Vers
 }
 
 /* Takes @reason. */
-static void plan_mark_unknown(Plan *plan, Interval times, char *reason)
+static void plan_mark_unknown(Planner *plan, Interval times, char *reason)
 {
     g_autofree char *text = reason;
     if (!interval_overlaps(times, plan->selection->times) ||
@@ -79,7 +79,7 @@ static void plan_mark_unknown(Plan *plan, Interval times, char *reason)
     plan->unknown_to = times.to;
 }
 
-static bool plan_refuse(const Plan *plan, GError **error)
+static bool plan_refuse(const Planner *plan, GError **error)
 {
     TimeFormat format = *plan_format(plan);
     format.precision = MIN(format.precision, PRECISION_SECONDS);
@@ -117,7 +117,7 @@ static bool rows_can_be_paired(const Schema *own, const Schema *last)
            (last->time.nanos || own->time.precision < PRECISION_NANOS);
 }
 
-static void plan_add_windows(Plan *plan, const Snapshot *snapshot)
+static void plan_add_windows(Planner *plan, const Snapshot *snapshot)
 {
     const GPtrArray *all = snapshot->segments;
     for (size_t first = 0, end; first < all->len; first = end) {
@@ -134,7 +134,7 @@ static void plan_add_windows(Plan *plan, const Snapshot *snapshot)
     }
 }
 
-static bool plan_answer(Plan *plan, const Version *version, GError **error)
+static bool plan_answer(Planner *plan, const Version *version, GError **error)
 {
     Interval times = interval_intersect(plan->asked, plan_convert(plan, version, version->times));
     if (interval_is_empty(times))
@@ -164,7 +164,7 @@ static bool plan_answer(Plan *plan, const Version *version, GError **error)
 }
 
 /* The first time whose cutoff is not before the version @number was committed. */
-static bool find_first_time(const Plan *plan, int64_t number, int64_t *time, GError **error)
+static bool find_first_time(const Planner *plan, int64_t number, int64_t *time, GError **error)
 {
     int64_t at;
     *time = INT64_MAX;
@@ -201,8 +201,8 @@ typedef struct {
     Interval asked;
 } Role;
 
-static bool find_lagged_role(Plan *plan, const Version *before, const Version *version, Role *role,
-                             GError **error)
+static bool find_lagged_role(Planner *plan, const Version *before, const Version *version,
+                             Role *role, GError **error)
 {
     int64_t next = before ? before->number + 1 : 1, lost_from;
     role->altered = plan_touched(plan, before, version);
@@ -218,7 +218,7 @@ static bool find_lagged_role(Plan *plan, const Version *before, const Version *v
     return true;
 }
 
-static void find_first_role(Plan *plan, const Version *before, const Version *version,
+static void find_first_role(Planner *plan, const Version *before, const Version *version,
                             const Counts *counts, Role *role)
 {
     int64_t next = before ? before->number + 1 : 1;
@@ -265,7 +265,7 @@ static bool rescales(const Version *before, const Version *version, const Counts
            find_unit_clash(version->schema, before->schema, &(const Column *){0});
 }
 
-static void plan_mark_other_units(Plan *plan)
+static void plan_mark_other_units(Planner *plan)
 {
     g_autoptr(Schema) needed = selection_needed(plan->selection, plan->last->schema);
     for (size_t i = 0; i < plan->excerpts->len; i++) {
@@ -282,7 +282,7 @@ static void plan_mark_other_units(Plan *plan)
     }
 }
 
-static bool plan_step(Plan *plan, const Version *before, const Version *version, GError **error)
+static bool plan_step(Planner *plan, const Version *before, const Version *version, GError **error)
 {
     g_autoptr(LogEntry) entry = log_load(plan->store, version->dataset, version->log, error);
     Role role;
@@ -314,11 +314,11 @@ GArray *release_plan(Store *store, const Version *last, const Selection *selecti
     g_autoptr(GArray) numbers = txn ? version_list(store, last->dataset, error) : NULL;
     if (!numbers)
         return NULL;
-    g_auto(Plan) plan = {.store = store,
-                         .last = last,
-                         .selection = selection,
-                         .excerpts = g_array_new(false, false, sizeof(Excerpt)),
-                         .asked = INTERVAL_NONE};
+    g_auto(Planner) plan = {.store = store,
+                            .last = last,
+                            .selection = selection,
+                            .excerpts = g_array_new(false, false, sizeof(Excerpt)),
+                            .asked = INTERVAL_NONE};
     g_array_set_clear_func(plan.excerpts, excerpt_clear);
 
     g_autoptr(Version) before = NULL;

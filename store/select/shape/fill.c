@@ -36,7 +36,7 @@ typedef struct {
 typedef struct {
     uint32_t row; /* of the input's block, or NO_ROW */
     uint32_t series;
-} Place;
+} ResultRow;
 
 bool fill_check(const Census *census, Period period, size_t columns, GError **error)
 {
@@ -85,7 +85,7 @@ static void begin_period(Filler *filler)
 }
 
 /* The input's block has a row left. */
-static Place next_place(Filler *filler)
+static ResultRow next_result_row(Filler *filler)
 {
     int64_t time = filler->block->times[filler->row];
     if (time != filler->now.from && filler->served == filler->due.count)
@@ -93,11 +93,11 @@ static Place next_place(Filler *filler)
     uint32_t sent = time == filler->now.from ? filler->series[filler->row] : UINT32_MAX;
     uint32_t due =
         filler->served < filler->due.count ? filler->due.numbers[filler->served] : UINT32_MAX;
-    Place place = {sent <= due ? (uint32_t)filler->row++ : NO_ROW, MIN(sent, due)};
+    ResultRow result = {sent <= due ? (uint32_t)filler->row++ : NO_ROW, MIN(sent, due)};
     filler->served += due <= sent;
-    if (census_tally(filler->census, place.series)->times.to > filler->now.to)
-        filler->coming.numbers[filler->coming.count++] = place.series;
-    return place;
+    if (census_tally(filler->census, result.series)->times.to > filler->now.to)
+        filler->coming.numbers[filler->coming.count++] = result.series;
+    return result;
 }
 
 static void cell_clear(Cell *cell)
@@ -106,10 +106,10 @@ static void cell_clear(Cell *cell)
         g_free((char *)cell->text);
 }
 
-static void carry_forward(Vector *cells, const Place *places, size_t rows, Cell *previous)
+static void carry_forward(Vector *cells, const ResultRow *results, size_t rows, Cell *previous)
 {
     for (size_t row = 0; row < rows; row++) {
-        Cell *kept = &previous[places[row].series];
+        Cell *kept = &previous[results[row].series];
         uint8_t form = cells->forms[row];
         if (form == FORM_EMPTY) {
             vector_set(cells, row, *kept);
@@ -124,7 +124,7 @@ static void carry_forward(Vector *cells, const Place *places, size_t rows, Cell 
 }
 
 /* @picks take from the input's block, or else from a block of one cell for the added rows. */
-static void values_fill(Filler *filler, Block *block, size_t column, const Place *places,
+static void values_fill(Filler *filler, Block *block, size_t column, const ResultRow *results,
                         const Pick *picks, bool is_count)
 {
     const Vector sources[] = {
@@ -133,27 +133,27 @@ static void values_fill(Filler *filler, Block *block, size_t column, const Place
     };
     vector_gather(&block->columns[column], sources, G_N_ELEMENTS(sources), picks, block->rows);
     if (filler->previous)
-        carry_forward(&block->columns[column], places, block->rows,
+        carry_forward(&block->columns[column], results, block->rows,
                       filler->previous + column * filler->census->tallies->len);
 }
 
-static void cells_fill(Filler *filler, Block *block, const Place *places)
+static void cells_fill(Filler *filler, Block *block, const ResultRow *results)
 {
     const Schema *schema = filler->source.schema;
     const Census *census = filler->census;
     g_autofree Pick *picks = g_new0(Pick, block->rows);
     for (size_t row = 0; row < block->rows; row++)
-        picks[row] = (Pick){0, census_tally(census, places[row].series)->row};
+        picks[row] = (Pick){0, census_tally(census, results[row].series)->row};
     for (size_t key = 0; key < schema->key_count; key++)
         vector_gather(&block->columns[schema->keys[key]],
                       &census->names->columns[census->schema->keys[key]], 1, picks, block->rows);
 
     for (size_t row = 0; row < block->rows; row++)
-        picks[row] = places[row].row == NO_ROW ? (Pick){1, 0} : (Pick){0, places[row].row};
+        picks[row] = results[row].row == NO_ROW ? (Pick){1, 0} : (Pick){0, results[row].row};
     const Aggregates *aggregates = &filler->aggregates;
     for (size_t column = 0, values = 0; column < schema->count; column++)
         if (!schema_is_key(schema, column))
-            values_fill(filler, block, column, places, picks,
+            values_fill(filler, block, column, results, picks,
                         aggregates->list[values++ % aggregates->count] == AGGREGATE_COUNT);
 }
 
@@ -166,12 +166,12 @@ static bool filler_next(Source *source, Block **result, GError **error)
         return true;
     size_t limit = block_row_limit(source->schema->count);
     Block *block = *result = block_new(source->schema->count, limit);
-    g_autofree Place *places = g_new0(Place, limit);
+    g_autofree ResultRow *results = g_new0(ResultRow, limit);
     for (; block->rows < limit && filler->row < filler->block->rows; block->rows++) {
-        places[block->rows] = next_place(filler);
+        results[block->rows] = next_result_row(filler);
         block->times[block->rows] = filler->now.from;
     }
-    cells_fill(filler, block, places);
+    cells_fill(filler, block, results);
     return true;
 }
 

@@ -17,13 +17,13 @@ typedef struct {
     int64_t time; /* of its last row */
     bool has_rows;
     uint64_t distance;
-    Step step;
+    TimeStep step;
     int64_t repeats;
 } Run;
 
 typedef struct {
     uint32_t series;
-    Step step;
+    TimeStep step;
     int64_t count;
 } Count;
 
@@ -33,18 +33,18 @@ struct StepCounts {
     GHashTable *counts; /* a set of Count */
 };
 
-Step step_of_period(Period period, const TimeFormat *format)
+TimeStep step_of_period(Period period, const TimeFormat *format)
 {
-    return (Step){time_clamped(format, period.seconds, 0), period.months};
+    return (TimeStep){time_clamped(format, period.seconds, 0), period.months};
 }
 
-double step_length(Step step, const TimeFormat *format)
+double step_length(TimeStep step, const TimeFormat *format)
 {
     return (double)step.ticks +
            (double)step.months * SECONDS_PER_MONTH * (double)time_ticks_per_second(format);
 }
 
-char *step_dup(Step step, const TimeFormat *format)
+char *step_dup(TimeStep step, const TimeFormat *format)
 {
     if (step.months)
         return step.months % 12 ? g_strdup_printf("%dmo", step.months)
@@ -85,7 +85,7 @@ static int64_t distance_round(uint64_t distance, const TimeFormat *format)
     return (int64_t)((MIN(distance, INT64_MAX / 2) + unit / 2) / unit * unit);
 }
 
-static Step step_between(const TimeFormat *format, int64_t time, int64_t next)
+static TimeStep step_between(const TimeFormat *format, int64_t time, int64_t next)
 {
     int64_t ticks = time_ticks_per_second(format);
     int64_t from = floor_divide(time, ticks), to = floor_divide(next, ticks);
@@ -95,10 +95,11 @@ static Step step_between(const TimeFormat *format, int64_t time, int64_t next)
         to += zone ? zone_offset(zone, to) : 0;
     }
     if (to - from < SECONDS_PER_DAY || (to - from) % SECONDS_PER_DAY)
-        return (Step){.ticks = distance_round((uint64_t)next - (uint64_t)time, format)};
+        return (TimeStep){.ticks = distance_round((uint64_t)next - (uint64_t)time, format)};
     int months =
         months_between(floor_divide(from, SECONDS_PER_DAY), floor_divide(to, SECONDS_PER_DAY));
-    return months ? (Step){.months = months} : (Step){.ticks = time_clamped(format, to - from, 0)};
+    return months ? (TimeStep){.months = months}
+                  : (TimeStep){.ticks = time_clamped(format, to - from, 0)};
 }
 
 static guint count_hash(const void *data)
@@ -166,11 +167,11 @@ size_t step_counts_add(StepCounts *counts, const int64_t *times, const uint32_t 
     return g_hash_table_size(counts->counts);
 }
 
-Step *step_counts_finish(StepCounts *counts)
+TimeStep *step_counts_finish(StepCounts *counts)
 {
     for (uint32_t series = 0; series < counts->runs->len; series++)
         run_count(counts, series);
-    Step *steps = g_new0(Step, counts->runs->len + 1);
+    TimeStep *steps = g_new0(TimeStep, counts->runs->len + 1);
     g_autofree int64_t *most = g_new0(int64_t, counts->runs->len + 1);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, counts->counts);

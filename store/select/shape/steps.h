@@ -7,15 +7,15 @@
 typedef struct {
     int64_t ticks;
     int months;
-} Step;
+} TimeStep;
 
-Step step_of_period(Period period, const TimeFormat *format);
+TimeStep step_of_period(Period period, const TimeFormat *format);
 
 /* In ticks. Every month counts as an average one, which is never off by half a month. */
-double step_length(Step step, const TimeFormat *format);
+double step_length(TimeStep step, const TimeFormat *format);
 
 /* As in 15m, 1mo or 0.25s. */
-char *step_dup(Step step, const TimeFormat *format);
+char *step_dup(TimeStep step, const TimeFormat *format);
 
 /* Counts the steps of several series, which are numbered from 0. */
 typedef struct StepCounts StepCounts;
@@ -34,4 +34,4 @@ size_t step_counts_add(StepCounts *counts, const int64_t *times, const uint32_t 
                        size_t rows, size_t series_count);
 
 /* For g_free(): the commonest step of each series, and of several such the shortest. */
-Step *step_counts_finish(StepCounts *counts);
+TimeStep *step_counts_finish(StepCounts *counts);
