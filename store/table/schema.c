@@ -57,13 +57,18 @@ size_t schema_add(Schema *schema, const Column *column)
     return schema->count++;
 }
 
-static bool name_is_taken(void *data, const char *name)
+static bool has_column(const Schema *schema, const char *name)
 {
-    const Schema *schema = data;
     for (size_t i = 0; i < schema->count; i++)
         if (g_str_equal(schema->columns[i].name, name))
             return true;
     return false;
+}
+
+static bool name_is_taken(void *data, const char *name)
+{
+    const Schema *schema = data;
+    return has_column(schema, name) || g_strcmp0(schema->time_name, name) == 0;
 }
 
 size_t schema_add_apart(Schema *schema, const Column *column)
@@ -191,7 +196,8 @@ static bool has_renames(const Schema *schema)
 
 Schema *schema_named_as(const Schema *schema, const Schema *later)
 {
-    if (!has_renames(schema) && !has_renames(later))
+    bool time_takes_name = later->time_name && has_column(schema, later->time_name);
+    if (!has_renames(schema) && !has_renames(later) && !time_takes_name)
         return schema_ref(schema);
     g_autoptr(Schema) names = schema_copy(later);
     g_autofree int *places = schema_pair(schema, later);

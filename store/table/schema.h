@@ -59,7 +59,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_unref)
 /* Appends a copy of @column, and returns its index. */
 size_t schema_add(Schema *schema, const Column *column);
 
-/* The same for another version's column, which gets a number if a rename has taken its name. */
+/* The same for another version's column, which gets a number if its name is taken. */
 size_t schema_add_apart(Schema *schema, const Column *column);
 
 /* The time, the keys and each column for which @wanted is true (all, if NULL), in their order. */

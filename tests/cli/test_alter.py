@@ -162,3 +162,18 @@ def test_all_datasets_are_tagged_at_one_moment(store):
               for n in range(25)]
     writer.join()
     assert {versions["a"] - versions["z"] for versions in tagged} <= {0, 1}
+
+
+def test_a_dropped_column_gets_a_number_if_the_time_has_taken_its_name(store):
+    store.put("d", "t,day,v\n2024-01-01,7,1\n")
+    store.run("alter", "d", "--drop=day")
+    store.run("alter", "d", "--rename=t=day")
+    assert store.read("d/latest/since/1/changes.csv") == (
+        "_change,day,v,day_2\nbefore,2024-01-01,1,7\nafter,2024-01-01,1,\n")
+    history = store.read("d/latest/every/1d/agg/min,max/history.csv").splitlines()
+    assert [(row["day"], row["day_2_max"]) for row in csv.DictReader(history)] == [
+        ("2024-01-01", "7"), ("2024-01-01", "")]
+    restored = "day,v,day_2\n2024-01-01,1,7\n"
+    assert store.read("d/latest/release/first/data.csv") == restored
+    store.run("retract", "d", 2)
+    assert store.read("d/latest/data.csv") == restored
