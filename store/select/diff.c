@@ -65,11 +65,7 @@ static Side side_open(const Snapshot *own, const Snapshot *sharing, Interval tim
                       const Schema *view)
 {
     const Schema *schema = own->version->schema;
-    g_autofree int *in_view = schema_pair(schema, view);
-    g_autofree bool *wanted = g_new(bool, schema->count + 1);
-    for (size_t i = 0; i < schema->count; i++)
-        wanted[i] = in_view[i] >= 0;
-    g_autoptr(Schema) own_view = schema_select(schema, wanted);
+    g_autoptr(Schema) own_view = schema_shared_with(schema, view);
     g_autoptr(GPtrArray) segments =
         segments_unshared(own->segments, sharing ? sharing->segments : NULL, times);
     if (!sharing || !layers_mean_the_same(schema, sharing->version->schema))

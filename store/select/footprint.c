@@ -55,28 +55,9 @@ void footprint_add_rows(Footprint *footprint, const Schema *schema, const Block 
     }
 }
 
-static int times_compare(const void *a, const void *b)
-{
-    int64_t a_from = ((const Interval *)a)->from, b_from = ((const Interval *)b)->from;
-    return (a_from > b_from) - (a_from < b_from);
-}
-
 static int series_compare(const void *a, const void *b)
 {
     return g_bytes_compare(((const SeriesRange *)a)->first, ((const SeriesRange *)b)->first);
-}
-
-static void times_settle(Footprint *footprint)
-{
-    g_array_sort(footprint->times, times_compare);
-    size_t kept = 0;
-    for (size_t i = 0; i < footprint->times->len; i++) {
-        Interval times = *times_at(footprint, i);
-        if (kept && times.from <= times_at(footprint, kept - 1)->to)
-            times = interval_join(times, *times_at(footprint, --kept));
-        *times_at(footprint, kept++) = times;
-    }
-    g_array_set_size(footprint->times, kept);
 }
 
 static void series_settle(Footprint *footprint)
@@ -94,7 +75,7 @@ static void series_settle(Footprint *footprint)
 
 void footprint_settle(Footprint *footprint)
 {
-    times_settle(footprint);
+    intervals_settle(footprint->times);
     series_settle(footprint);
 }
 

@@ -39,26 +39,6 @@ static void intervals_add(GArray *intervals, Interval interval)
         g_array_append_val(intervals, interval);
 }
 
-static int interval_compare(const void *a_data, const void *b_data)
-{
-    const Interval *a = a_data, *b = b_data;
-    return (a->from > b->from) - (a->from < b->from);
-}
-
-static void intervals_settle(GArray *intervals)
-{
-    g_array_sort(intervals, interval_compare);
-    Interval *all = (Interval *)intervals->data;
-    guint count = 0;
-    for (size_t i = 0; i < intervals->len; i++) {
-        if (count && all[i].from <= all[count - 1].to)
-            all[count - 1] = interval_join(all[count - 1], all[i]);
-        else
-            all[count++] = all[i];
-    }
-    g_array_set_size(intervals, count);
-}
-
 static bool intervals_hold(const GArray *intervals, int64_t value)
 {
     const Interval *at = (const Interval *)intervals->data;

@@ -177,6 +177,15 @@ int *schema_pair(const Schema *to, const Schema *from)
     return schema_map_by(to, from, column_identity);
 }
 
+Schema *schema_shared_with(const Schema *schema, const Schema *other)
+{
+    g_autofree int *in_other = schema_pair(schema, other);
+    g_autofree bool *wanted = g_new(bool, schema->count + 1);
+    for (size_t i = 0; i < schema->count; i++)
+        wanted[i] = in_other[i] >= 0;
+    return schema_select(schema, wanted);
+}
+
 void schema_rename(Schema *schema, size_t column, const char *name)
 {
     Column *renamed = &schema->columns[column];

@@ -65,6 +65,9 @@ size_t schema_add_apart(Schema *schema, const Column *column);
 /* The time, the keys and each column for which @wanted is true (all, if NULL), in their order. */
 Schema *schema_select(const Schema *schema, const bool *wanted);
 
+/* The same, with the columns that schema_pair() finds in @other. */
+Schema *schema_shared_with(const Schema *schema, const Schema *other);
+
 /* Equal for names that match. @name is valid UTF-8. */
 char *name_casefold(const char *name);
 

@@ -8,6 +8,26 @@ typedef struct {
     Stamp ends[2];
 } Spelling;
 
+static int interval_compare(const void *a_data, const void *b_data)
+{
+    const Interval *a = a_data, *b = b_data;
+    return (a->from > b->from) - (a->from < b->from);
+}
+
+void intervals_settle(GArray *intervals)
+{
+    g_array_sort(intervals, interval_compare);
+    Interval *all = (Interval *)intervals->data;
+    guint count = 0;
+    for (size_t i = 0; i < intervals->len; i++) {
+        if (count && all[i].from <= all[count - 1].to)
+            all[count - 1] = interval_join(all[count - 1], all[i]);
+        else
+            all[count++] = all[i];
+    }
+    g_array_set_size(intervals, count);
+}
+
 /* Where the period that @stamp names is over. */
 static Stamp stamp_after(Stamp stamp)
 {

@@ -48,6 +48,9 @@ static inline Interval interval_at(int64_t time)
     return (Interval){time, time + 1};
 }
 
+/* Sorts an array of Interval, and joins those that overlap or touch. */
+void intervals_settle(GArray *intervals);
+
 /* Whether @text is spelled as an interval, whichever dataset it is meant for. */
 bool interval_check_syntax(const char *text, GError **error);
 

@@ -119,12 +119,7 @@ static void slice_shorten(Slice *slice)
 
 static Source *excerpt_open(const Excerpt *excerpt, const Schema *view, Interval times)
 {
-    const Schema *schema = excerpt->window->version->schema;
-    g_autofree int *in_view = schema_pair(schema, view);
-    g_autofree bool *wanted = g_new(bool, schema->count + 1);
-    for (size_t i = 0; i < schema->count; i++)
-        wanted[i] = in_view[i] >= 0;
-    g_autoptr(Schema) own_view = schema_select(schema, wanted);
+    g_autoptr(Schema) own_view = schema_shared_with(excerpt->window->version->schema, view);
     return split_open(cursor_open(excerpt->window, times, own_view), view->count);
 }
 
