@@ -5,7 +5,7 @@
 
 /* Copying remembers this many texts by address, so that cells that share bytes mostly still do. */
 enum {
-    TEXT_MEMO_SLOTS = 256
+    RECENT_SLOTS = 256
 };
 
 size_t block_row_limit(size_t columns)
@@ -132,17 +132,18 @@ void vector_clear(Vector *vector, size_t rows)
 typedef struct {
     const char *text;
     int64_t value;
-} TextMemo[TEXT_MEMO_SLOTS];
+} RecentTexts[RECENT_SLOTS];
 
-static int64_t vector_adopt_text(Vector *vector, TextMemo memo, const Vector *from, int64_t value)
+static int64_t vector_adopt_text(Vector *vector, RecentTexts recent, const Vector *from,
+                                 int64_t value)
 {
     const char *text = from->text + (value >> 32);
-    size_t slot = word_hash((uintptr_t)text) % TEXT_MEMO_SLOTS;
-    if (memo[slot].text != text || (uint32_t)memo[slot].value != (uint32_t)value) {
-        memo[slot].text = text;
-        memo[slot].value = vector_add_text(vector, text, (uint32_t)value);
+    size_t slot = word_hash((uintptr_t)text) % RECENT_SLOTS;
+    if (recent[slot].text != text || (uint32_t)recent[slot].value != (uint32_t)value) {
+        recent[slot].text = text;
+        recent[slot].value = vector_add_text(vector, text, (uint32_t)value);
     }
-    return memo[slot].value;
+    return recent[slot].value;
 }
 
 /* Takes the text of these cells in one piece, unless that is longer than their own. */
@@ -175,10 +176,10 @@ void vector_append(Vector *vector, size_t at, const Vector *from, size_t first, 
     if (!from->text_bytes || vector_adopt_span(vector, at, from, rows))
         return;
 
-    TextMemo memo = {0};
+    RecentTexts recent = {0};
     for (size_t row = at; row < at + rows; row++)
         if (vector->forms[row] == FORM_TEXT)
-            vector->values[row] = vector_adopt_text(vector, memo, from, vector->values[row]);
+            vector->values[row] = vector_adopt_text(vector, recent, from, vector->values[row]);
 }
 
 void block_append_keys(Block *block, const Block *from, size_t first, size_t rows)
@@ -228,10 +229,10 @@ void vector_gather(Vector *vector, const Vector *from, size_t sources, const Pic
         has_text |= from[i].text_bytes > 0;
     if (!has_text)
         return;
-    TextMemo memo = {0};
+    RecentTexts recent = {0};
     for (size_t row = 0; row < rows; row++)
         if (forms[row] == FORM_TEXT)
-            values[row] = vector_adopt_text(vector, memo, &from[picks[row].block], values[row]);
+            values[row] = vector_adopt_text(vector, recent, &from[picks[row].block], values[row]);
 }
 
 /* The first and last pick of one block. */
