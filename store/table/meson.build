@@ -13,6 +13,7 @@ store_sources += files(
     'profile.c',
     'renames.c',
     'schema.c',
+    'schema_json.c',
     'series_range.c',
     'settings.c',
     'settings_ini.c',

@@ -114,6 +114,6 @@ int64_t schema_header_bytes(const Schema *schema);
 /* The size of @rows lines of data.csv whose cells, times aside, take @cell_bytes. */
 int64_t schema_rows_bytes(const Schema *schema, int64_t rows, int64_t cell_bytes);
 
-/* The stored form. */
+/* The stored form: schema_json.c */
 char *schema_to_json(const Schema *schema);
 Schema *schema_from_json(const char *text, GError **error);
