@@ -16,14 +16,14 @@ typedef struct {
     uint64_t word;
     uint32_t size; /* its first key's form and length; 0 while the slot is free */
     uint32_t series;
-} Recent;
+} RecentRow;
 
 struct SeriesTable {
     const Schema *schema;
     GArray *rows;    /* of SeriesRow: the first of each series */
     uint32_t *slots; /* a series + 1, or 0 */
     size_t slot_mask, most;
-    Recent recent[RECENT_SLOTS];
+    RecentRow recent[RECENT_SLOTS];
 };
 
 uint64_t series_hash(const Block *block, const Schema *schema, size_t row)
@@ -118,11 +118,11 @@ bool series_table_add(SeriesTable *table, const Block *block, size_t first, size
         uint32_t size = length << 8 | 0x80 | key.forms[row];
         if (more_keys)
             word ^= row_hash(block, row, schema->keys + 1, more_keys);
-        Recent *recent = &table->recent[word_hash(word) % RECENT_SLOTS];
+        RecentRow *recent = &table->recent[word_hash(word) % RECENT_SLOTS];
         if (recent->word != word || recent->size != size ||
             ((more_keys || length > sizeof word) &&
              !row_is_of(table, block, row, recent->series))) {
-            *recent = (Recent){word, size, find_or_add(table, block, row)};
+            *recent = (RecentRow){word, size, find_or_add(table, block, row)};
             if (table->rows->len > table->most)
                 return false;
         }
