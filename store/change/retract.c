@@ -35,7 +35,7 @@ static void retraction_clear(Retraction *retraction)
     g_clear_pointer(&retraction->roles, g_hash_table_unref);
     schema_unref(retraction->view);
     schema_unref(retraction->result);
-    step_clear(&retraction->history.present);
+    undo_step_clear(&retraction->history.present);
     g_clear_pointer(&retraction->history.steps, g_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Retraction, retraction_clear)
@@ -50,7 +50,7 @@ static VersionRole role_of(const Retraction *retraction, int64_t number)
  * harmless unless a retraction crosses its edge. If 2 and 3 are one step, and version 5 retracted
  * 2, then the step mixes writes that count with writes that do not.
  */
-static bool step_find_standing(const Retraction *retraction, Step *step, GError **error)
+static bool step_find_standing(const Retraction *retraction, UndoStep *step, GError **error)
 {
     int64_t number = step->version->number;
     step->stands = step->before != number - 1 || role_of(retraction, number) == VERSION_STANDS;
@@ -69,7 +69,7 @@ static bool step_find_standing(const Retraction *retraction, Step *step, GError 
 /*
  * Sets where @step starts: the last version before it whose rows can be paired with its own, or 0.
  */
-static bool step_find_start(const Retraction *retraction, Step *step, GError **error)
+static bool step_find_start(const Retraction *retraction, UndoStep *step, GError **error)
 {
     Store *store = retraction->draft->store;
     int64_t dataset = retraction->target->dataset;
@@ -98,12 +98,12 @@ static bool retraction_find_steps(Retraction *retraction, GError **error)
     *history = (UndoHistory){.store = store,
                              .view = retraction->view,
                              .present.version = version_load(store, dataset, number, error),
-                             .steps = g_array_new(false, false, sizeof(Step))};
-    g_array_set_clear_func(history->steps, (GDestroyNotify)step_clear);
+                             .steps = g_array_new(false, false, sizeof(UndoStep))};
+    g_array_set_clear_func(history->steps, (GDestroyNotify)undo_step_clear);
     while (history->present.version && number) {
         g_array_append_vals(history->steps,
-                            &(Step){.version = version_load(store, dataset, number, error)}, 1);
-        Step *step = &g_array_index(history->steps, Step, history->steps->len - 1);
+                            &(UndoStep){.version = version_load(store, dataset, number, error)}, 1);
+        UndoStep *step = &g_array_index(history->steps, UndoStep, history->steps->len - 1);
         if (!step->version || (number >= oldest && !step_find_start(retraction, step, error)) ||
             !step_find_standing(retraction, step, error))
             return false;
@@ -253,11 +253,11 @@ static bool retraction_draft(Retraction *retraction, GError **error)
     /* An earlier retraction could not bring rows back into a key that the target had replaced. */
     const GArray *steps = retraction->history.steps;
     for (size_t i = 0; i < steps->len; i++) {
-        const Step *step = &g_array_index(steps, Step, i);
+        const UndoStep *step = &g_array_index(steps, UndoStep, i);
         int64_t number = step->version->number;
         if (!step->stands && step->before && number < target->number &&
             role_of(retraction, number) == VERSION_RETRACTED &&
-            interval_overlaps(step_times(step), target->touched) &&
+            interval_overlaps(undo_step_times(step), target->touched) &&
             !retraction_undo(retraction, number, &stats, error))
             return false;
     }

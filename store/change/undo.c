@@ -6,24 +6,24 @@ enum {
     SEGMENTS_KEPT_MAX = 100000 /* about 40 MB */
 };
 
-void step_clear(Step *step)
+void undo_step_clear(UndoStep *step)
 {
     version_free(step->version);
     diff_sides_clear(&step->sides);
 }
 
-static bool step_is_single(const Step *step)
+static bool step_is_single(const UndoStep *step)
 {
     return step->before && step->before == step->version->number - 1;
 }
 
-Interval step_times(const Step *step)
+Interval undo_step_times(const UndoStep *step)
 {
     return step_is_single(step) ? step->version->touched : INTERVAL_ALL;
 }
 
 /* A large retraction comes back to a step for each of its blocks. */
-static Source *step_open(UndoHistory *history, Step *step, const Footprint *footprint,
+static Source *step_open(UndoHistory *history, UndoStep *step, const Footprint *footprint,
                          GError **error)
 {
     DiffSides *sides = &step->sides;
@@ -160,7 +160,7 @@ static void undo_take_withdrawn(Undo *undo, size_t row, const Block *changes, si
 }
 
 /* Goes through the diff of @step, or with NULL through the rows as they are. */
-static bool undo_absorb(Undo *undo, UndoHistory *history, Step *step, GError **error)
+static bool undo_absorb(Undo *undo, UndoHistory *history, UndoStep *step, GError **error)
 {
     g_autoptr(Source) diff =
         step_open(history, step ? step : &history->present, undo->footprint, error);
@@ -191,7 +191,7 @@ static bool undo_look_back(Undo *undo, UndoHistory *history, GError **error)
     if (!undo_absorb(undo, history, NULL, error))
         return false;
     for (size_t i = 0; i < history->steps->len && undo->unsettled; i++) {
-        Step *step = &g_array_index(history->steps, Step, i);
+        UndoStep *step = &g_array_index(history->steps, UndoStep, i);
         if ((step->stands || undo->met_change) &&
             (!step_is_single(step) || footprint_is_touched(undo->footprint, step->version)) &&
             !undo_absorb(undo, history, step, error))

@@ -15,17 +15,17 @@ typedef struct {
     Version *version;
     bool stands;     /* its writes count */
     DiffSides sides; /* once they were needed, as long as there is room */
-} Step;
+} UndoStep;
 
-void step_clear(Step *step);
+void undo_step_clear(UndoStep *step);
 
 /* Holds every row that it changed. */
-Interval step_times(const Step *step);
+Interval undo_step_times(const UndoStep *step);
 
 typedef struct {
     Store *store;
     const Schema *view;   /* of every block here */
-    Step present;         /* the newest version, from nothing */
+    UndoStep present;     /* the newest version, from nothing */
     GArray *steps;        /* newest first */
     size_t segments_kept; /* in the sides of all those */
 } UndoHistory;

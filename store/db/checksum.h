@@ -1,5 +1,5 @@
 /*
- * SQL functions that guard the catalog's records, so that a damaged one fails rather than names the
+ * SQL functions that guard the store's records, so that a damaged one fails rather than names the
  * wrong version. The tables do not mention them, and any SQLite tool can read the database.
  *
  *   checksum(VALUE, ...)           the checksum of a record

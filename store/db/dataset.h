@@ -1,4 +1,4 @@
-/* The catalog of datasets. An id is never used again, and survives a rename. */
+/* The records of datasets. An id is never used again, and survives a rename. */
 #pragma once
 
 #include <sys/types.h>

@@ -31,7 +31,7 @@ bool database_verify(Store *store, const char *table, GError **error)
                 last_line ? last_line + 1 : finding);
 }
 
-bool catalog_verify(Store *store, GError **error)
+bool records_verify(Store *store, GError **error)
 {
     static const struct {
         const char *table, *sql;
@@ -99,14 +99,15 @@ static bool database_used_bytes(Store *store, int64_t *bytes, GError **error)
 typedef struct {
     const char *path;
     int64_t total_bytes;
-} Copy;
+} CopyProgress;
 
 static int copy_report(void *data)
 {
-    const Copy *copy = data;
+    const CopyProgress *progress = data;
     struct stat status;
-    if (stat(copy->path, &status) == 0)
-        progress_report("Copying", MIN(status.st_size, copy->total_bytes), copy->total_bytes);
+    if (stat(progress->path, &status) == 0)
+        progress_report("Copying", MIN(status.st_size, progress->total_bytes),
+                        progress->total_bytes);
     return 0;
 }
 
@@ -128,11 +129,11 @@ static bool copy_finish(const char *path, GError **error)
 bool database_copy(Store *store, const char *path, GError **error)
 {
     g_autoptr(Connection) connection = connection_borrow(store_pool(store), error);
-    Copy copy = {.path = path};
-    if (!connection || !database_used_bytes(store, &copy.total_bytes, error))
+    CopyProgress progress = {.path = path};
+    if (!connection || !database_used_bytes(store, &progress.total_bytes, error))
         return false;
     int64_t unused;
-    sqlite3_progress_handler(connection->db, COPY_REPORT_STEPS, copy_report, &copy);
+    sqlite3_progress_handler(connection->db, COPY_REPORT_STEPS, copy_report, &progress);
     bool copied = query_value(store, "VACUUM INTO ?", PARAMS(TEXT(path)), &unused, error);
     sqlite3_progress_handler(connection->db, 0, NULL, NULL);
     if (copied && copy_finish(path, error))

@@ -8,7 +8,7 @@ bool database_verify(Store *store, const char *table, GError **error);
 
 /* Verifies every tag, identity, memo, retraction and record of a pruned version, whoever it belongs
  * to. */
-bool catalog_verify(Store *store, GError **error);
+bool records_verify(Store *store, GError **error);
 
 /* The names of the datasets by id, unverified, so that a damaged one hides no other. */
 GTree *dataset_names(Store *store, GError **error);

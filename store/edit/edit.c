@@ -296,9 +296,9 @@ static bool edit_read(Edit *edit, const Archive *archive, const Dataset *dataset
         return false;
     bool merges = edit->change.mode == MODE_MERGE;
     g_autoptr(NameIndex) names = name_index_new(newest->schema, settings, false);
-    ColumnRule rule = {merges, scope ? scope->columns : NULL, newest->schema, names};
+    ColumnLeeway leeway = {merges, scope ? scope->columns : NULL, newest->schema, names};
     g_autoptr(Schema) shown = selection_shown(&selection, base->version->schema);
-    g_autoptr(SavedSheet) sheet = saved_sheet_open(archive, shown, rule, error);
+    g_autoptr(SavedSheet) sheet = saved_sheet_open(archive, shown, leeway, error);
     g_autoptr(Settings) by_shown_names = settings_copy(settings);
     settings_follow_renames(by_shown_names, newest->schema, base->version->schema);
     EditsRequest request = {sheet, base, &selection, by_shown_names, .only_fills = merges};

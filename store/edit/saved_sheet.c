@@ -14,7 +14,7 @@ enum {
 
 typedef struct {
     SavedSheet *sheet;
-    ColumnRule rule;
+    ColumnLeeway leeway;
     GHashTable *places; /* from each name that it was made with to its place, counting from 1 */
 } Search;
 
@@ -72,7 +72,7 @@ static bool row_is_header(const Search *search, const SheetRow *row)
 
 static bool name_counts(const Search *search, const char *name)
 {
-    const GPtrArray *only = search->rule.only;
+    const GPtrArray *only = search->leeway.only;
     for (size_t i = 0; only && i < only->len; i++)
         if (names_match(only->pdata[i], name))
             return true;
@@ -82,7 +82,7 @@ static bool name_counts(const Search *search, const char *name)
 static int add_column(Search *search, const char *name)
 {
     Schema *view = search->sheet->view;
-    const Schema *newest = search->rule.newest;
+    const Schema *newest = search->leeway.newest;
     int stored = schema_find(newest, name);
     Column column = stored < 0 ? (Column){.name = (char *)name} : newest->columns[stored];
     if (stored < 0)
@@ -104,8 +104,8 @@ static void place_column(Search *search, const SheetCell *cell, Problems *proble
     int place = place_find(search, name);
     if (!(place >= 0 && place_is_key(sheet->view, place)) && !name_counts(search, name))
         place = PLACE_IGNORED;
-    else if (place < 0 && search->rule.may_differ && *name)
-        place = add_column(search, name_index_spell(search->rule.names, name) ?: name);
+    else if (place < 0 && search->leeway.may_differ && *name)
+        place = add_column(search, name_index_spell(search->leeway.names, name) ?: name);
     else if (place < 0)
         problems_add(problems, sheet->header_line, name,
                      "was not in the workbook: keep your own columns on another sheet, or add one "
@@ -128,13 +128,13 @@ static bool take_header(Search *search, const SheetRow *row, GError **error)
     g_auto(Problems) problems = {0};
     for (size_t i = 0; i < row->count; i++)
         place_column(search, &row->cells[i], &problems);
-    for (size_t place = 0; !search->rule.may_differ && place < places; place++)
+    for (size_t place = 0; !search->leeway.may_differ && place < places; place++)
         if (!sheet->counts[place] && name_counts(search, name_at(sheet->view, place)))
             problems_add(&problems, row->line, name_at(sheet->view, place),
                          "is missing: put it back and hide it, or send only some columns through "
                          "updates/merge/ (--mode merge)");
     sheet->is_narrow =
-        sheet->shown < search->rule.newest->count || memchr(sheet->counts, false, places);
+        sheet->shown < search->leeway.newest->count || memchr(sheet->counts, false, places);
     return problems_check(&problems, ERROR_REFUSED, sheet->archive->name, error);
 }
 
@@ -170,7 +170,7 @@ static bool find_header(Search *search, GError **error)
     return fail(error, ERROR_NOT_FOUND, "none of its sheets has the header that it was made with");
 }
 
-SavedSheet *saved_sheet_open(const Archive *archive, const Schema *shown, ColumnRule rule,
+SavedSheet *saved_sheet_open(const Archive *archive, const Schema *shown, ColumnLeeway leeway,
                              GError **error)
 {
     g_autoptr(SavedSheet) sheet = g_new(SavedSheet, 1);
@@ -182,7 +182,7 @@ SavedSheet *saved_sheet_open(const Archive *archive, const Schema *shown, Column
     g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t place = 0; place < shown_count(shown); place++)
         g_hash_table_insert(places, (char *)name_at(shown, place), GSIZE_TO_POINTER(place + 1));
-    return sheet->workbook && find_header(&(Search){sheet, rule, places}, error)
+    return sheet->workbook && find_header(&(Search){sheet, leeway, places}, error)
                ? g_steal_pointer(&sheet)
                : NULL;
 }

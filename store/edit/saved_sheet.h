@@ -11,7 +11,7 @@ typedef struct {
     const GPtrArray *only;  /* NULL, or the names of the only ones that count */
     const Schema *newest;   /* the dataset's, in which a new one is looked for first */
     const NameIndex *names; /* those of its columns, and their aliases */
-} ColumnRule;
+} ColumnLeeway;
 
 typedef struct {
     const Archive *archive; /* lent */
@@ -29,7 +29,7 @@ typedef struct {
  * @shown has the columns that the workbook was made with. Fails as ERROR_NOT_FOUND if no sheet has
  * a header with its time and keys.
  */
-SavedSheet *saved_sheet_open(const Archive *archive, const Schema *shown, ColumnRule rule,
+SavedSheet *saved_sheet_open(const Archive *archive, const Schema *shown, ColumnLeeway leeway,
                              GError **error);
 void saved_sheet_free(SavedSheet *sheet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SavedSheet, saved_sheet_free)

@@ -311,7 +311,7 @@ static bool comparison_store(const Comparison *comparison, SyncResult *result, b
     bool is_clone = fields_have_origin(link->fields);
     for (size_t i = 0; i < records->len; i++)
         is_clone |= fields_have_origin(((const Record *)records->pdata[i])->fields);
-    G_GNUC_UNUSED g_autoptr(Passage) passage = passage_take(is_clone);
+    G_GNUC_UNUSED g_autoptr(TravelLock) lock = travel_lock_take(is_clone);
     g_autoptr(Incoming) incoming =
         has_versions ? incoming_prepare(link, records, comparison->own_head, error) : NULL;
     g_autoptr(Txn) txn = incoming || !has_versions ? txn_begin(link->store, error) : NULL;

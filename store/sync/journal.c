@@ -9,7 +9,7 @@ enum {
     SMALL_RECORD_BYTES = 1 << 20, /* only those are read side by side */
     READ_BYTES = 4 << 20,
     READ_RECORDS = 1024,
-    WINDOW_RECORDS_MAX = 4 * PARALLEL_CALLS,
+    RANGE_RECORDS_MAX = 4 * PARALLEL_CALLS,
 };
 
 #define MAGIC "seriesfs-sync "
@@ -102,28 +102,28 @@ bool journal_poll(Journal *journal, GError **error)
 typedef struct {
     const Journal *journal;
     int64_t first;
-    GBytes *records[WINDOW_RECORDS_MAX];
-    bool is_large[WINDOW_RECORDS_MAX];
-} Window;
+    GBytes *records[RANGE_RECORDS_MAX];
+    bool is_large[RANGE_RECORDS_MAX];
+} RecordRange;
 
-static void window_clear(Window *window)
+static void range_clear(RecordRange *range)
 {
-    for (size_t i = 0; i < WINDOW_RECORDS_MAX; i++)
-        g_bytes_unref(window->records[i]);
+    for (size_t i = 0; i < RANGE_RECORDS_MAX; i++)
+        g_bytes_unref(range->records[i]);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Window, window_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecordRange, range_clear)
 
-static bool window_get(size_t index, void *data, GError **error)
+static bool range_get(size_t index, void *data, GError **error)
 {
-    Window *window = data;
-    g_autofree char *key = record_key(window->journal, window->first + (int64_t)index);
+    RecordRange *range = data;
+    g_autofree char *key = record_key(range->journal, range->first + (int64_t)index);
     g_autoptr(GError) cause = NULL;
-    size_t limit = window->is_large[index] ? RECORD_BYTES_MAX : SMALL_RECORD_BYTES;
-    window->records[index] = remote_get(window->journal->remote, key, limit, &cause);
-    if (window->is_large[index])
+    size_t limit = range->is_large[index] ? RECORD_BYTES_MAX : SMALL_RECORD_BYTES;
+    range->records[index] = remote_get(range->journal->remote, key, limit, &cause);
+    if (range->is_large[index])
         return error_pass(error, &cause);
-    window->is_large[index] = error_is(cause, ERROR_DAMAGED);
-    return window->is_large[index] || error_is(cause, ERROR_NOT_FOUND) || error_pass(error, &cause);
+    range->is_large[index] = error_is(cause, ERROR_DAMAGED);
+    return range->is_large[index] || error_is(cause, ERROR_NOT_FOUND) || error_pass(error, &cause);
 }
 
 /* Moves the position on to @record, and adds its body to @bodies. */
@@ -151,17 +151,17 @@ GPtrArray *journal_read(Journal *journal, GError **error)
     size_t bytes = 0;
     journal->is_at_end = false;
     while (!journal->is_at_end && bytes < READ_BYTES && bodies->len < READ_RECORDS) {
-        size_t count = CLAMP(bodies->len, 1, WINDOW_RECORDS_MAX);
-        g_auto(Window) window = {journal, .first = journal->position.number + 1};
-        if (!parallel_each(count, window_get, &window, error))
+        size_t count = CLAMP(bodies->len, 1, RANGE_RECORDS_MAX);
+        g_auto(RecordRange) range = {journal, .first = journal->position.number + 1};
+        if (!parallel_each(count, range_get, &range, error))
             return NULL;
         for (size_t i = 0; i < count && !journal->is_at_end && bytes < READ_BYTES; i++) {
-            if (window.is_large[i] && !window_get(i, &window, error))
+            if (range.is_large[i] && !range_get(i, &range, error))
                 return NULL;
-            journal->is_at_end = !window.records[i];
-            if (window.records[i] && !journal_accept(journal, window.records[i], bodies, error))
+            journal->is_at_end = !range.records[i];
+            if (range.records[i] && !journal_accept(journal, range.records[i], bodies, error))
                 return NULL;
-            bytes += window.records[i] ? g_bytes_get_size(window.records[i]) : 0;
+            bytes += range.records[i] ? g_bytes_get_size(range.records[i]) : 0;
         }
     }
     return g_steal_pointer(&bodies);

@@ -53,20 +53,20 @@ bool parallel_each(size_t count, CallFunc call, void *data, GError **error)
     return error_pass(error, &calls.error);
 }
 
-struct Passage {
+struct TravelLock {
     bool is_alone;
 };
 
-static GRWLock passages;
+static GRWLock travels;
 
-Passage *passage_take(bool is_clone)
+TravelLock *travel_lock_take(bool is_clone)
 {
-    (is_clone ? g_rw_lock_writer_lock : g_rw_lock_reader_lock)(&passages);
-    return g_memdup2(&(Passage){is_clone}, sizeof(Passage));
+    (is_clone ? g_rw_lock_writer_lock : g_rw_lock_reader_lock)(&travels);
+    return g_memdup2(&(TravelLock){is_clone}, sizeof(TravelLock));
 }
 
-void passage_end(Passage *passage)
+void travel_lock_release(TravelLock *lock)
 {
-    (passage->is_alone ? g_rw_lock_writer_unlock : g_rw_lock_reader_unlock)(&passages);
-    g_free(passage);
+    (lock->is_alone ? g_rw_lock_writer_unlock : g_rw_lock_reader_unlock)(&travels);
+    g_free(lock);
 }

@@ -16,7 +16,7 @@ bool parallel_each(size_t count, CallFunc call, void *data, GError **error);
  * Hold this from looking for a dataset's chunks until they have travelled. Datasets travel side by
  * side, but a clone alone, so that the chunks which it shares travel once.
  */
-typedef struct Passage Passage;
-Passage *passage_take(bool is_clone);
-void passage_end(Passage *passage);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Passage, passage_end)
+typedef struct TravelLock TravelLock;
+TravelLock *travel_lock_take(bool is_clone);
+void travel_lock_release(TravelLock *lock);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TravelLock, travel_lock_release)

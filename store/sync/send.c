@@ -319,7 +319,7 @@ bool link_send(Link *link, bool dry_run, Moved *sent, GError **error)
     Identity identity;
     if (!identity_load(link->store, link->dataset, &identity, error))
         return false;
-    G_GNUC_UNUSED g_autoptr(Passage) passage = passage_take(identity.origin.version != 0);
+    G_GNUC_UNUSED g_autoptr(TravelLock) lock = travel_lock_take(identity.origin.version != 0);
     for (bool goes_on = true; goes_on;) {
         g_auto(Outgoing)
             outgoing = {link, record_new(), g_hash_table_new(NULL, NULL),

@@ -208,7 +208,7 @@ static void check_run(Check *check)
     g_autoptr(GError) error = NULL;
     g_autoptr(Txn) txn = txn_begin_read(check->store, &error);
     if (txn && database_verify(check->store, NULL, &error))
-        catalog_verify(check->store, &error);
+        records_verify(check->store, &error);
     check->database_is_damaged = error;
     error_note(check, &error, 0);
 

@@ -17,7 +17,7 @@ enum {
 
 typedef struct {
     SortedRows rows;
-    Groups times;
+    GroupCounts times;
     Choice candidates;
     KeyRole *roles; /* by column */
     int64_t most_repeats;
@@ -157,7 +157,7 @@ static char *keys_by_name(const Search *search)
     int64_t groups = 1;
     for (size_t i = 0; i < search->candidates.count && choice.count < KEYS_FOUND_MAX; i++) {
         Choice wider = choices_join(choice, &(Choice){{search->candidates.columns[i]}, 1});
-        Groups split = rows_group(&search->rows, &wider);
+        GroupCounts split = rows_group(&search->rows, &wider);
         if (split.groups > groups && groups_mostly_recur(split))
             choice = wider, groups = split.groups;
     }

@@ -56,11 +56,11 @@ static bool is_uniform(const Block *block)
     return block->count > 0;
 }
 
-Groups rows_group(const SortedRows *rows, const Choice *choice)
+GroupCounts rows_group(const SortedRows *rows, const Choice *choice)
 {
     g_autoptr(Source) source = sorted_rows_open(rows, choice);
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-    Groups groups = {0};
+    GroupCounts groups = {0};
     void *last = NULL;
     size_t last_count = 0;
     /* A second station may begin where the first one ends, however late that is. */

@@ -28,13 +28,13 @@ int64_t rows_count_repeats(const SortedRows *rows, const Choice *choice, int64_t
 typedef struct {
     int64_t rows, groups;
     int64_t recurring; /* rows that are not alone in their group */
-} Groups;
+} GroupCounts;
 
 /* By @choice, or by the time if that is empty. Stops early once most rows plainly recur, in several
  * groups. */
-Groups rows_group(const SortedRows *rows, const Choice *choice);
+GroupCounts rows_group(const SortedRows *rows, const Choice *choice);
 
-static inline bool groups_mostly_recur(Groups groups)
+static inline bool groups_mostly_recur(GroupCounts groups)
 {
     return 2 * groups.recurring > groups.rows;
 }
