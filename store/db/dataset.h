@@ -46,7 +46,7 @@ int64_t dataset_create(Store *store, const char *name, Access access, GError **e
 bool dataset_rename(Store *store, int64_t id, const char *name, GError **error);
 bool dataset_set_access(Store *store, int64_t id, Access access, GError **error);
 
-/* These three work within the caller's transaction, and are for store/change/ alone. */
+/* These three work within the caller's transaction. */
 bool dataset_set_head(Store *store, int64_t id, int64_t head, GError **error);
 bool dataset_set_settings(Store *store, int64_t id, const Settings *settings, GError **error);
 bool dataset_delete(Store *store, int64_t id, GError **error);

@@ -18,8 +18,8 @@ typedef struct {
     Interval times;    /* holds all its rows */
     Spill *spill;
     Spilled drafted;
-    Sha256 name;     /* only if it was drafted: see layer_name() */
-    uint64_t series; /* likewise: see series_digest() */
+    Sha256 name;     /* only if it was drafted or fetched: see layer_name() */
+    uint64_t series; /* only if it was drafted: see series_digest() */
 } Layer;
 
 /* The record of a state. Zeroed for a state that is only drafted. */
@@ -60,7 +60,7 @@ bool layer_name(Store *store, const Layer *layer, Sha256 *name, GError **error);
 /* The same, but always reads the chunk, and fails unless a stored name fits it. */
 bool layer_verify_name(Store *store, const Layer *layer, Sha256 *name, GError **error);
 
-/* Within the caller's transaction. For the upgrade alone. */
+/* Within the caller's transaction. A chunk that has a name keeps it. */
 bool chunk_store_name(Store *store, int64_t chunk, Sha256 name, GError **error);
 
 /* The names of a chunk. They are equal unless it was rewritten. */

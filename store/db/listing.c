@@ -93,11 +93,6 @@ static void listings_keep(Listings *listings, const Version *version, GPtrArray 
     pthread_mutex_unlock(&listings->lock);
 }
 
-static int start_compare(const void *a, const void *b)
-{
-    return g_bytes_compare(*(GBytes *const *)a, *(GBytes *const *)b);
-}
-
 /*
  * In order, the starts of the segments that may differ between the two. NULL if that is not known.
  */
@@ -112,7 +107,7 @@ static GPtrArray *starts_between(Store *store, const Listing *known, const Versi
         if (!step || !version_add_changed_starts(step, starts))
             return NULL;
     }
-    g_ptr_array_sort(starts, start_compare);
+    starts_sort(starts);
     return g_steal_pointer(&starts);
 }
 

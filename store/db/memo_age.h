@@ -16,6 +16,6 @@ bool memos_empty_oldest(Store *store, int64_t dataset, const char *prefix, int64
                         GError **error);
 #define MEMOS_EMPTY "UPDATE memos SET value = '', checksum = checksum(dataset, name, '')"
 
-/* As memos_load(), but for those whose value has @part. */
+/* As memos_load(), but leaves out those whose value holds the text @part. */
 bool memos_load_lacking(Store *store, int64_t dataset, const char *prefix, const char *part,
                         GHashTable *memos, GError **error);

@@ -336,11 +336,6 @@ Pool *pool_new(const char *database_path, const char *lock_path, PoolAccess acce
     return pool;
 }
 
-const char *pool_path(const Pool *pool)
-{
-    return pool->database_path;
-}
-
 void pool_adapt(Pool *pool, int format, const char *script)
 {
     pool->adapted_format = format;

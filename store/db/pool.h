@@ -37,7 +37,6 @@ Pool *pool_new(const char *database_path, const char *lock_path, PoolAccess acce
 void pool_disconnect(Pool *pool); /* see store_disconnect() */
 void pool_free(Pool *pool);
 Pool *store_pool(const Store *store);
-const char *pool_path(const Pool *pool);
 
 /* Each connection that finds a database of @format first runs @script, which is lent. */
 void pool_adapt(Pool *pool, int format, const char *script);

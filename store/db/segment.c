@@ -76,6 +76,26 @@ GPtrArray *segments_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref);
 }
 
+static int start_compare(const void *a, const void *b, G_GNUC_UNUSED void *unused)
+{
+    return g_bytes_compare(a, b);
+}
+
+GTree *segment_tree_new(void)
+{
+    return g_tree_new_full(start_compare, NULL, NULL, (GDestroyNotify)segment_unref);
+}
+
+static int listed_start_compare(const void *a, const void *b)
+{
+    return g_bytes_compare(*(GBytes *const *)a, *(GBytes *const *)b);
+}
+
+void starts_sort(GPtrArray *starts)
+{
+    g_ptr_array_sort(starts, listed_start_compare);
+}
+
 size_t segments_window_end(const GPtrArray *segments, size_t index)
 {
     Segment *const *all = (Segment *const *)segments->pdata;

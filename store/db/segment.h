@@ -55,6 +55,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Segment, segment_unref)
 
 /* An array that holds a reference to each Segment in it. */
 GPtrArray *segments_new(void);
+/* A tree that holds a reference to each Segment in it, under that segment's own start. */
+GTree *segment_tree_new(void);
+/* Puts an array of starts, as GBytes, into the order of a list. */
+void starts_sort(GPtrArray *starts);
 
 /* The index after the last of @segments that has the window of the one at @index. */
 size_t segments_window_end(const GPtrArray *segments, size_t index);

@@ -4,7 +4,7 @@
 #include "store/db/segment.h"
 #include "store/db/version.h"
 
-/* Within the caller's transaction, once its layers are stored. For store/change/ alone. */
+/* Within the caller's transaction, once its layers are stored. */
 bool state_insert(Store *store, const Version *version, const Segment *segment, GError **error);
 
 /* Every Segment of @version that has rows, checked against its digest. See also listing.h. */

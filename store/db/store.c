@@ -292,6 +292,19 @@ const char *store_spool_directory(const Store *store)
     return store->spool;
 }
 
+GStrv store_list_spooled(const Store *store, int64_t dataset)
+{
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    g_autofree char *prefix = g_strdup_printf("%" PRId64 ".", dataset);
+    g_autoptr(GDir) entries = g_dir_open(store->spool, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(store->spool, name, NULL);
+        if (g_str_has_prefix(name, prefix))
+            g_strv_builder_add(paths, path);
+    }
+    return g_strv_builder_end(paths);
+}
+
 char *store_rejected_directory(const Store *store, int64_t dataset)
 {
     return g_strdup_printf("%s/" STORE_REJECTED_NAME "/%" PRId64, store->directory, dataset);

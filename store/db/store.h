@@ -43,6 +43,8 @@ bool store_check_writable(const Store *store, GError **error);
 const char *store_directory(const Store *store);
 const char *store_scratch_directory(const Store *store); /* for files with no name */
 const char *store_spool_directory(const Store *store);
+/* The paths of the spool's files for @dataset. None if the spool cannot be read. */
+GStrv store_list_spooled(const Store *store, int64_t dataset);
 
 /* Where a dataset's refused files are kept. It is made by whoever first needs it. */
 char *store_rejected_directory(const Store *store, int64_t dataset);

@@ -70,12 +70,12 @@ int64_t versions_count_pruned(Store *store, int64_t dataset);
 char *versions_describe(const GArray *numbers);
 json_t *versions_to_json(const GArray *numbers);
 
-/* Within the caller's transaction, once its schema is stored. For store/change/ alone. */
+/* Within the caller's transaction, once its schema is stored. */
 bool version_insert(Store *store, const Version *version, GError **error);
 
 /*
  * Within the caller's transaction: stores its touched series, changed starts, hash and anchor anew.
- * For a prune and the upgrade alone.
+ * For a prune and the upgrade, and for a split, which stores it under another dataset.
  */
 bool version_amend(Store *store, const Version *version, GError **error);
 

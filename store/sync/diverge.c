@@ -63,16 +63,6 @@ static char *branch_name(Store *store, const char *name, int64_t first)
     }
 }
 
-static bool dataset_has_spooled_files(Store *store, int64_t dataset)
-{
-    g_autofree char *prefix = g_strdup_printf("%" PRId64 ".", dataset);
-    g_autoptr(GDir) entries = g_dir_open(store_spool_directory(store), 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));)
-        if (g_str_has_prefix(name, prefix))
-            return true;
-    return false;
-}
-
 /* One that speaks of a version after @common stays with the branch, and is as at the remote. */
 static json_t *fields_up_to(const Link *link, const Dataset *dataset, int64_t common,
                             GError **error)
@@ -155,7 +145,8 @@ bool link_branch_off(Link *link, int64_t common, int64_t spare, SyncBranch *bran
     g_autoptr(json_t) kept = old ? fields_up_to(link, old, common, error) : NULL;
     if (!kept || !check_unsent(link, common, error))
         return false;
-    bool is_spare = old->head == spare && !dataset_has_spooled_files(store, old->id);
+    g_auto(GStrv) spooled = store_list_spooled(store, old->id);
+    bool is_spare = old->head == spare && !*spooled;
     *branch = (SyncBranch){old->id, link->uuid, common, common,
                            version_is_pruned(store, old->id, common)};
     g_autofree char *name = branch_name(store, old->name, common + 1);

@@ -395,22 +395,16 @@ static bool incoming_verify(const Incoming *incoming, GError **error)
     return false;
 }
 
-static int start_compare(const void *a, const void *b, G_GNUC_UNUSED void *unused)
-{
-    return g_bytes_compare(a, b);
-}
-
 static Incoming *incoming_new(const Link *link)
 {
     Incoming *incoming = g_new(Incoming, 1);
-    *incoming = (Incoming){
-        .link = link,
-        .additions = g_ptr_array_new_with_free_func(addition_free),
-        .by_item = g_hash_table_new(NULL, NULL),
-        .segments = g_tree_new_full(start_compare, NULL, NULL, (GDestroyNotify)segment_unref),
-        .transfers = g_array_new(false, false, sizeof(Transfer)),
-        .wanted = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
-                                        NULL)};
+    *incoming = (Incoming){.link = link,
+                           .additions = g_ptr_array_new_with_free_func(addition_free),
+                           .by_item = g_hash_table_new(NULL, NULL),
+                           .segments = segment_tree_new(),
+                           .transfers = g_array_new(false, false, sizeof(Transfer)),
+                           .wanted = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+                                                           (GDestroyNotify)g_bytes_unref, NULL)};
     return incoming;
 }
 

@@ -99,11 +99,6 @@ static bool outgoing_add_state(Outgoing *outgoing, Item *item, const Segment *st
     return true;
 }
 
-static int start_compare(const void *a, const void *b)
-{
-    return g_bytes_compare(*(GBytes *const *)a, *(GBytes *const *)b);
-}
-
 /* In order, the starts at which @version wrote a state. */
 static GPtrArray *starts_written(Store *store, const Version *version, const Version *parent,
                                  GError **error)
@@ -125,7 +120,7 @@ static GPtrArray *starts_written(Store *store, const Version *version, const Ver
         if (at == now->len || !g_bytes_equal(((Segment *)now->pdata[at])->start, start))
             g_ptr_array_add(starts, g_bytes_ref(start));
     }
-    g_ptr_array_sort(starts, start_compare);
+    starts_sort(starts);
     return g_steal_pointer(&starts);
 }
 

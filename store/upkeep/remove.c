@@ -1,6 +1,5 @@
 #include "store/upkeep/remove.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "store/base/file.h"
@@ -48,13 +47,9 @@ static bool dataset_check_empty(Store *store, int64_t id, const char *rejected, 
 /* A mount keeps the files that it has lately accepted, in case they grow. */
 static void spooled_files_remove(Store *store, int64_t dataset)
 {
-    g_autofree char *prefix = g_strdup_printf("%" PRId64 ".", dataset);
-    g_autoptr(GDir) entries = g_dir_open(store_spool_directory(store), 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = g_build_filename(store_spool_directory(store), name, NULL);
-        if (g_str_has_prefix(name, prefix))
-            unlink(path);
-    }
+    g_auto(GStrv) paths = store_list_spooled(store, dataset);
+    for (char **path = paths; *path; path++)
+        unlink(*path);
 }
 
 static bool records_remove(Store *store, int64_t dataset, bool only_empty, GError **error)

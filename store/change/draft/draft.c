@@ -33,16 +33,6 @@ static Dataset *dataset_find_or_invent(Store *store, const char *name, GError **
     return dataset;
 }
 
-static int start_compare(const void *a, const void *b, G_GNUC_UNUSED void *unused)
-{
-    return g_bytes_compare(a, b);
-}
-
-static GTree *states_new(void)
-{
-    return g_tree_new_full(start_compare, NULL, NULL, (GDestroyNotify)segment_unref);
-}
-
 /* Takes @state, which also owns the key. */
 static void states_put(GTree *states, Segment *state)
 {
@@ -53,7 +43,7 @@ Draft *draft_begin(Store *store, int64_t id, const char *name, GError **error)
 {
     g_autoptr(Draft) draft = g_new(Draft, 1);
     *draft = (Draft){.store = store,
-                     .states = states_new(),
+                     .states = segment_tree_new(),
                      .touched = INTERVAL_NONE,
                      .notes = g_string_new(NULL),
                      .memos = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
