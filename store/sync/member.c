@@ -81,6 +81,14 @@ static bool uuid_load(Store *store, int64_t id, Uuid *uuid, GError **error)
     return *uuid->text;
 }
 
+/* The list of names is unverified, and a damaged one would stay in the remote's catalog for good.
+ */
+static bool name_verify(Store *store, int64_t id, GError **error)
+{
+    g_autoptr(Dataset) dataset = dataset_load(store, id, error);
+    return dataset;
+}
+
 /* A branch of unsent versions stays in its store, unless it is asked for. */
 static gboolean search_add_own(void *key, void *name, void *data)
 {
@@ -90,8 +98,10 @@ static gboolean search_add_own(void *key, void *name, void *data)
     Uuid uuid = {0};
     SyncBranch branch = {0};
     g_autoptr(GError) damage = NULL;
-    if (uuid_load(store, id, &uuid, &damage) && sync_branch_load(store, id, &branch, &damage))
+    if (uuid_load(store, id, &uuid, &damage) && sync_branch_load(store, id, &branch, &damage)) {
         json_object_set_new(search->own_names, uuid.text, json_string(name));
+        name_verify(store, id, &damage);
+    }
     if (branch.id)
         g_array_append_val(search_branches_of(search, branch.of.text), branch);
     const char *remote_name = name_in(search->catalog->names, uuid.text);

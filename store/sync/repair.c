@@ -17,6 +17,7 @@
 typedef struct {
     Layer layer;
     bool is_base, is_damaged;
+    bool is_disputed; /* states mean different chunks by its id, as when a lost id was used again */
     ChunkNames names; /* as stored */
     GPtrArray *states;
     GArray *copies; /* of ListedChunk */
@@ -82,8 +83,8 @@ static Casualty *casualty_add(Repair *repair, const Layer *layer, bool is_base, 
         g_hash_table_insert(repair->copies, checksum,
                             g_array_new(false, false, sizeof(ListedChunk)));
     Casualty *casualty = g_new(Casualty, 1);
-    *casualty = (Casualty){*layer, is_base,        false,
-                           names,  segments_new(), g_hash_table_lookup(repair->copies, checksum)};
+    *casualty = (Casualty){*layer, is_base, .names = names, .states = segments_new(),
+                           .copies = g_hash_table_lookup(repair->copies, checksum)};
     g_hash_table_insert(repair->casualties, GSIZE_TO_POINTER(layer->chunk), casualty);
     return casualty;
 }
@@ -107,6 +108,7 @@ static bool state_survey(const StoredState *stored, void *data, G_GNUC_UNUSED GE
         if (!casualty)
             continue;
         casualty->is_damaged |= is_damaged;
+        casualty->is_disputed |= casualty->layer.checksum != layer->checksum;
         is_over_damage |= casualty->is_damaged;
         g_ptr_array_add(casualty->states, segment_ref(state));
         g_hash_table_add(repair->datasets, GSIZE_TO_POINTER(state->dataset));
@@ -236,8 +238,8 @@ static bool remedies_store(const GArray *remedies, Store *store, int64_t *restor
         if (!layer_adopt(store, &remedy->casualty->layer, remedy->casualty->is_base, remedy->bytes,
                          remedy->names, error))
             return false;
-    bool is_as_it_was =
-        remedies->len == 1 && sha256_equal(first->names.now, first->casualty->names.now);
+    bool is_as_it_was = remedies->len == 1 && !first->casualty->is_disputed &&
+                        sha256_equal(first->names.now, first->casualty->names.now);
     for (const Remedy *remedy = first; txn && !is_as_it_was && remedy < end; remedy++)
         for (size_t i = 0; i < remedy->casualty->states->len; i++)
             if (!state_passes(store, remedy->casualty->states->pdata[i]))

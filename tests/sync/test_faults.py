@@ -342,6 +342,31 @@ def test_repair_brings_back_no_row_that_a_prune_has_erased(stores, share):
     assert (contents(a), ask(a, "SELECT * FROM chunks")) == (before, chunks)
 
 
+@pytest.mark.parametrize("lost", ["older", "newer"])
+def test_repair_overwrites_no_chunk_that_took_the_id_of_a_lost_one(stores, share, lost):
+    a = stores("a")
+    a.put("older", table(0, 5))
+    a.put("newer", table(0, 5, value=7))
+    if lost == "older":
+        a.put("older", table(0, 5, value=8))
+    sync(a, share)
+    ask(a, "DELETE FROM chunks WHERE id = (SELECT max(id) FROM chunks)")
+    kept = "newer" if lost == "older" else "older"
+    a.put(kept, table(0, 5, value=9))
+    before = latest(a, kept)
+    a.run("check", "--repair", share, status=1)
+    assert latest(a, kept) == before
+
+
+@pytest.mark.parametrize("name", ["de\rand", "dem/nd", "demanf"])
+def test_a_damaged_name_does_not_reach_the_remote(sent, stores, share, name):
+    before = contents(sent)
+    ask(sent, "UPDATE datasets SET name = ?", name)
+    assert sync(sent, share, status=1)["error"] == "damaged"
+    sync(stores("restored"), share)
+    assert contents(stores("restored")) == before
+
+
 def test_damage_is_never_sent_and_what_was_never_sent_stays_damaged(sent, share):
     sent.put("demand", table(9000, 10))
     damage_chunks(sent, ask(sent, "SELECT max(id) FROM chunks")[0])
