@@ -223,6 +223,12 @@ bool layer_read_statistics(Store *store, const Layer *layer, StateKey state, con
            chunk_fetch_statistics(&stored.chunk, view, layer->times, columns, error);
 }
 
+bool layer_check_chunk(Store *store, const Layer *layer, GError **error)
+{
+    g_auto(Stored) stored = {.layer = layer};
+    return stored_open(&stored, store, (StateKey){0}, error);
+}
+
 /* Each is zeros if it is not stored. */
 typedef struct {
     Sha256 first, rewritten;

@@ -51,6 +51,8 @@ Block *layer_read(Store *store, const Layer *layer, StateKey state, const Schema
 bool layer_read_statistics(Store *store, const Layer *layer, StateKey state, const Schema *view,
                            Statistics **columns, GError **error);
 
+/* Fails unless the chunk with the id of @layer is the one meant. Reads only its hashes. */
+bool layer_check_chunk(Store *store, const Layer *layer, GError **error);
 /*
  * The SHA-256 of the chunk as it was first written. That of a base is stored. That of a patch would
  * make a small commit larger, and is worked out when it is needed.

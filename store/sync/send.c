@@ -55,6 +55,9 @@ static bool outgoing_list_chunk(Outgoing *outgoing, const Layer *layer, bool is_
     GArray *chunks = outgoing->record->chunks;
     ListedChunk listed = {0};
     bool is_there;
+    /* No checksum covers the id, and a record with the wrong chunk could never be fetched. */
+    if (!layer_check_chunk(link->store, layer, error))
+        return false;
     if (chunk_number(outgoing, layer->chunk))
         return true;
     if (!layer_describe(link->store, layer, &listed.names, &listed.size, error) ||
@@ -77,7 +80,8 @@ static size_t layers_inherited(const Segment *state, const Segment *before)
 {
     size_t count = before && before->layer_count <= state->layer_count ? before->layer_count : 0;
     for (size_t i = 0; i < count; i++)
-        if (state->layers[i].chunk != before->layers[i].chunk)
+        if (state->layers[i].chunk != before->layers[i].chunk ||
+            state->layers[i].checksum != before->layers[i].checksum)
             return 0;
     return count;
 }

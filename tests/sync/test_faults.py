@@ -367,6 +367,24 @@ def test_a_damaged_name_does_not_reach_the_remote(sent, stores, share, name):
     assert contents(stores("restored")) == before
 
 
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_a_state_that_names_the_wrong_chunk_is_not_sent(stores, share, is_listed):
+    a, restored = stores("a"), stores("restored")
+    a.put("demand", table(0, 5))
+    sync(a, share)
+    before = contents(a)
+    a.put("demand", table(0, 5, value=7))
+    a.put("demand", table(0, 5, value=8))
+    # A state's checksum leaves out the ids. Here are one layer, its id and its 5 rows.
+    (body,), = ask(a, "SELECT body FROM states WHERE age = -3")
+    assert body.count(b"\1\3\5") == 1
+    ask(a, "UPDATE states SET body = ? WHERE age = -3",
+        body.replace(b"\1\3\5", b"\1\2\5" if is_listed else b"\1\1\5"))
+    assert sync(a, share, status=1)["error"] == "damaged"
+    sync(restored, share)
+    assert contents(restored) == before
+
+
 def test_damage_is_never_sent_and_what_was_never_sent_stays_damaged(sent, share):
     sent.put("demand", table(9000, 10))
     damage_chunks(sent, ask(sent, "SELECT max(id) FROM chunks")[0])
