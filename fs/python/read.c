@@ -43,10 +43,17 @@ static bool plan_measure(FramePlan *plan, const PathQuery *query, GError **error
     return !*error;
 }
 
-static Source *plan_open(const FramePlan *plan, const PathQuery *query, GError **error)
+typedef struct {
+    const FramePlan *plan;
+    const PathQuery *query;
+} PlannedRows;
+
+static Source *plan_open(void *data, GError **error)
 {
+    const PlannedRows *rows = data;
+    const FramePlan *plan = rows->plan;
     if (!plan->blocks)
-        return computed_open_rows(query->computed, error);
+        return computed_open_rows(rows->query->computed, error);
     return source_of_blocks(plan->schema, (Block *const *)plan->blocks->pdata, plan->blocks->len);
 }
 
@@ -81,12 +88,6 @@ static PyObject *plan_describe(const FramePlan *plan)
     return g_steal_pointer(&list);
 }
 
-static bool plan_fit(FramePlan *plan, const PathQuery *query, GError **error)
-{
-    g_autoptr(Source) source = plan_open(plan, query, error);
-    return source && arrow_fields_fit(plan->fields, source, error);
-}
-
 PyObject *python_plan(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
 {
     PathQuery *query;
@@ -110,7 +111,7 @@ PyObject *python_plan(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
     }
     if (fit) {
         call_begin(&call, true);
-        plan_fit(plan, query, &call.error);
+        arrow_fields_fit(plan->fields, plan_open, &(PlannedRows){plan, query}, &call.error);
         if (!call_end(&call))
             return NULL;
     }
@@ -219,7 +220,7 @@ static bool reading_take(Filled *filled, void *data, GError **error)
 static bool reading_run(FrameReading *reading, const FramePlan *plan, const PathQuery *query,
                         GError **error)
 {
-    g_autoptr(Source) source = plan_open(plan, query, error);
+    g_autoptr(Source) source = plan_open(&(PlannedRows){plan, query}, error);
     return source && fill_run(&reading->fill, source, error);
 }
 

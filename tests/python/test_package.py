@@ -141,6 +141,19 @@ def test_pyarrow_polars_and_duckdb_read_a_scan(frames):
     assert duckdb.sql("select sum(temp) from scan").fetchall() == [(total,)]
 
 
+@pytest.mark.parametrize("rows", [3, 600_000])
+def test_a_scan_widens_a_type_for_its_last_row(frames, store, rows):
+    pyarrow = pytest.importorskip("pyarrow")
+    times = pd.date_range("2020-01-01", periods=rows, freq=pd.Timedelta(minutes=1), name="time")
+    frames.write("d", pd.DataFrame({"n": np.ones(rows, "int8")}, times))
+    store.put("d", "time,n\n2024-03-04 00:00,300\n")
+    assert pyarrow.table(frames.scan("d"))["n"].to_pylist() == [1] * rows + [300]
+
+
+def test_a_setting_of_none_is_unset(frames):
+    assert frames.write("ids", WEATHER, set={"keys": ["station"], "duplicates": None})["version"]
+
+
 def test_their_streams_can_be_written(frames):
     pyarrow, polars, duckdb = map(pytest.importorskip, ["pyarrow", "polars", "duckdb"])
     table = pyarrow.table(frames.scan("w"))

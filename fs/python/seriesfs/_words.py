@@ -108,4 +108,5 @@ def path(selectors: Mapping[str, object]) -> Iterator[str]:
 
 
 def setting(key: str, value: object) -> str:
-    return f"{key}={_native.join_names(items(value)) if is_list(value) else word(value)}"
+    text = _native.join_names(items(value)) if is_list(value) else optional(value)
+    return f"{key}={text or ''}"

@@ -139,6 +139,7 @@ typedef struct {
 
 typedef struct {
     const GArray *fields;
+    bool takes_profiles; /* which is slow, and needed only once a value has not fitted */
     Trial *trials;
 } Trials;
 
@@ -155,12 +156,15 @@ static bool field_always_fits(const ArrowField *field)
 
 static void *block_try(const Block *block, const void *data, G_GNUC_UNUSED GError **error)
 {
-    const GArray *fields = data;
+    const Trials *all = data;
+    const GArray *fields = all->fields;
     Trial *trials = g_new0(Trial, fields->len);
     g_autofree __int128_t *values = g_new(__int128_t, block->rows);
     for (size_t i = 0; i < fields->len; i++) {
         const ArrowField *field = &g_array_index(fields, ArrowField, i);
         trials[i].misfits = !field_always_fits(field) && !arrow_field_convert(field, block, values);
+        if (!all->takes_profiles)
+            continue;
         if (field_has_numbers(field))
             profile_add_cells(&trials[i].profile, TYPE_NUMBER, &block->columns[field->column],
                               block->rows);
@@ -203,7 +207,16 @@ static void field_widen(ArrowField *field, const ValueProfile *profile)
         *field = (ArrowField){field->name, field->column, .kind = ARROW_TEXT};
 }
 
-bool arrow_fields_fit(GArray *fields, Source *rows, GError **error)
+static bool trials_run(Trials *all, RowsOpener open, void *data, GError **error)
+{
+    g_autoptr(Source) rows = open(data, error);
+    if (!rows)
+        return false;
+    g_autoptr(SourceMap) blocks = source_map(rows, block_try, all, g_free);
+    return source_map_drain(blocks, trials_merge, all, error);
+}
+
+bool arrow_fields_fit(GArray *fields, RowsOpener open, void *data, GError **error)
 {
     bool is_certain = true;
     for (size_t i = 0; i < fields->len; i++)
@@ -212,8 +225,12 @@ bool arrow_fields_fit(GArray *fields, Source *rows, GError **error)
         return true;
 
     g_autofree Trial *trials = g_new0(Trial, fields->len);
-    g_autoptr(SourceMap) blocks = source_map(rows, block_try, fields, g_free);
-    if (!source_map_drain(blocks, trials_merge, &(Trials){fields, trials}, error))
+    Trials all = {fields, false, trials};
+    if (!trials_run(&all, open, data, error))
+        return false;
+    for (size_t i = 0; i < fields->len; i++)
+        all.takes_profiles |= trials[i].misfits;
+    if (all.takes_profiles && !trials_run(&all, open, data, error))
         return false;
     for (size_t i = 0; i < fields->len; i++)
         if (trials[i].misfits)

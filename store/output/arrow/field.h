@@ -35,8 +35,8 @@ typedef struct {
  */
 GArray *arrow_fields_of(const Schema *schema);
 
-/* Widens those that do not hold all values of @rows, which it reads to their end if need be. */
-bool arrow_fields_fit(GArray *fields, Source *rows, GError **error);
+/* Widens those that do not hold all values of the rows, which it reads up to twice. */
+bool arrow_fields_fit(GArray *fields, RowsOpener open, void *data, GError **error);
 
 /*
  * For all but text: writes a value of its width for each row. An empty cell gives NaN or 0. False

@@ -109,12 +109,6 @@ static bool rows_write(Source *rows, const GArray *fields, int fd, GError **erro
            footer_write(&writer, fields, error);
 }
 
-static bool fields_widen(GArray *fields, RowsOpener open_rows, void *data, GError **error)
-{
-    g_autoptr(Source) rows = open_rows(data, error);
-    return rows && arrow_fields_fit(fields, rows, error);
-}
-
 bool arrow_write(RowsOpener open_rows, void *data, int fd, GError **error)
 {
     g_autoptr(Source) rows = open_rows(data, error);
@@ -132,6 +126,6 @@ bool arrow_write(RowsOpener open_rows, void *data, int fd, GError **error)
     g_clear_pointer(&rows, source_free);
     if (ftruncate(fd, 0) < 0)
         return fail_errno(error, "cannot start the Arrow file again");
-    return fields_widen(fields, open_rows, data, error) && (rows = open_rows(data, error)) &&
+    return arrow_fields_fit(fields, open_rows, data, error) && (rows = open_rows(data, error)) &&
            rows_write(rows, fields, fd, error);
 }

@@ -3,7 +3,13 @@
 #include <errno.h>
 
 #include "store/output/arrow/batch.h"
+#include "store/table/interleave.h"
 #include "store/table/source_map.h"
+
+/* So many rows are kept from the first reading, which spares most selections the second. */
+enum {
+    KEPT_BYTES = 8 << 20
+};
 
 typedef struct {
     Schema *schema; /* lends the fields their names */
@@ -64,15 +70,50 @@ static void stream_release(ArrowArrayStream *outer)
     outer->release = NULL;
 }
 
+typedef struct {
+    const Schema *schema;
+    GPtrArray *blocks;
+    bool are_all;
+} Kept;
+
+static bool kept_read(Kept *kept, Source *rows, GError **error)
+{
+    Block *block;
+    for (size_t bytes = 0; bytes < KEPT_BYTES; bytes += block_memory_bytes(block)) {
+        if (!source_next(rows, &block, error))
+            return false;
+        if ((kept->are_all = !block))
+            break;
+        g_ptr_array_add(kept->blocks, block);
+    }
+    return true;
+}
+
+static Source *kept_open(void *data, G_GNUC_UNUSED GError **error)
+{
+    const Kept *kept = data;
+    return source_of_blocks(kept->schema, (Block *const *)kept->blocks->pdata, kept->blocks->len);
+}
+
 bool arrow_stream_open(RowsOpener open, void *data, ArrowArrayStream *outer, GError **error)
 {
-    g_autoptr(Source) trial = open(data, error);
-    if (!trial)
+    g_autoptr(Source) first = open(data, error);
+    if (!first)
         return false;
     g_autoptr(Stream) stream = g_new0(Stream, 1);
-    stream->schema = schema_ref(trial->schema);
+    stream->schema = schema_ref(first->schema);
     stream->fields = arrow_fields_of(stream->schema);
-    if (!arrow_fields_fit(stream->fields, trial, error) || !(stream->rows = open(data, error)))
+
+    g_autoptr(GPtrArray) blocks = blocks_new();
+    Kept kept = {stream->schema, blocks, false};
+    if (!kept_read(&kept, first, error))
+        return false;
+    g_clear_pointer(&first, source_free);
+    if (kept.are_all) {
+        open = kept_open;
+        data = &kept;
+    }
+    if (!arrow_fields_fit(stream->fields, open, data, error) || !(stream->rows = open(data, error)))
         return false;
     stream->batches = source_map(stream->rows, batch_make, stream->fields, batch_free);
     *outer = (ArrowArrayStream){stream_get_schema, stream_get_next, stream_get_last_error,

@@ -5,7 +5,7 @@
 #include "store/table/source.h"
 
 /*
- * Reads the rows once to settle the types, and opens them again for the stream. What they borrow
- * must outlive that. The batches need nothing of it.
+ * Reads the rows to settle the types, and unless they are few, opens them again for the stream.
+ * What they borrow must outlive that. The batches need nothing of it.
  */
 bool arrow_stream_open(RowsOpener open, void *data, ArrowArrayStream *stream, GError **error);
