@@ -7,6 +7,12 @@
 
 #include "store/base/vectorize.h"
 
+/* So few cells, of forms this close, cannot outgrow a Decimal128 at the finest of them. */
+enum {
+    FEW_ROWS = 100,
+    FEW_PLACES = 17
+};
+
 CellRange range_of(const Vector *vector, size_t first, size_t rows)
 {
     const uint8_t *forms = vector->forms + first;
@@ -96,10 +102,24 @@ VECTORIZED static Int128 sum_of_form(const int64_t *values, const uint8_t *forms
     return (Int128)upper * (INT64_C(1) << 32) + (wrapped - ((uint64_t)upper << 32));
 }
 
+/* For few cells, one pass is quicker than one for each form. */
+static Decimal128 sum_of_few(const CellRange *range)
+{
+    const Vector cells = range->cells;
+    Int128 digits = 0;
+    for (size_t row = 0; row < range->rows; row++)
+        digits += (Int128)cells.values[row] *
+                  POWERS_OF_TEN[range->most_form - MAX(cells.forms[row], range->least_form)];
+    return (Decimal128){.digits = digits, .decimals = range->most_form - FORM_INTEGER};
+}
+
 Decimal128 range_sum(const CellRange *range)
 {
+    int places = range->most_form - range->least_form;
+    if (range->rows <= FEW_ROWS && range->most_form != FORM_TEXT && places && places <= FEW_PLACES)
+        return sum_of_few(range);
     const Vector *cells = &range->cells;
-    const uint8_t *forms = range->least_form == range->most_form ? NULL : cells->forms;
+    const uint8_t *forms = places ? cells->forms : NULL;
     Decimal128 sum = {0};
     for (uint8_t form = next_form(range, range->least_form); form != FORM_TEXT;
          form = next_form(range, form + 1)) {
