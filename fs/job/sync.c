@@ -119,10 +119,15 @@ Outcome *job_sync(const char *path, const char *location, SyncRequest request, G
         return NULL;
     g_autoptr(GError) cause = NULL;
     g_autoptr(Store) store = request.dry_run ? target_inspect_store(path, &cause)
-                                             : target_open_store(path, request.fetches, &cause);
-    bool would_make = request.dry_run && request.fetches && error_is(cause, ERROR_NOT_FOUND);
-    g_autoptr(StandIn) stand_in = would_make ? stand_in_open(error) : NULL;
-    if (would_make ? !stand_in : !error_pass(error, &cause))
+                                             : target_open_store(path, false, &cause);
+    bool is_new = request.fetches && error_is(cause, ERROR_NOT_FOUND);
+    g_autoptr(StandIn) stand_in = is_new ? stand_in_open(error) : NULL;
+    if (is_new ? !stand_in : !error_pass(error, &cause))
+        return NULL;
+    /* With the arguments swapped, a new store would spoil the folder that was meant as a remote. */
+    if (is_new && !request.dry_run &&
+        !(sync_check_remote(stand_in, remote, &request, error) &&
+          (store = target_open_store(path, true, error))))
         return NULL;
     g_autoptr(GPtrArray) results = store_sync(store ?: stand_in, remote, &request, error);
     if (!results)

@@ -96,7 +96,8 @@ static bool catalog_check_empty(Catalog *catalog, GError **error)
             return fail(error, ERROR_DAMAGED, "%s has lost its catalog", remote_location(remote));
         if (!g_str_equal(*name, "catalog/"))
             return fail(error, ERROR_NOT_EMPTY,
-                        "%s is not a remote, and is not empty: name a new or empty folder",
+                        "%s is not a remote, and is not empty: name the store first, and then a "
+                        "remote, or a new or empty folder",
                         remote_location(remote));
     }
     return names;

@@ -229,6 +229,18 @@ static bool member_run(size_t index, void *data, G_GNUC_UNUSED GError **error)
     return true;
 }
 
+static bool catalog_serves(const Catalog *catalog, const SyncRequest *request, GError **error)
+{
+    return (request->may_start_anew || catalog_check_not_gone(catalog, error)) &&
+           (request->sends || catalog_check_exists(catalog, error));
+}
+
+bool sync_check_remote(Store *store, Remote *remote, const SyncRequest *request, GError **error)
+{
+    g_autoptr(Catalog) catalog = catalog_open(store, remote, false, error);
+    return catalog && catalog_serves(catalog, request, error);
+}
+
 GPtrArray *store_sync(Store *store, Remote *remote, const SyncRequest *request, GError **error)
 {
     g_autoptr(StoreLock) lock = NULL;
@@ -236,8 +248,7 @@ GPtrArray *store_sync(Store *store, Remote *remote, const SyncRequest *request, 
         !(store_check_writable(store, error) && (lock = store_lock_to_sync(store, error))))
         return NULL;
     g_autoptr(Catalog) catalog = catalog_open(store, remote, !request->dry_run, error);
-    if (!catalog || (!request->may_start_anew && !catalog_check_not_gone(catalog, error)) ||
-        (!request->sends && !catalog_check_exists(catalog, error)))
+    if (!catalog || !catalog_serves(catalog, request, error))
         return NULL;
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(result_free);
     g_autoptr(GPtrArray) members = members_find(catalog, request, results, error);

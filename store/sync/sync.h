@@ -30,6 +30,9 @@ typedef struct {
 /* A SyncResult for each dataset, by name. NULL only if none could be looked at. */
 GPtrArray *store_sync(Store *store, Remote *remote, const SyncRequest *request, GError **error);
 
+/* Fails as store_sync() would for a place that cannot serve as a remote, and changes nothing. */
+bool sync_check_remote(Store *store, Remote *remote, const SyncRequest *request, GError **error);
+
 /* For the rest of this folder. */
 void moved_add(Moved *moved, int64_t after, int64_t last);
 void result_note(SyncResult *result, const char *format, ...) G_GNUC_PRINTF(2, 3);

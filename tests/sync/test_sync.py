@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
 from conftest import ROOT, Folder
@@ -115,6 +116,13 @@ def test_only_an_empty_folder_becomes_a_remote(pair, tmp_path):
     assert sync(a, b.path, status=1)["error"] == "not_empty"
     assert sync(a, tmp_path / "unmounted", "--down", status=1)["error"] == "not_found"
     assert not (tmp_path / "unmounted").exists()
+
+
+def test_swapped_arguments_make_no_store(pair, tmp_path):
+    a, _ = pair
+    swapped = subprocess.run([a.program.path, "sync", tmp_path / "fresh", a.path],
+                             capture_output=True, text=True)
+    assert "name the store first" in swapped.stderr and not (tmp_path / "fresh").exists()
 
 
 def test_a_remote_can_be_named_in_sources_ini(pair, tmp_path, monkeypatch):
