@@ -213,8 +213,9 @@ bool link_merge(const Link *link, SyncBranch *branch, const SyncRequest *request
     }
     g_prefix_error(
         error,
-        "the unsent versions in \"%s\" are not merged. Settle that with `seriesfs merge`, "
-        "or remove that branch to discard them:\n",
+        "the unsent versions in \"%s\" are not merged. Settle that with `seriesfs merge`, where "
+        "--ours keeps the remote's values and --theirs this store's, or remove that branch to "
+        "discard them:\n",
         own->name);
     return false;
 }

@@ -51,7 +51,8 @@ def test_a_conflict_commits_nothing_and_names_the_key_and_the_three_values(store
         'seriesfs: fix@3: column "a": conflict at 2024-01-01, site "X": '
         'base "1", ours "5", theirs "7"\n'
         'fix@3: column "a": conflict at 2024-01-02, site "Y": '
-        'base "2", ours "6", theirs has no such row\n')
+        'base "2", ours "6", theirs has no such row\n'
+        'Nothing was merged. To choose a side, pass --ours for main, or --theirs for fix\n')
     assert conflicts(store) == [("cell", "a", "1", "5", "7"), ("row", "a", "2", "6", None)]
     assert latest(store) == before
     assert store.read("main/log.csv").count("rejected") == 2
@@ -64,7 +65,7 @@ def test_the_list_of_conflicts_is_bounded(store):
     store.put("main", table("b"))
     store.put("fix", table("c"))
     refusal = merge(store, "main", "fix", status=1)
-    assert len(refusal["problems"]) == 100 and refusal["message"].endswith("and 150 more")
+    assert len(refusal["problems"]) == 100 and "\nand 150 more\n" in refusal["message"]
     assert refusal["problems"][0]["theirs"] == "c" * 1000 + "..."
     assert "250 conflicts settled for theirs" in merge(store, "main", "fix", "--theirs")["notes"]
     assert latest(store) == table("c")

@@ -89,7 +89,7 @@ static bool intake_fill(Intake *intake, const IntakeRequest *request, Source *so
         if (guess && (*guess = panel_keys_guess(source->schema, read)))
             return true;
         g_autoptr(Block) arranged = block_arrange(read, sources, batch_schema->count);
-        constants_apply(constants, batch_schema, sources, arranged, &strays);
+        constants_apply(constants, request->plan.scope, batch_schema, sources, arranged, &strays);
         sent_input_add(input, arranged);
         g_autoptr(Block) kept =
             request->interval ? block_keep_within(arranged, interval) : block_ref(arranged);

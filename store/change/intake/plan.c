@@ -101,7 +101,8 @@ static Schema *batch_schema_new(const Plan *plan, const GArray *constants, const
         const Condition *constant = condition_on(constants, pattern->columns[i]);
         if (is_learnt && values && !constant_is(constant, schema, values[i]))
             problems_add(problems, 0, constant->column,
-                         "the file's name says \"%s\", but this delivery is for another series",
+                         "the file's name says \"%s\", by the setting `filename`, but this "
+                         "delivery is for another series",
                          values[i]);
         int stored = plan->known ? schema_find(plan->known, pattern->columns[i]) : -1;
         bool needed = stored < 0 || schema_is_key(plan->known, stored);

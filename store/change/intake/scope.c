@@ -167,7 +167,7 @@ void constants_check(const GArray *constants, Schema *schema, Problems *problems
     }
 }
 
-static void constant_check(const Condition *constant, ColumnType type, Cell wanted,
+static void constant_check(const Condition *constant, bool is_of_name, ColumnType type, Cell wanted,
                            const Vector *cells, const Block *block, Problems *problems)
 {
     for (size_t row = 0; row < block->rows; row++) {
@@ -178,12 +178,13 @@ static void constant_check(const Condition *constant, ColumnType type, Cell want
         g_autofree char *found = text_excerpt(text, strlen(text));
         g_autofree char *expected = text_excerpt(constant->value, strlen(constant->value));
         problems_add(problems, block->lines ? block->lines[row] : 0, constant->column,
-                     "\"%s\" is another series: this delivery is only for \"%s\"", found, expected);
+                     "\"%s\" is another series: this delivery is only for \"%s\"%s", found,
+                     expected, is_of_name ? ", by its name and the setting `filename`" : "");
     }
 }
 
-void constants_apply(const GArray *constants, const Schema *schema, const int *sources,
-                     Block *block, Problems *problems)
+void constants_apply(const GArray *constants, const Selection *scope, const Schema *schema,
+                     const int *sources, Block *block, Problems *problems)
 {
     for (size_t i = 0; i < constants->len; i++) {
         const Condition *constant = condition_at(constants, i);
@@ -194,8 +195,10 @@ void constants_apply(const GArray *constants, const Schema *schema, const int *s
         char buffer[CELL_PRINT_MAX];
         Cell value;
         schema_read_value(schema, column, constant->value, &value, buffer);
+        bool is_of_name = !scope || !condition_on(scope->conditions, constant->column);
         if (sources[column] >= 0)
-            constant_check(constant, schema->columns[column].type, value, cells, block, problems);
+            constant_check(constant, is_of_name, schema->columns[column].type, value, cells, block,
+                           problems);
         vector_set(cells, 0, value);
         for (size_t row = 1; row < block->rows; row++) {
             cells->forms[row] = cells->forms[0];

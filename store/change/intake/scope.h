@@ -37,8 +37,8 @@ GArray *scope_constants(const Selection *scope, const Schema *known, const Setti
  * @block has the columns of @schema, and @sources says which of them the input has. Fills those of
  * @constants that it lacks. In the others, each row with another value is a problem.
  */
-void constants_apply(const GArray *constants, const Schema *schema, const int *sources,
-                     Block *block, Problems *problems);
+void constants_apply(const GArray *constants, const Selection *scope, const Schema *schema,
+                     const int *sources, Block *block, Problems *problems);
 
 /* Why a dataset whose rows are @known cannot tell series apart by @column, and what to do. */
 char *scope_advise_key(const Schema *known, const char *column);
