@@ -15,7 +15,7 @@ typedef struct {
         double number; /* and while they are sorted */
     };
     uint32_t row, index;
-} Entry;
+} DictionaryEntry;
 
 /* Text, and long spellings such as those of floats, are what a dictionary shortens. */
 static bool vector_is_wordy(const Vector *vector, size_t rows)
@@ -33,7 +33,8 @@ static bool vector_is_wordy(const Vector *vector, size_t rows)
 }
 
 /* The cell at @row has @word. */
-static inline bool entry_holds(const Entry *entry, const Vector *vector, size_t row, uint64_t word)
+static inline bool entry_holds(const DictionaryEntry *entry, const Vector *vector, size_t row,
+                               uint64_t word)
 {
     if (entry->word != word || vector->forms[entry->row] != vector->forms[row])
         return false;
@@ -43,7 +44,8 @@ static inline bool entry_holds(const Entry *entry, const Vector *vector, size_t 
 }
 
 /* Lists each distinct cell's first row, and each row's place in that list. 0 if there are many. */
-static size_t entries_find(const Vector *vector, size_t rows, Entry *entries, int64_t *indexes)
+static size_t entries_find(const Vector *vector, size_t rows, DictionaryEntry *entries,
+                           int64_t *indexes)
 {
     const Vector cells = *vector; /* lets the compiler keep it in registers */
     size_t mask = ((size_t)1 << g_bit_storage(rows)) - 1, count = 0;
@@ -62,7 +64,8 @@ static size_t entries_find(const Vector *vector, size_t rows, Entry *entries, in
             bool all_new = vector->forms[row] != FORM_TEXT || vector->text_bytes > 24 * rows;
             if (count == rows / 2 || (all_new && count == TRIAL_ROWS && row < count + count / 64))
                 return 0;
-            entries[count] = (Entry){.word = word, .row = (uint32_t)row, .index = (uint32_t)count};
+            entries[count] =
+                (DictionaryEntry){.word = word, .row = (uint32_t)row, .index = (uint32_t)count};
             slots[slot] = (uint32_t)++count;
         }
         indexes[row] = slots[slot] - 1;
@@ -72,12 +75,12 @@ static size_t entries_find(const Vector *vector, size_t rows, Entry *entries, in
 
 static int entry_compare(const void *a_data, const void *b_data, G_GNUC_UNUSED void *unused)
 {
-    const Entry *a = a_data, *b = b_data;
+    const DictionaryEntry *a = a_data, *b = b_data;
     return (a->number > b->number) - (a->number < b->number);
 }
 
 /* In order of value, a smooth series has indexes that are smooth too. */
-static void entries_sort(const Vector *vector, size_t rows, Entry *entries, size_t count,
+static void entries_sort(const Vector *vector, size_t rows, DictionaryEntry *entries, size_t count,
                          int64_t *indexes)
 {
     for (size_t i = 0; i < count; i++) {
@@ -102,7 +105,7 @@ bool dictionary_encode(GByteArray *out, const Vector *vector, size_t rows,
 {
     if (rows < MIN_ROWS || !vector_is_wordy(vector, rows))
         return false;
-    g_autofree Entry *entries = g_new(Entry, rows / 2);
+    g_autofree DictionaryEntry *entries = g_new(DictionaryEntry, rows / 2);
     g_autofree int64_t *indexes = g_new(int64_t, rows);
     size_t count = entries_find(vector, rows, entries, indexes);
     if (!count)

@@ -49,7 +49,7 @@ typedef struct {
     const char *header; /* may be NULL */
     const RemoteContent *content;
     size_t limit;
-} Call;
+} S3Call;
 
 /* The server checks the content against this, and the signature covers it. */
 static char *hash_header(const RemoteContent *content, GError **error)
@@ -70,7 +70,7 @@ static char *hash_header(const RemoteContent *content, GError **error)
     return g_strconcat("x-amz-content-sha256: ", digits, NULL);
 }
 
-static GStrv call_headers(const S3 *s3, const Call *call, GError **error)
+static GStrv call_headers(const S3 *s3, const S3Call *call, GError **error)
 {
     g_autofree char *hash = hash_header(call->content, error);
     if (!hash)
@@ -88,7 +88,7 @@ static GStrv call_headers(const S3 *s3, const Call *call, GError **error)
     return g_strv_builder_end(headers);
 }
 
-static char *call_url(const S3 *s3, const Call *call)
+static char *call_url(const S3 *s3, const S3Call *call)
 {
     GString *url = g_string_new(s3->bucket_url);
     g_string_append_c(url, '/');
@@ -129,7 +129,7 @@ static bool pause_for(int micros, GError **error)
 }
 
 /* True if a reply came, whatever its status. */
-static bool call_make(S3 *s3, const Call *call, HttpReply *reply, GError **error)
+static bool call_make(S3 *s3, const S3Call *call, HttpReply *reply, GError **error)
 {
     g_auto(GStrv) headers = call_headers(s3, call, error);
     if (!headers)
@@ -170,7 +170,7 @@ static char *reply_advice(const S3 *s3, const HttpReply *reply)
 }
 
 /* Only a missing key is ERROR_NOT_FOUND, or a mistyped bucket would pass for an empty remote. */
-static bool reply_fail(const S3 *s3, const Call *call, const HttpReply *reply, GError **error)
+static bool reply_fail(const S3 *s3, const S3Call *call, const HttpReply *reply, GError **error)
 {
     if (reply_has_code(reply, "NoSuchKey"))
         return fail(error, ERROR_NOT_FOUND, "%s/%s does not exist", s3->base.location, call->key);
@@ -200,7 +200,7 @@ static GBytes *s3_get(Remote *remote, const char *key, int64_t offset, size_t si
     g_autofree char *range = whole ? NULL
                                    : g_strdup_printf("Range: bytes=%" PRId64 "-%" PRId64, offset,
                                                      offset + (int64_t)size - 1);
-    Call call = {"read", "GET", key, .header = range, .limit = size};
+    S3Call call = {"read", "GET", key, .header = range, .limit = size};
     g_auto(HttpReply) reply = {0};
     if (!call_make(s3, &call, &reply, error))
         return NULL;
@@ -219,17 +219,17 @@ static GBytes *s3_get(Remote *remote, const char *key, int64_t offset, size_t si
 static bool s3_remove(Remote *remote, const char *key, GError **error)
 {
     S3 *s3 = (S3 *)remote;
-    Call call = {"remove", "DELETE", .key = key};
+    S3Call call = {"remove", "DELETE", .key = key};
     g_auto(HttpReply) reply = {0};
     return call_make(s3, &call, &reply, error) &&
            (reply.status / 100 == 2 || reply_has_code(&reply, "NoSuchKey") ||
             reply_fail(s3, &call, &reply, error));
 }
 
-static Call put_call(const char *key, const RemoteContent *content, bool replace)
+static S3Call put_call(const char *key, const RemoteContent *content, bool replace)
 {
-    return (Call){"write", "PUT", key, .header = replace ? NULL : "If-None-Match: *",
-                  .content = content};
+    return (S3Call){"write", "PUT", key, .header = replace ? NULL : "If-None-Match: *",
+                    .content = content};
 }
 
 /* The probe stays, so that later one request is enough. */
@@ -237,7 +237,7 @@ static bool probe_run(S3 *s3, GError **error)
 {
     static const char TEXT[] = "seriesfs checks on this object that creating it again fails.\n";
     const RemoteContent content = {TEXT, -1, sizeof TEXT - 1};
-    Call call = put_call(REMOTE_PROBE, &content, false);
+    S3Call call = put_call(REMOTE_PROBE, &content, false);
     g_auto(HttpReply) reply = {0};
     if (!call_make(s3, &call, &reply, error) ||
         (reply.status == STATUS_OK && !call_make(s3, &call, &reply, error)))
@@ -262,7 +262,7 @@ static bool s3_put(Remote *remote, const char *key, const RemoteContent *content
                    GError **error)
 {
     S3 *s3 = (S3 *)remote;
-    Call call = put_call(key, content, replace);
+    S3Call call = put_call(key, content, replace);
     g_auto(HttpReply) reply = {0};
     g_autoptr(GError) cause = NULL;
     if (!probe_once(s3, error))
@@ -297,7 +297,7 @@ static bool page_list(S3 *s3, const char *folder, const char **after, GPtrArray 
 {
     g_autofree char *start = g_strconcat(s3->prefix, folder, *folder ? "/" : "", NULL);
     g_autofree char *query = listing_query(start, *after);
-    Call call = {"list", "GET", folder, .query = query};
+    S3Call call = {"list", "GET", folder, .query = query};
     g_auto(HttpReply) reply = {0};
     if (!call_make(s3, &call, &reply, error) ||
         (reply.status != STATUS_OK && !reply_fail(s3, &call, &reply, error)))

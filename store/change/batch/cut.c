@@ -125,65 +125,65 @@ typedef struct {
     size_t count;
     size_t *rows; /* by number */
     size_t all_rows, most_rows;
-} Census;
+} SeriesSizes;
 
-static void census_clear(Census *census)
+static void sizes_clear(SeriesSizes *sizes)
 {
-    series_table_free(census->table);
-    g_free(census->of_row);
-    g_free(census->rows);
+    series_table_free(sizes->table);
+    g_free(sizes->of_row);
+    g_free(sizes->rows);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Census, census_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SeriesSizes, sizes_clear)
 
-static Census census_of(const Schema *schema, RowRanges rows, size_t least_rows_each)
+static SeriesSizes sizes_of(const Schema *schema, RowRanges rows, size_t least_rows_each)
 {
     size_t total = ranges_count_rows(rows.ranges, rows.count);
-    Census census = {series_table_new(schema, total / least_rows_each), g_new(uint32_t, total),
-                     .all_rows = total};
-    uint32_t *next = census.of_row;
+    SeriesSizes sizes = {series_table_new(schema, total / least_rows_each), g_new(uint32_t, total),
+                         .all_rows = total};
+    uint32_t *next = sizes.of_row;
     for (const RowRange *range = rows.ranges; range < rows.ranges + rows.count; range++) {
-        if (!series_table_add(census.table, range->block, range->first, range->end, next))
-            return census;
+        if (!series_table_add(sizes.table, range->block, range->first, range->end, next))
+            return sizes;
         next += range->end - range->first;
     }
-    census.sorted = series_table_sort(census.table, &census.count);
-    census.rows = g_new0(size_t, census.count);
-    for (size_t row = 0; row < total && census.count > 1; row++)
-        census.rows[census.of_row[row]]++;
-    census.rows[0] += census.count == 1 ? total : 0;
-    for (size_t i = 0; i < census.count; i++)
-        census.most_rows = MAX(census.most_rows, census.rows[i]);
-    return census;
+    sizes.sorted = series_table_sort(sizes.table, &sizes.count);
+    sizes.rows = g_new0(size_t, sizes.count);
+    for (size_t row = 0; row < total && sizes.count > 1; row++)
+        sizes.rows[sizes.of_row[row]]++;
+    sizes.rows[0] += sizes.count == 1 ? total : 0;
+    for (size_t i = 0; i < sizes.count; i++)
+        sizes.most_rows = MAX(sizes.most_rows, sizes.rows[i]);
+    return sizes;
 }
 
-static GBytes *census_key_at(const Cut *cut, const Census *census, size_t rank)
+static GBytes *sizes_key_at(const Cut *cut, const SeriesSizes *sizes, size_t rank)
 {
-    return series_key(cut->schema, census->sorted[rank].block, census->sorted[rank].row);
+    return series_key(cut->schema, sizes->sorted[rank].block, sizes->sorted[rank].row);
 }
 
 /* Into at most @wanted segments of about equal rows. */
-static bool cut_by_series(const Cut *cut, RowRanges rows, const Census *census, size_t wanted)
+static bool cut_by_series(const Cut *cut, RowRanges rows, const SeriesSizes *sizes, size_t wanted)
 {
-    g_autofree uint32_t *group_of_series = g_new(uint32_t, census->count);
-    g_autofree size_t *first_ranks = g_new(size_t, census->count + 1);
+    g_autofree uint32_t *group_of_series = g_new(uint32_t, sizes->count);
+    g_autofree size_t *first_ranks = g_new(size_t, sizes->count + 1);
     size_t groups = 0;
-    for (size_t rank = 0, before = 0, share = SIZE_MAX; rank < census->count; rank++) {
-        uint32_t number = census->sorted[rank].number;
-        size_t own_share = (before + census->rows[number] / 2) * wanted / census->all_rows;
+    for (size_t rank = 0, before = 0, share = SIZE_MAX; rank < sizes->count; rank++) {
+        uint32_t number = sizes->sorted[rank].number;
+        size_t own_share = (before + sizes->rows[number] / 2) * wanted / sizes->all_rows;
         if (own_share != share)
             first_ranks[groups++] = rank;
         share = own_share;
         group_of_series[number] = groups - 1;
-        before += census->rows[number];
+        before += sizes->rows[number];
     }
-    first_ranks[groups] = census->count;
+    first_ranks[groups] = sizes->count;
 
     const CutSink *sink = cut->sink;
-    g_auto(Grouping) grouping = grouping_of(rows, census->of_row, group_of_series, groups);
+    g_auto(Grouping) grouping = grouping_of(rows, sizes->of_row, group_of_series, groups);
     sink->window(sink->data, rows, groups);
     for (size_t group = 0; group < groups; group++) {
-        g_auto(SeriesRange) range = {census_key_at(cut, census, first_ranks[group]),
-                                     census_key_at(cut, census, first_ranks[group + 1] - 1)};
+        g_auto(SeriesRange) range = {sizes_key_at(cut, sizes, first_ranks[group]),
+                                     sizes_key_at(cut, sizes, first_ranks[group + 1] - 1)};
         g_autoptr(Block) block = grouping_block(&grouping, group);
         if (!sink->segment(sink->data, block, range, block_cell_bytes(block, 0, block->rows),
                            cut->error))
@@ -246,17 +246,16 @@ static bool cut_windows(const Cut *cut, RowRanges rows)
     size_t total = ranges_count_rows(rows.ranges, rows.count);
     if (!schema->key_count || rows_time_at(rows, 0) == rows_time_at(rows, total - 1))
         return cut_rows_by_key(cut, rows);
-    g_auto(Census) census = census_of(schema, rows, ROWS_PER_SERIES_MIN);
-    if (!census.count)
+    g_auto(SeriesSizes) sizes = sizes_of(schema, rows, ROWS_PER_SERIES_MIN);
+    if (!sizes.count)
         return cut_rows_by_key(cut, rows);
 
-    double fill = rows_fill(schema, rows),
-           largest = fill * (double)census.most_rows / (double)total;
+    double fill = rows_fill(schema, rows), largest = fill * (double)sizes.most_rows / (double)total;
     size_t windows = shares_needed(
-        MAX(MAX(fill / (double)census.count / SERIES_FILL, largest), fill / WINDOW_SEGMENTS));
+        MAX(MAX(fill / (double)sizes.count / SERIES_FILL, largest), fill / WINDOW_SEGMENTS));
     if (windows > 1)
         return cut_by_time(cut, rows, total, windows);
-    return cut_by_series(cut, rows, &census, fill < FILL_TO_DIVIDE ? 1 : WINDOW_SEGMENTS);
+    return cut_by_series(cut, rows, &sizes, fill < FILL_TO_DIVIDE ? 1 : WINDOW_SEGMENTS);
 }
 
 bool rows_cut(const Schema *schema, RowRanges rows, Cutting cutting, const CutSink *sink,
@@ -265,6 +264,6 @@ bool rows_cut(const Schema *schema, RowRanges rows, Cutting cutting, const CutSi
     const Cut cut = {schema, sink, error};
     if (cutting != CUT_BY_SERIES)
         return (cutting == CUT_WINDOWS ? cut_windows : cut_rows_by_key)(&cut, rows);
-    g_auto(Census) census = census_of(schema, rows, 1);
-    return cut_by_series(&cut, rows, &census, shares_needed(rows_fill(schema, rows)));
+    g_auto(SeriesSizes) sizes = sizes_of(schema, rows, 1);
+    return cut_by_series(&cut, rows, &sizes, shares_needed(rows_fill(schema, rows)));
 }

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     Source source;
     OpenFrame *open;
-} Pass;
+} Opening;
 
 static void column_clear(void *column)
 {
@@ -61,9 +61,9 @@ static void range_fill(const FrameColumn *column, int64_t first, size_t rows, Ve
     }
 }
 
-static bool pass_next(Source *source, Block **block, GError **error)
+static bool opening_next(Source *source, Block **block, GError **error)
 {
-    OpenFrame *open = ((Pass *)source)->open;
+    OpenFrame *open = ((Opening *)source)->open;
     if (open->openings > 1 && (*block = g_queue_pop_head(&open->sampled)))
         return true;
     if (!open->rows)
@@ -85,7 +85,7 @@ static bool pass_next(Source *source, Block **block, GError **error)
     return true;
 }
 
-static void pass_free(Source *source)
+static void opening_free(Source *source)
 {
     g_free(source);
 }
@@ -97,7 +97,7 @@ static void rows_close(OpenFrame *open)
     open->rows_read = 0;
 }
 
-static Source *pass_open(void *data, GError **error)
+static Source *opening_new(void *data, GError **error)
 {
     OpenFrame *open = data;
     if (++open->openings != 2) {
@@ -105,9 +105,9 @@ static Source *pass_open(void *data, GError **error)
         if (!(open->rows = open->frame->open(open->frame->data, error)))
             return NULL;
     }
-    Pass *pass = g_new(Pass, 1);
-    *pass = (Pass){{.next = pass_next, .free = pass_free}, open};
-    return &pass->source;
+    Opening *opening = g_new(Opening, 1);
+    *opening = (Opening){{.next = opening_next, .free = opening_free}, open};
+    return &opening->source;
 }
 
 static void open_frame_free(void *data)
@@ -182,7 +182,7 @@ Source *frame_open(Frame *frame, const ReadContext *context, GError **error)
     open->input = (TypedInput){.name = frame->name,
                                .count = count,
                                .columns = open->columns,
-                               .open = pass_open,
+                               .open = opening_new,
                                .data = open,
                                .is_text_checked = true,
                                .format = frame->notes->str,

@@ -87,30 +87,30 @@ typedef struct {
     const TimeFields *only; /* if not NULL, fields that are not of this time stay empty */
     const size_t *rows;
     size_t count;
-} Excerpt;
+} Printout;
 
-static bool is_printed(const Excerpt *excerpt, size_t field)
+static bool is_printed(const Printout *printout, size_t field)
 {
-    const TimeFields *time = excerpt->only;
+    const TimeFields *time = printout->only;
     return !time || time_fields_has(time, field) ||
            (time->has_zone_field && time->zone_field == field);
 }
 
 /* Each field is put in quotes, so that it keeps its spaces. */
-static void print_fields(const TypedBlock *typed, const Excerpt *excerpt, Fields *fields)
+static void print_fields(const TypedBlock *typed, const Printout *printout, Fields *fields)
 {
     fields_clear(fields);
     GString *text = fields->unescaped = g_string_new(",");
-    uint32_t *ends = fields->ends = g_new(uint32_t, excerpt->count * excerpt->width + 1);
-    fields->rows = g_new(Row, excerpt->count);
+    uint32_t *ends = fields->ends = g_new(uint32_t, printout->count * printout->width + 1);
+    fields->rows = g_new(Row, printout->count);
     *ends = 0;
-    for (size_t i = 0; i < excerpt->count; i++) {
-        size_t row = excerpt->rows ? excerpt->rows[i] : i;
-        fields->rows[i] = (Row){ends - fields->ends, excerpt->width, typed->line + (int64_t)row};
-        for (size_t field = excerpt->field; field < excerpt->field + excerpt->width; field++) {
+    for (size_t i = 0; i < printout->count; i++) {
+        size_t row = printout->rows ? printout->rows[i] : i;
+        fields->rows[i] = (Row){ends - fields->ends, printout->width, typed->line + (int64_t)row};
+        for (size_t field = printout->field; field < printout->field + printout->width; field++) {
             char buffer[TYPED_PRINT_MAX];
             Cell cell = vector_get(&typed->block->columns[field], row);
-            if (cell.form != FORM_EMPTY && is_printed(excerpt, field)) {
+            if (cell.form != FORM_EMPTY && is_printed(printout, field)) {
                 Text printed = typed_cell_text(&typed->input->columns[field], cell, buffer);
                 g_string_append_len(g_string_append_c(text, '"'), printed.bytes,
                                     (gssize)printed.length);
@@ -123,14 +123,14 @@ static void print_fields(const TypedBlock *typed, const Excerpt *excerpt, Fields
     size_t size = text->len;
     memset(g_string_set_size(text, size + FIELDS_SLACK)->str + size, 0, FIELDS_SLACK);
     fields->text = text->str;
-    fields->row_count = excerpt->count;
+    fields->row_count = printout->count;
     fields->quoting = true;
 }
 
 bool typed_block_print(const TypedBlock *typed, const Layout *layout, Fields *fields,
                        GError **error)
 {
-    const Excerpt all = {.width = typed->block->count, .count = typed->block->rows};
+    const Printout all = {.width = typed->block->count, .count = typed->block->rows};
     if (!layout->dialect.unpivot) {
         print_fields(typed, &all, fields);
         return true;
@@ -141,12 +141,12 @@ bool typed_block_print(const TypedBlock *typed, const Layout *layout, Fields *fi
     return fields_unpivot(fields, &wide, layout->dialect.unpivot, error);
 }
 
-static Excerpt time_excerpt(const TimeFields *time, const size_t *rows, size_t count)
+static Printout time_printout(const TimeFields *time, const size_t *rows, size_t count)
 {
     size_t last = time->has_zone_field ? time->zone_field : 0;
     for (size_t i = 0; i < time->count; i++)
         last = MAX(last, time->fields[i]);
-    return (Excerpt){0, last + 1, time, rows, count};
+    return (Printout){0, last + 1, time, rows, count};
 }
 
 /* False if that leaves a rest. */
@@ -190,8 +190,8 @@ static bool probe_shift(const TypedBlock *typed, const TimeReader *model, const 
     g_auto(Fields) fields = {0};
     g_auto(Faults) faults = {0};
     g_autoptr(GArray) odd_times = g_array_new(false, false, sizeof(OddTime));
-    Excerpt excerpt = time_excerpt(&model->layout->time, rows, 2);
-    print_fields(typed, &excerpt, &fields);
+    Printout printout = time_printout(&model->layout->time, rows, 2);
+    print_fields(typed, &printout, &fields);
     TimeReader reader = {model->layout, model->rule, model->evidence, .odd_times = odd_times};
     int64_t read[2];
     times_read(&reader, &(RowRun){&fields, fields.rows, 2, 0, &faults}, read);
@@ -269,8 +269,8 @@ void typed_block_read_times(const TypedBlock *typed, TimeReader *reader, Fields 
     if (!reader->layout->time.count) {
         memset(times, 0, rows * sizeof *times);
     } else if (!take_ticks(typed, reader, times)) {
-        Excerpt excerpt = time_excerpt(&reader->layout->time, NULL, rows);
-        print_fields(typed, &excerpt, fields);
+        Printout printout = time_printout(&reader->layout->time, NULL, rows);
+        print_fields(typed, &printout, fields);
         times_read(reader, &(RowRun){fields, fields->rows, rows, 0, faults}, times);
     }
 }
@@ -318,7 +318,7 @@ void typed_block_read_cells(const TypedBlock *typed, const Layout *layout, const
             continue;
         }
         g_auto(Fields) fields = {0};
-        print_fields(typed, &(Excerpt){.field = column.field, .width = 1, .count = rows}, &fields);
+        print_fields(typed, &(Printout){.field = column.field, .width = 1, .count = rows}, &fields);
         column.field = 0;
         for (size_t first = 0; first < rows; first += RUN_ROWS)
             cells_read(

@@ -27,7 +27,7 @@ typedef struct {
     /* Of a leaf, since the last row group: */
     GArray *repetitions, *definitions;
     GString *values; /* plain, but a byte for each boolean */
-} Node;
+} ShapeNode;
 
 typedef struct {
     GPtrArray *nodes; /* depth first, from the root */
@@ -38,7 +38,7 @@ typedef struct {
 
 static void node_free(void *data)
 {
-    Node *node = data;
+    ShapeNode *node = data;
     g_ptr_array_unref(node->path);
     g_ptr_array_unref(node->children);
     g_array_unref(node->repetitions);
@@ -47,17 +47,18 @@ static void node_free(void *data)
     g_free(node);
 }
 
-static Node *node_add(Printer *printer, Node *parent, const char *name, ShapeKind kind, int repeats)
+static ShapeNode *node_add(Printer *printer, ShapeNode *parent, const char *name, ShapeKind kind,
+                           int repeats)
 {
-    Node *node = g_new(Node, 1);
-    *node = (Node){name,
-                   kind,
-                   repeats,
-                   .path = g_ptr_array_new(),
-                   .children = g_ptr_array_new(),
-                   .repetitions = g_array_new(false, false, sizeof(uint16_t)),
-                   .definitions = g_array_new(false, false, sizeof(uint16_t)),
-                   .values = g_string_new(NULL)};
+    ShapeNode *node = g_new(ShapeNode, 1);
+    *node = (ShapeNode){name,
+                        kind,
+                        repeats,
+                        .path = g_ptr_array_new(),
+                        .children = g_ptr_array_new(),
+                        .repetitions = g_array_new(false, false, sizeof(uint16_t)),
+                        .definitions = g_array_new(false, false, sizeof(uint16_t)),
+                        .values = g_string_new(NULL)};
     g_ptr_array_add(printer->nodes, node);
     if (kind < SHAPE_LIST)
         g_ptr_array_add(printer->leaves, node);
@@ -71,18 +72,18 @@ static Node *node_add(Printer *printer, Node *parent, const char *name, ShapeKin
     return node;
 }
 
-static void members_add(Printer *printer, Node *parent, const Shape *members)
+static void members_add(Printer *printer, ShapeNode *parent, const Shape *members)
 {
     for (const Shape *member = members; member->name; member++) {
-        Node *node = node_add(printer, parent, member->name, member->kind,
-                              member->required ? REQUIRED : OPTIONAL);
+        ShapeNode *node = node_add(printer, parent, member->name, member->kind,
+                                   member->required ? REQUIRED : OPTIONAL);
         if (member->kind == SHAPE_STRUCT) {
             members_add(printer, node, member->members);
         } else if (member->kind == SHAPE_LIST) {
-            Node *entry = node_add(printer, node, "list", SHAPE_STRUCT, REPEATED);
+            ShapeNode *entry = node_add(printer, node, "list", SHAPE_STRUCT, REPEATED);
             node_add(printer, entry, "element", SHAPE_TEXT, REQUIRED);
         } else if (member->kind == SHAPE_MAP) {
-            Node *entry = node_add(printer, node, "key_value", SHAPE_STRUCT, REPEATED);
+            ShapeNode *entry = node_add(printer, node, "key_value", SHAPE_STRUCT, REPEATED);
             node_add(printer, entry, "key", SHAPE_TEXT, REQUIRED);
             node_add(printer, entry, "value", SHAPE_TEXT, OPTIONAL);
         }
@@ -90,7 +91,7 @@ static void members_add(Printer *printer, Node *parent, const Shape *members)
 }
 
 /* For every leaf at or below @node. */
-static void levels_add(Node *node, uint16_t repetition, uint16_t definition)
+static void levels_add(ShapeNode *node, uint16_t repetition, uint16_t definition)
 {
     for (guint i = 0; i < node->children->len; i++)
         levels_add(node->children->pdata[i], repetition, definition);
@@ -100,7 +101,7 @@ static void levels_add(Node *node, uint16_t repetition, uint16_t definition)
     g_array_append_val(node->definitions, definition);
 }
 
-static bool value_add(Node *leaf, json_t *value)
+static bool value_add(ShapeNode *leaf, json_t *value)
 {
     int64_t number = json_integer_value(value);
     uint32_t length = (uint32_t)json_string_length(value);
@@ -134,12 +135,12 @@ static json_t *entries_of(json_t *value)
     return entries;
 }
 
-static bool node_refuse(const Node *node, GError **error)
+static bool node_refuse(const ShapeNode *node, GError **error)
 {
     return fail(error, ERROR_REFUSED, "\"%s\" is missing or has the wrong type", node->name);
 }
 
-static bool node_fill(Node *node, json_t *value, uint16_t repetition, GError **error)
+static bool node_fill(ShapeNode *node, json_t *value, uint16_t repetition, GError **error)
 {
     bool is_missing = !value || json_is_null(value);
     if (is_missing && node->repeats == OPTIONAL) {
@@ -154,7 +155,7 @@ static bool node_fill(Node *node, json_t *value, uint16_t repetition, GError **e
         return node_refuse(node, error);
     if (node->kind == SHAPE_STRUCT) {
         for (guint i = 0; i < node->children->len; i++) {
-            Node *child = node->children->pdata[i];
+            ShapeNode *child = node->children->pdata[i];
             if (!node_fill(child, json_object_get(value, child->name), repetition, error))
                 return false;
         }
@@ -162,7 +163,7 @@ static bool node_fill(Node *node, json_t *value, uint16_t repetition, GError **e
     }
 
     g_autoptr(json_t) entries = entries_of(value);
-    Node *entry = node->children->pdata[0];
+    ShapeNode *entry = node->children->pdata[0];
     if (!json_array_size(entries))
         levels_add(entry, repetition, node->max_definition);
     for (size_t i = 0; i < json_array_size(entries); i++)
@@ -185,7 +186,7 @@ static void levels_print(GString *out, GArray *levels, uint16_t greatest)
 }
 
 /* Empties @leaf. */
-static GString *page_body(Node *leaf)
+static GString *page_body(ShapeNode *leaf)
 {
     GString *body = g_string_new(NULL), *values = leaf->values;
     levels_print(body, leaf->repetitions, leaf->max_repetition);
@@ -204,7 +205,7 @@ static GString *page_body(Node *leaf)
     return body;
 }
 
-static int stored_type(const Node *leaf)
+static int stored_type(const ShapeNode *leaf)
 {
     static const StoredType TYPES[] = {[SHAPE_TEXT] = STORED_BYTES,
                                        [SHAPE_INT32] = STORED_INT32,
@@ -214,7 +215,7 @@ static int stored_type(const Node *leaf)
 }
 
 /* Writes the leaf's page to the file, and its description through @thrift. */
-static bool chunk_print(Printer *printer, Node *leaf, Thrift *thrift, GError **error)
+static bool chunk_print(Printer *printer, ShapeNode *leaf, Thrift *thrift, GError **error)
 {
     PageInfo page = {.encoding = ENCODING_PLAIN, .values = leaf->definitions->len};
     g_autoptr(GString) body = page_body(leaf);
@@ -254,7 +255,7 @@ static size_t pending_bytes(const Printer *printer)
 {
     size_t bytes = 0;
     for (guint i = 0; i < printer->leaves->len; i++)
-        bytes += ((const Node *)printer->leaves->pdata[i])->values->len;
+        bytes += ((const ShapeNode *)printer->leaves->pdata[i])->values->len;
     return bytes;
 }
 
@@ -274,7 +275,7 @@ static bool group_print(Printer *printer, size_t rows, GError **error)
     return true;
 }
 
-static void element_print(Thrift *thrift, const Node *node)
+static void element_print(Thrift *thrift, const ShapeNode *node)
 {
     int converted = node->kind == SHAPE_TEXT   ? CONVERTED_UTF8
                     : node->kind == SHAPE_LIST ? CONVERTED_LIST
@@ -321,7 +322,7 @@ GBytes *parquet_records_print(json_t *records, const Shape *members, GError **er
     g_autoptr(GString) file = g_string_new(PARQUET_MAGIC);
     g_autoptr(GString) group_list = g_string_new(NULL);
     Printer printer = {nodes, leaves, file, group_list, 0};
-    Node *root = node_add(&printer, NULL, "schema", SHAPE_STRUCT, REQUIRED);
+    ShapeNode *root = node_add(&printer, NULL, "schema", SHAPE_STRUCT, REQUIRED);
     members_add(&printer, root, members);
 
     size_t count = json_array_size(records);

@@ -13,7 +13,7 @@ enum {
 typedef struct {
     int64_t shift; /* ticks from one pass to the other; 0 if its wall time came only once */
     bool second;
-} Pass;
+} HourPass;
 
 typedef struct {
     size_t rows[2]; /* in each pass */
@@ -56,12 +56,12 @@ bool lookahead_next(Lookahead *rows, Block **block, GError **error)
     return true;
 }
 
-static Pass pass_of(const TimeFormat *format, int64_t time)
+static HourPass pass_of(const TimeFormat *format, int64_t time)
 {
     int64_t ticks = time_ticks_per_second(format), moments[2];
     if (zone_resolve(format->zone, floor_divide(time_to_wall(format, time), ticks), moments) < 2)
-        return (Pass){0};
-    return (Pass){(moments[1] - moments[0]) * ticks, floor_divide(time, ticks) == moments[1]};
+        return (HourPass){0};
+    return (HourPass){(moments[1] - moments[0]) * ticks, floor_divide(time, ticks) == moments[1]};
 }
 
 static Series *find_series(Run *run, const Schema *schema, const Block *block, size_t row)
@@ -83,7 +83,7 @@ static void extend_run(Run *run, const Schema *schema, const Block *block, size_
 {
     for (; row < block->rows; row++) {
         int64_t time = block->times[row];
-        Pass pass = pass_of(&schema->time, time);
+        HourPass pass = pass_of(&schema->time, time);
         if (!pass.shift || time < run->last || time >= run->start + 2 * pass.shift) {
             run->over = true;
             run->bounded = time > run->last && (run->bounded || !pass.shift);
