@@ -275,6 +275,18 @@ bool chunk_stored_names(Store *store, int64_t chunk, ChunkNames *names, GError *
     return loaded;
 }
 
+static bool chunk_find_size(Store *store, int64_t chunk, int64_t *size, GError **error)
+{
+    return query_value(store, "SELECT length(bytes) FROM chunks WHERE id = ?", PARAMS(INT(chunk)),
+                       size, error);
+}
+
+static bool layer_require_size(Store *store, const Layer *layer, int64_t *size, GError **error)
+{
+    return chunk_find_size(store, layer->chunk, size, error) &&
+           (*size || layer_fail(layer, "missing, or was pruned just now", error));
+}
+
 bool layer_describe(Store *store, const Layer *layer, ChunkNames *names, int64_t *size,
                     GError **error)
 {
@@ -285,9 +297,7 @@ bool layer_describe(Store *store, const Layer *layer, ChunkNames *names, int64_t
             return false;
         names->now = names->first;
     }
-    return query_value(store, "SELECT length(bytes) FROM chunks WHERE id = ?",
-                       PARAMS(INT(layer->chunk)), size, error) &&
-           (*size || layer_fail(layer, "missing, or was pruned just now", error));
+    return layer_require_size(store, layer, size, error);
 }
 
 bool chunk_copy_out(Store *store, int64_t chunk, Sha256 name, void *bytes, size_t size,
@@ -342,7 +352,10 @@ Rewrite *rewrite_new(Store *store, const Layer *layer, const Schema *schema, con
                      GError **error)
 {
     Rewrite rewrite = {.chunk = layer->chunk, .first_checksum = layer->checksum};
-    if (!names_load(store, layer->chunk, &rewrite.names, error) ||
+    /* Damage may let a chunk be read but not found by its id. Its rewrite would always be late. */
+    int64_t size;
+    if (!layer_require_size(store, layer, &size, error) ||
+        !names_load(store, layer->chunk, &rewrite.names, error) ||
         !layer_verify_name(store, layer, &rewrite.names.first, error))
         return NULL;
     rewrite.bytes = chunk_encode(schema, block);
@@ -370,8 +383,7 @@ bool rewrite_store(Store *store, const Rewrite *rewrite, bool *is_late, GError *
     Names now;
     int64_t size;
     if (!names_load(store, rewrite->chunk, &now, error) ||
-        !query_value(store, "SELECT length(bytes) FROM chunks WHERE id = ?",
-                     PARAMS(INT(rewrite->chunk)), &size, error))
+        !chunk_find_size(store, rewrite->chunk, &size, error))
         return false;
     if (!size || !sha256_equal(now.rewritten, rewrite->names.rewritten)) {
         *is_late = true;

@@ -121,6 +121,17 @@ def test_a_damaged_dataset_stops_no_prune_or_remove_and_can_be_removed(store, tm
     assert store.run("check").stdout == "ok: 1 dataset, 1 version\n"
 
 
+def test_a_prune_ends_although_no_chunk_can_be_found_by_its_id(store):
+    rows = "".join(f"2024-02-{day:02},Zq7-{day}\n" for day in range(1, 29))
+    store.put("d", "time,note\n" + rows)
+    store.put("d", "time,note\n2024-02-02,new\n")
+    database = store.path / "store.db"
+    database.write_bytes(database.read_bytes().replace(b"chunks (id INTEGER PRIMARY",
+                                                       b"chunks (id INTEGER_PRIMARY"))
+    assert "still in the store's files" in store.run("prune", "d", "--keep", 1).stderr
+    assert "2024-02-02,new\n2024-02-03,Zq7-3\n" in store.read("d/latest/data.csv")
+
+
 def test_prune_forgets_the_resends_that_no_retraction_can_ask_about(store):
     def memos():
         with closing(sqlite3.connect(store.path / "store.db")) as connection:
