@@ -114,9 +114,10 @@ static void section_assign(ColumnSettings *section, ColumnKey key, const char *v
     section->blanks = !g_ascii_strcasecmp(section->raw[COLUMN_INVALID] ?: "", "blank");
 }
 
-bool column_setting_set(Settings *settings, const char *name, ColumnKey key, const char *value,
+bool column_setting_set(Settings *settings, const char *given, ColumnKey key, const char *value,
                         GError **error)
 {
+    g_autofree char *name = g_strstrip(g_strdup(given)); /* as its heading will be read back */
     if (!*name || strlen(name) > LIMIT_COLUMN_NAME_BYTES || !g_utf8_validate(name, -1, NULL) ||
         strpbrk(name, "\r\n"))
         return fail(error, ERROR_REFUSED, "a column's name must be one line of at most %d bytes",

@@ -37,6 +37,13 @@ static void a_line_counts_wherever_it_is_put(G_GNUC_UNUSED void **state)
     assert_ptr_equal(settings->timezone, zone_find("UTC"));
 }
 
+static void a_space_after_a_columns_name_is_no_part_of_it(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Settings) spaced = parse("temp .maximum = 7\n", NULL);
+    g_autoptr(Settings) plain = parse("[column temp]\nmaximum = 7\n", NULL);
+    assert_true(settings_equal(spaced, plain));
+}
+
 static void a_bad_setting_is_named(G_GNUC_UNUSED void **state)
 {
     static const char *const CASES[][2] = {
@@ -65,6 +72,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_printed_form_reads_back),
         cmocka_unit_test(a_line_counts_wherever_it_is_put),
+        cmocka_unit_test(a_space_after_a_columns_name_is_no_part_of_it),
         cmocka_unit_test(a_bad_setting_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

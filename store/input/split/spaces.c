@@ -171,7 +171,8 @@ static void add_placed(Fields *fields, const Alignment *alignment, const GArray 
 
 void fields_split_at_spaces(Fields *fields, const RowText *row_text, const Dialect *dialect)
 {
-    g_autoptr(GArray) tokens = g_array_new(false, false, sizeof(SpacedToken));
+    /* With room from the start, so that a blank first line's tokens have an address too. */
+    g_autoptr(GArray) tokens = g_array_sized_new(false, false, sizeof(SpacedToken), 1);
     const Alignment *alignment = dialect->alignment;
     const char *at = row_text->text, *end = at + row_text->size;
     fields_begin(fields, true);
