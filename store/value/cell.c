@@ -109,3 +109,11 @@ size_t cell_csv_bytes(Cell cell)
         bytes++;
     return bytes;
 }
+
+bool text_has_digit(Text text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (g_ascii_isdigit(text.bytes[i]))
+            return true;
+    return false;
+}

@@ -31,6 +31,8 @@ typedef struct {
     size_t length;
 } Text;
 
+bool text_has_digit(Text text);
+
 static inline bool form_is_decimal(uint8_t form)
 {
     return (uint8_t)(form - FORM_INTEGER) <= DECIMALS_MAX;

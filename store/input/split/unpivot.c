@@ -46,15 +46,6 @@ static bool is_kept_as(Text cell, const char *kept)
     return MIN(cell.length, UNPIVOT_LABEL_BYTES - 1) == strlen(kept) && starts_with(cell, kept);
 }
 
-static bool has_digit(Text cell)
-{
-    for (size_t at = 0; at < cell.length; at++) {
-        if (g_ascii_isdigit(cell.bytes[at]))
-            return true;
-    }
-    return false;
-}
-
 /* As 2023 is to 2021, or "Mar 2023" to "Jan 2021". Shorter names are too much like values. */
 static bool is_spelled_like(Text cell, const char *name)
 {
@@ -80,7 +71,7 @@ static bool has_other_times(const Line *line)
         Text cell = cell_at(line, unpivot->first + i);
         are_alike = !cell.length || is_spelled_like(cell, unpivot->times[i].name);
     }
-    return are_alike && has_digit(cell_at(line, unpivot->first));
+    return are_alike && text_has_digit(cell_at(line, unpivot->first));
 }
 
 /* This table's, or that of another one below it. */
@@ -122,7 +113,7 @@ static bool has_whole_width(const Line *line)
 static bool has_values(const Line *line)
 {
     for (size_t i = 0; i < line->unpivot->count; i++) {
-        if (has_digit(cell_at(line, line->unpivot->first + i)))
+        if (text_has_digit(cell_at(line, line->unpivot->first + i)))
             return has_whole_width(line);
     }
     return false;

@@ -215,15 +215,6 @@ bool text_has_letter_or_digit(Text text)
     return false;
 }
 
-bool text_has_digit(Text text)
-{
-    for (size_t i = 0; i < text.length; i++) {
-        if (g_ascii_isdigit(text.bytes[i]))
-            return true;
-    }
-    return false;
-}
-
 bool name_is(const char *name, const char *list)
 {
     g_auto(GStrv) words = name_words(name);

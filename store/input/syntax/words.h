@@ -46,8 +46,6 @@ bool word_is_weekday(Text word);
 /* NA, null and their like. */
 bool word_is_missing(Text word);
 
-bool text_has_digit(Text text);
-
 /* @text is valid UTF-8. */
 bool text_has_letter_or_digit(Text text);
 
