@@ -37,12 +37,11 @@ static bool merge_command_run(char **arguments, GError **error)
     };
     g_autoptr(Store) store = target_open_to_change(arguments[0], dry_run, error);
     Outcome *outcome = store ? merge_run(store, &request, error) : NULL;
-    if (error_is(*error, ERROR_CONFLICT) && !ours && !theirs) {
-        g_autofree char *listed = (*error)->message;
-        (*error)->message = g_strdup_printf("%s\nNothing was merged. To choose a side, pass --ours "
-                                            "for %s, or --theirs for %s",
-                                            listed, request.dataset, request.branch);
-    }
+    if (error_is(*error, ERROR_CONFLICT) && !ours && !theirs)
+        error_append(
+            *error,
+            "\nNothing was merged. To choose a side, pass --ours for %s, or --theirs for %s",
+            request.dataset, request.branch);
     return changes_report(outcome, diff);
 }
 

@@ -58,6 +58,17 @@ void error_set_errno(GError **error, const char *format, ...)
     error_set(error, code_of_errno(number), "%s: %s", what, g_strerror(number));
 }
 
+void error_append(GError *error, const char *format, ...)
+{
+    GString *message = g_string_new(error->message);
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(message, format, arguments);
+    va_end(arguments);
+    g_free(error->message);
+    error->message = g_string_free(message, false);
+}
+
 bool error_is(const GError *error, ErrorCode code)
 {
     return error && error_code(error) == code;

@@ -33,6 +33,9 @@ void error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_P
 /* Takes the code from errno, and appends its description to the message. */
 void error_set_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Adds to the end of the message, as g_prefix_error() does to its start. */
+void error_append(GError *error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* For `return fail(...)`. Macros, so that static analysis sees the false. */
 #define fail(...) (error_set(__VA_ARGS__), false)
 #define fail_errno(...) (error_set_errno(__VA_ARGS__), false)

@@ -93,14 +93,11 @@ static bool draft_merge_edits(Draft *draft, const Edit *edit, const Edits *edits
                    .sent = edit->edits.after};
     g_autoptr(GError) cause = NULL;
     merge_rows(draft, &merge, edit->prepared.spill, &cause);
-    if (error_is(cause, ERROR_CONFLICT) && error_problems(cause)) {
-        g_autofree char *listed = cause->message;
-        cause->message = g_strconcat(
-            listed,
-            "\nHere base is what the workbook had, ours what the dataset has now, and theirs what "
-            "was saved. Put those cells back and save again, or open edit/data.xlsx anew",
-            NULL);
-    }
+    if (error_is(cause, ERROR_CONFLICT) && error_problems(cause))
+        error_append(
+            cause,
+            "\nHere base is what the workbook had, ours what the dataset has now, and theirs "
+            "what was saved. Put those cells back and save again, or open edit/data.xlsx anew");
     if (!error_pass(error, &cause) || !draft_obey_edited(draft, edit, error))
         return false;
     draft_follow_schema(draft);

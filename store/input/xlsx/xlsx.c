@@ -174,11 +174,8 @@ static Source *open_first(const Book *book, const ReadContext *context, GError *
                   book->archive->name, others ? "; `sheet` can choose from " : "", others ?: "");
         return NULL;
     }
-    if (others && refused) {
-        g_autofree char *message = cause->message;
-        cause->message = g_strdup_printf("%s (in sheet \"%s\"; `sheet` can choose from %s)",
-                                         message, entry->name, others);
-    }
+    if (others && refused)
+        error_append(cause, " (in sheet \"%s\"; `sheet` can choose from %s)", entry->name, others);
     error_pass(error, &cause);
     return NULL;
 }
