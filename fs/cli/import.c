@@ -46,9 +46,8 @@ static bool dry_run(Import *import, const char *path, const char *dataset, GErro
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(Store) store = target_inspect_store(path, &cause);
-    bool would_make = import_may_create(import) && error_is(cause, ERROR_NOT_FOUND);
-    g_autoptr(StandIn) stand_in = would_make ? stand_in_open(error) : NULL;
-    if (would_make ? !stand_in : !error_pass(error, &cause))
+    g_autoptr(StandIn) stand_in = NULL;
+    if (!stand_in_if_missing(import_may_create(import), &cause, &stand_in, error))
         return false;
     return changes_report(import_commit(import, store ?: stand_in, dataset, error), diff);
 }

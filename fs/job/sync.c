@@ -120,12 +120,11 @@ Outcome *job_sync(const char *path, const char *location, SyncRequest request, G
     g_autoptr(GError) cause = NULL;
     g_autoptr(Store) store = request.dry_run ? target_inspect_store(path, &cause)
                                              : target_open_store(path, false, &cause);
-    bool is_new = request.fetches && error_is(cause, ERROR_NOT_FOUND);
-    g_autoptr(StandIn) stand_in = is_new ? stand_in_open(error) : NULL;
-    if (is_new ? !stand_in : !error_pass(error, &cause))
+    g_autoptr(StandIn) stand_in = NULL;
+    if (!stand_in_if_missing(request.fetches, &cause, &stand_in, error))
         return NULL;
     /* With the arguments swapped, a new store would spoil the folder that was meant as a remote. */
-    if (is_new && !request.dry_run &&
+    if (stand_in && !request.dry_run &&
         !(sync_check_remote(stand_in, remote, &request, error) &&
           (store = target_open_store(path, true, error))))
         return NULL;

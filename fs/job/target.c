@@ -38,6 +38,13 @@ void stand_in_close(StandIn *store)
     directory_remove(directory);
 }
 
+bool stand_in_if_missing(bool may_create, GError **cause, StandIn **stand_in, GError **error)
+{
+    if (!may_create || !error_is(*cause, ERROR_NOT_FOUND))
+        return error_pass(error, cause);
+    return (*stand_in = stand_in_open(error)) != NULL;
+}
+
 Dataset *target_find_dataset(Store *store, const char *name, GError **error)
 {
     g_autoptr(GError) cause = NULL;

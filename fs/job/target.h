@@ -19,6 +19,12 @@ StandIn *stand_in_open(GError **error);
 void stand_in_close(StandIn *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StandIn, stand_in_close)
 
+/*
+ * For a job that @may_create its store. If @cause says that the store was not found, opens
+ * @stand_in. Any other @cause is handed on, as by error_pass().
+ */
+bool stand_in_if_missing(bool may_create, GError **cause, StandIn **stand_in, GError **error);
+
 /* As dataset_find(), but suggests the nearest name. */
 Dataset *target_find_dataset(Store *store, const char *name, GError **error);
 
