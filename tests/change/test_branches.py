@@ -65,7 +65,9 @@ def test_the_list_of_conflicts_is_bounded(store):
     store.put("main", table("b"))
     store.put("fix", table("c"))
     refusal = merge(store, "main", "fix", status=1)
-    assert len(refusal["problems"]) == 100 and "\nand 150 more\n" in refusal["message"]
+    assert len(refusal["problems"]) == 100
+    assert refusal["message"].endswith("\nand 150 more\nNothing was merged. To choose a side, "
+                                       "pass --ours for main, or --theirs for fix")
     assert refusal["problems"][0]["theirs"] == "c" * 1000 + "..."
     assert "250 conflicts settled for theirs" in merge(store, "main", "fix", "--theirs")["notes"]
     assert latest(store) == table("c")

@@ -150,8 +150,11 @@ def test_a_scan_widens_a_type_for_its_last_row(frames, store, rows):
     assert pyarrow.table(frames.scan("d"))["n"].to_pylist() == [1] * rows + [300]
 
 
-def test_a_setting_of_none_is_unset(frames):
-    assert frames.write("ids", WEATHER, set={"keys": ["station"], "duplicates": None})["version"]
+def test_a_setting_of_none_is_unset(frames, store):
+    frames.write("ids", WEATHER, set={"keys": ["station"], "duplicates": None})
+    frames.write("plain", WEATHER, set={"keys": ["station"]})
+    assert store.read("ids/dataset.ini") == store.read("plain/dataset.ini")
+    assert_same(frames.read("ids"), WEATHER)
 
 
 def test_their_streams_can_be_written(frames):

@@ -199,7 +199,10 @@ def test_any_flipped_byte_at_the_remote_is_noticed(sent, stores, share):
         refusal = sync(b, share, status=1)
         assert refusal["error"] == "damaged" or "newer format" in refusal["message"]
         assert file.name in refusal["message"]
-        assert not b.path.exists() or datasets(b) == []
+        if file.parent.name == "catalog":
+            assert not b.path.exists()
+        else:
+            assert datasets(b) == []
         file.write_bytes(sound)
     sync(b, share)
     assert contents(b) == contents(sent)
