@@ -111,7 +111,7 @@ PyObject *python_plan(G_GNUC_UNUSED PyObject *module, PyObject *arguments)
     }
     if (fit) {
         call_begin(&call, true);
-        arrow_fields_fit(plan->fields, plan_open, &(PlannedRows){plan, query}, &call.error);
+        arrow_fields_widen(plan->fields, plan_open, &(PlannedRows){plan, query}, &call.error);
         if (!call_end(&call))
             return NULL;
     }

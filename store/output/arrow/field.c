@@ -216,6 +216,17 @@ static bool trials_run(Trials *all, RowsOpener open, void *data, GError **error)
     return source_map_drain(blocks, trials_merge, all, error);
 }
 
+bool arrow_fields_widen(GArray *fields, RowsOpener open, void *data, GError **error)
+{
+    g_autofree Trial *trials = g_new0(Trial, fields->len);
+    if (!trials_run(&(Trials){fields, true, trials}, open, data, error))
+        return false;
+    for (size_t i = 0; i < fields->len; i++)
+        if (trials[i].misfits)
+            field_widen(&g_array_index(fields, ArrowField, i), &trials[i].profile);
+    return true;
+}
+
 bool arrow_fields_fit(GArray *fields, RowsOpener open, void *data, GError **error)
 {
     bool is_certain = true;
@@ -225,15 +236,10 @@ bool arrow_fields_fit(GArray *fields, RowsOpener open, void *data, GError **erro
         return true;
 
     g_autofree Trial *trials = g_new0(Trial, fields->len);
-    Trials all = {fields, false, trials};
-    if (!trials_run(&all, open, data, error))
-        return false;
-    for (size_t i = 0; i < fields->len; i++)
-        all.takes_profiles |= trials[i].misfits;
-    if (all.takes_profiles && !trials_run(&all, open, data, error))
+    if (!trials_run(&(Trials){fields, false, trials}, open, data, error))
         return false;
     for (size_t i = 0; i < fields->len; i++)
         if (trials[i].misfits)
-            field_widen(&g_array_index(fields, ArrowField, i), &trials[i].profile);
+            return arrow_fields_widen(fields, open, data, error);
     return true;
 }

@@ -35,7 +35,10 @@ typedef struct {
  */
 GArray *arrow_fields_of(const Schema *schema);
 
-/* Widens those that do not hold all values of the rows, which it reads up to twice. */
+/* Widens those that do not hold all values of the rows. Slow: for when one has not fitted. */
+bool arrow_fields_widen(GArray *fields, RowsOpener open, void *data, GError **error);
+
+/* The same after a quick reading, which mostly shows that there is no need. */
 bool arrow_fields_fit(GArray *fields, RowsOpener open, void *data, GError **error);
 
 /*

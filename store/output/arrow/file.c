@@ -126,6 +126,6 @@ bool arrow_write(RowsOpener open_rows, void *data, int fd, GError **error)
     g_clear_pointer(&rows, source_free);
     if (ftruncate(fd, 0) < 0)
         return fail_errno(error, "cannot start the Arrow file again");
-    return arrow_fields_fit(fields, open_rows, data, error) && (rows = open_rows(data, error)) &&
+    return arrow_fields_widen(fields, open_rows, data, error) && (rows = open_rows(data, error)) &&
            rows_write(rows, fields, fd, error);
 }
