@@ -33,14 +33,14 @@ static bool plan_measure(FramePlan *plan, const PathQuery *query, GError **error
         return false;
     int64_t rows = computed_rows_at_most(query->computed);
     plan->capacity = MAX(rows, 0);
-    plan->blocks = rows < 0 ? g_ptr_array_new_with_free_func((GDestroyNotify)block_unref) : NULL;
-    for (Block *block; plan->blocks && source_next(source, &block, error) && block;) {
-        g_ptr_array_add(plan->blocks, block);
-        plan->capacity += block->rows;
-    }
+    plan->blocks = rows < 0 ? blocks_new() : NULL;
+    if (plan->blocks && !source_collect(source, plan->blocks, error))
+        return false;
+    for (size_t i = 0; plan->blocks && i < plan->blocks->len; i++)
+        plan->capacity += ((const Block *)plan->blocks->pdata[i])->rows;
     plan->schema = schema_ref(source->schema);
     plan->fields = arrow_fields_of(plan->schema);
-    return !*error;
+    return true;
 }
 
 typedef struct {

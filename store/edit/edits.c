@@ -98,7 +98,7 @@ char *edits_describe_undone(const Edits *earlier, const Edits *between)
 
 static Source *source_of_rows(const Schema *schema, const Block *rows)
 {
-    g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func((GDestroyNotify)block_unref);
+    g_autoptr(GPtrArray) blocks = blocks_new();
     size_t limit = block_row_limit(rows->count);
     for (size_t first = 0; first < rows->rows; first += limit)
         g_ptr_array_add(blocks, block_slice(rows, first, MIN(limit, rows->rows - first)));

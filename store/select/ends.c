@@ -9,7 +9,6 @@
 #include "store/db/series_digest.h"
 #include "store/select/aggregate/series.h"
 #include "store/select/series_test.h"
-#include "store/table/interleave.h"
 
 /* The segments of a round are read at once, by what the rounds before have found. */
 enum {
@@ -107,8 +106,7 @@ static void visit_run(void *data)
     g_ptr_array_add(one, segment_ref(visit->segment));
     g_autoptr(Snapshot) snapshot = snapshot_with(walk->snapshot, one);
     g_autoptr(Source) rows = select_open(snapshot, &walk->rows);
-    for (Block *block; source_next(rows, &block, &visit->error) && block;)
-        g_ptr_array_add(visit->blocks, block);
+    source_collect(rows, visit->blocks, &visit->error);
 }
 
 static void visit_free(void *data)

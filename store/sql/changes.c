@@ -61,7 +61,7 @@ Changes *changes_open(const SqlRows *rows, const char *earlier, GError **error)
     *changes = (Changes){.rows = rows,
                          .earlier = g_strdup(earlier),
                          .keys = schema_select(rows->schema, none),
-                         .blocks = g_ptr_array_new_with_free_func((GDestroyNotify)block_unref),
+                         .blocks = blocks_new(),
                          .empty_keys = g_array_new(false, false, sizeof(guint))};
     changes->key_sources = schema_map(changes->keys, rows->schema);
 

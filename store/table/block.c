@@ -84,6 +84,11 @@ void block_unref(Block *block)
         g_atomic_rc_box_release_full(block, block_clear);
 }
 
+GPtrArray *blocks_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)block_unref);
+}
+
 int64_t *block_with_ordinals(Block *block)
 {
     if (!block->ordinals)

@@ -57,6 +57,9 @@ Block *block_ref(const Block *block);
 void block_unref(Block *block);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Block, block_unref)
 
+/* An array that holds a reference to each Block in it. */
+GPtrArray *blocks_new(void);
+
 int64_t *block_with_ordinals(Block *block);
 int64_t *block_with_lines(Block *block);
 uint8_t *block_with_marks(Block *block);

@@ -134,11 +134,6 @@ Block *ranges_interleave(const RowRange *ranges, size_t count)
     return ranges_rearrange(ranges, count, moves, order.move_count);
 }
 
-GPtrArray *blocks_new(void)
-{
-    return g_ptr_array_new_with_free_func((GDestroyNotify)block_unref);
-}
-
 Block *blocks_interleave(const GPtrArray *blocks)
 {
     g_autofree RowRange *ranges = g_new(RowRange, blocks->len);

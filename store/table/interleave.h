@@ -13,8 +13,5 @@ RowRange range_from(RowRange range, int64_t time);
  */
 Block *ranges_interleave(const RowRange *ranges, size_t count);
 
-/* An array that holds a reference to each Block in it. */
-GPtrArray *blocks_new(void);
-
 /* The same for whole blocks. */
 Block *blocks_interleave(const GPtrArray *blocks);

@@ -99,3 +99,11 @@ Source *source_of_blocks(const Schema *schema, Block *const *blocks, size_t coun
             g_queue_push_tail(&list->blocks, block_ref(blocks[i]));
     return &list->source;
 }
+
+bool source_collect(Source *source, GPtrArray *blocks, GError **error)
+{
+    for (Block *block; source_next(source, &block, error); g_ptr_array_add(blocks, block))
+        if (!block)
+            return true;
+    return false;
+}

@@ -83,6 +83,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 /* Serves @count blocks, taking a reference to each and to @schema. */
 Source *source_of_blocks(const Schema *schema, Block *const *blocks, size_t count);
 
+/* Adds all its remaining blocks to @blocks, which is from blocks_new(). */
+bool source_collect(Source *source, GPtrArray *blocks, GError **error);
+
 /* Opens the same rows each time that it is called. */
 typedef Source *(*RowsOpener)(void *data, GError **error);
 

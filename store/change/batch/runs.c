@@ -166,7 +166,7 @@ static bool merger_output(Merger *merger, bool last, GError **error)
     OutputJob next = {merger->batch,   merger->blocks, deduplicator_take(&merger->deduplicator),
                       merger->cutting, parts_new(),    NULL};
     job_queue_push(merger->writes, g_memdup2(&next, sizeof next));
-    merger->blocks = g_ptr_array_new_with_free_func((GDestroyNotify)block_unref);
+    merger->blocks = blocks_new();
     merger->fill = 0;
     progress_report("Sorting", (int64_t)merger->outputs++, merger->waiting->len);
     return job_queue_drain(merger->writes, last, output_take, merger, error);
@@ -249,7 +249,7 @@ static bool group_merge(Batch *batch, const GPtrArray *parts, size_t first, size
         .deduplicator = {.schema = batch->schema,
                          .policy = batch->policy,
                          .repeats = &batch->repeats},
-        .blocks = g_ptr_array_new_with_free_func((GDestroyNotify)block_unref),
+        .blocks = blocks_new(),
         .outputs = 1,
         .cutting = merged == batch->parts ? CUT_WINDOWS : CUT_BY_KEY,
         .merged = merged,

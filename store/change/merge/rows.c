@@ -271,7 +271,7 @@ static GPtrArray *ours_read(const Merger *merger, const Block *changes, OurRow *
     g_autoptr(Schema) key_view = schema_of_keys(schema);
     g_autofree int *key_columns = schema_pair(key_view, schema);
     g_autoptr(Block) keys = block_arrange(changes, key_columns, key_view->count);
-    g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func((GDestroyNotify)block_unref);
+    g_autoptr(GPtrArray) blocks = blocks_new();
     for (size_t i = 0; i < segments->len; i++) {
         const Segment *segment = segments->pdata[i];
         g_autoptr(Block) within = block_within(keys, segment->times.from, segment->times.to);

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "store/output/arrow/batch.h"
-#include "store/table/interleave.h"
 #include "store/table/source_map.h"
 
 /* So many rows are kept from the first reading, which spares most selections the second. */

@@ -63,8 +63,8 @@ ParquetWriter *parquet_writer_new(const GArray *fields, const TimeFormat *format
         .encoders = g_new(Encoder, fields->len),
         .bounds = g_new0(Bounds, fields->len),
         .queue = job_queue_new(encode_job_run, encode_job_free),
-        .gathered.blocks = g_ptr_array_new_with_free_func((GDestroyNotify)block_unref),
-        .encoding.blocks = g_ptr_array_new_with_free_func((GDestroyNotify)block_unref),
+        .gathered.blocks = blocks_new(),
+        .encoding.blocks = blocks_new(),
     };
     for (size_t i = 0; i < fields->len; i++)
         encoder_init(&writer->encoders[i], &g_array_index(fields, Field, i), format, codec);

@@ -7,7 +7,6 @@
 #include "store/select/pack.h"
 #include "store/select/split.h"
 #include "store/table/cell_print.h"
-#include "store/table/interleave.h"
 #include "store/table/pairs.h"
 #include "store/table/sort.h"
 #include "store/table/source_map.h"
