@@ -163,7 +163,8 @@ def test_a_files_name_gives_its_series(route):
     route.send("time,temp\n2021-01-01,2\n", name="B_x.DAT")
     assert "does not fit" in route.refusal("time,temp\n2021-01-01,3\n", name="C.dat")
     other = route.refusal("time,station,temp\n2021-01-01,A,3\n", name="C_1.dat")
-    assert "another series" in other and '"C", by its name and the setting `filename`' in other
+    assert ('is another series: this delivery is only for "C", by its name and the setting '
+            "`filename`") in other
     assert 'says "C"' in route.refusal("time,temp\n2021-01-01,3\n", "where/station/A", "C_2.dat")
     route.send("time,station,temp\n2021-01-01,C,3\n", name="by-hand.csv")
     assert route.latest() == "time,station,temp\n2021-01-01,A,1\n2021-01-01,B,2\n2021-01-01,C,3\n"
