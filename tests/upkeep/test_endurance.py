@@ -185,7 +185,7 @@ def test_commits_and_reads_leak_nothing(true_memory, store, mount, demand):
     print(f"the daemon's memory in KiB, and its descriptors: {samples}")
 
     (memory, descriptors), (last_memory, last_descriptors) = samples[1], samples[-1]
-    # In a long run, each connection to SQLite fills a cache of 1 MiB, at its own pace.
+    # heap_tune() reserves 8 MiB at a time, which turns resident bit by bit in a long run.
     assert last_memory < memory + 1024 * min(EFFORT, 8) and last_descriptors < descriptors + 16
     wait_until(lambda: not os.listdir(store.path / "spool"))
     assert not os.listdir(store.path / "scratch")
